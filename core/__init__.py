@@ -1,0 +1,1 @@
+"""Everything that tipwatch knows, with no terminal in sight. The public names are in `api`."""
