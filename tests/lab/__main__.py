@@ -1,0 +1,106 @@
+"""Run real Claude Code clients against a mock API, cut off from everything else. See docs/lab.md."""
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+
+from tests.lab import clients, hooks, sandbox
+from tests.lab.check import check
+from tests.lab.corpus import SETS
+from tests.lab.resume import resume
+from tests.lab.rig import Rig
+from tests.lab.scenarios import SCENARIOS
+
+
+def run_check(options):
+    passed = [check(options.versions[0], name, options.only, options.save) for name in options.sets]
+    return run_hooks(options) and all(passed)
+
+
+def run_hooks(options):
+    def with_hooks(rig, name):
+        hooks.install()
+        return hooks.CHECKS[name](rig)
+
+    return each_scenario(options, with_hooks, prefix="hooks-")
+
+
+def run_play(options):
+    def play(rig, name):
+        SCENARIOS[name](rig)
+        return f"the last request held {' '.join(rig.model.seen[-1])}"
+
+    return each_scenario(options, play)
+
+
+def run_resume(options):
+    outcome = resume(options.versions[0], options.file.read_bytes())
+    keys = outcome if options.full else ["attaches_to", "replies_sent", "sent", "error"]
+    print(json.dumps({key: outcome[key] for key in keys}, indent=1))
+    return not outcome["error"]
+
+
+def each_scenario(options, action, prefix=""):
+    """Run each in a new home, and keep what it wrote whether or not it passes."""
+    passed = True
+    for version in options.versions:
+        for name in options.scenarios:
+            with Rig(version) as rig:
+                try:
+                    print(f"ok      {version} {name}: {action(rig, name)}")
+                except (AssertionError, TimeoutError) as failure:
+                    print(f"FAILED  {version} {name}: {failure}")
+                    passed = False
+                rig.save(prefix + name)
+    return passed
+
+
+def version(text):
+    if not re.fullmatch(r"\d+\.\d+\.\d+", text):
+        raise ValueError(text)
+    return text
+
+
+def parser():
+    root = argparse.ArgumentParser(prog="python -m tests.lab", description=__doc__)
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name, run, summary, versions=1):
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument("versions", nargs=versions, type=version, metavar="VERSION")
+        sub.set_defaults(run=run)
+        return sub
+
+    def names(choices):
+        return {"choices": list(choices), "metavar": "NAME", "help": ", ".join(choices)}
+
+    sub = command("check", run_check, "see how a release resumes, then test the hooks in it")
+    sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
+    sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
+    sub.add_argument("--save", action="store_true", help="store what was measured")
+    sub.add_argument("--scenarios", nargs="*", default=list(hooks.CHECKS), **names(hooks.CHECKS))
+
+    sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
+    sub.add_argument("--scenarios", nargs="+", default=list(hooks.CHECKS), **names(hooks.CHECKS))
+
+    sub = command("resume", run_resume, "resume a copy of a transcript, and print what the client loaded")
+    sub.add_argument("file", type=Path, metavar="FILE")
+    sub.add_argument("--full", action="store_true", help="add the messages sent and the lines appended")
+
+    sub = command("play", run_play, "play sessions, and keep what the client wrote")
+    sub.add_argument("scenarios", nargs="+", **names(SCENARIOS))
+    return root
+
+
+def main():
+    options = parser().parse_args()
+    for wanted in options.versions:
+        clients.install(wanted)  # while there is still a network
+    sandbox.isolate()
+    return 0 if options.run(options) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

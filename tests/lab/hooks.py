@@ -1,0 +1,86 @@
+"""The scenarios again, with tipwatch's hooks installed and assertions on what the user and the API see.
+
+Each check returns a few words on what happened.
+"""
+
+from functools import partial
+
+from tests.lab import actions, product, scenarios
+from tests.lab.sandbox import CONFIG
+from tests.lab.terminal import ESC, HELD
+
+SPEAKS = "tipwatch:"
+GOOD_BRANCH = ["T1", "T2", "T3", "T4", "T5", "T6"]
+PROMPT = "T7 carry on"
+DIALOG = "Do you want to"
+
+
+def install():
+    product.tipwatch("install", "--yes")
+    assert "tipwatch" in (CONFIG / "settings.json").read_text(), "no hooks were installed"
+
+
+def assert_never_shown(rig, *phrases):
+    rows = [row for terminal in rig.terminals for row in terminal.shown if any(words in row for words in phrases)]
+    assert not rows, "the screen showed:\n" + "\n".join(rows)
+
+
+def stays_quiet(scenario, rig):
+    scenario(rig)
+    assert_never_shown(rig, SPEAKS, HELD, "hook error")
+    assert b'"tipwatch:' not in rig.path.read_bytes(), "a hook spoke in the transcript"  # covers `-p` too
+    return "quiet"
+
+
+def holds_a_bad_resume(lead_up, known_to_lose, rig):
+    """The prompt must be held if and only if the client lost turns, whichever release it is."""
+    t = lead_up(rig)
+    if t.submit(PROMPT):
+        assert rig.model.seen[-1][:-1] == GOOD_BRANCH, f"not held, yet the model saw only {rig.model.seen[-1]}"
+        assert rig.version != known_to_lose, "the scenario no longer brings the loss about"
+        return "this client lost nothing, and nothing was held"
+    reason = " ".join(t.view.rpartition(HELD)[2].split())
+    assert SPEAKS in reason and "tipwatch repair" in reason, f"held without advice:\n{t.view}"
+    assert PROMPT not in str(rig.api.requests), "the held prompt reached the API"
+    repaired = product.repair(rig.session)
+
+    t.ask(PROMPT)
+    assert rig.model.seen[-1][:-1] != GOOD_BRANCH, "held, yet nothing was lost"
+    t.exit()
+
+    rig.session = repaired
+    t = rig.terminal()
+    t.ask("T8 carry on")
+    assert rig.model.seen[-1] == [*GOOD_BRANCH, "T8"], f"after the repair the model saw {rig.model.seen[-1]}"
+    t.exit()
+    assert_never_shown(rig, "hook error")
+    return "held once, and the repair resumed whole"
+
+
+def asks_before_a_stale_write(rig):
+    t = scenarios.after_stale_read(rig)
+    rig.model.queue.append(actions.update_page())
+    t.type("T2 add the region row")
+    t.wait(lambda: DIALOG in t.view or "Finished T2" in t.view)
+    t.pump(1)
+    assert actions.page_body() == actions.TEAMMATES_BODY, "the teammate's edit was overwritten"
+    assert DIALOG in t.view and SPEAKS in t.view, f"tipwatch did not ask:\n{t.view}"
+    t.keys(ESC, pause=1)
+    t.exit()
+    assert actions.page_body() == actions.TEAMMATES_BODY, "the refused update went through"
+    return "asked first"
+
+
+def lets_a_fresh_write_through(rig):
+    stays_quiet(scenarios.mcp_fresh, rig)
+    assert actions.page_body() == actions.MODELS_BODY, "the update did not reach the wiki"
+    return "quiet, and the page was updated"
+
+
+CHECKS = {
+    **{name: partial(stays_quiet, play) for name, play in scenarios.SCENARIOS.items() if play in scenarios.HEALTHY},
+    "mcp-fresh": lets_a_fresh_write_through,
+    "mcp-stale": asks_before_a_stale_write,
+    "stale-branch": partial(holds_a_bad_resume, scenarios.after_stale_branch, "2.1.358"),
+    "clock-back": partial(holds_a_bad_resume, scenarios.after_clock_back, "2.1.87"),
+}

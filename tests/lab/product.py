@@ -1,0 +1,34 @@
+"""The tipwatch that is installed beside this Python, run as a user would run it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.lab.sandbox import PROJECT, USER
+
+TIPWATCH = Path(sys.executable).with_name("tipwatch")
+
+
+def tipwatch(*arguments):
+    env = {**USER, "PATH": "/usr/bin:/bin"}
+    command = [TIPWATCH, *arguments]
+    done = subprocess.run(command, cwd=PROJECT, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode == 0, f"tipwatch {arguments[0]} exited {done.returncode}: {done.stderr[-600:]}"
+    return done.stdout
+
+
+def predict(version, transcripts):
+    """{case: prediction} for {case: a function that gives its bytes}."""
+    paths = [PROJECT / f"{name}.jsonl" for name in transcripts]
+    for path, build in zip(paths, transcripts.values(), strict=True):
+        path.write_bytes(build())
+    answer = json.loads(tipwatch("predict", "--json", "--client", version, *paths))
+    return {Path(prediction["path"]).stem: prediction for prediction in answer["predictions"]}
+
+
+def repair(session):
+    """The id of the new session."""
+    answer = json.loads(tipwatch("repair", "--json", session))
+    assert answer["path"], "tipwatch found nothing to repair"
+    return answer["session_id"]
