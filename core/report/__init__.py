@@ -1,0 +1,1 @@
+"""Findings and snapshots in the forms that leave the program."""

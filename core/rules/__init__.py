@@ -1,0 +1,1 @@
+"""One file a rule. `registry` lists them; `rule`, `case` and `moves` are what they share."""

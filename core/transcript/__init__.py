@@ -1,0 +1,1 @@
+"""The client's files, read and written. No other package knows their field names."""

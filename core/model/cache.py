@@ -1,0 +1,50 @@
+"""How the prompt cache served a session."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..transcript.entry import Flag, Request
+from .index import any_between
+from .session import Session
+
+_WORTH_CACHING = 10_000
+
+
+class Miss(NamedTuple):
+    """A request that read under half of the context before it from the cache, and wrote it there again."""
+
+    place: int  # among the session's requests
+    request: Request
+    idle: float
+    expected: bool  # the cache had expired, or something changed that always empties it
+    wasted: int
+
+
+def lifetime(requests: list[Request], place: int) -> int:
+    """For how many seconds the cache outlives a request. One that writes nothing does not say, so look back."""
+    recent = reversed(requests[max(0, place - 20) : place + 1])
+    return 3600 if next((request.long_cache for request in recent if request.cache_write), False) else 300
+
+
+def find_misses(session: Session, requests: list[Request]) -> list[Miss]:
+    index = session.index
+    suspects = [
+        place
+        for place, (before, request) in enumerate(pairwise(requests), 1)
+        if request.cache_read * 2 < before.tokens and request.cache_write and before.tokens >= _WORTH_CACHING
+    ]
+    causes = sorted({*index.compactions, *session.restarts(), *session.rows_flagged(Flag.TRIMMED)})
+    misses = []
+    for place in suspects:
+        before, request = requests[place - 1], requests[place]
+        idle = index.time[request.row] - index.time[before.row]
+        expected = (
+            idle > lifetime(requests, place - 1)
+            or (before.model, before.effort) != (request.model, request.effort)
+            or any_between(causes, before.row, request.row)
+            or session.request_at(session.tree.up[request.row]) is not before  # the tip moved
+            or not before.cache_read + before.cache_write
+        )
+        wasted = max(0, min(request.cache_write, before.tokens - request.cache_read))
+        misses.append(Miss(place, request, idle, expected, wasted))
+    return misses

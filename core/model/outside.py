@@ -1,0 +1,39 @@
+"""What the model has read of outside resources, and so believes them to hold."""
+
+from ..transcript.entry import Call, Effect, Outcome
+from .columns import NONE
+from .session import Session
+
+_SHOWS_THE_BODY = (Effect.FETCH, Effect.OVERWRITE)
+
+
+class Readings:
+    """The last sight of each resource. Writing a whole body counts too, as the model then knows what is there."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, dict[tuple[int, ...], Call]] = {}
+
+    def note(self, call: Call) -> None:
+        if call.effect in _SHOWS_THE_BODY and call.target and call.result != NONE and not call.outcome & Outcome.FAILED:
+            self._seen.setdefault(call.target, {})[call.nouns] = call
+
+    def basis_of(self, write: Call) -> Call | None:
+        """Issue 7 and comment 7 are different things, so the tools' names must not disagree."""
+        alike = [
+            call
+            for nouns, call in self._seen.get(write.target, {}).items()
+            if not nouns or not write.nouns or set(nouns) <= set(write.nouns) or set(write.nouns) <= set(nouns)
+        ]
+        return max(alike, key=lambda call: call.row, default=None)
+
+    def latest(self) -> list[Call]:
+        return [max(calls.values(), key=lambda call: call.row) for calls in self._seen.values()]
+
+
+def held_reads(session: Session) -> list[Call]:
+    """The last sight of each resource on the path to the tip, oldest first."""
+    readings, tree = Readings(), session.tree
+    for call in session.index.calls:
+        if call.effect in _SHOWS_THE_BODY and tree.leads_to(call.row, tree.tip):
+            readings.note(call)
+    return sorted(readings.latest(), key=lambda call: call.row)

@@ -1,0 +1,213 @@
+"""The conversation as people lived it: joined across compactions and gaps, with the path that its tip took.
+
+Rows are placed parents first, whatever their order in the file, so the tree is a function of the index
+and not of how the bytes arrived.
+"""
+
+from array import array
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from ..transcript.entry import Fact, Flag, Kind
+from .columns import NONE, Ints, column
+from .index import MISSING, Index
+from .step import Step
+
+
+class Gap(Fact):
+    """An entry whose parent is missing, or is its own descendant."""
+
+    previous: int  # the tip at the time, which the live process will have had as its history
+    cycle: bool
+    cuts: bool = False  # the conversation went on from it
+
+
+class Tree(Struct):
+    # One value a row. Rows off the main thread keep depth 0.
+    up: Ints = column("i")
+    depth: Ints = column("i")
+    leap: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) leaps away
+    root: Ints = column("i")  # where the file's own links end: a first entry, a compaction or a gap
+    said: Ints = column("i")  # the nearest spoken entry at or above, as for the next two
+    reply: Ints = column("i")
+    opener: Ints = column("i")  # the prompt or command that began the turn
+    turns: Ints = column("i")  # answered turns so far on this path
+    tip: int = NONE
+    steps: list[Step] = []
+    gaps: dict[int, Gap] = {}
+    # What a resuming client would go by.
+    newest: int = NONE
+    pointer: int = NONE
+    repeated: int = NONE
+    # The state of the index that this tree was grown from.
+    late_parents: int = 0
+    thread: int = Flag.SIDECHAIN
+
+    def fits(self, index: Index) -> bool:
+        """False once the index has learned something that changes rows already placed."""
+        return not self.up or (self.late_parents, self.thread) == (index.late_parents, _thread_of(index))
+
+    def grow(self, index: Index) -> None:
+        start, added = len(self.up), len(index) - len(self.up)
+        self.late_parents, self.thread = index.late_parents, _thread_of(index)
+        for values in (self.up, self.leap, self.root, self.said, self.reply, self.opener):
+            values.extend(array("i", [NONE]) * added)
+        for values in (self.depth, self.turns):
+            values.extend(array("i", [0]) * added)
+        kinds, flags, parents, depth = index.kind, index.flags, index.parent, self.depth
+        for row in range(start, len(index)):
+            if kinds[row] > Kind.LAST_LINKED:
+                if row in index.pointers:
+                    self.pointer = index.row_of(index.pointers[row].leaf)
+                    self.pointer = self.pointer if self.pointer < row else NONE
+            elif depth[row] or flags[row] & Flag.SIDECHAIN != self.thread:
+                continue
+            elif row in index.repeats:
+                self.repeated = index.repeats[row]
+            elif (parent := parents[row]) >= 0 and depth[parent]:
+                self._place(index, row, parent, self.root[parent])
+            else:
+                self._place_from_the_top(index, row)
+
+    def ancestor(self, row: int, depth: int) -> int:
+        """The ancestor of `row` at a depth, or `row` itself if it lies no deeper."""
+        depths = self.depth
+        return self.topmost(row, lambda above: depths[above] >= depth) if depth > 0 else NONE
+
+    def topmost(self, row: int, holds: Callable[[int], bool]) -> int:
+        """The highest entry of the unbroken run above `row` for which `holds` is true."""
+        while (parent := self.up[row]) != NONE and holds(parent):
+            row = self.leap[row] if holds(self.leap[row]) else parent
+        return row
+
+    def leads_to(self, upper: int, lower: int) -> bool:
+        """Whether `upper` is `lower` or one of its ancestors."""
+        return upper >= 0 and lower >= 0 and self.ancestor(lower, self.depth[upper]) == upper
+
+    def fork(self, one: int, other: int) -> int:
+        """The last entry that two paths share."""
+        if NONE in (one, other):
+            return NONE
+        one, other = self.ancestor(one, self.depth[other]), self.ancestor(other, self.depth[one])
+        while one != other:
+            far = self.leap[one] != self.leap[other] and self.depth[one] > 1
+            one, other = (self.leap[one], self.leap[other]) if far else (self.up[one], self.up[other])
+        return one
+
+    def turns_after(self, fork: int, tip: int) -> int:
+        """The answered turns that begin after `fork` on the way to `tip`."""
+        first = self.first_turn_after(fork, tip)
+        return 0 if first == NONE else self.turns[tip] - self.turns[first]
+
+    def first_turn_after(self, fork: int, tip: int) -> int:
+        depth, opener = self.depth, self.opener
+        floor = depth[fork] if fork != NONE else 0
+
+        def in_later_turn(row: int) -> bool:
+            return opener[row] != NONE and depth[opener[row]] > floor
+
+        return self.topmost(tip, in_later_turn) if tip != NONE and in_later_turn(tip) else NONE
+
+    def path(self, row: int, stop: int = NONE) -> Iterator[int]:
+        """From `row` upward, ending before `stop`."""
+        while row not in (stop, NONE):
+            yield row
+            row = self.up[row]
+
+    def _place_from_the_top(self, index: Index, row: int) -> None:
+        """Place a row whose parent is not in the tree, after those of its ancestors that come later in the file."""
+        waiting = {row: None}
+        while (parent := index.parent[row]) >= 0 and not self.depth[parent] and parent not in waiting:
+            if index.kind[parent] > Kind.LAST_LINKED:
+                break
+            waiting[row := parent] = None
+        cycle = parent in waiting
+        if cycle:  # break it at its first line, which is where the file went wrong
+            members = list(waiting)
+            first = members.index(min(members[members.index(parent) :]))
+            waiting = dict.fromkeys(members[: first + 1])
+        top, *rest = reversed(waiting)
+        if parent >= 0 and self.depth[parent]:
+            self._place(index, top, parent, self.root[parent])
+        elif index.kind[top] == Kind.BOUNDARY and parent == NONE:
+            follows = index.row_of(index.compactions[top].follows)
+            self._place(index, top, follows if 0 <= follows < top and self.depth[follows] else self.tip, top)
+        elif parent == NONE:
+            self._place(index, top, NONE, top)
+        else:
+            self.gaps[top] = Gap(self.tip, cycle or parent != MISSING)
+            self._place(index, top, self.tip, top)
+        for below in rest:
+            self._place(index, below, index.parent[below], self.root[top])
+
+    def _place(self, index: Index, row: int, up: int, root: int) -> None:
+        kind, depth, leap = index.kind[row], self.depth, self.leap
+        self.up[row], self.root[row] = up, root
+        if up == NONE:
+            depth[row], leap[row] = 1, row
+            said = reply = opener = NONE
+            turns = 0
+        else:
+            far = leap[up]
+            depth[row] = depth[up] + 1
+            leap[row] = leap[far] if depth[up] - depth[far] == depth[far] - depth[leap[far]] else up
+            said, reply, opener, turns = self.said[up], self.reply[up], self.opener[up], self.turns[up]
+        if kind == Kind.REPLY:
+            if reply == NONE or self.opener[reply] != opener:
+                turns += 1
+            reply = row
+        elif kind <= Kind.AUTO_PROMPT or kind == Kind.COMMAND:
+            opener = row
+        elif kind == Kind.BOUNDARY:
+            self.pointer = NONE
+        self.reply[row], self.opener[row], self.turns[row] = reply, opener, turns
+        if kind > Kind.LAST_SPOKEN:
+            self.said[row] = said
+            return
+        self.said[row] = row
+        if said == self.tip or self._leave_tip(index, row):
+            self.tip, self.repeated = row, NONE
+            if self.newest == NONE or index.time[row] > index.time[self.newest]:
+                self.newest = row
+            if root in self.gaps:
+                self.gaps[root].cuts = True
+
+    def _leave_tip(self, index: Index, row: int) -> bool:
+        """Note a step if `row` leaves replies behind. False if it does not move the tip at all."""
+        tip, up = self.tip, self.up[row]
+        last_reply = self.reply[tip] if tip != NONE else NONE
+        comes_back = up != NONE and self.steps and self.said[up] == self.steps[-1].previous
+        if last_reply == NONE or (self.leads_to(last_reply, up) and not comes_back):
+            return True
+        shared_reply = self.reply[up] if up != NONE else NONE
+        if shared_reply != NONE and index.request[shared_reply] == index.request[last_reply] and not comes_back:
+            return True  # parallel calls: each result hangs from its own
+        if index.kind[row] == Kind.RESULT:
+            return False  # a late result changes nothing until the conversation goes on from it
+        first = self.topmost(row, lambda above: above > tip)
+        fork = self.fork(tip, up)
+        left_turn = self.first_turn_after(fork, tip)
+        fork_reply = self.reply[fork] if fork != NONE else NONE
+        self.steps.append(
+            Step(
+                row=row,
+                first=first,
+                shown=first if index.kind[row] == Kind.REPLY else row,
+                graft=self.up[first],
+                previous=tip,
+                fork=fork,
+                turns_lost=self.turns_after(fork, tip),
+                turns_regained=self.turns_after(fork, up),
+                at_turn_start=left_turn != NONE and self.reply[left_turn] == fork_reply,
+                newest=self.newest,
+                pointer=self.pointer,
+                repeated=self.repeated,
+            )
+        )
+        return True
+
+
+def _thread_of(index: Index) -> int:
+    """In a subagent's own file, the sidechain is the main thread."""
+    return 0 if index.has_main_thread else Flag.SIDECHAIN

@@ -1,0 +1,37 @@
+"""The size of the context window, which a transcript does not state."""
+
+import re
+from typing import Literal, NamedTuple
+
+from ..transcript.entry import Request
+
+STANDARD, LONG = 200_000, 1_000_000
+_MODEL = re.compile(r"(opus|sonnet|haiku|fable)-(\d)(?!\d)(?:-(\d)(?!\d))?")
+_LONG_SINCE = {"opus": (4, 7), "sonnet": (5, 0), "haiku": (5, 5), "fable": (5, 0)}
+
+
+class Window(NamedTuple):
+    tokens: int
+    source: Literal["set", "reported", "inferred"]
+
+    def percent(self, tokens: int) -> int:
+        return round(100 * tokens / self.tokens)
+
+
+def family_of(model: str) -> tuple[str, int, int] | None:
+    """The model itself, without the date, provider or `[1m]` in its name."""
+    found = _MODEL.search(model)
+    return (found[1], int(found[2]), int(found[3] or 0)) if found else None
+
+
+def infer_window(requests: list[Request]) -> Window:
+    if not requests:
+        return Window(STANDARD, "inferred")
+    last = requests[-1]
+    family = family_of(last.model)
+    long = (
+        (family is not None and family[1:] >= _LONG_SINCE[family[0]])
+        or "[1m]" in last.asked_model
+        or any(request.tokens > STANDARD and request.model == last.model for request in reversed(requests))
+    )
+    return Window(LONG if long else STANDARD, "inferred")

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from itertools import pairwise
+
+from .. import words
+from ..model.columns import NONE
+from ..model.index import any_between, between
+from ..transcript.entry import Flag, Request
+from .case import Case
+from .moves import Meaning
+from .rule import Finding, Rule
+
+_LEAST_WITH_CAUSE, _LEAST_WITHOUT = 15_000, 30_000
+_RESULTS_BESIDE = 10
+
+
+def find(case: Case) -> Iterator[Finding]:
+    share = max(0.8, 1 - case.limits.context_drop_percent / 100)
+    falls = [(a, b) for a, b in pairwise(case.requests) if b.tokens <= a.tokens * share]
+    shrinkings = sorted([*case.compactions, *case.session.rows_flagged(Flag.TRIMMED)])
+    moves = {answer.row: move for move in case.moves if (answer := case.request_after(move.step.row))}
+    for before, after in falls:
+        fall = before.tokens - after.tokens
+        if fall < _LEAST_WITH_CAUSE or any_between(shrinkings, before.row, after.row):
+            continue
+        percents = f"from {case.window.percent(before.tokens)}% to {case.window.percent(after.tokens)}%"
+        said = f"Context fell {percents} ({words.tokens(before.tokens)} to {words.tokens(after.tokens)}) with no compaction"
+        evidence = {"tokens_before": before.tokens, "tokens_after": after.tokens, "previous_line": case.index.line[before.row]}
+        if move := moves.get(after.row):
+            if move.meaning is Meaning.JUMP:
+                active, jump = not move.undone, move.first_jump
+                yield Finding(after.row, "HISTORY LOST", f"{said}, at the jump.", evidence, active, incident=jump)
+        elif case.session.request_at(case.tree.up[after.row]) is not before:
+            continue  # another conversation in the same file
+        elif cause := _loss_at_resume(case, before, after):
+            yield Finding(after.row, "HISTORY LOST", f"{said}: {cause}.", evidence)
+        elif fall >= _LEAST_WITHOUT and fall * 100 >= before.tokens * case.limits.context_drop_percent:
+            yield Finding(after.row, "Context fell", f"{said}. The file shows no cause.", evidence, mild=True)
+
+
+def _loss_at_resume(case: Case, before: Request, after: Request) -> str:
+    index, tree = case.index, case.tree
+    if not any_between(case.restarts, before.row, after.row):
+        return ""
+    root = tree.root[after.row]
+    if root in tree.gaps and tree.gaps[root].previous != NONE:
+        return f"the resume stopped at the break on line {index.line[root]:,}"
+    recent = between(index.results, root, after.row)[-2000:]
+    beside = sum(bool(tree.depth[result.row]) and not tree.leads_to(result.row, after.row) for result in recent)
+    return f"the resume probably left out {beside} parallel tool results" if beside >= _RESULTS_BESIDE else ""
+
+
+RULE = Rule(
+    "context-drop",
+    "warning",
+    sees="The context fell with no compaction: by a fifth where a jump, a break or lost tool results explain it "
+    "(a warning), or by 40% where nothing does (a notice).",
+    matters="The model now sees less than it did. The client also clears old tool output silently, which is "
+    "harmless as a rule.",
+    remedy="For a warning, run `tipwatch repair`; clients from 2.1.87 on keep parallel tool results. For a notice, "
+    "have the model read again what it needs.",
+    find=find,
+)

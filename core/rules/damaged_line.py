@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+from .. import words
+from ..transcript.entry import Harm
+from ..transcript.scan import LINE_LIMIT
+from .case import Case
+from .rule import Finding, Rule, runs_of
+
+_HARMS: dict[Harm, str] = {
+    "torn": "is cut short",
+    "glued": "holds more than one record",
+    "nul": "holds NUL bytes, as a power cut leaves them",
+    "foreign": "is not a transcript record",
+    "oversize": f"is longer than {LINE_LIMIT >> 20} MiB, and was skipped",
+}
+
+
+def find(case: Case) -> Iterator[Finding]:
+    index = case.index
+    for first, last in runs_of(index.damage):
+        damage, line = index.damage[first], index.line[first]
+        more = f" The damage runs to line {index.line[last]:,}." if last > first else ""
+        saved = f" {words.count(damage.salvaged, 'record')} on it could be read." if damage.salvaged else ""
+        evidence = {"damage": damage.harm, "last_line": index.line[last], "records_salvaged": damage.salvaged}
+        yield Finding(first, "DAMAGED LINE", f"Line {line:,} {_HARMS[damage.harm]}.{saved}{more}", evidence)
+
+
+RULE = Rule(
+    "damaged-line",
+    "warning",
+    sees="A line is torn, glued to the next, filled with NUL bytes, or not a record at all.",
+    matters="The client skips such a line without a word. If the conversation runs through it, a resume loses all "
+    "that came before.",
+    remedy="If `resume-risk` shows too, run `tipwatch repair`, which keeps every record that can be read. If not, "
+    "the damage costs at most that line: acknowledge it.",
+    find=find,
+)

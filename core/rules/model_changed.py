@@ -1,0 +1,28 @@
+from collections.abc import Iterator
+
+from ..model.window import family_of
+from .case import Case
+from .rule import Finding, Rule
+
+
+def find(case: Case) -> Iterator[Finding]:
+    changes = [change for change in case.changes if change.part == "model"]
+    wanted = None  # the model that was replaced, until it is back
+    for change in changes:
+        if change.asked or change.restart or (family_of(change.after) or change.after) == wanted:
+            wanted = None
+            continue
+        wanted = wanted or family_of(change.before) or change.before
+        evidence = {"before": change.before, "after": change.after}
+        message = "{after} took over from {before}, and you did not ask for it."
+        yield Finding(change.row, "MODEL CHANGED", message, evidence, active=change is changes[-1])
+
+
+RULE = Rule(
+    "model-changed",
+    "warning",
+    sees="Another model answers, with no /model, plan mode or restart to explain it.",
+    matters="A fallback lasts for the rest of the session. It may be weaker, and may have a smaller window.",
+    remedy="Switch back with /model. If that does not hold, restart the process.",
+    find=find,
+)

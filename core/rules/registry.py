@@ -1,0 +1,59 @@
+"""The list of rules, and the running of them."""
+
+from importlib import import_module
+
+from msgspec.structs import replace
+
+from ..store.journal import Acknowledged
+from .case import Case
+from .rule import Finding, Rule
+
+_MODULES = (
+    "tip_jump",
+    "rewind",
+    "broken_chain",
+    "stranded_reply",
+    "two_writers",
+    "resume_risk",
+    "damaged_line",
+    "duplicate_entry",
+    "snapshot_burst",
+    "context_drop",
+    "context_high",
+    "stuck",
+    "compaction_thrash",
+    "thinking_lost",
+    "cache_churn",
+    "model_changed",
+    "setup_changed",
+    "stale_write",
+    "repeated_work",
+    "unanswered_question",
+    "repeated_permission",
+)
+RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
+
+
+def run_rules(case: Case) -> list[Finding]:
+    """Every finding, provisional ones too, in the order of their lines."""
+    index = case.index
+    acknowledged = {(event.rule, event.entry) for event in case.events if isinstance(event, Acknowledged)}
+    findings = []
+    for rule in RULES.values():
+        level = case.settings.rules.get(rule.id, rule.level)
+        for found in rule.find(case) if level != "off" else ():
+            entry = index.uuid(found.row) or f"{case.session.path.stem}:{index.line[found.row]}"
+            cleared = (rule.id, entry) in acknowledged
+            findings.append(
+                replace(
+                    found,
+                    rule=rule.id,
+                    level="notice" if found.mild else level,
+                    line=index.line[found.row],
+                    time=case.session.time_near(found.row),
+                    entry=entry,
+                    active=found.active and not cleared,
+                    acknowledged=cleared,
+                )
+            )
+    return sorted(findings, key=lambda finding: finding.row)

@@ -1,0 +1,32 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..transcript.entry import Call, Effect, Outcome
+from .case import Case
+from .rule import Finding, Rule
+
+_WITHIN = 1800  # seconds
+
+
+def find(case: Case) -> Iterator[Finding]:
+    time, least = case.index.time, case.limits.permission_prompts
+    asked: dict[int, list[Call]] = defaultdict(list)
+    for call in case.index.calls:
+        if call.outcome & (Outcome.APPROVED | Outcome.DENIED) and call.effect not in (Effect.ASK, Effect.PLAN):
+            asked[call.target or call.digest].append(call)
+    for calls in asked.values():
+        close = (last for first, last in zip(calls, calls[least - 1 :], strict=False) if time[last.row] - time[first.row] <= _WITHIN)
+        if call := next(close, None):
+            denied = sum(bool(each.outcome & Outcome.DENIED) for each in calls)
+            evidence = {"action": case.session.tool_use(call).summary, "prompts": len(calls), "denied": denied}
+            yield Finding(call.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence)
+
+
+RULE = Rule(
+    "repeated-permission",
+    "notice",
+    sees="Three permission prompts for one command or file within 30 minutes. Older clients record only refusals.",
+    matters="Each prompt stalls the session until you come back to it.",
+    remedy="Allow or deny it for good with /permissions.",
+    find=find,
+)

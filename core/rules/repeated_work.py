@@ -1,0 +1,82 @@
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import attrgetter
+
+from ..model.columns import NONE
+from ..model.index import any_between
+from ..transcript.entry import Call, Effect, Kind, Outcome
+from .case import Case
+from .moves import Meaning
+from .rule import Finding, Rule
+
+_CHANGES_FILES = (Effect.EDIT, Effect.WRITE)
+_SIDE_EFFECTS = (*_CHANGES_FILES, Effect.PUBLISH, Effect.CREATE)
+_NO_NEW_REQUEST = ("compact", "exit", "resume")
+_LOOK_BACK = 200  # calls
+_row = attrgetter("row")
+
+
+def find(case: Case) -> Iterator[Finding]:
+    calls, index, breaks = case.index.calls, case.index, Breaks(case)
+    firsts = {bisect_left(calls, row, key=_row) for row in breaks.rows}
+    for place in sorted({at for first in firsts for at in range(first, first + case.limits.repeat_calls)}):
+        if place < len(calls) and not calls[place].outcome & Outcome.DENIED:
+            call = calls[place]
+            if earlier := breaks.done_before(call, place, call.row):
+                after = "a compaction" if any_between(case.compactions, earlier.row, call.row) else "a resume"
+                yield Finding(
+                    call.row,
+                    "WORK DONE TWICE",
+                    f"After {after}, the model repeated what it had finished on line {index.line[earlier.row]:,}: {{action}}",
+                    {"action": case.session.tool_use(call).summary, "first_line": index.line[earlier.row]},
+                )
+
+
+class Breaks:
+    """The points at which the model may have forgotten what it did."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.jumps = {move.step.row: move.step for move in case.moves if move.meaning is Meaning.JUMP}
+        self.rows = sorted({*case.compactions, *case.restarts, *self.jumps})
+
+    def done_before(self, call: Call, place: int, row: int) -> Call | None:
+        """The finished call that `call` repeats, if it comes at this place among the calls and below this row."""
+        calls = self.case.index.calls
+        at = bisect_right(self.rows, row if place < len(calls) else len(self.case.index))
+        if call.effect not in _SIDE_EFFECTS or not at:
+            return None
+        latest = self.rows[at - 1]
+        if place - bisect_left(calls, latest, key=_row) >= self.case.limits.repeat_calls:
+            return None
+        for earlier in reversed(calls[max(0, place - _LOOK_BACK) : place]):
+            if earlier.result == NONE or earlier.outcome & Outcome.FAILED or earlier.id == call.id:
+                continue
+            if earlier.digest == call.digest:
+                return earlier if earlier.row < latest and self._unasked(earlier, row, latest) else None
+            if earlier.effect in _CHANGES_FILES and call.effect != Effect.CREATE:
+                break  # there may be something new to commit or write
+        return None
+
+    def _unasked(self, earlier: Call, row: int, latest: int) -> bool:
+        """Whether nobody can have asked for it again: no one spoke since, or a jump hid the first time."""
+        index, tree = self.case.index, self.case.tree
+        if not tree.leads_to(earlier.row, row):
+            return latest in self.jumps and tree.leads_to(earlier.row, self.jumps[latest].previous)
+        opener = tree.opener[row]
+        while opener != NONE and tree.depth[opener] > tree.depth[earlier.row]:
+            if index.kind[opener] != Kind.AUTO_PROMPT and index.commands.get(opener) not in _NO_NEW_REQUEST:
+                return False
+            opener = tree.opener[tree.up[opener]]
+        return True
+
+
+RULE = Rule(
+    "repeated-work",
+    "warning",
+    sees="Within ten calls of a compaction or resume, the model repeated a commit, push, pull request, MCP creation "
+    "or identical edit that had succeeded, with no prompt or edit between.",
+    matters="The model has forgotten what it finished. Side effects double, and more may follow.",
+    remedy="Undo the duplicate, and tell the model what is done: `tipwatch handoff` lists it.",
+    find=find,
+)

@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+
+from ..model.columns import NONE
+from ..model.index import any_between
+from ..resume.landing import rewound_by_hand
+from ..resume.predict import Prediction
+from ..transcript.entry import Flag, Kind
+from .case import Case
+from .moves import Meaning
+from .rule import Finding, Rule
+
+_PRESUMED_ALIVE = 60  # seconds after a write, for a process that is not on the client's list
+
+
+def find(case: Case) -> Iterator[Finding]:
+    if case.tree.tip == NONE or case.session.is_subagent or case.index.version.startswith(("0.", "1.")):
+        return
+    prediction, index, tree = case.prediction, case.index, case.tree
+    if prediction.whole or in_passing(case, prediction):
+        return
+    oldest = prediction.left_out[-1] if prediction.left_out else tree.root[tree.tip]
+    evidence = {
+        "client": prediction.client.name,
+        "turns_lost": prediction.turns_left_out,
+        "tip_line": index.line[tree.tip],
+        "resumes_at_line": index.line[prediction.tip] if prediction.tip != NONE else None,
+        "certain": not prediction.doubt,
+    }
+    yield Finding(oldest, "NEXT RESUME UNSAFE", prediction.sentence, evidence, provisional=not case.settled)
+
+
+def in_passing(case: Case, prediction: Prediction) -> bool:
+    """Whether the file is only on its way somewhere: in mid-compaction, or just after a rewind."""
+    index, tree, loaded = case.index, case.tree, prediction.tip
+    exits = case.session.rows_flagged(Flag.EXITED)
+    last_linked = next(row for row in reversed(range(len(index))) if index.kind[row] <= Kind.LAST_LINKED)
+    alive = case.processes or (case.now - case.modified < _PRESUMED_ALIVE and not any_between(exits, last_linked, len(index)))
+    if case.compactions and case.compactions[-1] > tree.tip:
+        return bool(alive)
+    if loaded > tree.tip and index.kind[loaded] > Kind.LAST_SPOKEN:  # a command, typed at an earlier point
+        opener = tree.opener[loaded]
+        typed = opener > tree.tip or index.flags[loaded] & Flag.CAVEAT
+        return bool(typed) and case.processes < 2 and rewound_by_hand(case.session, tree.tip, len(index))
+    if not case.moves or case.moves[-1].meaning is not Meaning.REWIND or case.processes > 1:
+        return False
+    # The bookmark from before an unmarked rewind stands until its process writes another.
+    step = case.moves[-1].step
+    return bool(alive) and not any_between(exits, step.row, len(index)) and tree.leads_to(loaded, step.previous)
+
+
+RULE = Rule(
+    "resume-risk",
+    "warning",
+    sees="The client that wrote this file would, on resuming it now, leave out finished turns.",
+    matters="Nothing is lost yet, and the running session is unharmed. The next resume will lose them without a word.",
+    remedy="Do not resume this session. Run `tipwatch repair` and resume the copy that it writes.",
+    find=find,
+)

@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+
+from .. import words
+from .case import Case
+from .moves import Meaning, Move
+from .rule import Finding, Rule
+from .tip_jump import step_evidence
+
+_TURNS_SHOWN = 3  # for how long the dashboard asks whether the user meant it
+
+
+def find(case: Case) -> Iterator[Finding]:
+    tree = case.tree
+    for move in case.moves:
+        # A possible jump is shown as a plain step back until its reply settles the matter.
+        undecided = move.meaning is Meaning.JUMP and move.waiting and case.settled
+        if move.meaning in (Meaning.REWIND, Meaning.RETURN) or undecided:
+            step = move.step
+            recent = tree.leads_to(step.row, tree.tip) and tree.turns[tree.tip] - tree.turns[step.row] <= _TURNS_SHOWN
+            evidence = step_evidence(case, step) | {"deliberate": move.certain}
+            headline, rest = _wording(move)
+            waiting = move.waiting and not case.settled
+            yield Finding(step.shown, headline, f"{headline}{rest}", evidence, active=recent, provisional=waiting)
+
+
+def _wording(move: Move) -> tuple[str, str]:
+    turns = words.count(move.step.turns_lost, "turn")
+    if move.meaning is Meaning.RETURN:
+        return "Back on the lost branch", f". The other one keeps {turns}."
+    if not move.step.turns_lost:
+        return "Went back 1 reply", ", within one turn."
+    return (f"Rewound {turns}", ".") if move.certain else (f"Went back {turns}", ", as a rewind does.")
+
+
+RULE = Rule(
+    "rewind",
+    "notice",
+    sees="A step back that was deliberate, or that cannot be told from one.",
+    matters="Most clients leave no mark at a rewind, so a bad resume onto an earlier turn can look just like one. "
+    "No step back goes unseen.",
+    remedy="If you rewound, nothing. If you did not, `tipwatch repair --tip LINE` with the previous tip's line "
+    "brings the turns back.",
+    find=find,
+)

@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+
+from .case import Case
+from .rule import Finding, Rule
+
+
+def find(case: Case) -> Iterator[Finding]:
+    line = case.index.line
+    for first, last in case.index.snapshot_runs:
+        if (count := last - first + 1) >= case.limits.burst_snapshots:
+            evidence = {"first_line": line[first], "last_line": line[last], "snapshots": count}
+            yield Finding(first, "Snapshot burst", f"{count:,} file snapshots in a row: probably a restart.", evidence)
+
+
+RULE = Rule(
+    "snapshot-burst",
+    "notice",
+    sees="Ten or more file snapshots in a row.",
+    matters="Some clients write one for each prompt when they resume, so a burst marks a restart. Bursts have stood "
+    "beside bad resumes, but measurement does not show them to be a cause.",
+    remedy="Nothing. Use it to find where a restart happened.",
+    find=find,
+)

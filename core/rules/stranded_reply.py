@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from .case import Case
+from .moves import Meaning
+from .rule import Finding, Rule
+
+
+def find(case: Case) -> Iterator[Finding]:
+    index = case.index
+    for move in case.moves:
+        if move.meaning is Meaning.STRANDED:
+            reply, bypass = move.step.previous, move.step.first
+            yield Finding(
+                bypass,
+                "REPLY BYPASSED",
+                f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it.",
+                {"reply_line": index.line[reply], "reply_uuid": index.uuid(reply), "uuid": index.uuid(bypass)},
+                active=not case.tree.leads_to(reply, case.tree.tip),
+                provisional=move.waiting,
+            )
+
+
+RULE = Rule(
+    "stranded-reply",
+    "warning",
+    sees="A finished reply hangs beside the chain, because the next prompt went on from a retry notice or a hook's "
+    "summary instead.",
+    matters="All looks well until the next resume. Then the reply vanishes, and the model denies work that it did.",
+    remedy="`tipwatch repair` writes a copy with the reply put back.",
+    find=find,
+)

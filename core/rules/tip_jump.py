@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from typing import Any
+
+from .. import words
+from ..model.columns import NONE
+from ..model.step import Step
+from .case import Case
+from .moves import Meaning
+from .rule import Finding, Rule
+
+
+def find(case: Case) -> Iterator[Finding]:
+    for move in case.moves:
+        if move.meaning is not Meaning.JUMP:
+            continue
+        step, evidence = move.step, step_evidence(case, move.step)
+        turns, back = words.count(step.turns_lost, "turn"), evidence["seconds_back"]
+        distance = words.span(back) if back >= 120 else turns
+        lost = f"{turns} {'is' if step.turns_lost == 1 else 'are'} out of the model's sight"
+        opening = f"Went on from {distance} back" if back >= 120 else "Went on from an old point"
+        yield Finding(
+            step.shown,
+            f"TIP JUMPED BACK {distance}",
+            f"{opening}: {lost}{_fall(case, evidence)}. {move.why}".strip(),
+            evidence,
+            active=not move.undone,
+            provisional=move.waiting,
+            incident=move.first_jump,
+        )
+
+
+def step_evidence(case: Case, step: Step) -> dict[str, Any]:
+    index, rooted = case.index, step.graft != NONE
+    then = index.time[step.graft] if rooted else index.time[case.tree.ancestor(step.previous, 1)]
+    return {
+        "uuid": index.uuid(step.row),
+        "parent_line": index.line[step.graft] if rooted else None,
+        "parent_uuid": index.uuid(step.graft) if rooted else None,
+        "previous_tip_line": index.line[step.previous],
+        "previous_tip_uuid": index.uuid(step.previous),
+        "turns_lost": step.turns_lost,
+        "seconds_back": max(0, round(index.time[step.previous] - then)) if then else 0,
+        "tokens_before": case.session.tokens_at(step.previous),
+        "tokens_after": answer.tokens if (answer := case.request_after(step.row)) else 0,
+    }
+
+
+def _fall(case: Case, evidence: dict[str, Any]) -> str:
+    before, after = (case.window.percent(evidence[key]) for key in ("tokens_before", "tokens_after"))
+    return f", and context fell from {before}% to {after}%" if after and before - after >= 5 else ""
+
+
+RULE = Rule(
+    "tip-jump",
+    "alarm",
+    sees="The conversation went on from an old point, and not by a rewind. A step back of 20 turns or more counts "
+    "whatever its shape, unless the client or the hooks recorded it as a rewind.",
+    matters="The model no longer sees the turns after that point. It may redo or undo finished work, and every "
+    "request pays for the wrong history.",
+    remedy="Stop prompting and close the session. `tipwatch repair` writes a copy with the lost branch and prints "
+    "the command that resumes it. If you went back on purpose, acknowledge the alert.",
+    find=find,
+)

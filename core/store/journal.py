@@ -1,0 +1,77 @@
+"""What is known of a session that its transcript does not say: acknowledgements, starts, exits and its window.
+
+One file of JSON lines a session. Lines are only appended, so several processes can write at once, and a line
+that this release cannot read is passed over.
+"""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from ..errors import TipwatchError, cause_of
+from ..transcript.entry import key_of
+from .writing import open_private
+
+
+class _Event(Struct, tag_field="event", frozen=True):
+    pass
+
+
+class Acknowledged(_Event, tag="acknowledged", frozen=True):
+    rule: str
+    entry: str
+
+
+class Started(_Event, tag="started", frozen=True):
+    at: float
+    offset: int  # the transcript's size at the time
+    others: int  # processes that already had the session open
+    resumed: bool = False
+    checked: bool = False  # the next two are known
+    loaded: str = ""  # the uuid of the tip that was loaded
+    turns_missing: int = 0
+
+
+class Ended(_Event, tag="ended", frozen=True):
+    at: float
+    offset: int
+
+
+class Held(_Event, tag="held", frozen=True):
+    """The user was stopped once over this, and is not stopped again."""
+
+    what: str
+
+
+class Window(_Event, tag="window", frozen=True):
+    tokens: int
+
+
+Event = Acknowledged | Started | Ended | Held | Window
+_decode = msgspec.json.Decoder(Event).decode
+
+
+class Journal:
+    def __init__(self, folder: Path, session_id: str) -> None:
+        name = session_id if re.fullmatch(r"[\w-]{1,100}", session_id, re.ASCII) else f"{key_of(session_id):x}"
+        self.path = folder / f"{name}.ndjson"
+
+    def read(self) -> list[Event]:
+        events = []
+        with suppress(OSError):
+            for line in self.path.read_bytes().split(b"\n"):
+                with suppress(ValueError):
+                    events.append(_decode(line))
+        return events
+
+    def add(self, *events: Event) -> None:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with open_private(self.path, "a") as file:
+                # The newline comes first, so that a line torn by a crash does not spoil the next.
+                file.write(b"".join(b"\n" + msgspec.json.encode(event) for event in events))
+        except OSError as error:
+            raise TipwatchError(f"{self.path}: could not be written: {cause_of(error)}") from None

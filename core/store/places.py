@@ -1,0 +1,23 @@
+"""Where they are."""
+
+from pathlib import Path
+
+from platformdirs import PlatformDirs
+
+_FOLDERS = PlatformDirs("tipwatch", appauthor=False)
+
+
+def settings_file() -> Path:
+    return _FOLDERS.user_config_path / "settings.toml"
+
+
+def journals() -> Path:
+    return _FOLDERS.user_state_path / "sessions"
+
+
+def saved_indexes() -> Path:
+    return _FOLDERS.user_cache_path / "index"
+
+
+def hook_log() -> Path:
+    return _FOLDERS.user_log_path / "hook.log"

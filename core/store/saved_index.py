@@ -1,0 +1,92 @@
+"""A session's model, saved so that the next run reads only what was appended. Losing it costs nothing but time.
+
+It holds no prose and nothing that depends on settings: rules run afresh on every load.
+"""
+
+import os
+import sys
+from array import array
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from xxhash import xxh3_64_digest, xxh3_128_hexdigest
+
+from ..errors import TipwatchError
+from ..model.index import Index
+from ..model.session import Session
+from ..model.tree import Tree
+from ..transcript.tail import Bookmark
+from . import places
+from .writing import drafting
+
+BUDGET = 512 << 20
+
+
+class _Saved(Struct):
+    bookmark: Bookmark
+    index: Index
+    tree: Tree
+
+
+def load(path: Path) -> tuple[Session, Bookmark] | None:
+    """The model as saved. The caller checks the bookmark against the file."""
+    place = _place(path)
+    try:
+        data = memoryview(place.read_bytes())
+        if data[:16] != _header(data[16:]):
+            return None
+        saved = msgspec.msgpack.decode(data[16:], type=_Saved, ext_hook=_unpack_column)
+    except (OSError, ValueError):
+        return None
+    with suppress(OSError):
+        os.utime(place)  # the least recently used go first
+    return Session(path, saved.index, saved.tree), saved.bookmark
+
+
+def save(session: Session, bookmark: Bookmark) -> None:
+    place = _place(session.path)
+    body = msgspec.msgpack.encode(_Saved(bookmark, session.index, session.tree), enc_hook=_pack_column)
+    with suppress(OSError, TipwatchError):
+        place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with drafting(place, replace=True) as file:
+            file.write(_header(body))
+            file.write(body)
+        _keep_within_budget(place.parent)
+
+
+def _place(path: Path) -> Path:
+    return places.saved_indexes() / xxh3_128_hexdigest(os.fsencode(path.resolve()))
+
+
+def _header(body: bytes | memoryview) -> bytes:
+    return _code_version() + xxh3_64_digest(body)
+
+
+@cache
+def _code_version() -> bytes:
+    """Changes with any of the code that builds the model, so that no one has to remember to raise a number."""
+    core = Path(__file__).parent.parent
+    sources = sorted([Path(__file__), *core.glob("transcript/*.py"), *core.glob("model/*.py")])
+    return xxh3_64_digest(b"".join(source.read_bytes() for source in sources) + sys.byteorder.encode())
+
+
+def _pack_column(values: "array[int]") -> msgspec.msgpack.Ext:
+    return msgspec.msgpack.Ext(ord(values.typecode), memoryview(values).cast("B"))
+
+
+def _unpack_column(code: int, data: memoryview) -> "array[int]":
+    values = array(chr(code))
+    values.frombytes(data)
+    return values
+
+
+def _keep_within_budget(folder: Path) -> None:
+    files = sorted(((path.stat(), path) for path in folder.iterdir()), key=lambda pair: -pair[0].st_mtime_ns)
+    total = 0
+    for status, path in files:
+        total += status.st_size
+        if total > BUDGET:
+            path.unlink(missing_ok=True)

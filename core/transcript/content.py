@@ -1,0 +1,107 @@
+"""The words of one record, read only when someone looks at it. They are private and untrusted."""
+
+import re
+from typing import Any, NamedTuple
+
+from . import phrases, tools
+from .decode import Json, load
+
+_TAG = re.compile(r"</?(?:command-(?:name|args)|local-command-\w+|bash-\w+)>")
+_NOISE = re.compile(r"<(command-message|system-reminder|ide_\w+)>.{0,20000}?</\1>", re.DOTALL)
+
+
+def text_in(value: Any, key: str) -> str:
+    found = value.get(key) if isinstance(value, dict) else None
+    return found if isinstance(found, str) else ""
+
+
+def dict_in(value: Any, key: str) -> Json:
+    found = value.get(key) if isinstance(value, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def dicts_in(value: Any, key: str) -> list[Json]:
+    found = value.get(key) if isinstance(value, dict) else None
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def blocks_in(holder: Any) -> list[Json]:
+    """The content of a message or a tool result, with a bare string as one text block."""
+    text = text_in(holder, "content")
+    return [{"type": "text", "text": text}] if text else dicts_in(holder, "content")
+
+
+class ToolUse(NamedTuple):
+    id: str
+    name: str
+    arguments: Json
+
+    @property
+    def target(self) -> str:
+        return tools.target_of(self.name, self.arguments)
+
+    @property
+    def label(self) -> str:
+        """The tool as a person would name it: "Bash", "wiki update_page"."""
+        return " ".join(tools.split_outside(self.name)) if self.name.startswith(tools.OUTSIDE_PREFIX) else self.name
+
+    @property
+    def summary(self) -> str:
+        """The tool and what it worked on."""
+        hint = next((text for key in ("title", "pattern", "description") if (text := text_in(self.arguments, key))), "")
+        return f"{self.label} {self.target or hint}".strip()
+
+    @property
+    def question(self) -> str:
+        return next((text_in(asked, "question") for asked in dicts_in(self.arguments, "questions")), "")
+
+
+class Content:
+    def __init__(self, data: bytes) -> None:
+        self.record = load(data) or {}
+        self._blocks = blocks_in(self.record.get("message"))
+
+    @property
+    def text(self) -> str:
+        """What was said, without the markup that the client wraps around it."""
+        said = "\n".join(text_in(block, "text") for block in self._of_type("text")) or text_in(self.record, "content")
+        return _TAG.sub("", _NOISE.sub("", said.replace("<bash-input>", "! "))).removeprefix(phrases.PLAN).strip()
+
+    @property
+    def thinking(self) -> str:
+        return "\n".join(text_in(block, "thinking") for block in self._of_type("thinking"))
+
+    @property
+    def calls(self) -> list[ToolUse]:
+        uses = self._of_type("tool_use")
+        return [ToolUse(text_in(use, "id"), text_in(use, "name"), dict_in(use, "input")) for use in uses]
+
+    @property
+    def output(self) -> str:
+        """What the tools answered."""
+        return "\n".join(text_in(part, "text") for result in self._of_type("tool_result") for part in blocks_in(result))
+
+    @property
+    def title(self) -> str:
+        return text_in(self.record, "customTitle") or text_in(self.record, "aiTitle")
+
+    @property
+    def folder(self) -> str:
+        return text_in(self.record, "cwd")
+
+    @property
+    def branch(self) -> str:
+        return text_in(self.record, "gitBranch")
+
+    @property
+    def from_editor(self) -> bool:
+        return "vscode" in text_in(self.record, "entrypoint")
+
+    @property
+    def type(self) -> str:
+        """The record's own name for itself."""
+        detail = text_in(self.record, "subtype") or text_in(self.record.get("attachment"), "type")
+        return f"{text_in(self.record, 'type')} {detail}".strip()
+
+    def _of_type(self, kind: str) -> list[Json]:
+        return [block for block in self._blocks if block.get("type") == kind]

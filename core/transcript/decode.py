@@ -1,0 +1,84 @@
+"""Bytes to records. A line that the typed decoder refuses is cleaned and given to it again, so there is one reading."""
+
+import json
+import re
+from functools import cache
+from typing import Any, get_args, get_origin
+
+import msgspec
+import orjson
+
+from .schema import Record
+
+Json = dict[str, Any]
+
+BOM = b"\xef\xbb\xbf"
+REFUSED = (ValueError, RecursionError)  # what the decoders raise
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+decode_strictly = msgspec.json.Decoder(Record).decode
+
+
+def load(data: bytes) -> Json | None:
+    """A whole JSON object, or None. JavaScript writes things that orjson refuses, such as half an emoji."""
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        try:
+            value = mend_text(json.loads(data.removeprefix(BOM).decode("utf-8", "replace"), parse_int=float_if_huge))
+        except REFUSED:
+            return None
+    return value if isinstance(value, dict) else None
+
+
+def dump(value: Any) -> bytes:
+    """Compact JSON, as the client writes it."""
+    return msgspec.json.encode(value)
+
+
+def decode(data: bytes) -> Record | None:
+    """The record in `data`. A field of the wrong type is left out, and never costs the record."""
+    try:
+        return decode_strictly(data)
+    except REFUSED:
+        value = load(data)
+    try:
+        return None if value is None else decode_strictly(dump(_conform(value, Record)))
+    except REFUSED:
+        return None
+
+
+def float_if_huge(digits: str) -> float:
+    """Python refuses to make an integer of thousands of digits."""
+    return int(digits) if len(digits) < 20 else float(digits)
+
+
+def mend_text(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return [mend_text(item) for item in value]
+    if isinstance(value, dict):
+        return {mend_text(key): mend_text(item) for key, item in value.items()}
+    return value
+
+
+@cache
+def _fields(struct: type[msgspec.Struct]) -> dict[str, Any]:
+    return {field.encode_name: field.type for field in msgspec.structs.fields(struct)}
+
+
+def _conform(value: Any, wanted: Any) -> Any:
+    """`value` without the parts that do not fit the type `wanted`, or None if nothing fits."""
+    for option in (wanted, *get_args(wanted)):
+        if isinstance(value, dict) and isinstance(option, type) and issubclass(option, msgspec.Struct):
+            parts = ((name, _conform(value[name], kind)) for name, kind in _fields(option).items() if name in value)
+            return {name: part for name, part in parts if part is not None}
+        if isinstance(value, list) and get_origin(option) in (list, tuple):
+            items = (_conform(item, get_args(option)[0]) for item in value)
+            return [item for item in items if item is not None]
+    try:
+        msgspec.json.decode(dump(value), type=wanted)
+    except REFUSED:
+        return None
+    return value

@@ -1,0 +1,208 @@
+"""What one record of a transcript comes down to: small facts and byte offsets, and no prose.
+
+Kinds and flags are plain integers, not enums, because they fill columns and are read in the hottest loops.
+"""
+
+from typing import Final, Literal
+
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest
+
+
+def key_of(text: str) -> int:
+    """A 64-bit stand-in for an id or a name, the same in every process. 0 stands for none."""
+    return xxh3_64_intdigest(text.encode("utf-8", "replace")) if text else 0
+
+
+class Kind:
+    # Spoken entries. Only these move the tip.
+    PROMPT: Final = 0  # typed by a person
+    AUTO_PROMPT: Final = 1  # made by the client: a notification, or "Continue from where you left off"
+    SUMMARY: Final = 2
+    RESULT: Final = 3
+    REPLY: Final = 4
+    # Other messages.
+    COMMAND: Final = 5  # a slash command or a shell escape
+    ASIDE: Final = 6  # command output, caveats, interrupts and other text in the user's name
+    FILLER: Final = 7  # a reply that the client made up
+    ERROR: Final = 8  # a failed request, stored as a reply
+    # Links in the chain that are not messages.
+    BOUNDARY: Final = 9
+    SYSTEM: Final = 10
+    ATTACHMENT: Final = 11
+    UNKNOWN: Final = 12
+    PROGRESS: Final = 13
+    # Records with no place in the chain.
+    SNAPSHOT: Final = 14
+    TITLE: Final = 15
+    BOOKKEEPING: Final = 16
+    DAMAGE: Final = 17
+
+    LAST_SPOKEN: Final = REPLY
+    LAST_MESSAGE: Final = ERROR
+    LAST_LINKED: Final = PROGRESS
+
+
+class Flag:
+    SIDECHAIN: Final = 1 << 0
+    TEXT: Final = 1 << 1  # a reply that says something
+    CALLS: Final = 1 << 2  # a reply that calls a tool
+    INTERRUPT: Final = 1 << 3
+    CAVEAT: Final = 1 << 4  # the notice that precedes local commands
+    RESUMED: Final = 1 << 5  # written only by a process that has just resumed
+    EXITED: Final = 1 << 6  # written by a process as it ends
+    FRESH: Final = 1 << 7  # begins a new conversation on purpose
+    BYPASS: Final = 1 << 8  # a retry notice or hook summary: the entries known to strand replies
+    IN_PASSING: Final = 1 << 9  # written while the user idles or types, so it may follow a rewind
+    TRIMMED: Final = 1 << 10  # the client cleared old tool output here
+    CUSTOM: Final = 1 << 11  # a title that the user chose
+    PLAN_MODE: Final = 1 << 12
+    FALLBACK: Final = 1 << 13  # the client announces a switch to another model
+    # Content that the API can refuse.
+    BLANK: Final = 1 << 14
+    UNSIGNED: Final = 1 << 15
+    IMAGE: Final = 1 << 16
+    # How the record sat on its line, which decides whether a client can read it.
+    LOOSE: Final = 1 << 17  # not compact JSON with the parent first
+    AFTER_NULS: Final = 1 << 18
+    AFTER_JUNK: Final = 1 << 19
+    BEFORE_JUNK: Final = 1 << 20
+    UNFAMILIAR: Final = 1 << 21  # nothing in it shows that the client wrote it
+
+
+class Effect:
+    """What a tool call does to the world."""
+
+    OTHER: Final = 0
+    READ: Final = 1
+    EDIT: Final = 2
+    WRITE: Final = 3
+    SHELL: Final = 4
+    PUBLISH: Final = 5  # a shell command that commits, pushes or opens a pull request
+    FETCH: Final = 6  # reads one outside resource
+    OVERWRITE: Final = 7  # replaces an outside resource's body, passing no version
+    PATCH: Final = 8
+    CREATE: Final = 9
+    ASK: Final = 10
+    PLAN: Final = 11
+    TASK: Final = 12
+
+
+class Outcome:
+    """Flags for how a tool call ended."""
+
+    FAILED: Final = 1 << 0
+    APPROVED: Final = 1 << 1  # by a person, at a permission prompt
+    DENIED: Final = 1 << 2
+    UNANSWERED: Final = 1 << 3  # a question that came back empty
+
+
+class Fact(Struct, array_like=True, gc=False):
+    """Plain data that packs small, for other processes and the saved index."""
+
+
+class Call(Fact):
+    id: int
+    effect: int
+    target: int = 0  # the file, command or outside resource
+    digest: int = 0  # equal for calls that would do the same thing
+    nouns: tuple[int, ...] = ()  # what an outside tool's name says that it works on
+    # The index fills in the rest.
+    row: int = -1
+    result: int = -1
+    outcome: int = 0
+
+
+class Result(Fact):
+    call: int
+    outcome: int
+    row: int = -1
+
+
+class Request(Fact):
+    """One answered request to the API. Each line of the reply repeats it."""
+
+    id: int
+    model: str
+    tokens: int  # the context: input, cache writes and cache reads
+    cache_read: int
+    cache_write: int
+    output: int
+    long_cache: bool
+    thinking: int  # the length of its signatures, which tracks the thinking even where that is hidden
+    asked_model: str
+    effort: str
+    miss_reason: str
+    row: int = -1
+
+
+class Pointer(Fact, tag=True):
+    """The client's note of where it stands."""
+
+    leaf: int
+    explicit: bool
+    echo: int  # stands for the last prompt that the writing process saw
+
+
+class Echo(Fact, tag=True):
+    """A prompt's opening words, to compare with a pointer's, and the thinking setting where it has one."""
+
+    echo: int
+    thinking: str
+
+
+class Compaction(Fact, tag=True):
+    automatic: bool
+    before: int
+    after: int
+    follows: int  # the entry that it continues from
+    kept: tuple[int, int, int] | None  # head, anchor and tail of the messages that stay in context
+
+
+class Setup(Fact, tag=True):
+    values: dict[str, str]
+
+
+class Command(Fact, tag=True):
+    name: str
+
+
+Refusal = Literal["too-long", "tool-pairing", "thinking", "empty-text", "image", "previous-id", "encoding", "other"]
+
+
+class Failure(Fact, tag=True):
+    refusal: Refusal | None  # None for what passes by itself: rate limits, overload, the network
+
+
+class ThinkingDrop(Fact, tag=True):
+    how: Literal["cleared", "stripped", "dropped", "limited"]
+    tokens: int = 0
+
+
+Harm = Literal["torn", "glued", "nul", "foreign", "oversize"]
+
+
+class Damage(Fact, tag=True):
+    harm: Harm
+    salvaged: int
+
+
+Detail = Pointer | Echo | Compaction | Setup | Command | Failure | ThinkingDrop | Damage
+
+
+class Entry(Fact):
+    kind: int
+    flags: int = 0
+    uuid: str = ""
+    parent: int = 0
+    time: float = 0.0
+    version: str = ""
+    session: str = ""
+    request: Request | None = None
+    calls: tuple[Call, ...] = ()
+    results: tuple[Result, ...] = ()
+    details: tuple[Detail, ...] = ()
+    # Where the record lies. The scanner fills these in.
+    line: int = 0
+    offset: int = 0
+    size: int = 0

@@ -1,0 +1,278 @@
+"""One line to its entries. A pure function, so that any process can parse any part of a file."""
+
+from . import phrases, tools
+from .decode import BOM, decode
+from .entry import (
+    Command,
+    Compaction,
+    Damage,
+    Echo,
+    Entry,
+    Failure,
+    Flag,
+    Kind,
+    Outcome,
+    Pointer,
+    Request,
+    Result,
+    Setup,
+    ThinkingDrop,
+    key_of,
+)
+from .salvage import salvage
+from .schema import Block, Message, Params, Record, Shape, ToolOutput, Usage
+
+_YEAR_2200 = 7_258_118_400
+_NO_MESSAGE, _NO_USAGE = Message(), Usage()
+_FLAGS_BY_SUBTYPE = {
+    "api_error": Flag.BYPASS,
+    "stop_hook_summary": Flag.BYPASS,
+    "microcompact_boundary": Flag.TRIMMED,
+    "model_refusal_fallback": Flag.FALLBACK,
+    "model_consent_fallback": Flag.FALLBACK,
+    "local_command": Flag.IN_PASSING,
+    "away_summary": Flag.IN_PASSING,
+    "informational": Flag.IN_PASSING,
+}
+
+
+def parse_line(line: bytes, offset: int) -> list[Entry]:
+    """Usually one entry; none for a blank line; a note of the damage and what could be saved for a bad one."""
+    if line.startswith(BOM):
+        line, offset = line[3:], offset + 3
+    if entry := _parse(line, offset):
+        return [entry]
+    if not line.strip():
+        return []
+    harm, pieces = salvage(line)
+    saved = []
+    for start, end, flags in pieces:
+        if entry := _parse(line[start:end], offset + start):
+            entry.flags |= flags
+            saved.append(entry)
+    return [Entry(Kind.DAMAGE, details=(Damage(harm, len(saved)),), offset=offset, size=len(line)), *saved]
+
+
+def _parse(data: bytes, offset: int) -> Entry | None:
+    record = decode(data)
+    if record is None or not (record.type or record.uuid):
+        return None
+    entry = Entry(Kind.BOOKKEEPING, offset=offset, size=len(data), session=record.session_id)
+    if record.timestamp and 0 < (when := record.timestamp.timestamp() if record.timestamp.year > 1970 else 0) < _YEAR_2200:
+        entry.time = when
+    if not record.uuid:
+        _read_bookkeeping(record, entry)
+        return entry
+    entry.uuid, entry.parent, entry.version = record.uuid[:200], key_of((record.parent_uuid or "")[:200]), record.version
+    if record.is_sidechain:
+        entry.flags = Flag.SIDECHAIN
+    if not (record.session_id or record.parent_uuid or record.message):
+        entry.flags |= Flag.UNFAMILIAR
+    if not data.startswith(b'{"parentUuid":'):
+        entry.flags |= Flag.LOOSE
+    if record.type == "assistant":
+        _read_reply(record, record.message or _NO_MESSAGE, entry)
+    elif record.type == "user":
+        _read_user(record, record.message or _NO_MESSAGE, entry)
+    else:
+        _read_link(record, entry)
+    return entry
+
+
+def _blocks(message: Message) -> tuple[Block, ...]:
+    return (Block("text", message.content),) if isinstance(message.content, str) else message.content
+
+
+def _read_reply(record: Record, message: Message, entry: Entry) -> None:
+    text, thinking = "", 0
+    for block in _blocks(message):
+        if block.type == "tool_use":
+            entry.flags |= Flag.CALLS
+            entry.calls += (tools.describe(block.id, block.name, block.input or {}),)
+        elif block.type == "text":
+            text = block.text
+            entry.flags |= Flag.TEXT if text and not text.isspace() else Flag.BLANK
+        elif block.type == "thinking":
+            thinking += len(block.signature)
+            entry.flags |= 0 if block.signature else Flag.UNSIGNED
+    if record.is_api_error_message:
+        entry.kind, entry.details = Kind.ERROR, (Failure(phrases.refusal_in(text)),)
+    elif message.model == phrases.MADE_UP_MODEL:
+        entry.kind = Kind.FILLER
+        entry.flags |= Flag.RESUMED if text == phrases.NO_RESPONSE else 0
+    else:
+        entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
+        for edit in message.context_management.applied_edits if message.context_management else ():
+            if edit.type.startswith("clear_thinking"):
+                entry.details = (ThinkingDrop("cleared", edit.cleared_input_tokens),)
+            else:
+                entry.flags |= Flag.TRIMMED
+
+
+def _request(record: Record, message: Message, thinking: int) -> Request:
+    usage = message.usage or _NO_USAGE
+    # With an advisor the top level adds up several requests; the last of the main model's is the context.
+    context = next((u for u in reversed(usage.iterations) if u.type == "message"), usage) if usage.iterations else usage
+    read, written = context.cache_read_input_tokens or 0, context.cache_creation_input_tokens or 0
+    reason = message.diagnostics and message.diagnostics.cache_miss_reason
+    return Request(
+        key_of(message.id or record.uuid),
+        message.model,
+        context.input_tokens + read + written,
+        read,
+        written,
+        usage.output_tokens,
+        bool(usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens),
+        thinking,
+        record.requested_model,
+        record.effort,
+        reason.type if reason else "",
+    )
+
+
+def _read_user(record: Record, message: Message, entry: Entry) -> None:
+    text = ""
+    for block in _blocks(message):
+        if block.type == "tool_result":
+            entry.results += (Result(key_of(block.tool_use_id), _outcome(record, block)),)
+            if bytes(memoryview(block.content)[:1]) == b"[" and b'"image"' in bytes(block.content):
+                entry.flags |= Flag.IMAGE
+        elif block.type == "text":
+            text = block.text  # editors put their context first, and the person's words last
+            entry.flags |= 0 if text.strip() else Flag.BLANK
+        elif block.type == "image":
+            entry.flags |= Flag.IMAGE
+    if entry.results:
+        entry.kind = Kind.RESULT
+    elif record.is_compact_summary:
+        entry.kind = Kind.SUMMARY
+    else:
+        _read_prompt(record, text, entry)
+
+
+def _outcome(record: Record, block: Block) -> int:
+    outcome = 0
+    source = record.permission_decision.source if record.permission_decision else ""
+    if block.is_error:
+        outcome = Outcome.FAILED
+        if source == "user_reject" or phrases.DENIED.encode() in bytes(memoryview(block.content)[:200]):
+            outcome |= 0 if record.tool_denial_kind == "interrupted" else Outcome.DENIED
+    elif isinstance(output := record.tool_use_result, ToolOutput) and output.answers is not None:
+        outcome = Outcome.UNANSWERED if output.answers == {} else 0
+    elif len(block.content) < 600 and any(words.encode() in bytes(block.content) for words in phrases.EMPTY_ANSWERS):
+        outcome = Outcome.UNANSWERED
+    return outcome | Outcome.APPROVED if source == "user_temporary" else outcome
+
+
+def _read_prompt(record: Record, text: str, entry: Entry) -> None:
+    opening = text[:300].lstrip()
+    entry.kind = Kind.ASIDE
+    if opening.startswith(phrases.COMMAND_OPENINGS):
+        entry.kind = Kind.COMMAND
+        _read_command(opening, entry)
+    elif opening.startswith(phrases.INTERRUPT):
+        entry.flags |= Flag.INTERRUPT
+    elif record.is_meta:
+        if opening.startswith(phrases.CONTINUE):
+            entry.kind = Kind.AUTO_PROMPT
+            entry.flags |= Flag.RESUMED
+        elif opening.startswith(phrases.CAVEAT_OPENINGS):
+            entry.flags |= Flag.CAVEAT
+    elif opening.startswith(phrases.NOTIFICATION) or (record.origin and record.origin.kind not in ("", "human")):
+        entry.kind = Kind.AUTO_PROMPT
+    elif not opening.startswith(phrases.OUTPUT_OPENINGS):
+        entry.kind, entry.details = Kind.PROMPT, (Echo(phrases.echo_of(text), _thinking_setting(record)),)
+        entry.flags |= Flag.FRESH if opening.startswith(phrases.PLAN) else 0
+        entry.flags |= Flag.PLAN_MODE if record.permission_mode == "plan" else 0
+
+
+def _thinking_setting(record: Record) -> str:
+    setting = record.thinking_metadata
+    if setting is None:
+        return ""
+    if setting.max_thinking_tokens is not None:
+        return f"{setting.max_thinking_tokens} tokens"
+    return "disabled" if setting.disabled else "enabled"
+
+
+def _read_command(text: str, entry: Entry) -> None:
+    if name := phrases.COMMAND_NAME.search(text):
+        entry.details = (Command(name[1]),)
+        entry.flags |= {"clear": Flag.FRESH, "exit": Flag.EXITED, "quit": Flag.EXITED}.get(name[1], 0)
+
+
+def _read_link(record: Record, entry: Entry) -> None:
+    if record.subtype == "compact_boundary":
+        entry.kind, entry.details = Kind.BOUNDARY, (_compaction(record),)
+    elif record.type == "system":
+        entry.kind = Kind.SYSTEM
+        entry.flags |= _FLAGS_BY_SUBTYPE.get(record.subtype, 0)
+        if record.subtype == "local_command":
+            _read_command(bytes(record.content)[:300].decode(errors="replace"), entry)
+    else:
+        entry.kind = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}.get(record.type, Kind.UNKNOWN)
+    if payload := record.attachment or record.data:
+        if payload.hook_name == "SessionStart:resume":
+            entry.flags |= Flag.RESUMED
+        elif payload.hook_name == "SessionStart:clear":
+            entry.flags |= Flag.FRESH
+        elif payload.hook_name.startswith("UserPromptSubmit"):
+            entry.flags |= Flag.IN_PASSING
+        elif payload.type in ("thinking_stripped", "thinking_drop"):
+            entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
+        elif payload.type.startswith("plan_mode"):
+            entry.flags |= Flag.PLAN_MODE
+
+
+def _compaction(record: Record) -> Compaction:
+    meta = record.compact_metadata
+    if meta is None:
+        return Compaction(False, 0, 0, key_of(record.logical_parent_uuid or ""), None)
+    kept = meta.preserved_segment
+    # "Summarize from here" names an earlier entry, though nothing after it is abandoned.
+    follows = "" if meta.messages_summarized is not None else record.logical_parent_uuid or ""
+    segment = (key_of(kept.head_uuid), key_of(kept.anchor_uuid), key_of(kept.tail_uuid)) if kept else None
+    return Compaction(meta.trigger == "auto", meta.pre_tokens, meta.post_tokens, key_of(follows), segment)
+
+
+def _read_bookkeeping(record: Record, entry: Entry) -> None:
+    match record.type:
+        case "file-history-snapshot":
+            entry.kind = Kind.SNAPSHOT
+        case "custom-title":
+            entry.kind, entry.flags = Kind.TITLE, Flag.CUSTOM
+        case "ai-title":
+            entry.kind = Kind.TITLE
+        case "cost-state":
+            entry.flags = Flag.EXITED
+        case "last-prompt":
+            leaf = key_of(record.leaf_uuid or "")
+            entry.details = (Pointer(leaf, record.explicit, phrases.echo_of(record.last_prompt)),)
+            entry.flags = 0 if leaf or record.explicit else Flag.EXITED  # clients that name no leaf write it on exit
+        case "api-request" if record.params and record.query_source.startswith(("repl_main", "sdk", "agent")):
+            _read_params(record.params, record.query_source, entry)
+        case "api-request-shape" if record.shape:
+            entry.details = (_shape(record.shape),)
+        case "summary":
+            pass
+        case _ if not record.session_id and not record.type.startswith("file-history"):
+            entry.flags = Flag.UNFAMILIAR
+
+
+def _read_params(params: Params, source: str, entry: Entry) -> None:
+    thinking = params.thinking
+    values = {
+        "mode": "headless" if source.startswith("sdk") else "interactive",
+        "betas": " ".join(sorted(params.betas)),
+        "thinking": f"{thinking.type} {thinking.budget_tokens or ''}".strip() if thinking else "disabled",
+    }
+    entry.details = (Setup(values),)
+    for edit in params.context_management.edits if params.context_management else ():
+        if edit.type.startswith("clear_thinking") and edit.keep not in ("all", None, {"type": "all"}):
+            entry.details += (ThinkingDrop("limited"),)
+
+
+def _shape(shape: Shape) -> Setup:
+    prompt = "".join(block.text for block in shape.system)
+    loaded = " ".join(sorted(tool.name for tool in shape.tools if not tool.defer_loading))
+    return Setup({"system prompt": f"#{key_of(prompt) % 10**6:06}", "tools": loaded})

@@ -1,0 +1,48 @@
+"""The client's fixed wording, by which some records are told apart."""
+
+import re
+
+from .entry import Refusal, key_of
+
+COMMAND_NAME = re.compile(r"<command-name>/?([^<]{1,80})</command-name>")
+COMMAND_OPENINGS = ("<command-name>", "<command-message>", "<bash-input>", "<user-memory-input>")
+OUTPUT_OPENINGS = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", "<bash-stderr>")
+CAVEAT_OPENINGS = ("<local-command-caveat>", "Caveat: ")
+NOTIFICATION = "<task-notification>"
+INTERRUPT = "[Request interrupted by user"
+CONTINUE = "Continue from where you left off"
+PLAN = "Implement the following plan:"
+NO_RESPONSE = "No response requested."
+DENIED = "want to proceed with this tool use"
+EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", "No response after ")
+MADE_UP_MODEL = "<synthetic>"
+
+# The first that matches names the error. Each pattern is plain words, so that a skeleton can keep them.
+REFUSALS: dict[Refusal, tuple[str, ...]] = {
+    "image": ("image exceeds", "image dimensions", "image was too large", "could not process image", "image.source"),
+    "too-long": ("prompt is too long", "request too large", "autocompact is thrashing", "exceed context limit"),
+    "tool-pairing": ("tool_use", "tool_result", "tool use concurrency", "tool reference"),
+    "thinking": ("thinking", "signature"),
+    "empty-text": ("non-empty", "non-whitespace", "empty text"),
+    "previous-id": ("previous_message_id",),
+    "encoding": ("low surrogate", "not valid json"),
+    "other": ("api error: 400", "invalid_request_error"),
+}
+PASSING = ("credit balance", "usage limit", "rate limit", "overloaded")
+
+
+def refusal_in(text: str) -> Refusal | None:
+    """Why the API refused a request, or None for an error that passes by itself."""
+    lowered = text[:2000].lower()
+    if any(phrase in lowered for phrase in PASSING):
+        return None
+    return next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
+
+
+def opening_words(prompt: str) -> str:
+    """As much of a prompt as survives in a pointer, which flattens and shortens it."""
+    return " ".join(prompt[:150].split())[:40]
+
+
+def echo_of(prompt: str) -> int:
+    return key_of(opening_words(prompt))

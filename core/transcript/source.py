@@ -1,0 +1,64 @@
+"""Opens a transcript as UTF-8 bytes, and refuses at once what cannot be one."""
+
+import codecs
+import io
+import os
+import shutil
+import stat
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, BinaryIO
+
+from ..errors import TipwatchError, cause_of
+
+_SNIFF = 4096
+_TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NULs are what a power cut leaves
+
+
+class Unreadable(TipwatchError):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
+def open_transcript(path: Path) -> BinaryIO:
+    """Read-only, always. Offsets into a UTF-16 file count the bytes of its UTF-8 form."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(path, "not a regular file")
+        file = path.open("rb")
+        head = file.read(_SNIFF)
+        file.seek(0)
+        if encoding := _utf16(head):
+            file.close()
+            return _reopen(_utf8_copy(path, encoding, status.st_mtime_ns, status.st_size))
+    except OSError as error:
+        raise Unreadable(path, cause_of(error)) from None
+    if head.translate(None, _TEXT_BYTES) and not head.lstrip(b"\0\xef\xbb\xbf \r\n").startswith(b'{"'):
+        file.close()
+        raise Unreadable(path, "a binary file, not a Claude Code transcript")
+    return file
+
+
+def _utf16(head: bytes) -> str | None:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return {b'{\0"\0': "utf-16-le", b'\0{\0"': "utf-16-be"}.get(head[:4])
+
+
+@lru_cache(maxsize=4)
+def _utf8_copy(path: Path, encoding: str, *_version: int) -> IO[bytes]:
+    """A private temporary file, removed when it leaves the cache or the process ends."""
+    copy = tempfile.NamedTemporaryFile(prefix="tipwatch-")  # noqa: SIM115
+    with path.open(encoding=encoding, errors="replace", newline="") as text:
+        shutil.copyfileobj(text, codecs.getwriter("utf-8")(copy))
+    copy.flush()
+    return copy
+
+
+def _reopen(copy: IO[bytes]) -> BinaryIO:
+    # Windows lets a temporary file be opened again only as a temporary file.
+    flags = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_TEMPORARY", 0)
+    return io.BufferedReader(io.FileIO(copy.name, opener=lambda name, _: os.open(name, flags)))

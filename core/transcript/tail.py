@@ -1,0 +1,69 @@
+"""Knows how far a file has been read, and whether what was read is still there."""
+
+import os
+from enum import Enum, auto
+from typing import BinaryIO
+
+from xxhash import xxh3_64
+
+from .entry import Fact
+
+_HASHED_WHOLE = 16 << 20
+_SAMPLES, _SAMPLE = 256, 4096
+
+
+class Change(Enum):
+    NONE = auto()
+    APPENDED = auto()
+    REWRITTEN = auto()
+
+
+class Stamp(Fact, frozen=True):
+    """What the file system says of a file. Any write changes it."""
+
+    inode: int = 0
+    size: int = 0
+    modified_ns: int = 0
+    changed_ns: int = 0
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_ino % 2**64, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    @property
+    def modified(self) -> float:
+        return self.modified_ns / 1e9
+
+
+class Bookmark(Fact, frozen=True):
+    stamp: Stamp = Stamp()
+    offset: int = 0
+    fingerprint: int = 0
+
+    @classmethod
+    def at(cls, file: BinaryIO, stamp: Stamp, offset: int) -> "Bookmark":
+        return cls(stamp, offset, _fingerprint(file, offset))
+
+    def change(self, file: BinaryIO, stamp: Stamp) -> Change:
+        if stamp == self.stamp:
+            return Change.NONE
+        if not self.offset:
+            return Change.APPENDED
+        # Samples can miss an edit to a large file, so only growth of the same file counts as an append.
+        grew = stamp.inode == self.stamp.inode and stamp.size > self.stamp.size
+        if (grew or self.offset <= _HASHED_WHOLE) and _fingerprint(file, self.offset) == self.fingerprint:
+            return Change.APPENDED
+        return Change.REWRITTEN
+
+
+def _fingerprint(file: BinaryIO, end: int) -> int:
+    """A hash of the bytes before `end`: all of them in a small file, and even samples in a large one."""
+    if end <= _HASHED_WHOLE:
+        pieces = [(offset, min(1 << 20, end - offset)) for offset in range(0, end, 1 << 20)]
+    else:
+        pieces = [((end - _SAMPLE) * number // _SAMPLES, _SAMPLE) for number in range(_SAMPLES + 1)]
+    digest = xxh3_64()
+    for offset, size in pieces:
+        file.seek(offset)
+        digest.update(file.read(size))
+    return digest.intdigest()

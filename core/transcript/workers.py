@@ -1,0 +1,71 @@
+"""Scans a large file on several cores. Run as a module, this is one worker.
+
+Plain child processes on pipes: multiprocessing fails to start inside a Textual app, and a worker whose
+parent has gone ends by itself at its next write.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Generator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from .scan import RANGE, Batch, scan
+
+WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
+_MOST = 4  # one process takes in what they all find
+_decode = msgspec.msgpack.Decoder(Batch).decode
+
+
+def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
+    """The batches between two offsets, in order. Whatever a worker fails to deliver is scanned here."""
+    with ExitStack() as cleanup:
+        workers = _start(file, start, stop, cleanup) if stop - start >= WORTH_WORKERS else []
+        for number, offset in enumerate(range(start, stop, RANGE)):
+            batch = _receive(workers[number % len(workers)]) if workers else None
+            yield batch or scan(file, offset, min(offset + RANGE, stop))
+
+
+def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list[subprocess.Popen[bytes]]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = min(cores, _MOST)
+    workers = []
+    with suppress(OSError):
+        for number in range(count if count > 1 else 0):
+            plan = (os.fstat(file.fileno()).st_ino, start + number * RANGE, stop, count * RANGE)
+            worker = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, file.name, *map(str, plan)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                pipesize=1 << 20,
+            )
+            cleanup.enter_context(worker)
+            cleanup.callback(worker.kill)
+            workers.append(worker)
+    return workers if len(workers) == count else []
+
+
+def _receive(worker: subprocess.Popen[bytes]) -> Batch | None:
+    assert worker.stdout
+    size = int.from_bytes(worker.stdout.read(4))
+    frame = worker.stdout.read(size)
+    return _decode(frame) if size and len(frame) == size else None
+
+
+def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_ino != inode:
+            return  # replaced since the parent opened it
+        for offset in range(start, stop, step):
+            frame = msgspec.msgpack.encode(scan(file, offset, min(offset + RANGE, stop)))
+            sys.stdout.buffer.write(len(frame).to_bytes(4) + frame)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _work(Path(sys.argv[1]), *map(int, sys.argv[2:]))

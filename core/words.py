@@ -1,0 +1,57 @@
+"""How numbers, times and untrusted text are put into words."""
+
+import re
+import time
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNITS = (("day", "d", 86_400), ("hour", "h", 3_600), ("minute", "m", 60), ("second", "s", 1))
+
+
+def safe(text: str) -> str:
+    """Text that cannot drive a terminal: no escapes, direction overrides or lone surrogates."""
+    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    flat = safe(" ".join(text[: limit * 8].split()))
+    return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def tokens(number: int) -> str:
+    if number >= 999_500:
+        return f"{number / 1e6:.1f}".removesuffix(".0") + "M"
+    return f"{round(number / 1000)}k" if number >= 1000 else str(number)
+
+
+def span(seconds: float) -> str:
+    """A length of time, in the largest unit of which there are about two: "8 days", "72 minutes"."""
+    name, _, size = next((unit for unit in _UNITS if seconds >= 1.95 * unit[2]), _UNITS[-1])
+    return count(round(seconds / size), name)
+
+
+def age(seconds: float) -> str:
+    """A length of time for a narrow column: "3 s", "2 d"."""
+    _, letter, size = next((unit for unit in _UNITS if seconds >= unit[2]), _UNITS[-1])
+    return f"{int(max(seconds, 0) // size)} {letter}"
+
+
+def moment(when: float) -> str:
+    """Local date and time, as "5 Apr 02:15"."""
+    return time.strftime("%d %b %H:%M", time.localtime(when)).lstrip("0") if when else "no time"
+
+
+def clock_or_date(when: float, beside: float) -> str:
+    """The time of day if `when` falls on the same day as `beside`, else the date."""
+    if not when:
+        return ""
+    local = time.localtime(when)
+    same_day = local[:3] == time.localtime(beside)[:3]
+    return time.strftime("%H:%M", local) if same_day else time.strftime("%d %b", local).lstrip("0")
+
+
+def iso(when: float) -> str | None:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when)) if when else None
