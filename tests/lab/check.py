@@ -12,7 +12,8 @@ def check(version, set_name, pattern, save):
     """Print the differences. True if tipwatch predicted every resume that it was certain of."""
     transcripts = {name: build for name, build in SETS[set_name].items() if fnmatch(name, pattern)}
     if not transcripts:
-        return True
+        print(f"{set_name}: nothing matches {pattern}")
+        return False
     print(f"{set_name}: resuming {len(transcripts)} transcripts with {version}")
     stored = results.load(set_name)
     outcomes = {name: resume(version, build()) for name, build in transcripts.items()}

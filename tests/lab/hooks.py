@@ -40,7 +40,7 @@ def holds_a_bad_resume(lead_up, known_to_lose, rig):
         assert rig.version != known_to_lose, "the scenario no longer brings the loss about"
         return "this client lost nothing, and nothing was held"
     reason = " ".join(t.view.rpartition(HELD)[2].split())
-    assert SPEAKS in reason and "tipwatch repair" in reason, f"held without advice:\n{t.view}"
+    assert reason.startswith(f": {SPEAKS}") and "tipwatch repair" in reason, f"held without advice:\n{t.view}"
     assert PROMPT not in str(rig.api.requests), "the held prompt reached the API"
     repaired = product.repair(rig.session)
 

@@ -91,10 +91,9 @@ class Terminal:
         self.keys(CLEAR_LINE, pause=1)  # the client offers the old prompt for editing
 
     def choose(self, choice):
+        """Step down a menu to `choice`, and take it."""
         self.until(choice)
-        while not re.search(f"❯.*{choice}", self.view):
-            assert self.child.isalive(), self.view
-            self.keys(DOWN)
+        self.wait(lambda: re.search(f"❯.*{choice}", self.view) or self.keys(DOWN))
         self.keys(ENTER)
         self.wait(lambda: choice not in self.view)
 
