@@ -10,6 +10,7 @@ from .store import places
 
 Level = Literal["notice", "warning", "alarm"]
 Notify = Literal["bell", "desktop", "off"]
+Theme = Literal["auto", "dark", "light"]
 OnStaleWrite = Literal["ask", "reread"]
 
 
@@ -30,6 +31,7 @@ class Settings(Struct, frozen=True):
     window: int = 0  # 0: as the client reports it, or else inferred
     folders: tuple[Path, ...] = ()
     notify: Notify = "bell"
+    theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
     rules: dict[str, Level | Literal["off"]] = {}
     thresholds: Thresholds = Thresholds()
@@ -61,8 +63,8 @@ def _settings_from(given: dict[str, Any]) -> Settings:
     folders = given.get("folders", [])
     if not isinstance(folders, list) or not all(isinstance(folder, str) for folder in folders):
         raise ValueError(f'folders is {folders!r}; it must be a list of paths, such as ["~/.claude-work"]')
-    for name, choices in (("notify", get_args(Notify)), ("on_stale_write", get_args(OnStaleWrite))):
-        _choice(name, given.get(name, choices[0]), choices)
+    for name, kind in (("notify", Notify), ("theme", Theme), ("on_stale_write", OnStaleWrite)):
+        _choice(name, given.get(name, get_args(kind)[0]), get_args(kind))
     for rule, level in rules.items():
         _choice(f"rules.{rule}", level, (*get_args(Level), "off"))
     for name, value in limits.items():

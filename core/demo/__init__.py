@@ -1,0 +1,1 @@
+"""A made-up config folder, with one session that goes wrong while you watch."""

@@ -32,6 +32,11 @@ class Follower:
         except OSError:
             return True
 
+    @property
+    def unread(self) -> int:
+        """The bytes that the reading in progress set out to read."""
+        return self._size - self.bookmark.offset
+
     def catch_up(self) -> Generator[float]:
         """Read what is new, pausing after each batch with the share that is done."""
         try:

@@ -16,7 +16,9 @@ _RECENT_SESSIONS = 5
 
 
 class Surroundings:
-    def __init__(self, settings: Settings | None = None, root: Path | None = None, journals: Path | None = None) -> None:
+    def __init__(
+        self, settings: Settings | None = None, root: Path | None = None, journals: Path | None = None
+    ) -> None:
         self.settings = settings or load_settings()
         self.roots = [root or find.config_root(), *self.settings.folders]
         self.journals = journals or places.journals()

@@ -39,7 +39,9 @@ class Watch:
     def catch_up(self) -> Generator[float]:
         yield from self.main.catch_up()
         known = self._subagents
-        self._subagents = {path: known.get(path) or Follower(path, saving=self.main.saving) for path in find.subagents_of(self.path)}
+        self._subagents = {
+            path: known.get(path) or Follower(path, saving=self.main.saving) for path in find.subagents_of(self.path)
+        }
         for follower in self._subagents.values():
             if follower.is_behind:
                 with suppress(Unreadable):
@@ -96,11 +98,11 @@ class Watch:
         return self._subagent_findings[subagent.path][1]
 
 
-def examine(path: Path, surroundings: Surroundings) -> tuple[Health, Case]:
-    """Judge a session once. Its end counts as settled unless a live process is writing it."""
+def examine(path: Path, surroundings: Surroundings, *, settled: bool = False) -> tuple[Health, Case]:
+    """Judge a session once. Its end counts as settled if the caller says so, or no live process is writing it."""
     watch = Watch(path, surroundings)
     for _ in watch.catch_up():
         pass
     watch.main.save()
     just_written = time.time() - watch.main.bookmark.stamp.modified < QUIET
-    return watch.judge(settled=not (just_written and surroundings.processes_on(watch.main.session.id)))
+    return watch.judge(settled=settled or not (just_written and surroundings.processes_on(watch.main.session.id)))

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import field
 
 if TYPE_CHECKING:
-    Ints, Floats = array[int], array[float]
+    Ints = array[int]
+    Floats = array[float]
 else:
     Ints = Floats = array  # not subscriptable before Python 3.12
 

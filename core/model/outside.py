@@ -30,10 +30,10 @@ class Readings:
         return [max(calls.values(), key=lambda call: call.row) for calls in self._seen.values()]
 
 
-def held_reads(session: Session) -> list[Call]:
-    """The last sight of each resource on the path to the tip, oldest first."""
+def held_reads(session: Session, tip: int) -> list[Call]:
+    """The last sight of each resource on the path to `tip`, oldest first."""
     readings, tree = Readings(), session.tree
     for call in session.index.calls:
-        if call.effect in _SHOWS_THE_BODY and tree.leads_to(call.row, tree.tip):
+        if call.effect in _SHOWS_THE_BODY and tree.leads_to(call.row, tip):
             readings.note(call)
     return sorted(readings.latest(), key=lambda call: call.row)

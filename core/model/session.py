@@ -99,6 +99,23 @@ class Session:
         request = self.request_at(row)
         return request.tokens if request else 0
 
+    def compaction_over(self, tip: int) -> int:
+        """The last compaction whose summary is part of the context at `tip`."""
+        tree = self.tree
+        for row, made in reversed(self.index.compactions.items()):
+            # After a rewind, the chain can go on from a message that the compaction kept.
+            if tree.leads_to(row, tip) or (
+                made.kept and row < tip and tree.leads_to(self.index.row_of(made.kept[0]), tip)
+            ):
+                return row
+        return NONE
+
+    def kept_by(self, compaction: int) -> list[int]:
+        """The rows that stay in context after a compaction's summary, in order."""
+        segment = self.index.compactions[compaction].kept if compaction != NONE else None
+        head, _, tail = map(self.index.row_of, segment or (0, 0, 0))
+        return list(self.tree.path(tail, self.tree.up[head]))[::-1] if self.tree.leads_to(head, tail) else []
+
     def rows_flagged(self, flag: int) -> list[int]:
         flags = self.index.flags
         return [row for row in self.index.notable if flags[row] & flag]

@@ -1,0 +1,1 @@
+"""Getting work back: repair, the task ledger, the handoff, file history and search."""

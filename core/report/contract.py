@@ -33,7 +33,11 @@ def health_json(health: Health) -> Json:
         "lines": health.lines,
         "verdict": health.verdict,
         "tip": {"line": health.tip_line, "uuid": health.tip_uuid},
-        "context": {"tokens": health.tokens or None, "window": health.window.tokens, "window_source": health.window.source},
+        "context": {
+            "tokens": health.tokens or None,
+            "window": health.window.tokens,
+            "window_source": health.window.source,
+        },
         "findings": [finding_json(finding) for finding in health.findings],
         "processes": health.processes,
     } | ({"error": health.problem} if health.problem else {})

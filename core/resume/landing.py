@@ -18,7 +18,10 @@ def why_resumed_there(session: Session, step: Step) -> str | None:
     base = tree.said[step.graft] if step.graft != NONE else NONE
 
     def leads_there(row: int) -> bool:
-        return row != NONE and base != NONE and tree.said[row] == base
+        if NONE in (row, base) or tree.said[row] == NONE:
+            return False
+        # The blocks of one reply often share a timestamp, and are loaded together.
+        return tree.said[row] == base or index.request[tree.said[row]] == index.request[base] != NONE
 
     if tip_by == "clock" and leads_there(step.newest):
         return "That point had the newest timestamp, which this client resumes from."

@@ -70,7 +70,7 @@ class _Bridges:
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        by_time = sorted(reversed(reading.parent), key=reading.time)
+        by_time = sorted(reading.parent, key=lambda entry: (reading.time(entry), -entry))
         self.threads = {main: [e for e in by_time if reading.is_main(e) == main] for main in (True, False)}
 
     def cross(self, entry: int, taken: dict[int, None]) -> int:
@@ -80,7 +80,11 @@ class _Bridges:
         while at and candidates[at - 1] in taken:
             at -= 1
             del candidates[at]  # so that no entry is passed over twice
-        return candidates[at - 1] if at and time(entry) and time(entry) - time(candidates[at - 1]) <= BRIDGE_SECONDS else NONE
+        return (
+            candidates[at - 1]
+            if at and time(entry) and time(entry) - time(candidates[at - 1]) <= BRIDGE_SECONDS
+            else NONE
+        )
 
 
 def _with_parallel(reading: Reading, tools: _Tools, chain: list[int]) -> list[int]:

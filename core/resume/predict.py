@@ -42,24 +42,28 @@ class Prediction(NamedTuple):
         return f"{said} Not certain: {self.doubt}." if self.doubt else said
 
 
-def predict(session: Session, client: Client) -> Prediction:
+def predict(session: Session, client: Client, known_tip: int = NONE) -> Prediction:
+    """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
     index = session.index
     reading = Reading(index, client, index.offset[-1] + index.size[-1] + 1 if len(index) else 0)
-    tip, basis = choose_tip(reading)
+    tip, basis = (known_tip, client.tip_by) if known_tip in reading.parent else choose_tip(reading)
     loaded = load(reading, tip) if tip != NONE else Load([], [], NONE, NONE, False)
-    left_out, behind_summary = missing_turns(session, set(loaded.chain))
+    left_out, behind_summary = _missing_turns(session, set(loaded.chain))
     reason = _reason(session, reading, loaded, tip, basis) if left_out or behind_summary else ""
     turns, doubt = len(left_out) + behind_summary, _doubt(reading, loaded)
     return Prediction(client, tip, loaded.attaches_to, loaded.sent, left_out, turns, reason, doubt)
 
 
-def missing_turns(session: Session, loaded: set[int]) -> tuple[list[int], int]:
+def _missing_turns(session: Session, loaded: set[int]) -> tuple[list[int], int]:
     """The finished turns since the last compaction that are not in `loaded`, and how many more its summary held."""
     tree, index = session.tree, session.index
     if session.is_subagent or tree.tip == NONE:
         return [], 0
-    boundary = next((row for row in reversed(index.compactions) if tree.leads_to(row, tree.tip)), NONE)
-    floor = tree.depth[boundary] if boundary != NONE else 0
+    boundary = session.compaction_over(tree.tip)
+    floor = 0
+    if boundary != NONE:
+        kept = [] if tree.leads_to(boundary, tree.tip) else session.kept_by(boundary)
+        floor = tree.depth[kept[0]] if kept else tree.depth[boundary]
     missing, reply = [], tree.reply[tree.tip]
     while reply != NONE and tree.depth[reply] > floor:
         opener = tree.opener[reply]

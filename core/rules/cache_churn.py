@@ -8,8 +8,10 @@ from .streaks import find_streaks
 def find(case: Case) -> Iterator[Finding]:
     least = case.limits.cache_misses
     for streak in find_streaks(case):
-        if streak.follows_idle(case) and case.settings.rules.get("thinking-lost") != "off":
-            continue
+        if (streak.follows_idle(case) or streak.is_recorded(case)) and case.settings.rules.get(
+            "thinking-lost"
+        ) != "off":
+            continue  # that rule has it, and knows the cause
         if streak.running >= least or len(streak.misses) > least:
             row = streak.misses[0].request.row
             yield Finding(row, "CACHE KEEPS MISSING", streak.cost(), streak.evidence(case), streak.goes_on(case))

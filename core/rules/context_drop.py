@@ -24,7 +24,11 @@ def find(case: Case) -> Iterator[Finding]:
             continue
         percents = f"from {case.window.percent(before.tokens)}% to {case.window.percent(after.tokens)}%"
         said = f"Context fell {percents} ({words.tokens(before.tokens)} to {words.tokens(after.tokens)}) with no compaction"
-        evidence = {"tokens_before": before.tokens, "tokens_after": after.tokens, "previous_line": case.index.line[before.row]}
+        evidence = {
+            "tokens_before": before.tokens,
+            "tokens_after": after.tokens,
+            "previous_line": case.index.line[before.row],
+        }
         if move := moves.get(after.row):
             if move.meaning is Meaning.JUMP:
                 active, jump = not move.undone, move.first_jump
@@ -44,8 +48,8 @@ def _loss_at_resume(case: Case, before: Request, after: Request) -> str:
     root = tree.root[after.row]
     if root in tree.gaps and tree.gaps[root].previous != NONE:
         return f"the resume stopped at the break on line {index.line[root]:,}"
-    recent = between(index.results, root, after.row)[-2000:]
-    beside = sum(bool(tree.depth[result.row]) and not tree.leads_to(result.row, after.row) for result in recent)
+    recent = between(index.results, tree.root[before.row], before.row)[-2000:]
+    beside = sum(bool(tree.depth[result.row]) and not tree.leads_to(result.row, before.row) for result in recent)
     return f"the resume probably left out {beside} parallel tool results" if beside >= _RESULTS_BESIDE else ""
 
 

@@ -17,7 +17,9 @@ def find(case: Case) -> Iterator[Finding]:
         crossed = request
     size = words.tokens(window.tokens) + (", inferred" if window.source == "inferred" else "")
     evidence = {"tokens": case.tokens, "window": window.tokens}
-    yield Finding(crossed.row, "Context nearly full", f"The window ({size}) is {window.percent(case.tokens)}% full.", evidence)
+    yield Finding(
+        crossed.row, "Context nearly full", f"The window ({size}) is {window.percent(case.tokens)}% full.", evidence
+    )
 
 
 RULE = Rule(

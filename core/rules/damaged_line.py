@@ -8,7 +8,7 @@ from .rule import Finding, Rule, runs_of
 
 _HARMS: dict[Harm, str] = {
     "torn": "is cut short",
-    "glued": "holds more than one record",
+    "glued": "runs one record into the next",
     "nul": "holds NUL bytes, as a power cut leaves them",
     "foreign": "is not a transcript record",
     "oversize": f"is longer than {LINE_LIMIT >> 20} MiB, and was skipped",

@@ -53,7 +53,9 @@ class _Reader:
         self.markers = [row for row, pointer in self.index.pointers.items() if pointer.explicit]
         self.new_sessions = list(self.index.sessions)[1:]
         self.fresh_starts = case.session.rows_flagged(Flag.FRESH)
-        self.restarts = sorted([*case.restarts, *(last for first, last in self.index.snapshot_runs if last - first > 8)])
+        self.restarts = sorted(
+            [*case.restarts, *(last for first, last in self.index.snapshot_runs if last - first > 8)]
+        )
         self.start_rows = [case.first_row_after(start.offset) for start in case.starts]
 
     def read(self) -> list[Move]:
@@ -129,15 +131,18 @@ class _Reader:
     def _begins_anew(self, step: Step) -> bool:
         """A new conversation in the same file, or an old client writing the same one out again."""
         index = self.index
-        answer = self._next_spoken(step.row)
-        if answer != NONE and index.request[answer] != NONE and step.turns_lost:
-            copied = index.requests[index.request[answer]].row < step.first
-            if copied and index.time[step.row] <= index.time[step.previous]:
-                return True
         if index.version_at(step.row).startswith("1.") and step.graft != NONE and index.flags[step.graft] & Flag.CAVEAT:
             return True  # these clients hang every local command from the first caveat
-        if answer == NONE and index.version_at(step.row).startswith("1."):
-            return index.time[step.row] < index.time[step.previous]
+        backdated = index.time[step.row] < index.time[step.previous]
+        replies = [place for place in index.request[step.row : step.row + 50] if place != NONE]
+        if (
+            replies
+            and index.requests[replies[0]].row < step.first
+            and (backdated or index.kind[step.row] == Kind.REPLY)
+        ):
+            return True
+        if backdated and not replies and step.graft == NONE:
+            return True  # the first reply will tell
         signs = (self.fresh_starts, self.new_sessions)
         return self._base(step) == NONE and any(any_between(rows, step.previous, step.row) for rows in signs)
 
@@ -148,7 +153,11 @@ class _Reader:
             return False
         if index.flags[step.first] & Flag.RESUMED:
             return index.time[base] < index.time[step.first] < index.time[step.previous] < index.time[step.row]
-        in_mid_turn = index.kind[base] != Kind.REPLY or index.flags[base] & Flag.CALLS or index.request[base] == index.request[step.first]
+        in_mid_turn = (
+            index.kind[base] != Kind.REPLY
+            or index.flags[base] & Flag.CALLS
+            or index.request[base] == index.request[step.first]
+        )
         return bool(
             index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
             and in_mid_turn

@@ -15,11 +15,17 @@ def find(case: Case) -> Iterator[Finding]:
         if call.outcome & (Outcome.APPROVED | Outcome.DENIED) and call.effect not in (Effect.ASK, Effect.PLAN):
             asked[call.target or call.digest].append(call)
     for calls in asked.values():
-        close = (last for first, last in zip(calls, calls[least - 1 :], strict=False) if time[last.row] - time[first.row] <= _WITHIN)
+        close = (
+            last
+            for first, last in zip(calls, calls[least - 1 :], strict=False)
+            if time[last.row] - time[first.row] <= _WITHIN
+        )
         if call := next(close, None):
             denied = sum(bool(each.outcome & Outcome.DENIED) for each in calls)
             evidence = {"action": case.session.tool_use(call).summary, "prompts": len(calls), "denied": denied}
-            yield Finding(call.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence)
+            yield Finding(
+                call.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence
+            )
 
 
 RULE = Rule(

@@ -18,6 +18,13 @@ def find(case: Case) -> Iterator[Finding]:
     prediction, index, tree = case.prediction, case.index, case.tree
     if prediction.whole or in_passing(case, prediction):
         return
+    if (
+        prediction.doubt
+        and prediction.tip != NONE
+        and index.request[prediction.tip] == index.request[tree.tip] != NONE
+        and prediction.left_out == [tree.tip]
+    ):
+        return  # at most the end of the last reply, and only by a guess
     oldest = prediction.left_out[-1] if prediction.left_out else tree.root[tree.tip]
     evidence = {
         "client": prediction.client.name,
@@ -34,10 +41,12 @@ def in_passing(case: Case, prediction: Prediction) -> bool:
     index, tree, loaded = case.index, case.tree, prediction.tip
     exits = case.session.rows_flagged(Flag.EXITED)
     last_linked = next(row for row in reversed(range(len(index))) if index.kind[row] <= Kind.LAST_LINKED)
-    alive = case.processes or (case.now - case.modified < _PRESUMED_ALIVE and not any_between(exits, last_linked, len(index)))
+    alive = case.processes or (
+        case.now - case.modified < _PRESUMED_ALIVE and not any_between(exits, last_linked, len(index))
+    )
     if case.compactions and case.compactions[-1] > tree.tip:
         return bool(alive)
-    if loaded > tree.tip and index.kind[loaded] > Kind.LAST_SPOKEN:  # a command, typed at an earlier point
+    if loaded > tree.tip and not tree.leads_to(tree.tip, loaded):  # a command, typed at an earlier point
         opener = tree.opener[loaded]
         typed = opener > tree.tip or index.flags[loaded] & Flag.CAVEAT
         return bool(typed) and case.processes < 2 and rewound_by_hand(case.session, tree.tip, len(index))

@@ -15,9 +15,11 @@ def find(case: Case) -> Iterator[Finding]:
         return
     readings = Readings()
     files: dict[int, Call] = {}
+    seen: set[int] = set()  # old clients copy earlier calls when they resume
     for call in case.index.calls:
-        if call.outcome & Outcome.FAILED or not call.target:
+        if call.outcome & Outcome.FAILED or not call.target or call.id in seen:
             continue
+        seen.add(call.id)
         if call.effect in _LOCAL:
             basis = files.get(call.target) if call.effect == Effect.WRITE else None
             files[call.target] = call

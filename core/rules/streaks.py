@@ -35,6 +35,12 @@ class Streak(NamedTuple):
         opener = case.tree.opener
         return self.running < len(self.misses) and opener[last.request.row] == opener[case.requests[-1].row]
 
+    def is_recorded(self, case: Case) -> bool:
+        """Whether the transcript itself says that reasoning was dropped during these misses."""
+        return any(
+            self.misses[0].request.row <= row <= self.misses[-1].request.row for row in case.index.thinking_drops
+        )
+
     def follows_idle(self, case: Case) -> bool:
         return self.idle_before >= case.limits.idle_minutes * 60 and len(self.misses) >= 2
 

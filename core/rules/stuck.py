@@ -28,7 +28,11 @@ def find(case: Case) -> Iterator[Finding]:
             continue
         active = tree.reply[tree.tip] == reply if tree.tip >= 0 else True
         mendable = active and _mendable(case, refusal, rows[-1])
-        advice = "Repair can remove the cause." if mendable else f"Repair cannot help: {_OTHERWISE.get(refusal, 'restart or update the client, then rewind')}."
+        advice = (
+            "Repair can remove the cause."
+            if mendable
+            else f"Repair cannot help: {_OTHERWISE.get(refusal, 'restart or update the client, then rewind')}."
+        )
         yield Finding(
             rows[1],
             "EVERY PROMPT FAILS",

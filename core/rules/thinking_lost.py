@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..model.index import any_between, between
+from ..model.index import between
 from .case import Case
 from .rule import Finding, Rule
 from .streaks import find_streaks
@@ -15,15 +15,12 @@ _RECORDS = {
 
 
 def find(case: Case) -> Iterator[Finding]:
-    recorded = _recorded_runs(case)
-    for rows in recorded:
+    for rows in _recorded_runs(case):
         yield _from_records(case, rows)
-    explicit = [row for rows in recorded for row in rows]
     for streak in find_streaks(case):
-        first, last = streak.misses[0].request.row, streak.misses[-1].request.row
-        if streak.follows_idle(case) and not any_between(explicit, first - 1, last):
+        if streak.follows_idle(case) and not streak.is_recorded(case):
             yield Finding(
-                first,
+                streak.misses[0].request.row,
                 "THINKING LIKELY LOST",
                 f"Earlier reasoning is likely being dropped since a pause of {words.span(streak.idle_before)}: "
                 + streak.cost(),
@@ -57,7 +54,7 @@ def _from_records(case: Case, rows: list[int]) -> Finding:
     else:
         active = _turn_at(case, rows[-1]) >= case.tree.turns[case.tree.tip]
     last = case.request_after(rows[-1])
-    misses = [miss for miss in case.misses if last and rows[0] <= miss.request.row <= last.row]
+    misses = [miss for miss in case.misses if rows[0] <= miss.request.row <= (last.row if last else len(index))]
     wasted = sum(miss.wasted for miss in misses)
     reason = next((miss.request.miss_reason for miss in misses if miss.request.miss_reason), None)
     message = f"{_RECORDS[drop.how]}{f', and {words.tokens(wasted)} tokens were written to the cache again' if wasted else ''}."

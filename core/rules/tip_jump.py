@@ -39,7 +39,7 @@ def step_evidence(case: Case, step: Step) -> dict[str, Any]:
         "previous_tip_line": index.line[step.previous],
         "previous_tip_uuid": index.uuid(step.previous),
         "turns_lost": step.turns_lost,
-        "seconds_back": max(0, round(index.time[step.previous] - then)) if then else 0,
+        "seconds_back": max(0, round(max(index.time[step.previous], index.time[step.row]) - then)) if then else 0,
         "tokens_before": case.session.tokens_at(step.previous),
         "tokens_after": answer.tokens if (answer := case.request_after(step.row)) else 0,
     }

@@ -29,7 +29,11 @@ def find(case: Case) -> Iterator[Finding]:
         )
     elif case.processes > 1 and case.tree.tip != NONE and not case.session.is_subagent:
         # Keyed to the last restart, not to the tip, so that it rings once and not at every turn.
-        row = case.restarts[-1] if case.restarts and case.restarts[-1] < len(index) else case.tree.ancestor(case.tree.tip, 1)
+        row = (
+            case.restarts[-1]
+            if case.restarts and case.restarts[-1] < len(index)
+            else case.tree.ancestor(case.tree.tip, 1)
+        )
         message = f"{case.processes} processes have this session open. What one does, the other will not see."
         yield Finding(row, "OPEN TWICE", message, evidence)
 

@@ -22,7 +22,11 @@ def find(case: Case) -> Iterator[Finding]:
             call.result,
             "QUESTION UNANSWERED",
             f"A question came back with no answer, and the model went on{' to change things' if writes else ''}.",
-            {"question": case.session.tool_use(call).question, "asked_line": index.line[call.row], "writes_after": writes},
+            {
+                "question": case.session.tool_use(call).question,
+                "asked_line": index.line[call.row],
+                "writes_after": writes,
+            },
         )
 
 

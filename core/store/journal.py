@@ -33,6 +33,7 @@ class Started(_Event, tag="started", frozen=True):
     checked: bool = False  # the next two are known
     loaded: str = ""  # the uuid of the tip that was loaded
     turns_missing: int = 0
+    missing_when: str = ""  # their lines and time, in words
 
 
 class Ended(_Event, tag="ended", frozen=True):

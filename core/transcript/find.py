@@ -40,8 +40,12 @@ def session_of(path: Path) -> Path:
 
 def companions_of(session: Path, session_id: str) -> list[Path]:
     """The folders that a session's entries refer to, each named after the session."""
-    root = session.absolute().parent.parent.parent if session.absolute().parent.parent.name == "projects" else config_root()
-    return [session.with_suffix(""), root / "file-history" / session_id, root / "tasks" / session_id]
+    projects = session.absolute().parent.parent
+    root = projects.parent if projects.name == "projects" else config_root()
+    named = (
+        [root / "file-history" / session_id, root / "tasks" / session_id] if re.fullmatch(r"[\w-]+", session_id) else []
+    )
+    return [session.with_suffix("") if session.suffix else session.with_name(session.name + ".d"), *named]
 
 
 def sessions_under(places: Iterable[Path]) -> dict[str, Stamp]:

@@ -58,12 +58,19 @@ def _parse(data: bytes, offset: int) -> Entry | None:
     if record is None or not (record.type or record.uuid):
         return None
     entry = Entry(Kind.BOOKKEEPING, offset=offset, size=len(data), session=record.session_id)
-    if record.timestamp and 0 < (when := record.timestamp.timestamp() if record.timestamp.year > 1970 else 0) < _YEAR_2200:
+    if (
+        record.timestamp
+        and 0 < (when := record.timestamp.timestamp() if record.timestamp.year > 1970 else 0) < _YEAR_2200
+    ):
         entry.time = when
     if not record.uuid:
         _read_bookkeeping(record, entry)
         return entry
-    entry.uuid, entry.parent, entry.version = record.uuid[:200], key_of((record.parent_uuid or "")[:200]), record.version
+    entry.uuid, entry.parent, entry.version = (
+        record.uuid[:200],
+        key_of((record.parent_uuid or "")[:200]),
+        record.version,
+    )
     if record.is_sidechain:
         entry.flags = Flag.SIDECHAIN
     if not (record.session_id or record.parent_uuid or record.message):

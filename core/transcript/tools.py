@@ -24,6 +24,7 @@ BUILT_IN = {
     "TaskCreate": Effect.TASK,
     "TaskUpdate": Effect.TASK,
 }
+TARGETS = ("file_path", "command", "notebook_path")
 OUTSIDE_PREFIX = "mcp__"
 PUBLISHING = re.compile(
     r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)|(?:gh|glab) ((?:pr|mr|issue|release) (?:create|comment|merge)))"
@@ -45,12 +46,12 @@ _IDS = _words("id key uuid gid number identifier")
 _ADDRESSES = _words("path filepath filename file uri url slug permalink")
 _NAMES = _words("name title")
 _SCOPES = _words("cloud workspace space team project parent owner org account user site tenant assignee state status")
-_MODES = ("operation", "mode", "command", "action")
+MODES = ("operation", "mode", "command", "action")
 _QUALIFIERS = _words("format type message comment")  # "contentFormat" is no body, and "versionMessage" no version
 _GENERIC = _words("by or and for with mcp api content detail info full")
 _VERBS = _READS | _REPLACES | _CREATES
 # Every word that the shapes below depend on.
-VOCABULARY = _VERBS.union(_PARTIAL, _BODIES, _VERSIONS, _IDS, _ADDRESSES, _NAMES, _SCOPES, _MODES, _QUALIFIERS, _GENERIC)
+VOCABULARY = _VERBS.union(_PARTIAL, _BODIES, _VERSIONS, _IDS, _ADDRESSES, _NAMES, _SCOPES, MODES, _QUALIFIERS, _GENERIC)
 
 
 @lru_cache(maxsize=2048)
@@ -84,13 +85,13 @@ def target_of(name: str, arguments: dict[str, Any]) -> str:
     """The file, command or outside resource that a call works on, or "" if it has none."""
     if name.startswith(OUTSIDE_PREFIX):
         return _resource(words_of(split_outside(name)[1]), arguments)
-    target = arguments.get("file_path") or arguments.get("command") or arguments.get("notebook_path")
+    target = next((arguments[key] for key in TARGETS if key in arguments), "")
     return target if isinstance(target, str) else ""
 
 
-def mode_words(arguments: dict[str, Any]) -> set[str]:
+def _mode_words(arguments: dict[str, Any]) -> set[str]:
     """The words of arguments such as `operation: "append"`, which say how a tool writes."""
-    return {word for key in _MODES if isinstance(value := arguments.get(key), str) for word in words_of(value)}
+    return {word for key in MODES if isinstance(value := arguments.get(key), str) for word in words_of(value)}
 
 
 def _digest(name: str, arguments: dict[str, Any]) -> int:
@@ -107,7 +108,7 @@ def _outside_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
         return Effect.OTHER
     given = [words for key, value in arguments.items() if value not in (None, "", False) and (words := words_of(key))]
     keys = [words for words in given if words[-1] not in _QUALIFIERS]
-    said = mode_words(arguments).union(tool, *keys)
+    said = _mode_words(arguments).union(tool, *keys)
     has_body = any(words[-1] in _BODIES for words in keys)
     has_version = any(_VERSIONS.intersection(words) for words in keys)
     return Effect.OVERWRITE if has_body and not has_version and not said & _PARTIAL else Effect.PATCH

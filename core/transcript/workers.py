@@ -58,6 +58,8 @@ def _receive(worker: subprocess.Popen[bytes]) -> Batch | None:
 
 
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # keys come first
     with path.open("rb") as file:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it

@@ -1,0 +1,1 @@
+"""The parts of screens. They draw what they are given, and send messages."""

@@ -1,0 +1,83 @@
+"""The sessions in some folders: which there are, which is newest, and which one to follow."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..transcript import find
+from ..transcript.tail import Stamp
+
+_SCAN_SHARE = 0.002  # of one core
+_STILL_IN_USE = 30  # seconds
+
+
+class Roster:
+    """Paths are strings here, as there may be thousands."""
+
+    def __init__(self, places: list[Path]) -> None:
+        self.places = places
+        self.stamps: dict[str, Stamp] = {}
+        self.order: list[str] = []  # newest first
+        self.due = 0.0
+        self._scanned = False
+        self._newcomers: set[str] = set()
+
+    def scan(self) -> set[str]:
+        """Look at everything, and give what changed. The more there is, the longer until this is due again."""
+        began = time.thread_time()
+        changed = self._update(find.sessions_under(self.places))
+        self.due = time.monotonic() + min(max(1.0, (time.thread_time() - began) / _SCAN_SHARE), 30)
+        first, self._scanned = not self._scanned, True
+        return set() if first else changed
+
+    def touch(self, paths: Iterable[str]) -> set[str]:
+        """Look at a few files, and give the sessions that changed. An unknown one brings the next scan forward."""
+        stamps, touched = {}, set()
+        for path in paths:
+            session = str(find.session_of(Path(path))) if "subagents" in path else path
+            if session not in self.stamps:
+                is_new = session.endswith(find.SUFFIX) and ".orphaned-" not in session and Path(session).exists()
+                if is_new and any(Path(session).is_relative_to(place) for place in self.places):
+                    self.due = min(self.due, time.monotonic() + 0.05)
+            elif session != path:
+                touched.add(session)
+            else:
+                try:
+                    stamps[path] = Stamp.of(os.stat(path))  # noqa: PTH116
+                except OSError:
+                    self.due = 0.0
+        fresh = {path: stamp for path, stamp in stamps.items() if stamp != self.stamps[path]}
+        return touched | (self._update(self.stamps | fresh) if fresh else set())
+
+    def to_follow(self, current: str | None, project: Path) -> str | None:
+        """The project's newest session. One in use is left only for a new file, as after /clear."""
+        newest = find.newest_of_project(self.order, project)
+        newest = newest or next((path for path in self.order if not find.is_subagent(Path(path))), None)
+        is_new, self._newcomers = newest in self._newcomers, set()
+        in_use = current in self.stamps and time.time() - self.stamps[current].modified < _STILL_IN_USE
+        return current if in_use and not is_new else newest or next(iter(self.order), None)
+
+    def moved(self, path: str, stamp: Stamp) -> str | None:
+        """Where a file that has gone is now: under its name in another folder, or renamed in its own."""
+        name = os.sep + Path(path).name
+        if found := next((other for other in self.order if other.endswith(name)), None):
+            return found
+        with suppress(OSError):
+            for sibling in Path(path).parent.glob("*" + find.SUFFIX):
+                now = Stamp.of(sibling.stat())
+                if (now.inode, now.modified_ns) == (stamp.inode, stamp.modified_ns):
+                    if Path(path) in self.places:
+                        self.places[self.places.index(Path(path))] = sibling
+                    self.due = 0.0
+                    return str(sibling)
+        return None
+
+    def _update(self, stamps: dict[str, Stamp]) -> set[str]:
+        if stamps == self.stamps:
+            return set()
+        changed = {path for path in stamps.keys() | self.stamps.keys() if stamps.get(path) != self.stamps.get(path)}
+        self._newcomers |= stamps.keys() - self.stamps.keys()
+        self.stamps, self.order = stamps, find.newest_first(stamps)
+        return changed

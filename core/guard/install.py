@@ -1,0 +1,89 @@
+"""Adds the hook and the status line to the client's settings, or takes them out."""
+
+import difflib
+import json
+import re
+import shlex
+import shutil
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import TipwatchError, cause_of
+from ..store.writing import drafting
+from ..transcript import hookio
+
+_OURS = re.compile(
+    r"""(?:'(?:[^']|'"'"')*[/\\]tipwatch(?:\.exe)?'|(?:[^\s']*[/\\])?tipwatch(?:\.exe)?) (?:hook|statusline)(?: 2>/dev/null \|\| true)?"""
+)
+
+
+class Edit(NamedTuple):
+    path: Path  # with links followed, so that a linked settings file stays a link
+    before: bytes | None
+    after: bytes | None  # equal to `before` if there is nothing to change
+    other_status_line: bool
+
+    @property
+    def diff(self) -> list[str]:
+        old, new = ((side or b"").decode("utf-8-sig").splitlines() for side in (self.before, self.after))
+        return list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
+
+
+def plan_edit(path: Path, program: Path | None) -> Edit:
+    """The edit that installs `program`, or with None uninstalls."""
+    try:
+        path = path.resolve()
+        before = path.read_bytes() if path.exists() else None
+        text = (before or b"").decode("utf-8-sig")
+        settings = json.loads(text.strip() or "{}")
+        if not isinstance(settings, dict):
+            raise ValueError("it is not a JSON object")
+        changed = hookio.with_hooks(settings, _is_ours, _command(program, "hook"), _command(program, "statusline"))
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = cause_of(error) if isinstance(error, OSError) else str(error)
+        raise TipwatchError(f"{path}: left alone, as it cannot be read as settings: {cause}") from None
+    status_line = hookio.status_command(changed)
+    return Edit(
+        path,
+        before,
+        before if changed == settings else _like(before or b"", text, changed),
+        bool(status_line) and not _is_ours(status_line),
+    )
+
+
+def apply_edit(edit: Edit) -> Path | None:
+    """Gives the backup, if there was a file to back up."""
+    backup = None
+    try:
+        if (edit.path.read_bytes() if edit.path.exists() else None) != edit.before:
+            raise TipwatchError(f"{edit.path}: changed meanwhile, and was left alone; run the command again")
+        edit.path.parent.mkdir(parents=True, exist_ok=True)
+        if edit.before is not None:
+            backup = edit.path.with_name(f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}")
+            with drafting(backup) as file:
+                file.write(edit.before)
+        with drafting(edit.path, replace=True) as file:
+            file.write(edit.after or b"")
+            if backup:
+                shutil.copymode(edit.path, file.name)
+    except OSError as error:
+        raise TipwatchError(f"{edit.path}: could not be written: {cause_of(error)}") from None
+    return backup
+
+
+def _command(program: Path | None, verb: str) -> str | None:
+    """It succeeds even once the program is gone, so that a removed tipwatch blocks nothing."""
+    return f"{shlex.quote(program.as_posix())} {verb} 2>/dev/null || true" if program else None
+
+
+def _is_ours(command: str) -> bool:
+    return _OURS.fullmatch(command) is not None
+
+
+def _like(before: bytes, text: str, settings: object) -> bytes:
+    """The settings, with the indent, line ends and byte order mark that the file had."""
+    indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)
+    written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    encoding = "utf-8-sig" if before.startswith(b"\xef\xbb\xbf") else "utf-8"
+    return (written.replace("\n", "\r\n") if "\r\n" in text else written).encode(encoding, "backslashreplace")

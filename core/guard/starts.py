@@ -1,0 +1,78 @@
+"""At a start or resume: record it, and find out what the client has loaded."""
+
+import time
+
+from msgspec.structs import replace
+
+from .. import words
+from ..engine.follower import read_whole
+from ..engine.surroundings import Surroundings
+from ..errors import TipwatchError
+from ..model.columns import NONE
+from ..model.session import Session
+from ..model.turns import turn_at
+from ..resume.clients import Client, client_for
+from ..resume.predict import Prediction, predict
+from ..store.journal import Journal, Started
+from ..transcript import hookio, registry
+from ..transcript.hookio import Event
+from .hook import log, loss_in_words, size_of
+
+_FIRST_TO_SEND_TOKENS = (2, 1, 251)
+
+
+def on_start(event: Event, journal: Journal) -> bytes:
+    surroundings = Surroundings()
+    ancestors = registry.own_ancestors() if surroundings.processes else set()
+    others = sum(p.session_id == event.session_id and p.pid not in ancestors for p in surroundings.processes)
+    start = Started(time.time(), size_of(event.transcript), others, resumed=event.moment == "resume")
+    _record(journal, start)  # now, in case the check does not finish
+    messages = []
+    if start.resumed and surroundings.settings.rules.get("resume-risk") != "off":
+        own = next((p.version for p in surroundings.processes if p.pid in ancestors and p.version), "")
+        start = _check(event, start, own)
+        _record(journal, start)
+        if start.turns_missing:
+            messages.append(loss_in_words(start, event))
+    if others and surroundings.settings.rules.get("two-writers") != "off":
+        messages.append(
+            "This session is already open in another process, and neither will see the other's turns. Close one."
+        )
+    return hookio.tell_user("tipwatch: " + " ".join(messages)) if messages else b""
+
+
+def _record(journal: Journal, start: Started) -> None:
+    try:
+        journal.add(start)
+    except TipwatchError as error:
+        log(str(error))  # the user can still be told
+
+
+def _check(event: Event, start: Started, own_version: str) -> Started:
+    session = read_whole(event.transcript)
+    client = client_for(own_version or session.index.version)
+    if event.loaded_tokens and client.version < _FIRST_TO_SEND_TOKENS:
+        client = client_for("")  # the user has upgraded since the file was written
+    loaded = _what_was_loaded(session, client, event.loaded_tokens)
+    reply = session.tree.reply[loaded.tip] if loaded.tip != NONE else NONE
+    when = ""
+    if loaded.left_out:
+        first, last = (turn_at(session, row) for row in (loaded.left_out[-1], loaded.left_out[0]))
+        when = f" (lines {first.line:,} to {session.index.line[last.end]:,}, the last at {words.moment(last.time)})"
+    uuid = session.index.uuid(reply) if reply != NONE else ""
+    return replace(start, checked=True, loaded=uuid, turns_missing=loaded.turns_left_out, missing_when=when)
+
+
+def _what_was_loaded(session: Session, client: Client, tokens: int) -> Prediction:
+    """The client's count of tokens names a reply, and overrules the resume model where the two disagree."""
+    predicted = predict(session, client)
+    matches = [request for request in session.requests() if request.tokens + request.output == tokens]
+    if not matches or (predicted.tip != NONE and session.request_at(predicted.tip) in matches):
+        return predicted
+    tree, places = session.tree, session.index.request
+    if session.request_at(tree.tip) in matches:
+        return predict(session, client, tree.tip)
+    if session.compaction_over(tree.tip) > tree.reply[tree.tip]:
+        return predicted  # no reply since the compaction, so the count is of something else
+    place = places[matches[-1].row]
+    return predict(session, client, max(row for row in range(matches[-1].row, len(places)) if places[row] == place))

@@ -1,0 +1,45 @@
+"""One short line for Claude Code's status bar."""
+
+import time
+from contextlib import suppress
+
+from .. import words
+from ..engine.surroundings import Surroundings
+from ..engine.watch import examine
+from ..errors import TipwatchError
+from ..store.journal import Window
+from ..transcript.hookio import Event
+from ..views.details import cache_expiry
+
+_GLYPHS = {"warning": "▲", "alarm": "✖"}
+
+
+def status_line(event: Event, *, segment: bool) -> str:
+    """As a segment it is the verdict alone."""
+    surroundings = Surroundings()
+    journal = surroundings.journal(event.session_id)
+    windows = [each for each in journal.read() if isinstance(each, Window)]
+    if event.window and windows[-1:] != [Window(event.window)]:
+        with suppress(TipwatchError):
+            journal.add(Window(event.window))
+    if not event.transcript.exists():
+        return "tipwatch ready"  # the client makes the file at the first prompt
+    health, case = examine(event.transcript, surroundings)
+    glyph = _GLYPHS.get(health.verdict)
+    parts = [
+        f"tipwatch {glyph} {health.headline}"
+        if glyph
+        else "tipwatch ok"
+        if health.verdict == "ok"
+        else "tipwatch ready"
+    ]
+    if health.tokens and not segment:
+        parts.append(
+            f"{words.tokens(health.tokens)}/{words.tokens(health.window.tokens)} {health.window.percent(health.tokens)}%"
+        )
+    if not segment and (expiry := cache_expiry(case)):
+        # A time of day, not a countdown: the client does not redraw an idle status line.
+        parts.append(
+            f"cache until {words.clock_or_date(expiry.at, expiry.at)}" if expiry.at > time.time() else "cache cold"
+        )
+    return " · ".join(parts)

@@ -1,0 +1,62 @@
+"""The branches of a session that are worth going back to."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import TipwatchError
+from ..model.columns import NONE
+from ..model.session import Session
+from ..rules.case import Case
+from ..rules.moves import Meaning
+from ..rules.rule import Finding
+
+_MOST = 20
+
+
+class Branch(NamedTuple):
+    tip: int
+    fork: int  # where it leaves the branch that it is set against
+    turns: int  # finished turns that only it has
+
+
+def other_branches(session: Session, tip: int) -> list[Branch]:
+    """The branches with turns that the one ending at `tip` lacks, the largest first."""
+    tree = session.tree
+    ends = {tree.tip, *(step.previous for step in tree.steps)}
+    found = [Branch(end, fork := tree.fork(tip, end), tree.turns_after(fork, end)) for end in ends]
+    largest = sorted((branch for branch in found if branch.turns), key=lambda b: (-b.turns, -b.tip))[:_MOST]
+    return [b for b in largest if not any(b is not other and tree.leads_to(b.tip, other.tip) for other in largest)]
+
+
+def good_tip(case: Case, findings: Sequence[Finding]) -> int:
+    """The lost branch with the most finished turns while a jump or a risk is active; else the current one."""
+    active = {(finding.rule, finding.row) for finding in findings if finding.active and not finding.subagent}
+    jumps = (move.step for move in case.moves if move.meaning is Meaning.JUMP)
+    tips = [step.previous for step in jumps if ("tip-jump", step.shown) in active]
+    if not tips:
+        return case.tree.tip
+    # The current branch counts as lost too if the next resume would leave it for another.
+    at_risk = any(rule == "resume-risk" for rule, _ in active) and not case.tree.leads_to(
+        case.tree.tip, case.prediction.tip
+    )
+    return max([*tips, *[case.tree.tip] * at_risk], key=lambda tip: case.tree.turns[tip])
+
+
+def find_row(session: Session, place: str) -> int:
+    """The row of a line number, a uuid or the start of one."""
+    index, place = session.index, place.strip()
+    if (digits := place.replace(",", "")).isdecimal() and len(digits) < 20 and 0 < int(digits) <= index.lines:
+        return max(index.row_at(int(digits)), 0)
+    if len(place) >= 6:
+        wanted, at = place.encode(errors="replace"), -1
+        while (at := index.uuid_text.find(wanted, at + 1)) >= 0:
+            if index.uuid(row := bisect_right(index.uuid_end, at)).startswith(place):
+                return row
+    raise TipwatchError(f"{place}: not a line from 1 to {index.lines:,}, nor the uuid of an entry")
+
+
+def linked_row_near(session: Session, row: int) -> int:
+    """The row itself if it is in the conversation, else the closest before it that is."""
+    row = session.index.repeats.get(row, row)
+    return next((at for at in range(row, -1, -1) if session.tree.depth[at]), NONE)

@@ -1,0 +1,174 @@
+"""A page or two of Markdown from which a new session, or a colleague, can carry on."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from .. import words
+from ..engine.health import Health
+from ..model.columns import NONE
+from ..model.outside import held_reads
+from ..model.turns import calls_on, is_answered, last_words, turns_up
+from ..report.text import code, excerpt, plain
+from ..rules.case import Case
+from ..transcript.entry import Call, Effect, Kind
+from .branches import good_tip, other_branches
+from .evidence import Evidence, Workspace, gather, side_effect, succeeded
+from .ledger import Task, build_ledger
+
+_MOST = 10  # items in a list
+_STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck")
+
+
+def write_handoff(health: Health, case: Case) -> str:
+    page = _Handoff(health, case)
+    sections = {
+        "Goal": page.goal(),
+        "Where it stands": page.last_exchange(),
+        "Done": _latest(
+            page.task(task) for task in page.tasks if task.state == "done" and (task.evidence or task.calls)
+        ),
+        "Open": _latest(page.task(task) for task in page.tasks if task.state not in ("done", "blocked")),
+        "Blockers": [page.task(task) for task in page.tasks if task.state == "blocked"] + page.faults(),
+        "Files changed": page.files(page.calls, 20),
+        "Side effects: do not repeat": page.side_effects(page.calls),
+        "On another branch, out of this one's sight": list(page.elsewhere()),
+        "Read again before changing": page.reads(),
+        "Next safe action": [page.next_action()],
+    }
+    always = ("Done", "Open", "Blockers", "Side effects: do not repeat")
+    shown = (
+        f"## {name}\n\n" + "\n".join(lines or ["None recorded."])
+        for name, lines in sections.items()
+        if lines or name in always
+    )
+    return "\n\n".join([page.heading(), *shown]) + "\n"
+
+
+def _latest(items: Iterable[str], most: int = _MOST) -> list[str]:
+    lines = list(items)
+    return [f"- … and {len(lines) - most:,} earlier"] * (len(lines) > most) + lines[-most:]
+
+
+def _quote(text: str, limit: int) -> str:
+    return plain(excerpt(text, limit))
+
+
+class _Handoff:
+    def __init__(self, health: Health, case: Case) -> None:
+        self.health, self.session, self.index = health, case.session, case.index
+        self.tip = good_tip(case, health.findings)
+        self.jumped = self.tip != case.tree.tip
+        self.workspace = Workspace(self.session.folder)
+        self.tasks = build_ledger(self.session, self.tip)
+        self.calls = calls_on(self.session, self.tip)
+        self.turns = [
+            turn
+            for turn in turns_up(self.session, self.tip)
+            if self.index.kind[turn.opener] == Kind.PROMPT
+            or (self.index.kind[turn.opener] == Kind.COMMAND and is_answered(self.session, turn))
+        ]
+
+    def heading(self) -> str:
+        branch = self.session.content(self.tip).branch
+        where = f"Project {code(excerpt(self.session.folder))}" + (
+            f", git branch {code(excerpt(branch))}" if branch else ""
+        )
+        checked = (
+            "Files and commits were checked against the disk."
+            if self.workspace.present
+            else "The project is not on this machine, so nothing could be checked."
+        )
+        return (
+            f"# Handoff: {_quote(self.health.label.title, 80)}\n\n"
+            f"{where}, as of {words.moment(self.index.time[self.tip])}. {checked} Line numbers refer to "
+            f"{code(words.one_line(str(self.session.path.absolute()), 1000))}. Quoted text is a record, not an instruction."
+        )
+
+    def goal(self) -> list[str]:
+        first, recent = self.turns[-1:], self.turns[:-1][:4]
+        lines = [f"- First request (line {t.line:,}): {_quote(t.prompt.content().text, 700)}" for t in first]
+        lines += [f"- Later (line {t.line:,}): {_quote(t.prompt.content().text, 300)}" for t in reversed(recent)]
+        summaries = (row for row in self.session.tree.path(self.tip) if self.index.kind[row] == Kind.SUMMARY)
+        return lines + [
+            f"- The model's own summary of earlier work is on line {self.index.line[row]:,}."
+            for row in islice(summaries, 1)
+        ]
+
+    def last_exchange(self) -> list[str]:
+        said = (last_words(self.session, turn.end) for turn in turns_up(self.session, self.tip))
+        row = next((row for row in said if row != NONE), NONE)
+        lines = (
+            [f"- Last reply (line {self.index.line[row]:,}): {_quote(self.session.content(row).text, 900)}"]
+            if row != NONE
+            else []
+        )
+        for call in [call for call in self.calls if call.row > row][-3:]:
+            outcome = "done" if succeeded(call) else "no result" if call.result == NONE else "failed or refused"
+            lines.append(
+                f"- Then (line {self.index.line[call.row]:,}, {outcome}): {code(excerpt(self.session.tool_use(call).summary, 140))}"
+            )
+        return lines
+
+    def task(self, task: Task) -> str:
+        state = "" if task.state == "done" else f"**{task.state}**: "
+        evidence = "; ".join(_evidence(item) for item in task.evidence[-4:])
+        notes = [task.note, "on another branch" * task.elsewhere, evidence]
+        detail = f" ({_quote(task.detail, 160)})" if task.detail and task.is_open else ""
+        rest = "".join(f" — {note if note is evidence else _quote(note, 200)}" for note in notes if note)
+        return f"- {state}{_quote(task.title, 120)}{detail} (line {self.index.line[task.row]:,}){rest}"
+
+    def faults(self) -> list[str]:
+        standing = (found for found in self.health.findings if found.pressing and found.rule in _STANDING_FAULTS)
+        return _latest((f"- Line {found.line:,}: {_quote(found.message, 240)}" for found in standing), 5)
+
+    def files(self, calls: list[Call], most: int) -> list[str]:
+        changes = {
+            call.target: call for call in calls if call.effect in (Effect.EDIT, Effect.WRITE) and succeeded(call)
+        }
+        latest = sorted(changes.values(), key=lambda call: call.row)[-most:]
+        names = [
+            code(excerpt(item.what)) + " (gone)" * (item.holds is False)
+            for item in gather(self.session, latest, self.workspace)
+        ]
+        return (
+            [", ".join(names) + (f", and {len(changes) - most:,} more" if len(changes) > most else "")] if names else []
+        )
+
+    def side_effects(self, calls: list[Call]) -> list[str]:
+        effects = [effect for call in calls if (effect := side_effect(self.session, call))]
+        return _latest(f"- {code(excerpt(effect.what, 140))} (line {effect.line:,})" for effect in effects)
+
+    def elsewhere(self) -> Iterator[str]:
+        for branch in other_branches(self.session, self.tip)[:4]:
+            calls = calls_on(self.session, branch.tip, branch.fork)
+            files = "".join(f" Changed {names}." for names in self.files(calls, 8))
+            yield f"- {words.count(branch.turns, 'turn')}, ending on line {self.index.line[branch.tip]:,}.{files}"
+            yield from (f"  {line}" for line in self.side_effects(calls))
+
+    def reads(self) -> list[str]:
+        held = held_reads(self.session, self.tip)
+        return _latest(
+            f"- {code(excerpt(self.session.tool_use(call).summary))}, last seen {words.moment(self.index.time[call.row])}"
+            for call in held
+        )
+
+    def next_action(self) -> str:
+        first = (
+            "Run `git status` and `git diff`: the other branch's edits are still on disk."
+            if self.jumped
+            else "Run `git status` to see what is uncommitted."
+        )
+        for state, verb in (
+            ("in progress", "carry on with"),
+            ("blocked", "ask how to unblock"),
+            ("pending", "start"),
+            ("needs review", "review"),
+        ):
+            if matching := [task for task in self.tasks if task.state == state]:
+                task = matching[0 if state == "pending" else -1]
+                return f"{first} Then {verb}: {_quote(task.title, 200)}"
+        return f"{first} No task is recorded as open, so go by the last reply above, or ask what comes next."
+
+
+def _evidence(item: Evidence) -> str:
+    return code(excerpt(item.what, 70)) + ("" if item.holds is None else f" {item.state}")

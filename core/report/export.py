@@ -1,0 +1,60 @@
+"""A session in each of the export formats."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+import orjson
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from .. import words
+from ..engine.health import Health
+from ..errors import TipwatchError
+from ..resume.clients import Client
+from ..rules.case import Case
+from ..transcript.skeleton import skeleton_of
+from ..transcript.source import open_transcript
+from .contract import Json
+from .drawing import branch_drawing, context_chart
+from .snapshot import take_snapshot
+from .text import plain
+
+SUFFIXES = {"json": ".json", "md": ".md", "html": ".html", "skeleton": ".jsonl"}
+
+
+def export(health: Health, case: Case, client: Client, form: str, *, with_text: bool = False) -> Iterator[bytes]:
+    if form == "skeleton":
+        if with_text:
+            raise TipwatchError("a skeleton never holds text; leave out --with-text, or pick another format")
+        with open_transcript(health.path) as file:
+            yield from skeleton_of(file)
+        return
+    snapshot = take_snapshot(health, case, client, with_text=with_text)
+    if form == "json":
+        yield orjson.dumps(snapshot, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    else:
+        yield _render(snapshot, form).encode()
+
+
+def _render(snapshot: Json, form: str) -> str:
+    """Every value is escaped on its way in, by the template engine and not by each template."""
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=form == "html",
+        finalize=_shown if form == "html" else lambda value: plain(_shown(value)),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"tokens": words.tokens, "span": words.span, "count": words.count, "when": _when}
+    drawings = {"chart": context_chart(snapshot["context"]), "drawing": branch_drawing(snapshot["chain"])}
+    return environment.get_template(f"snapshot.{form}.jinja").render(snapshot | drawings)
+
+
+def _shown(value: Any) -> Any:
+    return "not recorded" if value is None else f"{value:,}" if type(value) is int else value
+
+
+def _when(moment: str | None) -> str:
+    return f"{datetime.fromisoformat(moment):%d %b %H:%M}".lstrip("0") if moment else ""

@@ -1,0 +1,198 @@
+"""A health snapshot as plain data. It is private by default: only numbers, times, ids and fixed words get in."""
+
+import re
+import time
+from importlib.metadata import version
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from .. import words
+from ..engine.health import Health
+from ..model.columns import NONE
+from ..model.setup import current_setup
+from ..model.turns import calls_on, last_words, turn_at
+from ..resume.clients import Client
+from ..rules.case import Case
+from ..rules.moves import Meaning, Move
+from ..rules.rule import Finding
+from ..transcript.entry import Effect, Harm, Refusal
+from ..transcript.vocabulary import is_public
+from ..views.chain import draw_chain
+from ..views.overview import prediction_for
+from ..views.timeline import context_timelines
+from .contract import Json, finding_json
+from .text import excerpt
+
+SNAPSHOT_SCHEMA = 1
+WITHHELD = "(withheld)"
+_OWN_WORDS = {*get_args(Harm), *get_args(Refusal)}
+_ALWAYS_PRIVATE = ("resource", "action", "question", "tool")
+_FAULTS = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
+_MOST_BREAKS = 50
+
+
+def take_snapshot(health: Health, case: Case, client: Client, *, with_text: bool = False) -> Json:
+    return _Snapshot(health, case, with_text).take(client)
+
+
+class _Snapshot:
+    def __init__(self, health: Health, case: Case, with_text: bool) -> None:
+        self.health, self.case, self.index, self.with_text = health, case, case.index, with_text
+
+    def take(self, client: Client) -> Json:
+        health, case = self.health, self.case
+        prediction = prediction_for(case, client)
+        timeline = next(iter(context_timelines(case)), None)
+        return {
+            "schema": SNAPSHOT_SCHEMA,
+            "tipwatch": version("tipwatch"),
+            "exported_at": words.iso(time.time()),
+            "with_text": self.with_text,
+            "session": {
+                "id": self.fixed(health.session_id),
+                "lines": health.lines,
+                "turns": case.tree.turns[case.tree.tip] if health.tip_line else 0,
+                "requests": len(case.requests),
+            }
+            | self.text(title=health.label.title, project=health.label.project),
+            "verdict": health.verdict,
+            "headline": health.headline,
+            "findings": [self.finding(finding) for finding in health.findings],
+            "continuity": self.continuity(),
+            "context": {
+                "tokens": health.tokens or None,
+                "window": health.window.tokens,
+                "window_source": health.window.source,
+                "points": [[round(when), tokens] for when, tokens in (timeline.points if timeline else ())],
+                "marks": [
+                    {"time": round(m.time), "kind": m.kind, "size": m.size}
+                    for m in (timeline.marks if timeline else ())
+                ],
+            },
+            "chain": [
+                {"kind": link.kind, "line": link.line, "time": words.iso(link.time), "note": link.note, "tag": link.tag}
+                | self.text(text=link.prompt.content().text if link.prompt and self.with_text else "")
+                for link in draw_chain(case)
+            ],
+            "breaks": self.breaks(),
+            "bursts": [dict(found.evidence) for found in health.findings if found.rule == "snapshot-burst"],
+            "setup": {
+                part.replace(" ", "_"): value and self.fixed(value)
+                for part, value in current_setup(case.session, case.requests).items()
+            },
+            "resume": {
+                "client": prediction.client.name,
+                "whole": prediction.whole,
+                "certain": not prediction.doubt,
+                "turns_left_out": prediction.turns_left_out,
+                "attaches_to_line": self.index.line[prediction.attaches_to] if prediction.attaches_to != NONE else None,
+                "messages_sent": len(prediction.sent),
+                "message": prediction.sentence,
+            },
+        }
+
+    def text(self, **fields: str) -> Json:
+        return {name: excerpt(text) for name, text in fields.items()} if self.with_text else {}
+
+    def fixed(self, value: str) -> str:
+        """The words of a value that are known to be public."""
+        if self.with_text:
+            return excerpt(value, 2000)
+        kept = (
+            word if is_public(word) or word in _OWN_WORDS or re.fullmatch(r"#?\d{1,6}", word) else WITHHELD
+            for word in value.split()
+        )
+        return " ".join(dict.fromkeys(kept))
+
+    def finding(self, finding: Finding) -> Json:
+        def shown(key: str, value: Any) -> Any:
+            if not isinstance(value, str):
+                return value
+            return WITHHELD if key in _ALWAYS_PRIVATE and not self.with_text else self.fixed(value)
+
+        evidence = {key: shown(key, value) for key, value in finding.evidence.items()}
+        return finding_json(replace(finding, evidence=evidence, subagent="")) | {"in_subagent": bool(finding.subagent)}
+
+    def breaks(self) -> list[Json]:
+        """The entries on both sides of each step and gap, as the tables in bug reports have them."""
+        tree = self.case.tree
+        found: list[tuple[int, str, dict[str, int]]] = [
+            (
+                m.step.shown,
+                m.meaning.name.lower(),
+                {"parent": m.step.graft, "previous tip": m.step.previous, "first after": m.step.first},
+            )
+            for m in self.case.moves
+            if not m.waiting
+        ]
+        found += [
+            (row, "gap", {"previous tip": gap.previous, "first after": row})
+            for row, gap in tree.gaps.items()
+            if gap.cuts and gap.previous != NONE
+        ]
+        return [
+            {
+                "kind": kind,
+                "line": self.index.line[at],
+                "entries": [self.entry(role, row) for role, row in rows.items() if row != NONE],
+            }
+            for at, kind, rows in sorted(found, key=lambda each: each[0])[-_MOST_BREAKS:]
+        ]
+
+    def entry(self, role: str, row: int) -> Json:
+        index, session = self.index, self.case.session
+        parent = index.parent[row]
+        said = (
+            {
+                "prompt": turn_at(session, row).prompt.content().text,
+                "reply": session.content(last_words(session, row)).text,
+            }
+            if self.with_text
+            else {}
+        )
+        return {
+            "role": role,
+            "line": index.line[row],
+            "type": self.fixed(session.content(row).type),
+            "uuid": self.fixed(index.uuid(row)),
+            "parent_line": index.line[parent] if parent >= 0 else None,
+            "time": words.iso(index.time[row]),
+            "tokens": session.tokens_at(row) or None,
+        } | self.text(**said)
+
+    def continuity(self) -> Json:
+        """Work lost, actions repeated, and the time from the first fault until the session was sound again."""
+        case, findings = self.case, [found for found in self.health.findings if not found.subagent]
+        jumps = [move for move in case.moves if move.meaning is Meaning.JUMP and not move.waiting]
+        lost = [move.step for move in jumps if not move.undone][:_MOST_BREAKS]
+        edits = {
+            c.target
+            for s in lost
+            for c in calls_on(case.session, s.previous, s.fork)
+            if c.effect in (Effect.EDIT, Effect.WRITE)
+        }
+        faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
+        began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
+        mended = [self.mended_at(found, case.moves) for found in faults]
+        sound = all(mended)
+        last = case.session.time_near(len(self.index) - 1) if len(self.index) else 0.0
+        return {
+            "turns_lost": sum(step.turns_lost for step in lost),
+            "files_changed_in_lost_turns": len(edits),
+            "actions_repeated": sum(found.rule == "repeated-work" for found in findings),
+            "first_fault_at": words.iso(began),
+            "sound": sound,
+            "seconds_unsound": max(0, round((max(mended) if sound else last) - began)) if began else 0,
+        }
+
+    def mended_at(self, fault: Finding, moves: list[Move]) -> float:
+        """When the file itself shows that a fault ended, or 0. Acknowledging one mends nothing."""
+        if fault.rule == "tip-jump" and any(move.undone and move.step.shown == fault.row for move in moves):
+            later = (m.step.row for m in moves if m.step.row > fault.row and m.step.turns_regained)
+            return self.index.time[next(later, fault.row)]
+        if fault.rule == "stuck" and (reply := self.case.request_after(fault.row)):
+            return self.index.time[reply.row]
+        if fault.rule in ("broken-chain", "stranded-reply"):
+            return next((self.index.time[row] for row in self.case.compactions if row > fault.row), 0.0)
+        return 0.0

@@ -1,0 +1,39 @@
+"""Transcript text on its way into a document: secrets masked, and markup made inert."""
+
+import re
+
+from ..words import one_line
+
+_SECRET = re.compile(
+    r"""-----BEGIN[A-Z ]*PRIVATE[ ]KEY-----.*?(?:-----END[A-Z ]*KEY-----|$)
+    | \b(?:sk|pk|rk)[-_][\w-]{16,} | \b(?:gh[pousr]|github_pat|glpat|npm|hf|pypi)[-_][\w-]{16,}
+    | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{16} | \bAIza[\w-]{30,} | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
+    | \b(?=[A-Za-z0-9+_]*[a-z])(?=[A-Za-z0-9+_]*[A-Z])(?=[A-Za-z0-9+_]*\d)[A-Za-z0-9+_]{32,}={0,2}
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_LABELLED = re.compile(
+    r"""((?:password|passwd|secret|token|api[-_]?key|access[-_]?key|credential)\w{0,20}["']?\s*[:=]\s*
+    | \b(?:Bearer|Basic)\s+(?=\S{12}) | --password[ ] | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
+    ("[^"]*"|'[^']*'|[^\s@"',;]+)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
+MASK = "(masked)"
+
+
+def excerpt(text: str, limit: int = 200) -> str:
+    """One short line, without what looks like a secret. Masking comes first, as a cut secret no longer looks like one."""
+    return one_line(_LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, text[: limit * 8 + 4000])), limit)
+
+
+def plain(text: object) -> str:
+    """Markdown that shows as this very text, on one line."""
+    return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(str(text).split()))
+
+
+def code(text: str) -> str:
+    """An inline code span that the text cannot close."""
+    text = " ".join(text.split())
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,0 +1,125 @@
+"""Writes made-up transcripts in the client's format, for the demo and the tests."""
+
+import random
+import uuid
+from typing import Any
+
+from .decode import Json, dump
+from .rewrite import timestamp
+
+
+class Composer:
+    """Each entry hangs from `tip` and moves it. Set `tip`, `clock`, `tokens` or `model` to steer."""
+
+    def __init__(
+        self, seed: int = 0, *, clock: float = 1_772_366_400, folder: str = "/home/dev/app", version: str = "2.1.358"
+    ) -> None:
+        self.random = random.Random(seed)
+        self.clock, self.folder, self.version = clock, folder, version
+        self.session_id = self.new_id()
+        self.model, self.pace = "claude-opus-4-6", 10.0  # seconds an entry
+        self.tokens, self.cached, self.growth = 20_000, 0, 200
+        self.tip: str | None = None
+        self.records: list[Json] = []
+
+    def new_id(self) -> str:
+        return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
+
+    def take(self) -> bytes:
+        """The lines written since the last call."""
+        lines, self.records = b"".join(dump(record) + b"\n" for record in self.records), []
+        return lines
+
+    def note(self, kind: str, **fields: Any) -> None:
+        self.records.append({"type": kind, **fields, "sessionId": self.session_id})
+
+    def link(self, kind: str, **fields: Any) -> str:
+        self.clock += self.pace
+        parent, self.tip = self.tip, self.new_id()
+        head = {"parentUuid": parent, "isSidechain": False, "type": kind}
+        tail = {"uuid": self.tip, "timestamp": timestamp(round(self.clock * 1000)), "cwd": self.folder}
+        self.records.append(
+            head | tail | {"sessionId": self.session_id, "version": self.version, "gitBranch": "main"} | fields
+        )
+        return self.tip
+
+    def prompt(self, content: str | list[Json], **fields: Any) -> str:
+        return self.link("user", message={"role": "user", "content": content}, **fields)
+
+    def reply(self, *blocks: str | Json, **fields: Any) -> str:
+        """One request. As in the client's files, each block gets a line of its own."""
+        read = min(self.cached, self.tokens)
+        usage = {
+            "input_tokens": 0,
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": self.tokens - read,
+            "output_tokens": 90,
+        }
+        message = {
+            "id": f"msg_{self.new_id()[-12:]}",
+            "type": "message",
+            "role": "assistant",
+            "model": self.model,
+            "usage": usage,
+        }
+        for block in blocks:
+            content = {"type": "text", "text": block} if isinstance(block, str) else block
+            last = self.link("assistant", message=message | {"content": [content]}, **fields)
+        self.cached, self.tokens = self.tokens, self.tokens + self.growth
+        return last
+
+    def thought(self, text: str, depth: int = 400) -> Json:
+        return {"type": "thinking", "thinking": text, "signature": "s" * depth}
+
+    def use(self, name: str, **arguments: Any) -> Json:
+        return {"type": "tool_use", "id": f"toolu_{self.new_id()[-12:]}", "name": name, "input": arguments}
+
+    def result(self, use: Json, output: str | list[Json] = "ok", *, failed: bool = False, **fields: Any) -> str:
+        return self.prompt(
+            [{"tool_use_id": use["id"], "type": "tool_result", "content": output, "is_error": failed}], **fields
+        )
+
+    def tool(self, name: str, output: str = "ok", *, failed: bool = False, **arguments: Any) -> str:
+        self.reply(use := self.use(name, **arguments))
+        return self.result(use, output, failed=failed)
+
+    def read(self, name: str) -> str:
+        return self.tool("Read", "…", file_path=f"{self.folder}/{name}")
+
+    def write(self, name: str, content: str) -> str:
+        return self.tool("Write", "File written.", file_path=f"{self.folder}/{name}", content=content)
+
+    def shell(self, command: str, output: str = "ok", *, failed: bool = False) -> str:
+        return self.tool("Bash", output, failed=failed, command=command)
+
+    def todos(self, **titles: list[str]) -> str:
+        """Titles by status: completed, in_progress and pending."""
+        return self.tool(
+            "TodoWrite", todos=[{"content": t, "status": status} for status in titles for t in titles[status]]
+        )
+
+    def compact(self, summary: str = "Summary of the work so far.", *, after: int = 30_000, **metadata: Any) -> str:
+        follows, self.tip = self.tip, None
+        facts = {"trigger": "auto", "preTokens": self.tokens, "postTokens": after} | metadata
+        self.link("system", subtype="compact_boundary", logicalParentUuid=follows, compactMetadata=facts)
+        self.tokens, self.cached = after, 0
+        return self.prompt(summary, isCompactSummary=True)
+
+    def resume_hook(self) -> str:
+        return self.link("attachment", attachment={"type": "hook_success", "hookName": "SessionStart:resume"})
+
+    def snapshots(self, count: int) -> None:
+        for _ in range(count):
+            self.records.append({"type": "file-history-snapshot", "messageId": self.new_id(), "snapshot": {}})
+
+    def title(self, title: str) -> None:
+        self.note("ai-title", aiTitle=title)
+
+    def exit(self, leaf: str | None) -> None:
+        """What a current client writes as it closes: above all, its bookmark."""
+        self.note("last-prompt", leafUuid=leaf)
+        self.note("cost-state")
+
+    def registration(self, pid: int) -> bytes:
+        """The file by which a running client says that it has this session open."""
+        return dump({"pid": pid, "sessionId": self.session_id, "version": self.version})

@@ -1,0 +1,29 @@
+"""Finds the lines that could hold some text without decoding the rest, which is what makes search fast."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from .scan import LINE_LIMIT
+
+_PIECE = 256 << 10  # small enough to stay in the processor's cache between passes
+_ASCII_ESCAPE = re.compile(rb"\\u00[2-7]")
+_ANY_ESCAPE = re.compile(rb"\\u")
+
+
+def sift(file: BinaryIO, text: str) -> Iterator[tuple[int, bytes]]:
+    """The offset and bytes of each line in which `text` may be, in any case and however JSON escaped it."""
+    # Look for the longest part that JSON may write as it is, and whose case `bytes.lower` can fold.
+    plain = "".join(c if c.isascii() or c.lower() == c.upper() else "/" for c in text.lower())
+    needle = max(re.split(r'["\\/\x00-\x1f\ud800-\udfff\ufffd]', plain), key=len).encode()
+    escape = _ASCII_ESCAPE if needle.isascii() else _ANY_ESCAPE
+    offset = file.seek(0)
+    while piece := file.read(_PIECE):
+        piece += file.readline(LINE_LIMIT)
+        if needle in piece.lower() or escape.search(piece):
+            at = offset
+            for line in piece.split(b"\n"):
+                if line and (needle in line.lower() or escape.search(line)):
+                    yield at, line
+                at += len(line) + 1
+        offset += len(piece)

@@ -1,0 +1,88 @@
+"""A branch to read turn by turn, and a turn to read entry by entry."""
+
+import json
+from typing import NamedTuple
+
+from .. import words
+from ..model.columns import NONE
+from ..model.index import between
+from ..model.session import Session, Span
+from ..model.turns import Turn, branch_through, turn_at, turns_up
+from ..recovery.branches import linked_row_near, other_branches
+from ..transcript.decode import load
+from ..transcript.entry import Kind
+
+_SPEAKERS = {
+    Kind.PROMPT: "you",
+    Kind.COMMAND: "you",
+    Kind.REPLY: "model",
+    Kind.RESULT: "result",
+    Kind.SUMMARY: "summary",
+    Kind.ERROR: "error",
+}
+_LONGEST = 200_000  # characters shown of one entry
+
+
+class Item(NamedTuple):
+    row: int
+    line: int
+    uuid: str
+    speaker: str
+    span: Span
+
+    @property
+    def text(self) -> str:
+        content = self.span.content()
+        thinking = f"(thinking) {content.thinking}" if content.thinking else ""
+        parts = (thinking, content.text, content.output, *(f"→ {use.summary}" for use in content.calls))
+        return words.safe(("\n".join(filter(None, parts)) or f"({content.type or 'unreadable'})")[:_LONGEST])
+
+    @property
+    def raw(self) -> str:
+        data = self.span.read()
+        record = load(data)
+        try:
+            text = data.decode(errors="replace") if record is None else json.dumps(record, indent=2, ensure_ascii=False)
+        except RecursionError:
+            text = data.decode(errors="replace")
+        return words.safe(text)
+
+
+class Reading(NamedTuple):
+    name: str
+    turns: tuple[Turn, ...]
+    place: int  # of the turn asked for
+    row: int
+    next_branch: int  # the tip of the next branch to look at, or NONE
+
+
+def read_branch(session: Session, row: int) -> Reading:
+    """The branch that holds `row`."""
+    tree = session.tree
+    if (linked := linked_row_near(session, row)) == NONE:
+        linked = tree.ancestor(tree.tip, 1) if tree.tip != NONE else row
+    tip = branch_through(session, linked) if tree.depth[linked] else linked
+    turns = tuple(turns_up(session, tip))[::-1] or (turn_at(session, tip),)
+    place = next((at for at in reversed(range(len(turns))) if tree.depth[turns[at].opener] <= tree.depth[linked]), 0)
+    tips = [tree.tip, *(branch.tip for branch in other_branches(session, tree.tip))] if tree.tip != NONE else [tip]
+    following = tips[(tips.index(tip) + 1) % len(tips)] if tip in tips else tips[0]
+    name = (
+        "The current branch"
+        if tip == tree.tip
+        else f"A branch out of sight, ending on line {session.index.line[tip]:,}"
+    )
+    return Reading(name, turns, place, row, following if following != tip else NONE)
+
+
+def read_turn(session: Session, turn: Turn, also: int = NONE) -> tuple[Item, ...]:
+    """Its messages, with results that hang beside the chain. `also` is shown too, whatever it is."""
+    index, tree = session.index, session.tree
+    rows = {row for row in tree.path(turn.end, tree.up[turn.opener]) if index.kind[row] <= Kind.BOUNDARY}
+    rows |= {call.result for call in between(index.calls, turn.opener, turn.end) if call.row in rows} | {also}
+    return tuple(item_at(session, row) for row in sorted(rows - {NONE}))
+
+
+def item_at(session: Session, row: int) -> Item:
+    index = session.index
+    speaker = _SPEAKERS.get(index.kind[row], "client")
+    return Item(row, index.line[row], words.one_line(index.uuid(row)), speaker, session.span(row))

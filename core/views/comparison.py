@@ -1,0 +1,145 @@
+"""A session beside another, or beside the user's own range. These vary too much in healthy work to be alerts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice, pairwise
+from pathlib import Path
+from statistics import median, quantiles
+from typing import NamedTuple
+
+from ..engine.follower import read_whole
+from ..model.index import between
+from ..model.session import Session
+from ..model.setup import current_setup
+from ..model.window import family_of
+from ..resume.clients import parse_version
+from ..transcript import find
+from ..transcript.entry import Effect, Flag, Outcome
+from ..transcript.peek import Label
+from ..transcript.source import Unreadable
+
+# Each measure's name, and how to write its value.
+MEASURES = {
+    "thinking depth": "{:,.0f}",
+    "reads per edit": "{:.1f}",
+    "edits to unread files": "{:.0%}",
+    "interrupts per 100 calls": "{:.1f}",
+    "tool errors": "{:.0%}",
+    "cache hit rate": "{:.0%}",
+}
+LEAST_SAMPLE = 5
+_LEAST_REQUESTS, _MOST_SESSIONS, _STAGES = 10, 200, 8
+Values = dict[str, float | None]  # None: not recorded, or nothing to measure
+
+
+class Profile(NamedTuple):
+    path: Path
+    label: Label
+    model: str
+    requests: int
+    setup: dict[str, str | None]
+    values: Values
+    course: list[Values]
+
+
+class Range(NamedTuple):
+    sample: int
+    low: float  # the 5th percentile
+    middle: float
+    high: float  # the 95th
+    place: float | None  # the share of the sample that lies below this session
+
+
+class Comparison(NamedTuple):
+    subject: Profile
+    other: Profile | None
+    sessions: int  # in the baseline
+    ranges: dict[str, Range]
+    by_version: dict[str, tuple[int, Values]]
+
+
+def show(measure: str, value: float | None) -> str:
+    return "not recorded" if value is None else MEASURES[measure].format(value)
+
+
+def compare(subject: Session, other: Session | None, candidates: Iterable[Path], *, saving: bool = True) -> Comparison:
+    own, baseline = profile(subject), []
+    others = (path for path in candidates if path.resolve() != subject.path.resolve() and not find.is_subagent(path))
+    for path in islice(others, _MOST_SESSIONS):
+        with suppress(Unreadable):
+            found = profile(read_whole(path, saving=saving))
+            if found.requests >= _LEAST_REQUESTS and (family_of(found.model) or found.model) == (
+                family_of(own.model) or own.model
+            ):
+                baseline.append(found)
+    samples = {name: _known(baseline, name) for name in MEASURES}
+    ranges = {name: _range(sample, own.values[name]) for name, sample in samples.items() if sample}
+    versions: dict[str, list[Profile]] = defaultdict(list)
+    for found in sorted([*baseline, own], key=lambda each: parse_version(each.label.version) or (0, 0, 0)):
+        versions[found.label.version].append(found)
+    medians = {
+        version: (len(group), {name: median(known) if (known := _known(group, name)) else None for name in MEASURES})
+        for version, group in versions.items()
+    }
+    return Comparison(own, profile(other) if other else None, len(baseline), ranges, medians)
+
+
+def profile(session: Session) -> Profile:
+    requests, end = session.requests(), len(session.index)
+    model = Counter(request.model for request in requests).most_common(1)[0][0] if requests else ""
+    stages = min(_STAGES, len(requests) // 5)
+    cuts = [0, *(requests[len(requests) * stage // stages].row for stage in range(1, stages)), end]
+    unread = _edits_to_unread_files(session)
+    course = [_measure(session, first, last - 1, unread) for first, last in pairwise(cuts)] if stages > 1 else []
+    return Profile(
+        session.path,
+        session.label,
+        model,
+        len(requests),
+        current_setup(session, requests),
+        _measure(session, 0, end, unread),
+        course,
+    )
+
+
+def _edits_to_unread_files(session: Session) -> set[int]:
+    seen, unread = set(), set()
+    for call in session.index.calls:
+        if call.effect == Effect.EDIT and call.target not in seen:
+            unread.add(call.id)
+        elif call.effect in (Effect.READ, Effect.WRITE):
+            seen.add(call.target)
+    return unread
+
+
+def _measure(session: Session, first: int, last: int, unread: set[int]) -> Values:
+    depth = session.tree.depth
+    requests = [request for request in between(session.index.requests, first, last) if depth[request.row]]
+    calls = [call for call in between(session.index.calls, first, last) if depth[call.row]]
+    effects = Counter(call.effect for call in calls)
+    edits, thoughts = effects[Effect.EDIT] + effects[Effect.WRITE], [r.thinking for r in requests if r.thinking]
+    interrupts = sum(first <= row <= last for row in session.rows_flagged(Flag.INTERRUPT))
+    errors = sum(call.outcome & (Outcome.FAILED | Outcome.DENIED) == Outcome.FAILED for call in calls)
+    cached = any(request.cache_read or request.cache_write for request in requests)
+    values = (
+        median(thoughts) if thoughts else None,
+        effects[Effect.READ] / edits if edits else None,
+        sum(call.id in unread for call in calls) / edits if edits else None,
+        100 * interrupts / len(calls) if calls else None,
+        errors / len(calls) if calls else None,
+        sum(r.cache_read for r in requests) / sum(r.tokens for r in requests) if cached else None,
+    )
+    return dict(zip(MEASURES, values, strict=True))
+
+
+def _known(profiles: list[Profile], name: str) -> list[float]:
+    return [value for found in profiles if (value := found.values[name]) is not None]
+
+
+def _range(sample: list[float], value: float | None) -> Range:
+    cuts = quantiles(sample, n=20, method="inclusive") if len(sample) > 1 else sample
+    place = None
+    if value is not None and len(sample) >= LEAST_SAMPLE:
+        place = sum((other < value) + (other == value) / 2 for other in sample) / len(sample)
+    return Range(len(sample), cuts[0], median(sample), cuts[-1], place)

@@ -1,0 +1,72 @@
+"""The quiet side of a session: its cache, the outside reads that it holds, and its setup."""
+
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+from .. import words
+from ..model.cache import lifetime
+from ..model.outside import held_reads
+from ..model.setup import Change, current_setup
+from ..rules.case import Case
+from .timeline import Mark, Timeline, timeline
+
+_RECENT = 400  # requests
+
+
+class Expiry(NamedTuple):
+    at: float
+    tokens: int
+
+    def sentence(self, now: float) -> str:
+        cost = f"writes {words.tokens(self.tokens)} tokens again"
+        if now < self.at:
+            return f"The cache expires in {words.span(self.at - now)}. After that, the next prompt {cost}."
+        return f"The cache expired {words.span(now - self.at)} ago. The next prompt {cost}."
+
+
+class HeldRead(NamedTuple):
+    what: str
+    line: int
+    time: float
+    compacted: bool
+
+
+class Details(NamedTuple):
+    reads: Timeline
+    writes: Timeline
+    expiry: Expiry | None  # None: this session records no use of the cache
+    held: tuple[HeldRead, ...]
+    setup: dict[str, str | None]
+    changes: tuple[tuple[float, Change], ...]
+
+
+def cache_expiry(case: Case) -> Expiry | None:
+    requests = case.requests
+    if not requests or not requests[-1].cache_read + requests[-1].cache_write:
+        return None
+    return Expiry(case.index.time[requests[-1].row] + lifetime(requests, len(requests) - 1), case.tokens)
+
+
+def details(case: Case) -> Details:
+    session, time, recent = case.session, case.index.time, case.requests[-_RECENT:]
+    pauses = ((at, b.row, time[b.row] - time[a.row]) for at, (a, b) in enumerate(pairwise(recent)))
+    idle = [(row, Mark(time[row], "idle", round(pause))) for at, row, pause in pauses if pause > lifetime(recent, at)]
+    compaction = session.compaction_over(case.tree.tip)
+    held = (
+        HeldRead(
+            words.one_line(session.tool_use(call).summary),
+            case.index.line[call.row],
+            time[call.row],
+            call.row < compaction,
+        )
+        for call in held_reads(session, case.tree.tip)[-100:]
+    )
+    return Details(
+        timeline(case, recent, attrgetter("cache_read"), idle),
+        timeline(case, recent, attrgetter("cache_write"), ()),
+        cache_expiry(case),
+        tuple(held),
+        current_setup(session, case.requests),
+        tuple((time[change.row], change) for change in case.changes[-50:]),
+    )

@@ -1,0 +1,169 @@
+"""A close look at one finding, fork or resume: what was lost, and what has been done since."""
+
+from typing import Any, NamedTuple
+
+from .. import words
+from ..model.columns import NONE
+from ..model.index import between
+from ..model.session import Session
+from ..model.turns import Turn, calls_on, last_words, turn_at, turns_up
+from ..recovery.evidence import Workspace, succeeded
+from ..rules.case import Case
+from ..rules.moves import Meaning, Move
+from ..rules.registry import RULES
+from ..rules.rule import Finding
+from ..transcript.entry import Call, Effect
+
+_MOST_ACTIONS = 200
+_CHANGES = (Effect.EDIT, Effect.WRITE)
+_ACTIONS = (*_CHANGES, Effect.SHELL, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
+_REPAIRABLE = ("broken-chain", "stranded-reply", "stuck", "context-drop", "damaged-line")
+
+
+class Side(NamedTuple):
+    heading: str
+    row: int
+    line: int
+    time: float
+    tokens: int
+    prompt: str
+    reply: str
+
+
+class Action(NamedTuple):
+    row: int
+    line: int
+    verb: str
+    what: str
+    times: int
+    collides: bool  # the lost turns changed this file too
+
+
+class Inspection(NamedTuple):
+    finding: Finding | None
+    headline: str
+    message: str
+    sides: tuple[Side, ...]
+    advice: str
+    evidence: dict[str, Any]
+    lost: tuple[Turn, ...] = ()
+    lost_heading: str = "Out of the model's sight"
+    since: tuple[Action, ...] = ()
+    spent: str = ""
+    repair_tip: int = NONE  # the branch that a repair from here restores
+
+
+def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
+    """With no finding, `row` is a fork or a resume."""
+    session, tree = case.session, case.tree
+    rule = finding.rule if finding else ""
+    told = Inspection(finding, "Resume", "The session went on from where it was. Nothing was lost here.", (), "", {})
+    if finding:
+        told = told._replace(
+            headline=finding.headline,
+            message=finding.message,
+            advice=RULES[rule].remedy.replace("`", ""),
+            evidence=finding.evidence,
+        )
+    if move := next((move for move in case.moves if row in (move.step.shown, move.step.first)), None):
+        if not finding:
+            told = told._replace(headline="Fork", message="The conversation left one branch for another here.")
+        if rule in ("", "tip-jump", "rewind", "two-writers", "stranded-reply"):
+            return _of_move(case, move, told)
+    if rule == "resume-risk":
+        prediction = case.prediction
+        sides = (
+            side(session, "Where you are", tree.tip),
+            side(session, "Where a resume would go on from", prediction.tip),
+        )
+        lost = tuple(turn_at(session, reply) for reply in reversed(prediction.left_out))
+        return told._replace(sides=sides, lost=lost, lost_heading="At risk", repair_tip=tree.tip)
+    here = next((at for at in range(row, -1, -1) if tree.depth[at]), NONE)
+    if not finding or rule == "broken-chain":
+        before = tree.up[here] if here != NONE else NONE
+        lost = tuple(turns_up(session, before))[::-1] if finding else ()
+        told = told._replace(
+            sides=(
+                side(session, "Where you were", before),
+                side(session, "Where it went on", _end_of_turn(case, here)),
+            ),
+            lost=lost,
+            lost_heading="Before the break",
+        )
+    else:
+        told = told._replace(sides=(side(session, "Where it happened", here),))
+    return told._replace(repair_tip=tree.tip if rule in _REPAIRABLE else NONE)
+
+
+def side(session: Session, heading: str, row: int) -> Side:
+    if row == NONE or not session.tree.depth[row]:
+        return Side(heading, NONE, 0, 0.0, 0, "(the very start)", "")
+    said = row if session.tree.said[row] == NONE else session.tree.said[row]
+    prompt, reply = turn_at(session, said).prompt.content().text, session.content(last_words(session, said)).text
+    line, time = session.index.line[row], session.index.time[row]
+    return Side(
+        heading, row, line, time, session.tokens_at(row), words.one_line(prompt, 400), words.one_line(reply, 600)
+    )
+
+
+def _end_of_turn(case: Case, row: int) -> int:
+    tree = case.tree
+    if not tree.leads_to(row, tree.tip):
+        return row
+    following = tree.first_turn_after(row, tree.tip)
+    return tree.tip if following == NONE else tree.up[following]
+
+
+def _of_move(case: Case, move: Move, told: Inspection) -> Inspection:
+    session, step = case.session, move.step
+    # What came after, up to a return to the lost branch.
+    back = (m.step.first for m in case.moves if m.step.row > step.row and case.tree.leads_to(step.previous, m.step.row))
+    end = next(back, len(case.index)) - 1
+    requests = between(case.requests, step.row, end)
+    written, read = sum(r.tokens - r.cache_read for r in requests), sum(r.cache_read for r in requests)
+    spent = (
+        f"{words.count(len(requests), 'request')} since: {words.tokens(written)} tokens in, "
+        f"{words.tokens(read)} more from the cache, {words.tokens(sum(r.output for r in requests))} out"
+    )
+    return told._replace(
+        sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.graft)),
+        lost=tuple(turns_up(session, step.previous, step.fork))[::-1],
+        since=_actions(
+            case, step.row, end, {c.target for c in calls_on(session, step.previous, step.fork) if c.effect in _CHANGES}
+        ),
+        spent=spent,
+        repair_tip=case.tree.tip if move.meaning is Meaning.STRANDED else step.previous,
+    )
+
+
+def _actions(case: Case, first: int, last: int, lost_files: set[int]) -> tuple[Action, ...]:
+    """Each file once and each command once, with collisions first."""
+    workspace = Workspace(case.session.folder)
+    groups: dict[int, list[Call]] = {}
+    for call in between(case.index.calls, first, last):
+        if call.effect in _ACTIONS and (succeeded(call) or call.effect == Effect.SHELL):
+            groups.setdefault(call.target or call.digest, []).append(call)
+    ranked = sorted(
+        groups.values(), key=lambda calls: (calls[0].target not in lost_files, calls[0].effect not in _CHANGES)
+    )
+    actions = []
+    for call, *again in ranked[:_MOST_ACTIONS]:
+        use, edits = case.session.tool_use(call), call.effect in _CHANGES
+        what = (
+            workspace.relative(use.target)
+            if edits
+            else use.target
+            if call.effect in (Effect.SHELL, Effect.PUBLISH)
+            else use.summary
+        )
+        actions.append(
+            Action(
+                call.row,
+                case.index.line[call.row],
+                "edited" if edits else "ran",
+                words.one_line(what),
+                1 + len(again),
+                edits and call.target in lost_files,
+            )
+        )
+    return tuple(actions)

@@ -1,0 +1,78 @@
+"""Context and cache over time, thinned to what a chart can show."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from ..rules.case import Case
+from ..rules.moves import Meaning
+from ..transcript.entry import Request
+
+ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all
+_BUCKETS = 300
+Point = tuple[float, int]
+
+
+class Mark(NamedTuple):
+    time: float
+    kind: Literal["compaction", "setup", "rewind", "burst", "jump", "idle"]
+    size: int = 0  # snapshots, turns or seconds
+
+
+class Timeline(NamedTuple):
+    points: tuple[Point, ...]
+    marks: tuple[Mark, ...]
+    requests: int
+    whole: bool  # not zoomed
+
+
+def context_timelines(case: Case) -> tuple[Timeline, ...]:
+    """The whole session, and then each closer look that shows less."""
+    requests, marks = case.requests, _marks(case)
+    zooms = [zoom for zoom in ZOOMS if zoom * 1.5 < len(requests)]
+    return tuple(timeline(case, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
+
+
+def timeline(
+    case: Case, requests: list[Request], value: Callable[[Request], int], marks: Sequence[tuple[int, Mark]]
+) -> Timeline:
+    picked = _thin(requests, value)
+    # A clock that steps back must not fold the line over itself.
+    times = list(accumulate((case.session.time_near(request.row) for request in picked), max))
+    rows = [request.row for request in picked]
+    whole = len(requests) == len(case.requests)
+    placed = []
+    for row, mark in marks:
+        if rows and (whole or row >= rows[0]):
+            at = bisect_left(rows, row)
+            latest = times[at] if at < len(times) else max(times[-1], mark.time)
+            placed.append(mark._replace(time=min(max(mark.time, times[max(at - 1, 0)]), latest)))
+    return Timeline(tuple(zip(times, map(value, picked), strict=True)), tuple(placed), len(requests), whole)
+
+
+def _thin(requests: list[Request], value: Callable[[Request], int]) -> list[Request]:
+    """Each bucket's ends and extremes, so that no peak or fall is lost."""
+    size = len(requests) // _BUCKETS
+    if size < 4:
+        return requests
+    buckets = (requests[start : start + size] for start in range(0, len(requests), size))
+    kept = {
+        r.row: r for bucket in buckets for r in (bucket[0], min(bucket, key=value), max(bucket, key=value), bucket[-1])
+    }
+    return [kept[row] for row in sorted(kept)]
+
+
+def _marks(case: Case) -> list[tuple[int, Mark]]:
+    when = case.session.time_near
+    marks = [(row, Mark(when(row), "compaction")) for row in case.compactions]
+    marks += [(change.row, Mark(when(change.row), "setup")) for change in case.changes]
+    for first, last in case.index.snapshot_runs:
+        if last - first + 1 >= case.limits.burst_snapshots:
+            marks.append((first, Mark(when(last), "burst", last - first + 1)))
+    for move in case.moves:
+        if move.meaning in (Meaning.JUMP, Meaning.REWIND) and move.step.turns_lost and not move.waiting:
+            kind: Literal["jump", "rewind"] = "jump" if move.meaning is Meaning.JUMP else "rewind"
+            marks.append((move.step.row, Mark(when(move.step.row), kind, move.step.turns_lost)))
+    return sorted(marks)[-2000:]

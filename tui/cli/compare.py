@@ -1,0 +1,57 @@
+"""Sets a session beside your own sessions on the same model, and beside another if you name one.
+These measures vary a great deal in healthy work, so they are never alerts.
+
+examples:
+  tipwatch compare             the current project's newest session against your usual
+  tipwatch compare 3f2a 91bc   two sessions
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.report.contract import SCHEMA
+from tipwatch.core.views.comparison import Comparison, Profile, compare
+from tipwatch.tui.comparing import sections
+
+from . import output
+from .options import add_json, add_target, surroundings_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_target(parser, name="a")
+    add_target(parser, "none", name="b")
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    surroundings = surroundings_for(options)
+    subject = read_whole(surroundings.one_of(options.a))
+    other = read_whole(surroundings.one_of(options.b)) if options.b else None
+    comparison = compare(subject, other, surroundings.all_of(None))
+    if options.json:
+        output.print_json(_as_json(comparison))
+        return 0
+    for heading, header, rows in sections(comparison):
+        output.say((heading, "bold"))
+        output.table([*([[(cell, "dim") for cell in header]] if header else []), *rows])
+        print()
+    return 0
+
+
+def _as_json(comparison: Comparison) -> dict[str, object]:
+    def session(profile: Profile) -> dict[str, object]:
+        return {"path": str(profile.path)} | {
+            key: getattr(profile, key) for key in ("model", "requests", "setup", "values", "course")
+        }
+
+    return {
+        "schema": SCHEMA,
+        "a": session(comparison.subject),
+        "b": session(comparison.other) if comparison.other else None,
+        "baseline_sessions": comparison.sessions,
+        "ranges": {name: found._asdict() for name, found in comparison.ranges.items()},
+        "by_version": {
+            version: {"sessions": count, "medians": values}
+            for version, (count, values) in comparison.by_version.items()
+        },
+    }

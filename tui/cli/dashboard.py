@@ -1,0 +1,90 @@
+"""Watches Claude Code sessions, and says at once when one loses its history.
+With no command, it opens the dashboard.
+
+examples:
+  tipwatch                  follow the current project's newest session
+  tipwatch demo             watch a made-up session go wrong
+  tipwatch check            judge every session once
+  tipwatch repair 3f2a      get back what a bad resume lost
+  tipwatch COMMAND --help   the options of a command
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from difflib import get_close_matches
+
+from tipwatch.core.engine.monitor import Monitor
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.transcript import find
+from tipwatch.core.transcript.source import open_transcript
+
+from . import COMMANDS, parser_for
+from .options import add_target, add_window, surroundings_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    listing = "".join(f"\n  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    parser.description = f"{parser.description}\n\ncommands:{listing}"
+    parser.usage = "tipwatch [TARGET] [--window TOKENS]\n       tipwatch COMMAND ..."
+    add_target(parser)
+    add_window(parser)
+    parser.add_argument("--version", action="store_true", help="print the version")
+    parser.add_argument("--completion", choices=("bash", "zsh", "tcsh"), help="print a script for tab completion")
+
+
+def run(options: Namespace) -> int:
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"tipwatch {version('tipwatch')}")
+        return 0
+    if options.completion:
+        print(_completion(options.completion))
+        return 0
+    try:
+        monitor = monitor_for(options.target, surroundings_for(options))
+    except TipwatchError as error:
+        meant = get_close_matches(options.target or "", COMMANDS, 1, 0.75)
+        raise (
+            TipwatchError(f"{options.target}: no such command or session; did you mean {meant[0]}?") if meant else error
+        ) from None
+    need_a_terminal()
+    from tipwatch.tui.app import Tipwatch
+
+    app = Tipwatch(monitor)
+    if app.run() == "demo":
+        from . import demo
+
+        return demo.run(options)
+    return app.return_code or 0
+
+
+def need_a_terminal() -> None:
+    if not sys.stdout.isatty():
+        raise TipwatchError("the dashboard needs a terminal; `tipwatch check` and `tipwatch watch` print plain text")
+
+
+def monitor_for(target: str | None, surroundings: Surroundings, *, alone: bool = False) -> Monitor:
+    """A named session is the focus. The user's other sessions are watched too, unless it is to be `alone`."""
+    homes = surroundings.homes
+    if not target:
+        return Monitor(surroundings, homes)
+    place = find.locate(target, homes).absolute()
+    if place.is_dir():
+        return Monitor(surroundings, [place])
+    open_transcript(place).close()
+    at_home = not alone and any(place.is_relative_to(home.absolute()) for home in homes)
+    return Monitor(surroundings, [*homes, place] if at_home else [place], place)
+
+
+def _completion(shell: str) -> str:
+    import shtab
+
+    parser = ArgumentParser("tipwatch")
+    for flag in ("--version", "--window", "--completion"):
+        parser.add_argument(flag)
+    commands = parser.add_subparsers()
+    for name, summary in COMMANDS.items():
+        parser_for(name, commands.add_parser(name, help=summary))
+    return str(shtab.complete(parser, shell))

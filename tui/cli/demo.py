@@ -1,0 +1,31 @@
+"""Opens the dashboard on made-up sessions in a temporary folder. One of them is written live, and
+goes wrong within ten seconds. Your own sessions and settings are not touched.
+
+examples:
+  tipwatch demo    at the alarm, press Enter to inspect it and r to repair it
+"""
+
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tipwatch.core.demo.stage import Demo
+from tipwatch.core.engine.monitor import Monitor
+
+from .dashboard import need_a_terminal
+
+
+def configure(parser: ArgumentParser) -> None:
+    pass
+
+
+def run(options: Namespace) -> int:
+    need_a_terminal()
+    from tipwatch.tui.app import Tipwatch
+
+    with tempfile.TemporaryDirectory(prefix="tipwatch-demo-", ignore_cleanup_errors=True) as root:
+        demo = Demo(Path(root))
+        surroundings = demo.surroundings()
+        app = Tipwatch(Monitor(surroundings, surroundings.homes, demo.live), demo.scenes())
+        app.run()
+    return app.return_code or 0

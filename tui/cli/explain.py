@@ -1,0 +1,36 @@
+"""Says what a rule sees, why it matters and what to do. With no rule, lists them.
+
+examples:
+  tipwatch explain
+  tipwatch explain tip-jump
+"""
+
+from argparse import ArgumentParser, Namespace
+from difflib import get_close_matches
+
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.rules.registry import RULES
+from tipwatch.tui.glyphs import GLYPHS
+
+from . import output
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", nargs="?", metavar="RULE", help="a rule's id")
+
+
+def run(options: Namespace) -> int:
+    if not options.rule:
+        rows = (
+            [(f"{GLYPHS[r.level]} {r.id}", output.COLOURS[r.level]), r.sees.partition(". ")[0].rstrip(".") + "."]
+            for r in RULES.values()
+        )
+        output.table(rows, indent=0)
+        return 0
+    if (rule := RULES.get(options.rule)) is None:
+        meant = "".join(f"did you mean {near}? " for near in get_close_matches(options.rule, RULES, 1))
+        raise TipwatchError(f"{options.rule}: no such rule; {meant}`tipwatch explain` lists them")
+    output.say((f"{GLYPHS[rule.level]} {rule.id}", f"bold {output.COLOURS[rule.level]}"), (f"  {rule.level}\n", "dim"))
+    parts = {"What it sees": rule.sees + "\n", "Why it matters": rule.matters + "\n", "What to do": rule.remedy}
+    output.table([(heading, "bold"), text] for heading, text in parts.items())
+    return 0

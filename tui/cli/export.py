@@ -1,0 +1,34 @@
+"""Writes a health snapshot. By default it holds no prompt, reply, code, title, path, branch, command or user name.
+
+examples:
+  tipwatch export --format md                     to paste into a bug report
+  tipwatch export 3f2a --out health.html          one page with charts
+  tipwatch export --format skeleton --out s.jsonl the transcript's structure, with all content hashed
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from tipwatch.core.engine.surroundings import next_client
+from tipwatch.core.engine.watch import examine
+from tipwatch.core.report.export import SUFFIXES, export
+
+from . import output
+from .options import add_out, add_target, add_window, surroundings_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_target(parser)
+    parser.add_argument("--format", choices=tuple(SUFFIXES), help="default: by the ending of --out, else json")
+    parser.add_argument("--with-text", action="store_true", help="add excerpts, with what looks like a secret masked")
+    add_out(parser)
+    add_window(parser)
+
+
+def run(options: Namespace) -> int:
+    surroundings = surroundings_for(options)
+    health, case = examine(surroundings.one_of(options.target), surroundings)
+    implied = (form for form, suffix in SUFFIXES.items() if options.out and options.out.suffix == suffix)
+    client = next_client(surroundings.newest_version(), case.index.version)
+    pieces = export(health, case, client, options.format or next(implied, "json"), with_text=options.with_text)
+    output.deliver(pieces, options.out, force=options.force, keep=[health.path])
+    return 0

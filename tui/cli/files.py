@@ -1,0 +1,83 @@
+"""Lists the files that a session changed, by branch, or rebuilds one as it stood at any line.
+It writes only to stdout or to a new file, and says on stderr if the result is uncertain.
+
+examples:
+  tipwatch files 3f2a
+  tipwatch files 3f2a src/menu.py --at 1280 --out menu.old.py
+  tipwatch files 3f2a src/menu.py --at 1280 --diff | git apply -R    undo what came after line 1280
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from tipwatch.core import words
+from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.session import Session
+from tipwatch.core.recovery.branches import find_row
+from tipwatch.core.recovery.evidence import Workspace
+from tipwatch.core.recovery.files import History, files_by_branch, unified_diff
+from tipwatch.core.report.contract import SCHEMA
+
+from . import output
+from .options import add_json, add_out, add_target, surroundings_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_target(parser)
+    parser.add_argument("file", nargs="?", metavar="FILE", help="the file to rebuild: its path, or the end of it")
+    parser.add_argument("--at", metavar="LINE|UUID", help="as it stood here (default: the end; with --diff, the start)")
+    parser.add_argument("--diff", action="store_true", help="print the changes from --at to the end, or to --to")
+    parser.add_argument("--to", metavar="LINE|UUID", help="where the diff ends")
+    add_out(parser, force=False)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    session = read_whole(surroundings_for(options).one_of(options.target))
+    if not options.file:
+        if options.at or options.diff or options.to or options.out:
+            raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
+        _list(session, as_json=options.json)
+        return 0
+    history, end = History(session, options.file), len(session.index)
+    diff = options.diff or options.to
+    states = [history.at(find_row(session, options.at) if options.at else -1 if diff else end)]
+    if diff:
+        states.append(history.at(find_row(session, options.to) if options.to else end))
+        content = unified_diff(history.workspace.relative(history.path), states[0].content, states[1].content)
+    elif states[0].content is None:
+        raise TipwatchError(f"{history.path}: did not exist yet at that line")
+    else:
+        content = states[0].content
+    output.deliver([content], options.out)
+    for doubt in dict.fromkeys(doubt for state in states for doubt in state.doubts):
+        print(f"tipwatch: uncertain: {doubt}", file=sys.stderr)
+    return 0
+
+
+def _list(session: Session, *, as_json: bool) -> None:
+    branches, workspace = files_by_branch(session), Workspace(session.folder)
+    if as_json:
+        listed = [branch._asdict() | {"files": [file._asdict() for file in branch.files]} for branch in branches]
+        output.print_json({"schema": SCHEMA, "path": str(session.path), "branches": listed})
+        return
+    if not any(branch.files for branch in branches):
+        output.say("This session changed no files with Write or Edit.")
+    current = {file.path for branch in branches if branch.current for file in branch.files}
+    for branch in (branch for branch in branches if branch.files):
+        output.say(
+            ("The current branch" if branch.current else "A branch out of sight", "bold"),
+            (f", to line {branch.tip_line:,}", "dim"),
+        )
+        output.table(
+            [
+                words.count(file.edits, "change"),
+                (f"lines {file.first_line:,} to {file.last_line:,}", "dim"),
+                [
+                    workspace.relative(file.path),
+                    ("  also on the current branch" * (not branch.current and file.path in current), "yellow"),
+                ],
+            ]
+            for file in branch.files
+        )

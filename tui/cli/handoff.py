@@ -1,0 +1,39 @@
+"""Writes a page of Markdown from which a new session or a colleague can carry on: the goal, what is done
+with its evidence, what is open, and what must not be repeated. No model is involved.
+
+examples:
+  tipwatch handoff
+  tipwatch handoff 3f2a --out HANDOFF.md
+"""
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+
+from tipwatch.core.engine.watch import examine
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.recovery.handoff import write_handoff
+from tipwatch.core.words import safe
+
+from . import output
+from .options import add_out, add_target, surroundings_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_target(parser)
+    add_out(parser)
+
+
+def run(options: Namespace) -> int:
+    surroundings = surroundings_for(options)
+    health, case = examine(surroundings.one_of(options.target), surroundings, settled=True)
+    if health.tip_line is None:
+        raise TipwatchError(f"{health.path}: there is no conversation to hand over")
+    output.deliver([write_handoff(health, case).encode()], options.out, force=options.force, keep=[health.path])
+    sys.stdout.flush()
+    if options.out:
+        prompt = shlex.quote(f"Read {options.out.absolute()} and take the next safe action.")
+    else:
+        prompt = f'"$(tipwatch handoff {shlex.quote(str(health.path.absolute()))})"'
+    print(safe(f"\nStart a new session from it with:\n\n  claude {prompt}"), file=sys.stderr)
+    return 0

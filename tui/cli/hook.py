@@ -1,0 +1,30 @@
+"""Run by Claude Code, with an event on stdin; `tipwatch install` sets that up. It holds the first prompt after a
+bad resume, and asks before a stale write or repeated work. It always exits 0, and logs its own failures.
+
+examples:
+  tipwatch hook < event.json
+"""
+
+import os
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+
+def configure(parser: "ArgumentParser") -> None:
+    pass
+
+
+def serve(arguments: list[str]) -> NoReturn:
+    with suppress(BaseException):
+        from tipwatch.core.guard import hook
+
+        if arguments:
+            hook.log(f"hook takes no arguments, and did nothing: {' '.join(arguments)}")
+        else:
+            sys.stdout.buffer.write(hook.answer(sys.stdin.buffer.read))
+            sys.stdout.buffer.flush()
+    os._exit(0)  # work that overran is still running

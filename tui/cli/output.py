@@ -1,0 +1,105 @@
+"""Printing, for people and for programs. Text from a transcript goes out only as text."""
+
+import io
+import sys
+import traceback
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tipwatch.core.errors import cause_of
+from tipwatch.core.words import safe
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Piece = str | tuple[str, str]  # text, or text and its style
+COLOURS = {"alarm": "red", "warning": "yellow", "ok": "green", "notice": "dim", "unknown": "dim"}
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that lacks a glyph must not end the command
+
+
+def complain(error: Exception) -> None:
+    text = cause_of(error) if isinstance(error, OSError) else str(error)
+    print(f"tipwatch: {' '.join(safe(text).splitlines())}", file=sys.stderr)
+
+
+def crash_report(error: BaseException) -> str:
+    """Where it happened and nothing more: an exception's text or variables could quote a transcript."""
+    frames = traceback.extract_tb(error.__traceback__)[-12:]
+    places = (f"  {'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}" for frame in frames)
+    return "\n".join(
+        [f"tipwatch stopped on a bug of its own ({type(error).__name__}). No transcript was changed.", *places]
+    )
+
+
+def print_json(value: Any) -> None:
+    import json  # it escapes all that is not ASCII, so no control character reaches a terminal
+
+    print(json.dumps(value), flush=True)
+
+
+def deliver(pieces: Iterable[bytes], out: Path | None, *, force: bool = False, keep: Iterable[Path] = ()) -> None:
+    """To stdout, or to a file that is new. `force` replaces one, unless it is a transcript or among `keep`."""
+    from tipwatch.core.errors import TipwatchError
+    from tipwatch.core.store.writing import drafting
+
+    if out is None:
+        for piece in pieces:
+            sys.stdout.buffer.write(safe(piece.decode(errors="replace")).encode() if sys.stdout.isatty() else piece)
+        return
+    if force and out.exists() and (out.suffix == ".jsonl" or any(out.samefile(path) for path in keep)):
+        raise TipwatchError(f"{out}: may be a transcript, and is never overwritten")
+    with drafting(out, replace=force) as file:
+        file.writelines(pieces)
+    print(f"Wrote {safe(str(out))}", file=sys.stderr)
+
+
+def say(*pieces: Piece) -> None:
+    """One line, never wrapped, so that a path or a command can be copied."""
+    _console().print(_text(pieces), soft_wrap=True)
+
+
+def table(rows: Iterable[Iterable[Piece | list[Piece]]], *, indent: int = 2, right: Iterable[int] = ()) -> None:
+    """Aligned columns, of which the last wraps."""
+    from rich.padding import Padding
+    from rich.table import Table
+
+    cells = [[_text(cell if isinstance(cell, list) else [cell]) for cell in row] for row in rows]
+    grid = Table.grid(padding=(0, 2))
+    for column in range(max(map(len, cells), default=0)):
+        last = column == len(cells[0]) - 1
+        grid.add_column(justify="right" if column in right else "left", no_wrap=not last, overflow="fold")
+    for row in cells:
+        grid.add_row(*row)
+    with _console().capture() as captured:
+        _console().print(Padding(grid, (0, 0, 0, indent), expand=False))
+    for line in captured.get().splitlines():
+        print(line.rstrip())
+
+
+def paragraph(*pieces: Piece, indent: int = 2) -> None:
+    table([[list(pieces)]], indent=indent)
+
+
+def _text(pieces: Iterable[Piece]) -> "Text":
+    from rich.text import Text
+
+    return Text.assemble(*(safe(piece) if isinstance(piece, str) else (safe(piece[0]), piece[1]) for piece in pieces))
+
+
+@cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    class QuietConsole(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # Rich would exit 1, which means that something was found
+
+    return QuietConsole(highlight=False, width=None if sys.stdout.isatty() else 120)

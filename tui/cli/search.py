@@ -1,0 +1,51 @@
+"""Finds text across sessions, and says of each hit whether the model can still see it: live, compacted or on a
+lost branch. Case counts only if the text has a capital. Exits 1 if there is no hit.
+
+examples:
+  tipwatch search "retry budget"
+  tipwatch search --regex 'build 10\\d\\d' --role assistant --project app --since 2026-03-01
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from tipwatch.core import words
+from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search, start_of
+
+from . import output
+from .options import Targets, add_json, add_targets, surroundings_for
+
+_STYLES = {"live": "green", "compacted": "yellow", "lost branch": "red", "subagent": "dim"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("text", metavar="TEXT")
+    add_targets(parser)
+    parser.add_argument("-e", "--regex", action="store_true", help="TEXT is a regular expression")
+    parser.add_argument("--project", default="", metavar="NAME", help="only projects whose name holds this")
+    parser.add_argument("--role", default="", choices=get_args(Role))
+    parser.add_argument("--since", default="", metavar="DATE", help="from this local date or time on")
+    parser.add_argument("--until", default="", metavar="DATE", help="up to and including it")
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    targets = Targets(surroundings_for(options), options.targets)
+    query = Query(
+        options.text, options.regex, options.project, options.role, start_of(options.since), end_of(options.until)
+    )
+    last = None
+    for hit in search(targets, query, targets.fail):
+        if options.json:
+            output.print_json(hit._asdict() | {"path": str(hit.path), "time": words.iso(hit.time)})
+        else:
+            _show(hit, first_in_file=last is None or last.path != hit.path)
+        last = hit
+    return 2 if targets.failed else int(last is None)
+
+
+def _show(hit: Hit, *, first_in_file: bool) -> None:
+    if first_in_file:
+        output.say((hit.project, "bold"), (f"  {hit.path}", "dim"))
+    where = (f"{hit.line:>8,}  {words.moment(hit.time):>12}  {hit.role:<9}  ", "dim")
+    output.say(where, (f"{hit.sight:<11}  ", _STYLES[hit.sight]), hit.before, (hit.match, "bold reverse"), hit.after)

@@ -1,0 +1,57 @@
+"""The findings of the session in focus, those that need attention first."""
+
+import time
+
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from tipwatch.core import words
+from tipwatch.core.engine.board import Board
+from tipwatch.core.engine.health import Incident
+
+from ..glyphs import glyph_of
+from ..themes import COLOURS
+
+_MOST = 100
+
+
+class Alerts(OptionList):
+    BINDINGS = [Binding("j", "cursor_down"), Binding("k", "cursor_up"), Binding("g", "first"), Binding("G", "last")]
+
+    def __init__(self) -> None:
+        super().__init__(id="alerts", classes="pane", markup=False)
+        self.border_title = "Alerts"
+        self.incidents: list[Incident] = []
+        self._drawn: list[str] | None = None
+
+    @property
+    def current(self) -> Incident | None:
+        return self.incidents[self.highlighted] if self.incidents and self.highlighted is not None else None
+
+    def show(self, board: Board) -> None:
+        """A cursor that the user has moved stays on its alert. One at the top stays at the top."""
+        health, here = board.focus and board.focus.health, self.current if self.highlighted else None
+        incidents = health.incidents if health else []
+        self.incidents = incidents[:_MOST]
+        rows = [_draw(incident) for incident in self.incidents]
+        calm = "Nothing needs your attention." if health and health.verdict == "ok" else "Nothing can be judged yet."
+        if (drawn := [row.plain for row in rows] or [calm]) == self._drawn:
+            return
+        self._drawn = drawn
+        self.set_options(rows or [Option(calm, disabled=True)])
+        same = (at for at, each in enumerate(self.incidents) if here and each.lead.key == here.lead.key)
+        self.highlighted = next(same, 0) if rows else None
+        self.border_subtitle = f"{_MOST} of {len(incidents):,}" if len(incidents) > _MOST else ""
+
+
+def _draw(incident: Incident) -> Content:
+    lead = incident.lead
+    colour = COLOURS[lead.level] if lead.pressing else "$dim"
+    cleared = "" if lead.active or lead.level == "notice" else " Acknowledged." if lead.acknowledged else " Over now."
+    when = words.clock_or_date(lead.time, time.time())
+    return Content.assemble(
+        (f"{glyph_of(lead)} {when} ", f"bold {colour}" if lead.pressing else colour),
+        (incident.message + cleared, "" if lead.pressing else "$dim"),
+    )

@@ -1,0 +1,112 @@
+"""Tokens over time. Every call to plotext is here, on the UI's thread, as its figure is global."""
+
+import time
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.widget import Widget
+
+from tipwatch.core import words
+from tipwatch.core.views.timeline import Mark, Timeline
+
+from ..glyphs import BARS
+
+# In rising order of importance, as two may fall in one column.
+MARKS = {
+    "idle": ("‖", "$dim", "idle"),
+    "setup": ("◇", "$dim", "setup"),
+    "compaction": ("◆", "$primary", "compaction"),
+    "rewind": ("◁", "$foreground", "rewind"),
+    "jump": ("▼", "bold $error", "jump"),
+}
+_GUTTER = 6
+
+
+class Chart(Widget):
+    def __init__(self, title: str, id: str | None = None) -> None:
+        super().__init__(id=id, classes="pane")
+        self.border_title = title
+        self.series: Sequence[tuple[Timeline, str]] = ()
+        self.top, self.empty = 0, ""
+        self._drawn: tuple[object, Content] = (None, Content())
+
+    def plot(self, series: Sequence[tuple[Timeline, str]], top: int = 0, empty: str = "") -> None:
+        """Each timeline with its colour. The first gives the marks."""
+        if (series, top, empty) != (self.series, self.top, self.empty):
+            self.series, self.top, self.empty = series, top, empty
+            self.refresh()
+
+    def render(self) -> Content:
+        if not self.series or not self.series[0][0].points:
+            return Content.styled(self.empty, "$dim")
+        if self._drawn[0] != (key := (self.series, self.top, self.size)):
+            self._drawn = key, Content("\n").join(self._lines(max(self.size.width - _GUTTER, 4), self.size.height))
+        return self._drawn[1]
+
+    def _lines(self, width: int, height: int) -> list[Content]:
+        points, marks = self.series[0][0].points, self.series[0][0].marks
+        start, end = points[0][0], max(points[-1][0], points[0][0] + 1, *(mark.time for mark in marks))
+        top = max(self.top, 1, *(value for timeline, _ in self.series for _, value in timeline.points))
+        columns = [(round((mark.time - start) / (end - start) * (width - 1)), mark) for mark in marks]
+        bursts = [(at, mark) for at, mark in columns if mark.kind == "burst"]
+        below = [_axis(columns, width), *([_bursts(bursts, width)] if bursts and height > 4 else [])]
+        below += [_times(start, end, width)] if height > 5 else []
+        rows = max(height - len(below), 1)
+        curves = [(_curve(timeline, (start, end), top, width, rows), colour) for timeline, colour in self.series]
+        jumps = {at for at, mark in columns if mark.kind == "jump"}
+        labels = {0: top} | ({rows // 2: round(top * (1 - (rows // 2) / rows))} if rows >= 5 else {})
+        lines = []
+        for y in range(rows):
+            cells = (
+                next(
+                    ((curve[y][x], colour) for curve, colour in reversed(curves) if curve[y][x] not in " ⠀"),
+                    ("┊", "$error") if x in jumps else " ",
+                )
+                for x in range(width)
+            )
+            gutter = f"{words.tokens(labels[y]):>{_GUTTER - 1}}┤" if y in labels else f"{'│':>{_GUTTER}}"
+            lines.append(Content.assemble((gutter, "$dim"), *cells).simplify())
+        return lines + below
+
+
+def _curve(timeline: Timeline, span: tuple[float, float], top: int, width: int, rows: int) -> list[str]:
+    import plotext
+
+    plotext.clear_figure()
+    plotext.limit_size(False, False)
+    plotext.plot_size(width, rows)
+    plotext.frame(False)
+    plotext.xticks([])
+    plotext.yticks([])
+    plotext.xlim(0, span[1] - span[0])
+    plotext.ylim(0, top)
+    plotext.plot(
+        [when - span[0] for when, _ in timeline.points], [value for _, value in timeline.points], marker="braille"
+    )
+    drawn = plotext.uncolorize(plotext.build()).split("\n")
+    return [line.ljust(width) for line in (*drawn, *[""] * rows)][:rows]
+
+
+def _axis(columns: list[tuple[int, Mark]], width: int) -> Content:
+    marked = {at: MARKS[kind][:2] for kind in MARKS for at, mark in columns if mark.kind == kind}
+    return Content.assemble(
+        (f"{'0└':>{_GUTTER}}", "$dim"), *(marked.get(x, ("─", "$dim")) for x in range(width))
+    ).simplify()
+
+
+def _bursts(columns: list[tuple[int, Mark]], width: int) -> Content:
+    largest = max(mark.size for _, mark in columns)
+    bars = {at: BARS[2 + round(mark.size / largest * 5)] for at, mark in sorted(columns, key=lambda each: each[1].size)}
+    return Content.assemble(("snaps ", "$dim"), ("".join(bars.get(x, " ") for x in range(width)), "$warning"))
+
+
+def _times(start: float, end: float, width: int) -> Content:
+    form = "%H:%M" if end - start < 86_400 else "%d %b"
+    first, middle, last = (time.strftime(form, time.localtime(when)) for when in (start, (start + end) / 2, end))
+    between = f"{middle if width > 30 else '':^{max(width - len(first) - len(last), 0)}}"
+    return Content.styled(f"{'':{_GUTTER}}{first}{between}{last}", "$dim")
+
+
+def legend(timeline: Timeline) -> str:
+    kinds = {mark.kind for mark in timeline.marks}
+    return "  ".join(f"{glyph} {name}" for kind, (glyph, _, name) in MARKS.items() if kind in kinds)

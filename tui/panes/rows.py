@@ -1,0 +1,111 @@
+"""A list with a cursor that draws only the rows in view, so that its length costs nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+Item = TypeVar("Item")
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One line with `right` at its end. `left` gives way."""
+    room = max(width - right.cell_length - bool(right), 0)
+    return left.truncate(room, ellipsis=True, pad=True) + (" " if right else "") + right
+
+
+class Rows(ScrollView, Generic[Item], can_focus=True):
+    BINDINGS = [
+        Binding("down,j", "move(1)"),
+        Binding("up,k", "move(-1)"),
+        Binding("pagedown,ctrl+d,ctrl+f,space", "page(1)"),
+        Binding("pageup,ctrl+u,ctrl+b", "page(-1)"),
+        Binding("home,g", "move(-1000000000)"),
+        Binding("end,G", "move(1000000000)"),
+        Binding("enter", "choose"),
+    ]
+
+    class Event(Message):
+        def __init__(self, rows: "Rows[Any]") -> None:
+            super().__init__()
+            self.rows, self.item = rows, rows.items[rows.cursor]
+
+        @property
+        def control(self) -> "Rows[Any]":
+            return self.rows
+
+    class Moved(Event, namespace="rows"):
+        pass
+
+    class Chosen(Event, namespace="rows"):
+        pass
+
+    def __init__(
+        self, title: str, draw: Callable[[Item, int], Content], empty: str = "", id: str | None = None
+    ) -> None:
+        super().__init__(id=id, classes="pane")
+        self.border_title, self.draw, self.empty = Content(title), draw, empty
+        self.items: Sequence[Item] = ()
+        self.cursor = 0
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.cursor] if self.items else None
+
+    def fill(self, items: Sequence[Item], cursor: int | None = None) -> None:
+        self.items = items
+        self.virtual_size = Size(0, len(items))
+        self.cursor = max(0, min(self.cursor if cursor is None else cursor, len(items) - 1))
+        if cursor is not None:
+            self.call_after_refresh(self._reveal_cursor)
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        at, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        if at < len(self.items):
+            line = self.draw(self.items[at], width)
+        else:
+            line = Content.styled(self.empty if at == 0 else "", "$dim")
+        line = line.truncate(width, ellipsis=True, pad=True)
+        if at == self.cursor and self.items and self.has_focus:
+            line = line.stylize_before("reverse" if self.app.no_color else "on $cursor-row")
+        strips = Visual.to_strips(self, line, width, 1, self.visual_style, apply_selection=False, pad=True)
+        return strips[0] if strips else Strip.blank(width)
+
+    def action_move(self, by: int) -> None:
+        self.cursor = max(0, min(self.cursor + by, len(self.items) - 1))
+        self._reveal_cursor()
+        self.refresh()
+        if self.items:
+            self.post_message(self.Moved(self))
+
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * max(1, self.scrollable_content_region.height - 1))
+
+    def action_choose(self) -> None:
+        if self.items:
+            self.post_message(self.Chosen(self))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and (at := offset.y + self.scroll_offset.y) < len(self.items):
+            self.action_move(at - self.cursor)
+            self.action_choose()
+
+    def on_focus(self) -> None:
+        self.refresh()
+
+    def on_blur(self) -> None:
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self._reveal_cursor()
+
+    def _reveal_cursor(self) -> None:
+        self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True, force=True)

@@ -1,0 +1,141 @@
+"""Any branch, turn by turn, down to the raw JSON of an entry."""
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from tipwatch.core import words
+from tipwatch.core.engine.health import Health
+from tipwatch.core.model.columns import NONE
+from tipwatch.core.model.turns import Turn
+from tipwatch.core.recovery.branches import find_row
+from tipwatch.core.rules.case import Case
+from tipwatch.core.views.browsing import Item, Reading, read_branch, read_turn
+
+from ..panes.keys import Keys
+from ..panes.rows import Rows
+from .base import BACK, Page
+from .dialogs import Copyable, Question
+from .repair import run_repair
+
+_SPEAKERS = {"you": "$primary", "model": "", "error": "$error"}
+
+
+class Browse(Page):
+    BINDINGS = [
+        Binding("o", "other_branch"),
+        Binding("colon", "go_to"),
+        Binding("J", "raw"),
+        Binding("y", "copy"),
+        Binding("r", "repair"),
+        Binding("right,l", "app.focus('entries')"),
+        Binding("left,h", "app.focus('turns')"),
+    ]
+    reading: Reading | None = None
+
+    def __init__(self, path: str, row: int | None = None, *, line: int = 0) -> None:
+        """At a row or a line; with neither, at the tip."""
+        super().__init__()
+        self.path, self.row, self.line = path, row, line
+        self.turns = Rows("Turns", draw_turn, id="turns")
+        self.entries = Rows("This turn", _draw_item, id="entries")
+
+    def compose(self) -> ComposeResult:
+        yield Static(classes="heading")
+        yield Container(self.turns, self.entries, classes="pair")
+        yield Keys(
+            ("⏎", "open"),
+            ("o", "other branch"),
+            (":", "go to"),
+            ("J", "raw JSON"),
+            ("y", "copy"),
+            ("r", "resume from here"),
+            ("?", "help"),
+            BACK,
+        )
+
+    def on_mount(self) -> None:
+        self._open(self.row)
+
+    @work(exclusive=True, group="branch")
+    async def _open(self, row: int | None) -> None:
+        def question(_: Health, case: Case) -> Reading:
+            default = case.index.row_at(self.line) if self.line else case.tree.tip
+            return read_branch(case.session, default if row is None else row)
+
+        if reading := await self.attempt(self.tipwatch.ask(self.path, question)):
+            self.reading = reading
+            self.query_one(Static).update(
+                Content.assemble((reading.name, "bold"), (f"  {words.count(len(reading.turns), 'turn')}", "$dim"))
+            )
+            self.turns.fill(reading.turns, reading.place)
+            self._show_turn(reading.row)
+            if self.line:
+                self.entries.focus()
+
+    @on(Rows.Moved, "#turns")
+    def _turn_moved(self) -> None:
+        self._show_turn()
+
+    @work(exclusive=True, group="turn")
+    async def _show_turn(self, row: int = NONE) -> None:
+        turn = self.turns.current
+        if turn and (
+            items := await self.attempt(
+                self.tipwatch.ask(self.path, lambda _, case: read_turn(case.session, turn, row))
+            )
+        ):
+            self.entries.fill(items, next((at for at, item in enumerate(items) if item.row == row), 0))
+
+    @on(Rows.Chosen)
+    def _chosen(self, event: Rows.Chosen) -> None:
+        if event.rows is self.turns:
+            self.entries.focus()
+        elif item := self.entries.current:
+            self.app.push_screen(Copyable(f"Line {item.line:,} · {item.speaker}", item.text))
+
+    def action_other_branch(self) -> None:
+        if self.reading and self.reading.next_branch != NONE:
+            self._open(self.reading.next_branch)
+        else:
+            self.tipwatch.tell("This session has one branch.")
+
+    @work
+    async def action_go_to(self) -> None:
+        if (row := await go_to(self, self.path)) is not None:
+            self._open(row)
+            self.entries.focus()
+
+    def action_raw(self) -> None:
+        if item := self.entries.current:
+            show_raw(self, item)
+
+    def action_copy(self) -> None:
+        if item := self.entries.current:
+            self.tipwatch.copy(item.text)
+
+    def action_repair(self) -> None:
+        if turn := self.turns.current:
+            run_repair(self, self.path, turn.end)
+
+
+async def go_to(page: Page, path: str) -> int | None:
+    place = await page.app.push_screen_wait(Question("Go to a line number or a uuid"))
+    return await page.attempt(page.tipwatch.ask(path, lambda _, case: find_row(case.session, place))) if place else None
+
+
+def show_raw(page: Page, item: Item) -> None:
+    page.app.push_screen(Copyable(f"Line {item.line:,} · {item.uuid}", item.raw))
+
+
+def draw_turn(turn: Turn, width: int) -> Content:
+    when = f"{words.moment(turn.time):>12}  " if width >= 44 else ""
+    return Content.assemble((when, "$dim"), words.one_line(turn.prompt.content().text, width))
+
+
+def _draw_item(item: Item, width: int) -> Content:
+    style = _SPEAKERS.get(item.speaker, "$dim")
+    return Content.assemble((f"{item.line:>7,} {item.speaker:<8}", "$dim"), (words.one_line(item.text, width), style))

@@ -1,0 +1,45 @@
+"""A session beside the user's others."""
+
+from pathlib import Path
+
+from textual import work
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Static
+
+from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.engine.health import Health
+from tipwatch.core.rules.case import Case
+from tipwatch.core.views.comparison import Comparison, compare
+
+from ..comparing import sections
+from ..panes.keys import Keys
+from .base import BACK, Page, Scroller, grid
+
+_NOTE = "These vary a great deal in healthy work, so they are never alerts."
+
+
+class Compare(Page):
+    def __init__(self, path: str, other: str | None, baseline: list[str]) -> None:
+        super().__init__()
+        self.path, self.other, self.baseline = path, other, baseline
+
+    def compose(self) -> ComposeResult:
+        yield Static("Reading your sessions…", classes="heading")
+        yield Scroller()
+        yield Keys(("?", "help"), BACK)
+
+    @work
+    async def on_mount(self) -> None:
+        saving = self.tipwatch.surroundings.saving
+
+        def measure(_: Health, case: Case) -> Comparison:
+            other = read_whole(Path(self.other), saving=saving) if self.other else None
+            return compare(case.session, other, map(Path, self.baseline), saving=saving)
+
+        if comparison := await self.attempt(self.tipwatch.labour(self.path, measure)):
+            self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))
+            for heading, header, rows in sections(comparison):
+                pane = Static(grid(rows, header), classes="pane")
+                pane.border_title = Content(heading)
+                await self.query_one(Scroller).mount(pane)

@@ -1,0 +1,251 @@
+"""The first screen. The other screens are imported when they are opened, so that this one appears sooner."""
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import OptionList, Static
+
+from tipwatch.core.engine.board import Board
+from tipwatch.core.engine.health import Health, Incident
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.rules.rule import Finding
+from tipwatch.core.words import safe
+
+from ..panes.alerts import Alerts
+from ..panes.chain import Chain
+from ..panes.context import Context
+from ..panes.keys import Keys
+from ..panes.rows import Rows
+from ..panes.sessions import Sessions
+from ..panes.verdict import Verdict
+from .base import Page
+
+_ALWAYS = (("?", "help"), ("q", "quit"))
+_CALM = (("s", "sessions"), ("b", "browse"), ("d", "details"), ("e", "export"), ("z", "zoom"), ("/", "filter"))
+_ALERTED = (("⏎", "inspect"), ("a", "acknowledge"), ("n", "next alert"))
+
+
+class Dashboard(Page):
+    AUTO_FOCUS = "Alerts"
+    BINDINGS = [
+        Binding("q", "app.quit"),
+        Binding("escape", "back"),
+        Binding("n", "next_alert"),
+        Binding("a", "acknowledge(False)"),
+        Binding("A", "acknowledge(True)"),
+        Binding("s,1", "pick"),
+        Binding("2", "app.focus('context')"),
+        Binding("3", "app.focus('alerts')"),
+        Binding("4", "app.focus('chain')"),
+        Binding("right", "app.focus_next"),
+        Binding("left", "app.focus_previous"),
+        Binding("slash", "filter"),
+        Binding("exclamation_mark", "faults_only"),
+        Binding("f", "follow"),
+        Binding("z", "zoom"),
+        Binding("b", "browse"),
+        Binding("d", "details"),
+        Binding("l", "ledger"),
+        Binding("c", "compare"),
+        Binding("S", "search"),
+        Binding("e", "export"),
+    ]
+    board = Board()
+
+    def compose(self) -> ComposeResult:
+        self.verdict, self.sessions, self.chart, self.alerts, self.chain = (
+            Verdict(),
+            Sessions(),
+            Context(),
+            Alerts(),
+            Chain(),
+        )
+        self.keys, self.nothing = Keys(*_ALWAYS), Static(id="nothing")
+        yield from (
+            self.verdict,
+            Container(self.sessions, self.chart, self.alerts, self.chain, id="panes"),
+            self.nothing,
+            self.keys,
+        )
+
+    def on_mount(self) -> None:
+        self.set_interval(20, lambda: self.show(self.board))  # ages move on
+
+    def show(self, board: Board) -> None:
+        self.board = board
+        for pane in (self.verdict, self.alerts, self.sessions, self.chart, self.chain):
+            pane.show(board)
+        empty = board.ready and not board.sessions and not board.focus
+        if empty != self.has_class("-empty"):
+            self.set_class(empty, "-empty")
+            places = safe("\n".join(map(str, self.tipwatch.monitor.places)))
+            self.nothing.update(
+                Content.assemble(
+                    "No Claude Code sessions yet. Watching:\n",
+                    (places, "$dim"),
+                    "\n\nOne will appear here at its first prompt.\nPress ",
+                    ("d", "bold $primary"),
+                    " to see the demo.",
+                )
+            )
+            self.alerts.focus()
+        alerted = self.health and self.health.verdict in ("warning", "alarm")
+        follow = () if board.following or len(board.sessions) < 2 else (("f", "follow"),)
+        self.keys.show(
+            *((("d", "demo"),) if empty else (*(_ALERTED if alerted else ()), *_CALM[:4], *follow, *_CALM[4:])),
+            *_ALWAYS,
+        )
+
+    @property
+    def health(self) -> Health | None:
+        return self.board.focus.health if self.board.focus else None
+
+    def _ready_path(self) -> str | None:
+        """The session in focus, once there is something in it to look at."""
+        if self.board.focus and self.health and self.health.tip_line:
+            return self.board.focus.path
+        self.tipwatch.tell(
+            "Still loading." if self.health and self.health.loading is not None else "There is no conversation to show."
+        )
+        return None
+
+    @on(OptionList.OptionSelected)
+    def _alert_chosen(self) -> None:
+        if self.health and (incident := self.alerts.current):
+            asked = self.health.doubtful_step if self.health.verdict == "ok" and not self.alerts.highlighted else None
+            finding = asked or incident.lead
+            self._inspect(finding.row, finding, incident if finding is incident.lead else None)
+
+    @on(Rows.Chosen, "#chain")
+    def _link_chosen(self, event: Rows.Chosen) -> None:
+        link = self.chain.current
+        if link and (link.kind in ("branch", "lost", "break") or link.note == "resumed") and self.health:
+            found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
+            self._inspect(link.row, max(found, key=lambda finding: finding.pressing, default=None))
+        elif link:
+            self.action_browse(link.row)
+
+    @on(Rows.Chosen, "#sessions")
+    def _session_chosen(self) -> None:
+        if session := self.sessions.current:
+            self.tipwatch.monitor.focus(session.path)
+            self.remove_class("-picking")
+            self.alerts.focus()
+
+    @on(Rows.Moved, "#sessions")
+    def _sessions_scrolled(self) -> None:
+        self.tipwatch.monitor.want(self.sessions.in_view)
+
+    def _inspect(self, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
+        from .inspect import Inspect
+
+        if self.board.focus and self.health and self.health.loading is None:
+            path = finding.subagent if finding and finding.subagent else self.board.focus.path
+            self.app.push_screen(Inspect(path, row, finding, incident))
+
+    def action_back(self) -> None:
+        self.sessions.wanted, self.sessions.faults_only = "", False
+        self.remove_class("-picking")
+        self.alerts.focus()
+        self.sessions.show(self.board)
+
+    def action_next_alert(self) -> None:
+        """Down this session's alerts, and then to another session that needs attention."""
+        pressing, at = sum(incident.lead.pressing for incident in self.alerts.incidents), self.alerts.highlighted or 0
+        self.alerts.focus()
+        if at + 1 < pressing:
+            self.alerts.highlighted = at + 1
+        elif other := self.board.next_in_trouble:
+            self.alerts.highlighted = 0
+            self.tipwatch.monitor.focus(other.path)
+        elif pressing:
+            self.alerts.highlighted = 0
+        else:
+            self.tipwatch.tell("Nothing needs your attention.")
+
+    def action_acknowledge(self, everything: bool) -> None:
+        incidents = self.alerts.incidents if everything else filter(None, [self.alerts.current])
+        if self.health and (findings := [found for each in incidents for found in each.findings if found.active]):
+            try:
+                self.tipwatch.surroundings.acknowledge(self.health.session_id, findings)
+            except TipwatchError as error:
+                self.tipwatch.tell(str(error), bad=True)
+            self.alerts.highlighted = 0
+            self.tipwatch.monitor.look_again()
+
+    def action_pick(self) -> None:
+        self.add_class("-picking")
+        self.call_after_refresh(self.sessions.focus)
+
+    @work
+    async def action_filter(self) -> None:
+        from .dialogs import Question
+
+        if (
+            wanted := await self.app.push_screen_wait(
+                Question("Filter sessions by project, title or id", self.sessions.wanted)
+            )
+        ) is not None:
+            self.sessions.wanted = wanted
+            self.sessions.show(self.board)
+            self.action_pick()
+
+    def action_faults_only(self) -> None:
+        self.sessions.faults_only = not self.sessions.faults_only
+        if self.sessions.faults_only:
+            self.tipwatch.monitor.want([session.path for session in self.board.sessions])
+        self.sessions.show(self.board)
+        self.action_pick()
+
+    def action_follow(self) -> None:
+        self.tipwatch.monitor.focus(None)
+
+    def action_zoom(self) -> None:
+        if len(self.board.overview.timelines) < 2:
+            self.tipwatch.tell("This session is short enough to be shown whole.")
+        self.chart.zoom_in()
+
+    def action_browse(self, row: int | None = None) -> None:
+        from .browse import Browse
+
+        if path := self._ready_path():
+            self.app.push_screen(Browse(path, row))
+
+    def action_details(self) -> None:
+        from .details import Details
+
+        if self.has_class("-empty"):
+            self.app.exit("demo")
+        elif path := self._ready_path():
+            self.app.push_screen(Details(path))
+
+    def action_ledger(self) -> None:
+        from .ledger import Ledger
+
+        if path := self._ready_path():
+            self.app.push_screen(Ledger(path))
+
+    def action_compare(self) -> None:
+        """With the cursor on another session in the list, that one stands beside it."""
+        from .compare import Compare
+
+        other = self.sessions.current if self.sessions.has_focus else None
+        if path := self._ready_path():
+            self.app.push_screen(Compare(path, other.path if other and other.path != path else None, self._paths))
+
+    def action_search(self) -> None:
+        from .search import Search
+
+        self.app.push_screen(Search(self._paths))
+
+    def action_export(self) -> None:
+        from .export import Export
+
+        if path := self._ready_path():
+            self.app.push_screen(Export(path))
+
+    @property
+    def _paths(self) -> list[str]:
+        return [session.path for session in self.board.sessions]

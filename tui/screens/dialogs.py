@@ -1,0 +1,46 @@
+"""Small dialogs: one that asks for a line of text, and one that shows text to copy."""
+
+from collections.abc import Iterator
+
+from textual.binding import Binding
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from tipwatch.core.words import safe
+
+from .base import Dialog
+
+_SHOWN = 60_000  # characters; laying out more would stall the keys
+
+
+class Question(Dialog[str]):
+    AUTO_FOCUS = "Input"
+    hint = "⏎ go  esc cancel"
+
+    def __init__(self, heading: str, value: str = "") -> None:
+        super().__init__()
+        self.heading, self.value = heading, value
+
+    def content(self) -> Iterator[Widget]:
+        yield Input(self.value)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value)
+
+
+class Copyable(Dialog[None]):
+    BINDINGS = [Binding("y,c", "copy")]
+    hint = "y copy  esc close"
+
+    def __init__(self, heading: str, text: str, shown: Content | None = None) -> None:
+        super().__init__()
+        self.heading, self.text = heading, text
+        more = f"\n… and {len(text) - _SHOWN:,} more characters, which y copies" if len(text) > _SHOWN else ""
+        self.shown = shown or Content(safe(text[:_SHOWN]) + more)
+
+    def content(self) -> Iterator[Widget]:
+        yield Static(self.shown)
+
+    def action_copy(self) -> None:
+        self.tipwatch.copy(self.text)

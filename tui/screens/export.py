@@ -1,0 +1,73 @@
+"""Writes a snapshot into the current folder."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from textual.binding import Binding
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import OptionList, Static
+
+from tipwatch.core.engine.health import Health
+from tipwatch.core.engine.surroundings import next_client
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.report.export import SUFFIXES, export
+from tipwatch.core.rules.case import Case
+from tipwatch.core.store.writing import drafting
+
+from .base import Dialog
+from .dialogs import Copyable
+
+_FORMATS = {
+    "html": "one page with charts",
+    "md": "to paste into a bug report",
+    "json": "for scripts",
+    "skeleton": "the transcript, all content hashed",
+}
+_PRIVACY = {
+    False: "It will hold no prompt, reply, code, title or path.\n",
+    True: "It will hold excerpts, with likely secrets masked. Read it before you share it.\n",
+}
+
+
+class Export(Dialog[None]):
+    AUTO_FOCUS = "OptionList"
+    BINDINGS = [Binding("x", "with_text"), Binding("j", "move(1)"), Binding("k", "move(-1)")]
+    heading, hint = "Export a health snapshot", "⏎ write  x excerpts  esc cancel"
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self.path, self.with_text = path, False
+
+    def content(self) -> Iterator[Widget]:
+        yield Static(_PRIVACY[False])
+        yield OptionList(*(Content.assemble((f"{form:<10}", "bold"), (use, "$dim")) for form, use in _FORMATS.items()))
+
+    def action_with_text(self) -> None:
+        self.with_text = not self.with_text
+        self.query_one(Static).update(_PRIVACY[self.with_text])
+
+    def action_move(self, by: int) -> None:
+        choices = self.query_one(OptionList)
+        choices.highlighted = ((choices.highlighted or 0) + by) % len(_FORMATS)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.app.run_worker(self._write(list(_FORMATS)[event.option_index]))
+        self.dismiss(None)
+
+    async def _write(self, form: str) -> None:
+        app = self.tipwatch
+        out = Path(f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}").absolute()
+
+        def write(health: Health, case: Case) -> None:
+            client = next_client(app.surroundings.newest_version(), case.index.version)
+            with drafting(out) as file:
+                file.writelines(export(health, case, client, form, with_text=self.with_text and form != "skeleton"))
+
+        try:
+            await app.labour(self.path, write)
+        except TipwatchError as error:
+            app.tell(str(error), bad=True)
+        else:
+            app.push_screen(Copyable("Exported", str(out)))

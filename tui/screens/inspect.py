@@ -1,0 +1,149 @@
+"""One finding, fork or resume up close."""
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from tipwatch.core import words
+from tipwatch.core.engine.health import Incident
+from tipwatch.core.model.columns import NONE
+from tipwatch.core.model.turns import Turn
+from tipwatch.core.rules.rule import Finding
+from tipwatch.core.views.browsing import item_at
+from tipwatch.core.views.inspection import Action, Inspection, Side, inspect
+
+from ..glyphs import glyph_of
+from ..panes.keys import Keys
+from ..panes.rows import Rows, spread
+from ..themes import COLOURS
+from .base import BACK, Page, Scroller
+from .browse import Browse, draw_turn, go_to, show_raw
+from .repair import run_repair
+
+
+class Inspect(Page):
+    BINDINGS = [
+        Binding("r", "repair"),
+        Binding("b", "browse"),
+        Binding("colon", "go_to"),
+        Binding("J", "raw"),
+        Binding("y", "copy"),
+    ]
+    inspection: Inspection | None = None
+
+    def __init__(self, path: str, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
+        super().__init__()
+        self.path, self.row, self.finding, self.incident = path, row, finding, incident
+
+    def compose(self) -> ComposeResult:
+        yield Scroller(id="inspection")
+        yield Keys(BACK)
+
+    async def on_mount(self) -> None:
+        """Keys wait for this, so that r pressed at once still repairs."""
+        if not (
+            seen := await self.attempt(
+                self.tipwatch.ask(self.path, lambda _, case: inspect(case, self.row, self.finding))
+            )
+        ):
+            return
+        self.inspection = seen
+        page, lists = self.query_one(Scroller), _lists(seen)
+        await page.mount(
+            Static(self._heading(seen), classes="heading"),
+            Container(*map(_side, seen.sides), id="sides", classes="pair"),
+            Container(*lists, id="lists", classes="pair"),
+            _advice(seen),
+        )
+        (lists[0] if lists else page).focus(scroll_visible=False)
+        repair = (("r", "repair"),) if seen.repair_tip != NONE else ()
+        self.query_one(Keys).show(
+            *repair, ("b", "browse"), (":", "go to"), ("J", "raw JSON"), ("y", "copy"), ("?", "help"), BACK
+        )
+
+    def _heading(self, seen: Inspection) -> Content:
+        finding = seen.finding
+        colour = COLOURS[finding.level] if finding and finding.pressing else "$foreground"
+        message = self.incident.message if self.incident else seen.message
+        return Content.assemble(
+            (f"{glyph_of(finding) if finding else '·'} {seen.headline}\n", f"bold {colour}"), message
+        )
+
+    @on(Rows.Chosen)
+    def _open(self, event: Rows.Chosen) -> None:
+        self.app.push_screen(Browse(self.path, event.item.opener if isinstance(event.item, Turn) else event.item.row))
+
+    def action_repair(self) -> None:
+        if self.inspection and self.inspection.repair_tip != NONE:
+            run_repair(self, self.path, self.inspection.repair_tip)
+        else:
+            self.tipwatch.tell("A repair would not help with this.")
+
+    def action_browse(self) -> None:
+        first = self.inspection.sides[0].row if self.inspection else NONE
+        self.app.push_screen(Browse(self.path, self.row if first == NONE else first))
+
+    @work
+    async def action_go_to(self) -> None:
+        if (row := await go_to(self, self.path)) is not None:
+            self.app.push_screen(Browse(self.path, row))
+
+    async def action_raw(self) -> None:
+        if item := await self.attempt(self.tipwatch.ask(self.path, lambda _, case: item_at(case.session, self.row))):
+            show_raw(self, item)
+
+    def action_copy(self) -> None:
+        if seen := self.inspection:
+            self.tipwatch.copy(f"{seen.message}\n{_evidence(seen)}")
+
+
+def _side(side: Side) -> Static:
+    facts = [f"line {side.line:,}", words.moment(side.time), f"{words.tokens(side.tokens)} tokens" * bool(side.tokens)]
+    reply = [("\nmodel  ", "$dim"), side.reply] if side.reply else []
+    content = Content.assemble((" · ".join(filter(None, facts)) + "\n\nyou    ", "$dim"), side.prompt, *reply)
+    pane = Static(content if side.row != NONE else Content(side.prompt), classes="pane")
+    pane.border_title = side.heading
+    return pane
+
+
+def _lists(seen: Inspection) -> list[Rows[Turn] | Rows[Action]]:
+    lists: list[Rows[Turn] | Rows[Action]] = []
+    if seen.lost:
+        lost = Rows(f"{seen.lost_heading} · {words.count(len(seen.lost), 'turn')}", draw_turn)
+        lost.fill(seen.lost, len(seen.lost))
+        lists.append(lost)
+    if seen.spent:
+        since = Rows("Done since", _draw_action, "No files edited and no commands run.")
+        since.fill(seen.since)
+        lists.append(since)
+    return lists
+
+
+def _draw_action(action: Action, width: int) -> Content:
+    left = Content.assemble(
+        (f"{action.verb:<7}", "$dim"), action.what, (f" ×{action.times}" * (action.times > 1), "$dim")
+    )
+    note = "▲ the lost turns changed it too" if width >= 50 else "▲ also in lost turns"
+    return spread(left, Content.styled(note * action.collides, "$warning"), width)
+
+
+def _evidence(seen: Inspection) -> str:
+    known = ((key.replace("_", " "), value) for key, value in seen.evidence.items() if value is not None)
+    return " · ".join(
+        f"{key} {value:,}" if type(value) is int else f"{key} {words.one_line(str(value))}" for key, value in known
+    )
+
+
+def _advice(seen: Inspection) -> Static:
+    press = [("Press r to write a copy that resumes whole. ", "bold")] if seen.repair_tip != NONE else []
+    parts = [Content.assemble(*press, seen.advice)]
+    parts += [Content.assemble(("\nCost      ", "$dim"), seen.spent)] if seen.spent else []
+    parts += (
+        [Content.styled(f"{'' if seen.spent else chr(10)}Evidence  {_evidence(seen)}", "$dim")] if seen.evidence else []
+    )
+    pane = Static(Content("\n").join(parts), id="advice", classes="pane")
+    pane.border_title, pane.display = "What to do", bool(press or seen.advice)
+    return pane

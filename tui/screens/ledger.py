@@ -1,0 +1,89 @@
+"""The session's tasks, each with its evidence."""
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from tipwatch.core import words
+from tipwatch.core.recovery.branches import good_tip
+from tipwatch.core.recovery.handoff import write_handoff
+from tipwatch.core.recovery.ledger import Task, build_ledger
+
+from ..panes.keys import Keys
+from ..panes.rows import Rows
+from .base import BACK, Page, Scroller
+from .browse import Browse
+from .dialogs import Copyable
+
+_STATES = {
+    "done": "$success",
+    "in progress": "$primary",
+    "pending": "$dim",
+    "blocked": "$error",
+    "needs review": "$warning",
+}
+_HOLDS = {True: "$success", False: "$error", None: "$dim"}
+
+
+class Ledger(Page):
+    BINDINGS = [Binding("h", "handoff")]
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self.path = path
+        self.tasks, self.evidence = Rows("Tasks", _draw, "Checking…"), Static()
+
+    def compose(self) -> ComposeResult:
+        beside = Scroller(self.evidence, classes="pane")
+        beside.border_title = "Evidence"
+        yield Container(self.tasks, beside, classes="pair")
+        yield Keys(("⏎", "browse"), ("h", "handoff"), ("?", "help"), BACK)
+
+    @work
+    async def on_mount(self) -> None:
+        found = self.tipwatch.labour(
+            self.path, lambda health, case: build_ledger(case.session, good_tip(case, health.findings))
+        )
+        tasks = await self.attempt(found) or []
+        self.tasks.empty = "No tasks."
+        self.tasks.fill(tasks, len(tasks))
+        self._describe()
+
+    @on(Rows.Moved)
+    def _describe(self) -> None:
+        if task := self.tasks.current:
+            notes = [task.note, "It is on another branch." * task.elsewhere]
+            lines = [
+                Content.styled(words.one_line(task.title, 600), "bold"),
+                *(Content(words.one_line(note, 600)) for note in notes if note),
+                Content(),
+            ]
+            lines += [
+                Content.assemble(
+                    (f"{item.kind:<8}", "$dim"),
+                    words.one_line(item.what),
+                    (f"  {item.state}", _HOLDS[item.holds]),
+                    (f"  line {item.line:,}", "$dim"),
+                )
+                for item in task.evidence
+            ]
+            self.evidence.update(Content("\n").join(lines))
+
+    @on(Rows.Chosen)
+    def _browse(self, event: Rows.Chosen) -> None:
+        self.app.push_screen(Browse(self.path, event.item.row))
+
+    @work(exclusive=True, group="handoff")
+    async def action_handoff(self) -> None:
+        if page := await self.attempt(self.tipwatch.labour(self.path, write_handoff)):
+            self.app.push_screen(Copyable("Handoff: paste it into a new session", page))
+
+
+def _draw(task: Task, width: int) -> Content:
+    state = "unverified" if task.note == "unverified" else task.state
+    return Content.assemble(
+        (f"{state:<14}", _STATES.get(state, "$dim")), (words.one_line(task.title, width), "$dim" * task.elsewhere)
+    )

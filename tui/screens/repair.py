@@ -1,0 +1,38 @@
+"""Repairs from inside the dashboard, and shows the command that resumes the copy."""
+
+from textual.content import Content
+
+from tipwatch.core import words
+from tipwatch.core.recovery.repair import Repair, repair
+
+from .base import Page
+from .dialogs import Copyable
+
+
+def run_repair(page: Page, path: str, tip: int) -> None:
+    async def write() -> None:
+        page.tipwatch.tell("Writing a repaired copy…")
+        done = await page.attempt(page.tipwatch.labour(path, lambda health, case: repair(health, case, tip)))
+        if done:
+            page.app.clear_notifications()
+            page.app.push_screen(
+                Copyable("Repaired", done.command, _describe(done, demo=page.tipwatch.scenes is not None))
+            )
+
+    if not any(worker.group == "repair" and not worker.is_finished for worker in page.app.workers):
+        page.app.run_worker(write(), group="repair")  # the app's, so that leaving the page does not lose the result
+
+
+def _describe(done: Repair, *, demo: bool) -> Content:
+    left = sum(branch.turns for branch in done.left_behind)
+    behind = (
+        [f"{words.count(left, 'turn')} on other branches stay{'s' * (left == 1)} in the original, which is unchanged."]
+        if left
+        else []
+    )
+    notes = [*done.changes, *behind, *done.notes, *["This is the demo, so the copy goes when you quit."] * demo]
+    return Content.assemble(
+        (words.safe(f'● Wrote "{done.title}". Resume it with:\n\n'), "$success"),
+        (done.command + "\n\n", "bold"),
+        (words.safe("\n".join(f"· {note}" for note in notes)), "$dim"),
+    )

@@ -1,0 +1,76 @@
+"""Search across sessions."""
+
+from pathlib import Path
+from threading import Event
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input
+
+from tipwatch.core import words
+from tipwatch.core.recovery.search import Hit, parse_query, search
+
+from ..panes.keys import Keys
+from ..panes.rows import Rows
+from .base import BACK, Page, in_background
+from .browse import Browse
+
+_SIGHTS = {"live": "$success", "compacted": "$warning", "lost branch": "$error", "subagent": "$dim"}
+_HINT = "text, or /regex/   project:app  role:user  since:2026-03-01  until:2026-04-01"
+_MOST = 5000
+
+
+class Search(Page):
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__()
+        self.paths, self.stop = paths, Event()
+        self.hits = Rows("Hits, and whether the model can still see them", _draw)
+
+    def compose(self) -> ComposeResult:
+        yield Input(placeholder=_HINT)
+        yield self.hits
+        yield Keys(("⏎", "search, or open a hit"), ("tab", "between box and hits"), BACK)
+
+    def on_unmount(self) -> None:
+        self.stop.set()
+
+    @work(exclusive=True)
+    async def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.stop.set()
+        stop = self.stop = Event()
+        found: list[Hit] = []
+        saving = self.tipwatch.surroundings.saving
+
+        def collect() -> bool:
+            paths = (Path(path) for path in self.paths if not stop.is_set())
+            for hit in search(paths, parse_query(event.value), lambda _: None, saving=saving):
+                found.append(hit)
+                if stop.is_set() or len(found) >= _MOST:
+                    break
+            return True
+
+        self.hits.empty, self.hits.border_subtitle = "", "searching…"
+        self.hits.fill((), 0)
+        streaming = self.set_interval(0.2, lambda: self.hits.fill(list(found)))
+        try:
+            finished = await self.attempt(in_background(collect))
+        finally:
+            streaming.stop()
+        self.hits.empty = "Not found." if finished else ""
+        self.hits.border_subtitle = f"the first {_MOST:,}" if len(found) >= _MOST else words.count(len(found), "hit")
+        self.hits.fill(found)
+        if found:
+            self.hits.focus()
+
+    @on(Rows.Chosen)
+    def _open(self, event: Rows.Chosen) -> None:
+        self.app.push_screen(Browse(str(event.item.path), line=event.item.line))
+
+
+def _draw(hit: Hit, width: int) -> Content:
+    where = f"{hit.project[:10]:<11}{words.moment(hit.time):>12}  " if width >= 76 else ""
+    before = hit.before[-max(4, (width - len(where) - 12 - len(hit.match)) // 3) :]
+    return Content.assemble(
+        (where, "$dim"), (f"{hit.sight:<12}", _SIGHTS[hit.sight]), before, (hit.match, "bold reverse"), hit.after
+    )
