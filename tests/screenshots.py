@@ -24,11 +24,19 @@ FILM = (100, 28)
 
 def photograph(page, out, width, height, *flags):
     with tempfile.TemporaryDirectory() as profile:
-        command = [shutil.which("chromium") or "google-chrome", "--headless", "--disable-gpu", "--hide-scrollbars", *flags]
+        command = [
+            shutil.which("chromium") or "google-chrome",
+            "--headless",
+            "--disable-gpu",
+            "--hide-scrollbars",
+            *flags,
+        ]
         command += ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
         command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
         command += ["--default-background-color=00000000", f"--user-data-dir={profile}", f"--screenshot={out}"]
-        subprocess.run([*command, f"--window-size={width},{height + 200}", page.as_uri()], check=True, capture_output=True)
+        subprocess.run(
+            [*command, f"--window-size={width},{height + 200}", page.as_uri()], check=True, capture_output=True
+        )
     return Image.open(out).crop((0, 0, width, height))
 
 
@@ -36,7 +44,9 @@ def to_picture(svg, scratch):
     """The SVG names fonts on the web; a local one takes their place."""
     svg = re.sub(r"@font-face\s*\{.*?\}", "", svg, flags=re.DOTALL).replace("Fira Code", "DejaVu Sans Mono")
     width, height = (round(float(size)) for size in re.search(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg).groups())
-    (page := scratch / "shot.svg").write_text(svg.replace("<svg ", f'<svg width="{width}" height="{height}" ', 1), "utf-8")
+    (page := scratch / "shot.svg").write_text(
+        svg.replace("<svg ", f'<svg width="{width}" height="{height}" ', 1), "utf-8"
+    )
     return photograph(page, scratch / "shot.png", width, height)
 
 

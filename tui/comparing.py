@@ -68,7 +68,7 @@ def _course(measure: str, profile: Profile) -> str:
     if not (known := [value for value in values if value is not None]):
         return "not recorded" if values else "too short"
     top = max(known) or 1
-    bars = "".join(" " if value is None else BARS[round(value / top * (len(BARS) - 1))] for value in values)
+    bars = "".join(" " if value is None else BARS[round(value / top * (len(BARS) - 3))] for value in values)
     return f"{bars}  {show(measure, known[0])} → {show(measure, known[-1])}"
 
 

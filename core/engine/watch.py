@@ -91,7 +91,7 @@ class Watch:
         """A subagent's faults. Its notices stay with its own file."""
         state = (subagent.bookmark, len(events))
         if self._subagent_findings.get(subagent.path, (None,))[0] != state:
-            own = [event for event in events if isinstance(event, Acknowledged)]
+            own: list[Event] = [event for event in events if isinstance(event, Acknowledged)]
             found = (f for f in run_rules(self._case(subagent, own, True)) if f.level != "notice")
             marked = [replace(f, subagent=str(subagent.path), template=f"In a subagent: {f.template}") for f in found]
             self._subagent_findings[subagent.path] = state, marked

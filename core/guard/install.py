@@ -14,7 +14,9 @@ from ..store.writing import drafting
 from ..transcript import hookio
 
 _OURS = re.compile(
-    r"""(?:'(?:[^']|'"'"')*[/\\]tipwatch(?:\.exe)?'|(?:[^\s']*[/\\])?tipwatch(?:\.exe)?) (?:hook|statusline)(?: 2>/dev/null \|\| true)?"""
+    r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?:\.exe)?' | (?:[^\s']*[/\\])?tipwatch(?:\.exe)? )  # quoted, or bare
+    [ ](?:hook|statusline) (?:[ ]2>/dev/null[ ]\|\|[ ]true)?""",
+    re.VERBOSE,
 )
 
 

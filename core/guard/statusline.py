@@ -25,18 +25,13 @@ def status_line(event: Event, *, segment: bool) -> str:
     if not event.transcript.exists():
         return "tipwatch ready"  # the client makes the file at the first prompt
     health, case = examine(event.transcript, surroundings)
-    glyph = _GLYPHS.get(health.verdict)
+    calm = "ok" if health.verdict == "ok" else "ready"
     parts = [
-        f"tipwatch {glyph} {health.headline}"
-        if glyph
-        else "tipwatch ok"
-        if health.verdict == "ok"
-        else "tipwatch ready"
+        f"tipwatch {_GLYPHS[health.verdict]} {health.headline}" if health.verdict in _GLYPHS else f"tipwatch {calm}"
     ]
     if health.tokens and not segment:
-        parts.append(
-            f"{words.tokens(health.tokens)}/{words.tokens(health.window.tokens)} {health.window.percent(health.tokens)}%"
-        )
+        used = f"{words.tokens(health.tokens)}/{words.tokens(health.window.tokens)}"
+        parts.append(f"{used} {health.window.percent(health.tokens)}%")
     if not segment and (expiry := cache_expiry(case)):
         # A time of day, not a countdown: the client does not redraw an idle status line.
         parts.append(

@@ -13,8 +13,9 @@ from ..transcript.entry import Call, Effect, Outcome
 from ..transcript.work import commit_in, link_in
 
 _CHECK = re.compile(
-    r"(?:^|[;&|(\n]|\b(?:run|exec|npx|-m))\s*(?:\w+=\S* )*(?:\S*/)?(?:pytest|unittest|tox|mypy|ruff check|jest|vitest|tsc|eslint|rspec|"
-    r"ctest|make|(?:npm|pnpm|yarn|bun|cargo|go|dotnet|mvn|gradlew?|mise|just|swift)(?: run)? (?:test|check|build|lint|clippy|vet))\b"
+    r"(?:^|[;&|(\n]|\b(?:run|exec|npx)\b|-m\b)[ \t]{0,9}(?:\w+=\S* )*(?:\S{0,200}/)?"
+    r"(?:pytest|unittest|tox|mypy|ruff check|jest|vitest|tsc|eslint|rspec|ctest|make"
+    r"|(?:npm|pnpm|yarn|bun|cargo|go|dotnet|mvn|gradlew?|mise|just|swift)(?: run)? (?:test|check|build|lint|vet))\b"
 )
 _FILE_NAME = re.compile(r"(?<![\w/.:@-])[\w-][\w./-]{0,200}\.[A-Za-z]\w{0,5}\b")
 
@@ -73,8 +74,8 @@ def gather(session: Session, calls: Iterable[Call], workspace: Workspace) -> lis
         line = session.index.line[call.row]
         if call.effect in (Effect.SHELL, Effect.PUBLISH) and call.result != NONE and not call.outcome & Outcome.DENIED:
             command = session.tool_use(call).target
-            if check := _CHECK.search(command):
-                found["check"] = Evidence("check", command[check.start() :].lstrip(";&|(\n "), line, succeeded(call))
+            if _CHECK.search(command):
+                found["check"] = Evidence("check", re.sub(r"^cd \S+ && ", "", command), line, succeeded(call))
         if not succeeded(call):
             continue
         if call.effect in (Effect.EDIT, Effect.WRITE) and call.target not in found:

@@ -18,7 +18,8 @@ from .branches import other_branches
 from .evidence import Workspace, succeeded
 
 _REWRITES_ANY_FILE = re.compile(
-    r"\bgit (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert|switch)\b|\bsed -i|--(?:fix|write)\b|\b(?:fmt|format|black|patch)\b"
+    r"\bgit (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert|switch)\b"
+    r"|\bsed -i|--(?:fix|write)\b|\b(?:fmt|format|black|patch)\b"
 )
 
 
@@ -111,7 +112,8 @@ class History:
             doubts += self._shell_doubts(last.call.result, row)
             if following and following.before and following.before.content != known.content:
                 doubts.append(
-                    f"something else changed it between lines {self._line(last.call.result)} and {self._line(following.call.row)}"
+                    f"something else changed it between lines {self._line(last.call.result)} "
+                    f"and {self._line(following.call.row)}"
                 )
             elif not following and self.workspace.present and self.on_disk() != known.content:
                 doubts.append("the file on disk differs from this session's last version, so something else changed it")
@@ -216,5 +218,5 @@ def unified_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
         b"/dev/null" if content is None else f"{side}/{path}".encode() for side, content in (("a", old), ("b", new))
     ]
     sides = (re.findall(rb"[^\n]*\n|[^\n]+", content or b"") for content in (old, new))
-    lines = difflib.diff_bytes(difflib.unified_diff, next(sides), next(sides), *names)
+    lines = difflib.diff_bytes(difflib.unified_diff, next(sides), next(sides), names[0], names[1])
     return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

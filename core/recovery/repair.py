@@ -152,7 +152,8 @@ def _notes(case: Case, path: Path, session_id: str, title: str, edited: bool) ->
         notes.append(f'In VS Code, pick "{title}" from the past conversations.')
     if path.stem != session_id or path.absolute().parent.parent.name != "projects":
         notes.append(
-            f"To resume it, put it in the project's folder under {find.projects_in(find.config_root())} as {session_id}{find.SUFFIX}."
+            f"To resume it, put it in the project's folder under {find.projects_in(find.config_root())} "
+            f"as {session_id}{find.SUFFIX}."
         )
     open_now = f"{words.count(case.processes, 'process has', 'processes have')} it open now. " if case.processes else ""
     notes.append(f"Close any Claude Code that still has the old session. {open_now}".strip())

@@ -13,8 +13,9 @@ def context_chart(context: Json) -> Json | None:
     points, marks = context["points"], context["marks"]
     if not points:
         return None
-    start, end = points[0][0], max(points[-1][0], *(mark["time"] for mark in marks), points[0][0] + 1)
-    top = max(context["window"], *(tokens for _, tokens in points))
+    start: float = points[0][0]
+    end: float = max(points[-1][0], *(mark["time"] for mark in marks), points[0][0] + 1)
+    top: int = max(context["window"], *(tokens for _, tokens in points))
 
     def x(when: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * (when - start) / (end - start), 1)

@@ -23,7 +23,7 @@ MASK = "(masked)"
 
 
 def excerpt(text: str, limit: int = 200) -> str:
-    """One short line, without what looks like a secret. Masking comes first, as a cut secret no longer looks like one."""
+    """One short line with no secrets. Masking comes first, as a cut secret no longer looks like one."""
     return one_line(_LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, text[: limit * 8 + 4000])), limit)
 
 

@@ -24,22 +24,22 @@ def why_resumed_there(session: Session, step: Step) -> str | None:
         return tree.said[row] == base or index.request[tree.said[row]] == index.request[base] != NONE
 
     if tip_by == "clock" and leads_there(step.newest):
-        return "That point had the newest timestamp, which this client resumes from."
+        return "Claude Code resumes from the newest timestamp, and that point had it."
     if tip_by == "pointer" and leads_there(step.pointer):
         linked = tree.root[step.pointer] == tree.root[step.previous] and tree.leads_to(step.pointer, step.previous)
         if not linked:
-            return "The client's bookmark still named that point."
+            return "Claude Code resumed from an outdated bookmark."
     if tip_by != "clock" and leads_there(step.repeated):
-        return "That entry had just been written again, and this client resumes from the last one written."
+        return "That entry had just been written again, and Claude Code resumes from the last one written."
     stub = list(tree.path(tree.up[step.row], step.graft))[::-1]
     if any(index.kind[row] == Kind.COMMAND for row in stub) and rewound_by_hand(session, step.previous, step.row):
         return None
     if any(index.flags[row] & Flag.RESUMED for row in (*stub, step.row)):
         return "The session was resumed there."
     if any(index.flags[row] & Flag.EXITED for row in stub):
-        return "Another process wrote its exit there, and the client resumes from that."
+        return "Another process wrote its exit there, and Claude Code resumes from that."
     if stub and _is_stray(session, stub[0], step.row):
-        return "A stray entry was written there, and the client resumes from that."
+        return "A stray entry was written there, and Claude Code resumes from that."
     return None
 
 

@@ -14,7 +14,7 @@ from .reading import Reading
 _CHOICES: dict[Basis, str] = {
     "clock": "it takes the entry with the newest timestamp, on line {line:,}",
     "file order": "it takes the entry written last, which leads to line {line:,}",
-    "pointer": "it follows a bookmark that still names line {line:,}",
+    "pointer": "it follows an outdated bookmark to line {line:,}",
 }
 
 

@@ -23,7 +23,8 @@ def find(case: Case) -> Iterator[Finding]:
         if fall < _LEAST_WITH_CAUSE or any_between(shrinkings, before.row, after.row):
             continue
         percents = f"from {case.window.percent(before.tokens)}% to {case.window.percent(after.tokens)}%"
-        said = f"Context fell {percents} ({words.tokens(before.tokens)} to {words.tokens(after.tokens)}) with no compaction"
+        sizes = f"{words.tokens(before.tokens)} to {words.tokens(after.tokens)}"
+        said = f"Context fell {percents} ({sizes}) with no compaction"
         evidence = {
             "tokens_before": before.tokens,
             "tokens_after": after.tokens,

@@ -20,11 +20,11 @@ def find(case: Case) -> Iterator[Finding]:
             for first, last in zip(calls, calls[least - 1 :], strict=False)
             if time[last.row] - time[first.row] <= _WITHIN
         )
-        if call := next(close, None):
+        if again := next(close, None):
             denied = sum(bool(each.outcome & Outcome.DENIED) for each in calls)
-            evidence = {"action": case.session.tool_use(call).summary, "prompts": len(calls), "denied": denied}
+            evidence = {"action": case.session.tool_use(again).summary, "prompts": len(calls), "denied": denied}
             yield Finding(
-                call.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence
+                again.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence
             )
 
 

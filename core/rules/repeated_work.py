@@ -27,7 +27,8 @@ def find(case: Case) -> Iterator[Finding]:
                 yield Finding(
                     call.row,
                     "WORK DONE TWICE",
-                    f"After {after}, the model repeated what it had finished on line {index.line[earlier.row]:,}: {{action}}",
+                    f"After {after}, the model repeated what it had finished "
+                    f"on line {index.line[earlier.row]:,}: {{action}}",
                     {"action": case.session.tool_use(call).summary, "first_line": index.line[earlier.row]},
                 )
 

@@ -28,15 +28,12 @@ def find(case: Case) -> Iterator[Finding]:
             continue
         active = tree.reply[tree.tip] == reply if tree.tip >= 0 else True
         mendable = active and _mendable(case, refusal, rows[-1])
-        advice = (
-            "Repair can remove the cause."
-            if mendable
-            else f"Repair cannot help: {_OTHERWISE.get(refusal, 'restart or update the client, then rewind')}."
-        )
+        otherwise = _OTHERWISE.get(refusal, "restart or update Claude Code, then rewind")
+        advice = "Repair can remove the cause." if mendable else f"Repair cannot help: {otherwise}."
         yield Finding(
             rows[1],
             "EVERY PROMPT FAILS",
-            f"{len(rows)} prompts in a row were refused: {_ERRORS[refusal]}. {advice if active else 'It has since recovered.'}",
+            f"{len(rows)} prompts in a row were refused: {_ERRORS[refusal]}." + f" {advice}" * active,
             {"error": refusal, "prompts": len(rows), "first_line": index.line[rows[0]], "repair_can_help": mendable},
             active=active,
         )

@@ -57,7 +57,8 @@ def _from_records(case: Case, rows: list[int]) -> Finding:
     misses = [miss for miss in case.misses if rows[0] <= miss.request.row <= (last.row if last else len(index))]
     wasted = sum(miss.wasted for miss in misses)
     reason = next((miss.request.miss_reason for miss in misses if miss.request.miss_reason), None)
-    message = f"{_RECORDS[drop.how]}{f', and {words.tokens(wasted)} tokens were written to the cache again' if wasted else ''}."
+    cost = f", and {words.tokens(wasted)} tokens were written to the cache again" if wasted else ""
+    message = f"{_RECORDS[drop.how]}{cost}."
     evidence = {"recorded": True, "tokens_cleared": drop.tokens or None, "tokens_wasted": wasted, "api_reason": reason}
     because = " The API's reason: {api_reason}." if reason else ""
     return Finding(rows[0], "THINKING LOST", message + because, evidence, active)

@@ -4,9 +4,8 @@ import os
 from enum import Enum, auto
 from typing import BinaryIO
 
+from msgspec import Struct
 from xxhash import xxh3_64
-
-from .entry import Fact
 
 _HASHED_WHOLE = 16 << 20
 _SAMPLES, _SAMPLE = 256, 4096
@@ -18,7 +17,7 @@ class Change(Enum):
     REWRITTEN = auto()
 
 
-class Stamp(Fact, frozen=True):
+class Stamp(Struct, frozen=True, gc=False):
     """What the file system says of a file. Any write changes it."""
 
     inode: int = 0
@@ -35,7 +34,7 @@ class Stamp(Fact, frozen=True):
         return self.modified_ns / 1e9
 
 
-class Bookmark(Fact, frozen=True):
+class Bookmark(Struct, frozen=True):
     stamp: Stamp = Stamp()
     offset: int = 0
     fingerprint: int = 0

@@ -27,7 +27,8 @@ BUILT_IN = {
 TARGETS = ("file_path", "command", "notebook_path")
 OUTSIDE_PREFIX = "mcp__"
 PUBLISHING = re.compile(
-    r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)|(?:gh|glab) ((?:pr|mr|issue|release) (?:create|comment|merge)))"
+    r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)"
+    r"|(?:gh|glab) ((?:pr|mr|issue|release) (?:create|comment|merge)))"
     r"(?![\w-])(?![^;&|\n]{0,200}--dry-run)"
 )
 

@@ -16,9 +16,9 @@ _SHAPES = re.compile(
     re.VERBOSE | re.ASCII,
 )
 COMMANDS = frozenset(
-    """add-dir advisor agents branch clear compact config context cost doctor effort exit export fast help hooks ide init
-    login mcp memory model output-style permissions plan plugin quit reload-plugins rename resume review rewind status
-    usage""".split()  # noqa: SIM905
+    """add-dir advisor agents branch clear compact config context cost doctor effort exit export fast help hooks ide
+    init login mcp memory model output-style permissions plan plugin quit reload-plugins rename resume review rewind
+    status usage""".split()  # noqa: SIM905
 )
 _WORDS = frozenset(
     """user assistant system attachment progress summary file-history-snapshot file-history-delta last-prompt ai-title
@@ -27,8 +27,8 @@ _WORDS = frozenset(
     informational model_refusal_fallback model_consent_fallback thinking_stripped thinking_drop plan_mode plan_mode_exit
     plan_mode_reentry hook_success hook_progress SessionStart:startup SessionStart:resume SessionStart:clear
     SessionStart:compact UserPromptSubmit text thinking redacted_thinking tool_use tool_result image document message
-    advisor_message end_turn auto manual human plan default all adaptive enabled disabled tokens low medium high xhigh max
-    user_temporary user_reject config hook interrupted user-rejected model_changed system_changed tools_changed
+    advisor_message end_turn auto manual human plan default all adaptive enabled disabled tokens low medium high
+    xhigh max user_temporary user_reject config hook interrupted user-rejected model_changed system_changed tools_changed
     messages_changed previous_message_not_found unavailable repl_main_thread sdk agent cli sdk-cli claude-vscode
     enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
 ) | {phrases.MADE_UP_MODEL, *tools.BUILT_IN}

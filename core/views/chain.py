@@ -15,7 +15,7 @@ from ..rules.moves import Meaning, Move
 from ..transcript.entry import Flag, Kind
 
 _FORKS, _EVENTS = 12, 20
-_TAIL, _TAIL_AFTER_JUMP = 40, 3
+_TAIL, _TAIL_AFTER_JUMP = 40, 4
 _TAGS = {
     Meaning.JUMP: "LOST",
     Meaning.REWIND: "rewound",
@@ -46,12 +46,13 @@ def draw_chain(case: Case) -> tuple[Link, ...]:
     if tree.tip == NONE:
         return ()
     beside = _beside(case)
-    jumped = any(link.kind == "lost" for links in beside.values() for link in links)
+    lost_at = [at for at, links in beside.items() if any(link.kind == "lost" for link in links)]
     tail = (
         t for t in turns_up(session, tree.tip) if case.index.kind[t.opener] != Kind.COMMAND or is_answered(session, t)
     )
-    shown = {turn.opener for turn in islice(tail, _TAIL_AFTER_JUMP if jumped else _TAIL)}
+    shown = {turn.opener for turn in islice(tail, _TAIL_AFTER_JUMP if lost_at else _TAIL)}
     shown |= {tree.opener[at] for at in beside if at != NONE} | {tree.opener[tree.tip]}
+    shown |= {turn.opener for at in lost_at[:1] for turn in islice(turns_up(session, at), _TAIL_AFTER_JUMP)}
     if (first := tree.first_turn_after(NONE, tree.tip)) != NONE:
         shown.add(first)
     links: list[Link] = list(beside.pop(NONE, ()))

@@ -9,9 +9,9 @@ from ..model.cache import lifetime
 from ..model.outside import held_reads
 from ..model.setup import Change, current_setup
 from ..rules.case import Case
-from .timeline import Mark, Timeline, timeline
+from .timeline import Mark, Timeline, squeezed, timeline
 
-_RECENT = 400  # requests
+_RECENT = 500  # requests
 
 
 class Expiry(NamedTuple):
@@ -35,6 +35,7 @@ class HeldRead(NamedTuple):
 class Details(NamedTuple):
     reads: Timeline
     writes: Timeline
+    pauses: tuple[int, ...]  # the seconds of each that outlasted the cache
     expiry: Expiry | None  # None: this session records no use of the cache
     held: tuple[HeldRead, ...]
     setup: dict[str, str | None]
@@ -63,8 +64,9 @@ def details(case: Case) -> Details:
         for call in held_reads(session, case.tree.tip)[-100:]
     )
     return Details(
-        timeline(case, recent, attrgetter("cache_read"), idle),
-        timeline(case, recent, attrgetter("cache_write"), ()),
+        squeezed(timeline(case, recent, attrgetter("cache_read"), idle)),
+        squeezed(timeline(case, recent, attrgetter("cache_write"), idle)),
+        tuple(mark.size for _, mark in idle),
         cache_expiry(case),
         tuple(held),
         current_setup(session, case.requests),

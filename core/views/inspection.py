@@ -62,7 +62,7 @@ def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
         told = told._replace(
             headline=finding.headline,
             message=finding.message,
-            advice=RULES[rule].remedy.replace("`", ""),
+            advice=RULES[rule].remedy,
             evidence=finding.evidence,
         )
     if move := next((move for move in case.moves if row in (move.step.shown, move.step.first)), None):

@@ -9,7 +9,7 @@ from ..resume.predict import Prediction, predict
 from ..rules.case import Case
 from ..rules.resume_risk import in_passing
 from .chain import Link, draw_chain
-from .timeline import Timeline, context_timelines
+from .timeline import Timeline, context_timelines, squeezed
 
 
 class Outlook(NamedTuple):
@@ -26,13 +26,13 @@ class Overview(NamedTuple):
 
 
 def overview(case: Case, client: Client, earlier: Outlook | None = None) -> Overview:
-    return Overview(context_timelines(case), draw_chain(case), _outlook(case, client, earlier))
+    return Overview(tuple(map(squeezed, context_timelines(case))), draw_chain(case), _outlook(case, client, earlier))
 
 
 def preview(case: Case) -> Overview:
     """For the last part of a file alone, in which a fork cannot be judged."""
     case.moves = []
-    return Overview(context_timelines(case), draw_chain(case))
+    return Overview(tuple(map(squeezed, context_timelines(case))), draw_chain(case))
 
 
 def prediction_for(case: Case, client: Client) -> Prediction:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,8 @@ from ..rules.moves import Meaning
 from ..transcript.entry import Request
 
 ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all
-_BUCKETS = 300
+_BUCKETS = 150
+_PAUSE = 1800  # seconds
 Point = tuple[float, int]
 
 
@@ -26,6 +27,29 @@ class Timeline(NamedTuple):
     marks: tuple[Mark, ...]
     requests: int
     whole: bool  # not zoomed
+    clock: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the real time at its start, middle and end, once squeezed
+
+
+def squeezed(line: Timeline) -> Timeline:
+    """With long pauses shortened and marked, so that one night does not fill the chart."""
+    real = sorted({when for when, _ in line.points} | {mark.time for mark in line.marks})
+    if len(real) < 2:
+        return line._replace(clock=(real[0],) * 3) if real else line
+    gaps = [later - earlier for earlier, later in pairwise(real)]
+    usual = sorted(gaps)[(len(gaps) - 1) * 9 // 10]
+    longest = max(usual, sum(min(gap, usual) for gap in gaps) / 12)
+    shown = dict(zip(real, accumulate((min(gap, longest) for gap in gaps), initial=0.0), strict=True))
+    pauses = [
+        Mark(shown[when] + longest / 2, "idle", round(gap))
+        for when, gap in zip(real, gaps, strict=False)
+        if gap > max(longest, _PAUSE)
+    ]
+    middle = min(real, key=lambda when: abs(shown[when] - shown[real[-1]] / 2))
+    return line._replace(
+        points=tuple((shown[when], value) for when, value in line.points),
+        marks=(*(mark._replace(time=shown[mark.time]) for mark in line.marks), *pauses),
+        clock=(real[0], middle, real[-1]),
+    )
 
 
 def context_timelines(case: Case) -> tuple[Timeline, ...]:

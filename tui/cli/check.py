@@ -62,7 +62,7 @@ def _report(healths: list[Health], named: set[Path]) -> None:
         if len(healths) == 1 or health.verdict in ("warning", "alarm") or health.path in named:
             _describe(health, brief=len(healths) > 1)
     if len(healths) > 1:
-        counts = Counter(health.verdict for health in healths)
+        counts: Counter[str] = Counter(health.verdict for health in healths)
         names = {
             "alarm": "with an alarm",
             "warning": "with a warning",
@@ -81,7 +81,10 @@ def _describe(health: Health, *, brief: bool) -> None:
         (f"{GLYPHS[health.verdict]} {health.headline}", f"bold {colour}"),
         f"  {health.label.project} · {health.label.title}",
     )
-    size = f"{words.tokens(health.tokens)} of {words.tokens(window.tokens)} ({window.percent(health.tokens)}%{', window inferred' * (window.source == 'inferred')})"
+    inferred = ", window inferred" * (window.source == "inferred")
+    size = (
+        f"{words.tokens(health.tokens)} of {words.tokens(window.tokens)} ({window.percent(health.tokens)}%{inferred})"
+    )
     output.say((f"  {health.path}", "dim"))
     output.say((f"  {words.count(health.lines, 'line')} · context {size if health.tokens else 'not recorded'}", "dim"))
     pressing = [finding for finding in health.findings if finding.pressing]

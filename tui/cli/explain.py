@@ -21,11 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     if not options.rule:
-        rows = (
-            [(f"{GLYPHS[r.level]} {r.id}", output.COLOURS[r.level]), r.sees.partition(". ")[0].rstrip(".") + "."]
-            for r in RULES.values()
+        labels = {rule.id: (f"{GLYPHS[rule.level]} {rule.id}", output.COLOURS[rule.level]) for rule in RULES.values()}
+        output.table(
+            ((labels[rule.id], rule.sees.partition(". ")[0].rstrip(".") + ".") for rule in RULES.values()), indent=0
         )
-        output.table(rows, indent=0)
         return 0
     if (rule := RULES.get(options.rule)) is None:
         meant = "".join(f"did you mean {near}? " for near in get_close_matches(options.rule, RULES, 1))

@@ -43,7 +43,9 @@ def run(options: Namespace) -> int:
             session, next_client(options.client) if options.client else next_client(newest, session.index.version)
         )
         whole &= prediction.whole
-        answers.append(prediction_json(session, prediction) if options.json else _describe(session, prediction))
+        answers.append(prediction_json(session, prediction))
+        if not options.json:
+            _describe(session, prediction)
     if options.json:
         output.print_json({"schema": SCHEMA, "predictions": answers})
     elif not answers and not targets.failed:

@@ -23,6 +23,7 @@ class Alerts(OptionList):
     def __init__(self) -> None:
         super().__init__(id="alerts", classes="pane", markup=False)
         self.border_title = "Alerts"
+        self.board = Board()
         self.incidents: list[Incident] = []
         self._drawn: list[str] | None = None
 
@@ -30,12 +31,16 @@ class Alerts(OptionList):
     def current(self) -> Incident | None:
         return self.incidents[self.highlighted] if self.incidents and self.highlighted is not None else None
 
+    def on_resize(self) -> None:
+        self.show(self.board)
+
     def show(self, board: Board) -> None:
         """A cursor that the user has moved stays on its alert. One at the top stays at the top."""
+        self.board = board
         health, here = board.focus and board.focus.health, self.current if self.highlighted else None
         incidents = health.incidents if health else []
         self.incidents = incidents[:_MOST]
-        rows = [_draw(incident) for incident in self.incidents]
+        rows = [_draw(incident, self.size.width) for incident in self.incidents]
         calm = "Nothing needs your attention." if health and health.verdict == "ok" else "Nothing can be judged yet."
         if (drawn := [row.plain for row in rows] or [calm]) == self._drawn:
             return
@@ -46,12 +51,12 @@ class Alerts(OptionList):
         self.border_subtitle = f"{_MOST} of {len(incidents):,}" if len(incidents) > _MOST else ""
 
 
-def _draw(incident: Incident) -> Content:
+def _draw(incident: Incident, width: int) -> Content:
     lead = incident.lead
     colour = COLOURS[lead.level] if lead.pressing else "$dim"
     cleared = "" if lead.active or lead.level == "notice" else " Acknowledged." if lead.acknowledged else " Over now."
     when = words.clock_or_date(lead.time, time.time())
-    return Content.assemble(
-        (f"{glyph_of(lead)} {when} ", f"bold {colour}" if lead.pressing else colour),
-        (incident.message + cleared, "" if lead.pressing else "$dim"),
+    text = Content.assemble(
+        (f"{when}  " * bool(when), "$dim"), (incident.message + cleared, "" if lead.pressing else "$dim")
     )
+    return Content.styled(f"{glyph_of(lead)} ", colour) + Content("\n  ").join(text.wrap(max(width - 2, 20)))

@@ -13,7 +13,7 @@ from ..glyphs import BARS
 
 # In rising order of importance, as two may fall in one column.
 MARKS = {
-    "idle": ("‖", "$dim", "idle"),
+    "idle": ("‖", "$dim", "pause"),
     "setup": ("◇", "$dim", "setup"),
     "compaction": ("◆", "$primary", "compaction"),
     "rewind": ("◁", "$foreground", "rewind"),
@@ -50,11 +50,11 @@ class Chart(Widget):
         columns = [(round((mark.time - start) / (end - start) * (width - 1)), mark) for mark in marks]
         bursts = [(at, mark) for at, mark in columns if mark.kind == "burst"]
         below = [_axis(columns, width), *([_bursts(bursts, width)] if bursts and height > 4 else [])]
-        below += [_times(start, end, width)] if height > 5 else []
+        below += [_times(self.series[0][0].clock, width)] if height > 5 else []
         rows = max(height - len(below), 1)
         curves = [(_curve(timeline, (start, end), top, width, rows), colour) for timeline, colour in self.series]
         jumps = {at for at, mark in columns if mark.kind == "jump"}
-        labels = {0: top} | ({rows // 2: round(top * (1 - (rows // 2) / rows))} if rows >= 5 else {})
+        labels = {0: top} | ({rows // 2: top // 2} if rows >= 5 else {})
         lines = []
         for y in range(rows):
             cells = (
@@ -80,9 +80,10 @@ def _curve(timeline: Timeline, span: tuple[float, float], top: int, width: int, 
     plotext.yticks([])
     plotext.xlim(0, span[1] - span[0])
     plotext.ylim(0, top)
-    plotext.plot(
-        [when - span[0] for when, _ in timeline.points], [value for _, value in timeline.points], marker="braille"
-    )
+    # A value holds until the next request, so the line goes in steps.
+    xs = [when - span[0] for when, _ in timeline.points for _ in range(2)][1:]
+    ys = [value for _, value in timeline.points for _ in range(2)][:-1]
+    plotext.plot(xs, ys, marker="braille")
     drawn = plotext.uncolorize(plotext.build()).split("\n")
     return [line.ljust(width) for line in (*drawn, *[""] * rows)][:rows]
 
@@ -100,9 +101,9 @@ def _bursts(columns: list[tuple[int, Mark]], width: int) -> Content:
     return Content.assemble(("snaps ", "$dim"), ("".join(bars.get(x, " ") for x in range(width)), "$warning"))
 
 
-def _times(start: float, end: float, width: int) -> Content:
-    form = "%H:%M" if end - start < 86_400 else "%d %b"
-    first, middle, last = (time.strftime(form, time.localtime(when)) for when in (start, (start + end) / 2, end))
+def _times(clock: tuple[float, float, float], width: int) -> Content:
+    form = "%H:%M" if clock[-1] - clock[0] < 86_400 else "%d %b"
+    first, middle, last = (time.strftime(form, time.localtime(when)) for when in clock)
     between = f"{middle if width > 30 else '':^{max(width - len(first) - len(last), 0)}}"
     return Content.styled(f"{'':{_GUTTER}}{first}{between}{last}", "$dim")
 

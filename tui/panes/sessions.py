@@ -15,6 +15,7 @@ class Sessions(Rows[Listed]):
     def __init__(self) -> None:
         super().__init__("Sessions", self._draw, "None match.", id="sessions")
         self.board, self.wanted, self.faults_only = Board(), "", False
+        self.widest = 0
 
     def show(self, board: Board) -> None:
         self.board, here = board, self.current
@@ -25,6 +26,7 @@ class Sessions(Rows[Listed]):
         else:
             here = board.focus
         cursor = next((at for at, session in enumerate(listed) if here and session.path == here.path), 0)
+        self.widest = max((len(session.label.project) for session in listed[:100] if session.label), default=0)
         self.fill(listed, cursor if cursor != self.cursor else None)
         filters = [
             f"/{words.one_line(self.wanted, 16)}" * bool(self.wanted),
@@ -42,7 +44,9 @@ class Sessions(Rows[Listed]):
     def _draw(self, session: Listed, width: int) -> Content:
         verdict = session.health.verdict if session.health else "unknown"
         label, in_focus = session.label, self.board.focus and self.board.focus.path == session.path
-        project = Content(label.project if label else "").truncate(min(12, width // 4), ellipsis=True, pad=True)
+        project = Content(label.project if label else "").truncate(
+            min(self.widest, width // 4), ellipsis=True, pad=True
+        )
         title = Content.styled(label.title if label else "…", "bold" if in_focus else "")
         left = Content.assemble(
             (f"{GLYPHS[verdict]} ", COLOURS[verdict]), project.stylize("$primary" if in_focus else "$dim"), " ", title

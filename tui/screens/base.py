@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -99,7 +99,7 @@ async def in_background(work: Callable[[], Result]) -> Result:
 
 def grid(rows: Iterable[Sequence[str]], header: Sequence[str] = (), first: str = "dim") -> Table:
     """Aligned columns of plain text."""
-    table = Table.grid(padding=(0, 2))
+    table = Table.grid(Column(no_wrap=True), padding=(0, 2))
     if header:
         table.add_row(*(Text(cell, "dim") for cell in header))
     for head, *rest in rows:

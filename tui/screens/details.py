@@ -42,7 +42,7 @@ class Details(Page):
             "Cache: tokens ", ("read", "$primary"), " and ", ("written", "$warning"), " by each request"
         )
         self.chart.border_subtitle = legend(found.reads)
-        pauses = [words.span(mark.size) for mark in found.reads.marks][-5:]
+        pauses = [words.span(pause) for pause in found.pauses[-5:]]
         idle = f" Pauses that outlasted it: {', '.join(pauses)}." if pauses else ""
         self.expiry.update(Content(found.expiry.sentence(now) + idle if found.expiry else ""))
         reads = [

@@ -19,9 +19,11 @@ from ..glyphs import glyph_of
 from ..panes.keys import Keys
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
-from .base import BACK, Page, Scroller
+from .base import BACK, Page, Scroller, grid
 from .browse import Browse, draw_turn, go_to, show_raw
 from .repair import run_repair
+
+_ROWS = 10
 
 
 class Inspect(Page):
@@ -102,10 +104,10 @@ class Inspect(Page):
 
 def _side(side: Side) -> Static:
     facts = [f"line {side.line:,}", words.moment(side.time), f"{words.tokens(side.tokens)} tokens" * bool(side.tokens)]
-    reply = [("\nmodel  ", "$dim"), side.reply] if side.reply else []
-    content = Content.assemble((" · ".join(filter(None, facts)) + "\n\nyou    ", "$dim"), side.prompt, *reply)
-    pane = Static(content if side.row != NONE else Content(side.prompt), classes="pane")
-    pane.border_title = side.heading
+    pane = Static(
+        grid((who, text) for who, text in (("you", side.prompt), ("model", side.reply)) if text), classes="pane"
+    )
+    pane.border_title, pane.border_subtitle = side.heading, " · ".join(filter(None, facts)) * (side.row != NONE)
     return pane
 
 
@@ -119,6 +121,8 @@ def _lists(seen: Inspection) -> list[Rows[Turn] | Rows[Action]]:
         since = Rows("Done since", _draw_action, "No files edited and no commands run.")
         since.fill(seen.since)
         lists.append(since)
+    for rows in lists:
+        rows.styles.height = min(max(len(seen.lost), len(seen.since), 1), _ROWS) + 2
     return lists
 
 
@@ -131,19 +135,20 @@ def _draw_action(action: Action, width: int) -> Content:
 
 
 def _evidence(seen: Inspection) -> str:
-    known = ((key.replace("_", " "), value) for key, value in seen.evidence.items() if value is not None)
-    return " · ".join(
-        f"{key} {value:,}" if type(value) is int else f"{key} {words.one_line(str(value))}" for key, value in known
-    )
+    """Numbers first, and ids, which are long, on lines of their own."""
+    known = {key.replace("_", " "): value for key, value in seen.evidence.items() if value not in (None, [])}
+    numbers = " · ".join(f"{key} {value:,}" for key, value in known.items() if type(value) is int)
+    others = (f"{key} {words.one_line(str(value))}" for key, value in known.items() if type(value) is not int)
+    return "\n".join(filter(None, (numbers, *others)))
 
 
 def _advice(seen: Inspection) -> Static:
-    press = [("Press r to write a copy that resumes whole. ", "bold")] if seen.repair_tip != NONE else []
-    parts = [Content.assemble(*press, seen.advice)]
-    parts += [Content.assemble(("\nCost      ", "$dim"), seen.spent)] if seen.spent else []
-    parts += (
-        [Content.styled(f"{'' if seen.spent else chr(10)}Evidence  {_evidence(seen)}", "$dim")] if seen.evidence else []
-    )
-    pane = Static(Content("\n").join(parts), id="advice", classes="pane")
-    pane.border_title, pane.display = "What to do", bool(press or seen.advice)
+    press = "Press r to write a copy that resumes whole.\n" * (seen.repair_tip != NONE)
+    rows = [
+        (name, text)
+        for name, text in (("To do", press + seen.advice), ("Cost", seen.spent), ("Evidence", _evidence(seen)))
+        if text
+    ]
+    pane = Static(grid(rows), id="advice", classes="pane")
+    pane.display = bool(rows)
     return pane

@@ -33,6 +33,6 @@ def _describe(done: Repair, *, demo: bool) -> Content:
     notes = [*done.changes, *behind, *done.notes, *["This is the demo, so the copy goes when you quit."] * demo]
     return Content.assemble(
         (words.safe(f'● Wrote "{done.title}". Resume it with:\n\n'), "$success"),
-        (done.command + "\n\n", "bold"),
+        (done.command.replace(" && claude", " &&\nclaude") + "\n\n", "bold"),
         (words.safe("\n".join(f"· {note}" for note in notes)), "$dim"),
     )
