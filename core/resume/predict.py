@@ -45,7 +45,7 @@ class Prediction(NamedTuple):
 def predict(session: Session, client: Client, known_tip: int = NONE) -> Prediction:
     """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
     index = session.index
-    reading = Reading(index, client, index.offset[-1] + index.size[-1] + 1 if len(index) else 0)
+    reading = Reading(index, client, index.offset[-1] + index.size[-1] if len(index) else 0)
     tip, basis = (known_tip, client.tip_by) if known_tip in reading.parent else choose_tip(reading)
     loaded = load(reading, tip) if tip != NONE else Load([], [], NONE, NONE, False)
     left_out, behind_summary = _missing_turns(session, set(loaded.chain))

@@ -80,7 +80,8 @@ class _Reader:
         if not step.turns_lost and not step.turns_regained:
             return self._within_a_turn(step)
         restarted = any_between(self.restarts, step.previous, step.row)
-        left_by = None if restarted else self.left.get(self._base(step))
+        left_by = self.left.pop(self._base(step), None)
+        left_by = None if restarted else left_by
         undoes = self._undo_jumps(step)
         if left_by and (left_by.rejoins or left_by.meaning in (Meaning.SECOND_WRITER, Meaning.RETURN)):
             return Move(step, Meaning.SECOND_WRITER)

@@ -51,7 +51,7 @@ def save(session: Session, bookmark: Bookmark) -> None:
     body = msgspec.msgpack.encode(_Saved(bookmark, session.index, session.tree), enc_hook=_pack_column)
     with suppress(OSError, TipwatchError):
         place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with drafting(place, replace=True) as file:
+        with drafting(place, replace=True, durable=False) as file:  # the checksum catches a torn one
             file.write(_header(body))
             file.write(body)
         _keep_within_budget(place.parent)

@@ -16,7 +16,7 @@ def open_private(path: Path, mode: str) -> BinaryIO:
 
 
 @contextmanager
-def drafting(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
+def drafting(path: Path, *, replace: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that gets its name only once it is whole and on disk. No client takes a draft for a session."""
     if not replace and os.path.lexists(path):
         raise TipwatchError(f"{path}: already exists, and is not overwritten")
@@ -26,7 +26,8 @@ def drafting(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
             with open_private(draft, "x") as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    os.fsync(file.fileno())
             if replace:
                 draft.replace(path)
             else:

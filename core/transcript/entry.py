@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 def key_of(text: str) -> int:
     """A 64-bit stand-in for an id or a name, the same in every process. 0 stands for none."""
-    return xxh3_64_intdigest(text.encode("utf-8", "replace")) if text else 0
+    return xxh3_64_intdigest(text.encode()) if text else 0
 
 
 class Kind:

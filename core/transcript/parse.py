@@ -1,5 +1,7 @@
 """One line to its entries. A pure function, so that any process can parse any part of a file."""
 
+import re
+
 from . import phrases, tools
 from .decode import BOM, decode
 from .entry import (
@@ -22,7 +24,7 @@ from .entry import (
 from .salvage import salvage
 from .schema import Block, Message, Params, Record, Shape, ToolOutput, Usage
 
-_YEAR_2200 = 7_258_118_400
+_EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _NO_MESSAGE, _NO_USAGE = Message(), Usage()
 _FLAGS_BY_SUBTYPE = {
     "api_error": Flag.BYPASS,
@@ -38,7 +40,7 @@ _FLAGS_BY_SUBTYPE = {
 
 def parse_line(line: bytes, offset: int) -> list[Entry]:
     """Usually one entry; none for a blank line; a note of the damage and what could be saved for a bad one."""
-    if line.startswith(BOM):
+    if line[:3] == BOM:
         line, offset = line[3:], offset + 3
     if entry := _parse(line, offset):
         return [entry]
@@ -57,26 +59,17 @@ def _parse(data: bytes, offset: int) -> Entry | None:
     record = decode(data)
     if record is None or not (record.type or record.uuid):
         return None
-    entry = Entry(Kind.BOOKKEEPING, offset=offset, size=len(data), session=record.session_id)
-    if (
-        record.timestamp
-        and 0 < (when := record.timestamp.timestamp() if record.timestamp.year > 1970 else 0) < _YEAR_2200
-    ):
-        entry.time = when
+    when = record.timestamp.timestamp() if record.timestamp and 1970 < record.timestamp.year < 2200 else 0.0
+    parent = key_of(record.parent_uuid) if record.parent_uuid else 0
+    entry = Entry(Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id)
+    entry.offset, entry.size = offset, len(data)
     if not record.uuid:
         _read_bookkeeping(record, entry)
         return entry
-    entry.uuid, entry.parent, entry.version = (
-        record.uuid[:200],
-        key_of((record.parent_uuid or "")[:200]),
-        record.version,
-    )
     if record.is_sidechain:
         entry.flags = Flag.SIDECHAIN
-    if not (record.session_id or record.parent_uuid or record.message):
-        entry.flags |= Flag.UNFAMILIAR
     if not data.startswith(b'{"parentUuid":'):
-        entry.flags |= Flag.LOOSE
+        entry.flags |= Flag.LOOSE if record.session_id or parent or record.message else Flag.LOOSE | Flag.UNFAMILIAR
     if record.type == "assistant":
         _read_reply(record, record.message or _NO_MESSAGE, entry)
     elif record.type == "user":
@@ -142,7 +135,7 @@ def _read_user(record: Record, message: Message, entry: Entry) -> None:
     for block in _blocks(message):
         if block.type == "tool_result":
             entry.results += (Result(key_of(block.tool_use_id), _outcome(record, block)),)
-            if bytes(memoryview(block.content)[:1]) == b"[" and b'"image"' in bytes(block.content):
+            if len(block.content) and memoryview(block.content)[0] == ord("[") and b'"image"' in bytes(block.content):
                 entry.flags |= Flag.IMAGE
         elif block.type == "text":
             text = block.text  # editors put their context first, and the person's words last
@@ -166,7 +159,7 @@ def _outcome(record: Record, block: Block) -> int:
             outcome |= 0 if record.tool_denial_kind == "interrupted" else Outcome.DENIED
     elif isinstance(output := record.tool_use_result, ToolOutput) and output.answers is not None:
         outcome = Outcome.UNANSWERED if output.answers == {} else 0
-    elif len(block.content) < 600 and any(words.encode() in bytes(block.content) for words in phrases.EMPTY_ANSWERS):
+    elif len(block.content) < 600 and _EMPTY_ANSWER.search(memoryview(block.content)):
         outcome = Outcome.UNANSWERED
     return outcome | Outcome.APPROVED if source == "user_temporary" else outcome
 

@@ -8,6 +8,8 @@ from .parse import parse_line
 RANGE = 4 << 20
 LINE_LIMIT = 64 << 20
 _STRIDE = 1 << 20
+_FAR = 1 << 62
+_NEWLINE = ord("\n")
 
 
 class Batch(Fact):
@@ -18,39 +20,30 @@ class Batch(Fact):
 
 def scan(file: BinaryIO, start: int, stop: int, *, unfinished: bool = False) -> Batch:
     """A last line with no newline is left for later, unless `unfinished` asks for it."""
-    batch = Batch([], 0, 0)
-    offset = _end_of_line(file, start - 1, stop) if start else 0
-    if offset is None or offset >= stop:
-        return batch
-    file.seek(offset)
-    *lines, rest = file.read(stop - offset).split(b"\n")
-    for line in lines:
-        _add(batch, parse_line(line, offset), offset + len(line) + 1)
-        offset = batch.end
-    if rest:
-        _add_last(batch, file, offset, unfinished)
-    return batch
+    found: list[Entry] = []
+    lines, end = 0, 0
+    offset = _end_of_line(file, start - 1, stop) if start else file.seek(0)
+    while offset is not None and offset < stop and (line := file.readline(_STRIDE)):
+        if line[-1] == _NEWLINE:
+            entries, end = parse_line(line, offset), offset + len(line)
+        elif (after := _end_of_line(file, offset, _FAR) or (file.tell() if unfinished else None)) is None:
+            break
+        else:
+            entries, end = _parse_long(file, offset, after), after
+        lines += 1
+        for entry in entries:
+            entry.line = lines
+        found += entries
+        offset = end
+    return Batch(found, lines, end)
 
 
-def _add(batch: Batch, entries: list[Entry], end: int) -> None:
-    batch.lines += 1
-    batch.end = end
-    for entry in entries:
-        entry.line = batch.lines
-    batch.entries += entries
-
-
-def _add_last(batch: Batch, file: BinaryIO, offset: int, unfinished: bool) -> None:
-    """The line that runs past the range. It is measured before it is read, as it can be any length."""
-    size = file.seek(0, 2)
-    end = _end_of_line(file, offset, size) or (size if unfinished else None)
-    if end is None:
-        return
-    if end - offset > LINE_LIMIT:
-        _add(batch, [Entry(Kind.DAMAGE, details=(Damage("oversize", 0),), offset=offset)], end)
-    else:
-        file.seek(offset)
-        _add(batch, parse_line(file.read(end - offset).removesuffix(b"\n"), offset), end)
+def _parse_long(file: BinaryIO, start: int, end: int) -> list[Entry]:
+    """A line that was measured before it is read, as it can be of any length."""
+    if end - start > LINE_LIMIT:
+        return [Entry(Kind.DAMAGE, details=(Damage("oversize", 0),), offset=start)]
+    file.seek(start)
+    return parse_line(file.read(end - start), start)
 
 
 def _end_of_line(file: BinaryIO, offset: int, stop: int) -> int | None:

@@ -80,7 +80,7 @@ def skeleton_of(file: BinaryIO) -> Iterator[bytes]:
             while line and not line.endswith(b"\n"):
                 line = file.readline(1 << 20)
             line = _TORN + b"\n"
-        entries = parse_line(line.removesuffix(b"\n"), 0)
+        entries = parse_line(line, 0)
         yield _assemble([_piece(hasher, line, entry) for entry in entries], entries) + b"\n" * line.endswith(b"\n")
 
 

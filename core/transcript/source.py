@@ -12,6 +12,7 @@ from typing import IO, BinaryIO
 
 from ..errors import TipwatchError, cause_of
 
+BUFFER = 64 << 10
 _SNIFF = 4096
 _TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NULs are what a power cut leaves
 
@@ -28,7 +29,7 @@ def open_transcript(path: Path) -> BinaryIO:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable(path, "not a regular file")
-        file = path.open("rb")
+        file = path.open("rb", BUFFER)
         head = file.read(_SNIFF)
         file.seek(0)
         if encoding := _utf16(head):

@@ -86,8 +86,10 @@ def target_of(name: str, arguments: dict[str, Any]) -> str:
     """The file, command or outside resource that a call works on, or "" if it has none."""
     if name.startswith(OUTSIDE_PREFIX):
         return _resource(words_of(split_outside(name)[1]), arguments)
-    target = next((arguments[key] for key in TARGETS if key in arguments), "")
-    return target if isinstance(target, str) else ""
+    for key in TARGETS:
+        if isinstance(target := arguments.get(key), str):
+            return target
+    return ""
 
 
 def _mode_words(arguments: dict[str, Any]) -> set[str]:

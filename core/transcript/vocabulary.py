@@ -28,9 +28,9 @@ _WORDS = frozenset(
     plan_mode_reentry hook_success hook_progress SessionStart:startup SessionStart:resume SessionStart:clear
     SessionStart:compact UserPromptSubmit text thinking redacted_thinking tool_use tool_result image document message
     advisor_message end_turn auto manual human plan default all adaptive enabled disabled tokens low medium high
-    xhigh max user_temporary user_reject config hook interrupted user-rejected model_changed system_changed tools_changed
-    messages_changed previous_message_not_found unavailable repl_main_thread sdk agent cli sdk-cli claude-vscode
-    enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
+    xhigh max user_temporary user_reject config hook interrupted user-rejected model_changed
+    system_changed tools_changed messages_changed previous_message_not_found unavailable repl_main_thread sdk agent
+    cli sdk-cli claude-vscode enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
 ) | {phrases.MADE_UP_MODEL, *tools.BUILT_IN}
 
 

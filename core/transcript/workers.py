@@ -15,6 +15,7 @@ from typing import BinaryIO
 import msgspec
 
 from .scan import RANGE, Batch, scan
+from .source import BUFFER
 
 WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
@@ -60,7 +61,7 @@ def _receive(worker: subprocess.Popen[bytes]) -> Batch | None:
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # keys come first
-    with path.open("rb") as file:
+    with path.open("rb", 4 * BUFFER) as file:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):
