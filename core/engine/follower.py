@@ -1,6 +1,7 @@
 """Keeps one model level with one file."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -54,8 +55,8 @@ class Follower:
             with open_transcript(self.path) as file:
                 self._add(scan(file, self.bookmark.offset, self.bookmark.offset + 1, unfinished=True))
 
-    def save(self, least: int = WORTH_SAVING) -> None:
-        if self.saving and not self._tainted and self.bookmark.offset - self._saved_to >= least:
+    def save(self) -> None:
+        if self.saving and not self._tainted and self.bookmark.offset - self._saved_to >= WORTH_SAVING:
             saved_index.save(self.session, self.bookmark)
             self._saved_to = self.bookmark.offset
 
@@ -104,3 +105,10 @@ def read_whole(path: Path, *, saving: bool = True) -> Session:
     follower.save()
     follower.settle()
     return follower.session
+
+
+def read_each(paths: Iterable[Path], *, saving: bool = True) -> Iterator[Session]:
+    """The models of those files that can be read, one at a time."""
+    for path in paths:
+        with suppress(Unreadable):
+            yield read_whole(path, saving=saving)

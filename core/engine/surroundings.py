@@ -6,11 +6,12 @@ from pathlib import Path
 from ..errors import TipwatchError
 from ..resume.clients import Client, client_for, parse_version
 from ..rules.rule import Finding
-from ..settings import Settings, load_settings
+from ..settings import Settings
 from ..store import places
 from ..store.journal import Acknowledged, Journal
 from ..transcript import find, registry
 from ..transcript.peek import peek
+from .settings_file import load_settings
 
 _RECENT_SESSIONS = 5
 

@@ -1,7 +1,6 @@
 """What the model has read of outside resources, and so believes them to hold."""
 
-from ..transcript.entry import Call, Effect, Outcome
-from .columns import NONE
+from ..transcript.entry import Call, Effect
 from .session import Session
 
 _SHOWS_THE_BODY = (Effect.FETCH, Effect.OVERWRITE)
@@ -14,7 +13,7 @@ class Readings:
         self._seen: dict[int, dict[tuple[int, ...], Call]] = {}
 
     def note(self, call: Call) -> None:
-        if call.effect in _SHOWS_THE_BODY and call.target and call.result != NONE and not call.outcome & Outcome.FAILED:
+        if call.effect in _SHOWS_THE_BODY and call.target and call.succeeded:
             self._seen.setdefault(call.target, {})[call.nouns] = call
 
     def basis_of(self, write: Call) -> Call | None:

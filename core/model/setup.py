@@ -10,7 +10,7 @@ from ..transcript.entry import Effect, Flag, Kind, Request
 from .columns import NONE
 from .index import any_between, between
 from .session import Session
-from .window import family_of
+from .window import family_of, model_key
 
 PARTS = ("model", "client version", "effort", "thinking", "betas", "system prompt", "tools")
 SETUP_COMMANDS = ("model", "effort", "fast", "config", "mcp", "plugin", "output-style", "reload-plugins", "advisor")
@@ -58,7 +58,7 @@ def _request_changes(session: Session, requests: list[Request], commands: list[i
     for before, after in pairs:
         asked = any_between(commands, before.row, after.row) or _chosen_for_the_turn(session, before, after, planning)
         restart = any_between(restarts, before.row, after.row) or session.request_at(session.tree.up[after.row]) is None
-        if (family_of(before.model) or before.model) != (family_of(after.model) or after.model):
+        if model_key(before.model) != model_key(after.model):
             if was_swapped(after) or any_between(fallbacks, before.row, after.row):
                 yield Change(after.row, "model", before.model, after.model, False)
             else:

@@ -24,6 +24,11 @@ def family_of(model: str) -> tuple[str, int, int] | None:
     return (found[1], int(found[2]), int(found[3] or 0)) if found else None
 
 
+def model_key(model: str) -> object:
+    """Equal for two names of one model."""
+    return family_of(model) or model
+
+
 def infer_window(requests: list[Request]) -> Window:
     if not requests:
         return Window(STANDARD, "inferred")

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import TipwatchError
+from ..model.branches import other_branches
 from ..model.index import between
 from ..model.session import Session
 from ..model.turns import calls_on
+from ..model.workspace import Workspace
 from ..transcript import find
 from ..transcript.entry import Call, Effect, Kind
 from ..transcript.work import FileChange, backups_in, file_change
-from .branches import other_branches
-from .evidence import Workspace, succeeded
 
 _REWRITES_ANY_FILE = re.compile(
     r"\bgit (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert|switch)\b"
@@ -44,7 +44,7 @@ class Rebuilt(NamedTuple):
 def _changes(calls: list[Call]) -> dict[int, list[Call]]:
     by_file: dict[int, list[Call]] = {}
     for call in calls:
-        if call.effect in (Effect.EDIT, Effect.WRITE) and call.target and succeeded(call):
+        if call.effect in (Effect.EDIT, Effect.WRITE) and call.target and call.succeeded:
             by_file.setdefault(call.target, []).append(call)
     return by_file
 

@@ -1,19 +1,22 @@
 """A page or two of Markdown from which a new session, or a colleague, can carry on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from .. import words
 from ..engine.health import Health
+from ..model.branches import other_branches
 from ..model.columns import NONE
 from ..model.outside import held_reads
 from ..model.turns import calls_on, is_answered, last_words, turns_up
+from ..model.workspace import Workspace
 from ..report.text import code, excerpt, plain
 from ..rules.case import Case
 from ..transcript.entry import Call, Effect, Kind
-from .branches import good_tip, other_branches
-from .evidence import Evidence, Workspace, gather, side_effect, succeeded
+from .evidence import Evidence, gather, side_effect
 from .ledger import Task, build_ledger
+from .plan import good_tip
 
 _MOST = 10  # items in a list
 _STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck")
@@ -50,7 +53,8 @@ def _latest(items: Iterable[str], most: int = _MOST) -> list[str]:
 
 
 def _quote(text: str, limit: int) -> str:
-    return plain(excerpt(text, limit))
+    """Prose, without the emphasis and headings that would only show as stray marks."""
+    return plain(excerpt(re.sub(r"(?m)\*\*|`|^#+ ", "", text[: limit * 8 + 4000]), limit))
 
 
 class _Handoff:
@@ -104,7 +108,7 @@ class _Handoff:
             else []
         )
         for call in [call for call in self.calls if call.row > row][-3:]:
-            outcome = "done" if succeeded(call) else "no result" if call.result == NONE else "failed or refused"
+            outcome = "done" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
             lines.append(f"- Then (line {self.index.line[call.row]:,}, {outcome}): {self.named(call)}")
         return lines
 
@@ -124,9 +128,7 @@ class _Handoff:
         return _latest((f"- Line {found.line:,}: {_quote(found.message, 240)}" for found in standing), 5)
 
     def files(self, calls: list[Call], most: int) -> list[str]:
-        changes = {
-            call.target: call for call in calls if call.effect in (Effect.EDIT, Effect.WRITE) and succeeded(call)
-        }
+        changes = {call.target: call for call in calls if call.effect in (Effect.EDIT, Effect.WRITE) and call.succeeded}
         latest = sorted(changes.values(), key=lambda call: call.row)[-most:]
         names = [
             code(excerpt(item.what)) + " (gone)" * (item.holds is False)
@@ -137,8 +139,9 @@ class _Handoff:
         )
 
     def side_effects(self, calls: list[Call]) -> list[str]:
-        effects = [effect for call in calls if (effect := side_effect(self.session, call))]
-        return _latest(f"- {code(excerpt(effect.what, 140))} (line {effect.line:,})" for effect in effects)
+        last_lines = {effect.what: effect.line for call in calls if (effect := side_effect(self.session, call))}
+        effects = sorted(last_lines.items(), key=lambda pair: pair[1])
+        return _latest(f"- {code(excerpt(what, 140))} (line {line:,})" for what, line in effects)
 
     def elsewhere(self) -> Iterator[str]:
         for branch in other_branches(self.session, self.tip)[:4]:

@@ -1,5 +1,6 @@
 """The tasks of a session, each with the evidence for where it stands."""
 
+import re
 from itertools import islice
 from typing import Literal
 
@@ -8,12 +9,16 @@ from msgspec import Struct
 from ..model.columns import NONE
 from ..model.session import Session
 from ..model.turns import Turn, calls_on, is_answered, last_words, turns_up
+from ..model.workspace import Workspace
 from ..transcript.entry import Call, Effect, Flag, Kind, Outcome
 from ..transcript.work import TaskNote, task_notes
-from .evidence import Evidence, Workspace, gather, succeeded
+from .evidence import Evidence, gather
 
 State = Literal["pending", "in progress", "done", "blocked", "needs review"]
 _RECENT_TURNS = 100
+_CARRY_ON = re.compile(
+    r"(?i)(?:please |ok,? )?(?:continue|carry on|go on|go ahead|keep going|proceed|resume|yes)\b.{0,30}"
+)
 
 
 class Task(Struct):
@@ -36,7 +41,7 @@ def build_ledger(session: Session, tip: int) -> list[Task]:
     """From the task tools or, where they were not used, from the latest prompts on the way to `tip`."""
     workspace = Workspace(session.folder)
     recorded = _from_task_tools(session)
-    recent = reversed([] if recorded else list(islice(turns_up(session, tip), _RECENT_TURNS)))
+    recent = [] if recorded else _requests(session, tip)
     tasks = recorded or [task for turn in recent if (task := _from_prompt(session, turn, turn.end == tip))]
     for task in tasks:
         task.elsewhere = not session.tree.leads_to(session.tree.opener[task.row], tip)
@@ -50,14 +55,14 @@ def _from_task_tools(session: Session) -> list[Task]:
     calls = {call.id: call for call in session.index.calls if session.tree.depth[call.row]}.values()
     current: dict[str, Task] = {}
     tasks: list[Task] = []
-    since: list[Call] = []  # the work since a task was last closed
+    since: list[Call] = []  # the work since a task was last made or closed
     for call in calls:
         if call.effect != Effect.TASK:
             since.append(call)
             for task in current.values():
                 if task.state == "in progress":
                     task.calls.append(call)
-        elif succeeded(call):
+        elif call.succeeded:
             notes, whole_list = task_notes(session.tool_use(call), session.content(call.result))
             if whole_list:
                 _drop_unlisted(session, current, tasks, {note.key for note in notes}, call.row)
@@ -79,9 +84,10 @@ def _drop_unlisted(session: Session, current: dict[str, Task], tasks: list[Task]
 
 
 def _apply(note: TaskNote, row: int, current: dict[str, Task], tasks: list[Task], since: list[Call]) -> bool:
-    """Whether the note closed a task."""
-    task = current.get(note.key)
+    """Whether the note made or closed a task, after which earlier work is no evidence for the next."""
+    task, is_new = current.get(note.key), False
     if task is None or (note.title and note.title != task.title and note.status == "pending"):
+        is_new = True
         task = current[note.key] = Task(note.title or f"Task {note.key}", row)
         tasks.append(task)
     task.title, task.detail = note.title or task.title, note.detail or task.detail
@@ -94,17 +100,29 @@ def _apply(note: TaskNote, row: int, current: dict[str, Task], tasks: list[Task]
         if task.state == "done":
             task.calls = task.calls or list(since)
             return True
-    return False
+    return is_new
+
+
+def _requests(session: Session, tip: int) -> list[Turn]:
+    """The latest turns, oldest first. One that only carries on belongs to the request before it."""
+    merged: list[Turn] = []
+    for turn in reversed(list(islice(turns_up(session, tip), _RECENT_TURNS))):
+        kind = session.index.kind[turn.opener]
+        if kind == Kind.COMMAND and not is_answered(session, turn):
+            merged[-1:] = [last._replace(end=turn.end) for last in merged[-1:]]
+        elif merged and (kind == Kind.AUTO_PROMPT or _CARRY_ON.fullmatch(turn.prompt.content().text)):
+            merged[-1] = merged[-1]._replace(end=turn.end)
+        else:
+            merged.append(turn)
+    return merged
 
 
 def _from_prompt(session: Session, turn: Turn, is_last: bool) -> Task | None:
     index, tree = session.index, session.tree
     answered = is_answered(session, turn)
-    if index.kind[turn.opener] != Kind.PROMPT and not answered:
-        return None
-    title = turn.prompt.content().text if index.kind[turn.opener] != Kind.AUTO_PROMPT else "(carried on by itself)"
+    title = turn.prompt.content().text
     task = Task(title, turn.opener, "done", calls=calls_on(session, turn.end, turn.opener))
-    if not answered or last_words(session, turn.end) != tree.said[turn.end]:
+    if not answered or last_words(session, tree.said[turn.end]) != tree.said[turn.end]:
         stopped = task.calls and task.calls[-1].outcome & Outcome.DENIED
         if not is_last:
             interrupted = any(index.flags[row] & Flag.INTERRUPT for row in tree.path(turn.end, turn.opener))

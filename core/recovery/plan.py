@@ -1,6 +1,7 @@
-"""Which rows a repaired copy holds, and in what order."""
+"""Which branch a repaired copy holds, and which of its rows in what order."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model.columns import NONE
@@ -8,6 +9,7 @@ from ..model.index import between
 from ..model.session import Session
 from ..rules.case import Case
 from ..rules.moves import Meaning
+from ..rules.rule import Finding
 from ..transcript.entry import Flag, Kind
 
 _COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
@@ -19,6 +21,20 @@ class Plan(NamedTuple):
     rejected_images: set[int]
     before_summary: set[int]  # rows whose usage is that of the context before the compaction
     mended: Counter[str]
+
+
+def good_tip(case: Case, findings: Sequence[Finding]) -> int:
+    """The lost branch with the most finished turns while a jump or a risk is active; else the current one."""
+    active = {(finding.rule, finding.row) for finding in findings if finding.active and not finding.subagent}
+    jumps = (move.step for move in case.moves if move.meaning is Meaning.JUMP)
+    tips = [step.previous for step in jumps if ("tip-jump", step.shown) in active]
+    if not tips:
+        return case.tree.tip
+    # The current branch counts as lost too if the next resume would leave it for another.
+    at_risk = any(rule == "resume-risk" for rule, _ in active) and not case.tree.leads_to(
+        case.tree.tip, case.prediction.tip
+    )
+    return max([*tips, *[case.tree.tip] * at_risk], key=lambda tip: case.tree.turns[tip])
 
 
 def plan_copy(case: Case, tip: int) -> Plan:

@@ -15,6 +15,7 @@ from .. import words
 from ..engine.follower import read_whole
 from ..engine.health import Health
 from ..errors import TipwatchError, cause_of
+from ..model.branches import Branch, linked_row_near, other_branches
 from ..model.columns import NONE
 from ..model.session import Session
 from ..resume.clients import CHANGES, Client, client_for
@@ -25,8 +26,7 @@ from ..transcript import find
 from ..transcript.entry import Kind
 from ..transcript.rewrite import Rewriter, checkpoint_owner
 from ..transcript.vocabulary import UUID
-from .branches import Branch, good_tip, linked_row_near, other_branches
-from .plan import Plan, plan_copy
+from .plan import Plan, good_tip, plan_copy
 
 _ALWAYS = ("tip-jump", "resume-risk", "stuck")
 _UNTIL_COMPACTED = ("broken-chain", "stranded-reply")

@@ -26,6 +26,8 @@ def choose_tip(reading: Reading) -> tuple[int, Basis]:
         tip = NONE
     if tip == NONE:
         tip, basis = _newest_leaf(reading), "clock"
+    if tip == NONE and client.tip_by == "pointer" and start in reading.index.compactions and start in reading.parent:
+        tip = start  # all that is left is a compaction with no summary
     usable = tip != NONE and reading.is_main(tip) and (reading.time(tip) or client.tolerates_no_time)
     return tip if usable else NONE, basis
 

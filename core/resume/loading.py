@@ -134,6 +134,6 @@ def _tidy(reading: Reading, tools: _Tools, chain: list[int]) -> tuple[list[int],
         return sent, closed
     written = [entry for entry in chain if kind[entry] != Kind.ATTACHMENT or client.keeps_attachments]
     spoken = next((e for e in reversed(written) if kind[e] <= Kind.LAST_MESSAGE or kind[e] == Kind.ATTACHMENT), NONE)
-    if spoken != NONE and kind[spoken] in _FROM_THE_USER:
+    if spoken != NONE and (kind[spoken] in _FROM_THE_USER or (client.closes_calls and kind[spoken] == Kind.RESULT)):
         return sent, spoken  # a made-up reply goes in straight after an unanswered prompt
     return sent, written[-1] if written else NONE

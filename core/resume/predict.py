@@ -105,6 +105,8 @@ def _doubt(reading: Reading, loaded: Load) -> str:
     )
     if loaded.cycle and several_calls:
         return "clients differ on a cycle through parallel calls"
+    if reading.lacks_summary:
+        return "a compaction kept some messages, but its summary cannot be read"
     if reading.large and reading.reparented:
         return "clients differ on a large file with an entry written again under another parent"
     if reading.large and client.tip_by != "clock" and len({index.flags[e] & Flag.LOOSE for e in reading.parent}) > 1:

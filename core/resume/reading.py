@@ -19,7 +19,7 @@ class Reading:
         self.parent: dict[int, int] = {}  # in the order in which entries were first read
         self.copy: dict[int, int] = {}  # the later row whose content stands for an entry
         self.last = self.pointer = NONE
-        self.explicit = self.has_pointer = self.reparented = self.filtered = False
+        self.explicit = self.has_pointer = self.reparented = self.lacks_summary = False
         self.start = self._unread_before() if self.large else 0
         self._read(self._rows())
         if client.splices_kept:
@@ -73,7 +73,6 @@ class Reading:
             row = latest.get(index.parent[row])
         if 2 * sum(index.size[row] for row in chain) > sum(index.size[self.start :]):
             return rows
-        self.filtered = True
         dropped = set(compact) - chain
         return [row for row in rows if row not in dropped]
 
@@ -124,6 +123,7 @@ class Reading:
             if head not in path:
                 return
             kept = set(path[: path.index(head) + 1])
+            self.lacks_summary = anchor not in parents
             anchor = MISSING if anchor == NONE else anchor
             parents.update({entry: tail for entry, parent in parents.items() if parent == anchor and entry != head})
             parents[head] = anchor

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..model.window import family_of
+from ..model.window import model_key
 from .case import Case
 from .rule import Finding, Rule
 
@@ -9,10 +9,10 @@ def find(case: Case) -> Iterator[Finding]:
     changes = [change for change in case.changes if change.part == "model"]
     wanted = None  # the model that was replaced, until it is back
     for change in changes:
-        if change.asked or change.restart or (family_of(change.after) or change.after) == wanted:
+        if change.asked or change.restart or model_key(change.after) == wanted:
             wanted = None
             continue
-        wanted = wanted or family_of(change.before) or change.before
+        wanted = wanted or model_key(change.before)
         evidence = {"before": change.before, "after": change.after}
         message = "{after} took over from {before}, and you did not ask for it."
         yield Finding(change.row, "MODEL CHANGED", message, evidence, active=change is changes[-1])

@@ -51,7 +51,7 @@ class Breaks:
         if place - bisect_left(calls, latest, key=_row) >= self.case.limits.repeat_calls:
             return None
         for earlier in reversed(calls[max(0, place - _LOOK_BACK) : place]):
-            if earlier.result == NONE or earlier.outcome & Outcome.FAILED or earlier.id == call.id:
+            if not earlier.succeeded or earlier.id == call.id:
                 continue
             if earlier.digest == call.digest:
                 return earlier if earlier.row < latest and self._unasked(earlier, row, latest) else None

@@ -112,6 +112,10 @@ class Call(Fact):
     result: int = -1
     outcome: int = 0
 
+    @property
+    def succeeded(self) -> bool:
+        return self.result >= 0 and not self.outcome & Outcome.FAILED
+
 
 class Result(Fact):
     call: int

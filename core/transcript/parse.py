@@ -25,6 +25,7 @@ from .salvage import salvage
 from .schema import Block, Message, Params, Record, Shape, ToolOutput, Usage
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
+_COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
 _NO_MESSAGE, _NO_USAGE = Message(), Usage()
 _FLAGS_BY_SUBTYPE = {
     "api_error": Flag.BYPASS,
@@ -68,7 +69,7 @@ def _parse(data: bytes, offset: int) -> Entry | None:
         return entry
     if record.is_sidechain:
         entry.flags = Flag.SIDECHAIN
-    if not data.startswith(b'{"parentUuid":'):
+    if not data.startswith(_COMPACT_OPENINGS):
         entry.flags |= Flag.LOOSE if record.session_id or parent or record.message else Flag.LOOSE | Flag.UNFAMILIAR
     if record.type == "assistant":
         _read_reply(record, record.message or _NO_MESSAGE, entry)

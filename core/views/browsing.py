@@ -4,11 +4,11 @@ import json
 from typing import NamedTuple
 
 from .. import words
+from ..model.branches import linked_row_near, other_branches
 from ..model.columns import NONE
 from ..model.index import between
 from ..model.session import Session, Span
 from ..model.turns import Turn, branch_through, turn_at, turns_up
-from ..recovery.branches import linked_row_near, other_branches
 from ..transcript.decode import load
 from ..transcript.entry import Kind
 

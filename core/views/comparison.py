@@ -2,22 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from ..engine.follower import read_whole
 from ..model.index import between
 from ..model.session import Session
 from ..model.setup import current_setup
-from ..model.window import family_of
+from ..model.window import model_key
 from ..resume.clients import parse_version
-from ..transcript import find
 from ..transcript.entry import Effect, Flag, Outcome
 from ..transcript.peek import Label
-from ..transcript.source import Unreadable
 
 # Each measure's name, and how to write its value.
 MEASURES = {
@@ -63,16 +59,14 @@ def show(measure: str, value: float | None) -> str:
     return "not recorded" if value is None else MEASURES[measure].format(value)
 
 
-def compare(subject: Session, other: Session | None, candidates: Iterable[Path], *, saving: bool = True) -> Comparison:
-    own, baseline = profile(subject), []
-    others = (path for path in candidates if path.resolve() != subject.path.resolve() and not find.is_subagent(path))
-    for path in islice(others, _MOST_SESSIONS):
-        with suppress(Unreadable):
-            found = profile(read_whole(path, saving=saving))
-            if found.requests >= _LEAST_REQUESTS and (family_of(found.model) or found.model) == (
-                family_of(own.model) or own.model
-            ):
-                baseline.append(found)
+def compare(subject: Session, other: Session | None, candidates: Iterable[Session]) -> Comparison:
+    own = profile(subject)
+    others = (each for each in candidates if each.path.resolve() != subject.path.resolve() and not each.is_subagent)
+    baseline = [
+        found
+        for found in map(profile, islice(others, _MOST_SESSIONS))
+        if found.requests >= _LEAST_REQUESTS and model_key(found.model) == model_key(own.model)
+    ]
     samples = {name: _known(baseline, name) for name in MEASURES}
     ranges = {name: _range(sample, own.values[name]) for name, sample in samples.items() if sample}
     versions: dict[str, list[Profile]] = defaultdict(list)

@@ -7,7 +7,7 @@ from ..model.columns import NONE
 from ..model.index import between
 from ..model.session import Session
 from ..model.turns import Turn, calls_on, last_words, turn_at, turns_up
-from ..recovery.evidence import Workspace, succeeded
+from ..model.workspace import Workspace
 from ..rules.case import Case
 from ..rules.moves import Meaning, Move
 from ..rules.registry import RULES
@@ -141,7 +141,7 @@ def _actions(case: Case, first: int, last: int, lost_files: set[int]) -> tuple[A
     workspace = Workspace(case.session.folder)
     groups: dict[int, list[Call]] = {}
     for call in between(case.index.calls, first, last):
-        if call.effect in _ACTIONS and (succeeded(call) or call.effect == Effect.SHELL):
+        if call.effect in _ACTIONS and (call.succeeded or call.effect == Effect.SHELL):
             groups.setdefault(call.target or call.digest, []).append(call)
     ranked = sorted(
         groups.values(), key=lambda calls: (calls[0].target not in lost_files, calls[0].effect not in _CHANGES)

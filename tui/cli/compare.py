@@ -8,7 +8,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.engine.follower import read_each, read_whole
 from tipwatch.core.report.contract import SCHEMA
 from tipwatch.core.views.comparison import Comparison, Profile, compare
 from tipwatch.tui.comparing import sections
@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
     surroundings = surroundings_for(options)
     subject = read_whole(surroundings.one_of(options.a))
     other = read_whole(surroundings.one_of(options.b)) if options.b else None
-    comparison = compare(subject, other, surroundings.all_of(None))
+    comparison = compare(subject, other, read_each(surroundings.all_of(None)))
     if options.json:
         output.print_json(_as_json(comparison))
         return 0

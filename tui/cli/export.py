@@ -1,9 +1,9 @@
 """Writes a health snapshot. By default it holds no prompt, reply, code, title, path, branch, command or user name.
 
 examples:
-  tipwatch export --format md                     to paste into a bug report
-  tipwatch export 3f2a --out health.html          one page with charts
-  tipwatch export --format skeleton --out s.jsonl the transcript's structure, with all content hashed
+  tipwatch export --format md                      to paste into a bug report
+  tipwatch export 3f2a --out health.html           one page with charts
+  tipwatch export --format skeleton --out s.jsonl  the transcript's structure, with all content hashed
 """
 
 from argparse import ArgumentParser, Namespace

@@ -13,9 +13,9 @@ from argparse import ArgumentParser, Namespace
 from tipwatch.core import words
 from tipwatch.core.engine.follower import read_whole
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import Session
-from tipwatch.core.recovery.branches import find_row
-from tipwatch.core.recovery.evidence import Workspace
+from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.files import History, files_by_branch, unified_diff
 from tipwatch.core.report.contract import SCHEMA
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from tipwatch.core.engine.settings_file import load_settings
 from tipwatch.core.engine.surroundings import Surroundings
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
-from tipwatch.core.settings import load_settings
 
 from . import output
 

@@ -12,10 +12,10 @@ from argparse import ArgumentParser, Namespace
 from tipwatch.core import words
 from tipwatch.core.engine.surroundings import next_client
 from tipwatch.core.engine.watch import examine
+from tipwatch.core.model.branches import Branch, find_row, other_branches
 from tipwatch.core.model.columns import NONE
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
-from tipwatch.core.recovery.branches import Branch, find_row, other_branches
 from tipwatch.core.recovery.repair import Repair, needs_repair, repair
 from tipwatch.core.report.contract import SCHEMA
 

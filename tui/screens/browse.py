@@ -9,9 +9,9 @@ from textual.widgets import Static
 
 from tipwatch.core import words
 from tipwatch.core.engine.health import Health
+from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.columns import NONE
 from tipwatch.core.model.turns import Turn
-from tipwatch.core.recovery.branches import find_row
 from tipwatch.core.rules.case import Case
 from tipwatch.core.views.browsing import Item, Reading, read_branch, read_turn
 

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.engine.follower import read_each, read_whole
 from tipwatch.core.engine.health import Health
 from tipwatch.core.rules.case import Case
 from tipwatch.core.views.comparison import Comparison, compare
@@ -35,7 +35,7 @@ class Compare(Page):
 
         def measure(_: Health, case: Case) -> Comparison:
             other = read_whole(Path(self.other), saving=saving) if self.other else None
-            return compare(case.session, other, map(Path, self.baseline), saving=saving)
+            return compare(case.session, other, read_each(map(Path, self.baseline), saving=saving))
 
         if comparison := await self.attempt(self.tipwatch.labour(self.path, measure)):
             self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))

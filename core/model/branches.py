@@ -1,15 +1,11 @@
 """The branches of a session that are worth going back to."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import TipwatchError
-from ..model.columns import NONE
-from ..model.session import Session
-from ..rules.case import Case
-from ..rules.moves import Meaning
-from ..rules.rule import Finding
+from .columns import NONE
+from .session import Session
 
 _MOST = 20
 
@@ -27,20 +23,6 @@ def other_branches(session: Session, tip: int) -> list[Branch]:
     found = [Branch(end, fork := tree.fork(tip, end), tree.turns_after(fork, end)) for end in ends]
     largest = sorted((branch for branch in found if branch.turns), key=lambda b: (-b.turns, -b.tip))[:_MOST]
     return [b for b in largest if not any(b is not other and tree.leads_to(b.tip, other.tip) for other in largest)]
-
-
-def good_tip(case: Case, findings: Sequence[Finding]) -> int:
-    """The lost branch with the most finished turns while a jump or a risk is active; else the current one."""
-    active = {(finding.rule, finding.row) for finding in findings if finding.active and not finding.subagent}
-    jumps = (move.step for move in case.moves if move.meaning is Meaning.JUMP)
-    tips = [step.previous for step in jumps if ("tip-jump", step.shown) in active]
-    if not tips:
-        return case.tree.tip
-    # The current branch counts as lost too if the next resume would leave it for another.
-    at_risk = any(rule == "resume-risk" for rule, _ in active) and not case.tree.leads_to(
-        case.tree.tip, case.prediction.tip
-    )
-    return max([*tips, *[case.tree.tip] * at_risk], key=lambda tip: case.tree.turns[tip])
 
 
 def find_row(session: Session, place: str) -> int:

@@ -1,0 +1,117 @@
+"""Builds transcripts for tests, and runs the product on them."""
+
+import json
+import os
+import subprocess
+import sysconfig
+import time
+from pathlib import Path
+
+import pytest
+
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.engine.watch import examine
+from tipwatch.core.store import places
+from tipwatch.core.transcript import find
+from tipwatch.core.transcript.compose import Composer
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+PROGRAM = Path(sysconfig.get_path("scripts"), "tipwatch")
+HOUR, DAY = 3600, 86_400
+needs_shared = pytest.mark.skipif(
+    not (SHARED / "score.py").exists(), reason="the reference transcripts are not beside the checkout"
+)
+
+
+class Transcript(Composer):
+    """A Composer with a file in the scratch config folder."""
+
+    def __init__(self, folder, seed=0, **options):
+        super().__init__(seed, folder=str(folder), **options)
+        self.path = find.projects_in(find.config_root()) / find.project_name(Path(folder)) / f"{self.session_id}.jsonl"
+        self.number = 0
+
+    def turns(self, count=1):
+        for _ in range(count):
+            self.number += 1
+            self.prompt(f"Prompt {self.number}")
+            self.reply(f"Reply {self.number}")
+        return self.tip
+
+    def error(self, text):
+        message = {"id": self.new_id(), "model": "<synthetic>", "content": [{"type": "text", "text": text}]}
+        return self.link("assistant", message=message, isApiErrorMessage=True)
+
+    def command(self, name):
+        return self.prompt(f"<command-name>/{name}</command-name>")
+
+    def abandon(self, turns=3):
+        """Leaves a one-turn dead end and works on from before it. Gives the dead end and the good tip."""
+        shared = self.turns(2)
+        orphan = self.turns()
+        self.tip = shared
+        return orphan, self.turns(turns)
+
+    def jump(self, turns=3):
+        """Goes on from a dead end. Gives the tip that was lost."""
+        self.tip, good = self.abandon(turns)
+        self.turns()
+        return good
+
+    def save(self, extra=b"", *, age=HOUR):
+        """Appends what is new, and dates the file back so that it counts as settled."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("ab") as file:
+            file.write(self.take() + extra)
+        if age:
+            os.utime(self.path, (time.time() - age,) * 2)
+        return self.path
+
+    def register(self, pid=None):
+        (folder := find.config_root() / "sessions").mkdir(parents=True, exist_ok=True)
+        (path := folder / f"{pid or os.getpid()}.json").write_bytes(self.registration(pid or os.getpid()))
+        return path
+
+    def examine(self):
+        return judge(self.save() if self.records else self.path)
+
+    def found(self, rule):
+        return [finding for finding in self.examine()[0].findings if finding.rule == rule]
+
+    def loud(self):
+        """The rules that gave more than a notice."""
+        return {finding.rule for finding in self.examine()[0].findings if finding.level != "notice"}
+
+    def line_of(self, uuid):
+        lines = self.save().read_bytes().split(b"\n")
+        return next(number for number, line in enumerate(lines, 1) if f'"uuid":"{uuid}"'.encode() in line)
+
+
+def judge(path):
+    return examine(Path(path), Surroundings())
+
+
+def outline(findings):
+    return [(finding.rule, finding.level, finding.line, finding.active) for finding in findings]
+
+
+def write_settings(text):
+    places.settings_file().parent.mkdir(parents=True, exist_ok=True)
+    places.settings_file().write_text(text)
+
+
+def run(*arguments, stdin=""):
+    """The installed program, as a user runs it."""
+    command = [PROGRAM, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=100)
+
+
+def run_json(*arguments):
+    done = run(*arguments, "--json")
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def records_of(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]

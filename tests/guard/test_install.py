@@ -1,0 +1,69 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.builder import PROGRAM, run
+from tipwatch.core.guard.install import apply_edit, plan_edit
+from tipwatch.core.transcript import find
+
+THEIRS = {
+    "model": "opus",
+    "statusLine": {"type": "command", "command": "mine.sh | tipwatch statusline"},
+    "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo tipwatch hook"}]}], "Stop": []},
+}
+
+
+@pytest.fixture
+def settings():
+    find.config_root().mkdir()
+    return find.config_root() / "settings.json"
+
+
+def test_install_and_uninstall_leave_everything_else_as_it_was(settings):
+    settings.write_text(original := json.dumps(THEIRS, indent=4) + "\n")
+    settings.chmod(0o640)
+    assert "status line was kept" in run("install", "--yes").stdout
+    installed = settings.read_text()
+    assert json.loads(installed)["statusLine"] == THEIRS["statusLine"]
+    assert len(json.loads(installed)["hooks"]["SessionStart"]) == 2
+    assert "Nothing to change" in run("install", "--yes").stdout
+    assert settings.read_text() == installed
+    assert [backup.read_text() for backup in settings.parent.glob("*before-tipwatch*")] == [original]
+    run("uninstall", "--yes")
+    assert (settings.read_text(), settings.stat().st_mode & 0o777) == (original, 0o640)
+
+
+@pytest.mark.parametrize(("typed", "changed"), [("y\n", True), ("n\n", False), ("", False)])
+def test_it_shows_the_change_and_asks(settings, typed, changed):
+    assert f"{PROGRAM} hook" in run("install", stdin=typed).stdout
+    assert settings.exists() is changed
+
+
+def test_a_linked_file_stays_a_link_and_a_project_has_its_own(settings):
+    settings.symlink_to(real := Path("dotfiles.json").absolute())
+    real.write_text("{}")
+    run("install", "--yes"), run("install", "--yes", "--project")
+    assert settings.is_symlink()
+    assert real.read_text() == Path(".claude/settings.local.json").read_text()
+
+
+@pytest.mark.parametrize("text", ["{broken", "[]", '{"hooks": 3}'])
+def test_settings_that_do_not_parse_are_left_alone(settings, text):
+    settings.write_text(text)
+    done = run("install", "--yes")
+    assert (done.returncode, settings.read_text()) == (2, text)
+    assert "left alone" in done.stderr
+
+
+def test_the_command_works_from_an_odd_path_and_blocks_nothing_once_it_is_gone(settings):
+    (program := Path("it's my tools/tipwatch").absolute()).parent.mkdir()
+    program.symlink_to(PROGRAM)
+    apply_edit(plan_edit(settings, program))
+    command = json.loads(settings.read_text())["statusLine"]["command"]
+    assert subprocess.run(command, shell=True, input=b"", capture_output=True).stdout.startswith(b"tipwatch")
+    program.unlink()
+    gone = subprocess.run(command, shell=True, input=b"", capture_output=True)
+    assert (gone.returncode, gone.stdout, gone.stderr) == (0, b"", b"")
+    assert json.loads(plan_edit(settings, None).after) == {}

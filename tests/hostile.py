@@ -1,0 +1,74 @@
+"""What must hold for any bytes at all. The property tests and the fuzzer both use it."""
+
+import io
+from contextlib import suppress
+
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.engine.watch import examine
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.session import Session
+from tipwatch.core.recovery.handoff import write_handoff
+from tipwatch.core.recovery.repair import repair
+from tipwatch.core.report.export import export
+from tipwatch.core.resume.clients import client_for
+from tipwatch.core.resume.predict import predict
+from tipwatch.core.transcript.scan import scan
+from tipwatch.core.views import browsing, comparison, details, inspection, overview
+
+ODD_VALUES = [
+    None,
+    True,
+    -1,
+    2**70,
+    1.5e308,
+    "",
+    "x",
+    "\ud83d",
+    "{x}",
+    "0001-01-01T00:00:00Z",
+    [],
+    [None],
+    [[1]],
+    {},
+    {"type": []},
+]
+
+
+def places_in(value):
+    """Every (container, key) inside a record."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places_in(value[key])
+
+
+def survive(path):
+    """Everything that the product does with a file either works or is refused in words."""
+    try:
+        health, case = examine(path, Surroundings())
+    except TipwatchError:
+        return
+    client = client_for("")
+    for version in ("2.1.50", "2.1.112", ""):
+        assert predict(case.session, client_for(version)).sentence
+    overview.overview(case, client), details.details(case), comparison.profile(case.session)
+    for finding in health.findings:
+        assert finding.message
+        inspection.inspect(case, finding.row, finding)
+        for turn in browsing.read_branch(case.session, finding.row).turns[:3]:
+            assert all(item.text and item.raw for item in browsing.read_turn(case.session, turn))
+    for form in ("json", "md", "skeleton"):
+        list(export(health, case, client, form))
+    if health.tip_line:
+        write_handoff(health, case)
+    with suppress(TipwatchError):
+        repair(health, case, dry_run=True)
+    assert_same_in_pieces(path.read_bytes())
+
+
+def assert_same_in_pieces(data, size=700):
+    whole, pieces, file = Session(None), Session(None), io.BytesIO(data)
+    whole.add(scan(file, 0, len(data)))
+    for start in range(0, len(data), size):
+        pieces.add(scan(file, start, start + size))
+        assert pieces.tree is not None  # asking for it grows it
+    assert (pieces.tree.up, pieces.tree.tip, pieces.tree.steps) == (whole.tree.up, whole.tree.tip, whole.tree.steps)

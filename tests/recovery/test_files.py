@@ -1,0 +1,68 @@
+import subprocess
+from pathlib import Path
+
+from tests.builder import run, run_json
+from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.recovery.files import History
+from tipwatch.core.transcript import find
+from tipwatch.core.transcript.rewrite import timestamp
+
+
+def edit(t, old, new, before=None, **more):
+    t.reply(call := t.use("Edit", file_path=f"{t.folder}/a.txt", old_string=old, new_string=new, **more))
+    return t.result(call, toolUseResult={"originalFile": before})
+
+
+def at(t, uuid=None):
+    session = read_whole(t.save())
+    return History(session, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
+
+
+def test_it_replays_writes_and_edits_to_any_line(t):
+    t.folder = "/not/here"
+    t.prompt("Go")
+    written = t.write("a.txt", "a a\nb\nc")
+    first = edit(t, "a", "ä")
+    t.tool("Edit", failed=True, file_path="/not/here/a.txt", old_string="c", new_string="NEVER")
+    edit(t, "b", "")
+    edit(t, " ", "_", replace_all=True)
+    assert [at(t, written), at(t, first), at(t)] == [
+        (text.encode(), []) for text in ("a a\nb\nc", "ä a\nb\nc", "ä_a\nc")
+    ]
+
+
+def test_a_backup_gives_the_start_and_its_line_ends(t):
+    t.folder = "/not/here"
+    start = t.prompt("Go")
+    backup = {"backupFileName": "ab@v1", "backupTime": timestamp(int(t.clock + 15) * 1000)}
+    t.note("file-history-delta", trackingPath="a.txt", backup=backup)
+    (folder := find.companions_of(t.path, t.session_id)[1]).mkdir(parents=True)
+    (folder / "ab@v1").write_bytes(b"one\r\ntwo\r\n")
+    edit(t, "one\ntwo", "1\n2")
+    assert (at(t, start).content, at(t).content) == (b"one\r\ntwo\r\n", b"1\r\n2\r\n")
+
+
+def test_shell_commands_and_outside_edits_make_it_uncertain(t):
+    t.prompt("Go")
+    t.write("a.txt", "one\n")
+    ran = t.shell("echo two >> a.txt")
+    edit(t, "one", "1", before="one\ntwo\n")
+    assert [doubt.split()[1] for doubt in at(t, ran).doubts] == ["shell", "else"]
+    assert "on disk differs" in at(t).doubts[0]
+    Path("a.txt").write_text("1\ntwo\n")
+    assert at(t) == (b"1\ntwo\n", [])
+
+
+def test_the_diff_undoes_what_the_confused_model_did(t):
+    orphan, _ = t.abandon()
+    good = t.write("a.txt", "good")
+    t.tip = orphan
+    t.prompt("Confused")
+    t.write("a.txt", "bad\n")
+    Path("a.txt").write_text("bad\n")
+    branches = run_json("files", t.save())["branches"]
+    assert [(branch["current"], len(branch["files"])) for branch in branches] == [(True, 1), (False, 1)]
+    patch = run("files", t.path, "a.txt", "--at", good, "--diff").stdout
+    subprocess.run(["git", "apply", "-R"], input=patch, text=True, check=True)
+    assert Path("a.txt").read_text() == "good"
+    assert "already exists" in run("files", t.path, "a.txt", "--out", "a.txt").stderr

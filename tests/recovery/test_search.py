@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from tests.builder import DAY, run
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.recovery.search import parse_query, search
+
+
+def hits(t, typed):
+    return list(search([t.save()], parse_query(typed), pytest.fail))
+
+
+def test_each_hit_says_whether_the_model_can_see_it(t):
+    t.prompt("needle one")
+    t.reply("Done")
+    shared = t.compact()
+    t.prompt("needle two")
+    t.reply("Done")
+    t.tip = shared
+    t.prompt("Go")
+    t.shell("ls", "a Needle three")
+    assert [(hit.sight, hit.role, hit.line) for hit in hits(t, "needle")] == [
+        ("compacted", "user", 1),
+        ("lost branch", "user", 5),
+        ("live", "tool", 9),
+    ]
+
+
+@pytest.mark.parametrize("text", ['say "hi"', "a\\b/c", "ÉTAT", "画面", "😀", "plain"])
+@pytest.mark.parametrize("escape", ["none", "non-ascii", "everything"])
+def test_text_is_found_however_json_escaped_it(t, text, escape):
+    t.prompt("PLACE")
+    units = text.encode("utf-16-be").hex()
+    forms = {"none": json.dumps(text, ensure_ascii=False)[1:-1], "non-ascii": json.dumps(text)[1:-1]}
+    escaped = forms.get(escape) or "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
+    t.save(t.take().replace(b"PLACE", escaped.encode()))
+    assert [hit.match for hit in hits(t, text.lower())] == [text]
+
+
+@pytest.mark.parametrize(
+    ("typed", "lines"),
+    [("/^re.ly \\d/", [2, 4]), ("1 role:user", [1]), ("prompt since:2026-03-03", [3]), ("prompt until:2026-03-01", [1]),
+     ("prompt project:nowhere", []), ("PROMPT", []), ("parentUuid", [])],
+)  # fmt: skip
+def test_filters(t, typed, lines):
+    t.turns()
+    t.clock += 5 * DAY
+    t.turns()
+    assert [hit.line for hit in hits(t, typed)] == lines
+
+
+@pytest.mark.parametrize("typed", ["/(/", "x role:robot", "x since:soon", ""])
+def test_a_bad_query_is_explained(t, typed):
+    with pytest.raises(TipwatchError):
+        hits(t, typed)
+
+
+def test_the_command_exits_like_grep(t):
+    t.turns()
+    t.save()
+    assert [run("search", text).returncode for text in ("reply", "absent")] == [0, 1]

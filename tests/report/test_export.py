@@ -1,0 +1,128 @@
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from tests.builder import judge, outline, run
+from tests.hostile import places_in
+from tests.rules.examples import EXAMPLES
+from tipwatch.core.report.export import SUFFIXES, export
+from tipwatch.core.report.text import excerpt
+from tipwatch.core.resume.clients import client_for
+
+SCHEMA = json.loads(files("tipwatch.core.report").joinpath("snapshot.schema.json").read_text())
+HOSTILE = "<script>alert(1)</script> [x](http://e.test) ![i](//e.test) | [bold]b[/nope] \x1b]0;title\x07 `{{ 7*7 }}`"
+# Changing these would change what a record is, and so hide the text in it from the readers under test.
+STRUCTURAL = ("type", "subtype", "timestamp", "name", "trigger", "source", "querySource")
+
+
+def exported(t, form, **options):
+    return b"".join(export(*t.examine(), client_for(""), form, **options)).decode()
+
+
+def with_everything(t):
+    t.title("Title")
+    for rule in [rule for rule in EXAMPLES if rule not in ("two-writers", "damaged-line")]:
+        EXAMPLES[rule](t, fault=True)
+    for word in ("one", "two"):
+        t.prompt("Go")
+        t.note("api-request", querySource="sdk", params={"betas": [word], "thinking": {"type": "MARKER" + word}})
+        t.note("api-request-shape", shape={"system": [{"text": word}], "tools": [{"name": "mcp__MARKER__" + word}]})
+        t.tool("mcp__MARKER__get_MARKER", MARKER_id="7")
+        t.tool("MARKER", anything=[word])
+    t.command("MARKER")
+    t.link("MARKER", subtype="MARKER", attachment={"type": "MARKER", "hookName": "MARKER"}, timestamp="MARKER")
+    t.note("MARKER", nested=[{"deep": ["text", 4711471147]}])
+
+
+@pytest.mark.parametrize("form", SUFFIXES)
+@pytest.mark.parametrize("plant", ["{}MARKER", "MARKER {}"])
+def test_no_default_export_holds_anything_private(t, form, plant):
+    with_everything(t)
+    t.records = json.loads(json.dumps(t.records))
+    for holder, key in list(places_in(t.records)):
+        if isinstance(holder[key], str) and key not in STRUCTURAL:
+            holder[key] = plant.format(holder[key])
+        if isinstance(holder, dict):
+            holder["MARKER key"] = "MARKER"
+    t.path = t.path.with_name("MARKER.jsonl")
+    t.save(b'MARKER\n{"parentUuid":"MARKER\n')
+    assert len({finding.rule for finding in t.examine()[0].findings}) > 12
+    text = exported(t, form)
+    assert "marker" not in text.lower()
+    assert "4711471147" not in text
+    assert "test_no_default" not in text  # the folder
+
+
+@pytest.mark.parametrize("rule", EXAMPLES)
+@pytest.mark.parametrize("fault", [True, False])
+def test_a_skeleton_gives_the_same_findings(t, rule, fault):
+    EXAMPLES[rule](t, fault)
+    Path("skeleton.jsonl").write_text(exported(t, "skeleton"))
+    assert outline(judge("skeleton.jsonl")[0].findings) == outline(t.examine()[0].findings)
+
+
+def test_each_skeleton_has_a_salt_of_its_own(t):
+    t.turns()
+    assert exported(t, "skeleton") != exported(t, "skeleton")
+
+
+@pytest.mark.parametrize("with_text", [True, False])
+@pytest.mark.parametrize("build", [with_everything, lambda t: t.save()])
+def test_the_json_fits_its_schema(t, build, with_text):
+    build(t)
+    snapshot = json.loads(exported(t, "json", with_text=with_text))
+    jsonschema.validate(snapshot, SCHEMA)
+    assert snapshot.keys() == SCHEMA["properties"].keys()
+
+
+def test_continuity_is_measured_until_the_session_is_sound(t):
+    orphan, _ = t.abandon()
+    good = t.write("a.py", "")
+    t.tip = orphan
+    t.turns(2)
+    before = json.loads(exported(t, "json"))["continuity"]
+    assert (before["turns_lost"], before["files_changed_in_lost_turns"], before["sound"]) == (3, 1, False)
+    t.tip = good
+    t.turns(5)
+    after = json.loads(exported(t, "json"))["continuity"]
+    assert (after["turns_lost"], after["sound"], after["seconds_unsound"]) == (0, True, 40)
+
+
+def test_hostile_text_stays_text(t):
+    from markdown_it import MarkdownIt  # comes with Rich
+
+    t.title(HOSTILE)
+    t.tip, _ = t.abandon()
+    t.prompt(HOSTILE)
+    t.reply(HOSTILE)
+    html, markdown = (exported(t, form, with_text=True) for form in ("html", "md"))
+    for page in (html, MarkdownIt().enable("table").render(markdown)):
+        assert "&lt;script&gt;alert(1)" in page
+        assert not any(live in page for live in ("<script", "<a ", "<img", "\x1b", "49<"))
+    assert not any(fetch in html for fetch in ("src=", "href=", "url(", "@import"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["key sk-ant-api03-{}", "ghp_{}", "API_KEY={}", '"password": "{} x"', "Bearer {}", "postgres://me:{}@db",
+     "-----BEGIN RSA PRIVATE KEY-----\n{}"],
+)  # fmt: skip
+def test_what_looks_like_a_secret_is_masked(text):
+    assert "s3cr3t" not in excerpt(text.format("s3cr3t" * 4), 40)
+
+
+def test_ordinary_text_is_not_masked():
+    text = "The token budget is in src/components/AlbumGridView2/useThumbnails.ts, since 3f2a91bc."
+    assert excerpt(text) == text
+
+
+def test_a_file_is_never_overwritten_unasked_and_a_transcript_never(t):
+    t.turns()
+    original = t.save().read_bytes()
+    assert [run("export", "--out", "a.html", *more).returncode for more in ([], [], ["--force"])] == [0, 2, 0]
+    assert Path("a.html").read_text().startswith("<!doctype html>")
+    assert run("export", "--out", t.path, "--force").returncode == 2
+    assert t.path.read_bytes() == original

@@ -1,0 +1,186 @@
+"""For each rule, a session on which it fires, and its harmless twin."""
+
+import os
+
+from tests.builder import DAY, HOUR
+
+EXAMPLES = {}
+
+
+def example(build):
+    """`build(t, fault)` writes the firing case if `fault`, and else the near miss."""
+    EXAMPLES[build.__name__.replace("_", "-")] = build
+    return build
+
+
+@example
+def tip_jump(t, fault):
+    orphan, _ = t.abandon()
+    t.tip = orphan if fault else t.records[1]["uuid"]
+    t.turns()
+
+
+@example
+def rewind(t, fault):
+    start = t.turns(2)
+    t.turns() if fault else t.prompt("Interrupted before any reply")
+    t.tip = start
+    t.turns()
+
+
+@example
+def broken_chain(t, fault):
+    t.turns(2)
+    t.tip = t.new_id() if fault else t.link("a-type-from-the-future")
+    t.turns(2)
+
+
+@example
+def stranded_reply(t, fault):
+    t.turns()
+    prompt = t.prompt("Go on")
+    if fault:
+        t.reply("Finished")
+        t.tip = prompt
+    t.link("system", subtype="api_error")
+    if not fault:
+        t.reply("Finished")
+    t.turns()
+
+
+@example
+def two_writers(t, fault):
+    t.turns(2)
+    t.register()
+    t.register(os.getppid() if fault else 2**22 + 1)
+
+
+@example
+def resume_risk(t, fault):
+    orphan, good = t.abandon()
+    t.exit(orphan if fault else good)
+
+
+@example
+def damaged_line(t, fault):
+    t.turns()
+    t.save(b'{"parentUuid":"cut sho\n' if fault else b"\r\n   \n")
+    t.turns()
+
+
+@example
+def duplicate_entry(t, fault):
+    t.turns(2)
+    t.records.append(t.records[1] | ({} if fault else {"uuid": t.new_id(), "isSidechain": True}))
+
+
+@example
+def snapshot_burst(t, fault):
+    t.turns()
+    t.snapshots(10 if fault else 9)
+
+
+@example
+def context_drop(t, fault):
+    t.tokens = 150_000
+    t.turns(2)
+    t.tokens = 60_000
+    if not fault:
+        t.compact(after=60_000)
+    t.turns()
+
+
+@example
+def context_high(t, fault):
+    t.model, t.tokens = "claude-sonnet-4-5" if fault else "claude-opus-4-7", 185_000
+    t.turns()
+
+
+@example
+def stuck(t, fault):
+    t.turns()
+    for number in range(3):
+        t.prompt("Again")
+        t.error(
+            f"API Error: 400 messages.{number}: text blocks must be non-empty" if fault else "API Error: 529 Overloaded"
+        )
+
+
+@example
+def compaction_thrash(t, fault):
+    for _ in range(3):
+        t.turns(2)
+        t.compact(trigger="auto" if fault else "manual")
+    t.turns()
+
+
+@example
+def thinking_lost(t, fault):
+    t.turns(2)
+    t.clock += 2 * HOUR
+    for _ in range(3 if fault else 1):
+        t.cached = 5_000
+        t.turns()
+    t.turns(0 if fault else 2)
+
+
+@example
+def cache_churn(t, fault):
+    t.turns(2)
+    for _ in range(4):
+        t.cached, t.clock = 5_000, t.clock + (0 if fault else 600)  # after ten minutes the cache has expired
+        t.turns()
+
+
+@example
+def model_changed(t, fault):
+    t.turns(2)
+    if not fault:
+        t.command("model")
+    t.model = "claude-haiku-4-5"
+    t.turns()
+
+
+@example
+def setup_changed(t, fault):
+    t.prompt("One")
+    t.reply("Done", effort="high")
+    if not fault:
+        t.command("effort")
+    t.prompt("Two")
+    t.reply("Done", effort="low")
+
+
+@example
+def stale_write(t, fault):
+    t.prompt("Read the page")
+    t.tool("mcp__wiki__getPage", pageId="7")
+    t.clock += 3 * DAY
+    t.prompt("Update it")
+    t.tool("mcp__wiki__updatePage", pageId="7", body="new", **({} if fault else {"expectedRevision": 4}))
+
+
+@example
+def repeated_work(t, fault):
+    t.prompt("Commit it")
+    t.shell("git commit -am paging")
+    t.compact()
+    if not fault:
+        t.write("a.py", "changed")
+    t.shell("git commit -am paging")
+
+
+@example
+def unanswered_question(t, fault):
+    t.prompt("Pick a database")
+    t.reply(ask := t.use("AskUserQuestion", questions=[{"question": "Which?"}]))
+    t.result(ask, toolUseResult={"answers": {} if fault else {"Which?": "SQLite"}})
+    t.reply("SQLite it is.")
+
+
+@example
+def repeated_permission(t, fault):
+    t.prompt("Build it")
+    for _ in range(3):
+        t.reply(call := t.use("Bash", command="make"))
+        t.result(call, permissionDecision={"decision": "accept", "source": "user_temporary" if fault else "config"})

@@ -1,0 +1,62 @@
+import pytest
+
+from tests.builder import ROOT, outline, write_settings
+from tests.rules import manual
+from tests.rules.examples import EXAMPLES
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.engine.watch import Watch
+from tipwatch.core.rules.registry import RULES
+
+every_rule = pytest.mark.parametrize("rule", RULES)
+
+
+@every_rule
+def test_it_fires(t, rule):
+    EXAMPLES[rule](t, fault=True)
+    (finding,) = t.found(rule)
+    assert finding.active
+    assert finding.message
+
+
+@every_rule
+def test_its_near_miss_is_quiet(t, rule):
+    EXAMPLES[rule](t, fault=False)
+    assert t.found(rule) == []
+    assert t.loud() == set()
+
+
+@every_rule
+def test_it_explains_itself(rule):
+    assert all(text.endswith(".") for text in (RULES[rule].sees, RULES[rule].matters, RULES[rule].remedy))
+
+
+@every_rule
+def test_it_can_be_acknowledged_or_turned_off(t, rule):
+    EXAMPLES[rule](t, fault=True)
+    Surroundings().acknowledge(t.session_id, t.found(rule))
+    assert [(finding.active, finding.acknowledged) for finding in t.found(rule)] == [(False, True)]
+    write_settings(f'[rules]\n{rule} = "off"')
+    assert t.found(rule) == []
+
+
+@every_rule
+@pytest.mark.parametrize("fault", [True, False])
+def test_arriving_in_pieces_changes_nothing(t, rule, fault):
+    EXAMPLES[rule](t, fault)
+    whole, data = t.examine()[0], t.path.read_bytes()
+    t.path.write_bytes(b"")
+    watch = Watch(t.path, Surroundings())
+    for start in range(0, len(data), 97):
+        t.save(data[start : start + 97])
+        list(watch.catch_up())
+        assert fault or watch.judge(settled=False)[0].verdict in ("ok", "unknown")
+    assert outline(watch.judge(settled=True)[0].findings) == outline(whole.findings)
+
+
+def test_every_rule_file_is_registered():
+    files = {path.stem for path in (ROOT / "core" / "rules").glob("*.py") if "\nRULE = " in path.read_text("utf-8")}
+    assert files == {rule.replace("-", "_") for rule in RULES}
+
+
+def test_the_manual_lists_the_rules_as_they_are():
+    assert manual.PAGE.read_text("utf-8") == manual.manual()

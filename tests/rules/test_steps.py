@@ -1,0 +1,254 @@
+"""Jump, rewind or neither."""
+
+import os
+
+import pytest
+
+from tests.builder import DAY, write_settings
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.engine.watch import Watch
+from tipwatch.core.store.journal import Started
+
+MARKER = {"leafUuid": "00000000-0000-0000-0000-000000000000", "explicit": True}
+
+
+def unsettled(t):
+    watch = Watch(t.save(), Surroundings())
+    list(watch.catch_up())
+    return {finding.rule for finding in watch.judge(settled=False)[0].findings}
+
+
+def go_back(t, turns):
+    start = t.turns(2)
+    t.turns(turns)
+    t.tip = start
+
+
+def test_a_jump_names_both_ends_and_the_turns_lost(t):
+    orphan, good = t.abandon(turns=4)
+    t.tip = orphan
+    prompt = t.prompt("Carry on")
+    (jump,) = t.found("tip-jump")
+    assert jump.line == t.line_of(prompt)
+    assert (jump.evidence["parent_line"], jump.evidence["previous_tip_line"]) == (t.line_of(orphan), t.line_of(good))
+    assert jump.evidence["turns_lost"] == 4
+
+
+def test_a_jump_that_cannot_be_a_rewind_is_reported_at_once(t):
+    t.tip, _ = t.abandon()
+    t.prompt("Carry on")
+    assert "tip-jump" in unsettled(t)
+
+
+@pytest.mark.parametrize(("turns", "rule"), [(19, "rewind"), (20, "tip-jump")])
+def test_an_unmarked_step_is_a_jump_from_twenty_turns(t, turns, rule):
+    go_back(t, turns)
+    t.prompt("Carry on")
+    assert unsettled(t) == set()  # it waits for the reply
+    t.reply("Done")
+    assert [finding.rule for finding in t.examine()[0].findings] == [rule]
+
+
+def test_the_number_of_turns_is_a_setting(t):
+    write_settings("[thresholds]\njump_turns = 3")
+    go_back(t, 3)
+    t.turns()
+    assert "A rewind would look the same" in t.found("tip-jump")[0].message
+
+
+def test_a_marked_rewind_is_never_a_jump(t):
+    go_back(t, 30)
+    t.prompt("Try again")
+    assert t.loud() == set()
+    t.note("last-prompt", **MARKER)
+    t.reply("Done")
+    health, _ = t.examine()
+    assert (health.verdict, health.doubtful_step, health.findings[0].message) == ("ok", None, "Rewound 30 turns.")
+
+
+def test_the_marker_of_a_later_prompt_excuses_nothing(t):
+    go_back(t, 30)
+    start = t.tip
+    t.prompt("Carry on")
+    t.tip = start
+    t.prompt("No, this")
+    t.note("last-prompt", **MARKER)
+    t.reply("Done")
+    assert t.loud() == {"tip-jump"}
+
+
+def test_a_small_step_is_asked_about_for_a_few_turns(t):
+    go_back(t, 3)
+    t.turns()
+    assert t.examine()[0].doubtful_step.headline == "Went back 3 turns"
+    t.turns(4)
+    assert t.examine()[0].doubtful_step is None
+
+
+def test_a_step_to_where_the_clock_would_resume_is_a_jump(t):
+    t.version = "2.1.87"
+    start = t.turns(2)
+    t.clock -= DAY
+    t.turns(2)
+    assert t.loud() == {"resume-risk"}
+    t.tip, t.clock = start, t.clock + DAY
+    t.turns()
+    assert t.loud() == {"tip-jump"}
+
+
+@pytest.mark.parametrize(("last_seen", "loud"), [("Prompt 2", {"tip-jump"}), ("Prompt 5", set())])
+def test_an_exit_at_an_old_point_is_a_fault_only_from_a_stale_process(t, last_seen, loud):
+    t.version = "2.1.87"
+    go_back(t, 3)
+    t.note("last-prompt", lastPrompt=last_seen)
+    t.command("exit")
+    assert t.loud() == ({"resume-risk"} if loud else set())
+    t.turns()
+    assert t.loud() == loud
+
+
+def test_a_command_after_a_rewind_is_no_fault(t):
+    t.version = "2.1.87"
+    go_back(t, 3)
+    t.command("model")
+    assert t.loud() == set()
+    t.turns()
+    assert t.loud() == set()
+
+
+def test_a_resume_hook_on_an_old_turn_shows_a_bad_resume(t):
+    go_back(t, 2)
+    t.resume_hook()
+    t.turns()
+    assert t.loud() == {"tip-jump"}
+
+
+def test_a_jump_outlasts_a_compaction_and_clears_on_return(t):
+    good = t.jump()
+    t.compact()
+    t.turns()
+    assert t.examine()[0].verdict == "alarm"
+    t.tip = good
+    t.turns()
+    assert t.examine()[0].verdict == "ok"
+    assert [finding.active for finding in t.found("tip-jump")] == [False]
+
+
+def test_jumps_onto_one_point_are_one_incident_and_each_rings(t):
+    orphan, _ = t.abandon()
+    for _ in range(3):
+        t.tip = orphan
+        t.turns()
+    health, _ = t.examine()
+    assert (len(t.found("tip-jump")), health.incidents[0].times, health.incidents[0].lead.evidence["turns_lost"]) == (
+        3,
+        3,
+        3,
+    )
+    Surroundings().acknowledge(t.session_id, health.findings)
+    assert t.examine()[0].verdict == "ok"
+    t.tip = orphan
+    t.turns()
+    assert t.examine()[0].verdict == "alarm"
+
+
+def test_turns_that_alternate_are_two_writers(t):
+    tips = [t.turns()] * 2
+    for turn in range(6):
+        t.tip = tips[turn % 2]
+        tips[turn % 2] = t.turns()
+    assert len(t.found("two-writers")) == 1
+    assert not any(finding.active for finding in t.found("tip-jump"))
+
+
+def test_two_writers_clears_when_one_process_is_left(t):
+    t.turns()
+    t.register()
+    second = t.register(os.getppid())
+    assert t.examine()[0].verdict == "warning"
+    second.unlink()
+    assert t.examine()[0].verdict == "ok"
+
+
+def test_parallel_results_are_no_step(t):
+    t.prompt("Read both")
+    t.reply(one := t.use("Read", file_path="a"), two := t.use("Read", file_path="b"))
+    calls = [record["uuid"] for record in t.records[-2:]]
+    for call, block in ((two, calls[1]), (one, calls[0])):
+        t.tip = block
+        t.result(call)
+    t.reply("Done")
+    t.turns()
+    assert t.examine()[0].findings == ()
+
+
+@pytest.mark.parametrize("opening", ["Implement the following plan: all of it", "<command-name>/clear</command-name>"])
+def test_a_fresh_start_in_the_same_file_is_no_step(t, opening):
+    t.turns(25)
+    t.tip = None
+    t.prompt(opening)
+    t.reply("Done")
+    assert t.examine()[0].findings == ()
+
+
+def test_a_rewind_into_what_a_compaction_kept_is_safe_to_resume(t):
+    t.turns(3)
+    head = t.prompt("Kept")
+    tail = t.reply("Kept too")
+    t.compact(preservedSegment={"headUuid": head, "tailUuid": tail})
+    t.records[-2]["compactMetadata"]["preservedSegment"]["anchorUuid"] = t.tip
+    t.turns()
+    t.tip = tail
+    t.turns()
+    assert t.loud() == set()
+
+
+def test_no_warning_between_a_compaction_and_its_summary_while_the_process_lives(t):
+    t.turns(2)
+    t.compact(preservedSegment={"headUuid": t.records[2]["uuid"], "tailUuid": t.tip})
+    t.records.pop()
+    registration = t.register()
+    assert t.loud() == set()
+    registration.unlink()
+    assert t.loud() == {"resume-risk"}
+
+
+def test_no_warning_after_an_unmarked_rewind_while_the_process_lives(t):
+    t.version = "2.1.293"
+    start = t.turns()
+    t.note("last-prompt", leafUuid=t.turns(2))
+    t.tip = start
+    t.turns()
+    registration = t.register()
+    assert t.loud() == set()
+    registration.unlink()
+    assert t.loud() == {"resume-risk"}
+
+
+@pytest.mark.parametrize(("missing", "turns", "loud"), [(0, 25, set()), (2, 2, {"tip-jump"})])
+def test_the_hooks_record_tells_a_resume_from_a_rewind(t, missing, turns, loud):
+    t.version = "2.1.87"
+    go_back(t, turns)
+    start = Started(t.clock, t.save().stat().st_size, 0, resumed=True, checked=True, turns_missing=missing)
+    Surroundings().journal(t.session_id).add(start)
+    t.turns()
+    assert t.loud() == loud
+
+
+def test_a_gap_waits_for_a_parent_that_comes_late(t):
+    t.turns(2)
+    t.prompt("Late")
+    late = t.records.pop()
+    t.reply("Early")
+    assert unsettled(t) == set()
+    t.records.append(late)
+    assert t.examine()[0].findings == ()
+
+
+@pytest.mark.parametrize(("version", "level"), [("2.1.87", "alarm"), ("2.1.358", "notice")])
+def test_a_short_gap_matters_only_to_clients_that_do_not_bridge_it(t, version, level):
+    t.version, t.pace = version, 1
+    t.turns(2)
+    t.tip = t.new_id()
+    t.turns()
+    assert [finding.level for finding in t.found("broken-chain")] == [level]

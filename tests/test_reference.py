@@ -1,0 +1,64 @@
+"""Real, recorded and rebuilt transcripts whose truth is known. They are kept beside the checkout, not in it."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.builder import PROGRAM, SHARED, judge, needs_shared, outline
+from tipwatch.core.engine import follower
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.engine.watch import Watch
+from tipwatch.core.transcript.skeleton import skeleton_of
+
+pytestmark = needs_shared
+FOLDERS = ["recorded", "reports", "public", "long"]
+
+
+def transcripts(folder):
+    found = sorted((SHARED / "transcripts" / folder).rglob("*.jsonl"))
+    assert found
+    return found
+
+
+def own(health):
+    return outline(finding for finding in health.findings if not finding.subagent)
+
+
+@pytest.mark.parametrize("what", ["findings", "resume"])
+def test_the_scorer_holds(what):
+    environment = os.environ | {"TIPWATCH": shlex.quote(str(PROGRAM))}
+    done = subprocess.run([sys.executable, SHARED / "score.py", what], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_saved_index_and_a_skeleton_give_the_same_findings(tmp_path, monkeypatch, folder):
+    monkeypatch.setattr(follower, "WORTH_SAVING", 1)
+    for number, path in enumerate(transcripts(folder)):
+        cold = own(judge(path)[0])
+        assert own(judge(path)[0]) == cold, path
+        with path.open("rb") as file:
+            (skeleton := tmp_path / f"{number}.jsonl").write_bytes(b"".join(skeleton_of(file)))
+        os.utime(skeleton, (path.stat().st_mtime,) * 2)
+        assert own(judge(skeleton)[0]) == cold, path
+
+
+@pytest.mark.parametrize("folder", FOLDERS[:2] if not os.environ.get("CI") else FOLDERS)
+def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder):
+    for number, path in enumerate(transcripts(folder)):
+        whole = own(judge(path)[0])
+        loud = {rule for rule, level, *_ in whole if level != "notice"}
+        watch = Watch(growing := tmp_path / f"{number}.jsonl", Surroundings())
+        with growing.open("wb", buffering=0) as file:
+            for line in path.read_bytes().splitlines(keepends=True):
+                file.write(line)
+                if line.startswith(b"//"):
+                    continue  # an owner's comment, before anything shows that this is a transcript
+                list(watch.catch_up())
+                assert loud or watch.judge(settled=False)[0].verdict in ("ok", "unknown"), path
+        os.utime(growing, (path.stat().st_mtime,) * 2)
+        list(watch.catch_up())
+        assert own(watch.judge(settled=True)[0]) == whole, path

@@ -1,0 +1,165 @@
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.builder import PROGRAM, ROOT, Transcript, run, run_json, write_settings
+from tipwatch.tui import cli
+from tipwatch.tui.cli import check
+
+
+def test_check_gives_the_contracts_json(t):
+    t.jump()
+    report = run_json("check", t.save())
+    (session,) = report["sessions"]
+    assert (report["schema"], session["session_id"], session["lines"], session["verdict"]) == (
+        1,
+        t.session_id,
+        14,
+        "alarm",
+    )
+    assert (session["tip"], session["context"]["window"]) == ({"line": 14, "uuid": t.tip}, 200_000)
+    assert {"rule", "level", "line", "active", "message", "evidence"} <= session["findings"][-1].keys()
+
+
+def test_check_exits_by_what_is_active(t):
+    t.turns()
+    assert run("check", t.save()).returncode == 0
+    t.jump()
+    done = run("check", t.save())
+    assert done.returncode == 1
+    assert "3 turns are out of the model's sight" in done.stdout
+    assert [run("check", "--acknowledge").returncode, run("check").returncode] == [0, 0]
+
+
+def test_a_bad_target_gets_one_line_and_the_others_are_still_checked(t):
+    t.turns()
+    done = run("check", "missing.jsonl", t.save(), "nosuchid")
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 2)
+    assert "missing.jsonl: no such file" in done.stderr
+    assert "Healthy" in done.stdout
+
+
+def test_a_torn_end_is_not_damage_while_a_process_is_writing_it(t):
+    t.turns()
+    t.save(b'{"parentUuid":"half', age=-60)
+    assert t.loud() == {"damaged-line"}
+    t.register()
+    assert t.loud() == set()
+
+
+@pytest.mark.parametrize(
+    "command", [["check"], ["predict"], ["repair"], ["handoff"], ["search", "red"], ["files"], ["compare"]]
+)
+def test_transcript_text_cannot_drive_the_terminal(t, command):
+    t.title(text := "\x1b[31m[red]red\x9b\u202e")
+    t.folder = t.model = text
+    t.jump()
+    t.prompt(text)
+    t.write(text, "")
+    t.save()
+    done = run(*command)
+    assert "red" in done.stdout
+    assert not re.search("[\x1b\x9b\u202e]", done.stdout + done.stderr)
+
+
+def test_watch_reports_as_findings_arise_and_ends_quietly(t):
+    t.turns()
+    with subprocess.Popen(
+        [PROGRAM, "watch", t.save(), "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as watch:
+        assert json.loads(watch.stdout.readline()) == {"event": "ready"}
+        t.jump()
+        t.save(age=0)
+        events = [json.loads(watch.stdout.readline()) for _ in range(2)]
+        watch.send_signal(signal.SIGINT)
+        assert (watch.stderr.read(), watch.wait()) == (b"", 130)
+    assert [(each["event"], each["path"], each["rule"]) for each in events] == [
+        ("finding", str(t.path), rule) for rule in ("rewind", "tip-jump")
+    ]
+
+
+def test_a_closed_pipe_ends_quietly(t):
+    t.turns(3000)
+    t.save()
+    done = subprocess.run(f"{shlex.quote(str(PROGRAM))} search reply | head -1", shell=True, capture_output=True)
+    assert (len(done.stdout.splitlines()), done.stderr) == (1, b"")
+
+
+def test_a_crash_quotes_nothing(monkeypatch, capsys):
+    monkeypatch.setattr(check, "run", lambda _: {}["PRIVATE"])
+    monkeypatch.setattr(sys, "argv", ["tipwatch", "check"])
+    assert cli.main() == 2
+    said = capsys.readouterr().err
+    assert "KeyError" in said
+    assert "PRIVATE" not in said
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('notify = "loud"', "notify is 'loud'; the values allowed are 'bell', 'desktop', 'off'"),
+        ("[rules]\ntip_jump = 1", "rules.tip_jump is not a setting; the keys allowed here are tip-jump, rewind"),
+        (
+            '[rules]\nstuck = "high"',
+            "rules.stuck is 'high'; the values allowed are 'notice', 'warning', 'alarm', 'off'",
+        ),
+        ("[thresholds]\ncontext_high_percent = 900", "whole numbers from 2 to 100"),
+        ("folders = 3", "a list of paths"),
+        ("window = ", "settings.toml: Invalid value"),
+    ],
+)
+def test_a_mistake_in_the_settings_names_the_key_and_what_is_allowed(text, said):
+    write_settings(text)
+    done = run("check")
+    assert done.returncode == 2
+    assert said in done.stderr
+
+
+def test_extra_folders_are_checked_too(t, tmp_path):
+    t.path = tmp_path / "work" / "projects" / "-app" / t.path.name
+    t.jump()
+    t.save()
+    write_settings(f"folders = [{str(tmp_path / 'work')!r}]")
+    assert run("check").returncode == 1
+
+
+def test_compare_places_a_session_in_the_users_range(t):
+    for seed, reads in enumerate([1, 2, 3, 4, 5, 0], 1):
+        session = Transcript(t.folder, seed)
+        session.turns(10)
+        for _ in range(reads):
+            session.read("a.py")
+        session.write("a.py", "")
+        session.save()
+    report = run_json("compare", session.path)
+    assert report["ranges"]["reads per edit"] == pytest.approx(
+        {"sample": 5, "low": 1.2, "middle": 3, "high": 4.8, "place": 0}
+    )
+    assert report["a"]["values"]["thinking depth"] is None
+    assert "not recorded" in run("compare", session.path, session.path).stdout
+
+
+def test_explain_and_mistyped_words():
+    assert "What to do" in run("explain", "tip-jump").stdout
+    assert "did you mean tip-jump" in run("explain", "tipjump").stderr
+    assert "did you mean check" in run("chek").stderr
+
+
+def test_version_and_completion():
+    assert re.fullmatch(r"tipwatch \d+\.\d+\.\d+\n", run("--version").stdout)
+    assert "--dry-run" in run("--completion", "bash").stdout
+
+
+def test_every_command_shown_in_help_or_docs_parses():
+    pages = [(ROOT / "README.md").read_text("utf-8"), *(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))]
+    texts = [cli.parser_for(name).epilog for name in cli.COMMANDS] + pages
+    shown = [line for text in texts for line in re.findall(r"(?m)^ *tipwatch (\w.*?)(?:  | [|<#].*|$)", text)]
+    commands = [shlex.split(line) for line in shown if line.split()[0] in cli.COMMANDS]
+    assert len(commands) > len(cli.COMMANDS)
+    for name, *arguments in commands:
+        cli.parser_for(name).parse_intermixed_args(arguments)

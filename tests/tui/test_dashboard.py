@@ -1,0 +1,201 @@
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.builder import Transcript, write_settings
+from tests.rules.examples import EXAMPLES
+from tipwatch.core.demo.stage import Demo
+from tipwatch.core.engine.monitor import Monitor
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.tui.app import Tipwatch
+
+HOSTILE = "[/nope] [@click=app.quit]x \x1b]0;t\x07 画面😀"
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+        self.rings = 0
+        self.app.bell = lambda: setattr(self, "rings", self.rings + 1)
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def sees(self, *texts):
+        for _ in range(1000):
+            if all(text in self.screen for text in texts):
+                return
+            await asyncio.sleep(0.02)
+        pytest.fail(f"{texts} never appeared:\n{self.screen}")
+
+
+@asynccontextmanager
+async def dashboard(size=(120, 36), surroundings=None, focus=None):
+    surroundings = surroundings or Surroundings()
+    async with Tipwatch(Monitor(surroundings, surroundings.homes, focus)).run_test(
+        size=size, notifications=True
+    ) as pilot:
+        yield User(pilot)
+
+
+async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
+    t.turns()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("● Healthy", "Next resume: safe", "Prompt 1")
+        t.jump()
+        t.save(age=0)
+        await user.sees("TIP JUMPED BACK 3 turns", "LOST")
+        t.turns()
+        t.save(age=0)
+        await user.sees("Prompt 9")
+        assert user.rings == 1
+        await user.press("a")
+        await user.sees("● Healthy", "Acknowledged.")
+    assert t.examine()[0].verdict == "ok"
+
+
+@pytest.mark.parametrize("size", [(40, 20), (60, 40), (80, 24)])
+async def test_an_old_alarm_is_legible_at_any_size_and_does_not_ring(t, size):
+    t.jump()
+    t.save()
+    async with dashboard(size) as user:
+        await user.sees("✖ TIP JUMPED BACK 3 turns", "LOST", "q quit")
+        assert user.rings == 0
+
+
+async def test_the_bell_can_be_turned_off(t):
+    write_settings('notify = "off"')
+    async with dashboard() as user:
+        await user.sees("No Claude Code sessions yet", "demo")
+        t.jump()
+        t.save(age=0)
+        await user.sees("TIP JUMPED")
+        assert user.rings == 0
+
+
+async def test_the_demo_warns_then_alarms_and_repairs_in_two_keys(tmp_path):
+    demo = Demo(tmp_path)
+    scenes = demo.scenes()
+    async with dashboard(surroundings=demo.surroundings(), focus=demo.live) as user:
+        while next(scenes) < 2:
+            pass
+        await user.sees("NEXT RESUME UNSAFE", "loses 8 turns")
+        list(scenes)
+        await user.sees("TIP JUMPED")
+        await user.press("enter")
+        await user.sees("Where you were", "They are in keys.py", "8 turns", "the lost turns changed it too")
+        await user.press("r")
+        await user.sees("claude --resume")
+    assert len(list(demo.live.parent.glob("*.jsonl"))) == 2
+
+
+async def test_a_small_step_back_is_shown_calmly_and_can_be_inspected(t):
+    EXAMPLES["rewind"](t, fault=True)
+    t.snapshots(12)
+    t.save()
+    async with dashboard() as user:
+        await user.sees("● Healthy", "Went back 1 turn. If you did not rewind, press Enter.")
+        await user.press("enter")
+        await user.sees("Where it went on from", "Prompt 3")
+
+
+async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
+    t.turns()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("● Healthy")
+        (other := Transcript("/work/shop", seed=1)).jump()
+        other.save(age=0)
+        await user.sees("● Healthy", "shop: TIP JUMPED")
+        await user.press("n")
+        await user.sees("pinned", "LOST")
+        await user.press("f")
+        await user.sees("● Healthy")
+
+
+async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
+    (other := Transcript("/work/shop", seed=1)).title("Checkout")
+    for session in (other, t):
+        session.turns()
+        session.save()
+    async with dashboard() as user:
+        await user.sees("Checkout")
+        await user.press("slash", *"shop", "enter")
+        await user.sees("/shop · 1")
+        await user.pilot.click("#sessions", offset=(4, 1))
+        await user.sees("shop · Checkout")
+
+
+async def test_browsing_reaches_any_branch_line_and_raw_entry(t):
+    t.jump()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("LOST")
+        await user.press("b")
+        await user.sees("The current branch", "Reply 7")
+        await user.press("o")
+        await user.sees("out of sight", "Reply 6")
+        await user.press("colon", "8", "enter")
+        await user.sees("Reply 4")
+        await user.press("y", "J")
+        await user.sees('"parentUuid"')
+        assert user.app.clipboard == "Reply 4"
+        await user.press("escape", "colon", *"999", "enter")
+        await user.sees("not a line")
+
+
+@pytest.mark.parametrize("size", [(120, 36), (40, 20)])
+async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    t.title(HOSTILE)
+    t.folder = t.model = HOSTILE
+    t.tip, _ = t.abandon()
+    t.prompt(HOSTILE)
+    t.tool(f"mcp__{HOSTILE}__get", id=HOSTILE)
+    t.write(HOSTILE, HOSTILE)
+    t.reply(HOSTILE)
+    t.save()
+    screens = {
+        "enter": "Where you were",
+        "b": "This turn",
+        "d": "Cache",
+        "l": "unverified",
+        "c": "Sessions",
+        "question_mark": "Dashboard",
+    }
+    async with dashboard(size) as user:
+        await user.sees("LOST", "[/nope]")
+        for key, text in screens.items():
+            await user.press(key)
+            await user.sees(text)
+            assert "\x1b" not in user.screen
+            await user.press("t", "escape")
+        await user.press("S", *"nope", "enter")
+        await user.sees("live")
+        await user.press("enter")
+        await user.sees("This turn")
+
+
+async def test_e_exports_a_snapshot(t):
+    t.jump()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("LOST")
+        await user.press("e", "j", "j", "enter")
+        await user.sees("Exported")
+    (written,) = Path().glob("tipwatch-*.json")
+    assert json.loads(written.read_text())["verdict"] == "alarm"
+
+
+async def test_a_dead_monitor_ends_the_dashboard_and_quotes_nothing(monkeypatch, capsys):
+    monkeypatch.setattr(Monitor, "run", lambda _: {}["PRIVATE"])
+    surroundings = Surroundings()
+    app = Tipwatch(Monitor(surroundings, surroundings.homes))
+    await app.run_async(headless=True)
+    said = "".join(capsys.readouterr())
+    assert (app.return_code, "KeyError" in said, "PRIVATE" in said) == (2, True, False)
