@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sysconfig
 import time
@@ -22,6 +23,9 @@ HOUR, DAY = 3600, 86_400
 needs_shared = pytest.mark.skipif(
     not (SHARED / "score.py").exists(), reason="the reference transcripts are not beside the checkout"
 )
+
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 
 class Transcript(Composer):

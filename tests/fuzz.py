@@ -48,5 +48,5 @@ def one_input(data):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, CLAUDE_CONFIG_DIR=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
-        atheris.Setup(sys.argv, one_input)
+        atheris.Setup([*sys.argv, "-len_control=0", "-max_len=128"], one_input)
         atheris.Fuzz()

@@ -1,7 +1,7 @@
 import subprocess
 from pathlib import Path
 
-from tests.builder import run, run_json
+from tests.builder import needs_git, run, run_json
 from tipwatch.core.engine.follower import read_whole
 from tipwatch.core.recovery.files import History
 from tipwatch.core.transcript import find
@@ -53,6 +53,7 @@ def test_shell_commands_and_outside_edits_make_it_uncertain(t):
     assert at(t) == (b"1\ntwo\n", [])
 
 
+@needs_git
 def test_the_diff_undoes_what_the_confused_model_did(t):
     orphan, _ = t.abandon()
     good = t.write("a.txt", "good")

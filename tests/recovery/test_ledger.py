@@ -1,7 +1,7 @@
 import subprocess
 from pathlib import Path
 
-from tests.builder import run
+from tests.builder import needs_git, run
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.ledger import build_ledger
 
@@ -37,6 +37,7 @@ def test_done_needs_evidence_that_still_holds(t):
     ]
 
 
+@needs_git
 def test_commits_are_looked_up_and_no_command_is_run(t):
     git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
     subprocess.run([*git, "init", "-q"], check=True)

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -139,7 +140,7 @@ def test_times_rise_and_stay_in_the_past(t):
     t.turns()
     times = [record["timestamp"] for record in records_of(repaired(t).path)[:-1]]
     assert times == sorted(set(times))
-    assert times[-1] < "2027"
+    assert datetime.fromisoformat(times[-1]) < datetime.now(UTC)
 
 
 def test_the_copy_has_a_title_and_its_own_folders(t):

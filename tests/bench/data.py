@@ -1,0 +1,121 @@
+"""The benchmark's transcripts. The same arguments give the same bytes."""
+
+import os
+import time
+
+from tipwatch.core.transcript.compose import Composer
+
+DAY = 86_400
+SOURCE = "".join(
+    f'    if (cursor_{n} != NULL) {{ draw("{"état" if n % 130 == 0 else "frame"}", {n}); }}\n' for n in range(20_000)
+)
+
+
+class Heavy(Composer):
+    """Turns as a long coding session has them: a read, an edit and a build, at about 58 kB a turn."""
+
+    def __init__(self, file, seed=1):
+        super().__init__(seed, version="2.1.87")
+        self.file, self.lines, self.pace = file, 0, 35
+
+    def text(self, mean):
+        size = min(int(self.random.lognormvariate(-0.5, 1) * mean) + 20, 200_000)
+        start = self.random.randrange(len(SOURCE) - size)
+        return SOURCE[start : start + size]
+
+    def backups(self, count, owner=None):
+        backup = {"backupFileName": "0123abcd@v1", "version": 1, "backupTime": "2026-03-01T12:00:00.000Z"}
+        for _ in range(count):
+            snapshot = {
+                "messageId": owner or self.new_id(),
+                "trackedFileBackups": {f"src/part_{n}.c": backup for n in range(60)},
+            }
+            self.records.append(
+                {"type": "file-history-snapshot", "messageId": snapshot["messageId"], "snapshot": snapshot}
+            )
+
+    def step(self, name, output, recorded, **arguments):
+        self.reply(self.thought(self.text(900)), call := self.use(name, **arguments))
+        self.result(call, output, toolUseResult=recorded)
+
+    def turn(self):
+        path, body, log = f"{self.folder}/src/part_{self.lines % 61}.c", self.text(11_050), self.text(2_500)
+        self.backups(1, self.prompt(f"Fix the cursor at {self.lines}."))
+        self.step("Read", body, {"type": "text", "file": {"content": body}}, file_path=path)
+        self.step(
+            "Edit", "Updated.", {"originalFile": body}, file_path=path, old_string="old", new_string=self.text(400)
+        )
+        self.step("Bash", log, {"stdout": log}, command=f"make BUILD={self.lines}")
+        self.reply("The build is done.")
+        self.flush()
+
+    def flush(self):
+        self.lines += len(self.records)
+        self.file.write(self.take())
+
+    def work(self, until_line):
+        while self.lines < until_line:
+            if self.tokens > 940_000:
+                self.compact()
+            self.turn()
+
+
+def incident(path, scale=1.0):
+    """About 204,000 lines and 1 GB, which end by jumping four times to a reply 20,000 lines back.
+
+    Gives the writer, that reply and the tip that was lost.
+    """
+    with path.open("wb") as file:
+        session = Heavy(file)
+        session.work(181_400 * scale)
+        shared = session.tip
+        session.prompt("Hold on.")
+        orphan, session.tip = session.reply("Waiting."), shared
+        session.work(201_100 * scale)
+        session.prompt("Is the zeppelin sprite done?")
+        good = session.reply("It is.")
+        for number in range(1, 5):
+            session.backups(75)
+            session.tip, session.tokens = orphan, 604_000
+            session.turn()
+            session.work((201_100 + 700 * number) * scale)
+    return session, orphan, good
+
+
+def ordinary(path, megabytes):
+    with path.open("wb") as file:
+        (session := Heavy(file)).work(megabytes * 207)
+    return session
+
+
+def short_lines(path, lines):
+    session = Composer()
+    session.growth = 0
+    with path.open("wb") as file:
+        for _ in range(lines // 2):
+            session.prompt("Go")
+            session.reply("Done")
+            file.write(session.take())
+
+
+def crowd(root, count):
+    """Sessions of 2 MB each, of which the oldest is open in a process, and has jumped."""
+    model = ordinary(template := root / "template", 2)
+    data = template.read_bytes()
+    for number in range(count):
+        session = Composer(number + 2)
+        (folder := root / "projects" / f"-home-dev-project-{number % 40}").mkdir(parents=True, exist_ok=True)
+        session.tip, extra = model.tip, b""
+        if number == 0:
+            session.prompt("Aside")
+            orphan, session.tip = session.reply("Yes"), model.tip
+            for tip in (model.tip, orphan):
+                session.tip = tip
+                session.prompt("Go")
+                session.reply("Done")
+            extra = session.take()
+            (root / "sessions").mkdir()
+            (root / "sessions" / "1.json").write_bytes(session.registration(os.getpid()))
+        path = folder / f"{session.session_id}.jsonl"
+        path.write_bytes(data.replace(model.session_id.encode(), session.session_id.encode()) + extra)
+        os.utime(path, (time.time() - DAY - (count - number) * 60,) * 2)

@@ -1,0 +1,83 @@
+"""Ways to measure a program from outside."""
+
+import subprocess
+import sysconfig
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from statistics import quantiles
+
+import pexpect
+import psutil
+
+PROGRAM = str(Path(sysconfig.get_path("scripts"), "tipwatch"))
+
+
+def timed(*command, stdin=b"", codes=(0, 1)):
+    began = time.perf_counter()
+    done = subprocess.run(command, input=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert done.returncode in codes, done.stderr
+    return time.perf_counter() - began
+
+
+def peak_memory(*command):
+    """In MiB: the resident memory of the process and its children together, sampled every 5 ms."""
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.005)
+    return peak / 2**20
+
+
+def p95(values):
+    return quantiles(values, n=20, method="inclusive")[-1]
+
+
+class Terminal:
+    """The dashboard on a real pty."""
+
+    def __init__(self, *arguments):
+        self.began, self.output, self.arrived = time.perf_counter(), b"", threading.Condition()
+        self.child = pexpect.spawn(PROGRAM, [*map(str, arguments)], dimensions=(40, 120))
+        self.child.delaybeforesend = None
+        self.process = psutil.Process(self.child.pid)
+        threading.Thread(target=self._drain, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.child.send("\x03")
+        self.process.wait(10)
+
+    def _drain(self):
+        with suppress(pexpect.EOF, OSError, ValueError):
+            while True:
+                piece = self.child.read_nonblocking(65536, None)
+                with self.arrived:
+                    self.output = self.output[-(1 << 20) :] + piece
+                    self.arrived.notify_all()
+
+    def until(self, *texts):
+        """Seconds from the start, or from the last `after`, until all of these have been drawn."""
+        with self.arrived:
+            drawn = self.arrived.wait_for(lambda: all(text.encode() in self.output for text in texts), 120)
+        assert drawn, texts
+        return time.perf_counter() - self.began
+
+    def after(self, action):
+        with self.arrived:
+            self.output, self.began = b"", time.perf_counter()
+        action()
+        return self
+
+    def press(self, key):
+        return self.after(lambda: self.child.send(key))
+
+    def idle_share(self, seconds):
+        """Of one core, in percent."""
+        before = sum(self.process.cpu_times()[:2])
+        time.sleep(seconds)
+        return 100 * (sum(self.process.cpu_times()[:2]) - before) / seconds

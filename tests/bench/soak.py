@@ -1,0 +1,65 @@
+"""The dashboard under 20 writers that also truncate, rename and delete: python -m tests.bench.soak [MINUTES]
+
+Prints its memory as it goes. Exits 1 unless what it holds at the end equals what `check` finds.
+"""
+
+import asyncio
+import os
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.builder import Transcript, judge, outline
+from tests.rules.examples import EXAMPLES
+from tipwatch.core.engine.monitor import Monitor
+from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.tui.app import Tipwatch
+
+FAULTS = [build for rule, build in EXAMPLES.items() if rule != "two-writers"]
+
+
+async def write(number, until):
+    """A session lasts about a minute, so the amount on disk is steady and growth in memory is a leak."""
+    chance = random.Random(number)
+    while time.monotonic() < until:
+        t = Transcript(f"/work/project-{number % 4}", chance.getrandbits(32))
+        for _ in range(chance.randint(60, 180)):
+            chance.choice(FAULTS)(t, True) if chance.random() < 0.05 else t.turns()
+            data = t.take()
+            for piece in (data[: (cut := chance.randrange(len(data) + 1))], data[cut:]):
+                t.save(piece, age=0)
+                await asyncio.sleep(chance.uniform(0.1, 0.4))
+            if chance.random() < 0.01:
+                os.truncate(t.path, chance.randrange(t.path.stat().st_size))
+            elif chance.random() < 0.01:
+                t.path = t.path.rename(t.path.with_stem(t.new_id()))
+            if time.monotonic() > until:
+                return
+        t.path.unlink()
+
+
+async def soak(minutes):
+    surroundings, until = Surroundings(), time.monotonic() + minutes * 60
+    async with (app := Tipwatch(Monitor(surroundings, surroundings.homes))).run_test(size=(120, 40)):
+        writers = asyncio.gather(*(write(number, until) for number in range(20)))
+        for tenth in range(1, 11):
+            await asyncio.sleep(minutes * 6)
+            print(f"{minutes * tenth / 10:5.1f} min  {psutil.Process().memory_info().rss / 2**20:.1f} MiB", flush=True)
+        await writers
+        await asyncio.sleep(65)  # until nothing waits on time any more
+        shown = {session.path: outline(session.health.findings) for session in app.dashboard.board.sessions}
+    checked = {str(path): outline(judge(path)[0].findings) for path in surroundings.all_of(None)}
+    findings = sum(map(len, checked.values()))
+    print(f"{len(checked)} sessions, {findings} findings, {'equal' if shown == checked else 'DIFFERENT'}")
+    return shown == checked
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"), home))
+        os.environ["CLAUDE_CONFIG_DIR"] = str(Path(home, "config"))
+        sys.exit(not asyncio.run(soak(float(sys.argv[1]) if sys.argv[1:] else 20)))
