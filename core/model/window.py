@@ -29,13 +29,17 @@ def model_key(model: str) -> object:
     return family_of(model) or model
 
 
+def is_long_by_default(model: str) -> bool:
+    family = family_of(model)
+    return family is not None and family[1:] >= _LONG_SINCE[family[0]]
+
+
 def infer_window(requests: list[Request]) -> Window:
     if not requests:
         return Window(STANDARD, "inferred")
     last = requests[-1]
-    family = family_of(last.model)
     long = (
-        (family is not None and family[1:] >= _LONG_SINCE[family[0]])
+        is_long_by_default(last.model)
         or "[1m]" in last.asked_model
         or any(request.tokens > STANDARD and request.model == last.model for request in reversed(requests))
     )

@@ -18,6 +18,7 @@ from ..errors import TipwatchError, cause_of
 from ..model.branches import Branch, linked_row_near, other_branches
 from ..model.columns import NONE
 from ..model.session import Session
+from ..model.window import STANDARD, is_long_by_default
 from ..resume.clients import CHANGES, Client, client_for
 from ..resume.predict import predict
 from ..rules.case import Case
@@ -25,7 +26,7 @@ from ..store.writing import DRAFT_SUFFIX, drafting
 from ..transcript import find
 from ..transcript.entry import Kind
 from ..transcript.rewrite import Rewriter, checkpoint_owner
-from ..transcript.vocabulary import UUID
+from ..transcript.vocabulary import UUID, is_public
 from .plan import Plan, good_tip, plan_copy
 
 _ALWAYS = ("tip-jump", "resume-risk", "stuck")
@@ -72,8 +73,7 @@ def repair(health: Health, case: Case, tip: int = NONE, out: Path | None = None,
             pass
     else:
         _write(session, path, session_id, lines)
-    folder = session.folder
-    command = f"{f'cd {shlex.quote(words.one_line(folder, 4096))} && ' if folder else ''}claude --resume {session_id}"
+    command = _resume_command(session, tip, session_id)
     holds = (
         f"It holds the branch that ends on line {case.index.line[tip]:,}: {words.count(case.tree.turns[tip], 'turn')}"
     )
@@ -139,6 +139,16 @@ def _sweep_drafts(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > 3600:
                 draft.unlink()
+
+
+def _resume_command(session: Session, tip: int, session_id: str) -> str:
+    command = ["claude", "--resume", session_id]
+    last = session.request_at(tip)
+    # With the standard window, the client would refuse so large a context before it sent anything.
+    if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
+        command += ["--model", f"{last.model}[1m]"]
+    folder = words.safe(session.folder).replace("\n", "\ufffd")
+    return f"cd {shlex.quote(folder)} && " * bool(folder) + shlex.join(command)
 
 
 def _describe(counts: Counter[str]) -> list[str]:

@@ -16,7 +16,11 @@ def choose_tip(reading: Reading) -> tuple[int, Basis]:
     if client.tip_by == "clock":
         return reading.newest(filter(reading.is_main, reading.parent)), "clock"
     start = reading.last
-    if client.descends and start in reading.parent and not reading.has_pointer and not reading.chooses_as_large:
+    if (
+        client.descends
+        and start in reading.parent
+        and not (reading.has_pointer or reading.chooses_as_large or reading.spliced)
+    ):
         start = reading.newest([start, *filter(reading.is_main, descendants(reading, start))])
     basis: Basis = "file order"
     if reading.pointer in reading.parent and (reading.explicit or reading.pointer not in reading.ancestry(start)):

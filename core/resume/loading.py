@@ -30,7 +30,10 @@ def load(reading: Reading, tip: int) -> Load:
     if reading.client.tip_by == "pointer":
         loaded = set(chain)
         below = descendants(reading, tip, lambda entry: not reading.is_message(entry) and entry not in loaded)
-        chain += sorted(below, key=reading.time)
+        times = {tip: 0.0}
+        for entry in below:  # by time, but never before a parent
+            times[entry] = max(reading.time(entry), times.get(reading.parent[entry], 0.0))
+        chain += sorted(below, key=times.__getitem__)
     return Load(chain, *_tidy(reading, tools, chain), cut_at, cycle)
 
 

@@ -36,7 +36,9 @@ class Prediction(NamedTuple):
     def sentence(self) -> str:
         resume = f"A resume on {self.client.name}"
         if self.whole:
-            said = f"{resume} loads every turn of the current branch." if self.sent else f"{resume} finds no conversation."
+            said = (
+                f"{resume} loads every turn of the current branch." if self.sent else f"{resume} finds no conversation."
+            )
         else:
             said = f"{resume} will leave out {words.count(self.turns_left_out, 'finished turn')}: {self.reason}."
         return f"{said} Not certain: {self.doubt}." if self.doubt else said

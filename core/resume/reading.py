@@ -19,7 +19,7 @@ class Reading:
         self.parent: dict[int, int] = {}  # in the order in which entries were first read
         self.copy: dict[int, int] = {}  # the later row whose content stands for an entry
         self.last = self.pointer = NONE
-        self.explicit = self.has_pointer = self.reparented = self.lacks_summary = False
+        self.explicit = self.has_pointer = self.reparented = self.spliced = self.lacks_summary = False
         self.start = self._unread_before() if self.large else 0
         self._read(self._rows())
         if client.splices_kept:
@@ -123,7 +123,7 @@ class Reading:
             if head not in path:
                 return
             kept = set(path[: path.index(head) + 1])
-            self.lacks_summary = anchor not in parents
+            self.spliced, self.lacks_summary = True, anchor not in parents
             anchor = MISSING if anchor == NONE else anchor
             parents.update({entry: tail for entry, parent in parents.items() if parent == anchor and entry != head})
             parents[head] = anchor

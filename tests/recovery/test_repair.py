@@ -165,6 +165,12 @@ def test_the_resume_command_quotes_the_folder(t):
     assert repaired(t).command.startswith("cd '/tmp/a b; $(reboot)' && claude --resume ")
 
 
+def test_the_resume_command_asks_for_the_window_that_the_copy_needs(t):
+    t.tokens = 600_000
+    t.turns()
+    assert repaired(t).command.endswith(" --model 'claude-opus-4-6[1m]'")
+
+
 def test_it_never_overwrites(t):
     t.jump()
     original = t.save().read_bytes()
