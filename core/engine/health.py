@@ -84,4 +84,4 @@ class Health(Struct, frozen=True):
     def doubtful_step(self) -> Finding | None:
         """A recent step back that may not have been the user's doing."""
         steps = (finding for finding in reversed(self.findings) if finding.rule == "rewind" and finding.active)
-        return next((step for step in steps if step.headline.startswith("Went back")), None)
+        return next((step for step in steps if not step.evidence["deliberate"]), None)

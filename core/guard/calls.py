@@ -6,6 +6,7 @@ from .. import words
 from ..engine.follower import read_whole
 from ..engine.surroundings import Surroundings
 from ..model.columns import NONE
+from ..model.index import between
 from ..model.outside import Readings
 from ..rules.case import Case
 from ..rules.repeated_work import Breaks
@@ -51,9 +52,15 @@ def _stale_write(event: Event, case: Case, call: Call) -> bytes:
     if not read or not (age := staleness(case, read, len(case.index), case.now)):
         return b""
     facts = f'tipwatch: this replaces all of "{words.one_line(event.tool.target, 80)}", last seen {age}.'
-    if case.settings.on_stale_write == "reread":
+    # If it has tried and could not read it, it is for the user to say.
+    if case.settings.on_stale_write == "reread" and not _tried_since(case, read):
         return hookio.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")
     return hookio.stop_tool("ask", f"{facts} Anyone's edits since then would be lost.")
+
+
+def _tried_since(case: Case, read: Call) -> bool:
+    later = between(case.index.calls, read.row + 1, len(case.index))
+    return any(call.effect == Effect.FETCH and call.target == read.target for call in later)
 
 
 def _repeat(event: Event, case: Case, call: Call, place: int) -> bytes:

@@ -7,13 +7,14 @@ _SHOWS_THE_BODY = (Effect.FETCH, Effect.OVERWRITE)
 
 
 class Readings:
-    """The last sight of each resource. Writing a whole body counts too, as the model then knows what is there."""
+    """The last sight of each resource. Writing one back counts too, as the model then knows what is there."""
 
     def __init__(self) -> None:
         self._seen: dict[int, dict[tuple[int, ...], Call]] = {}
 
     def note(self, call: Call) -> None:
-        if call.effect in _SHOWS_THE_BODY and call.target and call.succeeded:
+        known = call.effect == Effect.FETCH or (call.effect == Effect.OVERWRITE and call.target in self._seen)
+        if known and call.target and call.succeeded:
             self._seen.setdefault(call.target, {})[call.nouns] = call
 
     def basis_of(self, write: Call) -> Call | None:

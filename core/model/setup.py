@@ -55,8 +55,11 @@ def _request_changes(session: Session, requests: list[Request], commands: list[i
     planning = session.rows_flagged(Flag.PLAN_MODE)
     if requests and was_swapped(first := requests[0]):
         yield Change(first.row, "model", first.asked_model, first.model, False)
+    standing = None  # the model to come back to after one that was chosen for a turn
     for before, after in pairs:
-        asked = any_between(commands, before.row, after.row) or _chosen_for_the_turn(session, before, after, planning)
+        for_a_turn = _chosen_for_the_turn(session, before, after, planning)
+        asked = for_a_turn or after.model == standing or any_between(commands, before.row, after.row)
+        standing = before.model if for_a_turn else None
         restart = any_between(restarts, before.row, after.row) or session.request_at(session.tree.up[after.row]) is None
         if model_key(before.model) != model_key(after.model):
             if was_swapped(after) or any_between(fallbacks, before.row, after.row):
@@ -72,10 +75,12 @@ def _chosen_for_the_turn(session: Session, before: Request, after: Request, plan
     """Plan mode, a slash command and a skill can each name a model of their own."""
     index = session.index
     old, new = (session.tree.opener[request.row] for request in (before, after))
+    # What follows a command is the standing model only if nothing came before it to say otherwise.
+    commands = (old, new) if session.tree.turns[before.row] == 1 else (new,)
     return (
-        (old != new and any(opener != NONE and index.kind[opener] == Kind.COMMAND for opener in (old, new)))
+        (old != new and any(opener != NONE and index.kind[opener] == Kind.COMMAND for opener in commands))
         or (old != new and any_between(planning, old - 1, after.row))
-        or any(call.effect == Effect.PLAN for call in between(index.calls, before.row, after.row))
+        or any(call.effect == Effect.MODE for call in between(index.calls, before.row, after.row))
     )
 
 

@@ -8,6 +8,7 @@ class Step(Fact):
     first: int  # the first entry on the new branch, which may be a hook's or a command's
     shown: int  # where a reader sees it: the prompt, or else `first`
     graft: int  # what `first` hangs from
+    base: int  # the last thing said before the new branch
     previous: int  # the tip that was left
     fork: int  # the last entry that both branches share
     turns_lost: int

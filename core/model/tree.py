@@ -195,6 +195,7 @@ class Tree(Struct):
                 first=first,
                 shown=first if index.kind[row] == Kind.REPLY else row,
                 graft=self.up[first],
+                base=self.said[self.up[first]] if self.up[first] != NONE else NONE,
                 previous=tip,
                 fork=fork,
                 turns_lost=self.turns_after(fork, tip),

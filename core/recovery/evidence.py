@@ -34,13 +34,13 @@ def gather(session: Session, calls: Iterable[Call], workspace: Workspace) -> lis
     found: dict[object, Evidence] = {}
     for call in calls:
         line = session.index.line[call.row]
-        if call.effect in (Effect.SHELL, Effect.PUBLISH) and call.result != NONE and not call.outcome & Outcome.DENIED:
+        if call.effect in Effect.COMMANDS and call.result != NONE and not call.outcome & Outcome.DENIED:
             command = session.tool_use(call).target
             if _CHECK.search(command):
                 found["check"] = Evidence("check", re.sub(r"^cd \S+ && ", "", command), line, call.succeeded)
         if not call.succeeded:
             continue
-        if call.effect in (Effect.EDIT, Effect.WRITE) and call.target not in found:
+        if call.effect in Effect.FILE_CHANGES and call.target not in found:
             path = session.tool_use(call).target
             found[call.target] = Evidence("file", workspace.relative(path), line, workspace.has_file(path))
         elif effect := side_effect(session, call, workspace):

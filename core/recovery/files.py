@@ -17,11 +17,6 @@ from ..transcript import find
 from ..transcript.entry import Call, Effect, Kind
 from ..transcript.work import FileChange, backups_in, file_change
 
-_REWRITES_ANY_FILE = re.compile(
-    r"\bgit (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert|switch)\b"
-    r"|\bsed -i|--(?:fix|write)\b|\b(?:fmt|format|black|patch)\b"
-)
-
 
 class Changed(NamedTuple):
     path: str
@@ -44,7 +39,7 @@ class Rebuilt(NamedTuple):
 def _changes(calls: list[Call]) -> dict[int, list[Call]]:
     by_file: dict[int, list[Call]] = {}
     for call in calls:
-        if call.effect in (Effect.EDIT, Effect.WRITE) and call.target and call.succeeded:
+        if call.effect in Effect.FILE_CHANGES and call.target and call.succeeded:
             by_file.setdefault(call.target, []).append(call)
     return by_file
 
@@ -152,16 +147,8 @@ class History:
 
     def _shell_doubts(self, after: int, upto: int) -> list[str]:
         name = re.split(r"[/\\]", self.path)[-1]
-        shell = (
-            call
-            for call in between(self.session.index.calls, after, upto)
-            if call.effect in (Effect.SHELL, Effect.PUBLISH)
-        )
-        rows = [
-            c.row
-            for c in shell
-            if name in (command := self.session.tool_use(c).target) or _REWRITES_ANY_FILE.search(command)
-        ]
+        shell = (call for call in between(self.session.index.calls, after, upto) if call.effect in Effect.COMMANDS)
+        rows = [c.row for c in shell if c.effect == Effect.ALTER or name in self.session.tool_use(c).target]
         return [f"a shell command may have changed it, on line {', '.join(map(self._line, rows[:5]))}"] if rows else []
 
     def _line(self, row: int) -> str:

@@ -128,7 +128,7 @@ class _Handoff:
         return _latest((f"- Line {found.line:,}: {_quote(found.message, 240)}" for found in standing), 5)
 
     def files(self, calls: list[Call], most: int) -> list[str]:
-        changes = {call.target: call for call in calls if call.effect in (Effect.EDIT, Effect.WRITE) and call.succeeded}
+        changes = {call.target: call for call in calls if call.effect in Effect.FILE_CHANGES and call.succeeded}
         latest = sorted(changes.values(), key=lambda call: call.row)[-most:]
         names = [
             code(excerpt(item.what)) + " (gone)" * (item.holds is False)

@@ -29,8 +29,7 @@ from ..transcript.rewrite import Rewriter, checkpoint_owner
 from ..transcript.vocabulary import UUID, is_public
 from .plan import Plan, good_tip, plan_copy
 
-_ALWAYS = ("tip-jump", "resume-risk", "stuck")
-_UNTIL_COMPACTED = ("broken-chain", "stranded-reply")
+_MENDED = ("tip-jump", "resume-risk", "stuck", "broken-chain", "stranded-reply")
 _VERBS = {"broken link": "Mended", "stranded reply": "Put back", "parallel result": "Put back"}
 
 
@@ -46,12 +45,8 @@ class Repair(NamedTuple):
 
 
 def needs_repair(health: Health, case: Case, clients: list[Client]) -> bool:
-    since = case.session.compaction_over(case.tree.tip)
-    found = (finding for finding in health.findings if finding.level != "notice" and not finding.subagent)
-    return any(
-        (finding.rule in _ALWAYS and finding.active) or (finding.rule in _UNTIL_COMPACTED and finding.row > since)
-        for finding in found
-    ) or not all(predict(case.session, client).whole for client in clients)
+    faults = (found for found in health.findings if found.pressing and not found.subagent)
+    return any(fault.rule in _MENDED for fault in faults) or not all(predict(case.session, c).whole for c in clients)
 
 
 def repair(health: Health, case: Case, tip: int = NONE, out: Path | None = None, *, dry_run: bool = False) -> Repair:
@@ -59,6 +54,8 @@ def repair(health: Health, case: Case, tip: int = NONE, out: Path | None = None,
     if session.is_subagent:
         raise TipwatchError(f"{session.path}: this is a subagent's transcript; repair the session that it belongs to")
     tip = good_tip(case, health.findings) if tip == NONE else linked_row_near(session, tip)
+    while tip != NONE and case.tree.said[tip] == NONE:  # a command that hangs from no conversation
+        tip = linked_row_near(session, tip - 1)
     if tip == NONE or (tip := case.tree.said[tip]) == NONE:
         raise TipwatchError(f"{session.path}: there is no conversation up to that point")
     session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())

@@ -170,7 +170,7 @@ class _Snapshot:
             c.target
             for s in lost
             for c in calls_on(case.session, s.previous, s.fork)
-            if c.effect in (Effect.EDIT, Effect.WRITE)
+            if c.effect in Effect.FILE_CHANGES
         }
         faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)

@@ -26,6 +26,7 @@ class Client(NamedTuple):
     orders_results: bool = False
     tolerates_no_time: bool = False
     marks_rewinds: bool = False
+    reuses_caveat: bool = True  # hangs every local command from the first caveat; how it resumes is not known
 
     @property
     def name(self) -> str:
@@ -38,6 +39,7 @@ class Client(NamedTuple):
 
 # Each behaviour, under the first release on which it was seen.
 CHANGES: dict[Version, dict[str, object]] = {
+    (2, 0, 0): {"reuses_caveat": False},
     (2, 1, 87): {"restores_parallel": True, "splices_kept": True, "steps_over_progress": True},
     (2, 1, 101): {"tip_by": "file order"},
     (2, 1, 112): {"bridges_gaps": True},

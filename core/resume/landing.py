@@ -15,7 +15,7 @@ def why_resumed_there(session: Session, step: Step) -> str | None:
     """What led a resuming client to the step's parent, or None if nothing in the file would have."""
     index, tree = session.index, session.tree
     tip_by = client_for(index.version_at(step.row)).tip_by
-    base = tree.said[step.graft] if step.graft != NONE else NONE
+    base = step.base
 
     def leads_there(row: int) -> bool:
         if NONE in (row, base) or tree.said[row] == NONE:

@@ -107,6 +107,8 @@ def _doubt(reading: Reading, loaded: Load) -> str:
     )
     if loaded.cycle and several_calls:
         return "clients differ on a cycle through parallel calls"
+    if reading.reparented and not reading.copy.keys().isdisjoint(index.compactions):
+        return "a compaction was written again, and an entry has changed its parent"
     if reading.lacks_summary:
         return "a compaction kept some messages, but its summary cannot be read"
     if reading.large and reading.reparented:

@@ -1,1 +1,1 @@
-"""One file a rule. `registry` lists them; `rule`, `case` and `moves` are what they share."""
+"""One file a rule. `registry` lists them; the files that it does not name are what they share."""

@@ -23,6 +23,7 @@ def find(case: Case) -> Iterator[Finding]:
             "HISTORY CUT OFF",
             f"Line {index.line[row]:,} {cause}. {cost}.",
             {"uuid": index.uuid(row), "previous_tip_line": index.line[gap.previous], "turns_lost": turns},
+            active=case.at_stake(row),
             mild=bridged,
             provisional=case.may_be_explained(row),
         )
@@ -36,6 +37,7 @@ def find(case: Case) -> Iterator[Finding]:
                 f"Line {index.line[row]:,} repeats line {index.line[original]:,} and links it in a circle. "
                 f"A resume cannot reach {_history(turns)} before it.",
                 {"uuid": index.uuid(row), "first_line": index.line[original], "turns_lost": turns},
+                active=case.at_stake(original),
             )
 
 

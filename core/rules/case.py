@@ -42,6 +42,15 @@ class Case:
         """Whether lines that have not arrived yet could supply this row's parent."""
         return not self.settled and len(self.index) - row <= _LONGEST_DELAY
 
+    def at_stake(self, row: int) -> bool:
+        """Whether the next resume has to pass this row: it is on the way to the tip, and not behind a summary."""
+        return self.tree.leads_to(row, self.tree.tip) and row > self._last_summary
+
+    @cached_property
+    def _last_summary(self) -> int:
+        compaction = self.session.compaction_over(self.tree.tip)
+        return min([compaction, *self.session.kept_by(compaction)])
+
     @cached_property
     def requests(self) -> list[Request]:
         return self.session.requests()
@@ -84,6 +93,12 @@ class Case:
     @cached_property
     def compactions(self) -> list[int]:
         return [row for row in self.index.compactions if self.tree.depth[row]]
+
+    @cached_property
+    def bursts(self) -> list[tuple[int, int]]:
+        return [
+            (first, last) for first, last in self.index.snapshot_runs if last - first + 1 >= self.limits.burst_snapshots
+        ]
 
     @cached_property
     def misses(self) -> list[Miss]:

@@ -5,18 +5,20 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.columns import NONE
-from ..model.index import any_between
+from ..model.index import any_between, between
 from ..model.step import Step
 from ..resume.clients import client_for
 from ..resume.landing import why_resumed_there
-from ..transcript.entry import Flag, Kind
+from ..transcript.entry import Flag, Kind, Outcome
 
 if TYPE_CHECKING:
     from .case import Case
 
 _OVERLAP_SECONDS = 3600
+_BY_A_PERSON = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
 _JUMPS_WATCHED = 8  # at each end of the open ones, so that a file of nothing but jumps stays linear
 
 
@@ -32,7 +34,7 @@ class Move(Struct):
     step: Step
     meaning: Meaning
     why: str = ""
-    certain: bool = False  # a rewind that is known to be deliberate
+    certain: bool = True  # False where a rewind and a bad resume would look the same
     waiting: bool = False  # for a reply or a parent that may change the meaning
     undone: bool = False  # a jump whose lost branch the tip has returned to
     first_jump: int = NONE  # the row of the earliest jump onto the same point
@@ -49,13 +51,12 @@ class _Reader:
         self.moves: list[Move] = []
         self.open_jumps: list[Move] = []
         self.jumped_onto: dict[int, int] = {}
+        self.proven_points: set[int] = set()  # landed on by a jump that was no rewind
         self.left: dict[int, Move] = {}  # by the tip that each move left
         self.markers = [row for row, pointer in self.index.pointers.items() if pointer.explicit]
         self.new_sessions = list(self.index.sessions)[1:]
         self.fresh_starts = case.session.rows_flagged(Flag.FRESH)
-        self.restarts = sorted(
-            [*case.restarts, *(last for first, last in self.index.snapshot_runs if last - first > 8)]
-        )
+        self.restarts = sorted([*case.restarts, *(last for _, last in case.bursts)])
         self.start_rows = [case.first_row_after(start.offset) for start in case.starts]
 
     def read(self) -> list[Move]:
@@ -66,59 +67,55 @@ class _Reader:
                 self.moves.append(move)
                 self.left[step.previous] = move
                 if move.meaning is Meaning.JUMP:
-                    move.first_jump = self.jumped_onto.setdefault(self._base(step), step.shown)
+                    move.first_jump = self.jumped_onto.setdefault(step.base, step.shown)
                     self.open_jumps.append(move)
+                    self.proven_points.update([step.base] * move.certain)
         return self.moves
 
     def _judge(self, step: Step) -> Move | None:
+        """The first reading that fits. One step can also settle what earlier ones meant."""
         if self._begins_anew(step):
             return None
-        if self._overlaps(step):
-            if earlier := self.left.get(self._base(step)):  # then that was the other process, and no jump
-                earlier.meaning = Meaning.SECOND_WRITER
+        left_by = self.left.pop(step.base, None)  # the move that had left the tip which this one goes on from
+        small = step.turns_lost < self.case.limits.jump_turns
+        if small and self._overlaps(step):
+            if left_by:
+                left_by.meaning = Meaning.SECOND_WRITER  # that was the other process, and no jump
             return Move(step, Meaning.SECOND_WRITER)
         if not step.turns_lost and not step.turns_regained:
             return self._within_a_turn(step)
         restarted = any_between(self.restarts, step.previous, step.row)
-        left_by = self.left.pop(self._base(step), None)
-        left_by = None if restarted else left_by
+        soon = abs(self.index.time[step.row] - self.index.time[step.previous]) < _OVERLAP_SECONDS
+        rejoins = left_by is not None and small and soon and not restarted
         undoes = self._undo_jumps(step)
-        if left_by and (left_by.rejoins or left_by.meaning in (Meaning.SECOND_WRITER, Meaning.RETURN)):
-            return Move(step, Meaning.SECOND_WRITER)
-        small = not restarted and step.turns_lost < self.case.limits.jump_turns
-        if undoes and (step.turns_lost <= step.turns_regained or small):
-            return Move(step, Meaning.RETURN)
-        if not step.turns_lost:
-            return None
-        move = self._jump_or_rewind(step)
-        move.rejoins = left_by is not None
-        return move
+        if rejoins and left_by and left_by.rejoins:  # there and back again, with no restart
+            return Move(step, Meaning.SECOND_WRITER, rejoins=True)
+        if undoes and (step.turns_lost <= step.turns_regained or (small and not restarted)):
+            return Move(step, Meaning.RETURN, rejoins=rejoins)
+        return replace(self._jump_or_rewind(step), rejoins=rejoins) if step.turns_lost else None
 
     def _jump_or_rewind(self, step: Step) -> Move:
         index = self.index
         answer = self._next_spoken(step.row)
         marked = any_between(self.markers, step.previous, len(index) if answer == NONE else answer)
         resumed = why_resumed_there(self.case.session, step) or self._logged_bad_resume(step)
-        if not self._shaped_like_a_rewind(step):
-            chosen = marked and step.pointer == step.graft  # a program asked for this very entry
-            return Move(step, Meaning.REWIND, certain=True) if chosen else Move(step, Meaning.JUMP, resumed or "")
-        if marked:
-            return Move(step, Meaning.REWIND, certain=True)
-        marks = client_for(index.version_at(step.row)).marks_rewinds
-        waiting = answer == NONE and (marks or not self.case.settled)
-        if resumed:
-            return Move(step, Meaning.JUMP, resumed)
+        # A rewind goes to the start of a turn on the live branch, unless a program names the very entry.
+        on_the_live_branch = step.at_turn_start and step.graft == step.fork
+        if marked and (on_the_live_branch or step.pointer == step.graft):
+            return Move(step, Meaning.REWIND)
+        if resumed or not on_the_live_branch:
+            return Move(step, Meaning.JUMP, resumed or "")
+        marker_may_come = answer == NONE and client_for(index.version_at(step.row)).marks_rewinds
+        if not any(index.kind[row] in _BY_A_PERSON for row in self._stub(step)):
+            return Move(step, Meaning.JUMP, waiting=marker_may_come)
         if self._logged_no_restart(step):
-            return Move(step, Meaning.REWIND, certain=True)
-        if self._base(step) in self.jumped_onto:
-            return Move(step, Meaning.JUMP, "It jumped to this point before.", waiting=waiting and marks)
+            return Move(step, Meaning.REWIND)
+        if step.base in self.proven_points:
+            return Move(step, Meaning.JUMP, "It jumped to this point before.", waiting=marker_may_come)
+        waiting = marker_may_come or (answer == NONE and not self.case.settled)
         if step.turns_lost >= self.case.limits.jump_turns:
-            return Move(step, Meaning.JUMP, "A rewind would look the same.", waiting=waiting)
-        return Move(step, Meaning.REWIND, waiting=waiting)
-
-    def _base(self, step: Step) -> int:
-        """The last thing said before the new branch."""
-        return NONE if step.graft == NONE else self.tree.said[step.graft]
+            return Move(step, Meaning.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
+        return Move(step, Meaning.REWIND, certain=False, waiting=waiting)
 
     def _stub(self, step: Step) -> list[int]:
         return list(self.tree.path(step.row, step.graft))
@@ -132,8 +129,12 @@ class _Reader:
     def _begins_anew(self, step: Step) -> bool:
         """A new conversation in the same file, or an old client writing the same one out again."""
         index = self.index
-        if index.version_at(step.row).startswith("1.") and step.graft != NONE and index.flags[step.graft] & Flag.CAVEAT:
-            return True  # these clients hang every local command from the first caveat
+        if (
+            step.graft != NONE
+            and index.flags[step.graft] & Flag.CAVEAT
+            and client_for(index.version_at(step.row)).reuses_caveat
+        ):
+            return True
         backdated = index.time[step.row] < index.time[step.previous]
         replies = [place for place in index.request[step.row : step.row + 50] if place != NONE]
         if (
@@ -145,11 +146,11 @@ class _Reader:
         if backdated and not replies and step.graft == NONE:
             return True  # the first reply will tell
         signs = (self.fresh_starts, self.new_sessions)
-        return self._base(step) == NONE and any(any_between(rows, step.previous, step.row) for rows in signs)
+        return step.base == NONE and any(any_between(rows, step.previous, step.row) for rows in signs)
 
     def _overlaps(self, step: Step) -> bool:
         """Whether the step shows a second process that was already running when the tip was written."""
-        index, base = self.index, self._base(step)
+        index, base = self.index, step.base
         if base == NONE:
             return False
         if index.flags[step.first] & Flag.RESUMED:
@@ -162,6 +163,8 @@ class _Reader:
         return bool(
             index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
             and in_mid_turn
+            # A resume closes a parked call with an error.
+            and not any(result.outcome & Outcome.FAILED for result in between(index.results, step.first, step.first))
             and self.tree.opener[base] != self.tree.opener[step.previous]
             and not self.tree.leads_to(base, step.previous)
             and abs(index.time[step.first] - index.time[base]) < _OVERLAP_SECONDS
@@ -177,27 +180,21 @@ class _Reader:
             return None
         if step.graft == NONE or self.tree.leads_to(left, step.row):
             return None
-        return Move(step, Meaning.STRANDED if any(flags[row] & Flag.BYPASS for row in stub) else Meaning.REWIND)
+        bypassed = any(flags[row] & Flag.BYPASS for row in stub)
+        return Move(step, Meaning.STRANDED) if bypassed else Move(step, Meaning.REWIND, certain=False)
 
     def _undo_jumps(self, step: Step) -> bool:
-        """If the step is back on a branch that a jump lost, close that jump and those that came after it."""
+        """If the step regains every turn that a jump lost, close that jump and those that came after it."""
         jumps, tree = self.open_jumps, self.tree
         ends = sorted({*range(len(jumps))[:_JUMPS_WATCHED], *range(len(jumps))[-_JUMPS_WATCHED:]})
         for at in ends if step.turns_regained else ():
             lost = jumps[at].step
-            if tree.turns_after(lost.fork, tree.fork(lost.previous, step.row)) * 2 > lost.turns_lost:
+            if not tree.turns_after(tree.fork(lost.previous, step.row), lost.previous):
                 for jump in jumps[at:]:
                     jump.undone = True
                 del jumps[at:]
                 return True
         return False
-
-    def _shaped_like_a_rewind(self, step: Step) -> bool:
-        """A rewind goes to the start of a turn on the live branch, and a person speaks next."""
-        kinds = {self.index.kind[row] for row in self._stub(step)}
-        if not step.at_turn_start or kinds.isdisjoint((Kind.PROMPT, Kind.AUTO_PROMPT, Kind.COMMAND, Kind.SUMMARY)):
-            return False
-        return step.graft == step.fork  # else it is a dead end beside the live branch
 
     def _last_start(self, step: Step) -> int:
         return bisect_right(self.start_rows, step.first) - 1

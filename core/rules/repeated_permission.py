@@ -12,7 +12,7 @@ def find(case: Case) -> Iterator[Finding]:
     time, least = case.index.time, case.limits.permission_prompts
     asked: dict[int, list[Call]] = defaultdict(list)
     for call in case.index.calls:
-        if call.outcome & (Outcome.APPROVED | Outcome.DENIED) and call.effect not in (Effect.ASK, Effect.PLAN):
+        if call.outcome & (Outcome.APPROVED | Outcome.DENIED) and call.effect not in (Effect.ASK, Effect.MODE):
             asked[call.target or call.digest].append(call)
     for calls in asked.values():
         close = (

@@ -9,8 +9,8 @@ from .case import Case
 from .moves import Meaning
 from .rule import Finding, Rule
 
-_CHANGES_FILES = (Effect.EDIT, Effect.WRITE)
-_SIDE_EFFECTS = (*_CHANGES_FILES, Effect.PUBLISH, Effect.CREATE)
+_MAKES_NEW_WORK = (*Effect.FILE_CHANGES, Effect.ALTER, Effect.DELEGATE)
+_SIDE_EFFECTS = (*Effect.FILE_CHANGES, Effect.PUBLISH, Effect.CREATE)
 _NO_NEW_REQUEST = ("compact", "exit", "resume")
 _LOOK_BACK = 200  # calls
 _row = attrgetter("row")
@@ -55,8 +55,9 @@ class Breaks:
                 continue
             if earlier.digest == call.digest:
                 return earlier if earlier.row < latest and self._unasked(earlier, row, latest) else None
-            if earlier.effect in _CHANGES_FILES and call.effect != Effect.CREATE:
-                break  # there may be something new to commit or write
+            published_since = earlier.effect == Effect.PUBLISH and earlier.row > latest
+            if (earlier.effect in _MAKES_NEW_WORK or published_since) and call.effect != Effect.CREATE:
+                break  # there may be something new to write, commit or push
         return None
 
     def _unasked(self, earlier: Call, row: int, latest: int) -> bool:

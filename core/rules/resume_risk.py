@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from ..model.columns import NONE
 from ..model.index import any_between
+from ..resume.clients import client_for
 from ..resume.landing import rewound_by_hand
 from ..resume.predict import Prediction
 from ..transcript.entry import Flag, Kind
@@ -13,7 +14,7 @@ _PRESUMED_ALIVE = 60  # seconds after a write, for a process that is not on the 
 
 
 def find(case: Case) -> Iterator[Finding]:
-    if case.tree.tip == NONE or case.session.is_subagent or case.index.version.startswith(("0.", "1.")):
+    if case.tree.tip == NONE or case.session.is_subagent or client_for(case.index.version).reuses_caveat:
         return
     prediction, index, tree = case.prediction, case.index, case.tree
     if prediction.whole or in_passing(case, prediction):

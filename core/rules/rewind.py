@@ -4,7 +4,7 @@ from .. import words
 from .case import Case
 from .moves import Meaning, Move
 from .rule import Finding, Rule
-from .tip_jump import step_evidence
+from .step_evidence import step_evidence
 
 _TURNS_SHOWN = 3  # for how long the dashboard asks whether the user meant it
 
@@ -17,7 +17,7 @@ def find(case: Case) -> Iterator[Finding]:
         if move.meaning in (Meaning.REWIND, Meaning.RETURN) or undecided:
             step = move.step
             recent = tree.leads_to(step.row, tree.tip) and tree.turns[tree.tip] - tree.turns[step.row] <= _TURNS_SHOWN
-            evidence = step_evidence(case, step) | {"deliberate": move.certain}
+            evidence = step_evidence(case, step) | {"deliberate": move.certain and not undecided}
             headline, rest = _wording(move)
             waiting = move.waiting and not case.settled
             yield Finding(step.shown, headline, f"{headline}{rest}", evidence, active=recent, provisional=waiting)
@@ -29,7 +29,11 @@ def _wording(move: Move) -> tuple[str, str]:
         return "Back on the lost branch", f". The other one keeps {turns}."
     if not move.step.turns_lost:
         return "Went back 1 reply", ", within one turn."
-    return (f"Rewound {turns}", ".") if move.certain else (f"Went back {turns}", ", as a rewind does.")
+    return (
+        (f"Rewound {turns}", ".")
+        if move.certain and not move.waiting
+        else (f"Went back {turns}", ", as a rewind does.")
+    )
 
 
 RULE = Rule(

@@ -6,10 +6,9 @@ from .rule import Finding, Rule
 
 def find(case: Case) -> Iterator[Finding]:
     line = case.index.line
-    for first, last in case.index.snapshot_runs:
-        if (count := last - first + 1) >= case.limits.burst_snapshots:
-            evidence = {"first_line": line[first], "last_line": line[last], "snapshots": count}
-            yield Finding(first, "Snapshot burst", f"{count:,} file snapshots in a row: probably a restart.", evidence)
+    for first, last in case.bursts:
+        evidence = {"first_line": line[first], "last_line": line[last], "snapshots": (count := last - first + 1)}
+        yield Finding(first, "Snapshot burst", f"{count:,} file snapshots in a row: probably a restart.", evidence)
 
 
 RULE = Rule(

@@ -15,7 +15,7 @@ def find(case: Case) -> Iterator[Finding]:
                 "REPLY BYPASSED",
                 f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it.",
                 {"reply_line": index.line[reply], "reply_uuid": index.uuid(reply), "uuid": index.uuid(bypass)},
-                active=not case.tree.leads_to(reply, case.tree.tip),
+                active=case.at_stake(bypass),
                 provisional=move.waiting,
             )
 

@@ -2,11 +2,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import words
-from ..model.columns import NONE
-from ..model.step import Step
 from .case import Case
 from .moves import Meaning
 from .rule import Finding, Rule
+from .step_evidence import step_evidence
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -27,22 +26,6 @@ def find(case: Case) -> Iterator[Finding]:
             provisional=move.waiting,
             incident=move.first_jump,
         )
-
-
-def step_evidence(case: Case, step: Step) -> dict[str, Any]:
-    index, rooted = case.index, step.graft != NONE
-    then = index.time[step.graft] if rooted else index.time[case.tree.ancestor(step.previous, 1)]
-    return {
-        "uuid": index.uuid(step.row),
-        "parent_line": index.line[step.graft] if rooted else None,
-        "parent_uuid": index.uuid(step.graft) if rooted else None,
-        "previous_tip_line": index.line[step.previous],
-        "previous_tip_uuid": index.uuid(step.previous),
-        "turns_lost": step.turns_lost,
-        "seconds_back": max(0, round(max(index.time[step.previous], index.time[step.row]) - then)) if then else 0,
-        "tokens_before": case.session.tokens_at(step.previous),
-        "tokens_after": answer.tokens if (answer := case.request_after(step.row)) else 0,
-    }
 
 
 def _fall(case: Case, evidence: dict[str, Any]) -> str:

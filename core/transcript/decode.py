@@ -16,7 +16,7 @@ BOM = b"\xef\xbb\xbf"
 REFUSED = (ValueError, RecursionError)  # what the decoders raise
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-decode_strictly = msgspec.json.Decoder(Record).decode
+_decode_typed = msgspec.json.Decoder(Record, strict=False).decode  # 12.0 and "12" count as 12
 
 
 def load(data: bytes) -> Json | None:
@@ -39,11 +39,11 @@ def dump(value: Any) -> bytes:
 def decode(data: bytes) -> Record | None:
     """The record in `data`. A field of the wrong type is left out, and never costs the record."""
     try:
-        return decode_strictly(data)
+        return _decode_typed(data)
     except REFUSED:
         value = load(data)
     try:
-        return None if value is None else decode_strictly(dump(_conform(value, Record)))
+        return None if value is None else _decode_typed(dump(_conform(value, Record)))
     except REFUSED:
         return None
 
@@ -78,7 +78,7 @@ def _conform(value: Any, wanted: Any) -> Any:
             items = (_conform(item, get_args(option)[0]) for item in value)
             return [item for item in items if item is not None]
     try:
-        msgspec.json.decode(dump(value), type=wanted)
+        msgspec.json.decode(dump(value), type=wanted, strict=False)
     except REFUSED:
         return None
     return value

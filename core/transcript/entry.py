@@ -84,8 +84,13 @@ class Effect:
     PATCH: Final = 8
     CREATE: Final = 9
     ASK: Final = 10
-    PLAN: Final = 11
+    MODE: Final = 11  # plan mode or a skill, either of which may name another model
     TASK: Final = 12
+    ALTER: Final = 13  # a shell command that may change files
+    DELEGATE: Final = 14
+
+    COMMANDS: Final = (SHELL, ALTER, PUBLISH)
+    FILE_CHANGES: Final = (EDIT, WRITE)
 
 
 class Outcome:

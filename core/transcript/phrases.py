@@ -19,16 +19,38 @@ MADE_UP_MODEL = "<synthetic>"
 
 # The first that matches names the error. Each pattern is plain words, so that a skeleton can keep them.
 REFUSALS: dict[Refusal, tuple[str, ...]] = {
-    "image": ("image exceeds", "image dimensions", "image was too large", "could not process image", "image.source"),
-    "too-long": ("prompt is too long", "request too large", "autocompact is thrashing", "exceed context limit"),
+    "image": (
+        "image exceeds",
+        "dimension limit",
+        "image dimensions",
+        "image was too large",
+        "could not process image",
+        "image.source",
+    ),
+    "too-long": (
+        "prompt is too long",
+        "request too large",
+        "request_too_large",
+        "autocompact is thrashing",
+        "exceed context limit",
+    ),
     "tool-pairing": ("tool_use", "tool_result", "tool use concurrency", "tool reference"),
     "thinking": ("thinking", "signature"),
     "empty-text": ("non-empty", "non-whitespace", "empty text"),
     "previous-id": ("previous_message_id",),
     "encoding": ("low surrogate", "not valid json"),
-    "other": ("api error: 400", "invalid_request_error"),
+    "other": ("api error: 400", "pdf too large", "pdf specified", "invalid_request_error"),
 }
-PASSING = ("credit balance", "usage limit", "rate limit", "overloaded")
+PASSING = (
+    "credit balance",
+    "usage limit",
+    "extra usage",
+    "rate limit",
+    "rate_limit",
+    "overloaded",
+    "error: 429",
+    "error: 5",
+)
 
 
 def refusal_in(text: str) -> Refusal | None:

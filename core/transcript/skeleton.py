@@ -201,10 +201,14 @@ class _Hasher:
     def _argument(self, key: str, value: Any, outside: bool) -> Any:
         if value in (None, "", 0) or value is True:
             return value
+        if outside and isinstance(value, dict):  # the tools' shapes reach one level down
+            inner = {name: [item] if isinstance(item, dict) and item else item for name, item in value.items()}
+            return {self._argument_name(name, True): self._argument(name, item, True) for name, item in inner.items()}
         if not isinstance(value, str | int):
             return [self._hash(value)]
         if isinstance(value, str) and outside and key in tools.MODES:
             return "_".join((*(word for word in tools.words_of(value) if word in tools.VOCABULARY), self._hash(value)))
         if isinstance(value, str) and key == "command" and (verb := tools.PUBLISHING.search(value)):
             return f"{f'git {verb[1]}' if verb[1] else f'gh {verb[2]}'} {self._hash(value)}"
-        return self._hash(value)
+        alters = key == "command" and tools.ALTERING.search(str(value))
+        return f"{'> ' * bool(alters)}{self._hash(value)}"

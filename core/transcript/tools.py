@@ -18,18 +18,28 @@ BUILT_IN = {
     "Bash": Effect.SHELL,
     "PowerShell": Effect.SHELL,
     "AskUserQuestion": Effect.ASK,
-    "EnterPlanMode": Effect.PLAN,
-    "ExitPlanMode": Effect.PLAN,
+    "EnterPlanMode": Effect.MODE,
+    "ExitPlanMode": Effect.MODE,
+    "Skill": Effect.MODE,
+    "Agent": Effect.DELEGATE,
+    "Task": Effect.DELEGATE,
     "TodoWrite": Effect.TASK,
     "TaskCreate": Effect.TASK,
     "TaskUpdate": Effect.TASK,
 }
 TARGETS = ("file_path", "command", "notebook_path")
 OUTSIDE_PREFIX = "mcp__"
+REPOSITORY = "repo"  # issue numbers and paths are unique only within one
 PUBLISHING = re.compile(
     r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)"
     r"|(?:gh|glab) ((?:pr|mr|issue|release) (?:create|comment|merge)))"
     r"(?![\w-])(?![^;&|\n]{0,200}--dry-run)"
+)
+
+
+ALTERING = re.compile(
+    r"\b(?:rm|mv|cp|tee|patch|fmt|format|sed -i|git (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert))\b"
+    r"|--(?:fix|write)\b|(?<![0-9&=-])> ?(?!/dev/|&)"
 )
 
 
@@ -39,7 +49,7 @@ def _words(text: str) -> frozenset[str]:
 
 _READS = _words("get read fetch view retrieve show load open download")
 _REPLACES = _words("update write put set replace save edit overwrite upsert modify")
-_CREATES = _words("create add post send publish new submit reply")
+_CREATES = _words("create add post send publish submit reply")
 _PARTIAL = _words("append prepend patch insert find old search diff range selection section line regex")
 _BODIES = _words("body content description text markdown html document data value note source")
 _VERSIONS = _words("version revision etag sha rev expected match checksum")
@@ -49,7 +59,7 @@ _NAMES = _words("name title")
 _SCOPES = _words("cloud workspace space team project parent owner org account user site tenant assignee state status")
 MODES = ("operation", "mode", "command", "action")
 _QUALIFIERS = _words("format type message comment")  # "contentFormat" is no body, and "versionMessage" no version
-_GENERIC = _words("by or and for with mcp api content detail info full")
+_GENERIC = _words("repo by or and for with mcp api content detail info full")
 _VERBS = _READS | _REPLACES | _CREATES
 # Every word that the shapes below depend on.
 VOCABULARY = _VERBS.union(_PARTIAL, _BODIES, _VERSIONS, _IDS, _ADDRESSES, _NAMES, _SCOPES, MODES, _QUALIFIERS, _GENERIC)
@@ -72,12 +82,13 @@ def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
     effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
     if effect == Effect.SHELL:
         publishes = ("git " in target or "gh " in target or "glab " in target) and PUBLISHING.search(target)
-        return Call(key_of(call_id), Effect.PUBLISH if publishes else effect, key_of(target), key_of(target))
+        effect = Effect.PUBLISH if publishes else Effect.ALTER if ALTERING.search(target) else effect
+        return Call(key_of(call_id), effect, (command := key_of(target)), command)
     if name.startswith(OUTSIDE_PREFIX):
         server, tool = split_outside(name)
         nouns = set(words_of(tool)) - _VERBS - _GENERIC - _IDS - set(words_of(server))
-        resource = key_of(f"{server} {target}") if target else 0
-        effect = _outside_effect(words_of(tool), arguments)
+        resource = key_of(f"{server} {arguments.get(REPOSITORY)} {target}") if target else 0
+        effect = _outside_effect(words_of(tool), _flattened(arguments))
         return Call(key_of(call_id), effect, resource, _digest(name, arguments), tuple(sorted(map(key_of, nouns))))
     return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
 
@@ -85,11 +96,17 @@ def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
 def target_of(name: str, arguments: dict[str, Any]) -> str:
     """The file, command or outside resource that a call works on, or "" if it has none."""
     if name.startswith(OUTSIDE_PREFIX):
-        return _resource(words_of(split_outside(name)[1]), arguments)
+        return _resource(words_of(split_outside(name)[1]), _flattened(arguments))
     for key in TARGETS:
         if isinstance(target := arguments.get(key), str):
             return target
     return ""
+
+
+def _flattened(arguments: dict[str, Any]) -> dict[str, Any]:
+    """With the arguments that are one level down, as under `fields` or `data`."""
+    inner = {key: value for part in arguments.values() if isinstance(part, dict) for key, value in part.items()}
+    return arguments | inner
 
 
 def _mode_words(arguments: dict[str, Any]) -> set[str]:
@@ -112,7 +129,7 @@ def _outside_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
     given = [words for key, value in arguments.items() if value not in (None, "", False) and (words := words_of(key))]
     keys = [words for words in given if words[-1] not in _QUALIFIERS]
     said = _mode_words(arguments).union(tool, *keys)
-    has_body = any(words[-1] in _BODIES for words in keys)
+    has_body = any(words[-1] in _BODIES for words in keys) or {"replace", "content"} <= _mode_words(arguments)
     has_version = any(_VERSIONS.intersection(words) for words in keys)
     return Effect.OVERWRITE if has_body and not has_version and not said & _PARTIAL else Effect.PATCH
 

@@ -15,8 +15,7 @@ from ..rules.rule import Finding
 from ..transcript.entry import Call, Effect
 
 _MOST_ACTIONS = 200
-_CHANGES = (Effect.EDIT, Effect.WRITE)
-_ACTIONS = (*_CHANGES, Effect.SHELL, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
+_ACTIONS = (*Effect.FILE_CHANGES, *Effect.COMMANDS, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
 _REPAIRABLE = ("broken-chain", "stranded-reply", "stuck", "context-drop", "damaged-line")
 
 
@@ -129,7 +128,10 @@ def _of_move(case: Case, move: Move, told: Inspection) -> Inspection:
         sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.graft)),
         lost=tuple(turns_up(session, step.previous, step.fork))[::-1],
         since=_actions(
-            case, step.row, end, {c.target for c in calls_on(session, step.previous, step.fork) if c.effect in _CHANGES}
+            case,
+            step.row,
+            end,
+            {c.target for c in calls_on(session, step.previous, step.fork) if c.effect in Effect.FILE_CHANGES},
         ),
         spent=spent,
         repair_tip=case.tree.tip if move.meaning is Meaning.STRANDED else step.previous,
@@ -141,20 +143,17 @@ def _actions(case: Case, first: int, last: int, lost_files: set[int]) -> tuple[A
     workspace = Workspace(case.session.folder)
     groups: dict[int, list[Call]] = {}
     for call in between(case.index.calls, first, last):
-        if call.effect in _ACTIONS and (call.succeeded or call.effect == Effect.SHELL):
+        if call.effect in _ACTIONS and (call.succeeded or call.effect in Effect.COMMANDS):
             groups.setdefault(call.target or call.digest, []).append(call)
     ranked = sorted(
-        groups.values(), key=lambda calls: (calls[0].target not in lost_files, calls[0].effect not in _CHANGES)
+        groups.values(),
+        key=lambda calls: (calls[0].target not in lost_files, calls[0].effect not in Effect.FILE_CHANGES),
     )
     actions = []
     for call, *again in ranked[:_MOST_ACTIONS]:
-        use, edits = case.session.tool_use(call), call.effect in _CHANGES
+        use, edits = case.session.tool_use(call), call.effect in Effect.FILE_CHANGES
         what = (
-            workspace.relative(use.target)
-            if edits
-            else use.target
-            if call.effect in (Effect.SHELL, Effect.PUBLISH)
-            else use.summary
+            workspace.relative(use.target) if edits else use.target if call.effect in Effect.COMMANDS else use.summary
         )
         actions.append(
             Action(

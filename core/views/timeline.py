@@ -92,9 +92,7 @@ def _marks(case: Case) -> list[tuple[int, Mark]]:
     when = case.session.time_near
     marks = [(row, Mark(when(row), "compaction")) for row in case.compactions]
     marks += [(change.row, Mark(when(change.row), "setup")) for change in case.changes]
-    for first, last in case.index.snapshot_runs:
-        if last - first + 1 >= case.limits.burst_snapshots:
-            marks.append((first, Mark(when(last), "burst", last - first + 1)))
+    marks += [(first, Mark(when(last), "burst", last - first + 1)) for first, last in case.bursts]
     for move in case.moves:
         if move.meaning in (Meaning.JUMP, Meaning.REWIND) and move.step.turns_lost and not move.waiting:
             kind: Literal["jump", "rewind"] = "jump" if move.meaning is Meaning.JUMP else "rewind"

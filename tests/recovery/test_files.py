@@ -45,7 +45,7 @@ def test_a_backup_gives_the_start_and_its_line_ends(t):
 def test_shell_commands_and_outside_edits_make_it_uncertain(t):
     t.prompt("Go")
     t.write("a.txt", "one\n")
-    ran = t.shell("echo two >> a.txt")
+    ran = t.shell("python grow.py a.txt")
     edit(t, "one", "1", before="one\ntwo\n")
     assert [doubt.split()[1] for doubt in at(t, ran).doubts] == ["shell", "else"]
     assert "on disk differs" in at(t).doubts[0]

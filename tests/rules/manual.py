@@ -17,6 +17,7 @@ acknowledge it, and stays listed. These also clear by themselves:
 |---|---|
 | `tip-jump` | the conversation returns to the lost branch; a compaction does not clear it |
 | `resume-risk` | the next resume would be whole |
+| `broken-chain`, `stranded-reply` | a compaction or rewind puts the fault out of a resume's way |
 | `two-writers` | one process is left |
 | `stuck` | a real reply comes |
 | `thinking-lost`, `cache-churn` | the signs stop |

@@ -17,6 +17,9 @@ from tests.rules.examples import EXAMPLES
         ("get_page", "update_page", {"body": "all", "versionMessage": "typo"}, True),
         ("get_file_contents", "create_or_update_file", {"content": "all", "sha": "abc"}, False),
         ("get_file_contents", "create_or_update_file", {"content": "all"}, True),
+        ("getJiraIssue", "editJiraIssue", {"fields": {"description": "all"}}, True),
+        ("get_issue", "update_issue", {"repo": "another", "body": "all"}, False),
+        ("update_page", "update_page", {"body": "all"}, False),
         ("list_pages", "update_page", {"body": "all"}, False),
     ],
 )
@@ -162,3 +165,24 @@ def test_the_window_is_inferred_unless_it_is_set(t, settings, window):
     t.tokens = 250_000
     t.turns()
     assert t.examine()[0].window == window
+
+
+@pytest.mark.parametrize("between", ["git commit -m second", "rm -r build"])
+def test_a_push_with_something_new_to_push_is_no_repeat(t, between):
+    t.prompt("Ship it")
+    t.shell("git push")
+    t.compact()
+    t.shell(between)
+    t.shell("git push")
+    assert t.loud() == set()
+
+
+def test_a_skill_may_borrow_a_model_for_a_turn(t):
+    t.turns(2)
+    t.prompt("Review it")
+    t.tool("Skill", skill="review")
+    standing, t.model = t.model, "claude-haiku-4-5"
+    t.reply("Reviewed")
+    t.model = standing
+    t.turns()
+    assert t.loud() == set()

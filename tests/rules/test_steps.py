@@ -252,3 +252,51 @@ def test_a_short_gap_matters_only_to_clients_that_do_not_bridge_it(t, version, l
     t.tip = t.new_id()
     t.turns()
     assert [finding.level for finding in t.found("broken-chain")] == [level]
+
+
+def test_a_return_to_part_of_the_lost_branch_clears_nothing(t):
+    orphan, middle = t.abandon(turns=6)
+    t.turns(2)
+    for t.tip in (orphan, middle):
+        t.turns()
+    assert [finding.active for finding in t.found("tip-jump")] == [True, True]
+
+
+@pytest.mark.parametrize(("turns", "pause"), [(30, 0), (2, DAY)])
+def test_two_writers_excuse_no_large_or_late_step(t, turns, pause):
+    tips = [t.turns()] * 2
+    for turn in range(6):
+        t.tip = tips[turn % 2]
+        tips[turn % 2] = t.turns()
+    t.turns(turns)
+    t.tip, t.clock = tips[0], t.clock + pause
+    t.turns()
+    assert t.examine()[0].verdict == "alarm"
+
+
+def test_an_error_on_a_long_parked_call_is_a_jump(t):
+    prompt = t.prompt("Run it")
+    parked = t.reply(call := t.use("Bash", command="make"))
+    t.tip = prompt
+    t.turns(3)
+    t.tip = parked
+    t.result(call, "Tool permission stream closed", failed=True)
+    t.reply("It failed")
+    assert t.loud() == {"tip-jump"}
+
+
+def test_a_step_at_which_no_person_speaks_is_a_jump(t):
+    go_back(t, 3)
+    t.prompt("<task-notification>done</task-notification>")
+    t.reply("Noted")
+    assert t.loud() == {"tip-jump"}
+
+
+def test_a_gap_behind_a_summary_is_no_longer_at_stake(t):
+    t.turns(2)
+    t.tip = t.new_id()
+    t.turns()
+    assert t.examine()[0].verdict == "alarm"
+    t.compact()
+    t.turns()
+    assert t.examine()[0].verdict == "ok"
