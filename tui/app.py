@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.text import Text
 from textual.app import App
@@ -24,6 +24,9 @@ from .screens.base import in_background
 from .screens.dashboard import Dashboard
 from .themes import DARK, LIGHT
 
+if TYPE_CHECKING:
+    from tipwatch.core.recovery.repair import Repair
+
 Answer = TypeVar("Answer")
 
 
@@ -40,6 +43,7 @@ class Tipwatch(App[str]):
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__()
         self.monitor, self.surroundings, self.scenes = monitor, monitor.surroundings, scenes
+        self.repairs: dict[tuple[str, int], Repair] = {}
         self._board, self._ringer = Board(), Ringer()
         self._watcher = threading.Thread(target=self._watch, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
@@ -55,6 +59,8 @@ class Tipwatch(App[str]):
     def on_mount(self) -> None:
         self.monitor.on_board, self.monitor.on_health = self._receive, self._hear
         self._watcher.start()
+        if self.scenes:
+            self.tell("This is a made-up session. When the alarm comes, press Enter, and then r.")
         self._play_next_scene()
 
     def on_unmount(self) -> None:

@@ -26,7 +26,7 @@ def sections(comparison: Comparison) -> Iterator[Section]:
         for measure in MEASURES
     ]
     heading = f"Against your {words.count(comparison.sessions, 'other session')} on {model}"
-    yield heading, ["", *names, "Low to high", "Your usual range"], rows
+    yield heading, ["", *names, "Place among them", "Your usual range"], rows
     yield (
         "From start to end",
         ["", *names],

@@ -25,7 +25,7 @@ class Demo:
         story.stale_write(docs := self._session("docs", 3, 76 * HOUR))
         story.lost_thinking(api := self._session("api", 2, 4 * HOUR))
         self.stale, self.forgetful = self._shelve(docs), self._shelve(api)
-        self._live = self._session("app", 1, 3.4 * HOUR)
+        self._live = self._session("app", 1, 3.02 * HOUR)
         self.live = self._path_of(self._live)
         self._story = story.bad_resume(self._live)
         self._first_pause = next(self._story)

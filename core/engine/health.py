@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from ..model.columns import NONE
+from ..model.session import Landmark
 from ..model.window import STANDARD, Window
 from ..rules.rule import RANK, Finding
 from ..transcript.peek import Label
@@ -44,6 +45,7 @@ class Health(Struct, frozen=True):
     window: Window = Window(STANDARD, "inferred")
     processes: int = 0
     modified: float = 0.0
+    landmark: Landmark = (0, 0, 0)  # of the rows that the findings name
     loading: float | None = None  # the share read so far
     problem: str = ""  # why the file cannot be read
 

@@ -43,12 +43,12 @@ class Surroundings:
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
 
-    def acknowledge(self, session_id: str, findings: Iterable[Finding]) -> None:
-        self.journal(session_id).add(*(Acknowledged(*finding.key) for finding in findings))
+    def acknowledge(self, session_id: str, findings: Iterable[Finding], *, undo: bool = False) -> None:
+        self.journal(session_id).add(*(Acknowledged(*finding.key, undo) for finding in findings))
 
     def all_of(self, target: str | None) -> list[Path]:
         """The sessions that a target names, newest first; with none, all of them."""
-        place = find.locate(target, self.homes) if target else None
+        place = find.locate(target, self.homes) if target is not None else None
         if place and not place.is_dir():
             return [place]
         found = find.newest_first(find.sessions_under([place] if place else self.homes))

@@ -73,6 +73,7 @@ class Watch:
             case.window,
             case.processes,
             case.modified,
+            session.landmark(),
         ), case
 
     def _case(self, follower: Follower, events: list[Event], settled: bool) -> Case:

@@ -1,6 +1,5 @@
 """How the prompt cache served a session."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 from ..transcript.entry import Flag, Request
@@ -26,17 +25,14 @@ def lifetime(requests: list[Request], place: int) -> int:
     return 3600 if next((request.long_cache for request in recent if request.cache_write), False) else 300
 
 
-def find_misses(session: Session, requests: list[Request]) -> list[Miss]:
+def find_misses(session: Session, requests: list[Request], shifts: list[int]) -> list[Miss]:
     index = session.index
-    suspects = [
-        place
-        for place, (before, request) in enumerate(pairwise(requests), 1)
-        if request.cache_read * 2 < before.tokens and request.cache_write and before.tokens >= _WORTH_CACHING
-    ]
     causes = sorted({*index.compactions, *session.restarts(), *session.rows_flagged(Flag.TRIMMED)})
     misses = []
-    for place in suspects:
+    for place in shifts:
         before, request = requests[place - 1], requests[place]
+        if request.cache_read * 2 >= before.tokens or not request.cache_write or before.tokens < _WORTH_CACHING:
+            continue
         idle = index.time[request.row] - index.time[before.row]
         expected = (
             idle > lifetime(requests, place - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from ..transcript.source import Unreadable, open_transcript
 from .columns import NONE
 from .index import Index
 from .tree import Tree
+
+Landmark = tuple[int, int, int]
 
 
 class Span(NamedTuple):
@@ -83,6 +86,22 @@ class Session:
         """The main thread's requests that report their usage, in file order."""
         depth = self.tree.depth
         return [request for request in self.index.requests if request.tokens and depth[request.row]]
+
+    def shifts(self, requests: list[Request]) -> list[int]:
+        """The places of the few requests that do not simply carry on from the one before."""
+        return [
+            place
+            for place, (before, after) in enumerate(pairwise(requests), 1)
+            if after.cache_read * 2 < before.tokens
+            or after.tokens < before.tokens
+            or after.model != before.model
+            or after.effort != before.effort
+        ]
+
+    def landmark(self, rows: int | None = None) -> Landmark:
+        """Stands for the first rows. It stays equal for as long as the file is only appended to."""
+        rows = len(self.index) if rows is None else min(rows, len(self.index))
+        return (rows, self.index.offset[rows - 1], self.index.key[rows - 1]) if rows else (0, 0, 0)
 
     def request_at(self, row: int) -> Request | None:
         """The last request with usage on the path to `row`."""

@@ -33,12 +33,12 @@ def current_setup(session: Session, requests: list[Request]) -> dict[str, str | 
     return {part: known.get(part) or None for part in PARTS}
 
 
-def setup_changes(session: Session, requests: list[Request]) -> list[Change]:
+def setup_changes(session: Session, requests: list[Request], shifts: list[int]) -> list[Change]:
     index = session.index
     commands = [row for row, name in index.commands.items() if name in SETUP_COMMANDS]
     versions = pairwise(index.versions.items())
     changes = [Change(row, "client version", old, new, False, True) for (_, old), (row, new) in versions]
-    changes += _request_changes(session, requests, commands)
+    changes += _request_changes(session, requests, shifts, commands)
     changes += _recorded_changes(session, requests, commands)
     return sorted(changes)
 
@@ -49,8 +49,14 @@ def was_swapped(request: Request) -> bool:
     return bool(asked and got and asked != got)
 
 
-def _request_changes(session: Session, requests: list[Request], commands: list[int]) -> Iterator[Change]:
-    pairs = [(a, b) for a, b in pairwise(requests) if a.model != b.model or a.effort != b.effort]
+def _request_changes(
+    session: Session, requests: list[Request], shifts: list[int], commands: list[int]
+) -> Iterator[Change]:
+    pairs = [
+        (a, b)
+        for a, b in (requests[place - 1 : place + 1] for place in shifts)
+        if a.model != b.model or a.effort != b.effort
+    ]
     restarts, fallbacks = session.restarts(), session.rows_flagged(Flag.FALLBACK)
     planning = session.rows_flagged(Flag.PLAN_MODE)
     if requests and was_swapped(first := requests[0]):

@@ -18,7 +18,7 @@ _CHECK = re.compile(
 
 
 class Evidence(NamedTuple):
-    kind: Literal["file", "commit", "check", "outside"]
+    kind: Literal["file", "commit", "check", "action"]
     what: str
     line: int
     holds: bool | None  # None: it cannot be checked from here
@@ -59,4 +59,4 @@ def side_effect(session: Session, call: Call, workspace: Workspace | None = None
             "commit", f"{commit[0]} {commit[1]}{pushed}", line, workspace.has_commit(commit[0]) if workspace else None
         )
     what = use.target.split("\n")[0][:100] if call.effect == Effect.PUBLISH else use.summary
-    return Evidence("outside", f"{link_in(result)} {what}".strip(), line, None)
+    return Evidence("action", f"{link_in(result)} {what}".strip(), line, None)

@@ -15,7 +15,7 @@ from ..transcript import find
 from ..transcript.content import Content
 from ..transcript.entry import Kind
 from ..transcript.parse import parse_line
-from ..transcript.peek import peek
+from ..transcript.peek import Label, peek
 from ..transcript.sift import sift
 from ..transcript.source import Unreadable, open_transcript
 from ..words import safe
@@ -70,6 +70,7 @@ def end_of(date: str) -> float:
 class Hit(NamedTuple):
     path: Path
     project: str
+    title: str
     line: int
     uuid: str
     time: float
@@ -86,16 +87,16 @@ def search(
     """Hits as they are found. A file that cannot be read goes to `failed`, and the rest are still searched."""
     pattern = query.pattern()
     for path in paths:
-        project = peek(path).project
-        if query.project.lower() in f"{project}\n{path.parent.name}".lower():
+        label = peek(path)
+        if query.project.lower() in f"{label.project}\n{path.parent.name}".lower():
             for each in (path, *find.subagents_of(path)):
                 try:
-                    yield from _search_file(each, project, query, pattern, saving)
+                    yield from _search_file(each, label, query, pattern, saving)
                 except Unreadable as error:
                     failed(error)
 
 
-def _search_file(path: Path, project: str, query: Query, pattern: re.Pattern[str], saving: bool) -> Iterator[Hit]:
+def _search_file(path: Path, label: Label, query: Query, pattern: re.Pattern[str], saving: bool) -> Iterator[Hit]:
     sight: _Sight | None = None  # the model is built at the first hit, as most files have none
     with open_transcript(path) as file:
         for offset, line in sift(file, "" if query.regex else query.text):
@@ -110,7 +111,8 @@ def _search_file(path: Path, project: str, query: Query, pattern: re.Pattern[str
                         if (row := bisect_left(index.offset, entry.offset)) < len(index) and row not in index.repeats:
                             yield Hit(
                                 path,
-                                project,
+                                label.project,
+                                label.title,
                                 index.line[row],
                                 entry.uuid,
                                 entry.time,

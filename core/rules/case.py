@@ -56,6 +56,10 @@ class Case:
         return self.session.requests()
 
     @cached_property
+    def shifts(self) -> list[int]:
+        return self.session.shifts(self.requests)
+
+    @cached_property
     def window(self) -> Window:
         if self.settings.window:
             return Window(self.settings.window, "set")
@@ -102,11 +106,11 @@ class Case:
 
     @cached_property
     def misses(self) -> list[Miss]:
-        return find_misses(self.session, self.requests)
+        return find_misses(self.session, self.requests, self.shifts)
 
     @cached_property
     def changes(self) -> list[Change]:
-        return setup_changes(self.session, self.requests)
+        return setup_changes(self.session, self.requests, self.shifts)
 
     @cached_property
     def calls(self) -> dict[int, list[Call]]:

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from itertools import pairwise
 
 from .. import words
 from ..model.columns import NONE
@@ -15,7 +14,11 @@ _RESULTS_BESIDE = 10
 
 def find(case: Case) -> Iterator[Finding]:
     share = max(0.8, 1 - case.limits.context_drop_percent / 100)
-    falls = [(a, b) for a, b in pairwise(case.requests) if b.tokens <= a.tokens * share]
+    falls = [
+        (a, b)
+        for a, b in (case.requests[place - 1 : place + 1] for place in case.shifts)
+        if b.tokens <= a.tokens * share
+    ]
     shrinkings = sorted([*case.compactions, *case.session.rows_flagged(Flag.TRIMMED)])
     moves = {answer.row: move for move in case.moves if (answer := case.request_after(move.step.row))}
     for before, after in falls:

@@ -37,13 +37,13 @@ RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", _
 def run_rules(case: Case) -> list[Finding]:
     """Every finding, provisional ones too, in the order of their lines."""
     index = case.index
-    acknowledged = {(event.rule, event.entry) for event in case.events if isinstance(event, Acknowledged)}
+    acknowledged = {(e.rule, e.entry): not e.undone for e in case.events if isinstance(e, Acknowledged)}
     findings = []
     for rule in RULES.values():
         level = case.settings.rules.get(rule.id, rule.level)
         for found in rule.find(case) if level != "off" else ():
             entry = index.uuid(found.row) or f"{case.session.path.stem}:{index.line[found.row]}"
-            cleared = (rule.id, entry) in acknowledged
+            cleared = acknowledged.get((rule.id, entry), False)
             findings.append(
                 replace(
                     found,

@@ -23,6 +23,7 @@ class _Event(Struct, tag_field="event", frozen=True):
 class Acknowledged(_Event, tag="acknowledged", frozen=True):
     rule: str
     entry: str
+    undone: bool = False
 
 
 class Started(_Event, tag="started", frozen=True):

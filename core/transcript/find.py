@@ -80,6 +80,8 @@ def project_name(folder: Path) -> str:
 
 def locate(target: str, homes: list[Path]) -> Path:
     """The file or folder that a path, a session id or the start of an id names."""
+    if not target:
+        raise TipwatchError("an empty target names no session")
     path = Path(target).expanduser() if target.startswith("~/") else Path(target)
     if os.path.lexists(path) or not re.fullmatch(r"[\w-]+", target):
         return path

@@ -3,9 +3,7 @@
 import codecs
 import io
 import os
-import shutil
 import stat
-import tempfile
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO
@@ -52,6 +50,9 @@ def _utf16(head: bytes) -> str | None:
 @lru_cache(maxsize=4)
 def _utf8_copy(path: Path, encoding: str, *_version: int) -> IO[bytes]:
     """A private temporary file, removed when it leaves the cache or the process ends."""
+    import shutil
+    import tempfile  # slow to import, and seldom needed
+
     copy = tempfile.NamedTemporaryFile(prefix="tipwatch-")  # noqa: SIM115
     with path.open(encoding=encoding, errors="replace", newline="") as text:
         shutil.copyfileobj(text, codecs.getwriter("utf-8")(copy))

@@ -6,7 +6,7 @@ from .. import words
 from ..model.columns import NONE
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import Turn, calls_on, last_words, turn_at, turns_up
+from ..model.turns import Turn, calls_on, is_answered, last_words, turn_at, turns_up
 from ..model.workspace import Workspace
 from ..rules.case import Case
 from ..rules.moves import Meaning, Move
@@ -80,7 +80,7 @@ def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
     here = next((at for at in range(row, -1, -1) if tree.depth[at]), NONE)
     if not finding or rule == "broken-chain":
         before = tree.up[here] if here != NONE else NONE
-        lost = tuple(turns_up(session, before))[::-1] if finding else ()
+        lost = _answered(session, before) if finding else ()
         told = told._replace(
             sides=(
                 side(session, "Where you were", before),
@@ -105,6 +105,10 @@ def side(session: Session, heading: str, row: int) -> Side:
     )
 
 
+def _answered(session: Session, tip: int, fork: int = NONE) -> tuple[Turn, ...]:
+    return tuple(turn for turn in turns_up(session, tip, fork) if is_answered(session, turn))[::-1]
+
+
 def _end_of_turn(case: Case, row: int) -> int:
     tree = case.tree
     if not tree.leads_to(row, tree.tip):
@@ -126,7 +130,7 @@ def _of_move(case: Case, move: Move, told: Inspection) -> Inspection:
     )
     return told._replace(
         sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.graft)),
-        lost=tuple(turns_up(session, step.previous, step.fork))[::-1],
+        lost=_answered(session, step.previous, step.fork),
         since=_actions(
             case,
             step.row,

@@ -44,6 +44,8 @@ def _outlook(case: Case, client: Client, earlier: Outlook | None) -> Outlook:
         return Outlook(None, "nothing to resume")
     prediction = prediction_for(case, client)
     if prediction.whole:
+        if not case.prediction.whole and case.settled and not in_passing(case, case.prediction):
+            return Outlook(None, f"safe on {client.name}, not on {case.prediction.client.name}")
         return Outlook(True, "probably safe" if prediction.doubt else "safe")
     if not case.settled:
         return earlier or Overview().outlook

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
+from textual import events
 
 from tests.builder import Transcript, write_settings
 from tests.rules.examples import EXAMPLES
@@ -56,6 +57,10 @@ async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
         assert user.rings == 1
         await user.press("a")
         await user.sees("● Healthy", "Acknowledged.")
+        await user.press("u")
+        await user.sees("TIP JUMPED")
+        await user.press("A")
+        await user.sees("● Healthy")
     assert t.examine()[0].verdict == "ok"
 
 
@@ -199,3 +204,39 @@ async def test_a_dead_monitor_ends_the_dashboard_and_quotes_nothing(monkeypatch,
     await app.run_async(headless=True)
     said = "".join(capsys.readouterr())
     assert (app.return_code, "KeyError" in said, "PRIVATE" in said) == (2, True, False)
+
+
+async def test_typing_straight_after_a_slash_runs_no_keys(t):
+    t.jump()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("LOST")
+        for key, character in (("slash", "/"), ("a", "a"), ("q", "q")):
+            user.app.post_message(events.Key(key, character))
+        await user.sees("Filter sessions", "aq")
+    assert t.examine()[0].verdict == "alarm"
+
+
+@pytest.mark.parametrize("keys", [("enter", "b"), ("enter", "r"), ("b", "k")])
+async def test_a_page_survives_a_rewrite_of_its_file(t, keys):
+    t.jump()
+    data = t.save().read_bytes()
+    async with dashboard() as user:
+        await user.sees("LOST")
+        await user.press(keys[0])
+        await user.sees("Reply")
+        t.path.write_bytes(data[: data.index(b"\n") + 1])
+        while user.app.dashboard.health.lines != 1:
+            await asyncio.sleep(0.02)
+        await user.press(keys[1])
+        await user.sees("has been rewritten")
+
+
+async def test_any_size_at_all_is_survived(t):
+    t.jump()
+    t.save()
+    async with dashboard((40, 20)) as user:
+        await user.sees("LOST")
+        for size in ((4, 20), (1, 1), (80, 24)):
+            await user.pilot.resize_terminal(*size)
+        await user.sees("LOST", "Sessions")

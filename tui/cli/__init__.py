@@ -29,6 +29,8 @@ COMMANDS = {
 
 def main() -> int:
     arguments = sys.argv[1:]
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "--help"]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         import_module(".hook", __name__).serve(arguments[1:])  # not through argparse: its exit 2 would block a prompt
     from tipwatch.core.errors import TipwatchError

@@ -113,5 +113,7 @@ def row_of(finding: Finding) -> list[Piece | list[Piece]]:
     )
     message: list[Piece] = [(finding.message + cleared, "" if finding.pressing else "dim")]
     if finding.rule == "tip-jump" and (parent := finding.evidence["parent_line"]):
-        message.append((f"\nFrom line {parent:,}, not line {finding.evidence['previous_tip_line']:,}.", "dim"))
+        message.append(
+            (f"\nYou were at line {finding.evidence['previous_tip_line']:,}; it went on from {parent:,}.", "dim")
+        )
     return [(f"{glyph_of(finding)} {finding.rule}", style), (f"line {finding.line:,}", "dim"), message]

@@ -16,6 +16,7 @@ from difflib import get_close_matches
 from tipwatch.core.engine.monitor import Monitor
 from tipwatch.core.engine.surroundings import Surroundings
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.rules.registry import RULES
 from tipwatch.core.transcript import find
 from tipwatch.core.transcript.source import open_transcript
 
@@ -87,4 +88,5 @@ def _completion(shell: str) -> str:
     commands = parser.add_subparsers()
     for name, summary in COMMANDS.items():
         parser_for(name, commands.add_parser(name, help=summary))
+    commands.choices["explain"]._actions[-1].choices = list(RULES)
     return str(shtab.complete(parser, shell))

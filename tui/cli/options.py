@@ -35,7 +35,7 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_out(parser: ArgumentParser, *, force: bool = True) -> None:
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write to this new file")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write to this new file").complete = _FILES  # type: ignore[attr-defined]
     if force:
         parser.add_argument("--force", action="store_true", help="replace the file if it exists")
 
@@ -64,7 +64,7 @@ class Targets:
         self.failed = False
 
     def __iter__(self) -> Iterator[Path]:
-        for target in self.targets or [""]:
+        for target in self.targets or (None,):
             try:
                 yield from self.surroundings.all_of(target)
             except TipwatchError as error:

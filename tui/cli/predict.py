@@ -11,6 +11,7 @@ from tipwatch.core import words
 from tipwatch.core.engine.follower import read_whole
 from tipwatch.core.engine.surroundings import next_client
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.branches import other_branches
 from tipwatch.core.model.columns import NONE
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
@@ -56,12 +57,17 @@ def run(options: Namespace) -> int:
 def _describe(session: Session, prediction: Prediction) -> None:
     label = session.label
     verdict = ("● Safe", "bold green") if prediction.whole else ("▲ UNSAFE", "bold yellow")
-    output.say(verdict, f"  {label.project} · {label.title}", (f"  {session.id[:8]}", "dim"))
+    output.say(verdict, f"  {label.project} · {label.title}", (f"  {session.path.stem[:8]}", "dim"))
     output.paragraph(prediction.sentence)
     if prediction.attaches_to != NONE:
         line = session.index.line[prediction.attaches_to]
         output.say(
             (f"  It goes on from line {line:,}, and sends {words.count(len(prediction.sent), 'message')}.", "dim")
+        )
+    if elsewhere := sum(branch.turns for branch in other_branches(session, session.tree.tip)):
+        output.paragraph(
+            f"It does not load {words.count(elsewhere, 'turn')} on other branches. "
+            "`tipwatch check` says if they were lost or rewound."
         )
     if not prediction.whole:
         turns = [turn_at(session, row) for row in reversed(prediction.left_out[:_MOST_TURNS])]

@@ -46,6 +46,6 @@ def run(options: Namespace) -> int:
 
 def _show(hit: Hit, *, first_in_file: bool) -> None:
     if first_in_file:
-        output.say((hit.project, "bold"), (f"  {hit.path}", "dim"))
+        output.say((f"{hit.project} · {hit.title}", "bold"), (f"  {hit.path}", "dim"))
     where = (f"{hit.line:>8,}  {words.moment(hit.time):>12}  {hit.role:<9}  ", "dim")
     output.say(where, (f"{hit.sight:<11}  ", _STYLES[hit.sight]), hit.before, (hit.match, "bold reverse"), hit.after)

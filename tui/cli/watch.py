@@ -63,5 +63,5 @@ class _Printer:
 
 def _say(health: Health, finding: Finding) -> None:
     label = (f"{glyph_of(finding)} {finding.rule}", output.COLOURS[finding.level])
-    where = f"  {health.label.project} {health.session_id[:8]}:{finding.line}  "
+    where = f"  {health.label.project} {health.path.stem[:8]}:{finding.line}  "
     output.say((time.strftime("%H:%M:%S "), "dim"), label, (where, "dim"), finding.message)

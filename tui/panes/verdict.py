@@ -56,7 +56,7 @@ class Verdict(Widget):
 
     def _verdict(self, health: Health, width: int) -> Content:
         loud = health.verdict in ("warning", "alarm")
-        name = f"   {health.label.project} · {health.label.title}" if width >= _ROOMY else ""
+        name = f"   {health.label.project} · {health.label.title}" if width - len(health.headline) >= 30 else ""
         left = Content.assemble(
             (f" {GLYPHS[health.verdict]} {health.headline}", "bold" if loud else f"bold {COLOURS[health.verdict]}"),
             name,
@@ -75,7 +75,7 @@ class Verdict(Widget):
             return Content.styled(f"   {words.one_line(health.problem).capitalize()}.", "$warning")
         outlook = self.board.overview.outlook
         style = "$dim" if outlook.safe is None else "$success" if outlook.safe else "bold $warning"
-        summary = "stays on this branch" if outlook.safe and health.has_lost_branch else outlook.summary
+        summary = "needs a repair first" if outlook.safe and health.has_lost_branch else outlook.summary
         return Content.assemble(
             ("   Next resume: " if width >= 46 else "   Resume: ", "$dim"),
             (summary, "$dim" if summary != outlook.summary else style),

@@ -15,7 +15,10 @@ from textual.content import Content
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
+from tipwatch.core.engine.health import Health
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.session import Landmark
+from tipwatch.core.rules.case import Case
 
 if TYPE_CHECKING:
     from ..app import Tipwatch
@@ -37,6 +40,7 @@ class Page(Screen[None]):
         try:
             return await work
         except TipwatchError as error:
+            app.clear_notifications()
             app.tell(str(error), bad=True)
             return None
 
@@ -47,6 +51,29 @@ class Page(Screen[None]):
         from .help import Help
 
         self.app.push_screen(Help())
+
+
+class SessionPage(Page):
+    """A page about one session. Its rows mean nothing once the file is rewritten, so each question checks that."""
+
+    def __init__(self, path: str, landmark: Landmark | None = None) -> None:
+        super().__init__()
+        self.path, self.landmark = path, landmark
+
+    async def ask(self, question: Callable[[Case], Result]) -> Result | None:
+        return await self.attempt(self.tipwatch.ask(self.path, self._checked(lambda _, case: question(case))))
+
+    async def labour(self, work: Callable[[Health, Case], Result]) -> Result | None:
+        return await self.attempt(self.tipwatch.labour(self.path, self._checked(work)))
+
+    def _checked(self, work: Callable[[Health, Case], Result]) -> Callable[[Health, Case], Result]:
+        def checked(health: Health, case: Case) -> Result:
+            if not health.lines or (self.landmark and case.session.landmark(self.landmark[0]) != self.landmark):
+                raise TipwatchError("The transcript has been rewritten since this was opened. Press Esc to go back.")
+            self.landmark = health.landmark
+            return work(health, case)
+
+        return checked
 
 
 class Scroller(VerticalScroll):

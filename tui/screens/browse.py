@@ -1,5 +1,7 @@
 """Any branch, turn by turn, down to the raw JSON of an entry."""
 
+from collections.abc import Callable
+
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -8,26 +10,26 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.engine.health import Health
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.columns import NONE
+from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.rules.case import Case
 from tipwatch.core.views.browsing import Item, Reading, read_branch, read_turn
 
 from ..panes.keys import Keys
 from ..panes.rows import Rows
-from .base import BACK, Page
+from .base import BACK, SessionPage
 from .dialogs import Copyable, Question
 from .repair import run_repair
 
 _SPEAKERS = {"you": "$primary", "model": "", "error": "$error"}
 
 
-class Browse(Page):
+class Browse(SessionPage):
     BINDINGS = [
         Binding("o", "other_branch"),
-        Binding("colon", "go_to"),
+        Binding("colon", "go_to", priority=True),
         Binding("J", "raw"),
         Binding("y", "copy"),
         Binding("r", "repair"),
@@ -36,10 +38,10 @@ class Browse(Page):
     ]
     reading: Reading | None = None
 
-    def __init__(self, path: str, row: int | None = None, *, line: int = 0) -> None:
+    def __init__(self, path: str, row: int | None = None, landmark: Landmark | None = None, *, line: int = 0) -> None:
         """At a row or a line; with neither, at the tip."""
-        super().__init__()
-        self.path, self.row, self.line = path, row, line
+        super().__init__(path, landmark)
+        self.row, self.line = row, line
         self.turns = Rows("Turns", draw_turn, id="turns")
         self.entries = Rows("This turn", _draw_item, id="entries")
 
@@ -52,7 +54,7 @@ class Browse(Page):
             (":", "go to"),
             ("J", "raw JSON"),
             ("y", "copy"),
-            ("r", "resume from here"),
+            ("r", "repair from here"),
             ("?", "help"),
             BACK,
         )
@@ -62,11 +64,11 @@ class Browse(Page):
 
     @work(exclusive=True, group="branch")
     async def _open(self, row: int | None) -> None:
-        def question(_: Health, case: Case) -> Reading:
+        def question(case: Case) -> Reading:
             default = case.index.row_at(self.line) if self.line else case.tree.tip
             return read_branch(case.session, default if row is None else row)
 
-        if reading := await self.attempt(self.tipwatch.ask(self.path, question)):
+        if reading := await self.ask(question):
             self.reading = reading
             self.query_one(Static).update(
                 Content.assemble((reading.name, "bold"), (f"  {words.count(len(reading.turns), 'turn')}", "$dim"))
@@ -83,11 +85,7 @@ class Browse(Page):
     @work(exclusive=True, group="turn")
     async def _show_turn(self, row: int = NONE) -> None:
         turn = self.turns.current
-        if turn and (
-            items := await self.attempt(
-                self.tipwatch.ask(self.path, lambda _, case: read_turn(case.session, turn, row))
-            )
-        ):
+        if turn and (items := await self.ask(lambda case: read_turn(case.session, turn, row))):
             self.entries.fill(items, next((at for at, item in enumerate(items) if item.row == row), 0))
 
     @on(Rows.Chosen)
@@ -103,11 +101,9 @@ class Browse(Page):
         else:
             self.tipwatch.tell("This session has one branch.")
 
-    @work
     async def action_go_to(self) -> None:
-        if (row := await go_to(self, self.path)) is not None:
-            self._open(row)
-            self.entries.focus()
+        self.entries.focus()
+        await go_to(self, self._open)
 
     def action_raw(self) -> None:
         if item := self.entries.current:
@@ -119,15 +115,18 @@ class Browse(Page):
 
     def action_repair(self) -> None:
         if turn := self.turns.current:
-            run_repair(self, self.path, turn.end)
+            run_repair(self, turn.end)
 
 
-async def go_to(page: Page, path: str) -> int | None:
-    place = await page.app.push_screen_wait(Question("Go to a line number or a uuid"))
-    return await page.attempt(page.tipwatch.ask(path, lambda _, case: find_row(case.session, place))) if place else None
+async def go_to(page: SessionPage, show: Callable[[int], object]) -> None:
+    async def find(place: str) -> None:
+        if (row := await page.ask(lambda case: find_row(case.session, place))) is not None:
+            show(row)
+
+    await Question("Go to a line number or a uuid").put(page, lambda place: page.run_worker(find(place)))
 
 
-def show_raw(page: Page, item: Item) -> None:
+def show_raw(page: SessionPage, item: Item) -> None:
     page.app.push_screen(Copyable(f"Line {item.line:,} · {item.uuid}", item.raw))
 
 

@@ -1,6 +1,8 @@
 """The first screen. The other screens are imported when they are opened, so that this one appears sooner."""
 
-from textual import on, work
+from collections.abc import Sequence
+
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
@@ -41,7 +43,7 @@ class Dashboard(Page):
         Binding("4", "app.focus('chain')"),
         Binding("right", "app.focus_next"),
         Binding("left", "app.focus_previous"),
-        Binding("slash", "filter"),
+        Binding("slash", "filter", priority=True),
         Binding("exclamation_mark", "faults_only"),
         Binding("f", "follow"),
         Binding("z", "zoom"),
@@ -49,7 +51,9 @@ class Dashboard(Page):
         Binding("d", "details"),
         Binding("l", "ledger"),
         Binding("c", "compare"),
-        Binding("S", "search"),
+        Binding("S", "search", priority=True),
+        Binding("u", "reopen"),
+        Binding("r", "inspect"),
         Binding("e", "export"),
     ]
     board = Board()
@@ -112,7 +116,7 @@ class Dashboard(Page):
         return None
 
     @on(OptionList.OptionSelected)
-    def _alert_chosen(self) -> None:
+    def action_inspect(self) -> None:
         if self.health and (incident := self.alerts.current):
             asked = self.health.doubtful_step if self.health.verdict == "ok" and not self.alerts.highlighted else None
             finding = asked or incident.lead
@@ -142,8 +146,9 @@ class Dashboard(Page):
         from .inspect import Inspect
 
         if self.board.focus and self.health and self.health.loading is None:
-            path = finding.subagent if finding and finding.subagent else self.board.focus.path
-            self.app.push_screen(Inspect(path, row, finding, incident))
+            inside = finding.subagent if finding else ""
+            landmark = None if inside else self.health.landmark
+            self.app.push_screen(Inspect(inside or self.board.focus.path, landmark, row, finding, incident))
 
     def action_back(self) -> None:
         self.sessions.wanted, self.sessions.faults_only = "", False
@@ -167,9 +172,20 @@ class Dashboard(Page):
 
     def action_acknowledge(self, everything: bool) -> None:
         incidents = self.alerts.incidents if everything else filter(None, [self.alerts.current])
-        if self.health and (findings := [found for each in incidents for found in each.findings if found.active]):
+        if findings := [found for each in incidents for found in each.findings if found.active]:
+            self._record(findings, acknowledged=True)
+
+    def action_reopen(self) -> None:
+        """The alert under the cursor if it was acknowledged, and else the newest that was."""
+        incidents = [each for each in (self.alerts.current, *self.alerts.incidents) if each and each.lead.acknowledged]
+        if incidents:
+            self._record(incidents[0].findings, acknowledged=False)
+
+    def _record(self, findings: Sequence[Finding], *, acknowledged: bool) -> None:
+        if self.health:
             try:
-                self.tipwatch.surroundings.acknowledge(self.health.session_id, findings)
+                self.tipwatch.surroundings.acknowledge(self.health.session_id, findings, undo=not acknowledged)
+                self.tipwatch.tell("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
             except TipwatchError as error:
                 self.tipwatch.tell(str(error), bad=True)
             self.alerts.highlighted = 0
@@ -179,18 +195,15 @@ class Dashboard(Page):
         self.add_class("-picking")
         self.call_after_refresh(self.sessions.focus)
 
-    @work
     async def action_filter(self) -> None:
         from .dialogs import Question
 
-        if (
-            wanted := await self.app.push_screen_wait(
-                Question("Filter sessions by project, title or id", self.sessions.wanted)
-            )
-        ) is not None:
+        def keep(wanted: str) -> None:
             self.sessions.wanted = wanted
             self.sessions.show(self.board)
             self.action_pick()
+
+        await Question("Filter sessions by project, title or id", self.sessions.wanted).put(self, keep)
 
     def action_faults_only(self) -> None:
         self.sessions.faults_only = not self.sessions.faults_only
@@ -211,7 +224,7 @@ class Dashboard(Page):
         from .browse import Browse
 
         if path := self._ready_path():
-            self.app.push_screen(Browse(path, row))
+            self.app.push_screen(Browse(path, row, self.health and self.health.landmark))
 
     def action_details(self) -> None:
         from .details import Details
@@ -235,10 +248,11 @@ class Dashboard(Page):
         if path := self._ready_path():
             self.app.push_screen(Compare(path, other.path if other and other.path != path else None, self._paths))
 
-    def action_search(self) -> None:
+    async def action_search(self) -> None:
         from .search import Search
 
-        self.app.push_screen(Search(self._paths))
+        await self.app.push_screen(page := Search(self._paths))
+        page.set_focus(page.box)
 
     def action_export(self) -> None:
         from .export import Export

@@ -1,6 +1,6 @@
 """Small dialogs: one that asks for a line of text, and one that shows text to copy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from textual.binding import Binding
 from textual.content import Content
@@ -9,7 +9,7 @@ from textual.widgets import Input, Static
 
 from tipwatch.core.words import safe
 
-from .base import Dialog
+from .base import Dialog, Page
 
 _SHOWN = 60_000  # characters; laying out more would stall the keys
 
@@ -25,12 +25,17 @@ class Question(Dialog[str]):
     def content(self) -> Iterator[Widget]:
         yield Input(self.value)
 
+    async def put(self, page: Page, then: Callable[[str], object]) -> None:
+        """Call this from a priority binding: then what is typed straight after it lands in the box, and runs no key."""
+        await page.app.push_screen(self, lambda answer: None if answer is None else then(answer))
+        self.set_focus(self.query_one(Input))
+
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value)
 
 
 class Copyable(Dialog[None]):
-    BINDINGS = [Binding("y,c", "copy")]
+    BINDINGS = [Binding("y,c", "copy"), Binding("enter", "close")]
     hint = "y copy  esc close"
 
     def __init__(self, heading: str, text: str, shown: Content | None = None) -> None:

@@ -12,6 +12,7 @@ SECTIONS = {
     "Dashboard": [
         ("⏎", "inspect the alert, branch or turn; open the session"),
         ("n  a  A", "next alert; acknowledge it; acknowledge all"),
+        ("u", "undo an acknowledgement"),
         ("s  /  !", "sessions; filter them; only those with faults"),
         ("f", "follow the current project's newest session again"),
         ("z", "zoom the context chart"),

@@ -1,6 +1,6 @@
 """One finding, fork or resume up close."""
 
-from textual import on, work
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
@@ -10,6 +10,7 @@ from textual.widgets import Static
 from tipwatch.core import words
 from tipwatch.core.engine.health import Incident
 from tipwatch.core.model.columns import NONE
+from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.rules.rule import Finding
 from tipwatch.core.views.browsing import item_at
@@ -19,26 +20,28 @@ from ..glyphs import glyph_of
 from ..panes.keys import Keys
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
-from .base import BACK, Page, Scroller, grid
+from .base import BACK, Scroller, SessionPage, grid
 from .browse import Browse, draw_turn, go_to, show_raw
 from .repair import run_repair
 
 _ROWS = 10
 
 
-class Inspect(Page):
+class Inspect(SessionPage):
     BINDINGS = [
         Binding("r", "repair"),
         Binding("b", "browse"),
-        Binding("colon", "go_to"),
+        Binding("colon", "go_to", priority=True),
         Binding("J", "raw"),
         Binding("y", "copy"),
     ]
     inspection: Inspection | None = None
 
-    def __init__(self, path: str, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
-        super().__init__()
-        self.path, self.row, self.finding, self.incident = path, row, finding, incident
+    def __init__(
+        self, path: str, landmark: Landmark | None, row: int, finding: Finding | None, incident: Incident | None = None
+    ) -> None:
+        super().__init__(path, landmark)
+        self.row, self.finding, self.incident = row, finding, incident
 
     def compose(self) -> ComposeResult:
         yield Scroller(id="inspection")
@@ -46,11 +49,7 @@ class Inspect(Page):
 
     async def on_mount(self) -> None:
         """Keys wait for this, so that r pressed at once still repairs."""
-        if not (
-            seen := await self.attempt(
-                self.tipwatch.ask(self.path, lambda _, case: inspect(case, self.row, self.finding))
-            )
-        ):
+        if not (seen := await self.ask(lambda case: inspect(case, self.row, self.finding))):
             return
         self.inspection = seen
         page, lists = self.query_one(Scroller), _lists(seen)
@@ -76,25 +75,26 @@ class Inspect(Page):
 
     @on(Rows.Chosen)
     def _open(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(Browse(self.path, event.item.opener if isinstance(event.item, Turn) else event.item.row))
+        self._browse(event.item.opener if isinstance(event.item, Turn) else event.item.row)
+
+    def _browse(self, row: int) -> None:
+        self.app.push_screen(Browse(self.path, row, self.landmark))
 
     def action_repair(self) -> None:
         if self.inspection and self.inspection.repair_tip != NONE:
-            run_repair(self, self.path, self.inspection.repair_tip)
+            run_repair(self, self.inspection.repair_tip)
         else:
             self.tipwatch.tell("A repair would not help with this.")
 
     def action_browse(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
-        self.app.push_screen(Browse(self.path, self.row if first == NONE else first))
+        self._browse(self.row if first == NONE else first)
 
-    @work
     async def action_go_to(self) -> None:
-        if (row := await go_to(self, self.path)) is not None:
-            self.app.push_screen(Browse(self.path, row))
+        await go_to(self, self._browse)
 
     async def action_raw(self) -> None:
-        if item := await self.attempt(self.tipwatch.ask(self.path, lambda _, case: item_at(case.session, self.row))):
+        if item := await self.ask(lambda case: item_at(case.session, self.row)):
             show_raw(self, item)
 
     def action_copy(self) -> None:
@@ -118,7 +118,7 @@ def _lists(seen: Inspection) -> list[Rows[Turn] | Rows[Action]]:
         lost.fill(seen.lost, len(seen.lost))
         lists.append(lost)
     if seen.spent:
-        since = Rows("Done since", _draw_action, "No files edited and no commands run.")
+        since = Rows("What the model did since", _draw_action, "No files edited and no commands run.")
         since.fill(seen.since)
         lists.append(since)
     for rows in lists:
@@ -137,13 +137,19 @@ def _draw_action(action: Action, width: int) -> Content:
 def _evidence(seen: Inspection) -> str:
     """Numbers first, and ids, which are long, on lines of their own."""
     known = {key.replace("_", " "): value for key, value in seen.evidence.items() if value not in (None, [])}
-    numbers = " · ".join(f"{key} {value:,}" for key, value in known.items() if type(value) is int)
+    numbers = " · ".join(_number(key, value) for key, value in known.items() if type(value) is int)
     others = (f"{key} {words.one_line(str(value))}" for key, value in known.items() if type(value) is not int)
     return "\n".join(filter(None, (numbers, *others)))
 
 
+def _number(key: str, value: int) -> str:
+    return key.replace("seconds", words.span(value)) if "seconds" in key else f"{key} {value:,}"
+
+
 def _advice(seen: Inspection) -> Static:
-    press = "Press r to write a copy that resumes whole.\n" * (seen.repair_tip != NONE)
+    urgent = seen.finding and seen.finding.level != "notice"
+    press = "Press r to write a copy with nothing missing." if urgent else "To get those turns back, press r."
+    press = f"{press}\n" * (seen.repair_tip != NONE)
     rows = [
         (name, text)
         for name, text in (("To do", press + seen.advice), ("Cost", seen.spent), ("Evidence", _evidence(seen)))

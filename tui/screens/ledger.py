@@ -14,7 +14,7 @@ from tipwatch.core.recovery.plan import good_tip
 
 from ..panes.keys import Keys
 from ..panes.rows import Rows
-from .base import BACK, Page, Scroller
+from .base import BACK, Scroller, SessionPage
 from .browse import Browse
 from .dialogs import Copyable
 
@@ -28,12 +28,11 @@ _STATES = {
 _HOLDS = {True: "$success", False: "$error", None: "$dim"}
 
 
-class Ledger(Page):
+class Ledger(SessionPage):
     BINDINGS = [Binding("h", "handoff")]
 
     def __init__(self, path: str) -> None:
-        super().__init__()
-        self.path = path
+        super().__init__(path)
         self.tasks, self.evidence = Rows("Tasks", _draw, "Checking…"), Static()
 
     def compose(self) -> ComposeResult:
@@ -44,10 +43,8 @@ class Ledger(Page):
 
     @work
     async def on_mount(self) -> None:
-        found = self.tipwatch.labour(
-            self.path, lambda health, case: build_ledger(case.session, good_tip(case, health.findings))
-        )
-        tasks = await self.attempt(found) or []
+        found = self.labour(lambda health, case: build_ledger(case.session, good_tip(case, health.findings)))
+        tasks = await found or []
         self.tasks.empty = "No tasks."
         self.tasks.fill(tasks, len(tasks))
         self._describe()
@@ -74,11 +71,11 @@ class Ledger(Page):
 
     @on(Rows.Chosen)
     def _browse(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(Browse(self.path, event.item.row))
+        self.app.push_screen(Browse(self.path, event.item.row, self.landmark))
 
     @work(exclusive=True, group="handoff")
     async def action_handoff(self) -> None:
-        if page := await self.attempt(self.tipwatch.labour(self.path, write_handoff)):
+        if page := await self.labour(write_handoff):
             self.app.push_screen(Copyable("Handoff: paste it into a new session", page))
 
 

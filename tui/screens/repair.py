@@ -5,22 +5,25 @@ from textual.content import Content
 from tipwatch.core import words
 from tipwatch.core.recovery.repair import Repair, repair
 
-from .base import Page
+from .base import SessionPage
 from .dialogs import Copyable
 
 
-def run_repair(page: Page, path: str, tip: int) -> None:
-    async def write() -> None:
-        page.tipwatch.tell("Writing a repaired copy…")
-        done = await page.attempt(page.tipwatch.labour(path, lambda health, case: repair(health, case, tip)))
-        if done:
-            page.app.clear_notifications()
-            page.app.push_screen(
-                Copyable("Repaired", done.command, _describe(done, demo=page.tipwatch.scenes is not None))
-            )
+def run_repair(page: SessionPage, tip: int) -> None:
+    """Asking twice for one branch shows the first copy again."""
+    app, asked = page.tipwatch, (page.path, tip)
 
-    if not any(worker.group == "repair" and not worker.is_finished for worker in page.app.workers):
-        page.app.run_worker(write(), group="repair")  # the app's, so that leaving the page does not lose the result
+    async def write() -> None:
+        if not (done := app.repairs.get(asked)) or not done.path.exists():
+            app.tell("Writing a repaired copy…")
+            done = await page.labour(lambda health, case: repair(health, case, tip))
+        if done:
+            app.repairs[asked] = done
+            app.clear_notifications()
+            app.push_screen(Copyable("Repaired", done.command, _describe(done, demo=app.scenes is not None)))
+
+    if not any(worker.group == "repair" and not worker.is_finished for worker in app.workers):
+        app.run_worker(write(), group="repair")  # the app's, so that leaving the page does not lose the result
 
 
 def _describe(done: Repair, *, demo: bool) -> Content:

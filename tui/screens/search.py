@@ -24,11 +24,11 @@ _MOST = 5000
 class Search(Page):
     def __init__(self, paths: list[str]) -> None:
         super().__init__()
-        self.paths, self.stop = paths, Event()
+        self.paths, self.stop, self.box = paths, Event(), Input(placeholder=_HINT)
         self.hits = Rows("Hits, and whether the model can still see them", _draw)
 
     def compose(self) -> ComposeResult:
-        yield Input(placeholder=_HINT)
+        yield self.box
         yield self.hits
         yield Keys(("⏎", "search, or open a hit"), ("tab", "between box and hits"), BACK)
 
@@ -69,7 +69,7 @@ class Search(Page):
 
 
 def _draw(hit: Hit, width: int) -> Content:
-    where = f"{hit.project[:10]:<11}{words.moment(hit.time):>12}  " if width >= 76 else ""
+    where = f"{f'{hit.project} · {hit.title}'[:22]:<23}{words.moment(hit.time):>12}  " if width >= 76 else ""
     before = hit.before[-max(4, (width - len(where) - 12 - len(hit.match)) // 3) :]
     return Content.assemble(
         (where, "$dim"), (f"{hit.sight:<12}", _SIGHTS[hit.sight]), before, (hit.match, "bold reverse"), hit.after
