@@ -8,7 +8,8 @@ from typing import BinaryIO
 from ..errors import cause_of
 from ..model.session import Session
 from ..store import saved_index
-from ..transcript.scan import Batch, scan
+from ..transcript.batch import Batch
+from ..transcript.scan import scan
 from ..transcript.source import Unreadable, open_transcript
 from ..transcript.tail import Bookmark, Change, Stamp
 from ..transcript.workers import batches

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from ..model.columns import NONE
 from ..model.session import Landmark
 from ..model.window import STANDARD, Window
 from ..rules.rule import RANK, Finding
+from ..transcript.columns import NONE
 from ..transcript.peek import Label
 
 Verdict = Literal["ok", "warning", "alarm", "unknown"]

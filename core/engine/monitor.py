@@ -24,7 +24,8 @@ from .wakeups import Wakeups
 Answer = TypeVar("Answer")
 _JUDGED_UNASKED = 50  # the newest sessions; older ones wait until they change or are looked at
 _KEPT, _KEPT_SECONDS = 30, 600  # how many recently written models stay in memory, and for how long
-_TICK, _TICK_WITHOUT_WAKEUPS, _CALM = 1.0, 0.2, 0.25
+_TICK, _TICK_WITHOUT_WAKEUPS = 1.0, 0.2  # seconds, as for the next
+_CALM, _HEAD_START = 0.25, 0.08
 
 
 class Monitor:
@@ -49,7 +50,7 @@ class Monitor:
         self._wanted: dict[str, None] = {}  # to be judged when nothing live needs the time
         self._written: set[str] = set()  # since the monitor started
         self._overview = Overview()
-        self._running, self._ready = True, False
+        self._running, self._ready, self._draw_at = True, False, float("inf")
         self._next_tick, self._publish_at, self._published = 0.0, 0.0, 0.0
 
     def run(self) -> None:
@@ -94,6 +95,7 @@ class Monitor:
             if future.set_running_or_notify_cancel():
                 try:
                     self._asked, live = path, self._open(path)
+                    live.wake()
                     while live.is_reading:
                         self._step(path, live)
                     if not (live.health and live.case):
@@ -106,7 +108,13 @@ class Monitor:
         return future
 
     def _wait(self, busy: bool) -> None:
-        moments = (self._next_tick, self._roster.due, self._publish_at, *(live.due for live in self._live.values()))
+        moments = (
+            self._next_tick,
+            self._roster.due,
+            self._publish_at,
+            self._draw_at,
+            *(live.due for live in self._live.values()),
+        )
         with suppress(Empty):
             self._jobs.get(timeout=0 if busy else max(0.0, min(moments) - time.monotonic()))()
             for _ in range(self._jobs.qsize()):
@@ -131,6 +139,8 @@ class Monitor:
         ):
             self._ready, self._publish_at = True, 0.0
             self.on_ready()
+        if time.monotonic() >= self._draw_at:
+            self._draw()
         if time.monotonic() >= self._publish_at:
             self._publish()
         return busy
@@ -197,7 +207,7 @@ class Monitor:
         if path and self.on_board:
             live = self._open(path)
             if live.case:
-                self._draw(live.case)
+                self._draw()
             elif self._roster.stamps.get(path, Stamp()).size >= LONG_LOAD and (case := live.preview()):
                 self._overview = preview(case)
 
@@ -210,16 +220,17 @@ class Monitor:
         ):
             self.on_health(live.health, path in self._written)
         self._publish_soon()
-        if (
-            self.on_board
-            and (before is None or before.findings != live.health.findings)
-            and live.health.verdict in ("warning", "alarm")
-        ):
-            self._publish()  # the verdict does not wait for the drawing
+        if before is None or (before.verdict, before.headline) != (live.health.verdict, live.health.headline):
+            self._publish_at = 0.0 if path in self._kept else self._publish_at
         if self.on_board and path == self._focus and live.health.loading is None:
-            self._draw(live.case)
+            # Drawing holds the interpreter, so give a new verdict the time to reach the screen first.
+            self._draw_at = min(self._draw_at, time.monotonic() + _HEAD_START * (before is not None))
 
-    def _draw(self, case: Case | None) -> None:
+    def _draw(self) -> None:
+        self._draw_at, live = float("inf"), self._live.get(self._focus or "")
+        if live is None or (live.is_reading and not live.case):
+            return
+        case = live.case
         versions = (self._newest_version, *(process.version for process in self.surroundings.processes))
         self._overview = (
             overview(case, next_client(*versions, case.index.version), self._overview.outlook) if case else Overview()

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..model.columns import NONE
 from ..rules.case import Case
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
 from ..store.journal import Acknowledged, Event
 from ..transcript import find
+from ..transcript.columns import NONE
 from ..transcript.source import Unreadable
 from .follower import Follower
 from .health import Health

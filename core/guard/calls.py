@@ -5,13 +5,13 @@ import time
 from .. import words
 from ..engine.follower import read_whole
 from ..engine.surroundings import Surroundings
-from ..model.columns import NONE
 from ..model.index import between
 from ..model.outside import Readings
 from ..rules.case import Case
 from ..rules.repeated_work import Breaks
 from ..rules.stale_write import staleness
 from ..transcript import hookio
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect
 from ..transcript.hookio import Event
 from ..transcript.tools import describe

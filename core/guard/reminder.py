@@ -3,12 +3,12 @@
 import json
 
 from ..engine.follower import read_whole
-from ..model.columns import NONE
 from ..model.turns import calls_on
 from ..recovery.evidence import side_effect
 from ..recovery.ledger import build_ledger
 from ..report.text import excerpt
 from ..transcript import hookio
+from ..transcript.columns import NONE
 from ..transcript.entry import Effect
 from ..transcript.hookio import Event
 

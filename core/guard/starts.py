@@ -8,13 +8,13 @@ from .. import words
 from ..engine.follower import read_whole
 from ..engine.surroundings import Surroundings
 from ..errors import TipwatchError
-from ..model.columns import NONE
 from ..model.session import Session
 from ..model.turns import turn_at
 from ..resume.clients import Client, client_for
 from ..resume.predict import Prediction, predict
 from ..store.journal import Journal, Started
 from ..transcript import hookio, registry
+from ..transcript.columns import NONE
 from ..transcript.hookio import Event
 from .hook import log, loss_in_words, size_of
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from ..errors import TipwatchError
-from .columns import NONE
+from ..transcript.columns import NONE
 from .session import Session
 
 _MOST = 20

@@ -1,13 +1,16 @@
 """Every record of a transcript as a row, in file order. Rows are only ever added, and nothing here is judged."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import takewhile
 from operator import attrgetter
 from typing import TypeVar
 
 from msgspec import Struct
 
+from ..transcript.batch import Batch
+from ..transcript.columns import NONE, Floats, Ints, column
 from ..transcript.entry import (
     Call,
     Command,
@@ -15,23 +18,19 @@ from ..transcript.entry import (
     Damage,
     Detail,
     Echo,
-    Entry,
     Failure,
     Flag,
     Kind,
     Pointer,
     Request,
-    Result,
     Setup,
     ThinkingDrop,
-    key_of,
 )
-from ..transcript.scan import Batch
-from .columns import NONE, Floats, Ints, column
+from .lookup import Lookup
 
 MISSING = -2  # a parent that is named, but is not in the file
 _NOTABLE = Flag.RESUMED | Flag.EXITED | Flag.FRESH | Flag.TRIMMED | Flag.PLAN_MODE | Flag.FALLBACK | Flag.INTERRUPT
-Rowed = TypeVar("Rowed", Call, Result, Request)
+Rowed = TypeVar("Rowed", Call, Request)
 
 
 class Index(Struct, dict=True):
@@ -50,8 +49,10 @@ class Index(Struct, dict=True):
     uuid_text: bytearray = bytearray()
     # In order of their rows.
     requests: list[Request] = []
+    request_id: Ints = column("Q")
     calls: list[Call] = []
-    results: list[Result] = []
+    result_row: Ints = column("i")
+    result_call: Ints = column("Q")
     # Rare things, by row.
     repeats: dict[int, int] = {}  # a uuid written again, and the row that had it first
     notable: list[int] = []  # rows with a flag that rules look for
@@ -86,7 +87,7 @@ class Index(Struct, dict=True):
 
     def row_of(self, key: int) -> int:
         """The first row with this uuid's key."""
-        return self._rows.get(key, NONE) if key else NONE
+        return self._rows.places([key]).get(key, NONE) if key else NONE
 
     def row_at(self, line: int) -> int:
         """The last row on or before a line."""
@@ -96,97 +97,106 @@ class Index(Struct, dict=True):
         at = bisect_right(self._version_rows, row)
         return self.versions[self._version_rows[at - 1]] if at else ""
 
-    @cached_property
-    def _rows(self) -> dict[int, int]:
-        return dict(zip(reversed(self.key), reversed(range(len(self))), strict=True))
+    def results(self, first: int, last: int) -> Iterator[tuple[int, int]]:
+        """The row, and the call's id, of each tool result on the rows from `first` to `last`."""
+        part = slice(bisect_left(self.result_row, first), bisect_right(self.result_row, last))
+        return zip(self.result_row[part], self.result_call[part], strict=True)
 
     @cached_property
-    def _requests(self) -> dict[int, int]:
-        return {request.id: place for place, request in enumerate(self.requests)}
+    def _rows(self) -> Lookup:
+        return Lookup(self.key)
+
+    @cached_property
+    def _requests(self) -> Lookup:
+        return Lookup(self.request_id)
 
     @cached_property
     def _version_rows(self) -> list[int]:
         return list(self.versions)
 
     def extend(self, batch: Batch) -> None:
-        entries, first = batch.entries, len(self)
-        self._link(entries, first)
-        self.kind.extend([entry.kind for entry in entries])
-        self.flags.extend([entry.flags for entry in entries])
-        self.line.extend([entry.line + self.lines for entry in entries])
-        self.offset.extend([entry.offset for entry in entries])
-        self.size.extend([entry.size for entry in entries])
-        self.time.extend([entry.time for entry in entries])
-        self.request.extend([NONE] * len(entries))
+        first = len(self)
+        self._link(batch, first)
+        for name in ("kind", "flags", "offset", "size", "time"):
+            getattr(self, name).extend(getattr(batch, name))
+        self.line.extend(map(self.lines.__add__, batch.line))
+        self.uuid_end.extend(map(len(self.uuid_text).__add__, batch.uuid_end))
+        self.uuid_text += batch.uuid_text
         self.lines += batch.lines
-        for row, entry in enumerate(entries, first):
-            if row not in self.repeats:
-                self._note(row, entry)
+        self._note_rows(batch, first)
+        self._note_requests(batch, first)
+        self._note_calls(batch, first)
+        for row, version, session in batch.writers:
+            self._note_writer(first + row, version, session)
+        for row, detail in batch.details:
+            if first + row not in self.repeats:
+                self._note_detail(first + row, detail)
 
-    def _link(self, entries: list[Entry], first: int) -> None:
+    def _link(self, batch: Batch, first: int) -> None:
         """Turn uuids into rows. A parent may lie anywhere in the file, also after its child."""
-        rows = self._rows
-        uuids = [entry.uuid.encode() for entry in entries]
-        self.uuid_end.extend(islice(accumulate(map(len, uuids), initial=len(self.uuid_text)), 1, None))
-        self.uuid_text += b"".join(uuids)
-        keys = [key_of(entry.uuid) for entry in entries]
-        self.key.extend(keys)
-        for row, key in enumerate(keys, first):
-            if (original := rows.setdefault(key, row)) != row and key:
-                self.repeats[row] = original
-            elif key in self.awaited:
-                self.late_parents += 1
-                for child in self.awaited.pop(key):
-                    self.parent[child] = row
-        parents = [rows.get(entry.parent, MISSING) if entry.parent else NONE for entry in entries]
+        rows = self._rows.places(batch.key + batch.parent)
+        self.key.extend(batch.key)
+        for row, key in enumerate(batch.key, first):
+            if key and rows.setdefault(key, row) != row:
+                self.repeats[row] = rows[key]
+        for key in self.awaited.keys() & batch.key if self.awaited else ():
+            self.late_parents += 1
+            for child in self.awaited.pop(key):
+                self.parent[child] = rows[key]
+        parents = [rows.get(key, MISSING) if key else NONE for key in batch.parent]
         self.parent.extend(parents)
-        if MISSING in parents:
-            for row, entry in enumerate(entries, first):
-                if self.parent[row] == MISSING:
-                    self.awaited.setdefault(entry.parent, []).append(row)
+        for row, key in enumerate(batch.parent, first) if MISSING in parents else ():
+            if self.parent[row] == MISSING:
+                self.awaited.setdefault(key, []).append(row)
 
-    def _note(self, row: int, entry: Entry) -> None:
-        if entry.uuid:
-            if not entry.flags & Flag.SIDECHAIN:
-                self.has_main_thread = True
-            if entry.version != self.version and entry.version:
-                self.version = self.versions[row] = entry.version
-                self.__dict__.pop("_version_rows", None)
-            if entry.session != self.session_id and entry.session:
-                self.session_id = self.sessions[row] = entry.session
-        elif entry.kind == Kind.SNAPSHOT and row and self.kind[row - 1] == Kind.SNAPSHOT:
-            runs = self.snapshot_runs
-            runs.append((runs.pop()[0] if runs and runs[-1][1] == row - 1 else row - 1, row))
-        elif entry.kind == Kind.TITLE and (self.title_row == NONE or entry.flags >= self.flags[self.title_row]):
-            self.title_row = row  # the latest, unless the user chose one
-        if not self.familiar and entry.kind != Kind.DAMAGE:
-            self.familiar = not entry.flags & Flag.UNFAMILIAR
-        if entry.flags & _NOTABLE:
-            self.notable.append(row)
-        if entry.request:
-            self._note_request(row, entry.request)
-        for call in entry.calls:
-            call.row, self.open_calls[call.id] = row, len(self.calls)
-            self.calls.append(call)
-        for result in entry.results:
-            result.row = row
-            self.results.append(result)
-            if (place := self.open_calls.pop(result.call, None)) is not None:
-                self.calls[place].result, self.calls[place].outcome = row, result.outcome
-        for detail in entry.details:
-            self._note_detail(row, detail)
+    def _note_rows(self, batch: Batch, first: int) -> None:
+        rows = list(zip(range(first, len(self)), batch.kind, batch.flags, strict=True))
+        self.notable += [row for row, _, flags in rows if flags & _NOTABLE and row not in self.repeats]
+        self.familiar |= any(kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR for _, kind, flags in rows)
+        self.has_main_thread |= any(kind <= Kind.LAST_LINKED and not flags & Flag.SIDECHAIN for _, kind, flags in rows)
+        runs = self.snapshot_runs
+        for row, kind, flags in [each for each in rows if each[1] > Kind.LAST_LINKED]:
+            if kind == Kind.SNAPSHOT and row and self.kind[row - 1] == Kind.SNAPSHOT:
+                runs.append((runs.pop()[0] if runs and runs[-1][1] == row - 1 else row - 1, row))
+            elif kind == Kind.TITLE and (self.title_row == NONE or flags >= self.flags[self.title_row]):
+                self.title_row = row  # the latest, unless the user chose one
 
-    def _note_request(self, row: int, request: Request) -> None:
-        place = self.request[row] = self._requests.setdefault(request.id, len(self.requests))
-        if place == len(self.requests):
-            request.row = row
-            self.requests.append(request)
-        elif (known := self.requests[place]).tokens:
-            known.output = max(known.output, request.output)
-            known.thinking += request.thinking
-        else:
-            request.row, request.thinking = known.row, known.thinking + request.thinking
-            self.requests[place] = request  # some clients fill in the usage only on a later line
+    def _note_requests(self, batch: Batch, first: int) -> None:
+        known, places = self._requests.places([request.id for request in batch.requests]), []
+        for request in batch.requests:
+            places.append(place := known.setdefault(request.id, len(self.requests)))
+            if place < len(self.requests):
+                self.requests[place].absorb(request)
+            else:
+                request.row += first
+                self.requests.append(request)
+                self.request_id.append(request.id)
+        places.append(NONE)  # which is where NONE, as an index, points
+        self.request.extend(map(places.__getitem__, batch.request))
+        for row in takewhile(first.__le__, reversed(self.repeats)):
+            self.request[row] = NONE
+
+    def _note_calls(self, batch: Batch, first: int) -> None:
+        for call in batch.calls:
+            call.row += first
+            if call.row not in self.repeats:
+                self.open_calls[call.id] = len(self.calls)
+                self.calls.append(call)
+        for row, call_id, outcome in batch.results:
+            if (row := first + row) not in self.repeats:
+                self.result_row.append(row)
+                self.result_call.append(call_id)
+                place = self.open_calls.get(call_id)
+                if place is not None and (call := self.calls[place]).row < row:
+                    call.result, call.outcome = row, outcome
+                    del self.open_calls[call_id]
+
+    def _note_writer(self, row: int, version: str, session: str) -> None:
+        if version and version != self.version:
+            self.version = self.versions[row] = version
+            self.__dict__.pop("_version_rows", None)
+        if session and session != self.session_id:
+            self.session_id = self.sessions[row] = session
 
     def _note_detail(self, row: int, detail: Detail) -> None:
         match detail:
@@ -220,7 +230,7 @@ class Index(Struct, dict=True):
 
 
 def between(items: list[Rowed], first: int, last: int) -> list[Rowed]:
-    """The calls, results or requests on the rows from `first` to `last`."""
+    """The calls or requests on the rows from `first` to `last`."""
     row = attrgetter("row")
     return items[bisect_left(items, first, key=row) : bisect_right(items, last, key=row)]
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ..transcript.batch import Batch
+from ..transcript.columns import NONE
 from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call, Flag, Kind, Request, key_of
 from ..transcript.peek import Label, label_for
-from ..transcript.scan import Batch
 from ..transcript.source import Unreadable, open_transcript
-from .columns import NONE
 from .index import Index
 from .tree import Tree
 

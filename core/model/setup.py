@@ -6,8 +6,8 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from ..transcript.columns import NONE
 from ..transcript.entry import Effect, Flag, Kind, Request
-from .columns import NONE
 from .index import any_between, between
 from .session import Session
 from .window import family_of, model_key

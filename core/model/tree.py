@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
+from ..transcript.columns import NONE, Ints, column
 from ..transcript.entry import Fact, Flag, Kind
-from .columns import NONE, Ints, column
 from .index import MISSING, Index
 from .step import Step
 
@@ -55,18 +55,19 @@ class Tree(Struct):
             values.extend(array("i", [NONE]) * added)
         for values in (self.depth, self.turns):
             values.extend(array("i", [0]) * added)
-        kinds, flags, parents, depth = index.kind, index.flags, index.parent, self.depth
+        kinds, flags, parents, repeats = index.kind, index.flags, index.parent, index.repeats
+        depth, roots, thread, place = self.depth, self.root, self.thread, self._place
         for row in range(start, len(index)):
             if kinds[row] > Kind.LAST_LINKED:
                 if row in index.pointers:
                     self.pointer = index.row_of(index.pointers[row].leaf)
                     self.pointer = self.pointer if self.pointer < row else NONE
-            elif depth[row] or flags[row] & Flag.SIDECHAIN != self.thread:
+            elif depth[row] or flags[row] & Flag.SIDECHAIN != thread:
                 continue
-            elif row in index.repeats:
-                self.repeated = index.repeats[row]
+            elif row in repeats:
+                self.repeated = repeats[row]
             elif (parent := parents[row]) >= 0 and depth[parent]:
-                self._place(index, row, parent, self.root[parent])
+                place(index, row, parent, roots[parent])
             else:
                 self._place_from_the_top(index, row)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Flag, Kind
-from .columns import NONE
 from .index import between
 from .session import Session, Span
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from ..model.columns import NONE
 from ..model.session import Session
 from ..model.workspace import Workspace
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect, Outcome
 from ..transcript.work import commit_in, link_in
 

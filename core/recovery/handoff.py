@@ -7,12 +7,12 @@ from itertools import islice
 from .. import words
 from ..engine.health import Health
 from ..model.branches import other_branches
-from ..model.columns import NONE
 from ..model.outside import held_reads
 from ..model.turns import calls_on, is_answered, last_words, turns_up
 from ..model.workspace import Workspace
 from ..report.text import code, excerpt, plain
 from ..rules.case import Case
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect, Kind
 from .evidence import Evidence, gather, side_effect
 from .ledger import Task, build_ledger

@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..model.columns import NONE
 from ..model.session import Session
 from ..model.turns import Turn, calls_on, is_answered, last_words, turns_up
 from ..model.workspace import Workspace
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect, Flag, Kind, Outcome
 from ..transcript.work import TaskNote, task_notes
 from .evidence import Evidence, gather

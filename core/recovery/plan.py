@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model.columns import NONE
 from ..model.index import between
 from ..model.session import Session
 from ..rules.case import Case
 from ..rules.moves import Meaning
 from ..rules.rule import Finding
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Kind
 
 _COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
@@ -109,9 +109,9 @@ def _with_parallel(session: Session, chain: list[int], mended: Counter[str]) -> 
     for call in between(index.calls, first, len(index)):
         calls[call.row].append(call.id)
     answers: dict[int, int] = {}
-    for result in between(index.results, first, len(index)):
-        if result.call not in answers or (result.row in on_chain and answers[result.call] not in on_chain):
-            answers[result.call] = result.row
+    for row, call_id in index.results(first, len(index)):
+        if call_id not in answers or (row in on_chain and answers[call_id] not in on_chain):
+            answers[call_id] = row
     rows: dict[int, None] = {}
     paired: dict[int, set[int]] = defaultdict(set)
     for row in chain:

@@ -16,7 +16,6 @@ from ..engine.follower import read_whole
 from ..engine.health import Health
 from ..errors import TipwatchError, cause_of
 from ..model.branches import Branch, linked_row_near, other_branches
-from ..model.columns import NONE
 from ..model.session import Session
 from ..model.window import STANDARD, is_long_by_default
 from ..resume.clients import CHANGES, Client, client_for
@@ -24,6 +23,7 @@ from ..resume.predict import predict
 from ..rules.case import Case
 from ..store.writing import DRAFT_SUFFIX, drafting
 from ..transcript import find
+from ..transcript.columns import NONE
 from ..transcript.entry import Kind
 from ..transcript.rewrite import Rewriter, checkpoint_owner
 from ..transcript.vocabulary import UUID, is_public

@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from ..engine.follower import read_whole
 from ..errors import TipwatchError
-from ..model.columns import NONE
 from ..model.session import Session
 from ..transcript import find
+from ..transcript.columns import NONE
 from ..transcript.content import Content
 from ..transcript.entry import Kind
 from ..transcript.parse import parse_line

@@ -4,10 +4,10 @@ from typing import Any
 
 from .. import words
 from ..engine.health import Health
-from ..model.columns import NONE
 from ..model.session import Session
 from ..resume.predict import Prediction
 from ..rules.rule import Finding
+from ..transcript.columns import NONE
 
 Json = dict[str, Any]
 SCHEMA = 1

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from .. import words
 from ..engine.health import Health
-from ..model.columns import NONE
 from ..model.setup import current_setup
 from ..model.turns import calls_on, last_words, turn_at
 from ..resume.clients import Client
 from ..rules.case import Case
 from ..rules.moves import Meaning, Move
 from ..rules.rule import Finding
+from ..transcript.columns import NONE
 from ..transcript.entry import Effect, Harm, Refusal
 from ..transcript.vocabulary import is_public
 from ..views.chain import draw_chain

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
-from ..model.columns import NONE
+from ..transcript.columns import NONE
 from .reading import Reading
 
 Basis = Literal["clock", "file order", "pointer"]

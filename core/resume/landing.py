@@ -1,10 +1,10 @@
 """Whether a past step landed just where a resume would have. It reads what the tree noted at the time, because
 a full prediction at every step would be quadratic."""
 
-from ..model.columns import NONE
 from ..model.index import any_between
 from ..model.session import Session
 from ..model.step import Step
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .clients import client_for
 

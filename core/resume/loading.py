@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections import defaultdict
 from typing import NamedTuple
 
-from ..model.columns import NONE
 from ..model.index import between
+from ..transcript.columns import NONE
 from ..transcript.entry import Kind
 from .choosing import descendants
 from .clients import BRIDGE_SECONDS
@@ -49,8 +49,8 @@ class _Tools:
         for call in between(index.calls, first, len(index)):
             self.calls.setdefault(call.row, []).append(call.id)
             self.maker[call.id] = call.row
-        for result in between(index.results, first, len(index)):
-            self.answers.setdefault(result.row, []).append(result.call)
+        for row, call_id in index.results(first, len(index)):
+            self.answers.setdefault(row, []).append(call_id)
 
 
 def _walk_up(reading: Reading, tip: int) -> tuple[list[int], int, bool]:

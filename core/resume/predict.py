@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from .. import words
-from ..model.columns import NONE
 from ..model.session import Session
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .choosing import Basis, choose_tip
 from .clients import Client

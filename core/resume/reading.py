@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..model.columns import NONE
 from ..model.index import MISSING, Index
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .clients import LARGE_FILE, Client
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..model.columns import NONE
 from ..resume.clients import BRIDGE_SECONDS, client_for
+from ..transcript.columns import NONE
 from .case import Case
 from .rule import Finding, Rule
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..model.columns import NONE
-from ..model.index import any_between, between
+from ..model.index import any_between
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Request
 from .case import Case
 from .moves import Meaning
@@ -52,8 +52,8 @@ def _loss_at_resume(case: Case, before: Request, after: Request) -> str:
     root = tree.root[after.row]
     if root in tree.gaps and tree.gaps[root].previous != NONE:
         return f"the resume stopped at the break on line {index.line[root]:,}"
-    recent = between(index.results, tree.root[before.row], before.row)[-2000:]
-    beside = sum(bool(tree.depth[result.row]) and not tree.leads_to(result.row, before.row) for result in recent)
+    recent = [row for row, _ in index.results(max(tree.root[before.row], before.row - 5000), before.row)]
+    beside = sum(bool(tree.depth[row]) and not tree.leads_to(row, before.row) for row in recent)
     return f"the resume probably left out {beside} parallel tool results" if beside >= _RESULTS_BESIDE else ""
 
 

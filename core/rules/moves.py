@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..model.columns import NONE
-from ..model.index import any_between, between
+from ..model.index import any_between
 from ..model.step import Step
 from ..resume.clients import client_for
 from ..resume.landing import why_resumed_there
-from ..transcript.entry import Flag, Kind, Outcome
+from ..transcript.columns import NONE
+from ..transcript.entry import Flag, Kind
 
 if TYPE_CHECKING:
     from .case import Case
@@ -163,8 +163,7 @@ class _Reader:
         return bool(
             index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
             and in_mid_turn
-            # A resume closes a parked call with an error.
-            and not any(result.outcome & Outcome.FAILED for result in between(index.results, step.first, step.first))
+            and not index.flags[step.first] & Flag.FAILED  # as a resume closes a parked call
             and self.tree.opener[base] != self.tree.opener[step.previous]
             and not self.tree.leads_to(base, step.previous)
             and abs(index.time[step.first] - index.time[base]) < _OVERLAP_SECONDS

@@ -2,8 +2,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
 
-from ..model.columns import NONE
 from ..model.index import any_between
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect, Kind, Outcome
 from .case import Case
 from .moves import Meaning

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from ..model.columns import NONE
 from ..model.index import any_between
 from ..resume.clients import client_for
 from ..resume.landing import rewound_by_hand
 from ..resume.predict import Prediction
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .case import Case
 from .moves import Meaning

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 
-from ..model.columns import NONE
 from ..settings import Level
+from ..transcript.columns import NONE
 from ..words import one_line
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..model.columns import NONE
 from ..model.step import Step
+from ..transcript.columns import NONE
 from .case import Case
 
 

@@ -44,7 +44,7 @@ def _mendable(case: Case, refusal: Refusal, row: int) -> bool:
     index, start = case.index, case.compactions[-1] if case.compactions else 0
     if refusal == "tool-pairing":
         calls = {call.id for call in index.calls if call.row >= start}
-        return calls != {result.call for result in index.results if result.row >= start}
+        return calls != {call_id for _, call_id in index.results(start, len(index))}
     if refusal in _DEFECTS:
         return any(index.flags[at] & _DEFECTS[refusal] and index.kind[at] != Kind.ERROR for at in range(start, row))
     return refusal in ("previous-id", "encoding")

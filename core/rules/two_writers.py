@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..model.columns import NONE
+from ..transcript.columns import NONE
 from ..transcript.entry import Flag
 from .case import Case
 from .moves import Meaning

@@ -5,12 +5,10 @@ It holds no prose and nothing that depends on settings: rules run afresh on ever
 
 import os
 import sys
-from array import array
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
@@ -18,6 +16,7 @@ from ..errors import TipwatchError
 from ..model.index import Index
 from ..model.session import Session
 from ..model.tree import Tree
+from ..transcript.columns import pack, unpack
 from ..transcript.tail import Bookmark
 from . import places
 from .writing import drafting
@@ -38,7 +37,7 @@ def load(path: Path) -> tuple[Session, Bookmark] | None:
         data = memoryview(place.read_bytes())
         if data[:16] != _header(data[16:]):
             return None
-        saved = msgspec.msgpack.decode(data[16:], type=_Saved, ext_hook=_unpack_column)
+        saved = unpack(data[16:], _Saved)
     except (OSError, ValueError):
         return None
     with suppress(OSError):
@@ -48,7 +47,7 @@ def load(path: Path) -> tuple[Session, Bookmark] | None:
 
 def save(session: Session, bookmark: Bookmark) -> None:
     place = _place(session.path)
-    body = msgspec.msgpack.encode(_Saved(bookmark, session.index, session.tree), enc_hook=_pack_column)
+    body = pack(_Saved(bookmark, session.index, session.tree))
     with suppress(OSError, TipwatchError):
         place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with drafting(place, replace=True, durable=False) as file:  # the checksum catches a torn one
@@ -71,16 +70,6 @@ def _code_version() -> bytes:
     core = Path(__file__).parent.parent
     sources = sorted([Path(__file__), *core.glob("transcript/*.py"), *core.glob("model/*.py")])
     return xxh3_64_digest(b"".join(source.read_bytes() for source in sources) + sys.byteorder.encode())
-
-
-def _pack_column(values: "array[int]") -> msgspec.msgpack.Ext:
-    return msgspec.msgpack.Ext(ord(values.typecode), memoryview(values).cast("B"))
-
-
-def _unpack_column(code: int, data: memoryview) -> "array[int]":
-    values = array(chr(code))
-    values.frombytes(data)
-    return values
 
 
 def _keep_within_budget(folder: Path) -> None:

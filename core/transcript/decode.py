@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, get_args, get_origin
 
 import msgspec
-import orjson
 
 from .schema import Record
 
@@ -21,6 +20,8 @@ _decode_typed = msgspec.json.Decoder(Record, strict=False).decode  # 12.0 and "1
 
 def load(data: bytes) -> Json | None:
     """A whole JSON object, or None. JavaScript writes things that orjson refuses, such as half an emoji."""
+    import orjson  # slow to import, and workers seldom need it
+
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:

@@ -58,16 +58,17 @@ class Flag:
     CUSTOM: Final = 1 << 11  # a title that the user chose
     PLAN_MODE: Final = 1 << 12
     FALLBACK: Final = 1 << 13  # the client announces a switch to another model
+    FAILED: Final = 1 << 14  # a result that is an error
     # Content that the API can refuse.
-    BLANK: Final = 1 << 14
-    UNSIGNED: Final = 1 << 15
-    IMAGE: Final = 1 << 16
+    BLANK: Final = 1 << 15
+    UNSIGNED: Final = 1 << 16
+    IMAGE: Final = 1 << 17
     # How the record sat on its line, which decides whether a client can read it.
-    LOOSE: Final = 1 << 17  # not compact JSON with the parent first
-    AFTER_NULS: Final = 1 << 18
-    AFTER_JUNK: Final = 1 << 19
-    BEFORE_JUNK: Final = 1 << 20
-    UNFAMILIAR: Final = 1 << 21  # nothing in it shows that the client wrote it
+    LOOSE: Final = 1 << 18  # not compact JSON with the parent first
+    AFTER_NULS: Final = 1 << 19
+    AFTER_JUNK: Final = 1 << 20
+    BEFORE_JUNK: Final = 1 << 21
+    UNFAMILIAR: Final = 1 << 22  # nothing in it shows that the client wrote it
 
 
 class Effect:
@@ -125,7 +126,6 @@ class Call(Fact):
 class Result(Fact):
     call: int
     outcome: int
-    row: int = -1
 
 
 class Request(Fact):
@@ -143,6 +143,13 @@ class Request(Fact):
     effort: str
     miss_reason: str
     row: int = -1
+
+    def absorb(self, later: "Request") -> None:
+        """Take in a later line of the same reply."""
+        self.output, self.thinking = max(self.output, later.output), self.thinking + later.thinking
+        if not self.tokens:  # some clients fill in the usage only then
+            self.tokens, self.cache_read, self.cache_write = later.tokens, later.cache_read, later.cache_write
+            self.long_cache = later.long_cache
 
 
 class Pointer(Fact, tag=True):

@@ -136,6 +136,7 @@ def _read_user(record: Record, message: Message, entry: Entry) -> None:
     for block in _blocks(message):
         if block.type == "tool_result":
             entry.results += (Result(key_of(block.tool_use_id), _outcome(record, block)),)
+            entry.flags |= Flag.FAILED if block.is_error else 0
             if len(block.content) and memoryview(block.content)[0] == ord("[") and b'"image"' in bytes(block.content):
                 entry.flags |= Flag.IMAGE
         elif block.type == "text":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..words import one_line
 from .content import Content
 from .entry import Entry, Flag, Kind
-from .scan import scan
+from .scan import read_entries
 from .source import Unreadable, open_transcript
 
 _END = 48 << 10
@@ -24,7 +24,7 @@ def peek(path: Path) -> Label:
     try:
         with open_transcript(path) as file:
             size = file.seek(0, 2)
-            entries = scan(file, 0, _END).entries + scan(file, max(_END, size - _END), size).entries
+            entries = read_entries(file, 0, _END)[0] + read_entries(file, max(_END, size - _END), size)[0]
 
             def read(candidates: list[Entry]) -> Content:
                 if not candidates:

@@ -2,7 +2,8 @@
 
 from typing import BinaryIO
 
-from .entry import Damage, Entry, Fact, Kind
+from .batch import Batch, batch_of
+from .entry import Damage, Entry, Kind
 from .parse import parse_line
 
 RANGE = 4 << 20
@@ -12,14 +13,13 @@ _FAR = 1 << 62
 _NEWLINE = ord("\n")
 
 
-class Batch(Fact):
-    entries: list[Entry]  # their lines count from 1 within the batch
-    lines: int
-    end: int  # the offset after the last line read, or 0 if there was none
-
-
 def scan(file: BinaryIO, start: int, stop: int, *, unfinished: bool = False) -> Batch:
     """A last line with no newline is left for later, unless `unfinished` asks for it."""
+    return batch_of(*read_entries(file, start, stop, unfinished))
+
+
+def read_entries(file: BinaryIO, start: int, stop: int, unfinished: bool = False) -> tuple[list[Entry], int, int]:
+    """The entries, the number of lines, and the offset after the last of them."""
     found: list[Entry] = []
     lines, end = 0, 0
     offset = _end_of_line(file, start - 1, stop) if start else file.seek(0)
@@ -35,7 +35,7 @@ def scan(file: BinaryIO, start: int, stop: int, *, unfinished: bool = False) -> 
             entry.line = lines
         found += entries
         offset = end
-    return Batch(found, lines, end)
+    return found, lines, end
 
 
 def _parse_long(file: BinaryIO, start: int, end: int) -> list[Entry]:

@@ -12,14 +12,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
-from .scan import RANGE, Batch, scan
+from .batch import Batch
+from .columns import pack, unpack
+from .scan import RANGE, scan
 from .source import BUFFER
 
 WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
-_decode = msgspec.msgpack.Decoder(Batch).decode
 
 
 def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
@@ -55,7 +54,7 @@ def _receive(worker: subprocess.Popen[bytes]) -> Batch | None:
     assert worker.stdout
     size = int.from_bytes(worker.stdout.read(4))
     frame = worker.stdout.read(size)
-    return _decode(frame) if size and len(frame) == size else None
+    return unpack(frame, Batch) if size and len(frame) == size else None
 
 
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
@@ -65,7 +64,7 @@ def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):
-            frame = msgspec.msgpack.encode(scan(file, offset, min(offset + RANGE, stop)))
+            frame = pack(scan(file, offset, min(offset + RANGE, stop)))
             sys.stdout.buffer.write(len(frame).to_bytes(4) + frame)
             sys.stdout.buffer.flush()
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from .. import words
 from ..model.branches import linked_row_near, other_branches
-from ..model.columns import NONE
 from ..model.index import between
 from ..model.session import Session, Span
 from ..model.turns import Turn, branch_through, turn_at, turns_up
+from ..transcript.columns import NONE
 from ..transcript.decode import load
 from ..transcript.entry import Kind
 

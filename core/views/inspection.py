@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 from .. import words
-from ..model.columns import NONE
 from ..model.index import between
 from ..model.session import Session
 from ..model.turns import Turn, calls_on, is_answered, last_words, turn_at, turns_up
@@ -12,6 +11,7 @@ from ..rules.case import Case
 from ..rules.moves import Meaning, Move
 from ..rules.registry import RULES
 from ..rules.rule import Finding
+from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect
 
 _MOST_ACTIONS = 200

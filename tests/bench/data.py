@@ -100,6 +100,7 @@ def short_lines(path, lines):
 
 def crowd(root, count):
     """Sessions of 2 MB each, of which the oldest is open in a process, and has jumped."""
+    root.mkdir()
     model = ordinary(template := root / "template", 2)
     data = template.read_bytes()
     for number in range(count):

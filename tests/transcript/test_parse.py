@@ -93,9 +93,7 @@ def test_ranges_of_any_size_give_every_line_once(t, size):
     with t.save(b'{"parentUuid":"unfini').open("rb") as file:
         end = t.path.stat().st_size
         batches = [scan.scan(file, start, start + size) for start in range(0, end, size)]
-        assert [e.offset for batch in batches for e in batch.entries] == [
-            e.offset for e in scan.scan(file, 0, end).entries
-        ]
+        assert [offset for batch in batches for offset in batch.offset] == list(scan.scan(file, 0, end).offset)
     assert sum(batch.lines for batch in batches) == 8
 
 

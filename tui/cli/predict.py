@@ -12,11 +12,11 @@ from tipwatch.core.engine.follower import read_whole
 from tipwatch.core.engine.surroundings import next_client
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import other_branches
-from tipwatch.core.model.columns import NONE
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.report.contract import SCHEMA, prediction_json
 from tipwatch.core.resume.predict import Prediction, predict
+from tipwatch.core.transcript.columns import NONE
 
 from . import output
 from .options import Targets, add_client, add_json, add_targets, surroundings_for

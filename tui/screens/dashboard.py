@@ -224,7 +224,7 @@ class Dashboard(Page):
         from .browse import Browse
 
         if path := self._ready_path():
-            self.app.push_screen(Browse(path, row, self.health and self.health.landmark))
+            self.app.push_screen(Browse(path, row, self.health.landmark if self.health else None))
 
     def action_details(self) -> None:
         from .details import Details

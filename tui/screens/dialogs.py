@@ -27,7 +27,12 @@ class Question(Dialog[str]):
 
     async def put(self, page: Page, then: Callable[[str], object]) -> None:
         """Call this from a priority binding: then what is typed straight after it lands in the box, and runs no key."""
-        await page.app.push_screen(self, lambda answer: None if answer is None else then(answer))
+
+        def answered(answer: str | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        await page.app.push_screen(self, answered)
         self.set_focus(self.query_one(Input))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:

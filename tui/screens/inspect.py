@@ -9,10 +9,10 @@ from textual.widgets import Static
 
 from tipwatch.core import words
 from tipwatch.core.engine.health import Incident
-from tipwatch.core.model.columns import NONE
 from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.rules.rule import Finding
+from tipwatch.core.transcript.columns import NONE
 from tipwatch.core.views.browsing import item_at
 from tipwatch.core.views.inspection import Action, Inspection, Side, inspect
 
