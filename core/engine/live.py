@@ -36,6 +36,10 @@ class Live:
         return self._reading is not None
 
     @property
+    def is_judged(self) -> bool:
+        return self.health is not None and self.health.loading is None
+
+    @property
     def is_done(self) -> bool:
         """Read and settled, so that dropping it loses nothing."""
         return not self.is_reading and (self.case is None or self.case.settled)

@@ -1,31 +1,27 @@
-"""Watches many sessions. One thread owns every model, and publishes frozen boards."""
+"""Watches many sessions. One thread owns every model, and gives each a turn."""
 
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from ..errors import TipwatchError
 from ..rules.case import Case
-from ..transcript.peek import Label, peek
-from ..transcript.tail import Stamp
-from ..views.overview import Overview, overview, preview
-from .board import Board, Listed
+from .board import Board
 from .health import Health
 from .live import LONG_LOAD, Live
+from .presenter import Presenter
 from .roster import Roster
-from .surroundings import Surroundings, next_client
+from .surroundings import Surroundings
 from .wakeups import Wakeups
 
 Answer = TypeVar("Answer")
 _JUDGED_UNASKED = 50  # the newest sessions; older ones wait until they change or are looked at
-_KEPT, _KEPT_SECONDS = 30, 600  # how many recently written models stay in memory, and for how long
-_TICK, _TICK_WITHOUT_WAKEUPS = 1.0, 0.2  # seconds, as for the next
-_CALM, _HEAD_START = 0.25, 0.08
+_TICK, _TICK_WITHOUT_WAKEUPS = 1.0, 0.2  # seconds
 
 
 class Monitor:
@@ -33,32 +29,30 @@ class Monitor:
 
     def __init__(self, surroundings: Surroundings, places: list[Path], focus: Path | None = None) -> None:
         self.surroundings = surroundings
-        self.on_board: Callable[[Board], object] | None = None
+        self.places = [place.absolute() for place in places]
+        self.on_board: Callable[[Board], object] = lambda board: None
         self.on_health: Callable[[Health, bool], object] = lambda health, has_changed: None
         self.on_ready: Callable[[], object] = lambda: None
-        self.places = [place.absolute() for place in places]
         self._roster = Roster(self.places)
+        self._presenter = Presenter(surroundings, self._roster, lambda board: self.on_board(board))
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._wakeups = Wakeups(self.places, lambda paths: self._jobs.put(lambda: self._woken(paths)))
         self._focus, self._following = str(focus.absolute()) if focus else None, focus is None
-        self._focus_stamp = Stamp()
         self._live: dict[str, Live] = {}
-        self._kept: list[str] = []
-        self._asked = ""  # the last session that a question was put to; more are likely
-        self._healths: dict[str, Health] = {}
-        self._labels: dict[str, Label] = {}
-        self._wanted: dict[str, None] = {}  # to be judged when nothing live needs the time
-        self._written: set[str] = set()  # since the monitor started
-        self._overview = Overview()
-        self._running, self._ready, self._draw_at = True, False, float("inf")
-        self._next_tick, self._publish_at, self._published = 0.0, 0.0, 0.0
+        self._in_use: list[str] = []  # the sessions whose models stay in memory
+        self._asked = ""  # and the last one that a question was put to, as more are likely
+        self._wanted: dict[str, None] = {}  # to be judged when nothing in use needs the time
+        self._running, self._ready, self._drawing = True, False, True
+        self._next_tick = 0.0
 
-    def run(self) -> None:
+    def run(self, *, drawing: bool = True) -> None:
+        """Without `drawing`, boards have no titles for idle sessions and no pictures."""
+        self._drawing = drawing
         try:
             self._roster.scan()
             self._wanted = dict.fromkeys(self._roster.order[:_JUDGED_UNASKED])
             self._changed(set())
-            self._publish()
+            self._present()
             while self._running:
                 self._wait(self._work())
         finally:
@@ -81,7 +75,7 @@ class Monitor:
 
     def want(self, paths: Iterable[str]) -> None:
         """Judge these sessions too, when there is time."""
-        self._jobs.put(lambda: self._wanted.update({path: None for path in paths if path not in self._healths}))
+        self._jobs.put(lambda: self._wanted.update(dict.fromkeys(filterfalse(self._presenter.has_judged, paths))))
 
     def look_again(self) -> None:
         """Notice at once what the timer would notice soon, such as an acknowledgement."""
@@ -111,8 +105,7 @@ class Monitor:
         moments = (
             self._next_tick,
             self._roster.due,
-            self._publish_at,
-            self._draw_at,
+            self._presenter.due,
             *(live.due for live in self._live.values()),
         )
         with suppress(Empty):
@@ -127,23 +120,26 @@ class Monitor:
         if time.monotonic() >= self._next_tick:
             self._tick()
         for path, live in list(self._live.items()):
-            if path in (*self._kept, self._asked) or (path in self._roster.stamps and not live.is_done):
+            if path in (*self._in_use, self._asked) or (path in self._roster.stamps and not live.is_done):
                 self._step(path, live)
             else:
-                self._live.pop(path).close()  # its health stays
-        busy = any(live.is_reading for live in self._live.values()) or self._do_spare_work()
-        if (
-            not self._ready
-            and not self._wanted
-            and all(live.health and live.health.loading is None for live in self._live.values())
-        ):
-            self._ready, self._publish_at = True, 0.0
+                self._live.pop(path).close()
+        if not self._ready and not self._wanted and all(live.is_judged for live in self._live.values()):
+            self._ready = True
+            self._presenter.refresh(at_once=True)
             self.on_ready()
-        if time.monotonic() >= self._draw_at:
-            self._draw()
-        if time.monotonic() >= self._publish_at:
-            self._publish()
-        return busy
+        self._present()
+        return any(live.is_reading for live in self._live.values()) or self._do_spare_work()
+
+    def _do_spare_work(self) -> bool:
+        """Judge an idle session, and read some titles. Whether there was any to do."""
+        wanted = next(iter(self._wanted), None)
+        if wanted:
+            self._open(wanted)
+        return (self._drawing and self._presenter.read_some_labels()) or wanted is not None
+
+    def _present(self) -> None:
+        self._presenter.present(self._focus, following=self._following, ready=self._ready)
 
     def _woken(self, paths: set[str]) -> None:
         if changed := self._roster.touch(paths):
@@ -164,35 +160,20 @@ class Monitor:
             self._changed(changed)
 
     def _changed(self, paths: set[str]) -> None:
-        """Bring the set of live models in line with the files and the processes."""
+        """Bring the focus and the set of live models in line with the files and the processes."""
         roster = self._roster
-        self._written |= paths
-        if self._following:
-            self._set_focus(roster.to_follow(self._focus, Path.cwd()))
-        elif self._focus:
-            moved = None if self._focus in roster.stamps else roster.moved(self._focus, self._focus_stamp)
-            self._set_focus(moved or self._focus)
-        self._focus_stamp = roster.stamps.get(self._focus or "", self._focus_stamp)
         for path in paths - roster.stamps.keys():
-            self._written.discard(path)
-            for known in (self._healths, self._labels, self._wanted):
-                known.pop(path, None)
-        self._kept = self._needed()
-        for path in [*self._kept, *(paths & roster.stamps.keys())]:
+            self._wanted.pop(path, None)
+            self._presenter.forget(path)
+        if self._following:
+            self._set_focus(roster.to_follow(self._focus))
+        elif self._focus:
+            self._set_focus(roster.whereabouts(self._focus))
+        focus = [self._focus] if self._focus else []
+        self._in_use = [*focus, *roster.open_in(self.surroundings.processes), *roster.written_lately()]
+        for path in [*self._in_use, *(paths & roster.stamps.keys())]:
             self._open(path).wake()
-        self._publish_soon()
-
-    def _needed(self) -> list[str]:
-        """The sessions whose models stay in memory: the one in focus, the open ones, and those written lately."""
-        roster, since = self._roster, time.time() - _KEPT_SECONDS
-        recent = [
-            path for path in roster.order[:_KEPT] if path in self._written and roster.stamps[path].modified > since
-        ]
-        return [*filter(None, [self._focus]), *self._open_in_a_process(), *recent]
-
-    def _open_in_a_process(self) -> list[str]:
-        names = tuple(f"{process.session_id}.jsonl" for process in self.surroundings.processes if process.session_id)
-        return [path for path in self._roster.order if path.endswith(names)] if names else []
+        self._presenter.refresh()
 
     def _open(self, path: str) -> Live:
         self._wanted.pop(path, None)
@@ -203,84 +184,23 @@ class Monitor:
     def _set_focus(self, path: str | None) -> None:
         if path == self._focus and (path is None or path in self._live):
             return
-        self._focus, self._overview, self._publish_at = path, Overview(), 0.0
-        if path and self.on_board:
-            live = self._open(path)
+        self._focus = path
+        self._presenter.clear()
+        if path and self._drawing:
+            live, stamp = self._open(path), self._roster.stamps.get(path)
             if live.case:
-                self._draw()
-            elif self._roster.stamps.get(path, Stamp()).size >= LONG_LOAD and (case := live.preview()):
-                self._overview = preview(case)
+                self._presenter.draw(live.case)
+            elif stamp and stamp.size >= LONG_LOAD and (last_part := live.preview()) and live.health:
+                self._presenter.clear(last_part)
+                self._presenter.note(path, live.health, in_use=True)
 
     def _step(self, path: str, live: Live) -> None:
         if not live.step() or not live.health:
             return
-        before, self._healths[path] = self._healths.get(path), live.health
-        if live.health.loading is None and not (
-            live.health.problem and path not in self._roster.stamps and path != self._focus
-        ):
-            self.on_health(live.health, path in self._written)
-        self._publish_soon()
-        if before is None or (before.verdict, before.headline) != (live.health.verdict, live.health.headline):
-            self._publish_at = 0.0 if path in self._kept else self._publish_at
-        if self.on_board and path == self._focus and live.health.loading is None:
-            # Drawing holds the interpreter, so give a new verdict the time to reach the screen first.
-            self._draw_at = min(self._draw_at, time.monotonic() + _HEAD_START * (before is not None))
-
-    def _draw(self) -> None:
-        self._draw_at, live = float("inf"), self._live.get(self._focus or "")
-        if live is None or (live.is_reading and not live.case):
-            return
-        case = live.case
-        versions = (self._newest_version, *(process.version for process in self.surroundings.processes))
-        self._overview = (
-            overview(case, next_client(*versions, case.index.version), self._overview.outlook) if case else Overview()
-        )
-        self._publish_at = 0.0
-
-    @cached_property
-    def _newest_version(self) -> str:
-        return self.surroundings.newest_version()
-
-    def _do_spare_work(self) -> bool:
-        """Read titles and judge idle sessions. Whether there was any to do."""
-        unnamed = (
-            [path for path in self._roster.order if path not in self._labels]
-            if self.on_board and len(self._labels) < len(self._roster.order)
-            else []
-        )
-        if self._wanted and (not unnamed or len(self._labels) >= _JUDGED_UNASKED):
-            self._open(next(iter(self._wanted)))
-        elif unnamed:
-            self._labels.update({path: peek(Path(path)) for path in unnamed[:20]})
-            self._publish_soon()
-        else:
-            return False
-        return True
-
-    def _publish_soon(self) -> None:
-        self._publish_at = min(self._publish_at, self._published + _CALM)
-
-    def _publish(self) -> None:
-        self._published, self._publish_at = time.monotonic(), float("inf")
-        if self.on_board is None:
-            return
-        running = set(self._open_in_a_process())
-
-        def listed(path: str) -> Listed:
-            health = (
-                self._live[path].health or self._healths.get(path) if path in self._live else self._healths.get(path)
-            )
-            stamp = self._roster.stamps.get(path)
-            return Listed(
-                path,
-                stamp.modified if stamp else 0.0,
-                path in running,
-                path in self._written,
-                health.label if health else self._labels.get(path),
-                health,
-            )
-
-        focus = listed(self._focus) if self._focus else None
-        self.on_board(
-            Board(tuple(map(listed, self._roster.order)), focus, self._overview, self._following, self._ready)
-        )
+        self._presenter.note(path, live.health, in_use=path in self._in_use)
+        if live.is_judged:
+            self.on_health(live.health, path in self._roster.written)
+        if self._drawing and path == self._focus and live.case:
+            self._presenter.draw(live.case)
+        elif path == self._focus and live.health.problem:
+            self._presenter.clear()

@@ -7,10 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..transcript import find
+from ..transcript.registry import Process
 from ..transcript.tail import Stamp
 
 _SCAN_SHARE = 0.002  # of one core
-_STILL_IN_USE = 30  # seconds
+_STILL_IN_USE, _LATELY = 30, 600  # seconds
+_MOST_LATELY = 30
 
 
 class Roster:
@@ -20,7 +22,10 @@ class Roster:
         self.places = places
         self.stamps: dict[str, Stamp] = {}
         self.order: list[str] = []  # newest first
+        self.written: set[str] = set()  # since the first scan
         self.due = 0.0
+        self._project = Path.cwd()
+        self._last_seen: dict[str, Stamp] = {}  # of the files that have just gone
         self._scanned = False
         self._newcomers: set[str] = set()
 
@@ -29,8 +34,9 @@ class Roster:
         began = time.thread_time()
         changed = self._update(find.sessions_under(self.places))
         self.due = time.monotonic() + min(max(1.0, (time.thread_time() - began) / _SCAN_SHARE), 30)
-        first, self._scanned = not self._scanned, True
-        return set() if first else changed
+        if not self._scanned:
+            self._scanned, self.written, changed = True, set(), set()
+        return changed
 
     def touch(self, paths: Iterable[str]) -> set[str]:
         """Look at a few files, and give the sessions that changed. An unknown one brings the next scan forward."""
@@ -51,16 +57,29 @@ class Roster:
         fresh = {path: stamp for path, stamp in stamps.items() if stamp != self.stamps[path]}
         return touched | (self._update(self.stamps | fresh) if fresh else set())
 
-    def to_follow(self, current: str | None, project: Path) -> str | None:
+    def open_in(self, processes: list[Process]) -> list[str]:
+        names = tuple(process.session_id + find.SUFFIX for process in processes if process.session_id)
+        return [path for path in self.order if path.endswith(names)] if names else []
+
+    def written_lately(self) -> list[str]:
+        since = time.time() - _LATELY
+        return [
+            path for path in self.order[:_MOST_LATELY] if path in self.written and self.stamps[path].modified > since
+        ]
+
+    def to_follow(self, current: str | None) -> str | None:
         """The project's newest session. One in use is left only for a new file, as after /clear."""
-        newest = find.newest_of_project(self.order, project)
+        newest = find.newest_of_project(self.order, self._project)
         newest = newest or next((path for path in self.order if not find.is_subagent(Path(path))), None)
         is_new, self._newcomers = newest in self._newcomers, set()
         in_use = current in self.stamps and time.time() - self.stamps[current].modified < _STILL_IN_USE
         return current if in_use and not is_new else newest or next(iter(self.order), None)
 
-    def moved(self, path: str, stamp: Stamp) -> str | None:
-        """Where a file that has gone is now: under its name in another folder, or renamed in its own."""
+    def whereabouts(self, path: str) -> str:
+        """Where a file is now. If it has gone, it may have its name in another folder, or a new one in its own."""
+        if path in self.stamps:
+            return path
+        stamp = self._last_seen.get(path, Stamp())
         name = os.sep + Path(path).name
         if found := next((other for other in self.order if other.endswith(name)), None):
             return found
@@ -72,12 +91,14 @@ class Roster:
                         self.places[self.places.index(Path(path))] = sibling
                     self.due = 0.0
                     return str(sibling)
-        return None
+        return path
 
     def _update(self, stamps: dict[str, Stamp]) -> set[str]:
         if stamps == self.stamps:
             return set()
         changed = {path for path in stamps.keys() | self.stamps.keys() if stamps.get(path) != self.stamps.get(path)}
+        self._last_seen = {path: self.stamps[path] for path in self.stamps.keys() - stamps.keys()} or self._last_seen
+        self.written = (self.written | changed) & stamps.keys()
         self._newcomers |= stamps.keys() - self.stamps.keys()
         self.stamps, self.order = stamps, find.newest_first(stamps)
         return changed

@@ -37,6 +37,7 @@ class Case:
         self.now, self.modified, self.settled = now, modified, settled
         self.processes = processes  # how many have the session open
         self.events = events
+        self.rows = len(self.index)  # the index grows on, and then this case is out of date
 
     def may_be_explained(self, row: int) -> bool:
         """Whether lines that have not arrived yet could supply this row's parent."""

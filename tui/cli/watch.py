@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
     monitor = monitor_for(options.target, surroundings_for(options), alone=True)
     printer = _Printer(as_json=options.json)
     monitor.on_health, monitor.on_ready = printer.report, printer.ready
-    monitor.run()
+    monitor.run(drawing=False)
     return 0
 
 
