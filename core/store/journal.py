@@ -65,7 +65,7 @@ class Journal:
         events = []
         with suppress(OSError):
             for line in self.path.read_bytes().split(b"\n"):
-                with suppress(ValueError):
+                with suppress(ValueError, msgspec.DecodeError):
                     events.append(_decode(line))
         return events
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct
 from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
 from ..errors import TipwatchError
@@ -38,7 +38,7 @@ def load(path: Path) -> tuple[Session, Bookmark] | None:
         if data[:16] != _header(data[16:]):
             return None
         saved = unpack(data[16:], _Saved)
-    except (OSError, ValueError):
+    except (OSError, DecodeError):
         return None
     with suppress(OSError):
         os.utime(place)  # the least recently used go first

@@ -12,7 +12,7 @@ from .schema import Record
 Json = dict[str, Any]
 
 BOM = b"\xef\xbb\xbf"
-REFUSED = (ValueError, RecursionError)  # what the decoders raise
+REFUSED = (ValueError, RecursionError, msgspec.DecodeError)  # what the decoders raise
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _decode_typed = msgspec.json.Decoder(Record, strict=False).decode  # 12.0 and "12" count as 12
