@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import stringzilla
-
 from .scan import LINE_LIMIT
+
+try:
+    from stringzilla import contains, translate  # five times as fast
+except ImportError:
+    contains, translate = bytes.__contains__, bytes.translate
 
 _PIECE = 256 << 10  # small enough to stay in the processor's cache between passes
 _LOWER = bytes(range(256)).lower()
@@ -22,10 +25,9 @@ def sift(file: BinaryIO, text: str) -> Iterator[tuple[int, bytes]]:
     escape = _ASCII_ESCAPE if needle.isascii() else _ANY_ESCAPE
 
     def may_hold(data: bytes) -> bool:
-        """stringzilla does this five times as fast as the methods of bytes."""
-        if not needle or stringzilla.contains(stringzilla.translate(data, _LOWER), needle):
+        if not needle or contains(translate(data, _LOWER), needle):
             return True
-        return stringzilla.contains(data, b"\\u") and escape.search(data) is not None
+        return contains(data, b"\\u") and escape.search(data) is not None
 
     offset = file.seek(0)
     while piece := file.read(_PIECE):
