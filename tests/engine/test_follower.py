@@ -7,7 +7,7 @@ from tests.builder import judge, outline, write_settings
 from tipwatch.core.engine import follower as following
 from tipwatch.core.engine.follower import Follower, read_whole
 from tipwatch.core.store import places, saved_index
-from tipwatch.core.transcript import scan, workers
+from tipwatch.core.transcript import scan, tail, workers
 
 
 def caught_up(follower):
@@ -149,3 +149,13 @@ def test_everything_works_with_no_writable_cache(t, saving, home):
     places.saved_indexes().parent.parent.rename(home / "moved")
     places.saved_indexes().parent.parent.touch()
     assert outline(judge(t.path)[0].findings) == expected
+
+
+def test_an_edit_between_the_samples_of_a_large_file_is_noticed(t, monkeypatch):
+    monkeypatch.setattr(tail, "_HASHED_WHOLE", 0)
+    monkeypatch.setattr(tail, "_SAMPLES", 1)
+    t.turns(40)
+    follower = Follower(t.save())
+    caught_up(follower)
+    t.path.write_bytes(t.path.read_bytes().replace(b'"Reply 20"', b'"        "'))
+    assert_as_if_fresh(caught_up(follower))

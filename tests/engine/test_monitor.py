@@ -103,3 +103,14 @@ def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monke
         first = running.boards[1]
         assert (first.focus.health.verdict, first.overview.chain[-1].text) == ("unknown", "Prompt 50")
         running.shows(t.path, "ok")
+
+
+def test_two_busy_sessions_of_one_project_do_not_take_turns_on_screen(t):
+    other = Transcript(t.folder, seed=1)
+    for session, age in ((other, 2), (t, 1)):
+        session.turns()
+        session.save(age=age)
+    with Running() as running:
+        other.turns()
+        other.save(age=0)
+        assert running.until(lambda board: board.sessions[0].path == str(other.path)).focus.path == str(t.path)

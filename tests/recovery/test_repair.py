@@ -129,6 +129,7 @@ def test_a_compaction_keeps_its_boundary_summary_and_kept_messages(t):
     boundary, *rest = records_of(repaired(t).path)
     assert [record["uuid"] for record in rest[:3]] == [summary, head, tail]
     assert "preservedSegment" not in boundary["compactMetadata"]
+    assert rest[2]["message"]["usage"]["cache_read_input_tokens"] == 0  # or the client would compact again at once
     assert boundary["compactMetadata"]["preCompactDiscoveredTools"] == ["Monitor"]
 
 

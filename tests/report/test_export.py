@@ -126,3 +126,9 @@ def test_a_file_is_never_overwritten_unasked_and_a_transcript_never(t):
     assert Path("a.html").read_text().startswith("<!doctype html>")
     assert run("export", "--out", t.path, "--force").returncode == 2
     assert t.path.read_bytes() == original
+
+
+def test_a_resources_name_is_withheld_even_if_it_looks_harmless(t):
+    EXAMPLES["stale-write"](t, fault=True)
+    assert json.loads(exported(t, "json"))["findings"][0]["evidence"]["resource"] == "(withheld)"
+    assert json.loads(exported(t, "json", with_text=True))["findings"][0]["evidence"]["resource"] == "7"

@@ -1,8 +1,11 @@
 import json
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.builder import Transcript
@@ -68,3 +71,11 @@ def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
 def test_a_listed_process_counts_only_if_it_is_really_that_one(t, listed, alive):
     t.register().write_text(json.dumps({"pid": os.getpid(), "sessionId": t.session_id} | listed))
     assert Surroundings().processes_on(t.session_id) == alive
+
+
+def test_a_process_that_has_ended_does_not_count_while_it_waits_to_be_reaped(t):
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        while psutil.Process(ended.pid).status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.01)
+        t.register(ended.pid)
+        assert Surroundings().processes_on(t.session_id) == 0
