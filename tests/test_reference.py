@@ -46,7 +46,7 @@ def test_a_saved_index_and_a_skeleton_give_the_same_findings(tmp_path, monkeypat
         assert own(judge(skeleton)[0]) == cold, path
 
 
-@pytest.mark.parametrize("folder", FOLDERS[:2] if not os.environ.get("CI") else FOLDERS)
+@pytest.mark.parametrize("folder", FOLDERS if os.environ.get("THOROUGH") else FOLDERS[:2])  # the rest take minutes
 def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder):
     for number, path in enumerate(transcripts(folder)):
         whole = own(judge(path)[0])

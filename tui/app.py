@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rich.text import Text
 from textual.app import App
+from textual.binding import Binding
 from textual.message import Message
 
 from tipwatch.core.engine.board import Board
@@ -38,7 +39,7 @@ class Tipwatch(App[str]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
-    BINDINGS = [("ctrl+c", "quit"), ("t", "switch_theme")]
+    BINDINGS = [Binding("ctrl+c", "quit", priority=True), Binding("t", "switch_theme")]
 
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__()
