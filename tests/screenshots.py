@@ -115,7 +115,7 @@ async def direct(camera, demo):
     monitor.focus(str(demo.forgetful))
     await camera.headline("THINKING")
     await camera.still("thinking-lost", (100, 28), "d")
-    await camera.still("ledger", (110, 14), ["escape", "l"])
+    await camera.still("ledger", (110, 14), ["escape", "l", "k"])
     await press("escape")
     monitor.focus(str(demo.stale))
     await camera.headline("STALE")

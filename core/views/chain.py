@@ -76,7 +76,7 @@ def _turn(turn: Turn, is_tip: bool) -> Link:
 def _fold(case: Case, upper: int, lower: int) -> Iterator[Link]:
     above = case.tree.up[lower]
     if turns := case.tree.turns_after(upper, above):
-        compactions = bisect_right(case.compactions, case.tree.opener[above]) - bisect_right(case.compactions, upper)
+        compactions = bisect_right(case.compactions, above) - bisect_right(case.compactions, upper)
         note = words.count(turns, "turn") + (f", {words.count(compactions, 'compaction')}" if compactions else "")
         yield Link("fold", above, case.index.line[above], note=note)
 

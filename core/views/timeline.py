@@ -42,7 +42,7 @@ def squeezed(line: Timeline) -> Timeline:
     pauses = [
         Mark(shown[when] + longest / 2, "idle", round(gap))
         for when, gap in zip(real, gaps, strict=False)
-        if gap > max(longest, _PAUSE)
+        if gap > max(longest, _PAUSE) and not any(mark.kind == "idle" for mark in line.marks)
     ]
     middle = min(real, key=lambda when: abs(shown[when] - shown[real[-1]] / 2))
     return line._replace(

@@ -1,4 +1,4 @@
-"""Says what the next resume will load. Exits 1 if it will leave out finished turns.
+"""Says what the next resume will load.
 
 examples:
   tipwatch predict
@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     surroundings = surroundings_for(options)
-    targets, answers, whole = Targets(surroundings, options.targets), [], True
+    targets, answers = Targets(surroundings, options.targets), []
     newest = "" if options.client else surroundings.newest_version()
     for path in targets:
         try:
@@ -43,7 +43,6 @@ def run(options: Namespace) -> int:
         prediction = predict(
             session, next_client(options.client) if options.client else next_client(newest, session.index.version)
         )
-        whole &= prediction.whole
         answers.append(prediction_json(session, prediction))
         if not options.json:
             _describe(session, prediction)
@@ -51,7 +50,7 @@ def run(options: Namespace) -> int:
         output.print_json({"schema": SCHEMA, "predictions": answers})
     elif not answers and not targets.failed:
         output.say(f"No sessions under {surroundings.homes[0]}")
-    return 2 if targets.failed else int(not whole)
+    return 2 if targets.failed else 0
 
 
 def _describe(session: Session, prediction: Prediction) -> None:
