@@ -13,7 +13,7 @@ SETS = {
     "cases": {name: transcript.render for name, transcript in CASES.items()},
     "probes": {name: transcript.render for name, transcript in PROBES.items()},
     "mixes": {f"mix_{seed:03}": partial(mix, seed) for seed in range(150)},
-    "fresh-mixes": {f"mix_{seed}": partial(mix, seed) for seed in range(7000, 7100)},
+    "fresh-mixes": {f"mix_{seed}": partial(mix, seed) for seed in (*range(7000, 7100), 31025, 31074, 52063)},
     "padded": PADDED,
 }
 
