@@ -73,6 +73,8 @@ class Follower:
             self._restore(file, stamp)
         self._size = size = file.seek(0, 2)
         start = offset = self.bookmark.offset
+        if start == size and stamp == self.bookmark.stamp:
+            return True  # the saved index has it all
         whole = Bookmark.at(file, stamp, size)
         self._tainted = True  # until the loop is through, as the caller may abandon it
         for batch in batches(file, start, size):

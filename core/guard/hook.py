@@ -2,7 +2,6 @@
 
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +44,8 @@ def within(seconds: float, work: Callable[[], Result]) -> Result | None:
         try:
             results.append(work())
         except Exception as error:
+            import traceback
+
             place = traceback.extract_tb(error.__traceback__)[-1]
             cause = (
                 str(error) if isinstance(error, TipwatchError | OSError) else type(error).__name__

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from ..errors import TipwatchError
 from . import tools
 from .content import ToolUse, dict_in, text_in
-from .decode import Json, dump, load
+from .decode import REFUSED, Json, dump, load
 
 Moment = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
 _MOMENTS: dict[str, Moment] = {
@@ -37,8 +39,11 @@ class Event(NamedTuple):
 
 
 def read_event(data: bytes) -> Event:
-    given = load(data)
-    if given is None or not text_in(given, "session_id") or not text_in(given, "transcript_path"):
+    try:
+        given = msgspec.json.decode(data, type=Json)  # spares most hooks the import of orjson
+    except REFUSED:
+        given = load(data) or {}
+    if not text_in(given, "session_id") or not text_in(given, "transcript_path"):
         raise TipwatchError("the input is not a JSON object with a session_id and a transcript_path")
     name, transcript = text_in(given, "hook_event_name"), Path(given["transcript_path"])
     moment = _MOMENTS.get(name, "other")

@@ -10,7 +10,7 @@ from typing import IO, BinaryIO
 
 from ..errors import TipwatchError, cause_of
 
-BUFFER = 64 << 10
+BUFFER = 32 << 10
 _SNIFF = 4096
 _TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NULs are what a power cut leaves
 

@@ -5,17 +5,19 @@ parent has gone ends by itself at its next write.
 """
 
 import os
-import subprocess
 import sys
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from .batch import Batch
 from .columns import pack, unpack
 from .scan import RANGE, scan
 from .source import BUFFER
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
@@ -30,7 +32,9 @@ def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
             yield batch or scan(file, offset, min(offset + RANGE, stop))
 
 
-def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list[subprocess.Popen[bytes]]:
+def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list["Popen[bytes]"]:
+    import subprocess  # neither a small file nor a worker needs it
+
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(cores, _MOST)
     workers = []
@@ -50,7 +54,7 @@ def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list[su
     return workers if len(workers) == count else []
 
 
-def _receive(worker: subprocess.Popen[bytes]) -> Batch | None:
+def _receive(worker: "Popen[bytes]") -> Batch | None:
     assert worker.stdout
     size = int.from_bytes(worker.stdout.read(4))
     frame = worker.stdout.read(size)
@@ -60,7 +64,7 @@ def _receive(worker: subprocess.Popen[bytes]) -> Batch | None:
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # keys come first
-    with path.open("rb", 4 * BUFFER) as file:
+    with path.open("rb", 8 * BUFFER) as file:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):

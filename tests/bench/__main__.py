@@ -1,6 +1,6 @@
 """Prints every figure in docs/figures.md: python -m tests.bench [PART...]
 
-It makes its own data, about 7 GB in the temporary folder, and takes some five minutes.
+It makes its own data, about 7 GB in the temporary folder, and takes some ten minutes.
 """
 
 import json
@@ -16,7 +16,7 @@ from tests.bench import data
 from tests.bench.probes import PROGRAM, Terminal, p95, peak_memory, timed
 
 BARE_LOOP = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
-ROUNDS = 5
+ROUNDS = 9
 
 
 def show(what, figure):

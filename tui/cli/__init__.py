@@ -1,5 +1,6 @@
 """The command line. Each command is a module with `configure` and `run`, imported only when it is used."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -28,6 +29,7 @@ COMMANDS = {
 
 
 def main() -> int:
+    gc.set_threshold(50_000)  # at the default, it walks the imports and the model again and again
     arguments = sys.argv[1:]
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]
