@@ -18,7 +18,7 @@ class Readings:
             self._seen.setdefault(call.target, {})[call.nouns] = call
 
     def basis_of(self, write: Call) -> Call | None:
-        """Issue 7 and comment 7 are different things, so the tools' names must not disagree."""
+        """Page 7 and comment 7 are different things, so the tools' names must not disagree."""
         alike = [
             call
             for nouns, call in self._seen.get(write.target, {}).items()

@@ -26,7 +26,7 @@ async def write(number, until):
     """A session lasts about a minute, so the amount on disk is steady and growth in memory is a leak."""
     chance = random.Random(number)
     while time.monotonic() < until:
-        t = Transcript(f"/work/project-{number % 4}", chance.getrandbits(32))
+        t = Transcript(f"/srv/project-{number % 4}", chance.getrandbits(32))
         for _ in range(chance.randint(60, 180)):
             chance.choice(FAULTS)(t, True) if chance.random() < 0.05 else t.turns()
             data = t.take()

@@ -114,7 +114,7 @@ async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
     t.save()
     async with dashboard() as user:
         await user.sees("● Healthy")
-        (other := Transcript("/work/shop", seed=1)).jump()
+        (other := Transcript("/srv/shop", seed=1)).jump()
         other.save(age=0)
         await user.sees("● Healthy", "shop: TIP JUMPED")
         await user.press("n")
@@ -124,7 +124,7 @@ async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
 
 
 async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
-    (other := Transcript("/work/shop", seed=1)).title("Checkout")
+    (other := Transcript("/srv/shop", seed=1)).title("Checkout")
     for session in (other, t):
         session.turns()
         session.save()
