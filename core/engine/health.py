@@ -83,6 +83,10 @@ class Health(Struct, frozen=True):
         return any(finding.rule == "tip-jump" and finding.active for finding in self.findings)
 
     @property
+    def is_at_risk(self) -> bool:
+        return any(finding.rule == "resume-risk" and finding.active for finding in self.findings)
+
+    @property
     def doubtful_step(self) -> Finding | None:
         """A recent step back that may not have been the user's doing."""
         steps = (finding for finding in reversed(self.findings) if finding.rule == "rewind" and finding.active)

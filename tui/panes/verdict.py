@@ -74,6 +74,8 @@ class Verdict(Widget):
         if health.problem:
             return Content.styled(f"   {words.one_line(health.problem).capitalize()}.", "$warning")
         outlook = self.board.overview.outlook
+        if outlook.safe and health.is_at_risk:  # a verdict arrives a moment before its overview
+            return Content()
         style = "$dim" if outlook.safe is None else "$success" if outlook.safe else "bold $warning"
         summary = "needs a repair first" if outlook.safe and health.has_lost_branch else outlook.summary
         return Content.assemble(
