@@ -17,7 +17,7 @@ class Listed(NamedTuple):
 
     @property
     def in_trouble(self) -> bool:
-        return self.health is not None and self.health.verdict in ("warning", "alarm")
+        return self.health is not None and self.health.needs_attention
 
     def matches(self, text: str, *, faults_only: bool) -> bool:
         if faults_only and not self.in_trouble:

@@ -59,6 +59,10 @@ class Health(Struct, frozen=True):
         return "unknown" if self.problem or self.loading is not None or self.tip_line is None else "ok"
 
     @property
+    def needs_attention(self) -> bool:
+        return self.verdict in ("warning", "alarm")
+
+    @property
     def incidents(self) -> list[Incident]:
         """What needs attention first, worst first; then the rest, newest first."""
         groups: dict[object, list[Finding]] = {}

@@ -22,6 +22,11 @@ class Gap(Fact):
     cycle: bool
     cuts: bool = False  # the conversation went on from it
 
+    @property
+    def splits_history(self) -> bool:
+        """Something was said both before it and after it."""
+        return self.cuts and self.previous != NONE
+
 
 class Tree(Struct):
     # One value a row. Rows off the main thread keep depth 0.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..transcript.columns import NONE
-from ..transcript.entry import Call, Flag, Kind
+from ..transcript.entry import Call, Effect, Flag, Kind
 from .index import between
 from .session import Session, Span
 
@@ -50,6 +50,11 @@ def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:
     replies = {index.request[row] for row in rows}
     found = between(index.calls, min(rows), max(rows)) if rows else []
     return list({call.id: call for call in found if index.request[call.row] in replies}.values())
+
+
+def files_touched_on(session: Session, tip: int, fork: int) -> set[int]:
+    """The targets of the edits and writes after `fork` on the way to `tip`."""
+    return {call.target for call in calls_on(session, tip, fork) if call.effect in Effect.FILE_CHANGES}
 
 
 def branch_through(session: Session, row: int) -> int:

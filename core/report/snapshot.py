@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from .. import words
 from ..engine.health import Health
 from ..model.setup import current_setup
-from ..model.turns import calls_on, last_words, turn_at
+from ..model.turns import files_touched_on, last_words, turn_at
 from ..resume.clients import Client
 from ..rules.case import Case
 from ..rules.moves import Meaning, Move
 from ..rules.rule import Finding
 from ..transcript.columns import NONE
-from ..transcript.entry import Effect, Harm, Refusal
+from ..transcript.entry import Harm, Refusal
 from ..transcript.vocabulary import is_public
 from ..views.chain import draw_chain
 from ..views.overview import prediction_for
@@ -129,7 +129,7 @@ class _Snapshot:
         found += [
             (row, "gap", {"previous tip": gap.previous, "first after": row})
             for row, gap in tree.gaps.items()
-            if gap.cuts and gap.previous != NONE
+            if gap.splits_history
         ]
         return [
             {
@@ -166,12 +166,7 @@ class _Snapshot:
         case, findings = self.case, [found for found in self.health.findings if not found.subagent]
         jumps = [move for move in case.moves if move.meaning is Meaning.JUMP and not move.waiting]
         lost = [move.step for move in jumps if not move.undone][:_MOST_BREAKS]
-        edits = {
-            c.target
-            for s in lost
-            for c in calls_on(case.session, s.previous, s.fork)
-            if c.effect in Effect.FILE_CHANGES
-        }
+        edits = {file for step in lost for file in files_touched_on(case.session, step.previous, step.fork)}
         faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
         mended = [self.mended_at(found, case.moves) for found in faults]

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from .. import words
 from ..resume.clients import BRIDGE_SECONDS, client_for
-from ..transcript.columns import NONE
 from .case import Case
 from .rule import Finding, Rule
 
@@ -12,8 +11,8 @@ def find(case: Case) -> Iterator[Finding]:
     if case.session.is_subagent:
         return
     for row, gap in tree.gaps.items():
-        if not gap.cuts or gap.previous == NONE:
-            continue  # nothing was said after it, or nothing before
+        if not gap.splits_history:
+            continue
         turns = tree.turns[gap.previous]
         cause = "is linked in a circle" if gap.cycle else "goes on from an entry that is not in the file"
         bridged = not gap.cycle and _bridged(case, row, gap.previous)

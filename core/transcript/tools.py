@@ -128,8 +128,9 @@ def _outside_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
         return Effect.OTHER
     given = [words for key, value in arguments.items() if value not in (None, "", False) and (words := words_of(key))]
     keys = [words for words in given if words[-1] not in _QUALIFIERS]
-    said = _mode_words(arguments).union(tool, *keys)
-    has_body = any(words[-1] in _BODIES for words in keys) or {"replace", "content"} <= _mode_words(arguments)
+    modes = _mode_words(arguments)
+    said = modes.union(tool, *keys)
+    has_body = any(words[-1] in _BODIES for words in keys) or {"replace", "content"} <= modes
     has_version = any(_VERSIONS.intersection(words) for words in keys)
     return Effect.OVERWRITE if has_body and not has_version and not said & _PARTIAL else Effect.PATCH
 

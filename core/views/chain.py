@@ -91,9 +91,7 @@ def _beside(case: Case) -> dict[int, list[Link]]:
         if not any(other is not move and tree.leads_to(move.step.previous, other.step.previous) for other in worst):
             fork = tree.fork(move.step.previous, tree.tip)
             found[fork].append(_branch(case, move, fork))
-    breaks = [
-        row for row, gap in tree.gaps.items() if gap.cuts and gap.previous != NONE and not case.may_be_explained(row)
-    ]
+    breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not case.may_be_explained(row)]
     events = dict.fromkeys(breaks[-_EVENTS:], ("break", "link missing"))
     horizon = tree.turns[tree.tip] - _TAIL  # older ones are folded with their turns
     events |= {

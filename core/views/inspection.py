@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from .. import words
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import Turn, calls_on, is_answered, last_words, turn_at, turns_up
+from ..model.turns import Turn, files_touched_on, is_answered, last_words, turn_at, turns_up
 from ..model.workspace import Workspace
 from ..rules.case import Case
 from ..rules.moves import Meaning, Move
@@ -131,12 +131,7 @@ def _of_move(case: Case, move: Move, told: Inspection) -> Inspection:
     return told._replace(
         sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.graft)),
         lost=_answered(session, step.previous, step.fork),
-        since=_actions(
-            case,
-            step.row,
-            end,
-            {c.target for c in calls_on(session, step.previous, step.fork) if c.effect in Effect.FILE_CHANGES},
-        ),
+        since=_actions(case, step.row, end, files_touched_on(session, step.previous, step.fork)),
         spent=spent,
         repair_tip=case.tree.tip if move.meaning is Meaning.STRANDED else step.previous,
     )

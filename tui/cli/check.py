@@ -53,13 +53,13 @@ def run(options: Namespace) -> int:
         _report([health for health in healths if not health.problem], named=set(map(Path, options.targets)))
     elif not targets.failed:
         output.say(f"No sessions under {surroundings.homes[0]}")
-    return 2 if targets.failed else int(any(health.verdict in ("warning", "alarm") for health in healths))
+    return 2 if targets.failed else int(any(health.needs_attention for health in healths))
 
 
 def _report(healths: list[Health], named: set[Path]) -> None:
     """Among many sessions, the healthy are only counted, unless they were named."""
     for health in reversed(healths):  # the newest last, nearest the prompt
-        if len(healths) == 1 or health.verdict in ("warning", "alarm") or health.path in named:
+        if len(healths) == 1 or health.needs_attention or health.path in named:
             _describe(health, brief=len(healths) > 1)
     if len(healths) > 1:
         counts: Counter[str] = Counter(health.verdict for health in healths)

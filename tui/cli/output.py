@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tipwatch.core.errors import cause_of
+from tipwatch.core.errors import TipwatchError, cause_of
 from tipwatch.core.words import safe
 
 if TYPE_CHECKING:
@@ -47,7 +47,6 @@ def print_json(value: Any) -> None:
 
 def deliver(pieces: Iterable[bytes], out: Path | None, *, force: bool = False, keep: Iterable[Path] = ()) -> None:
     """To stdout, or to a file that is new. `force` replaces one, unless it is a transcript or among `keep`."""
-    from tipwatch.core.errors import TipwatchError
     from tipwatch.core.store.writing import drafting
 
     if out is None:

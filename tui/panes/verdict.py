@@ -55,7 +55,7 @@ class Verdict(Widget):
         return Content("\n").join(lines)
 
     def _verdict(self, health: Health, width: int) -> Content:
-        loud = health.verdict in ("warning", "alarm")
+        loud = health.needs_attention
         name = f"   {health.label.project} · {health.label.title}" if width - len(health.headline) >= 30 else ""
         left = Content.assemble(
             (f" {GLYPHS[health.verdict]} {health.headline}", "bold" if loud else f"bold {COLOURS[health.verdict]}"),

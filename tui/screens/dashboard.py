@@ -95,7 +95,7 @@ class Dashboard(Page):
                 )
             )
             self.alerts.focus()
-        alerted = self.health and self.health.verdict in ("warning", "alarm")
+        alerted = self.health and self.health.needs_attention
         follow = () if board.following or len(board.sessions) < 2 else (("f", "follow"),)
         self.keys.show(
             *((("d", "demo"),) if empty else (*(_ALERTED if alerted else ()), *_CALM[:4], *follow, *_CALM[4:])),
