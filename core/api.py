@@ -4,9 +4,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .engine.follower import read_whole
-from .engine.surroundings import Surroundings, next_client
-from .engine.watch import examine
+from .check.checker import examine
+from .check.environment import Surroundings, next_client
+from .check.follower import read_whole
 from .errors import TipwatchError
 from .report.contract import health_json, prediction_json
 from .resume import predict as resume

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tipwatch.core.engine.surroundings import Surroundings
-from tipwatch.core.engine.watch import examine
-from tipwatch.core.store import places
-from tipwatch.core.transcript import find
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.client import folders
+from tipwatch.core.store import paths
 from tipwatch.core.transcript.compose import Composer
 
 ROOT = Path(__file__).parent.parent
@@ -33,7 +33,9 @@ class Transcript(Composer):
 
     def __init__(self, folder, seed=0, **options):
         super().__init__(seed, folder=str(folder), **options)
-        self.path = find.projects_in(find.config_root()) / find.project_name(Path(folder)) / f"{self.session_id}.jsonl"
+        self.path = (
+            folders.projects_in(folders.config_root()) / folders.project_name(Path(folder)) / f"{self.session_id}.jsonl"
+        )
         self.number = 0
 
     def turns(self, count=1):
@@ -73,7 +75,7 @@ class Transcript(Composer):
         return self.path
 
     def register(self, pid=None):
-        (folder := find.config_root() / "sessions").mkdir(parents=True, exist_ok=True)
+        (folder := folders.config_root() / "sessions").mkdir(parents=True, exist_ok=True)
         (path := folder / f"{pid or os.getpid()}.json").write_bytes(self.registration(pid or os.getpid()))
         return path
 
@@ -101,8 +103,8 @@ def outline(findings):
 
 
 def write_settings(text):
-    places.settings_file().parent.mkdir(parents=True, exist_ok=True)
-    places.settings_file().write_text(text)
+    paths.settings_file().parent.mkdir(parents=True, exist_ok=True)
+    paths.settings_file().write_text(text)
 
 
 def run(*arguments, stdin=""):

@@ -3,16 +3,16 @@
 import io
 from contextlib import suppress
 
-from tipwatch.core.engine.surroundings import Surroundings
-from tipwatch.core.engine.watch import examine
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.environment import Surroundings
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import Session
+from tipwatch.core.reader.scan import scan
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.repair import repair
 from tipwatch.core.report.export import export
 from tipwatch.core.resume.clients import client_for
 from tipwatch.core.resume.predict import predict
-from tipwatch.core.transcript.scan import scan
 from tipwatch.core.views import browsing, comparison, details, inspection, overview
 
 ODD_VALUES = [

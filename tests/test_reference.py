@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from tests.builder import PROGRAM, SHARED, judge, needs_shared, outline
-from tipwatch.core.engine import follower
-from tipwatch.core.engine.surroundings import Surroundings
-from tipwatch.core.engine.watch import Watch
-from tipwatch.core.transcript.skeleton import skeleton_of
+from tipwatch.core.check import follower
+from tipwatch.core.check.checker import Watch
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.redact.skeleton import skeleton_of
 
 pytestmark = needs_shared
 FOLDERS = ["recorded", "reports", "public", "long"]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from tipwatch.core.engine.health import Health
+from tipwatch.core.check.health import Health
 from tipwatch.core.rules.rule import Finding
 
 

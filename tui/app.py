@@ -12,11 +12,11 @@ from textual.app import App
 from textual.binding import Binding
 from textual.message import Message
 
-from tipwatch.core.engine.board import Board
-from tipwatch.core.engine.health import Health
-from tipwatch.core.engine.monitor import Monitor
-from tipwatch.core.engine.watch import examine
-from tipwatch.core.rules.case import Case
+from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.health import Health
+from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.monitor.state import Board
 from tipwatch.core.words import safe
 
 from .alerting import Ringer, notify_desktop

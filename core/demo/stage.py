@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..engine.surroundings import Surroundings
+from ..check.environment import Surroundings
+from ..client import folders
 from ..settings import Settings
-from ..transcript import find
 from ..transcript.compose import Composer
 from . import story
 from .story import HOUR
@@ -49,9 +49,9 @@ class Demo:
         return Composer(seed, clock=time.time() - seconds_ago, folder=str(folder))
 
     def _path_of(self, session: Composer) -> Path:
-        folder = find.projects_in(self.root) / find.project_name(Path(session.folder))
+        folder = folders.projects_in(self.root) / folders.project_name(Path(session.folder))
         folder.mkdir(parents=True, exist_ok=True)
-        return folder / f"{session.session_id}{find.SUFFIX}"
+        return folder / f"{session.session_id}{folders.SUFFIX}"
 
     def _shelve(self, session: Composer) -> Path:
         path = self._path_of(session)

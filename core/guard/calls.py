@@ -3,17 +3,17 @@
 import time
 
 from .. import words
-from ..engine.follower import read_whole
-from ..engine.surroundings import Surroundings
+from ..analysis.analysis import Case
+from ..check.environment import Surroundings
+from ..check.follower import read_whole
+from ..client import hook_protocol
+from ..client.hook_protocol import Event
 from ..model.index import between
-from ..model.outside import Readings
-from ..rules.case import Case
+from ..model.mcp_reads import Readings
+from ..reader.columns import NONE
 from ..rules.repeated_work import Breaks
 from ..rules.stale_write import staleness
-from ..transcript import hookio
-from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect
-from ..transcript.hookio import Event
 from ..transcript.tools import describe
 
 _TRANSCRIPT_LAG = 1.0  # seconds by which the file may trail the client
@@ -54,8 +54,8 @@ def _stale_write(event: Event, case: Case, call: Call) -> bytes:
     facts = f'tipwatch: this replaces all of "{words.one_line(event.tool.target, 80)}", last seen {age}.'
     # If it has tried and could not read it, it is for the user to say.
     if case.settings.on_stale_write == "reread" and not _tried_since(case, read):
-        return hookio.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")
-    return hookio.stop_tool("ask", f"{facts} Anyone's edits since then would be lost.")
+        return hook_protocol.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")
+    return hook_protocol.stop_tool("ask", f"{facts} Anyone's edits since then would be lost.")
 
 
 def _tried_since(case: Case, read: Call) -> bool:
@@ -68,6 +68,6 @@ def _repeat(event: Event, case: Case, call: Call, place: int) -> bytes:
     if not earlier:
         return b""
     age = words.span(max(0.0, case.now - case.index.time[earlier.row]))
-    return hookio.stop_tool(
+    return hook_protocol.stop_tool(
         "ask", f"tipwatch: the same call succeeded {age} ago, before the last compaction or resume."
     )

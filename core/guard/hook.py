@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from ..client import hook_protocol
+from ..client.hook_protocol import Event
 from ..errors import TipwatchError
-from ..store import places
+from ..store import paths
 from ..store.journal import Ended, Held, Journal, Started
 from ..store.writing import open_private
-from ..transcript import hookio
 from ..transcript.entry import Effect
-from ..transcript.hookio import Event
 from ..transcript.tools import describe
 from ..words import count, iso, one_line
 
@@ -25,13 +25,13 @@ _GUARDED = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.CREATE, Effect.OVE
 
 def answer(read_input: Callable[[], bytes]) -> bytes:
     """What to print, which on a healthy session is nothing. The caller must exit without waiting for threads."""
-    event = within(2, lambda: hookio.read_event(read_input()))
+    event = within(2, lambda: hook_protocol.read_event(read_input()))
     if event is None:
         return b""
     output = within(event.seconds * _OWN_SHARE, lambda: _handle(event))
     if output is None and event.moment == "resume":
-        return hookio.tell_user(
-            f"tipwatch: could not check this resume; run `tipwatch check`. Why: {places.hook_log()}"
+        return hook_protocol.tell_user(
+            f"tipwatch: could not check this resume; run `tipwatch check`. Why: {paths.hook_log()}"
         )
     return output or b""
 
@@ -62,7 +62,7 @@ def within(seconds: float, work: Callable[[], Result]) -> Result | None:
 
 def log(text: str) -> None:
     with suppress(Exception):
-        path = places.hook_log()
+        path = paths.hook_log()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open_private(path, "w" if path.exists() and path.stat().st_size > _LOG_LIMIT else "a") as file:
             file.write(f"{iso(time.time())} {one_line(text, 500)}\n".encode())
@@ -70,7 +70,7 @@ def log(text: str) -> None:
 
 def _handle(event: Event) -> bytes:
     """The model and the rules are imported only for events that need them: most need a few milliseconds."""
-    journal = Journal(places.journals(), event.session_id)
+    journal = Journal(paths.journals(), event.session_id)
     match event.moment:
         case "prompt":
             return _on_prompt(event, journal)
@@ -98,7 +98,7 @@ def _on_prompt(event: Event, journal: Journal) -> bytes:
     if start is None or not start.turns_missing or (held := Held(f"{start.loaded} {start.turns_missing}")) in events:
         return b""
     journal.add(held)  # if this fails the prompt goes through, as it could never be let through later
-    return hookio.hold_prompt(
+    return hook_protocol.hold_prompt(
         f"tipwatch: held this prompt, and nothing was sent. {loss_in_words(start, event)} "
         "To go on without them, send the prompt again."
     )

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ..client import hook_protocol
 from ..errors import TipwatchError, cause_of
 from ..store.writing import drafting
-from ..transcript import hookio
 
 _OURS = re.compile(
     r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?:\.exe)?' | (?:[^\s']*[/\\])?tipwatch(?:\.exe)? )  # quoted, or bare
@@ -41,11 +41,13 @@ def plan_edit(path: Path, program: Path | None) -> Edit:
         settings = json.loads(text.strip() or "{}")
         if not isinstance(settings, dict):
             raise ValueError("it is not a JSON object")
-        changed = hookio.with_hooks(settings, _is_ours, _command(program, "hook"), _command(program, "statusline"))
+        changed = hook_protocol.with_hooks(
+            settings, _is_ours, _command(program, "hook"), _command(program, "statusline")
+        )
     except (OSError, RuntimeError, ValueError) as error:
         cause = cause_of(error) if isinstance(error, OSError) else str(error)
         raise TipwatchError(f"{path}: left alone, as it cannot be read as settings: {cause}") from None
-    status_line = hookio.status_command(changed)
+    status_line = hook_protocol.status_command(changed)
     return Edit(
         path,
         before,

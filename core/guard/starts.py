@@ -5,17 +5,17 @@ import time
 from msgspec.structs import replace
 
 from .. import words
-from ..engine.follower import read_whole
-from ..engine.surroundings import Surroundings
+from ..check.environment import Surroundings
+from ..check.follower import read_whole
+from ..client import hook_protocol, processes
+from ..client.hook_protocol import Event
 from ..errors import TipwatchError
 from ..model.session import Session
 from ..model.turns import turn_at
+from ..reader.columns import NONE
 from ..resume.clients import Client, client_for
 from ..resume.predict import Prediction, predict
 from ..store.journal import Journal, Started
-from ..transcript import hookio, registry
-from ..transcript.columns import NONE
-from ..transcript.hookio import Event
 from .hook import log, loss_in_words, size_of
 
 _FIRST_TO_SEND_TOKENS = (2, 1, 251)
@@ -23,7 +23,7 @@ _FIRST_TO_SEND_TOKENS = (2, 1, 251)
 
 def on_start(event: Event, journal: Journal) -> bytes:
     surroundings = Surroundings()
-    ancestors = registry.own_ancestors() if surroundings.processes else set()
+    ancestors = processes.own_ancestors() if surroundings.processes else set()
     others = sum(p.session_id == event.session_id and p.pid not in ancestors for p in surroundings.processes)
     start = Started(time.time(), size_of(event.transcript), others, resumed=event.moment == "resume")
     _record(journal, start)  # now, in case the check does not finish
@@ -38,7 +38,7 @@ def on_start(event: Event, journal: Journal) -> bytes:
         messages.append(
             "This session is already open in another process, and neither will see the other's turns. Close one."
         )
-    return hookio.tell_user("tipwatch: " + " ".join(messages)) if messages else b""
+    return hook_protocol.tell_user("tipwatch: " + " ".join(messages)) if messages else b""
 
 
 def _record(journal: Journal, start: Started) -> None:

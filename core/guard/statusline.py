@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 
 from .. import words
-from ..engine.surroundings import Surroundings
-from ..engine.watch import examine
+from ..check.checker import examine
+from ..check.environment import Surroundings
+from ..client.hook_protocol import Event
 from ..errors import TipwatchError
 from ..store.journal import Window
-from ..transcript.hookio import Event
 from ..views.details import cache_expiry
 
 _GLYPHS = {"warning": "▲", "alarm": "✖"}

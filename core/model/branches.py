@@ -4,7 +4,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from ..errors import TipwatchError
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from .session import Session
 
 _MOST = 20

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from ..transcript.batch import Batch
-from ..transcript.columns import NONE, Floats, Ints, column
+from ..reader.batch import Batch
+from ..reader.columns import NONE, Floats, Ints, column
 from ..transcript.entry import (
     Call,
     Command,

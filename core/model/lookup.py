@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..transcript.columns import NONE, Ints, place_of
+from ..reader.columns import NONE, Ints, place_of
 
 _SEARCHES = 40  # about as many as building the table would cost
 

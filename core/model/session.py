@@ -6,13 +6,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ..transcript.batch import Batch
-from ..transcript.columns import NONE
+from ..reader.batch import Batch
+from ..reader.columns import NONE
+from ..reader.source import Unreadable, open_transcript
 from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call, Flag, Kind, Request, key_of
-from ..transcript.peek import Label, label_for
-from ..transcript.source import Unreadable, open_transcript
 from .index import Index
+from .label import Label, label_for
 from .tree import Tree
 
 Landmark = tuple[int, int, int]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Effect, Flag, Kind, Request
 from .index import any_between, between
 from .session import Session

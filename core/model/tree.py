@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from ..transcript.columns import NONE, Ints, column
+from ..reader.columns import NONE, Ints, column
 from ..transcript.entry import Fact, Flag, Kind
 from .index import MISSING, Index
 from .step import Step

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Flag, Kind
 from .index import between
 from .session import Session, Span

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from ..model.session import Session
 from ..model.workspace import Workspace
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Outcome
-from ..transcript.work import commit_in, link_in
+from ..transcript.tool_results import commit_in, link_in
 
 _CHECK = re.compile(
     r"(?:^|[;&|(\n]|\b(?:run|exec|npx)\b|-m\b)[ \t]{0,9}(?:\w+=\S* )*(?:\S{0,200}/)?"

@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ..client import folders
 from ..errors import TipwatchError
 from ..model.branches import other_branches
 from ..model.index import between
 from ..model.session import Session
 from ..model.turns import calls_on
 from ..model.workspace import Workspace
-from ..transcript import find
 from ..transcript.entry import Call, Effect, Kind
-from ..transcript.work import FileChange, backups_in, file_change
+from ..transcript.tool_results import FileChange, backups_in, file_change
 
 
 class Changed(NamedTuple):
@@ -157,7 +157,7 @@ class History:
     def _find_backups(self) -> dict[Path, float]:
         session = self.session
         folder = next(
-            (f for f in find.companions_of(session.path, session.id) if f.parent.name == "file-history"), None
+            (f for f in folders.companions_of(session.path, session.id) if f.parent.name == "file-history"), None
         )
         if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (never raises)
             return {}

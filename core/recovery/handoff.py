@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from .. import words
-from ..engine.health import Health
+from ..analysis.analysis import Case
+from ..analysis.repair_plan import good_tip
+from ..check.health import Health
 from ..model.branches import other_branches
-from ..model.outside import held_reads
+from ..model.mcp_reads import held_reads
 from ..model.turns import calls_on, is_answered, last_words, turns_up
 from ..model.workspace import Workspace
-from ..report.text import code, excerpt, plain
-from ..rules.case import Case
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
+from ..redact.text import code, excerpt, plain
 from ..transcript.entry import Call, Effect, Kind
 from .evidence import Evidence, gather, side_effect
 from .ledger import Task, build_ledger
-from .plan import good_tip
 
 _MOST = 10  # items in a list
 _STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck")

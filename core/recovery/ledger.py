@@ -9,9 +9,9 @@ from msgspec import Struct
 from ..model.session import Session
 from ..model.turns import Turn, calls_on, is_answered, last_words, turns_up
 from ..model.workspace import Workspace
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Flag, Kind, Outcome
-from ..transcript.work import TaskNote, task_notes
+from ..transcript.tool_results import TaskNote, task_notes
 from .evidence import Evidence, gather
 
 State = Literal["pending", "in progress", "done", "blocked", "needs review"]

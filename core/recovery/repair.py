@@ -12,22 +12,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import words
-from ..engine.follower import read_whole
-from ..engine.health import Health
+from ..analysis.analysis import Case
+from ..analysis.repair_plan import Plan, good_tip, plan_copy
+from ..check.follower import read_whole
+from ..check.health import Health
+from ..client import folders
 from ..errors import TipwatchError, cause_of
 from ..model.branches import Branch, linked_row_near, other_branches
 from ..model.session import Session
 from ..model.window import STANDARD, is_long_by_default
+from ..reader.columns import NONE
+from ..redact.vocabulary import UUID, is_public
 from ..resume.clients import CHANGES, Client, client_for
 from ..resume.predict import predict
-from ..rules.case import Case
 from ..store.writing import DRAFT_SUFFIX, drafting
-from ..transcript import find
-from ..transcript.columns import NONE
 from ..transcript.entry import Kind
 from ..transcript.rewrite import Rewriter, checkpoint_owner
-from ..transcript.vocabulary import UUID, is_public
-from .plan import Plan, good_tip, plan_copy
 
 _MENDED = ("tip-jump", "resume-risk", "stuck", "broken-chain", "stranded-reply")
 _VERBS = {"broken link": "Mended", "stranded reply": "Put back", "parallel result": "Put back"}
@@ -59,7 +59,7 @@ def repair(health: Health, case: Case, tip: int = NONE, out: Path | None = None,
     if tip == NONE or (tip := case.tree.said[tip]) == NONE:
         raise TipwatchError(f"{session.path}: there is no conversation up to that point")
     session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
-    path = out or session.path.with_name(session_id + find.SUFFIX)
+    path = out or session.path.with_name(session_id + folders.SUFFIX)
     title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
     plan, rewriter = plan_copy(case, tip), Rewriter(session_id)
     if not plan.rows:
@@ -105,7 +105,7 @@ def _write(session: Session, path: Path, session_id: str, lines: Iterator[bytes]
             draft.writelines(lines)
             draft.flush()
             _verify(read_whole(Path(draft.name), saving=False), session.path)
-            companions = find.companions_of(session.path, session.id), find.companions_of(path, session_id)
+            companions = folders.companions_of(session.path, session.id), folders.companions_of(path, session_id)
             for old, new in zip(*companions, strict=False):
                 if old.is_dir() and not new.exists():
                     undo.callback(shutil.rmtree, new, ignore_errors=True)
@@ -159,8 +159,8 @@ def _notes(case: Case, path: Path, session_id: str, title: str, edited: bool) ->
         notes.append(f'In VS Code, pick "{title}" from the past conversations.')
     if path.stem != session_id or path.absolute().parent.parent.name != "projects":
         notes.append(
-            f"To resume it, put it in the project's folder under {find.projects_in(find.config_root())} "
-            f"as {session_id}{find.SUFFIX}."
+            f"To resume it, put it in the project's folder under {folders.projects_in(folders.config_root())} "
+            f"as {session_id}{folders.SUFFIX}."
         )
     open_now = f"{words.count(case.processes, 'process has', 'processes have')} it open now. " if case.processes else ""
     notes.append(f"Close any Claude Code that still has the old session. {open_now}".strip())

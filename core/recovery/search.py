@@ -7,17 +7,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from ..engine.follower import read_whole
+from ..check.follower import read_whole
+from ..client import folders
 from ..errors import TipwatchError
+from ..model.label import Label, peek
 from ..model.session import Session
-from ..transcript import find
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
+from ..reader.sift import sift
+from ..reader.source import Unreadable, open_transcript
 from ..transcript.content import Content
 from ..transcript.entry import Kind
 from ..transcript.parse import parse_line
-from ..transcript.peek import Label, peek
-from ..transcript.sift import sift
-from ..transcript.source import Unreadable, open_transcript
 from ..words import safe
 
 Role = Literal["user", "assistant", "tool"]
@@ -89,7 +89,7 @@ def search(
     for path in paths:
         label = peek(path)
         if query.project.lower() in f"{label.project}\n{path.parent.name}".lower():
-            for each in (path, *find.subagents_of(path)):
+            for each in (path, *folders.subagents_of(path)):
                 try:
                     yield from _search_file(each, label, query, pattern, saving)
                 except Unreadable as error:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from .. import words
-from ..engine.health import Health
+from ..check.health import Health
 from ..model.session import Session
+from ..reader.columns import NONE
 from ..resume.predict import Prediction
 from ..rules.rule import Finding
-from ..transcript.columns import NONE
 
 Json = dict[str, Any]
 SCHEMA = 1

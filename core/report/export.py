@@ -8,16 +8,16 @@ import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .. import words
-from ..engine.health import Health
+from ..analysis.analysis import Case
+from ..check.health import Health
 from ..errors import TipwatchError
+from ..reader.source import open_transcript
+from ..redact.skeleton import skeleton_of
+from ..redact.text import plain
 from ..resume.clients import Client
-from ..rules.case import Case
-from ..transcript.skeleton import skeleton_of
-from ..transcript.source import open_transcript
 from .contract import Json
 from .drawing import branch_drawing, context_chart
 from .snapshot import take_snapshot
-from .text import plain
 
 SUFFIXES = {"json": ".json", "md": ".md", "html": ".html", "skeleton": ".jsonl"}
 

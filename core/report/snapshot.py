@@ -8,21 +8,21 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from .. import words
-from ..engine.health import Health
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning, Move
+from ..check.health import Health
 from ..model.setup import current_setup
 from ..model.turns import files_touched_on, last_words, turn_at
+from ..reader.columns import NONE
+from ..redact.text import excerpt
+from ..redact.vocabulary import is_public
 from ..resume.clients import Client
-from ..rules.case import Case
-from ..rules.moves import Meaning, Move
 from ..rules.rule import Finding
-from ..transcript.columns import NONE
 from ..transcript.entry import Harm, Refusal
-from ..transcript.vocabulary import is_public
 from ..views.chain import draw_chain
 from ..views.overview import prediction_for
 from ..views.timeline import context_timelines
 from .contract import Json, finding_json
-from .text import excerpt
 
 SNAPSHOT_SCHEMA = 1
 WITHHELD = "(withheld)"

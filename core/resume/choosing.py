@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
-from ..transcript.columns import NONE
-from .reading import Reading
+from ..reader.columns import NONE
+from .client_tree import Reading
 
 Basis = Literal["clock", "file order", "pointer"]
 

@@ -4,7 +4,7 @@ a full prediction at every step would be quadratic."""
 from ..model.index import any_between
 from ..model.session import Session
 from ..model.step import Step
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .clients import client_for
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ..model.index import between
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Kind
 from .choosing import descendants
+from .client_tree import Reading
 from .clients import BRIDGE_SECONDS
-from .reading import Reading
 
 _FROM_THE_USER = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from .. import words
 from ..model.session import Session
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .choosing import Basis, choose_tip
+from .client_tree import Reading
 from .clients import Client
 from .loading import Load, load
-from .reading import Reading
 
 _CHOICES: dict[Basis, str] = {
     "clock": "it takes the entry with the newest timestamp, on line {line:,}",

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from .. import words
+from ..analysis.analysis import Case
 from ..resume.clients import BRIDGE_SECONDS, client_for
-from .case import Case
 from .rule import Finding, Rule
 
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from .case import Case
+from ..analysis.analysis import Case
+from ..analysis.streaks import find_streaks
 from .rule import Finding, Rule
-from .streaks import find_streaks
 
 
 def find(case: Case) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ..analysis.analysis import Case
 from ..model.index import between
-from .case import Case
 from .rule import Finding, Rule, runs_of
 
 

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from .. import words
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
 from ..model.index import any_between
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Flag, Request
-from .case import Case
-from .moves import Meaning
 from .rule import Finding, Rule
 
 _LEAST_WITH_CAUSE, _LEAST_WITHOUT = 15_000, 30_000

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from .case import Case
+from ..analysis.analysis import Case
 from .rule import Finding, Rule
 
 

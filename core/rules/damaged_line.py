@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from .. import words
+from ..analysis.analysis import Case
+from ..reader.scan import LINE_LIMIT
 from ..transcript.entry import Harm
-from ..transcript.scan import LINE_LIMIT
-from .case import Case
 from .rule import Finding, Rule, runs_of
 
 _HARMS: dict[Harm, str] = {

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
+from ..analysis.analysis import Case
 from ..model.window import model_key
-from .case import Case
 from .rule import Finding, Rule
 
 

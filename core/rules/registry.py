@@ -4,8 +4,8 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
+from ..analysis.analysis import Case
 from ..store.journal import Acknowledged
-from .case import Case
 from .rule import Finding, Rule
 
 _MODULES = (

@@ -1,8 +1,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..analysis.analysis import Case
 from ..transcript.entry import Call, Effect, Outcome
-from .case import Case
 from .rule import Finding, Rule
 
 _WITHIN = 1800  # seconds

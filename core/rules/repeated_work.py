@@ -2,11 +2,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
 
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
 from ..model.index import any_between
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Kind, Outcome
-from .case import Case
-from .moves import Meaning
 from .rule import Finding, Rule
 
 _MAKES_NEW_WORK = (*Effect.FILE_CHANGES, Effect.ALTER, Effect.DELEGATE)

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
 from ..model.index import any_between
+from ..reader.columns import NONE
 from ..resume.clients import client_for
 from ..resume.landing import rewound_by_hand
 from ..resume.predict import Prediction
-from ..transcript.columns import NONE
 from ..transcript.entry import Flag, Kind
-from .case import Case
-from .moves import Meaning
 from .rule import Finding, Rule
 
 _PRESUMED_ALIVE = 60  # seconds after a write, for a process that is not on the client's list

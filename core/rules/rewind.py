@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from .. import words
-from .case import Case
-from .moves import Meaning, Move
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning, Move
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
 

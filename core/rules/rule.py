@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
 
+from ..reader.columns import NONE
 from ..settings import Level
-from ..transcript.columns import NONE
 from ..words import one_line
 
 if TYPE_CHECKING:
-    from .case import Case
+    from ..analysis.analysis import Case
 
 RANK: dict[str, int] = {"notice": 0, "warning": 1, "alarm": 2}
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from ..analysis.analysis import Case
 from ..model.setup import Change
-from .case import Case
 from .rule import Finding, Rule
 
 _ADVICE = {

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from .case import Case
+from ..analysis.analysis import Case
 from .rule import Finding, Rule
 
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from .. import words
+from ..analysis.analysis import Case
 from ..model.index import any_between
-from ..model.outside import Readings
+from ..model.mcp_reads import Readings
 from ..transcript.entry import Call, Effect, Outcome
-from .case import Case
 from .rule import Finding, Rule
 
 _LOCAL = (Effect.READ, Effect.EDIT, Effect.WRITE)

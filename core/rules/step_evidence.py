@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..analysis.analysis import Case
 from ..model.step import Step
-from ..transcript.columns import NONE
-from .case import Case
+from ..reader.columns import NONE
 
 
 def step_evidence(case: Case, step: Step) -> dict[str, Any]:

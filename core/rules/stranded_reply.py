@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from .case import Case
-from .moves import Meaning
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
 from .rule import Finding, Rule
 
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from ..analysis.analysis import Case
 from ..transcript.entry import Flag, Kind, Refusal
-from .case import Case
 from .rule import Finding, Rule
 
 _ERRORS: dict[Refusal, str] = {

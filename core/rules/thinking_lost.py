@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from .. import words
+from ..analysis.analysis import Case
+from ..analysis.streaks import find_streaks
 from ..model.index import between
-from .case import Case
 from .rule import Finding, Rule
-from .streaks import find_streaks
 
 _RECORDS = {
     "cleared": "The API is clearing earlier reasoning",

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import words
-from .case import Case
-from .moves import Meaning
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
 

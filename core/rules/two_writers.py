@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..transcript.columns import NONE
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
+from ..reader.columns import NONE
 from ..transcript.entry import Flag
-from .case import Case
-from .moves import Meaning
 from .rule import Finding, Rule
 
 _STILL_BOTH = 300  # seconds after a switch for which both are assumed to run, where no list of processes says

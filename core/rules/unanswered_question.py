@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from ..analysis.analysis import Case
 from ..model.index import between
 from ..transcript.entry import Effect, Outcome
-from .case import Case
 from .rule import Finding, Rule
 
 _WRITES = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)

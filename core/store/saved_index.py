@@ -16,9 +16,9 @@ from ..errors import TipwatchError
 from ..model.index import Index
 from ..model.session import Session
 from ..model.tree import Tree
-from ..transcript.columns import pack, unpack
-from ..transcript.tail import Bookmark
-from . import places
+from ..reader.checkpoint import Bookmark
+from ..reader.columns import pack, unpack
+from . import paths
 from .writing import drafting
 
 BUDGET = 512 << 20
@@ -57,7 +57,7 @@ def save(session: Session, bookmark: Bookmark) -> None:
 
 
 def _place(path: Path) -> Path:
-    return places.saved_indexes() / xxh3_128_hexdigest(os.fsencode(path.resolve()))
+    return paths.saved_indexes() / xxh3_128_hexdigest(os.fsencode(path.resolve()))
 
 
 def _header(body: bytes | memoryview) -> bytes:
@@ -68,7 +68,9 @@ def _header(body: bytes | memoryview) -> bytes:
 def _code_version() -> bytes:
     """Changes with any of the code that builds the model, so that no one has to remember to raise a number."""
     core = Path(__file__).parent.parent
-    sources = sorted([Path(__file__), *core.glob("transcript/*.py"), *core.glob("model/*.py")])
+    sources = sorted(
+        [Path(__file__), *core.glob("transcript/*.py"), *core.glob("reader/*.py"), *core.glob("model/*.py")]
+    )
     return xxh3_64_digest(b"".join(source.read_bytes() for source in sources) + sys.byteorder.encode())
 
 

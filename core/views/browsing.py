@@ -8,7 +8,7 @@ from ..model.branches import linked_row_near, other_branches
 from ..model.index import between
 from ..model.session import Session, Span
 from ..model.turns import Turn, branch_through, turn_at, turns_up
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.decode import load
 from ..transcript.entry import Kind
 

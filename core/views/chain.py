@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from .. import words
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning, Move
 from ..model.session import Span
 from ..model.turns import Turn, is_answered, turn_at, turns_up
-from ..rules.case import Case
-from ..rules.moves import Meaning, Move
-from ..transcript.columns import NONE
+from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 
 _FORKS, _EVENTS = 12, 20

@@ -8,12 +8,12 @@ from statistics import median, quantiles
 from typing import NamedTuple
 
 from ..model.index import between
+from ..model.label import Label
 from ..model.session import Session
 from ..model.setup import current_setup
 from ..model.window import model_key
 from ..resume.clients import parse_version
 from ..transcript.entry import Effect, Flag, Outcome
-from ..transcript.peek import Label
 
 # Each measure's name, and how to write its value.
 MEASURES = {

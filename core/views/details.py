@@ -5,10 +5,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .. import words
+from ..analysis.analysis import Case
 from ..model.cache import lifetime
-from ..model.outside import held_reads
+from ..model.mcp_reads import held_reads
 from ..model.setup import Change, current_setup
-from ..rules.case import Case
 from .timeline import Mark, Timeline, squeezed, timeline
 
 _RECENT = 500  # requests

@@ -3,15 +3,15 @@
 from typing import Any, NamedTuple
 
 from .. import words
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning, Move
 from ..model.index import between
 from ..model.session import Session
 from ..model.turns import Turn, files_touched_on, is_answered, last_words, turn_at, turns_up
 from ..model.workspace import Workspace
-from ..rules.case import Case
-from ..rules.moves import Meaning, Move
+from ..reader.columns import NONE
 from ..rules.registry import RULES
 from ..rules.rule import Finding
-from ..transcript.columns import NONE
 from ..transcript.entry import Call, Effect
 
 _MOST_ACTIONS = 200

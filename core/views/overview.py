@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from .. import words
+from ..analysis.analysis import Case
+from ..reader.columns import NONE
 from ..resume.clients import Client
 from ..resume.predict import Prediction, predict
-from ..rules.case import Case
 from ..rules.resume_risk import in_passing
-from ..transcript.columns import NONE
 from .chain import Link, draw_chain
 from .timeline import Timeline, context_timelines, squeezed
 

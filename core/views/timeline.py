@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from ..rules.case import Case
-from ..rules.moves import Meaning
+from ..analysis.analysis import Case
+from ..analysis.moves import Meaning
 from ..transcript.entry import Request
 
 ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all

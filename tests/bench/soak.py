@@ -15,8 +15,8 @@ import psutil
 
 from tests.builder import Transcript, judge, outline
 from tests.rules.examples import EXAMPLES
-from tipwatch.core.engine.monitor import Monitor
-from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
 FAULTS = [build for rule, build in EXAMPLES.items() if rule != "two-writers"]

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from tests.builder import HOUR, run, write_settings
+from tipwatch.core.client import hook_protocol
 from tipwatch.core.guard import hook, starts
-from tipwatch.core.store import places
-from tipwatch.core.transcript import hookio
+from tipwatch.core.store import paths
 
 
 def event(t, name, **fields):
@@ -60,7 +60,7 @@ def test_a_healthy_session_hears_nothing(t):
     t.turns(2)
     said = [answer(t, "SessionEnd"), resume(t), answer(t, "UserPromptSubmit"), before(t, "Bash", command="git push")]
     assert said == [None] * 4
-    assert not places.hook_log().exists()
+    assert not paths.hook_log().exists()
 
 
 def test_it_warns_of_another_process_and_not_of_its_own(t):
@@ -101,18 +101,18 @@ def test_after_a_compaction_it_reminds_and_asks_before_a_repeat(t):
 
 def test_a_resume_that_could_not_be_checked_says_so_and_holds_nothing(t, monkeypatch):
     t.exit(t.abandon()[0])
-    monkeypatch.setitem(hookio.LISTENED_FOR, "SessionStart", ("", 0.2))
+    monkeypatch.setitem(hook_protocol.LISTENED_FOR, "SessionStart", ("", 0.2))
     monkeypatch.setattr(starts, "_check", lambda *_: time.sleep(600))
     assert "could not check" in resume(t)["systemMessage"]
     assert answer(t, "UserPromptSubmit") is None
-    assert "gave up" in places.hook_log().read_text()
+    assert "gave up" in paths.hook_log().read_text()
 
 
 @pytest.mark.parametrize(("arguments", "stdin"), [([], ""), ([], "[1]"), ([], "{"), (["--wrong"], "{}")])
 def test_it_fails_open(arguments, stdin):
     done = run("hook", *arguments, stdin=stdin)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert places.hook_log().read_text()
+    assert paths.hook_log().read_text()
 
 
 def test_the_status_line_shows_the_verdict_and_saves_the_window(t):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.builder import PROGRAM, run
+from tipwatch.core.client import folders
 from tipwatch.core.guard.install import apply_edit, plan_edit
-from tipwatch.core.transcript import find
 
 THEIRS = {
     "model": "opus",
@@ -17,8 +17,8 @@ THEIRS = {
 
 @pytest.fixture
 def settings():
-    find.config_root().mkdir()
-    return find.config_root() / "settings.json"
+    folders.config_root().mkdir()
+    return folders.config_root() / "settings.json"
 
 
 def test_install_and_uninstall_leave_everything_else_as_it_was(settings):

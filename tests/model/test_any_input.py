@@ -11,7 +11,7 @@ from tests.builder import Transcript, judge
 from tests.hostile import ODD_VALUES, assert_same_in_pieces, places_in, survive
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.check.follower import read_whole
 from tipwatch.core.resume.clients import client_for
 from tipwatch.core.views.overview import overview
 

@@ -2,9 +2,9 @@ import subprocess
 from pathlib import Path
 
 from tests.builder import needs_git, run, run_json
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.check.follower import read_whole
+from tipwatch.core.client import folders
 from tipwatch.core.recovery.files import History
-from tipwatch.core.transcript import find
 from tipwatch.core.transcript.rewrite import timestamp
 
 
@@ -36,7 +36,7 @@ def test_a_backup_gives_the_start_and_its_line_ends(t):
     start = t.prompt("Go")
     backup = {"backupFileName": "ab@v1", "backupTime": timestamp(int(t.clock + 15) * 1000)}
     t.note("file-history-delta", trackingPath="a.txt", backup=backup)
-    (folder := find.companions_of(t.path, t.session_id)[1]).mkdir(parents=True)
+    (folder := folders.companions_of(t.path, t.session_id)[1]).mkdir(parents=True)
     (folder / "ab@v1").write_bytes(b"one\r\ntwo\r\n")
     edit(t, "one\ntwo", "1\n2")
     assert (at(t, start).content, at(t).content) == (b"one\r\ntwo\r\n", b"1\r\n2\r\n")

@@ -14,10 +14,10 @@ from tests.builder import DAY, judge, records_of, run, run_json
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
 from tipwatch.core import api
+from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery import repair as repairing
 from tipwatch.core.recovery.repair import repair
-from tipwatch.core.transcript import find
 
 CHAIN_RULES = {"tip-jump", "rewind", "broken-chain", "stranded-reply", "two-writers", "damaged-line", "duplicate-entry"}
 IMAGE = {"type": "image", "source": {"data": "AAAA"}}
@@ -150,13 +150,13 @@ def test_the_copy_has_a_title_and_its_own_folders(t):
     t.records.append({"type": "file-history-snapshot", "messageId": prompt, "snapshot": {"messageId": prompt}})
     t.link("attachment", attachment={"type": "queued_command"})
     t.reply("Done", entrypoint="claude-vscode")
-    for folder in find.companions_of(t.save(), t.session_id):
+    for folder in folders.companions_of(t.save(), t.session_id):
         folder.mkdir(parents=True)
         (folder / "kept").touch()
     done = repaired(t)
     kinds = ["user", "file-history-snapshot", "attachment", "assistant", "custom-title"]
     assert [record["type"] for record in records_of(done.path)] == kinds
-    assert all((folder / "kept").exists() for folder in find.companions_of(done.path, done.session_id))
+    assert all((folder / "kept").exists() for folder in folders.companions_of(done.path, done.session_id))
     assert 'pick "Paging (repaired)"' in done.notes[0]
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.builder import PROGRAM, judge, outline, run, run_json, write_settings
 from tipwatch.core import api
-from tipwatch.core.engine.settings_file import load_settings
+from tipwatch.core.check.settings_file import load_settings
 from tipwatch.core.rules.registry import RULES
 from tipwatch.tui import cli
 

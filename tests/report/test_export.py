@@ -8,8 +8,8 @@ import pytest
 from tests.builder import judge, outline, run
 from tests.hostile import places_in
 from tests.rules.examples import EXAMPLES
+from tipwatch.core.redact.text import excerpt
 from tipwatch.core.report.export import SUFFIXES, export
-from tipwatch.core.report.text import excerpt
 from tipwatch.core.resume.clients import client_for
 
 SCHEMA = json.loads(files("tipwatch.core.report").joinpath("snapshot.schema.json").read_text())

@@ -2,7 +2,7 @@ import pytest
 
 from tests.lab import corpus
 from tipwatch.core import api
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.check.follower import read_whole
 from tipwatch.core.report.contract import prediction_json
 from tipwatch.core.resume.clients import OLDEST_MEASURED, client_for, parse_version
 from tipwatch.core.resume.predict import predict

@@ -1,10 +1,10 @@
 import pytest
 
 from tests.builder import ROOT, outline, write_settings
-from tests.rules import manual
 from tests.rules.examples import EXAMPLES
-from tipwatch.core.engine.surroundings import Surroundings
-from tipwatch.core.engine.watch import Watch
+from tests.tools import manual
+from tipwatch.core.check.checker import Watch
+from tipwatch.core.check.environment import Surroundings
 from tipwatch.core.rules.registry import RULES
 
 every_rule = pytest.mark.parametrize("rule", RULES)

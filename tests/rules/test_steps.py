@@ -5,8 +5,8 @@ import os
 import pytest
 
 from tests.builder import DAY, write_settings
-from tipwatch.core.engine.surroundings import Surroundings
-from tipwatch.core.engine.watch import Watch
+from tipwatch.core.check.checker import Watch
+from tipwatch.core.check.environment import Surroundings
 from tipwatch.core.store.journal import Started
 
 MARKER = {"leafUuid": "00000000-0000-0000-0000-000000000000", "explicit": True}

@@ -4,9 +4,9 @@ import os
 import pytest
 
 from tests.builder import judge, outline
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.check.follower import read_whole
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.transcript import scan
+from tipwatch.core.reader import scan
 from tipwatch.core.transcript.entry import Kind
 from tipwatch.core.transcript.parse import parse_line
 

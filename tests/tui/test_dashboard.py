@@ -8,9 +8,9 @@ from textual import events
 
 from tests.builder import Transcript, write_settings
 from tests.rules.examples import EXAMPLES
+from tipwatch.core.check.environment import Surroundings
 from tipwatch.core.demo.stage import Demo
-from tipwatch.core.engine.monitor import Monitor
-from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
 HOSTILE = "[/nope] [@click=app.quit]x \x1b]0;t\x07 画面😀"

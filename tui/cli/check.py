@@ -11,13 +11,13 @@ from collections import Counter
 from pathlib import Path
 
 from tipwatch.core import words
-from tipwatch.core.engine.health import Health
-from tipwatch.core.engine.watch import examine
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.health import Health
+from tipwatch.core.model.label import label_for
+from tipwatch.core.reader.source import Unreadable
 from tipwatch.core.report.contract import SCHEMA, health_json
 from tipwatch.core.rules.registry import RULES
 from tipwatch.core.rules.rule import Finding
-from tipwatch.core.transcript.peek import label_for
-from tipwatch.core.transcript.source import Unreadable
 from tipwatch.tui.glyphs import GLYPHS, glyph_of
 
 from . import output

@@ -8,7 +8,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tipwatch.core.engine.follower import read_each, read_whole
+from tipwatch.core.check.follower import read_each, read_whole
 from tipwatch.core.report.contract import SCHEMA
 from tipwatch.core.views.comparison import Comparison, Profile, compare
 from tipwatch.tui.comparing import sections

@@ -13,12 +13,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from difflib import get_close_matches
 
-from tipwatch.core.engine.monitor import Monitor
-from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.reader.source import open_transcript
 from tipwatch.core.rules.registry import RULES
-from tipwatch.core.transcript import find
-from tipwatch.core.transcript.source import open_transcript
 
 from . import COMMANDS, parser_for
 from .options import add_target, add_window, surroundings_for
@@ -71,7 +71,7 @@ def monitor_for(target: str | None, surroundings: Surroundings, *, alone: bool =
     homes = surroundings.homes
     if not target:
         return Monitor(surroundings, homes)
-    place = find.locate(target, homes).absolute()
+    place = folders.locate(target, homes).absolute()
     if place.is_dir():
         return Monitor(surroundings, [place])
     open_transcript(place).close()

@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tipwatch.core.demo.stage import Demo
-from tipwatch.core.engine.monitor import Monitor
+from tipwatch.core.monitor.monitor import Monitor
 
 from .dashboard import need_a_terminal
 

@@ -8,8 +8,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tipwatch.core.engine.surroundings import next_client
-from tipwatch.core.engine.watch import examine
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.environment import next_client
 from tipwatch.core.report.export import SUFFIXES, export
 
 from . import output

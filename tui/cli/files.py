@@ -11,7 +11,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
-from tipwatch.core.engine.follower import read_whole
+from tipwatch.core.check.follower import read_whole
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import Session

@@ -10,7 +10,7 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
-from tipwatch.core.engine.watch import examine
+from tipwatch.core.check.checker import examine
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.words import safe

@@ -12,9 +12,9 @@ import sysconfig
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from tipwatch.core.client import folders, hook_protocol
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.guard.install import apply_edit, plan_edit
-from tipwatch.core.transcript import find, hookio
 
 from . import output
 
@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
 def change_settings(options: Namespace, program: Path | None) -> int:
     if options.project and not options.project.is_dir():
         raise TipwatchError(f"{options.project}: no such folder")
-    edit = plan_edit(hookio.settings_file(find.config_root(), options.project), program)
+    edit = plan_edit(hook_protocol.settings_file(folders.config_root(), options.project), program)
     if edit.after == edit.before:
         output.say(f"{'Already installed' if program else 'Not installed'} in {edit.path}. Nothing to change.")
         return 0

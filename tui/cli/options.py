@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tipwatch.core.engine.settings_file import load_settings
-from tipwatch.core.engine.surroundings import Surroundings
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.settings_file import load_settings
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
 

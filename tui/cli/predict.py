@@ -8,15 +8,15 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
-from tipwatch.core.engine.follower import read_whole
-from tipwatch.core.engine.surroundings import next_client
+from tipwatch.core.check.environment import next_client
+from tipwatch.core.check.follower import read_whole
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import other_branches
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
+from tipwatch.core.reader.columns import NONE
 from tipwatch.core.report.contract import SCHEMA, prediction_json
 from tipwatch.core.resume.predict import Prediction, predict
-from tipwatch.core.transcript.columns import NONE
 
 from . import output
 from .options import Targets, add_client, add_json, add_targets, surroundings_for

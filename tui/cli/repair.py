@@ -10,14 +10,14 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
-from tipwatch.core.engine.surroundings import next_client
-from tipwatch.core.engine.watch import examine
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.environment import next_client
 from tipwatch.core.model.branches import Branch, find_row, other_branches
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
+from tipwatch.core.reader.columns import NONE
 from tipwatch.core.recovery.repair import Repair, needs_repair, repair
 from tipwatch.core.report.contract import SCHEMA
-from tipwatch.core.transcript.columns import NONE
 
 from . import output
 from .options import add_client, add_json, add_out, add_target, surroundings_for

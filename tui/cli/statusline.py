@@ -10,9 +10,9 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
+from tipwatch.core.client.hook_protocol import read_event
 from tipwatch.core.guard.hook import within
 from tipwatch.core.guard.statusline import status_line
-from tipwatch.core.transcript.hookio import read_event
 
 _PATIENCE = 20  # seconds
 

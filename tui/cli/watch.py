@@ -10,10 +10,10 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tipwatch.core.engine.health import Health
+from tipwatch.core.check.health import Health
+from tipwatch.core.reader.source import Unreadable
 from tipwatch.core.report.contract import finding_json
 from tipwatch.core.rules.rule import Finding
-from tipwatch.core.transcript.source import Unreadable
 from tipwatch.tui.glyphs import glyph_of
 
 from . import output

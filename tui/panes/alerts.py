@@ -8,8 +8,8 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from tipwatch.core import words
-from tipwatch.core.engine.board import Board
-from tipwatch.core.engine.health import Incident
+from tipwatch.core.check.health import Incident
+from tipwatch.core.monitor.state import Board
 
 from ..glyphs import glyph_of
 from ..themes import COLOURS

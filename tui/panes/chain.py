@@ -5,7 +5,7 @@ import time
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.engine.board import Board
+from tipwatch.core.monitor.state import Board
 from tipwatch.core.views.chain import Link
 
 from .rows import Rows, spread

@@ -1,6 +1,6 @@
 """The size of the context at each request."""
 
-from tipwatch.core.engine.board import Board
+from tipwatch.core.monitor.state import Board
 
 from .chart import Chart, legend
 

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.engine.board import Board, Listed
+from tipwatch.core.monitor.state import Board, Listed
 
 from ..glyphs import GLYPHS
 from ..themes import COLOURS

@@ -6,8 +6,8 @@ from textual.content import Content
 from textual.widget import Widget
 
 from tipwatch.core import words
-from tipwatch.core.engine.board import Board
-from tipwatch.core.engine.health import Health
+from tipwatch.core.check.health import Health
+from tipwatch.core.monitor.state import Board
 
 from ..glyphs import GLYPHS
 from ..themes import COLOURS

@@ -15,10 +15,10 @@ from textual.content import Content
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
-from tipwatch.core.engine.health import Health
+from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import Landmark
-from tipwatch.core.rules.case import Case
 
 if TYPE_CHECKING:
     from ..app import Tipwatch

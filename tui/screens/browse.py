@@ -10,11 +10,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
+from tipwatch.core.analysis.analysis import Case
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
-from tipwatch.core.rules.case import Case
-from tipwatch.core.transcript.columns import NONE
+from tipwatch.core.reader.columns import NONE
 from tipwatch.core.views.browsing import Item, Reading, read_branch, read_turn
 
 from ..panes.keys import Keys

@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from tipwatch.core.engine.follower import read_each, read_whole
-from tipwatch.core.engine.health import Health
-from tipwatch.core.rules.case import Case
+from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.check.follower import read_each, read_whole
+from tipwatch.core.check.health import Health
 from tipwatch.core.views.comparison import Comparison, compare
 
 from ..comparing import sections

@@ -9,9 +9,9 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from tipwatch.core.engine.board import Board
-from tipwatch.core.engine.health import Health, Incident
+from tipwatch.core.check.health import Health, Incident
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.monitor.state import Board
 from tipwatch.core.rules.rule import Finding
 from tipwatch.core.words import safe
 

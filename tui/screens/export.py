@@ -9,11 +9,11 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
-from tipwatch.core.engine.health import Health
-from tipwatch.core.engine.surroundings import next_client
+from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.check.environment import next_client
+from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.report.export import SUFFIXES, export
-from tipwatch.core.rules.case import Case
 from tipwatch.core.store.writing import drafting
 
 from .base import Dialog

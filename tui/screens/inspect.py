@@ -8,11 +8,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.engine.health import Incident
+from tipwatch.core.check.health import Incident
 from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
+from tipwatch.core.reader.columns import NONE
 from tipwatch.core.rules.rule import Finding
-from tipwatch.core.transcript.columns import NONE
 from tipwatch.core.views.browsing import item_at
 from tipwatch.core.views.inspection import Action, Inspection, Side, inspect
 

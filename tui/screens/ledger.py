@@ -8,9 +8,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
+from tipwatch.core.analysis.repair_plan import good_tip
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.ledger import Task, build_ledger
-from tipwatch.core.recovery.plan import good_tip
 
 from ..panes.keys import Keys
 from ..panes.rows import Rows

@@ -1,0 +1,73 @@
+"""Cache misses that go on, which two rules read in different ways."""
+
+from typing import Any, NamedTuple
+
+from .. import words
+from ..model.cache import Miss
+from .analysis import Case
+
+
+class Streak(NamedTuple):
+    """Misses that nothing explains, on requests in a row or at the starts of turns in a row."""
+
+    misses: list[Miss]
+    running: int  # the most on requests in a row
+    idle_before: float  # the pause that it followed
+
+    def evidence(self, case: Case) -> dict[str, Any]:
+        reason = next((miss.request.miss_reason for miss in reversed(self.misses) if miss.request.miss_reason), None)
+        return {
+            "misses": len(self.misses),
+            "tokens_wasted": sum(miss.wasted for miss in self.misses),
+            "last_line": case.index.line[self.misses[-1].request.row],
+            "api_reason": reason,
+        }
+
+    def cost(self) -> str:
+        wasted = words.tokens(sum(miss.wasted for miss in self.misses))
+        reason = " The API's reason: {api_reason}." if any(miss.request.miss_reason for miss in self.misses) else ""
+        return f"{len(self.misses)} requests wrote {wasted} tokens to the cache again.{reason}"
+
+    def goes_on(self, case: Case) -> bool:
+        last = self.misses[-1]
+        if last.place >= len(case.requests) - 2:
+            return True
+        opener = case.tree.opener
+        return self.running < len(self.misses) and opener[last.request.row] == opener[case.requests[-1].row]
+
+    def is_recorded(self, case: Case) -> bool:
+        """Whether the transcript itself says that reasoning was dropped during these misses."""
+        return any(
+            self.misses[0].request.row <= row <= self.misses[-1].request.row for row in case.index.thinking_drops
+        )
+
+    def follows_idle(self, case: Case) -> bool:
+        return self.idle_before >= case.limits.idle_minutes * 60 and len(self.misses) >= 2
+
+
+def find_streaks(case: Case) -> list[Streak]:
+    streaks: list[Streak] = []
+    previous: Miss | None = None
+    running = 0
+    for miss in case.misses:
+        follows = previous is not None and _follows(case, previous, miss)
+        if not miss.expected:
+            running = running + 1 if previous and not previous.expected and previous.place + 1 == miss.place else 1
+            if previous and follows and not previous.expected:
+                streak = streaks.pop()
+            else:
+                streak = Streak([], 0, previous.idle if previous and follows else 0)
+            streak.misses.append(miss)
+            streaks.append(streak._replace(running=max(streak.running, running)))
+        previous = miss
+    return streaks
+
+
+def _follows(case: Case, earlier: Miss, later: Miss) -> bool:
+    """On the very next request, or at the start of the next turn. Soon after an idle hour, one turn may be spared."""
+    turns, requests = case.tree.turns, case.requests
+    if later.place == earlier.place + 1:
+        return True
+    starts_turn = turns[later.request.row] != turns[requests[later.place - 1].row]
+    allowed = 2 if earlier.idle >= case.limits.idle_minutes * 60 else 1
+    return starts_turn and 0 < turns[later.request.row] - turns[earlier.request.row] <= allowed

@@ -1,0 +1,130 @@
+"""What the client passes to a hook or a status line, what it takes back, and how its settings list them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from ..errors import TipwatchError
+from ..transcript import tools
+from ..transcript.content import ToolUse, dict_in, text_in
+from ..transcript.decode import REFUSED, Json, dump, load
+
+Moment = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
+_MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "tool",
+    "SessionEnd": "end",
+}
+_STARTS: dict[str, Moment] = {"resume": "resume", "compact": "compacted"}
+# The events to listen for, each with its matcher and the seconds that the client is told to allow.
+LISTENED_FOR = {
+    "SessionStart": ("", 60),
+    "UserPromptSubmit": ("", 10),
+    "PreToolUse": (f"{tools.OUTSIDE_PREFIX}.*|^(Bash|PowerShell|Edit|MultiEdit|Write)$", 15),
+    "SessionEnd": ("", 2),
+}
+
+
+class Event(NamedTuple):
+    moment: Moment
+    session_id: str
+    transcript: Path
+    seconds: int  # that the client allows
+    loaded_tokens: int  # of the tip that a resume loaded, where the client says
+    window: int
+    tool: ToolUse
+
+
+def read_event(data: bytes) -> Event:
+    try:
+        given = msgspec.json.decode(data, type=Json)  # spares most hooks the import of orjson
+    except REFUSED:
+        given = load(data) or {}
+    if not text_in(given, "session_id") or not text_in(given, "transcript_path"):
+        raise TipwatchError("the input is not a JSON object with a session_id and a transcript_path")
+    name, transcript = text_in(given, "hook_event_name"), Path(given["transcript_path"])
+    moment = _MOMENTS.get(name, "other")
+    if (agent := text_in(given, "agent_id")).isalnum():
+        transcript = transcript.with_suffix("") / "subagents" / f"agent-{agent}.jsonl"
+    return Event(
+        _STARTS.get(text_in(given, "source"), moment) if moment == "start" else moment,
+        given["session_id"],
+        transcript,
+        LISTENED_FOR.get(name, ("", 10))[1],
+        _count(given.get("context_tokens")),
+        _count(dict_in(given, "context_window").get("context_window_size")),
+        ToolUse(text_in(given, "tool_use_id"), text_in(given, "tool_name"), dict_in(given, "tool_input")),
+    )
+
+
+def _count(value: Any) -> int:
+    return value if type(value) is int and 0 < value < 10**10 else 0
+
+
+def tell_user(text: str) -> bytes:
+    return dump({"systemMessage": text})
+
+
+def tell_model(text: str) -> bytes:
+    return dump({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
+
+
+def hold_prompt(reason: str) -> bytes:
+    return dump({"decision": "block", "reason": reason})
+
+
+def stop_tool(decision: Literal["ask", "deny"], reason: str) -> bytes:
+    """There is no "allow": it would skip the user's own permission prompt."""
+    answer = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+    return dump({"hookSpecificOutput": answer})
+
+
+def settings_file(root: Path, project: Path | None) -> Path:
+    """A project's local settings, as the command names a path on this machine."""
+    return project / ".claude" / "settings.local.json" if project else root / "settings.json"
+
+
+def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: str | None, status_line: str | None) -> Json:
+    """The settings with our entries set to these commands, or removed for None. All else stays as it is."""
+    changed = dict(settings)
+    before = settings.get("hooks", {})
+    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in LISTENED_FOR):
+        raise ValueError('its "hooks" are not a table of lists')
+    hooks = dict(before)
+    for event, (matcher, seconds) in LISTENED_FOR.items():
+        groups = before.get(event, [])
+        ours = ({"matcher": matcher} if matcher else {}) | {
+            "hooks": [{"type": "command", "command": hook, "timeout": seconds}]
+        }
+        others = [kept for group in groups if (kept := _without_ours(group, is_ours)) is not None]
+        if hook and not (ours in groups and len(others) == len(groups) - 1):
+            hooks[event] = [*others, ours]
+        elif not hook and others != groups:
+            hooks[event] = others
+            if not others:
+                del hooks[event]
+    if hooks != before:
+        changed["hooks"] = hooks
+        if not hooks:
+            del changed["hooks"]
+    if "statusLine" not in settings or is_ours(text_in(settings["statusLine"], "command")):
+        if status_line:
+            changed["statusLine"] = dict_in(settings, "statusLine") | {"type": "command", "command": status_line}
+        else:
+            changed.pop("statusLine", None)
+    return changed
+
+
+def status_command(settings: Json) -> str:
+    return text_in(settings.get("statusLine"), "command")
+
+
+def _without_ours(group: Any, is_ours: Callable[[str], bool]) -> Any:
+    listed = group.get("hooks") if isinstance(group, dict) else None
+    if not isinstance(listed, list) or not listed:
+        return group
+    kept = [each for each in listed if not is_ours(text_in(each, "command"))]
+    return group | {"hooks": kept} if kept else None

@@ -1,1 +1,0 @@
-"""Keeps models level with their files, and turns them into frozen `Health` values."""

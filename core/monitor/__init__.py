@@ -1,0 +1,1 @@
+"""Many sessions, kept up to date on one thread."""

@@ -1,0 +1,104 @@
+"""The sessions in some folders: which there are, which is newest, and which one to follow."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..client import folders
+from ..client.processes import Process
+from ..reader.checkpoint import Stamp
+
+_SCAN_SHARE = 0.002  # of one core
+_STILL_IN_USE, _LATELY = 30, 600  # seconds
+_MOST_LATELY = 30
+
+
+class Roster:
+    """Paths are strings here, as there may be thousands."""
+
+    def __init__(self, places: list[Path]) -> None:
+        self.places = places
+        self.stamps: dict[str, Stamp] = {}
+        self.order: list[str] = []  # newest first
+        self.written: set[str] = set()  # since the first scan
+        self.due = 0.0
+        self._project = Path.cwd()
+        self._last_seen: dict[str, Stamp] = {}  # of the files that have just gone
+        self._scanned = False
+        self._newcomers: set[str] = set()
+
+    def scan(self) -> set[str]:
+        """Look at everything, and give what changed. The more there is, the longer until this is due again."""
+        began = time.thread_time()
+        changed = self._update(folders.sessions_under(self.places))
+        self.due = time.monotonic() + min(max(1.0, (time.thread_time() - began) / _SCAN_SHARE), 30)
+        if not self._scanned:
+            self._scanned, self.written, changed = True, set(), set()
+        return changed
+
+    def touch(self, paths: Iterable[str]) -> set[str]:
+        """Look at a few files, and give the sessions that changed. An unknown one brings the next scan forward."""
+        stamps, touched = {}, set()
+        for path in paths:
+            session = str(folders.session_of(Path(path))) if "subagents" in path else path
+            if session not in self.stamps:
+                is_new = session.endswith(folders.SUFFIX) and ".orphaned-" not in session and Path(session).exists()
+                if is_new and any(Path(session).is_relative_to(place) for place in self.places):
+                    self.due = min(self.due, time.monotonic() + 0.05)
+            elif session != path:
+                touched.add(session)
+            else:
+                try:
+                    stamps[path] = Stamp.of(os.stat(path))  # noqa: PTH116
+                except OSError:
+                    self.due = 0.0
+        fresh = {path: stamp for path, stamp in stamps.items() if stamp != self.stamps[path]}
+        return touched | (self._update(self.stamps | fresh) if fresh else set())
+
+    def open_in(self, processes: list[Process]) -> list[str]:
+        names = tuple(process.session_id + folders.SUFFIX for process in processes if process.session_id)
+        return [path for path in self.order if path.endswith(names)] if names else []
+
+    def written_lately(self) -> list[str]:
+        since = time.time() - _LATELY
+        return [
+            path for path in self.order[:_MOST_LATELY] if path in self.written and self.stamps[path].modified > since
+        ]
+
+    def to_follow(self, current: str | None) -> str | None:
+        """The project's newest session. One in use is left only for a new file, as after /clear."""
+        newest = folders.newest_of_project(self.order, self._project)
+        newest = newest or next((path for path in self.order if not folders.is_subagent(Path(path))), None)
+        is_new, self._newcomers = newest in self._newcomers, set()
+        in_use = current in self.stamps and time.time() - self.stamps[current].modified < _STILL_IN_USE
+        return current if in_use and not is_new else newest or next(iter(self.order), None)
+
+    def whereabouts(self, path: str) -> str:
+        """Where a file is now. If it has gone, it may have its name in another folder, or a new one in its own."""
+        if path in self.stamps:
+            return path
+        stamp = self._last_seen.get(path, Stamp())
+        name = os.sep + Path(path).name
+        if found := next((other for other in self.order if other.endswith(name)), None):
+            return found
+        with suppress(OSError):
+            for sibling in Path(path).parent.glob("*" + folders.SUFFIX):
+                now = Stamp.of(sibling.stat())
+                if (now.inode, now.modified_ns) == (stamp.inode, stamp.modified_ns):
+                    if Path(path) in self.places:
+                        self.places[self.places.index(Path(path))] = sibling
+                    self.due = 0.0
+                    return str(sibling)
+        return path
+
+    def _update(self, stamps: dict[str, Stamp]) -> set[str]:
+        if stamps == self.stamps:
+            return set()
+        changed = {path for path in stamps.keys() | self.stamps.keys() if stamps.get(path) != self.stamps.get(path)}
+        self._last_seen = {path: self.stamps[path] for path in self.stamps.keys() - stamps.keys()} or self._last_seen
+        self.written = (self.written | changed) & stamps.keys()
+        self._newcomers |= stamps.keys() - self.stamps.keys()
+        self.stamps, self.order = stamps, folders.newest_first(stamps)
+        return changed

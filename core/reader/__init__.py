@@ -1,0 +1,1 @@
+"""A file's bytes to batches of entries, on several cores."""

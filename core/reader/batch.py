@@ -1,0 +1,75 @@
+"""Entries turned into columns. Workers do this, so that the process which gathers their work only has to append."""
+
+from array import array
+from itertools import accumulate
+
+from ..transcript.entry import Call, Detail, Entry, Fact, Request, key_of
+from .columns import NONE, Floats, Ints
+
+
+class Batch(Fact):
+    """Its rows count from 0, and its lines from 1."""
+
+    lines: int
+    end: int  # the offset after the last line read, or 0 if there was none
+    # One value a row.
+    kind: Ints
+    flags: Ints
+    line: Ints
+    offset: Ints
+    size: Ints
+    time: Floats
+    key: Ints
+    parent: Ints  # its key
+    request: Ints  # a place in `requests`, or NONE
+    uuid_end: Ints
+    uuid_text: bytes
+    # In order of their rows.
+    requests: list[Request]
+    calls: list[Call]
+    results: list[tuple[int, int, int]]  # row, call and outcome
+    details: list[tuple[int, Detail]]
+    writers: list[tuple[int, str, str]]  # row, version and session, where either changes
+
+
+def batch_of(entries: list[Entry], lines: int, end: int) -> Batch:
+    uuids = [entry.uuid.encode() for entry in entries]
+    batch = Batch(
+        lines,
+        end,
+        array("B", [entry.kind for entry in entries]),
+        array("I", [entry.flags for entry in entries]),
+        array("I", [entry.line for entry in entries]),
+        array("Q", [entry.offset for entry in entries]),
+        array("I", [entry.size for entry in entries]),
+        array("d", [entry.time for entry in entries]),
+        array("Q", [key_of(entry.uuid) for entry in entries]),
+        array("Q", [entry.parent for entry in entries]),
+        array("i", [NONE]) * len(entries),
+        array("Q", accumulate(map(len, uuids))),
+        b"".join(uuids),
+        *([] for _ in range(5)),
+    )
+    _gather(batch, entries)
+    return batch
+
+
+def _gather(batch: Batch, entries: list[Entry]) -> None:
+    requests, version, session = batch.requests, "", ""
+    for row, entry in enumerate(entries):
+        if (entry.version != version or entry.session != session) and entry.uuid:
+            batch.writers.append((row, version := entry.version, session := entry.session))
+        if request := entry.request:
+            if requests and requests[-1].id == request.id:
+                requests[-1].absorb(request)
+            else:
+                request.row = row
+                requests.append(request)
+            batch.request[row] = len(requests) - 1
+            for call in entry.calls:
+                call.row = row
+                batch.calls.append(call)
+        for result in entry.results:
+            batch.results.append((row, result.call, result.outcome))
+        for detail in entry.details:
+            batch.details.append((row, detail))

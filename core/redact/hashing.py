@@ -1,0 +1,152 @@
+"""A record with everything hashed that is not known to be safe: keys as well as values, whatever its type."""
+
+import hashlib
+import re
+from typing import Any
+
+import msgspec
+
+from ..transcript import phrases, schema, tools
+from ..transcript.content import text_in
+from ..transcript.decode import Json, dump
+from .vocabulary import COMMANDS, is_public
+
+_STRUCTS = [kind for kind in vars(schema).values() if isinstance(kind, type) and issubclass(kind, msgspec.Struct)]
+_READ_KEYS = {name for struct in _STRUCTS for name in getattr(struct, "__struct_encode_fields__", ())}
+_KEYS = _READ_KEYS.union(
+    ("role", "thinking", "stop_reason", "cwd", "entrypoint", "operation"),
+    ("messageId", "snapshot", "requestId", "aiTitle", "customTitle"),
+)
+# The keys whose values stay if they are fixed words.
+_FIXED = frozenset().union(
+    ("type", "subtype", "role", "stop_reason", "trigger", "source", "kind", "operation", "hookName", "toolDenialKind"),
+    ("model", "requestedModel", "version", "effort", "betas", "keep", "permissionMode", "entrypoint"),
+)
+_COUNTS = {name for name in _READ_KEYS if name.lower().endswith("tokens")} | {"messagesSummarized"}
+_OPENINGS = (
+    *phrases.COMMAND_OPENINGS,
+    *phrases.OUTPUT_OPENINGS,
+    *phrases.CAVEAT_OPENINGS,
+    phrases.NOTIFICATION,
+    phrases.INTERRUPT,
+    phrases.CONTINUE,
+    phrases.PLAN,
+)
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?", re.ASCII)
+_FAMILY = re.compile(
+    r"(opus|sonnet|haiku|fable)-\d(-\d(?!\d))?|\[1m\]"
+    r"|^(plan_mode|UserPromptSubmit|clear_thinking)|^\d{1,3}\.\d{1,3}\.\d{1,4}(?!\d)"
+)
+_DEEPEST = 40
+
+
+class Hasher:
+    def __init__(self, salt: bytes) -> None:
+        self.salt = salt
+        self.failed = False  # the record at hand is an error, whose class is kept
+
+    def record(self, record: Json) -> Any:
+        self.failed = record.get("isApiErrorMessage") is True
+        return self._value("", record, 0)
+
+    def _hash(self, value: Any, size: int = 8) -> str:
+        data = str(value).encode() if isinstance(value, str | int) else msgspec.json.encode(value, order="sorted")
+        return "x" + hashlib.blake2b(data, key=self.salt, digest_size=size).hexdigest()
+
+    def _value(self, key: str, value: Any, depth: int) -> Any:
+        if isinstance(value, str):
+            return self._string(key, value)
+        if value is None or isinstance(value, bool) or (key in _COUNTS and isinstance(value, int)):
+            return value
+        if isinstance(value, list) and depth < _DEEPEST:
+            return [self._value(key, item, depth + 1) for item in value]
+        if not isinstance(value, dict) or depth >= _DEEPEST:
+            return self._hash(value)
+        if value.get("type") == "tool_use":
+            return self._call(value)
+        if value.get("type") == "tool_result" and key == "content":
+            return self._result(value, depth)
+        return dict(self._field(key, name, item, depth) for name, item in value.items())
+
+    def _field(self, holder: str, name: str, value: Any, depth: int) -> tuple[str, Any]:
+        if name not in _KEYS:
+            return self._hash(name), self._hash(value)
+        # A tool's own data may use any key, so a familiar one means nothing there.
+        from_a_tool = name == "input" or (holder == "toolUseResult" and name != "answers")
+        return name, self._hash(value) if from_a_tool else self._value(name, value, depth + 1)
+
+    def _string(self, key: str, text: str) -> str:
+        if not text.strip():
+            return " " * bool(text)
+        if key in ("text", "content", "lastPrompt"):
+            return self._prose(text)
+        if key == "timestamp" and _TIMESTAMP.fullmatch(text):
+            return text
+        if key == "querySource":
+            return next((word for word in ("repl_main", "sdk", "agent") if text.startswith(word)), "x")
+        if is_public(text) and (key in _FIXED or key.endswith(("uuid", "Uuid", "Id")) or key == "name"):
+            return text
+        kept = (found[0] for found in _FAMILY.finditer(text)) if key in _FIXED else ()
+        return "-".join((*kept, self._hash(text)))
+
+    def _prose(self, text: str) -> str:
+        if text == phrases.NO_RESPONSE:
+            return text
+        if self.failed:
+            refusal = phrases.refusal_in(text)
+            return f"{phrases.REFUSALS[refusal][0]} {self._hash(text)}" if refusal else self._hash(text)
+        opening = next((words for words in _OPENINGS if text.lstrip().startswith(words)), "")
+        if opening in phrases.COMMAND_OPENINGS and (name := phrases.COMMAND_NAME.search(text[:300])):
+            return f"<command-name>/{name[1] if name[1] in COMMANDS else self._hash(name[1])}</command-name>"
+        # The first hash is as long as an echo, so that a prompt and the pointer that quotes it still match.
+        return f"{opening}{self._hash(phrases.opening_words(text), 20)} {self._hash(text, 4)}"
+
+    def _result(self, block: Json, depth: int) -> Json:
+        said = dump(block.get("content"))
+        known = [phrases.DENIED] if phrases.DENIED.encode() in said[:200] else []
+        known += [words for words in phrases.EMPTY_ANSWERS if len(said) < 600 and words.encode() in said]
+        content = " ".join((*known, self._hash(said.decode())))
+        rest = self._value("", {key: value for key, value in block.items() if key != "content"}, depth)
+        return {
+            **rest,
+            "content": [{"type": "image"}, {"type": "text", "text": content}] if b'"type":"image"' in said else content,
+        }
+
+    def _call(self, block: Json) -> Json:
+        name, given = text_in(block, "name"), block.get("input")
+        arguments = given if isinstance(given, dict) else {}
+        outside = name.startswith(tools.OUTSIDE_PREFIX)
+        if outside:
+            name = tools.OUTSIDE_PREFIX + "__".join(map(self._words, tools.split_outside(name)))
+        hidden = {
+            self._argument_name(key, outside): self._argument(key, value, outside) for key, value in arguments.items()
+        }
+        return {
+            "type": "tool_use",
+            "id": self._string("id", text_in(block, "id")),
+            "name": name if outside or is_public(name) else self._hash(name),
+            "input": hidden,
+        }
+
+    def _words(self, name: str) -> str:
+        return "_".join(word if word in tools.VOCABULARY else self._hash(word, 4) for word in tools.words_of(name))
+
+    def _argument_name(self, key: str, outside: bool) -> str:
+        if outside:
+            return key if key in tools.MODES else self._words(key)
+        return key if key in tools.TARGETS else self._hash(key)
+
+    def _argument(self, key: str, value: Any, outside: bool) -> Any:
+        if value in (None, "", 0) or value is True:
+            return value
+        if outside and isinstance(value, dict):  # the tools' shapes reach one level down
+            inner = {name: [item] if isinstance(item, dict) and item else item for name, item in value.items()}
+            return {self._argument_name(name, True): self._argument(name, item, True) for name, item in inner.items()}
+        if not isinstance(value, str | int):
+            return [self._hash(value)]
+        if isinstance(value, str) and outside and key in tools.MODES:
+            return "_".join((*(word for word in tools.words_of(value) if word in tools.VOCABULARY), self._hash(value)))
+        if isinstance(value, str) and key == "command" and (verb := tools.PUBLISHING.search(value)):
+            return f"{f'git {verb[1]}' if verb[1] else f'gh {verb[2]}'} {self._hash(value)}"
+        alters = key == "command" and tools.ALTERING.search(str(value))
+        return f"{'> ' * bool(alters)}{self._hash(value)}"

@@ -1,0 +1,38 @@
+"""The only words from a transcript that may leave it without the user's say: fixed ones, that tell nothing private."""
+
+import re
+
+from ..transcript import phrases, tools
+
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_SHAPES = re.compile(
+    rf"""{UUID.pattern}
+    | \d{{1,3}}\.\d{{1,3}}\.\d{{1,4}}
+    | claude-(?:\d-(?:\d-)?)?(?:opus|sonnet|haiku|fable)(?:-\d{{1,2}}){{0,2}}(?:-20\d{{6}})?(?:\[1m\])?
+    | (?:(?:claude|code|interleaved|thinking|context|management|1m|per|turn|control|mid|conversation|tool|changes|token
+        |count|advanced|use|effort|display|updates|fine|grained|streaming|oauth|prompt|caching|scope|redact|fast|mode
+        |structured|outputs|web|search|extended|cache|ttl|clear)[-_]){{1,6}}20\d\d-?\d\d-?\d\d
+    """,
+    re.VERBOSE | re.ASCII,
+)
+COMMANDS = frozenset(
+    """add-dir advisor agents branch clear compact config context cost doctor effort exit export fast help hooks ide
+    init login mcp memory model output-style permissions plan plugin quit reload-plugins rename resume review rewind
+    status usage""".split()  # noqa: SIM905
+)
+_WORDS = frozenset(
+    """user assistant system attachment progress summary file-history-snapshot file-history-delta last-prompt ai-title
+    custom-title cost-state queue-operation api-request api-request-shape api-request-blob mode permission-mode
+    compact_boundary microcompact_boundary api_error stop_hook_summary turn_duration local_command away_summary
+    informational model_refusal_fallback model_consent_fallback thinking_stripped thinking_drop plan_mode plan_mode_exit
+    plan_mode_reentry hook_success hook_progress SessionStart:startup SessionStart:resume SessionStart:clear
+    SessionStart:compact UserPromptSubmit text thinking redacted_thinking tool_use tool_result image document message
+    advisor_message end_turn auto manual human plan default all adaptive enabled disabled tokens low medium high
+    xhigh max user_temporary user_reject config hook interrupted user-rejected model_changed
+    system_changed tools_changed messages_changed previous_message_not_found unavailable repl_main_thread sdk agent
+    cli sdk-cli claude-vscode enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
+) | {phrases.MADE_UP_MODEL, *tools.BUILT_IN}
+
+
+def is_public(word: str) -> bool:
+    return word in _WORDS or _SHAPES.fullmatch(word) is not None

@@ -1,0 +1,161 @@
+import os
+import sys
+
+import pytest
+
+from tests.builder import judge, outline, write_settings
+from tipwatch.core.check import follower as following
+from tipwatch.core.check.follower import Follower, read_whole
+from tipwatch.core.reader import checkpoint, scan, workers
+from tipwatch.core.store import paths, saved_index
+
+
+def caught_up(follower):
+    list(follower.catch_up())
+    return follower.session
+
+
+def assert_as_if_fresh(session):
+    fresh = read_whole(session.path, saving=False)
+    assert (session.index, session.tree) == (fresh.index, fresh.tree)
+
+
+def replace(path, data):
+    path.with_suffix(".new").write_bytes(data)
+    path.with_suffix(".new").replace(path)
+
+
+CHANGES = {
+    "truncated": lambda path, data: path.write_bytes(data[: data.index(b"\n") + 1]),
+    "emptied": lambda path, data: path.write_bytes(b""),
+    "rewritten to the same size": lambda path, data: path.write_bytes(data.replace(b'"assistant"', b'"assistanz"')),
+    "rewritten and longer": lambda path, data: path.write_bytes(data[data.index(b"\n") + 1 :] + data),
+    "replaced": lambda path, data: replace(path, data[data.index(b"\n") + 1 :]),
+    "appended to": lambda path, data: path.write_bytes(data + data),
+}
+
+
+@pytest.fixture
+def saving(monkeypatch):
+    monkeypatch.setattr(following, "WORTH_SAVING", 1)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_it_follows_any_change(t, change):
+    t.jump()
+    follower = Follower(t.save())
+    caught_up(follower)
+    CHANGES[change](t.path, t.path.read_bytes())
+    assert_as_if_fresh(caught_up(follower))
+
+
+def test_a_half_written_line_is_damage_only_until_the_rest_comes(t):
+    t.turns(2)
+    data = t.take()
+    follower = Follower(t.save(data[:-30]))
+    assert not caught_up(follower).index.damage
+    follower.settle()
+    assert follower.session.index.damage
+    t.save(data[-30:])
+    assert_as_if_fresh(caught_up(follower))
+
+
+def test_a_rewrite_during_a_long_read_is_noticed(t, monkeypatch):
+    monkeypatch.setattr(workers, "RANGE", 500)
+    t.turns(6)
+    follower = Follower(t.save())
+    reading = follower.catch_up()
+    next(reading)
+    t.path.write_bytes(t.path.read_bytes().replace(b'"user"', b'"uzer"'))
+    list(reading)
+    assert_as_if_fresh(follower.session)
+
+
+@pytest.mark.parametrize("interpreter", [sys.executable, "/bin/false", "/no/such/python"])
+def test_workers_give_the_same_model_and_may_fail(t, monkeypatch, interpreter):
+    for _ in range(4):
+        t.jump()
+        t.prompt("x" * (scan.RANGE * 2 // 3))
+    alone = read_whole(t.save(), saving=False)
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr(sys, "executable", interpreter)
+    if os.path.exists(interpreter) and "python" in interpreter:  # noqa: PTH110
+        monkeypatch.setattr(workers, "scan", None)  # so that only workers can have done it
+    together = read_whole(t.path, saving=False)
+    assert (together.index, together.tree) == (alone.index, alone.tree)
+
+
+def test_a_saved_index_spares_what_was_read(t, saving, monkeypatch):
+    t.jump()
+    read_whole(t.save())
+    size, starts = t.path.stat().st_size, []
+    monkeypatch.setattr(following, "batches", lambda *range_: starts.append(range_[1]) or workers.batches(*range_))
+    t.turns()
+    session = read_whole(t.save())
+    assert starts == [size]
+    assert_as_if_fresh(session)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_saved_index_never_outlives_its_bytes(t, saving, change):
+    t.jump()
+    read_whole(t.save())
+    CHANGES[change](t.path, t.path.read_bytes())
+    assert_as_if_fresh(read_whole(t.path))
+
+
+def test_a_saved_index_is_private_and_holds_no_prose(t, saving):
+    t.prompt("CONFIDENTIAL")
+    t.shell("echo CONFIDENTIAL", "CONFIDENTIAL")
+    read_whole(t.save())
+    (saved,) = paths.saved_indexes().iterdir()
+    assert (saved.stat().st_mode & 0o777, saved.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert b"CONFIDENTIAL" not in saved.read_bytes()
+
+
+def test_a_saved_index_that_is_damaged_or_of_other_code_is_not_used(t, saving, monkeypatch):
+    t.jump()
+    read_whole(t.save())
+    (saved,) = paths.saved_indexes().iterdir()
+    good = saved.read_bytes()
+    assert saved_index.load(t.path)
+    saved.write_bytes(good.replace(t.tip.encode(), t.new_id().encode()))
+    assert saved_index.load(t.path) is None
+    saved.write_bytes(good)
+    monkeypatch.setattr(saved_index, "_code_version", lambda: b"12345678")
+    assert saved_index.load(t.path) is None
+
+
+def test_new_settings_apply_to_a_saved_index(t, saving):
+    t.turns()
+    t.snapshots(5)
+    assert t.found("snapshot-burst") == []
+    write_settings("[thresholds]\nburst_snapshots = 5")
+    assert len(t.found("snapshot-burst")) == 1
+
+
+def test_saved_indexes_stay_within_their_budget(t, saving, monkeypatch):
+    monkeypatch.setattr(saved_index, "BUDGET", 4000)
+    for seed in range(8):
+        (session := type(t)(t.folder, seed)).turns()
+        read_whole(session.save())
+    assert 0 < sum(path.stat().st_size for path in paths.saved_indexes().iterdir()) <= 4000
+
+
+def test_everything_works_with_no_writable_cache(t, saving, home):
+    t.jump()
+    expected = outline(t.examine()[0].findings)
+    paths.saved_indexes().parent.parent.rename(home / "moved")
+    paths.saved_indexes().parent.parent.touch()
+    assert outline(judge(t.path)[0].findings) == expected
+
+
+def test_an_edit_between_the_samples_of_a_large_file_is_noticed(t, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_HASHED_WHOLE", 0)
+    monkeypatch.setattr(checkpoint, "_SAMPLES", 1)
+    t.turns(40)
+    follower = Follower(t.save())
+    caught_up(follower)
+    t.path.write_bytes(t.path.read_bytes().replace(b'"Reply 20"', b'"        "'))
+    assert_as_if_fresh(caught_up(follower))

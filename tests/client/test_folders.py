@@ -1,0 +1,81 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.builder import Transcript
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.client import folders
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.label import peek
+
+
+def test_the_newest_of_the_project_is_found_from_a_subfolder(t, tmp_path, monkeypatch):
+    older, elsewhere = Transcript(tmp_path, 1), Transcript("/other", 2)
+    for session, age in ((older, 30), (t, 20), (elsewhere, 10)):
+        session.turns()
+        session.save(age=age)
+    (tmp_path / "src").mkdir()
+    monkeypatch.chdir(tmp_path / "src")
+    assert Surroundings().one_of(None) == t.path
+
+
+def test_subagents_and_set_aside_copies_are_not_sessions(t):
+    t.turns()
+    (folder := t.save().with_suffix("") / "subagents" / "workflows" / "run").mkdir(parents=True)
+    (folder / "agent-1.jsonl").touch()
+    t.path.with_name(f"{t.session_id}.orphaned-1-a.jsonl").touch()
+    (t.path.parent / "loop").symlink_to(t.path.parent)
+    assert Surroundings().all_of(None) == [t.path]
+    assert folders.subagents_of(t.path) == [folder / "agent-1.jsonl"]
+
+
+def test_an_id_prefix_must_name_one_session(t):
+    t.save()
+    assert Surroundings().one_of(t.session_id[:4]) == t.path
+    t.path.with_name(t.session_id[:8] + ".jsonl").touch()
+    with pytest.raises(TipwatchError, match="2 sessions match"):
+        Surroundings().one_of(t.session_id[:4])
+
+
+def test_project_names_are_the_clients():
+    assert folders.project_name(Path("/home/zoë/my_app😀")) == "-home-zo--my-app--"
+
+
+def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
+    t.folder = "C:\\Users\\dev\\shop"
+    t.turns()
+    assert peek(t.save())[:2] == ("shop", "Prompt 1")
+    t.note("custom-title", customTitle="Mine")
+    t.title("Generated")
+    assert peek(t.save()).title == t.examine()[0].label.title == "Mine"
+
+
+@pytest.mark.parametrize(
+    ("listed", "alive"),
+    [
+        ({}, True),
+        ({"startedAt": int(time.time() + 999) * 1000}, True),
+        ({"startedAt": 1_710_000_000_000}, False),  # the number has gone to a younger process
+        ({"procStart": "1"}, not Path("/proc").exists()),
+        ({"pid": 2**22 + 1}, False),
+        ({"pid": -1}, False),
+        ({"pid": "one"}, False),
+    ],
+)
+def test_a_listed_process_counts_only_if_it_is_really_that_one(t, listed, alive):
+    t.register().write_text(json.dumps({"pid": os.getpid(), "sessionId": t.session_id} | listed))
+    assert Surroundings().processes_on(t.session_id) == alive
+
+
+def test_a_process_that_has_ended_does_not_count_while_it_waits_to_be_reaped(t):
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        while psutil.Process(ended.pid).status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.01)
+        t.register(ended.pid)
+        assert Surroundings().processes_on(t.session_id) == 0

@@ -1,0 +1,116 @@
+import shutil
+import threading
+import time
+
+import pytest
+import watchfiles
+
+from tests.builder import Transcript
+from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.client import folders
+from tipwatch.core.monitor import session_task
+from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.monitor.state import Board
+
+
+class Running:
+    def __init__(self, *focus):
+        surroundings = Surroundings()
+        self.monitor, self.boards = Monitor(surroundings, surroundings.homes, *focus), [Board()]
+        self.monitor.on_board = self.boards.append
+        self.thread = threading.Thread(target=self.monitor.run)
+
+    def __enter__(self):
+        self.thread.start()
+        self.until(lambda board: board.ready)
+        return self
+
+    def __exit__(self, *error):
+        self.monitor.stop()
+        self.thread.join()
+
+    def until(self, condition):
+        deadline = time.monotonic() + 30
+        while not condition(self.boards[-1]):
+            assert self.thread.is_alive()
+            assert time.monotonic() < deadline, self.boards[-1].focus
+            time.sleep(0.01)
+        return self.boards[-1]
+
+    def shows(self, path, verdict):
+        return self.until(
+            lambda b: b.focus and b.focus.health and (b.focus.path, b.focus.health.verdict) == (str(path), verdict)
+        )
+
+
+@pytest.mark.parametrize("wakeups", [True, False])
+def test_it_sees_a_root_appear_a_jump_and_the_root_replaced(t, monkeypatch, wakeups):
+    if not wakeups:
+        monkeypatch.setattr(watchfiles, "watch", lambda *_, **__: 1 / 0)
+    with Running() as running:
+        t.turns()
+        running.shows(t.save(age=0), "ok")
+        t.jump()
+        running.shows(t.save(age=0), "alarm")
+        shutil.rmtree(folders.config_root())
+        t.tip = None
+        t.turns()
+        assert running.shows(t.save(age=0), "ok").focus.health.lines == 2
+
+
+def test_it_follows_a_new_file_until_the_user_picks_one(t):
+    t.turns()
+    t.save(age=1)
+    cleared, third = Transcript(t.folder, seed=1), Transcript(t.folder, seed=2)
+    with Running() as running:
+        cleared.turns()
+        running.shows(cleared.save(age=0), "ok")
+        running.monitor.focus(str(t.path))
+        running.shows(t.path, "ok")
+        third.jump()
+        third.save(age=0)
+        board = running.until(lambda board: board.alarmed_elsewhere)
+        assert (board.focus.path, board.next_in_trouble.path) == (str(t.path), str(third.path))
+
+
+def test_a_picked_file_is_followed_when_it_moves_and_missed_when_it_goes(t):
+    t.turns()
+    with Running(t.save()) as running:
+        (moved := t.path.parent.with_name("-elsewhere") / t.path.name).parent.mkdir()
+        t.path.rename(moved)
+        running.shows(moved, "ok")
+        moved.unlink()
+        assert "no such file" in running.shows(moved, "unknown").focus.health.problem
+
+
+def test_a_risk_shows_once_the_file_is_quiet_and_stays_while_it_is_written(t):
+    orphan, _ = t.abandon()
+    with Running(t.save()) as running:
+        t.exit(orphan)
+        assert running.shows(t.save(age=0), "warning").overview.outlook is not None
+        running.until(lambda board: board.overview.outlook.safe is False)
+        lines = running.boards[-1].focus.health.lines
+        t.title("More")
+        t.save(age=0)
+        assert running.until(lambda board: board.focus.health.lines > lines).focus.health.verdict == "warning"
+
+
+def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monkeypatch):
+    monkeypatch.setattr(session_task, "_PREVIEW", 20_000)
+    t.prompt("x" * session_task.LONG_LOAD)
+    t.turns(50)
+    with Running(t.save()) as running:
+        first = running.boards[1]
+        assert (first.focus.health.verdict, first.overview.chain[-1].text) == ("unknown", "Prompt 50")
+        running.shows(t.path, "ok")
+
+
+def test_two_busy_sessions_of_one_project_do_not_take_turns_on_screen(t):
+    other = Transcript(t.folder, seed=1)
+    for session, age in ((other, 2), (t, 1)):
+        session.turns()
+        session.save(age=age)
+    with Running() as running:
+        other.turns()
+        other.save(age=0)
+        assert running.until(lambda board: board.sessions[0].path == str(other.path)).focus.path == str(t.path)

@@ -1,0 +1,1 @@
+"""Programs for maintainers. Run each with `python -m tests.tools.NAME`."""
