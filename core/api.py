@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .check.checker import examine
-from .check.environment import Surroundings, next_client
+from .check.environment import Environment, next_client
 from .check.follower import read_whole
 from .errors import TipwatchError
 from .report.contract import health_json, prediction_json
@@ -16,11 +16,11 @@ __all__ = ["TipwatchError", "check", "predict"]
 
 def check(transcript: str | PathLike[str]) -> dict[str, Any]:
     """One element of `sessions` in `tipwatch check --json`."""
-    return health_json(examine(Path(transcript), Surroundings())[0])
+    return health_json(examine(Path(transcript), Environment())[0])
 
 
 def predict(transcript: str | PathLike[str], client: str | None = None) -> dict[str, Any]:
     """One element of `predictions` in `tipwatch predict --json`."""
     session = read_whole(Path(transcript))
-    versions = [client] if client else [Surroundings().newest_version(), session.index.version]
+    versions = [client] if client else [Environment().newest_version(), session.index.version]
     return prediction_json(session, resume.predict(session, next_client(*versions)))

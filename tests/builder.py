@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tipwatch.core.check.checker import examine
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.store import paths
 from tipwatch.core.transcript.compose import Composer
@@ -95,7 +95,7 @@ class Transcript(Composer):
 
 
 def judge(path):
-    return examine(Path(path), Surroundings())
+    return examine(Path(path), Environment())
 
 
 def outline(findings):

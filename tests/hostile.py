@@ -4,7 +4,7 @@ import io
 from contextlib import suppress
 
 from tipwatch.core.check.checker import examine
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import Session
 from tipwatch.core.reader.scan import scan
@@ -44,24 +44,24 @@ def places_in(value):
 def survive(path):
     """Everything that the product does with a file either works or is refused in words."""
     try:
-        health, case = examine(path, Surroundings())
+        health, analysis = examine(path, Environment())
     except TipwatchError:
         return
     client = client_for("")
     for version in ("2.1.50", "2.1.112", ""):
-        assert predict(case.session, client_for(version)).sentence
-    overview.overview(case, client), details.details(case), comparison.profile(case.session)
+        assert predict(analysis.session, client_for(version)).sentence
+    overview.overview(analysis, client), details.details(analysis), comparison.profile(analysis.session)
     for finding in health.findings:
         assert finding.message
-        inspection.inspect(case, finding.row, finding)
-        for turn in browsing.read_branch(case.session, finding.row).turns[:3]:
-            assert all(item.text and item.raw for item in browsing.read_turn(case.session, turn))
+        inspection.inspect(analysis, finding.row, finding)
+        for turn in browsing.read_branch(analysis.session, finding.row).turns[:3]:
+            assert all(item.text and item.raw for item in browsing.read_turn(analysis.session, turn))
     for form in ("json", "md", "skeleton"):
-        list(export(health, case, client, form))
+        list(export(health, analysis, client, form))
     if health.tip_line:
-        write_handoff(health, case)
+        write_handoff(health, analysis)
     with suppress(TipwatchError):
-        repair(health, case, dry_run=True)
+        repair(health, analysis, dry_run=True)
     assert_same_in_pieces(path.read_bytes())
 
 

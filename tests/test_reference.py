@@ -9,8 +9,8 @@ import pytest
 
 from tests.builder import PROGRAM, SHARED, judge, needs_shared, outline
 from tipwatch.core.check import follower
-from tipwatch.core.check.checker import Watch
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.checker import SessionChecker
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.redact.skeleton import skeleton_of
 
 pytestmark = needs_shared
@@ -51,14 +51,14 @@ def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder)
     for number, path in enumerate(transcripts(folder)):
         whole = own(judge(path)[0])
         loud = {rule for rule, level, *_ in whole if level != "notice"}
-        watch = Watch(growing := tmp_path / f"{number}.jsonl", Surroundings())
+        checker = SessionChecker(growing := tmp_path / f"{number}.jsonl", Environment())
         with growing.open("wb", buffering=0) as file:
             for line in path.read_bytes().splitlines(keepends=True):
                 file.write(line)
                 if line.startswith(b"//"):
                     continue  # an owner's comment, before anything shows that this is a transcript
-                list(watch.catch_up())
-                assert loud or watch.judge(settled=False)[0].verdict in ("ok", "unknown"), path
+                list(checker.catch_up())
+                assert loud or checker.judge(settled=False)[0].verdict in ("ok", "unknown"), path
         os.utime(growing, (path.stat().st_mtime,) * 2)
-        list(watch.catch_up())
-        assert own(watch.judge(settled=True)[0]) == whole, path
+        list(checker.catch_up())
+        assert own(checker.judge(settled=True)[0]) == whole, path

@@ -18,7 +18,7 @@ class Ringer:
         fresh = None
         for incident in reversed(health.incidents):
             for finding in incident.findings:
-                if finding.pressing and (key := (health.path.name, *finding.key)) not in self._heard:
+                if finding.needs_attention and (key := (health.path.name, *finding.key)) not in self._heard:
                     self._heard.add(key)
                     fresh = finding if finding.rule == incident.lead.rule else fresh
         return fresh if has_changed else None

@@ -12,11 +12,11 @@ from textual.app import App
 from textual.binding import Binding
 from textual.message import Message
 
-from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.checker import examine
 from tipwatch.core.check.health import Health
 from tipwatch.core.monitor.monitor import Monitor
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.words import safe
 
 from .alerting import Ringer, notify_desktop
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 
-class BoardPublished(Message):
+class StatePublished(Message):
     pass
 
 
@@ -43,14 +43,14 @@ class Tipwatch(App[str]):
 
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__()
-        self.monitor, self.surroundings, self.scenes = monitor, monitor.surroundings, scenes
+        self.monitor, self.environment, self.scenes = monitor, monitor.environment, scenes
         self.repairs: dict[tuple[str, int], Repair] = {}
-        self._board, self._ringer = Board(), Ringer()
+        self._state, self._ringer = DashboardState(), Ringer()
         self._watcher = threading.Thread(target=self._watch, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
         on_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
-        chosen = self.surroundings.settings.theme
+        chosen = self.environment.settings.theme
         self.theme = LIGHT.name if chosen == "light" or (chosen == "auto" and on_white) else DARK.name
 
     def get_default_screen(self) -> Dashboard:
@@ -58,10 +58,10 @@ class Tipwatch(App[str]):
         return self.dashboard
 
     def on_mount(self) -> None:
-        self.monitor.on_board, self.monitor.on_health = self._receive, self._hear
+        self.monitor.on_state, self.monitor.on_health = self._receive, self._hear
         self._watcher.start()
         if self.scenes:
-            self.tell("This is a made-up session. When the alarm comes, press Enter, and then r.")
+            self.toast("This is a made-up session. When the alarm comes, press Enter, and then r.")
         self._play_next_scene()
 
     def on_unmount(self) -> None:
@@ -69,26 +69,26 @@ class Tipwatch(App[str]):
         if self._watcher.is_alive():
             self._watcher.join(3)
 
-    def on_board_published(self) -> None:
-        self.dashboard.show(self._board)  # always the latest, so that a backlog draws once
+    def on_state_published(self) -> None:
+        self.dashboard.show(self._state)  # always the latest, so that a backlog draws once
 
     def action_switch_theme(self) -> None:
         self.theme = DARK.name if self.theme == LIGHT.name else LIGHT.name
 
-    async def ask(self, path: str, question: Callable[[Health, Case], Answer]) -> Answer:
+    async def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> Answer:
         """A quick question about a session, answered on the monitor's thread."""
         return await asyncio.wrap_future(self.monitor.ask(path, question))
 
-    async def labour(self, path: str, work: Callable[[Health, Case], Answer]) -> Answer:
+    async def run_in_thread(self, path: str, work: Callable[[Health, Analysis], Answer]) -> Answer:
         """Slow work, on a model and a thread of its own, so that alarms still come."""
-        return await in_background(lambda: work(*examine(Path(path), self.surroundings, settled=True)))
+        return await in_background(lambda: work(*examine(Path(path), self.environment, settled=True)))
 
-    def tell(self, text: str, *, bad: bool = False) -> None:
+    def toast(self, text: str, *, bad: bool = False) -> None:
         self.notify(safe(text), severity="error" if bad else "information", markup=False)
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(safe(text))
-        self.tell("Sent to the clipboard, if your terminal allows it.")
+        self.toast("Sent to the clipboard, if your terminal allows it.")
 
     def _play_next_scene(self) -> None:
         if self.scenes and (pause := next(self.scenes, None)):
@@ -100,9 +100,9 @@ class Tipwatch(App[str]):
         except Exception as error:  # a dashboard that has stopped watching must not go on saying "Healthy"
             self.call_later(self._handle_exception, error)
 
-    def _receive(self, board: Board) -> None:
-        self._board = board
-        self.post_message(BoardPublished())
+    def _receive(self, state: DashboardState) -> None:
+        self._state = state
+        self.post_message(StatePublished())
 
     def _hear(self, health: Health, has_changed: bool) -> None:
         if finding := self._ringer.news(health, has_changed):
@@ -110,10 +110,10 @@ class Tipwatch(App[str]):
 
     def _ring(self, headline: str) -> None:
         if self.screen is not self.dashboard:
-            self.tell(headline, bad=True)
-        if self.surroundings.settings.notify == "bell":
+            self.toast(headline, bad=True)
+        if self.environment.settings.notify == "bell":
             self.bell()
-        elif self.surroundings.settings.notify == "desktop":
+        elif self.environment.settings.notify == "desktop":
             self.run_worker(self._notify_desktop(headline))
 
     async def _notify_desktop(self, headline: str) -> None:

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from ..model.cache import Miss, find_misses
 from ..model.session import Session
-from ..model.setup import Change, setup_changes
+from ..model.setup import SetupChange, setup_changes
 from ..model.window import Window, infer_window
 from ..resume.clients import client_for
 from ..resume.predict import Prediction, predict
@@ -20,7 +20,7 @@ from .moves import Move, read_moves
 _LONGEST_DELAY = 200  # rows; parents have been seen to come about ten lines after their children
 
 
-class Case:
+class Analysis:
     def __init__(
         self,
         session: Session,
@@ -30,7 +30,7 @@ class Case:
         modified: float = 0.0,
         settled: bool = True,
         processes: int = 0,
-        events: Sequence[journal.Event] = (),
+        events: Sequence[journal.JournalEvent] = (),
     ) -> None:
         self.session, self.index, self.tree = session, session.index, session.tree
         self.settings, self.limits = settings, settings.thresholds
@@ -57,14 +57,14 @@ class Case:
         return self.session.requests()
 
     @cached_property
-    def shifts(self) -> list[int]:
-        return self.session.shifts(self.requests)
+    def irregular(self) -> list[int]:
+        return self.session.irregular(self.requests)
 
     @cached_property
     def window(self) -> Window:
         if self.settings.window:
             return Window(self.settings.window, "set")
-        reported = [event.tokens for event in self.events if isinstance(event, journal.Window)]
+        reported = [event.tokens for event in self.events if isinstance(event, journal.ReportedWindow)]
         fits = reported and reported[-1] >= max(1, self.tokens)
         return Window(reported[-1], "reported") if fits else infer_window(self.requests)
 
@@ -107,11 +107,11 @@ class Case:
 
     @cached_property
     def misses(self) -> list[Miss]:
-        return find_misses(self.session, self.requests, self.shifts)
+        return find_misses(self.session, self.requests, self.irregular)
 
     @cached_property
-    def changes(self) -> list[Change]:
-        return setup_changes(self.session, self.requests, self.shifts)
+    def changes(self) -> list[SetupChange]:
+        return setup_changes(self.session, self.requests, self.irregular)
 
     @cached_property
     def calls(self) -> dict[int, list[Call]]:

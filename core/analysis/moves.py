@@ -15,7 +15,7 @@ from ..resume.landing import why_resumed_there
 from ..transcript.entry import Flag, Kind
 
 if TYPE_CHECKING:
-    from .analysis import Case
+    from .analysis import Analysis
 
 _OVERLAP_SECONDS = 3600
 _BY_A_PERSON = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
@@ -41,29 +41,29 @@ class Move(Struct):
     rejoins: bool = False  # it goes on from a tip that was left before, with no sign of a restart
 
 
-def read_moves(case: "Case") -> list[Move]:
-    return [] if case.session.is_subagent or not case.tree.steps else _Reader(case).read()
+def read_moves(analysis: "Analysis") -> list[Move]:
+    return [] if analysis.session.is_subagent or not analysis.tree.steps else _Reader(analysis).read()
 
 
 class _Reader:
-    def __init__(self, case: "Case") -> None:
-        self.case, self.index, self.tree = case, case.index, case.tree
+    def __init__(self, analysis: "Analysis") -> None:
+        self.analysis, self.index, self.tree = analysis, analysis.index, analysis.tree
         self.moves: list[Move] = []
         self.open_jumps: list[Move] = []
         self.jumped_onto: dict[int, int] = {}
         self.proven_points: set[int] = set()  # landed on by a jump that was no rewind
         self.left: dict[int, Move] = {}  # by the tip that each move left
-        self.markers = [row for row, pointer in self.index.pointers.items() if pointer.explicit]
+        self.markers = [row for row, bookmark in self.index.bookmarks.items() if bookmark.explicit]
         self.new_sessions = list(self.index.sessions)[1:]
-        self.fresh_starts = case.session.rows_flagged(Flag.FRESH)
-        self.restarts = sorted([*case.restarts, *(last for _, last in case.bursts)])
-        self.start_rows = [case.first_row_after(start.offset) for start in case.starts]
+        self.fresh_starts = analysis.session.rows_flagged(Flag.FRESH)
+        self.restarts = sorted([*analysis.restarts, *(last for _, last in analysis.bursts)])
+        self.start_rows = [analysis.first_row_after(start.offset) for start in analysis.starts]
 
     def read(self) -> list[Move]:
         for step in self.tree.steps:
             if move := self._judge(step):
                 root = self.tree.root[step.previous]
-                move.waiting |= root in self.tree.gaps and self.case.may_be_explained(root)
+                move.waiting |= root in self.tree.gaps and self.analysis.may_be_explained(root)
                 self.moves.append(move)
                 self.left[step.previous] = move
                 if move.meaning is Meaning.JUMP:
@@ -77,7 +77,7 @@ class _Reader:
         if self._begins_anew(step):
             return None
         left_by = self.left.pop(step.base, None)  # the move that had left the tip which this one goes on from
-        small = step.turns_lost < self.case.limits.jump_turns
+        small = step.turns_lost < self.analysis.limits.jump_turns
         if small and self._overlaps(step):
             if left_by:
                 left_by.meaning = Meaning.SECOND_WRITER  # that was the other process, and no jump
@@ -98,10 +98,10 @@ class _Reader:
         index = self.index
         answer = self._next_spoken(step.row)
         marked = any_between(self.markers, step.previous, len(index) if answer == NONE else answer)
-        resumed = why_resumed_there(self.case.session, step) or self._logged_bad_resume(step)
+        resumed = why_resumed_there(self.analysis.session, step) or self._logged_bad_resume(step)
         # A rewind goes to the start of a turn on the live branch, unless a program names the very entry.
-        on_the_live_branch = step.at_turn_start and step.graft == step.fork
-        if marked and (on_the_live_branch or step.pointer == step.graft):
+        on_the_live_branch = step.at_turn_start and step.parent == step.fork
+        if marked and (on_the_live_branch or step.bookmark == step.parent):
             return Move(step, Meaning.REWIND)
         if resumed or not on_the_live_branch:
             return Move(step, Meaning.JUMP, resumed or "")
@@ -112,13 +112,13 @@ class _Reader:
             return Move(step, Meaning.REWIND)
         if step.base in self.proven_points:
             return Move(step, Meaning.JUMP, "It jumped to this point before.", waiting=marker_may_come)
-        waiting = marker_may_come or (answer == NONE and not self.case.settled)
-        if step.turns_lost >= self.case.limits.jump_turns:
+        waiting = marker_may_come or (answer == NONE and not self.analysis.settled)
+        if step.turns_lost >= self.analysis.limits.jump_turns:
             return Move(step, Meaning.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
         return Move(step, Meaning.REWIND, certain=False, waiting=waiting)
 
     def _stub(self, step: Step) -> list[int]:
-        return list(self.tree.path(step.row, step.graft))
+        return list(self.tree.path(step.row, step.parent))
 
     def _next_spoken(self, row: int) -> int:
         kinds = self.index.kind
@@ -130,8 +130,8 @@ class _Reader:
         """A new conversation in the same file, or an old client writing the same one out again."""
         index = self.index
         if (
-            step.graft != NONE
-            and index.flags[step.graft] & Flag.CAVEAT
+            step.parent != NONE
+            and index.flags[step.parent] & Flag.CAVEAT
             and client_for(index.version_at(step.row)).reuses_caveat
         ):
             return True
@@ -143,7 +143,7 @@ class _Reader:
             and (backdated or index.kind[step.row] == Kind.REPLY)
         ):
             return True
-        if backdated and not replies and step.graft == NONE:
+        if backdated and not replies and step.parent == NONE:
             return True  # the first reply will tell
         signs = (self.fresh_starts, self.new_sessions)
         return step.base == NONE and any(any_between(rows, step.previous, step.row) for rows in signs)
@@ -177,7 +177,7 @@ class _Reader:
         finished = left == step.previous and flags[left] & Flag.TEXT and not flags[left] & Flag.CALLS
         if not finished or self.index.kind[step.row] == Kind.REPLY or any(flags[row] & Flag.INTERRUPT for row in stub):
             return None
-        if step.graft == NONE or self.tree.leads_to(left, step.row):
+        if step.parent == NONE or self.tree.leads_to(left, step.row):
             return None
         bypassed = any(flags[row] & Flag.BYPASS for row in stub)
         return Move(step, Meaning.STRANDED) if bypassed else Move(step, Meaning.REWIND, certain=False)
@@ -200,14 +200,14 @@ class _Reader:
 
     def _logged_bad_resume(self, step: Step) -> str | None:
         at = self._last_start(step)
-        if at < 0 or self.start_rows[at] <= step.previous or not self.case.starts[at].turns_missing:
+        if at < 0 or self.start_rows[at] <= step.previous or not self.analysis.starts[at].turns_missing:
             return None
         return "The resume that came before it had not loaded them."
 
     def _logged_no_restart(self, step: Step) -> bool:
         """Whether the hooks saw one process hold the whole conversation from before the step until after it."""
         at = self._last_start(step)
-        if at < 0 or (start := self.case.starts[at]).others:
+        if at < 0 or (start := self.analysis.starts[at]).others:
             return False
         if self.start_rows[at] <= step.previous:
             return not any_between(self.restarts, step.previous, step.row)

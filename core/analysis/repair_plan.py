@@ -9,7 +9,7 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..rules.rule import Finding
 from ..transcript.entry import Flag, Kind
-from .analysis import Case
+from .analysis import Analysis
 from .moves import Meaning
 
 _COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
@@ -23,40 +23,42 @@ class Plan(NamedTuple):
     mended: Counter[str]
 
 
-def good_tip(case: Case, findings: Sequence[Finding]) -> int:
+def good_tip(analysis: Analysis, findings: Sequence[Finding]) -> int:
     """The lost branch with the most finished turns while a jump or a risk is active; else the current one."""
     active = {(finding.rule, finding.row) for finding in findings if finding.active and not finding.subagent}
-    jumps = (move.step for move in case.moves if move.meaning is Meaning.JUMP)
+    jumps = (move.step for move in analysis.moves if move.meaning is Meaning.JUMP)
     tips = [step.previous for step in jumps if ("tip-jump", step.shown) in active]
     if not tips:
-        return case.tree.tip
+        return analysis.tree.tip
     # The current branch counts as lost too if the next resume would leave it for another.
-    at_risk = any(rule == "resume-risk" for rule, _ in active) and not case.tree.leads_to(
-        case.tree.tip, case.prediction.tip
+    at_risk = any(rule == "resume-risk" for rule, _ in active) and not analysis.tree.leads_to(
+        analysis.tree.tip, analysis.prediction.tip
     )
-    return max([*tips, *[case.tree.tip] * at_risk], key=lambda tip: case.tree.turns[tip])
+    return max([*tips, *[analysis.tree.tip] * at_risk], key=lambda tip: analysis.tree.turns[tip])
 
 
-def plan_copy(case: Case, tip: int) -> Plan:
-    session, index = case.session, case.index
+def plan_copy(analysis: Analysis, tip: int) -> Plan:
+    session, index = analysis.session, analysis.index
     mended: Counter[str] = Counter()
-    chain, kept = _chain(case, tip, mended)
-    refusals = _trim_tail(case, chain, tip, mended)
+    chain, kept = _chain(analysis, tip, mended)
+    refusals = _trim_tail(analysis, chain, tip, mended)
     # The boundary stays as the root: it lists the tools that were loaded before it.
     copied = [row for row in chain if index.kind[row] in _COPIED or (row == chain[0] and row in index.compactions)]
     rows, paired = _with_parallel(session, copied, mended)
     images = [row for row in rows if index.flags[row] & Flag.IMAGE] if "image" in refusals else []
     # Images that a real reply followed were accepted, unless it is their number that is refused.
     answered = max((row for row in rows if index.kind[row] == Kind.REPLY), default=NONE)
-    in_dropped_prompt = any(index.flags[row] & Flag.IMAGE for row in case.tree.path(tip, chain[-1] if chain else NONE))
+    in_dropped_prompt = any(
+        index.flags[row] & Flag.IMAGE for row in analysis.tree.path(tip, chain[-1] if chain else NONE)
+    )
     rejected = [row for row in images if row > answered] or ([] if in_dropped_prompt else images)
     return Plan(rows, paired, set(rejected), set(kept), mended)
 
 
-def _chain(case: Case, tip: int, mended: Counter[str]) -> tuple[list[int], list[int]]:
+def _chain(analysis: Analysis, tip: int, mended: Counter[str]) -> tuple[list[int], list[int]]:
     """The way from the last summary to `tip`, across gaps and through stranded replies, and the rows kept in it."""
-    session, index, tree = case.session, case.index, case.tree
-    stranded = {move.step.first: move.step.previous for move in case.moves if move.meaning is Meaning.STRANDED}
+    session, index, tree = analysis.session, analysis.index, analysis.tree
+    stranded = {move.step.first: move.step.previous for move in analysis.moves if move.meaning is Meaning.STRANDED}
     boundary = session.compaction_over(tip)
     kept = session.kept_by(boundary)
     segment = index.compactions[boundary].kept if kept else None
@@ -81,9 +83,9 @@ def _chain(case: Case, tip: int, mended: Counter[str]) -> tuple[list[int], list[
     return list(reversed(chain)), kept
 
 
-def _trim_tail(case: Case, chain: list[int], tip: int, mended: Counter[str]) -> set[str | None]:
+def _trim_tail(analysis: Analysis, chain: list[int], tip: int, mended: Counter[str]) -> set[str | None]:
     """Cut off the prompts at the end that only got errors. Gives the kinds of those errors."""
-    index, tree = case.index, case.tree
+    index, tree = analysis.index, analysis.tree
     while chain and index.kind[chain[-1]] not in (Kind.REPLY, Kind.RESULT, Kind.SUMMARY, Kind.PROMPT, Kind.AUTO_PROMPT):
         chain.pop()
     errors = [row for row in index.failures if tree.depth[row] and tree.reply[row] == tree.reply[tip]]

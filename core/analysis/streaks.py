@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from .. import words
 from ..model.cache import Miss
-from .analysis import Case
+from .analysis import Analysis
 
 
 class Streak(NamedTuple):
@@ -14,12 +14,12 @@ class Streak(NamedTuple):
     running: int  # the most on requests in a row
     idle_before: float  # the pause that it followed
 
-    def evidence(self, case: Case) -> dict[str, Any]:
+    def evidence(self, analysis: Analysis) -> dict[str, Any]:
         reason = next((miss.request.miss_reason for miss in reversed(self.misses) if miss.request.miss_reason), None)
         return {
             "misses": len(self.misses),
             "tokens_wasted": sum(miss.wasted for miss in self.misses),
-            "last_line": case.index.line[self.misses[-1].request.row],
+            "last_line": analysis.index.line[self.misses[-1].request.row],
             "api_reason": reason,
         }
 
@@ -28,29 +28,29 @@ class Streak(NamedTuple):
         reason = " The API's reason: {api_reason}." if any(miss.request.miss_reason for miss in self.misses) else ""
         return f"{len(self.misses)} requests wrote {wasted} tokens to the cache again.{reason}"
 
-    def goes_on(self, case: Case) -> bool:
+    def goes_on(self, analysis: Analysis) -> bool:
         last = self.misses[-1]
-        if last.place >= len(case.requests) - 2:
+        if last.place >= len(analysis.requests) - 2:
             return True
-        opener = case.tree.opener
-        return self.running < len(self.misses) and opener[last.request.row] == opener[case.requests[-1].row]
+        opener = analysis.tree.opener
+        return self.running < len(self.misses) and opener[last.request.row] == opener[analysis.requests[-1].row]
 
-    def is_recorded(self, case: Case) -> bool:
+    def is_recorded(self, analysis: Analysis) -> bool:
         """Whether the transcript itself says that reasoning was dropped during these misses."""
         return any(
-            self.misses[0].request.row <= row <= self.misses[-1].request.row for row in case.index.thinking_drops
+            self.misses[0].request.row <= row <= self.misses[-1].request.row for row in analysis.index.thinking_drops
         )
 
-    def follows_idle(self, case: Case) -> bool:
-        return self.idle_before >= case.limits.idle_minutes * 60 and len(self.misses) >= 2
+    def follows_idle(self, analysis: Analysis) -> bool:
+        return self.idle_before >= analysis.limits.idle_minutes * 60 and len(self.misses) >= 2
 
 
-def find_streaks(case: Case) -> list[Streak]:
+def find_streaks(analysis: Analysis) -> list[Streak]:
     streaks: list[Streak] = []
     previous: Miss | None = None
     running = 0
-    for miss in case.misses:
-        follows = previous is not None and _follows(case, previous, miss)
+    for miss in analysis.misses:
+        follows = previous is not None and _follows(analysis, previous, miss)
         if not miss.expected:
             running = running + 1 if previous and not previous.expected and previous.place + 1 == miss.place else 1
             if previous and follows and not previous.expected:
@@ -63,11 +63,11 @@ def find_streaks(case: Case) -> list[Streak]:
     return streaks
 
 
-def _follows(case: Case, earlier: Miss, later: Miss) -> bool:
+def _follows(analysis: Analysis, earlier: Miss, later: Miss) -> bool:
     """On the very next request, or at the start of the next turn. Soon after an idle hour, one turn may be spared."""
-    turns, requests = case.tree.turns, case.requests
+    turns, requests = analysis.tree.turns, analysis.requests
     if later.place == earlier.place + 1:
         return True
     starts_turn = turns[later.request.row] != turns[requests[later.place - 1].row]
-    allowed = 2 if earlier.idle >= case.limits.idle_minutes * 60 else 1
+    allowed = 2 if earlier.idle >= analysis.limits.idle_minutes * 60 else 1
     return starts_turn and 0 < turns[later.request.row] - turns[earlier.request.row] <= allowed

@@ -7,24 +7,24 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..client import folders
 from ..reader.columns import NONE
 from ..reader.source import Unreadable
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
-from ..store.journal import Acknowledged, Event
-from .environment import Surroundings
+from ..store.journal import Acknowledged, JournalEvent
+from .environment import Environment
 from .follower import Follower
 from .health import Health
 
 QUIET = 2.0  # seconds without a write, after which later lines are no longer waited for
 
 
-class Watch:
-    def __init__(self, path: Path, surroundings: Surroundings) -> None:
-        self.path, self.surroundings = path, surroundings
-        self.main = Follower(path, saving=surroundings.saving)
+class SessionChecker:
+    def __init__(self, path: Path, environment: Environment) -> None:
+        self.path, self.environment = path, environment
+        self.main = Follower(path, saving=environment.saving)
         self._subagents: dict[Path, Follower] = {}
         self._subagent_findings: dict[Path, tuple[object, list[Finding]]] = {}
         self._confirmed: set[tuple[str, str]] = set()
@@ -48,19 +48,19 @@ class Watch:
                     yield from (1.0 for _ in follower.catch_up())
                     follower.save()
 
-    def judge(self, *, settled: bool) -> tuple[Health, Case]:
+    def judge(self, *, settled: bool) -> tuple[Health, Analysis]:
         if settled:
             self.main.save()
             self.main.settle()
         session = self.main.session
-        events = self.surroundings.journal(session.id).read()
-        case = self._case(self.main, events, settled)
+        events = self.environment.journal(session.id).read()
+        analysis = self._case(self.main, events, settled)
         # What was found in a settled file stays on show while the file is being written again.
-        findings = [found for found in run_rules(case) if not found.provisional or found.key in self._confirmed]
+        findings = [found for found in run_rules(analysis) if not found.provisional or found.key in self._confirmed]
         self._confirmed = {finding.key for finding in findings}
         for follower in self._subagents.values():
             findings += self._findings_inside(follower, events)
-        tip, index = case.tree.tip, case.index
+        tip, index = analysis.tree.tip, analysis.index
         return Health(
             self.path,
             session.id,
@@ -69,41 +69,41 @@ class Watch:
             index.lines,
             index.line[tip] if tip != NONE else None,
             index.uuid(tip) if tip != NONE else None,
-            case.tokens,
-            case.window,
-            case.processes,
-            case.modified,
+            analysis.tokens,
+            analysis.window,
+            analysis.processes,
+            analysis.modified,
             session.landmark(),
-        ), case
+        ), analysis
 
-    def _case(self, follower: Follower, events: list[Event], settled: bool) -> Case:
+    def _case(self, follower: Follower, events: list[JournalEvent], settled: bool) -> Analysis:
         session = follower.session
-        return Case(
+        return Analysis(
             session,
-            self.surroundings.settings,
+            self.environment.settings,
             now=time.time(),
-            modified=follower.bookmark.stamp.modified,
+            modified=follower.checkpoint.stamp.modified,
             settled=settled,
-            processes=self.surroundings.processes_on(session.id),
+            processes=self.environment.processes_on(session.id),
             events=events,
         )
 
-    def _findings_inside(self, subagent: Follower, events: list[Event]) -> list[Finding]:
+    def _findings_inside(self, subagent: Follower, events: list[JournalEvent]) -> list[Finding]:
         """A subagent's faults. Its notices stay with its own file."""
-        state = (subagent.bookmark, len(events))
+        state = (subagent.checkpoint, len(events))
         if self._subagent_findings.get(subagent.path, (None,))[0] != state:
-            own: list[Event] = [event for event in events if isinstance(event, Acknowledged)]
+            own: list[JournalEvent] = [event for event in events if isinstance(event, Acknowledged)]
             found = (f for f in run_rules(self._case(subagent, own, True)) if f.level != "notice")
             marked = [replace(f, subagent=str(subagent.path), template=f"In a subagent: {f.template}") for f in found]
             self._subagent_findings[subagent.path] = state, marked
         return self._subagent_findings[subagent.path][1]
 
 
-def examine(path: Path, surroundings: Surroundings, *, settled: bool = False) -> tuple[Health, Case]:
+def examine(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:
     """Judge a session once. Its end counts as settled if the caller says so, or no live process is writing it."""
-    watch = Watch(path, surroundings)
-    for _ in watch.catch_up():
+    checker = SessionChecker(path, environment)
+    for _ in checker.catch_up():
         pass
-    watch.main.save()
-    just_written = time.time() - watch.main.bookmark.stamp.modified < QUIET
-    return watch.judge(settled=settled or not (just_written and surroundings.processes_on(watch.main.session.id)))
+    checker.main.save()
+    just_written = time.time() - checker.main.checkpoint.stamp.modified < QUIET
+    return checker.judge(settled=settled or not (just_written and environment.processes_on(checker.main.session.id)))

@@ -16,7 +16,7 @@ from .settings_file import load_settings
 _RECENT_SESSIONS = 5
 
 
-class Surroundings:
+class Environment:
     def __init__(
         self, settings: Settings | None = None, root: Path | None = None, journals: Path | None = None
     ) -> None:

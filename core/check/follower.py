@@ -8,7 +8,7 @@ from typing import BinaryIO
 from ..errors import cause_of
 from ..model.session import Session
 from ..reader.batch import Batch
-from ..reader.checkpoint import Bookmark, Change, Stamp
+from ..reader.checkpoint import Checkpoint, FileState, Stamp
 from ..reader.scan import scan
 from ..reader.source import Unreadable, open_transcript
 from ..reader.workers import batches
@@ -23,21 +23,21 @@ class Follower:
         self._start_over()
 
     def _start_over(self) -> None:
-        self.session, self.bookmark = Session(self.path), Bookmark()
+        self.session, self.checkpoint = Session(self.path), Checkpoint()
         self._saved_to = self._size = 0
         self._tainted = False  # the model holds something that the bookmark does not cover
 
     @property
     def is_behind(self) -> bool:
         try:
-            return Stamp.of(self.path.stat()) != self.bookmark.stamp
+            return Stamp.of(self.path.stat()) != self.checkpoint.stamp
         except OSError:
             return True
 
     @property
     def unread(self) -> int:
         """The bytes that the reading in progress set out to read."""
-        return self._size - self.bookmark.offset
+        return self._size - self.checkpoint.offset
 
     def catch_up(self) -> Generator[float]:
         """Read what is new, pausing after each batch with the share that is done."""
@@ -51,47 +51,47 @@ class Follower:
 
     def settle(self) -> None:
         """Take a last line that has no newline as it stands. If more comes, the file is read again."""
-        if self.bookmark.offset < self._size and not self._tainted:
+        if self.checkpoint.offset < self._size and not self._tainted:
             self._tainted = True
             with open_transcript(self.path) as file:
-                self._add(scan(file, self.bookmark.offset, self.bookmark.offset + 1, unfinished=True))
+                self._add(scan(file, self.checkpoint.offset, self.checkpoint.offset + 1, unfinished=True))
 
     def save(self) -> None:
-        if self.saving and not self._tainted and self.bookmark.offset - self._saved_to >= WORTH_SAVING:
-            saved_index.save(self.session, self.bookmark)
-            self._saved_to = self.bookmark.offset
+        if self.saving and not self._tainted and self.checkpoint.offset - self._saved_to >= WORTH_SAVING:
+            saved_index.save(self.session, self.checkpoint)
+            self._saved_to = self.checkpoint.offset
 
     def _read(self, file: BinaryIO) -> Generator[float, None, bool]:
         """False if the file was rewritten while it was being read."""
         stamp = Stamp.of(self.path.stat())
-        change = self.bookmark.change(file, stamp)
-        if change is Change.NONE:
+        change = self.checkpoint.change(file, stamp)
+        if change is FileState.UNCHANGED:
             return True
-        if change is Change.REWRITTEN or self._tainted:
+        if change is FileState.REWRITTEN or self._tainted:
             self._start_over()
-        if not self.bookmark.offset and stamp.size >= WORTH_SAVING:
+        if not self.checkpoint.offset and stamp.size >= WORTH_SAVING:
             self._restore(file, stamp)
         self._size = size = file.seek(0, 2)
-        start = offset = self.bookmark.offset
-        if start == size and stamp == self.bookmark.stamp:
+        start = offset = self.checkpoint.offset
+        if start == size and stamp == self.checkpoint.stamp:
             return True  # the saved index has it all
-        whole = Bookmark.at(file, stamp, size)
+        whole = Checkpoint.at(file, stamp, size)
         self._tainted = True  # until the loop is through, as the caller may abandon it
         for batch in batches(file, start, size):
             self._add(batch)
             offset = batch.end or offset
             yield (offset - start) / (size - start)
-        if whole.change(file, Stamp.of(self.path.stat())) is Change.REWRITTEN:
+        if whole.change(file, Stamp.of(self.path.stat())) is FileState.REWRITTEN:
             self._start_over()
             return False
-        self.bookmark, self._tainted = whole if offset == size else Bookmark.at(file, stamp, offset), False
+        self.checkpoint, self._tainted = whole if offset == size else Checkpoint.at(file, stamp, offset), False
         return True
 
     def _restore(self, file: BinaryIO, stamp: Stamp) -> None:
         saved = saved_index.load(self.path) if self.saving else None
-        if saved and saved[1].change(file, stamp) is not Change.REWRITTEN:
-            self.session, self.bookmark = saved
-            self._saved_to = self.bookmark.offset
+        if saved and saved[1].change(file, stamp) is not FileState.REWRITTEN:
+            self.session, self.checkpoint = saved
+            self._saved_to = self.checkpoint.offset
 
     def _add(self, batch: Batch) -> None:
         self.session.add(batch)

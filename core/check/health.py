@@ -69,7 +69,7 @@ class Health(Struct, frozen=True):
         for at, finding in enumerate(self.findings):
             groups.setdefault(at if finding.incident == NONE else (finding.incident,), []).append(finding)
         incidents = [Incident(tuple(group)) for group in reversed(groups.values())]
-        return sorted(incidents, key=lambda incident: -RANK[incident.lead.level] * incident.lead.pressing)
+        return sorted(incidents, key=lambda incident: -RANK[incident.lead.level] * incident.lead.needs_attention)
 
     @property
     def headline(self) -> str:

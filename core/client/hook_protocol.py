@@ -23,12 +23,12 @@ _STARTS: dict[str, Moment] = {"resume": "resume", "compact": "compacted"}
 LISTENED_FOR = {
     "SessionStart": ("", 60),
     "UserPromptSubmit": ("", 10),
-    "PreToolUse": (f"{tools.OUTSIDE_PREFIX}.*|^(Bash|PowerShell|Edit|MultiEdit|Write)$", 15),
+    "PreToolUse": (f"{tools.MCP_PREFIX}.*|^(Bash|PowerShell|Edit|MultiEdit|Write)$", 15),
     "SessionEnd": ("", 2),
 }
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     moment: Moment
     session_id: str
     transcript: Path
@@ -38,7 +38,7 @@ class Event(NamedTuple):
     tool: ToolUse
 
 
-def read_event(data: bytes) -> Event:
+def read_event(data: bytes) -> HookEvent:
     try:
         given = msgspec.json.decode(data, type=Json)  # spares most hooks the import of orjson
     except REFUSED:
@@ -49,7 +49,7 @@ def read_event(data: bytes) -> Event:
     moment = _MOMENTS.get(name, "other")
     if (agent := text_in(given, "agent_id")).isalnum():
         transcript = transcript.with_suffix("") / "subagents" / f"agent-{agent}.jsonl"
-    return Event(
+    return HookEvent(
         _STARTS.get(text_in(given, "source"), moment) if moment == "start" else moment,
         given["session_id"],
         transcript,

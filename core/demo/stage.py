@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..check.environment import Surroundings
+from ..check.environment import Environment
 from ..client import folders
 from ..settings import Settings
 from ..transcript.compose import Composer
@@ -33,9 +33,9 @@ class Demo:
         (root / "sessions").mkdir()
         (root / "sessions" / f"{os.getpid()}.json").write_bytes(self._live.registration(os.getpid()))
 
-    def surroundings(self) -> Surroundings:
+    def environment(self) -> Environment:
         """The user's own settings and acknowledgements play no part."""
-        return Surroundings(Settings(), self.root, self.root / "journals")
+        return Environment(Settings(), self.root, self.root / "journals")
 
     def scenes(self) -> Iterator[float]:
         """Each step writes more of the live session, and gives the seconds to wait before the next."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..client import hook_protocol
-from ..client.hook_protocol import Event
+from ..client.hook_protocol import HookEvent
 from ..errors import TipwatchError
 from ..store import paths
 from ..store.journal import Ended, Held, Journal, Started
@@ -68,7 +68,7 @@ def log(text: str) -> None:
             file.write(f"{iso(time.time())} {one_line(text, 500)}\n".encode())
 
 
-def _handle(event: Event) -> bytes:
+def _handle(event: HookEvent) -> bytes:
     """The model and the rules are imported only for events that need them: most need a few milliseconds."""
     journal = Journal(paths.journals(), event.session_id)
     match event.moment:
@@ -91,7 +91,7 @@ def _handle(event: Event) -> bytes:
     return b""
 
 
-def _on_prompt(event: Event, journal: Journal) -> bytes:
+def _on_prompt(event: HookEvent, journal: Journal) -> bytes:
     events = journal.read()
     start = next((each for each in reversed(events) if isinstance(each, Started)), None)
     # Keyed by what was loaded and not by the start, or each headless run would be held anew.
@@ -104,7 +104,7 @@ def _on_prompt(event: Event, journal: Journal) -> bytes:
     )
 
 
-def loss_in_words(start: Started, event: Event) -> str:
+def loss_in_words(start: Started, event: HookEvent) -> str:
     name = event.session_id if event.session_id.replace("-", "").isalnum() else ""
     return (
         f"This resume left out {count(start.turns_missing, 'finished turn')}{start.missing_when}. "

@@ -4,7 +4,7 @@ import json
 
 from ..check.follower import read_whole
 from ..client import hook_protocol
-from ..client.hook_protocol import Event
+from ..client.hook_protocol import HookEvent
 from ..model.turns import calls_on
 from ..reader.columns import NONE
 from ..recovery.evidence import side_effect
@@ -15,7 +15,7 @@ from ..transcript.entry import Effect
 _MOST = 12
 
 
-def after_compaction(event: Event) -> bytes:
+def after_compaction(event: HookEvent) -> bytes:
     session = read_whole(event.transcript)
     if (tip := session.tree.tip) == NONE:
         return b""

@@ -5,10 +5,10 @@ import time
 from msgspec.structs import replace
 
 from .. import words
-from ..check.environment import Surroundings
+from ..check.environment import Environment
 from ..check.follower import read_whole
 from ..client import hook_protocol, processes
-from ..client.hook_protocol import Event
+from ..client.hook_protocol import HookEvent
 from ..errors import TipwatchError
 from ..model.session import Session
 from ..model.turns import turn_at
@@ -21,20 +21,20 @@ from .hook import log, loss_in_words, size_of
 _FIRST_TO_SEND_TOKENS = (2, 1, 251)
 
 
-def on_start(event: Event, journal: Journal) -> bytes:
-    surroundings = Surroundings()
-    ancestors = processes.own_ancestors() if surroundings.processes else set()
-    others = sum(p.session_id == event.session_id and p.pid not in ancestors for p in surroundings.processes)
+def on_start(event: HookEvent, journal: Journal) -> bytes:
+    environment = Environment()
+    ancestors = processes.own_ancestors() if environment.processes else set()
+    others = sum(p.session_id == event.session_id and p.pid not in ancestors for p in environment.processes)
     start = Started(time.time(), size_of(event.transcript), others, resumed=event.moment == "resume")
     _record(journal, start)  # now, in case the check does not finish
     messages = []
-    if start.resumed and surroundings.settings.rules.get("resume-risk") != "off":
-        own = next((p.version for p in surroundings.processes if p.pid in ancestors and p.version), "")
+    if start.resumed and environment.settings.rules.get("resume-risk") != "off":
+        own = next((p.version for p in environment.processes if p.pid in ancestors and p.version), "")
         start = _check(event, start, own)
         _record(journal, start)
         if start.turns_missing:
             messages.append(loss_in_words(start, event))
-    if others and surroundings.settings.rules.get("two-writers") != "off":
+    if others and environment.settings.rules.get("two-writers") != "off":
         messages.append(
             "This session is already open in another process, and neither will see the other's turns. Close one."
         )
@@ -48,7 +48,7 @@ def _record(journal: Journal, start: Started) -> None:
         log(str(error))  # the user can still be told
 
 
-def _check(event: Event, start: Started, own_version: str) -> Started:
+def _check(event: HookEvent, start: Started, own_version: str) -> Started:
     session = read_whole(event.transcript)
     client = client_for(own_version or session.index.version)
     if event.loaded_tokens and client.version < _FIRST_TO_SEND_TOKENS:

@@ -25,11 +25,11 @@ def lifetime(requests: list[Request], place: int) -> int:
     return 3600 if next((request.long_cache for request in recent if request.cache_write), False) else 300
 
 
-def find_misses(session: Session, requests: list[Request], shifts: list[int]) -> list[Miss]:
+def find_misses(session: Session, requests: list[Request], irregular: list[int]) -> list[Miss]:
     index = session.index
     causes = sorted({*index.compactions, *session.restarts(), *session.rows_flagged(Flag.TRIMMED)})
     misses = []
-    for place in shifts:
+    for place in irregular:
         before, request = requests[place - 1], requests[place]
         if request.cache_read * 2 >= before.tokens or not request.cache_write or before.tokens < _WORTH_CACHING:
             continue

@@ -12,16 +12,16 @@ from msgspec import Struct
 from ..reader.batch import Batch
 from ..reader.columns import NONE, Floats, Ints, column
 from ..transcript.entry import (
+    Bookmark,
     Call,
     Command,
     Compaction,
     Damage,
     Detail,
-    Echo,
     Failure,
     Flag,
     Kind,
-    Pointer,
+    PromptOpening,
     Request,
     Setup,
     ThinkingDrop,
@@ -59,7 +59,7 @@ class Index(Struct, dict=True):
     versions: dict[int, str] = {}  # where the value changes, as for the next two
     sessions: dict[int, str] = {}
     setups: dict[int, dict[str, str]] = {}
-    pointers: dict[int, Pointer] = {}
+    bookmarks: dict[int, Bookmark] = {}
     stale_exits: list[int] = []  # exits of a process that had not seen the latest prompt
     compactions: dict[int, Compaction] = {}
     commands: dict[int, str] = {}
@@ -75,7 +75,7 @@ class Index(Struct, dict=True):
     setup: dict[str, str] = {}
     version: str = ""
     session_id: str = ""
-    echo: int = 0
+    opening: int = 0
     familiar: bool = False  # something shows that the client wrote this file
     has_main_thread: bool = False
 
@@ -200,16 +200,16 @@ class Index(Struct, dict=True):
 
     def _note_detail(self, row: int, detail: Detail) -> None:
         match detail:
-            case Echo():
-                self.echo = detail.echo
+            case PromptOpening():
+                self.opening = detail.opening
                 if detail.thinking:
                     self._note_setup(row, {"thinking": detail.thinking})
             case Setup():
                 self._note_setup(row, detail.values)
-            case Pointer():
+            case Bookmark():
                 if detail.leaf or detail.explicit:
-                    self.pointers[row] = detail
-                elif detail.echo and detail.echo != self.echo:
+                    self.bookmarks[row] = detail
+                elif detail.opening and detail.opening != self.opening:
                     self.stale_exits.append(row)
             case Compaction():
                 self.compactions[row] = detail
@@ -221,7 +221,7 @@ class Index(Struct, dict=True):
                 self.thinking_drops[row] = detail
             case Damage():
                 self.damage[row] = detail
-                self.familiar |= detail.harm in ("torn", "nul") and len(self.damage) == 1 and row == 0
+                self.familiar |= detail.kind in ("torn", "nul") and len(self.damage) == 1 and row == 0
 
     def _note_setup(self, row: int, values: dict[str, str]) -> None:
         if changed := {name: value for name, value in values.items() if self.setup.get(name) != value}:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..reader.columns import NONE, Ints, place_of
+from ..reader.columns import NONE, Ints, position_of
 
 _SEARCHES = 40  # about as many as building the table would cost
 
@@ -21,7 +21,7 @@ class Lookup:
             unknown = set(wanted) - self._places.keys() - {0}
             self._searches_left -= len(unknown)
             if self._searches_left >= 0:
-                self._places |= {key: at for key in unknown if (at := place_of(key, self._keys)) != NONE}
+                self._places |= {key: at for key in unknown if (at := position_of(key, self._keys)) != NONE}
             else:
                 self._places = dict(zip(reversed(self._keys), reversed(range(len(self._keys))), strict=True))
                 self._complete = True

@@ -6,7 +6,7 @@ from .session import Session
 _SHOWS_THE_BODY = (Effect.FETCH, Effect.OVERWRITE)
 
 
-class Readings:
+class McpReads:
     """The last sight of each resource. Writing one back counts too, as the model then knows what is there."""
 
     def __init__(self) -> None:
@@ -32,8 +32,8 @@ class Readings:
 
 def held_reads(session: Session, tip: int) -> list[Call]:
     """The last sight of each resource on the path to `tip`, oldest first."""
-    readings, tree = Readings(), session.tree
+    reads, tree = McpReads(), session.tree
     for call in session.index.calls:
         if call.effect in _SHOWS_THE_BODY and tree.leads_to(call.row, tip):
-            readings.note(call)
-    return sorted(readings.latest(), key=lambda call: call.row)
+            reads.note(call)
+    return sorted(reads.latest(), key=lambda call: call.row)

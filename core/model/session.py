@@ -87,7 +87,7 @@ class Session:
         depth = self.tree.depth
         return [request for request in self.index.requests if request.tokens and depth[request.row]]
 
-    def shifts(self, requests: list[Request]) -> list[int]:
+    def irregular(self, requests: list[Request]) -> list[int]:
         """The places of the few requests that do not simply carry on from the one before."""
         return [
             place

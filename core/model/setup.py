@@ -16,7 +16,7 @@ PARTS = ("model", "client version", "effort", "thinking", "betas", "system promp
 SETUP_COMMANDS = ("model", "effort", "fast", "config", "mcp", "plugin", "output-style", "reload-plugins", "advisor")
 
 
-class Change(NamedTuple):
+class SetupChange(NamedTuple):
     row: int
     part: str
     before: str
@@ -33,12 +33,12 @@ def current_setup(session: Session, requests: list[Request]) -> dict[str, str | 
     return {part: known.get(part) or None for part in PARTS}
 
 
-def setup_changes(session: Session, requests: list[Request], shifts: list[int]) -> list[Change]:
+def setup_changes(session: Session, requests: list[Request], irregular: list[int]) -> list[SetupChange]:
     index = session.index
     commands = [row for row, name in index.commands.items() if name in SETUP_COMMANDS]
     versions = pairwise(index.versions.items())
-    changes = [Change(row, "client version", old, new, False, True) for (_, old), (row, new) in versions]
-    changes += _request_changes(session, requests, shifts, commands)
+    changes = [SetupChange(row, "client version", old, new, False, True) for (_, old), (row, new) in versions]
+    changes += _request_changes(session, requests, irregular, commands)
     changes += _recorded_changes(session, requests, commands)
     return sorted(changes)
 
@@ -50,17 +50,17 @@ def was_swapped(request: Request) -> bool:
 
 
 def _request_changes(
-    session: Session, requests: list[Request], shifts: list[int], commands: list[int]
-) -> Iterator[Change]:
+    session: Session, requests: list[Request], irregular: list[int], commands: list[int]
+) -> Iterator[SetupChange]:
     pairs = [
         (a, b)
-        for a, b in (requests[place - 1 : place + 1] for place in shifts)
+        for a, b in (requests[place - 1 : place + 1] for place in irregular)
         if a.model != b.model or a.effort != b.effort
     ]
     restarts, fallbacks = session.restarts(), session.rows_flagged(Flag.FALLBACK)
     planning = session.rows_flagged(Flag.PLAN_MODE)
     if requests and was_swapped(first := requests[0]):
-        yield Change(first.row, "model", first.asked_model, first.model, False)
+        yield SetupChange(first.row, "model", first.asked_model, first.model, False)
     standing = None  # the model to come back to after one that was chosen for a turn
     for before, after in pairs:
         for_a_turn = _chosen_for_the_turn(session, before, after, planning)
@@ -69,12 +69,12 @@ def _request_changes(
         restart = any_between(restarts, before.row, after.row) or session.request_at(session.tree.up[after.row]) is None
         if model_key(before.model) != model_key(after.model):
             if was_swapped(after) or any_between(fallbacks, before.row, after.row):
-                yield Change(after.row, "model", before.model, after.model, False)
+                yield SetupChange(after.row, "model", before.model, after.model, False)
             else:
                 asked |= before.asked_model != after.asked_model and not restart  # a key switches it, and logs nothing
-                yield Change(after.row, "model", before.model, after.model, asked, restart)
+                yield SetupChange(after.row, "model", before.model, after.model, asked, restart)
         elif before.effort and after.effort and before.effort != after.effort:
-            yield Change(after.row, "effort", before.effort, after.effort, asked, restart)
+            yield SetupChange(after.row, "effort", before.effort, after.effort, asked, restart)
 
 
 def _chosen_for_the_turn(session: Session, before: Request, after: Request, planning: list[int]) -> bool:
@@ -90,7 +90,7 @@ def _chosen_for_the_turn(session: Session, before: Request, after: Request, plan
     )
 
 
-def _recorded_changes(session: Session, requests: list[Request], commands: list[int]) -> Iterator[Change]:
+def _recorded_changes(session: Session, requests: list[Request], commands: list[int]) -> Iterator[SetupChange]:
     """Compares answered requests only, as a retry may drop betas for one attempt."""
     in_effect: dict[int, dict[str, str]] = {}
     for row, values in session.index.setups.items():
@@ -104,5 +104,5 @@ def _recorded_changes(session: Session, requests: list[Request], commands: list[
             asked = follows or any_between(commands, before.row, after.row)
             for part in PARTS:
                 if part in values and known.get(part, values[part]) != values[part]:
-                    yield Change(after.row, part, known[part], values[part], asked)
+                    yield SetupChange(after.row, part, known[part], values[part], asked)
         known |= values

@@ -1,13 +1,13 @@
 """A move of the tip that left replies behind. This is its geometry; what it means is for the rules to say."""
 
-from ..transcript.entry import Fact
+from ..transcript.entry import Packed
 
 
-class Step(Fact):
+class Step(Packed):
     row: int  # the first spoken entry on the new branch
     first: int  # the first entry on the new branch, which may be a hook's or a command's
     shown: int  # where a reader sees it: the prompt, or else `first`
-    graft: int  # what `first` hangs from
+    parent: int  # what `first` hangs from
     base: int  # the last thing said before the new branch
     previous: int  # the tip that was left
     fork: int  # the last entry that both branches share
@@ -16,5 +16,5 @@ class Step(Fact):
     at_turn_start: bool  # the old branch leaves the fork with a new turn, not in the middle of one
     # What a resuming client would have gone by, just before the step.
     newest: int
-    pointer: int
+    bookmark: int
     repeated: int

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from ..reader.columns import NONE, Ints, column
-from ..transcript.entry import Fact, Flag, Kind
+from ..transcript.entry import Flag, Kind, Packed
 from .index import MISSING, Index
 from .step import Step
 
 
-class Gap(Fact):
+class Gap(Packed):
     """An entry whose parent is missing, or is its own descendant."""
 
     previous: int  # the tip at the time, which the live process will have had as its history
@@ -32,9 +32,9 @@ class Tree(Struct):
     # One value a row. Rows off the main thread keep depth 0.
     up: Ints = column("i")
     depth: Ints = column("i")
-    leap: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) leaps away
+    skip: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) leaps away
     root: Ints = column("i")  # where the file's own links end: a first entry, a compaction or a gap
-    said: Ints = column("i")  # the nearest spoken entry at or above, as for the next two
+    spoken: Ints = column("i")  # the nearest spoken entry at or above, as for the next two
     reply: Ints = column("i")
     opener: Ints = column("i")  # the prompt or command that began the turn
     turns: Ints = column("i")  # answered turns so far on this path
@@ -43,7 +43,7 @@ class Tree(Struct):
     gaps: dict[int, Gap] = {}
     # What a resuming client would go by.
     newest: int = NONE
-    pointer: int = NONE
+    bookmark: int = NONE
     repeated: int = NONE
     # The state of the index that this tree was grown from.
     late_parents: int = 0
@@ -56,7 +56,7 @@ class Tree(Struct):
     def grow(self, index: Index) -> None:
         start, added = len(self.up), len(index) - len(self.up)
         self.late_parents, self.thread = index.late_parents, _thread_of(index)
-        for values in (self.up, self.leap, self.root, self.said, self.reply, self.opener):
+        for values in (self.up, self.skip, self.root, self.spoken, self.reply, self.opener):
             values.extend(array("i", [NONE]) * added)
         for values in (self.depth, self.turns):
             values.extend(array("i", [0]) * added)
@@ -64,9 +64,9 @@ class Tree(Struct):
         depth, roots, thread, place = self.depth, self.root, self.thread, self._place
         for row in range(start, len(index)):
             if kinds[row] > Kind.LAST_LINKED:
-                if row in index.pointers:
-                    self.pointer = index.row_of(index.pointers[row].leaf)
-                    self.pointer = self.pointer if self.pointer < row else NONE
+                if row in index.bookmarks:
+                    self.bookmark = index.row_of(index.bookmarks[row].leaf)
+                    self.bookmark = self.bookmark if self.bookmark < row else NONE
             elif depth[row] or flags[row] & Flag.SIDECHAIN != thread:
                 continue
             elif row in repeats:
@@ -84,7 +84,7 @@ class Tree(Struct):
     def topmost(self, row: int, holds: Callable[[int], bool]) -> int:
         """The highest entry of the unbroken run above `row` for which `holds` is true."""
         while (parent := self.up[row]) != NONE and holds(parent):
-            row = self.leap[row] if holds(self.leap[row]) else parent
+            row = self.skip[row] if holds(self.skip[row]) else parent
         return row
 
     def leads_to(self, upper: int, lower: int) -> bool:
@@ -97,8 +97,8 @@ class Tree(Struct):
             return NONE
         one, other = self.ancestor(one, self.depth[other]), self.ancestor(other, self.depth[one])
         while one != other:
-            far = self.leap[one] != self.leap[other] and self.depth[one] > 1
-            one, other = (self.leap[one], self.leap[other]) if far else (self.up[one], self.up[other])
+            far = self.skip[one] != self.skip[other] and self.depth[one] > 1
+            one, other = (self.skip[one], self.skip[other]) if far else (self.up[one], self.up[other])
         return one
 
     def turns_after(self, fork: int, tip: int) -> int:
@@ -148,17 +148,17 @@ class Tree(Struct):
             self._place(index, below, index.parent[below], self.root[top])
 
     def _place(self, index: Index, row: int, up: int, root: int) -> None:
-        kind, depth, leap = index.kind[row], self.depth, self.leap
+        kind, depth, skip = index.kind[row], self.depth, self.skip
         self.up[row], self.root[row] = up, root
         if up == NONE:
-            depth[row], leap[row] = 1, row
-            said = reply = opener = NONE
+            depth[row], skip[row] = 1, row
+            spoken = reply = opener = NONE
             turns = 0
         else:
-            far = leap[up]
+            far = skip[up]
             depth[row] = depth[up] + 1
-            leap[row] = leap[far] if depth[up] - depth[far] == depth[far] - depth[leap[far]] else up
-            said, reply, opener, turns = self.said[up], self.reply[up], self.opener[up], self.turns[up]
+            skip[row] = skip[far] if depth[up] - depth[far] == depth[far] - depth[skip[far]] else up
+            spoken, reply, opener, turns = self.spoken[up], self.reply[up], self.opener[up], self.turns[up]
         if kind == Kind.REPLY:
             if reply == NONE or self.opener[reply] != opener:
                 turns += 1
@@ -166,13 +166,13 @@ class Tree(Struct):
         elif kind <= Kind.AUTO_PROMPT or kind == Kind.COMMAND:
             opener = row
         elif kind == Kind.BOUNDARY:
-            self.pointer = NONE
+            self.bookmark = NONE
         self.reply[row], self.opener[row], self.turns[row] = reply, opener, turns
         if kind > Kind.LAST_SPOKEN:
-            self.said[row] = said
+            self.spoken[row] = spoken
             return
-        self.said[row] = row
-        if said == self.tip or self._leave_tip(index, row):
+        self.spoken[row] = row
+        if spoken == self.tip or self._leave_tip(index, row):
             self.tip, self.repeated = row, NONE
             if self.newest == NONE or index.time[row] > index.time[self.newest]:
                 self.newest = row
@@ -183,7 +183,7 @@ class Tree(Struct):
         """Note a step if `row` leaves replies behind. False if it does not move the tip at all."""
         tip, up = self.tip, self.up[row]
         last_reply = self.reply[tip] if tip != NONE else NONE
-        comes_back = up != NONE and self.steps and self.said[up] == self.steps[-1].previous
+        comes_back = up != NONE and self.steps and self.spoken[up] == self.steps[-1].previous
         if last_reply == NONE or (self.leads_to(last_reply, up) and not comes_back):
             return True
         shared_reply = self.reply[up] if up != NONE else NONE
@@ -200,15 +200,15 @@ class Tree(Struct):
                 row=row,
                 first=first,
                 shown=first if index.kind[row] == Kind.REPLY else row,
-                graft=self.up[first],
-                base=self.said[self.up[first]] if self.up[first] != NONE else NONE,
+                parent=self.up[first],
+                base=self.spoken[self.up[first]] if self.up[first] != NONE else NONE,
                 previous=tip,
                 fork=fork,
                 turns_lost=self.turns_after(fork, tip),
                 turns_regained=self.turns_after(fork, up),
                 at_turn_start=left_turn != NONE and self.reply[left_turn] == fork_reply,
                 newest=self.newest,
-                pointer=self.pointer,
+                bookmark=self.bookmark,
                 repeated=self.repeated,
             )
         )

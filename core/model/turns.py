@@ -60,10 +60,10 @@ def files_touched_on(session: Session, tip: int, fork: int) -> set[int]:
 def branch_through(session: Session, row: int) -> int:
     """The tip of a branch that holds `row`: the current one if it does, else the latest that was left."""
     tree = session.tree
-    if tree.said[row] == NONE:
+    if tree.spoken[row] == NONE:
         return row if tree.depth[row] and not tree.leads_to(row, tree.tip) else tree.tip
-    anchor = tree.opener[row] if session.index.kind[row] == Kind.RESULT else tree.said[row]
-    for held in (tree.said[row], anchor):
+    anchor = tree.opener[row] if session.index.kind[row] == Kind.RESULT else tree.spoken[row]
+    for held in (tree.spoken[row], anchor):
         tips = (tree.tip, *(step.previous for step in reversed(tree.steps)))
         if (tip := next((tip for tip in tips if tree.leads_to(held, tip)), NONE)) != NONE:
             return tip

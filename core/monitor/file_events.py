@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class Wakeups:
+class FileEvents:
     def __init__(self, places: list[Path], changed: Callable[[set[str]], None]) -> None:
         self._places, self._changed = places, changed
         self._watched: list[tuple[Path, int]] = []

@@ -15,7 +15,7 @@ _STILL_IN_USE, _LATELY = 30, 600  # seconds
 _MOST_LATELY = 30
 
 
-class Roster:
+class SessionList:
     """Paths are strings here, as there may be thousands."""
 
     def __init__(self, places: list[Path]) -> None:

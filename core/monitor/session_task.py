@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..analysis.analysis import Case
-from ..check.checker import QUIET, Watch
-from ..check.environment import Surroundings
+from ..analysis.analysis import Analysis
+from ..check.checker import QUIET, SessionChecker
+from ..check.environment import Environment
 from ..check.health import Health
 from ..model.label import peek
 from ..model.session import Session
@@ -21,12 +21,12 @@ _PREVIEW = 2 << 20
 _LOOK_AGAIN = (QUIET, 61, 301)  # seconds after a write at which a rule's answer can change by itself
 
 
-class Live:
-    def __init__(self, path: Path, surroundings: Surroundings) -> None:
-        self.watch = Watch(path, surroundings)
+class SessionTask:
+    def __init__(self, path: Path, environment: Environment) -> None:
+        self.checker = SessionChecker(path, environment)
         self.health: Health | None = None
-        self.case: Case | None = None  # None until the whole file has been read
-        self._reading: Generator[float] | None = self.watch.catch_up()
+        self.analysis: Analysis | None = None  # None until the whole file has been read
+        self._reading: Generator[float] | None = self.checker.catch_up()
         self._written_at: float | None = None  # by our own clock, as the file's may be another machine's
         self._due: list[float] = []
         self._journal_size = 0
@@ -42,7 +42,7 @@ class Live:
     @property
     def is_done(self) -> bool:
         """Read and settled, so that dropping it loses nothing."""
-        return not self.is_reading and (self.case is None or self.case.settled)
+        return not self.is_reading and (self.analysis is None or self.analysis.settled)
 
     @property
     def due(self) -> float:
@@ -50,8 +50,8 @@ class Live:
 
     def wake(self) -> None:
         """Start reading if there is anything new."""
-        if self._reading is None and self.watch.is_behind:
-            self._reading = self.watch.catch_up()
+        if self._reading is None and self.checker.is_behind:
+            self._reading = self.checker.catch_up()
             self._written_at = time.monotonic()
 
     def judge_soon(self) -> None:
@@ -62,7 +62,7 @@ class Live:
         with suppress(OSError):
             if (
                 self.health
-                and (size := self.watch.surroundings.journal(self.health.session_id).path.stat().st_size)
+                and (size := self.checker.environment.journal(self.health.session_id).path.stat().st_size)
                 != self._journal_size
             ):
                 self._journal_size = size
@@ -81,7 +81,7 @@ class Live:
             else:
                 return False
         except Unreadable as error:
-            self._reading, self.case, self._due = None, None, []
+            self._reading, self.analysis, self._due = None, None, []
             self.health = replace(self._unjudged(), problem=error.cause)
         return self.health != before or not self._reading
 
@@ -89,15 +89,15 @@ class Live:
         if self._reading:
             self._reading.close()
 
-    def preview(self) -> Case | None:
+    def preview(self) -> Analysis | None:
         """The end of the file alone, to show while the rest loads."""
-        session = Session(self.watch.path)
+        session = Session(self.checker.path)
         with suppress(Unreadable, OSError), open_transcript(session.path) as file:
             size = file.seek(0, 2)
             session.add(scan(file, max(0, size - _PREVIEW), size))
-            case = Case(session, self.watch.surroundings.settings, now=time.time(), settled=False)
-            self.health = replace(self._unjudged(), loading=0.0, tokens=case.tokens, window=case.window)
-            return case
+            analysis = Analysis(session, self.checker.environment.settings, now=time.time(), settled=False)
+            self.health = replace(self._unjudged(), loading=0.0, tokens=analysis.tokens, window=analysis.window)
+            return analysis
         return None
 
     def _read(self) -> None:
@@ -106,11 +106,11 @@ class Live:
         if share is None:
             self._reading = None
             if self._written_at is None:
-                age = max(0.0, time.time() - self.watch.main.bookmark.stamp.modified)
+                age = max(0.0, time.time() - self.checker.main.checkpoint.stamp.modified)
                 self._written_at = time.monotonic() - age
             self._judge()
-        elif self.watch.main.unread >= LONG_LOAD or (self.health and self.health.loading is not None):
-            self.case = None
+        elif self.checker.main.unread >= LONG_LOAD or (self.health and self.health.loading is not None):
+            self.analysis = None
             known = self.health if self.health and self.health.loading is not None else self._unjudged()
             self.health = replace(known, loading=round(share, 2))
 
@@ -118,9 +118,9 @@ class Live:
         assert self._written_at is not None
         now = time.monotonic()
         self._due = [moment for delay in _LOOK_AGAIN if (moment := self._written_at + delay) > now]
-        self.health, self.case = self.watch.judge(settled=now >= self._written_at + QUIET)
+        self.health, self.analysis = self.checker.judge(settled=now >= self._written_at + QUIET)
 
     def _unjudged(self) -> Health:
-        path = self.watch.path
+        path = self.checker.path
         label = self.health.label if self.health else peek(path)
         return Health(path, label.session_id or path.stem, label)

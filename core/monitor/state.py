@@ -7,7 +7,7 @@ from ..model.label import Label
 from ..views.overview import Overview
 
 
-class Listed(NamedTuple):
+class SessionRow(NamedTuple):
     path: str
     modified: float
     live: bool  # a process has it open
@@ -25,9 +25,9 @@ class Listed(NamedTuple):
         return not text or text.lower() in " ".join((*(self.label or ()), self.path.rpartition("/")[2])).lower()
 
 
-class Board(NamedTuple):
-    sessions: tuple[Listed, ...] = ()
-    focus: Listed | None = None
+class DashboardState(NamedTuple):
+    sessions: tuple[SessionRow, ...] = ()
+    focus: SessionRow | None = None
     overview: Overview = Overview()
     following: bool = True
     ready: bool = False  # the first scan is done
@@ -38,7 +38,7 @@ class Board(NamedTuple):
         return [session.health for session in self._troubled if session.health and (session.live or session.written)]
 
     @property
-    def next_in_trouble(self) -> Listed | None:
+    def next_in_trouble(self) -> SessionRow | None:
         """One in use, if there is any; else the next older one, and round again."""
         troubled, here = self._troubled, self.focus.modified if self.focus else 0.0
         in_use = [session for session in troubled if session.live or session.written]
@@ -46,6 +46,6 @@ class Board(NamedTuple):
         return next(iter([*in_use, *older, *troubled]), None)
 
     @property
-    def _troubled(self) -> list[Listed]:
+    def _troubled(self) -> list[SessionRow]:
         others = (s for s in self.sessions if s.in_trouble and (self.focus is None or s.path != self.focus.path))
         return sorted(others, key=lambda session: session.health is None or session.health.verdict != "alarm")

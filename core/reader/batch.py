@@ -3,11 +3,11 @@
 from array import array
 from itertools import accumulate
 
-from ..transcript.entry import Call, Detail, Entry, Fact, Request, key_of
+from ..transcript.entry import Call, Detail, Entry, Packed, Request, key_of
 from .columns import NONE, Floats, Ints
 
 
-class Batch(Fact):
+class Batch(Packed):
     """Its rows count from 0, and its lines from 1."""
 
     lines: int

@@ -11,8 +11,8 @@ _HASHED_WHOLE = 16 << 20
 _SAMPLES, _SAMPLE = 256, 4096
 
 
-class Change(Enum):
-    NONE = auto()
+class FileState(Enum):
+    UNCHANGED = auto()
     APPENDED = auto()
     REWRITTEN = auto()
 
@@ -34,25 +34,25 @@ class Stamp(Struct, frozen=True, gc=False):
         return self.modified_ns / 1e9
 
 
-class Bookmark(Struct, frozen=True):
+class Checkpoint(Struct, frozen=True):
     stamp: Stamp = Stamp()
     offset: int = 0
     fingerprint: int = 0
 
     @classmethod
-    def at(cls, file: BinaryIO, stamp: Stamp, offset: int) -> "Bookmark":
+    def at(cls, file: BinaryIO, stamp: Stamp, offset: int) -> "Checkpoint":
         return cls(stamp, offset, _fingerprint(file, offset))
 
-    def change(self, file: BinaryIO, stamp: Stamp) -> Change:
+    def change(self, file: BinaryIO, stamp: Stamp) -> FileState:
         if stamp == self.stamp:
-            return Change.NONE
+            return FileState.UNCHANGED
         if not self.offset:
-            return Change.APPENDED
+            return FileState.APPENDED
         # Samples can miss an edit to a large file, so only growth of the same file counts as an append.
         grew = stamp.inode == self.stamp.inode and stamp.size > self.stamp.size
         if (grew or self.offset <= _HASHED_WHOLE) and _fingerprint(file, self.offset) == self.fingerprint:
-            return Change.APPENDED
-        return Change.REWRITTEN
+            return FileState.APPENDED
+        return FileState.REWRITTEN
 
 
 def _fingerprint(file: BinaryIO, end: int) -> int:

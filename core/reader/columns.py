@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
     Ints = Floats = array  # not subscriptable before Python 3.12
 
-Packed = TypeVar("Packed")
+Unpacked = TypeVar("Unpacked")
 NONE = -1  # no such row
 
 
@@ -19,7 +19,7 @@ def column(typecode: str) -> Any:
     return msgspec.field(default_factory=lambda: array(typecode))
 
 
-def place_of(value: int, values: Ints) -> int:
+def position_of(value: int, values: Ints) -> int:
     """The first place of a value, or NONE. It searches the bytes, which is many times as fast as `array.index`."""
     wanted, data = array(values.typecode, [value]).tobytes(), values.tobytes()
     at = data.find(wanted)
@@ -32,7 +32,7 @@ def pack(value: msgspec.Struct) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_pack_column)
 
 
-def unpack(data: bytes | memoryview, kind: type[Packed]) -> Packed:
+def unpack(data: bytes | memoryview, kind: type[Unpacked]) -> Unpacked:
     return msgspec.msgpack.decode(data, type=kind, ext_hook=_unpack_column)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.repair_plan import good_tip
 from ..check.health import Health
 from ..model.branches import other_branches
@@ -22,8 +22,8 @@ _MOST = 10  # items in a list
 _STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck")
 
 
-def write_handoff(health: Health, case: Case) -> str:
-    page = _Handoff(health, case)
+def write_handoff(health: Health, analysis: Analysis) -> str:
+    page = _Handoff(health, analysis)
     sections = {
         "Goal": page.goal(),
         "Where it stands": page.last_exchange(),
@@ -58,10 +58,10 @@ def _quote(text: str, limit: int) -> str:
 
 
 class _Handoff:
-    def __init__(self, health: Health, case: Case) -> None:
-        self.health, self.session, self.index = health, case.session, case.index
-        self.tip = good_tip(case, health.findings)
-        self.jumped = self.tip != case.tree.tip
+    def __init__(self, health: Health, analysis: Analysis) -> None:
+        self.health, self.session, self.index = health, analysis.session, analysis.index
+        self.tip = good_tip(analysis, health.findings)
+        self.jumped = self.tip != analysis.tree.tip
         self.workspace = Workspace(self.session.folder)
         self.tasks = build_ledger(self.session, self.tip)
         self.calls = calls_on(self.session, self.tip)
@@ -124,7 +124,7 @@ class _Handoff:
         return f"- {state}{_quote(task.title, 120)}{detail} (line {self.index.line[task.row]:,}){rest}"
 
     def faults(self) -> list[str]:
-        standing = (found for found in self.health.findings if found.pressing and found.rule in _STANDING_FAULTS)
+        standing = (found for found in self.health.findings if found.needs_attention and found.rule in _STANDING_FAULTS)
         return _latest((f"- Line {found.line:,}: {_quote(found.message, 240)}" for found in standing), 5)
 
     def files(self, calls: list[Call], most: int) -> list[str]:

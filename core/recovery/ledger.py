@@ -122,7 +122,7 @@ def _from_prompt(session: Session, turn: Turn, is_last: bool) -> Task | None:
     answered = is_answered(session, turn)
     title = turn.prompt.content().text
     task = Task(title, turn.opener, "done", calls=calls_on(session, turn.end, turn.opener))
-    if not answered or last_words(session, tree.said[turn.end]) != tree.said[turn.end]:
+    if not answered or last_words(session, tree.spoken[turn.end]) != tree.spoken[turn.end]:
         stopped = task.calls and task.calls[-1].outcome & Outcome.DENIED
         if not is_last:
             interrupted = any(index.flags[row] & Flag.INTERRUPT for row in tree.path(turn.end, turn.opener))
@@ -132,7 +132,7 @@ def _from_prompt(session: Session, turn: Turn, is_last: bool) -> Task | None:
                 "needs review",
                 "you stopped it part way" if stopped or interrupted else "it has no closing reply",
             )
-        elif stopped or any(tree.said[row] == tree.said[turn.end] for row in index.failures):
+        elif stopped or any(tree.spoken[row] == tree.spoken[turn.end] for row in index.failures):
             task.state, task.note = "blocked", "you refused a tool call" if stopped else "the last request failed"
         else:
             task.state = "in progress" if answered else "pending"

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.repair_plan import Plan, good_tip, plan_copy
 from ..check.follower import read_whole
 from ..check.health import Health
@@ -44,24 +44,28 @@ class Repair(NamedTuple):
     notes: list[str]
 
 
-def needs_repair(health: Health, case: Case, clients: list[Client]) -> bool:
-    faults = (found for found in health.findings if found.pressing and not found.subagent)
-    return any(fault.rule in _MENDED for fault in faults) or not all(predict(case.session, c).whole for c in clients)
+def needs_repair(health: Health, analysis: Analysis, clients: list[Client]) -> bool:
+    faults = (found for found in health.findings if found.needs_attention and not found.subagent)
+    return any(fault.rule in _MENDED for fault in faults) or not all(
+        predict(analysis.session, c).whole for c in clients
+    )
 
 
-def repair(health: Health, case: Case, tip: int = NONE, out: Path | None = None, *, dry_run: bool = False) -> Repair:
-    session = case.session
+def repair(
+    health: Health, analysis: Analysis, tip: int = NONE, out: Path | None = None, *, dry_run: bool = False
+) -> Repair:
+    session = analysis.session
     if session.is_subagent:
         raise TipwatchError(f"{session.path}: this is a subagent's transcript; repair the session that it belongs to")
-    tip = good_tip(case, health.findings) if tip == NONE else linked_row_near(session, tip)
-    while tip != NONE and case.tree.said[tip] == NONE:  # a command that hangs from no conversation
+    tip = good_tip(analysis, health.findings) if tip == NONE else linked_row_near(session, tip)
+    while tip != NONE and analysis.tree.spoken[tip] == NONE:  # a command that hangs from no conversation
         tip = linked_row_near(session, tip - 1)
-    if tip == NONE or (tip := case.tree.said[tip]) == NONE:
+    if tip == NONE or (tip := analysis.tree.spoken[tip]) == NONE:
         raise TipwatchError(f"{session.path}: there is no conversation up to that point")
     session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
     path = out or session.path.with_name(session_id + folders.SUFFIX)
     title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
-    plan, rewriter = plan_copy(case, tip), Rewriter(session_id)
+    plan, rewriter = plan_copy(analysis, tip), Rewriter(session_id)
     if not plan.rows:
         raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
     lines = chain(_lines(session, plan, rewriter), [rewriter.title(title)])
@@ -71,14 +75,12 @@ def repair(health: Health, case: Case, tip: int = NONE, out: Path | None = None,
     else:
         _write(session, path, session_id, lines)
     command = _resume_command(session, tip, session_id)
-    holds = (
-        f"It holds the branch that ends on line {case.index.line[tip]:,}: {words.count(case.tree.turns[tip], 'turn')}"
-    )
+    holds = f"It holds the branch that ends on line {analysis.index.line[tip]:,}: {words.count(analysis.tree.turns[tip], 'turn')}"
     changes = [
-        holds + (", the earlier ones as their summary." if plan.rows[0] in case.index.compactions else "."),
+        holds + (", the earlier ones as their summary." if plan.rows[0] in analysis.index.compactions else "."),
         *_describe(plan.mended + rewriter.removed),
     ]
-    notes = _notes(case, path, session_id, title, bool(rewriter.removed))
+    notes = _notes(analysis, path, session_id, title, bool(rewriter.removed))
     return Repair(path, session_id, title, tip, changes, other_branches(session, tip), command, notes)
 
 
@@ -153,16 +155,20 @@ def _describe(counts: Counter[str]) -> list[str]:
     return [f"{_VERBS.get(what, 'Removed')} {words.count(n, what, plurals[what])}." for what, n in counts.items()]
 
 
-def _notes(case: Case, path: Path, session_id: str, title: str, edited: bool) -> list[str]:
+def _notes(analysis: Analysis, path: Path, session_id: str, title: str, edited: bool) -> list[str]:
     notes = []
-    if case.session.content(case.tree.tip).from_editor:
+    if analysis.session.content(analysis.tree.tip).from_editor:
         notes.append(f'In VS Code, pick "{title}" from the past conversations.')
     if path.stem != session_id or path.absolute().parent.parent.name != "projects":
         notes.append(
             f"To resume it, put it in the project's folder under {folders.projects_in(folders.config_root())} "
             f"as {session_id}{folders.SUFFIX}."
         )
-    open_now = f"{words.count(case.processes, 'process has', 'processes have')} it open now. " if case.processes else ""
+    open_now = (
+        f"{words.count(analysis.processes, 'process has', 'processes have')} it open now. "
+        if analysis.processes
+        else ""
+    )
     notes.append(f"Close any Claude Code that still has the old session. {open_now}".strip())
     notes.append("Files on disk are as the last branch left them: `tipwatch files` shows what each changed.")
     if edited:

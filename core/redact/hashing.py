@@ -115,36 +115,36 @@ class Hasher:
     def _call(self, block: Json) -> Json:
         name, given = text_in(block, "name"), block.get("input")
         arguments = given if isinstance(given, dict) else {}
-        outside = name.startswith(tools.OUTSIDE_PREFIX)
-        if outside:
-            name = tools.OUTSIDE_PREFIX + "__".join(map(self._words, tools.split_outside(name)))
+        is_mcp = name.startswith(tools.MCP_PREFIX)
+        if is_mcp:
+            name = tools.MCP_PREFIX + "__".join(map(self._words, tools.split_mcp_name(name)))
         hidden = {
-            self._argument_name(key, outside): self._argument(key, value, outside) for key, value in arguments.items()
+            self._argument_name(key, is_mcp): self._argument(key, value, is_mcp) for key, value in arguments.items()
         }
         return {
             "type": "tool_use",
             "id": self._string("id", text_in(block, "id")),
-            "name": name if outside or is_public(name) else self._hash(name),
+            "name": name if is_mcp or is_public(name) else self._hash(name),
             "input": hidden,
         }
 
     def _words(self, name: str) -> str:
         return "_".join(word if word in tools.VOCABULARY else self._hash(word, 4) for word in tools.words_of(name))
 
-    def _argument_name(self, key: str, outside: bool) -> str:
-        if outside:
+    def _argument_name(self, key: str, is_mcp: bool) -> str:
+        if is_mcp:
             return key if key in tools.MODES else self._words(key)
         return key if key in tools.TARGETS else self._hash(key)
 
-    def _argument(self, key: str, value: Any, outside: bool) -> Any:
+    def _argument(self, key: str, value: Any, is_mcp: bool) -> Any:
         if value in (None, "", 0) or value is True:
             return value
-        if outside and isinstance(value, dict):  # the tools' shapes reach one level down
+        if is_mcp and isinstance(value, dict):  # the tools' shapes reach one level down
             inner = {name: [item] if isinstance(item, dict) and item else item for name, item in value.items()}
             return {self._argument_name(name, True): self._argument(name, item, True) for name, item in inner.items()}
         if not isinstance(value, str | int):
             return [self._hash(value)]
-        if isinstance(value, str) and outside and key in tools.MODES:
+        if isinstance(value, str) and is_mcp and key in tools.MODES:
             return "_".join((*(word for word in tools.words_of(value) if word in tools.VOCABULARY), self._hash(value)))
         if isinstance(value, str) and key == "command" and (verb := tools.PUBLISHING.search(value)):
             return f"{f'git {verb[1]}' if verb[1] else f'gh {verb[2]}'} {self._hash(value)}"

@@ -35,11 +35,11 @@ def _assemble(pieces: list[bytes], entries: list[Entry]) -> bytes:
     if not entries or not isinstance(damage := next(iter(entries[0].details), None), Damage):
         return b"".join(pieces)
     if not damage.salvaged:
-        return {"nul": b"\0\0\0\0", "foreign": b"x"}.get(damage.harm, _TORN)
-    junk = _TORN + b"\0" * (damage.harm == "nul")
+        return {"nul": b"\0\0\0\0", "foreign": b"x"}.get(damage.kind, _TORN)
+    junk = _TORN + b"\0" * (damage.kind == "nul")
     before = b"\0" if entries[1].flags & Flag.AFTER_NULS else junk + b"x" if entries[1].flags & Flag.AFTER_JUNK else b""
     return (
         before
         + b"".join(pieces)
-        + (b"\0" if damage.harm == "nul" else _TORN) * bool(entries[-1].flags & Flag.BEFORE_JUNK)
+        + (b"\0" if damage.kind == "nul" else _TORN) * bool(entries[-1].flags & Flag.BEFORE_JUNK)
     )

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..check.health import Health
 from ..model.setup import current_setup
@@ -18,7 +18,7 @@ from ..redact.text import excerpt
 from ..redact.vocabulary import is_public
 from ..resume.clients import Client
 from ..rules.rule import Finding
-from ..transcript.entry import Harm, Refusal
+from ..transcript.entry import DamageKind, Refusal
 from ..views.chain import draw_chain
 from ..views.overview import prediction_for
 from ..views.timeline import context_timelines
@@ -26,24 +26,24 @@ from .contract import Json, finding_json
 
 SNAPSHOT_SCHEMA = 1
 WITHHELD = "(withheld)"
-_OWN_WORDS = {*get_args(Harm), *get_args(Refusal)}
+_OWN_WORDS = {*get_args(DamageKind), *get_args(Refusal)}
 _ALWAYS_PRIVATE = ("resource", "action", "question", "tool")
 _FAULTS = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
 _MOST_BREAKS = 50
 
 
-def take_snapshot(health: Health, case: Case, client: Client, *, with_text: bool = False) -> Json:
-    return _Snapshot(health, case, with_text).take(client)
+def take_snapshot(health: Health, analysis: Analysis, client: Client, *, with_text: bool = False) -> Json:
+    return _Snapshot(health, analysis, with_text).take(client)
 
 
 class _Snapshot:
-    def __init__(self, health: Health, case: Case, with_text: bool) -> None:
-        self.health, self.case, self.index, self.with_text = health, case, case.index, with_text
+    def __init__(self, health: Health, analysis: Analysis, with_text: bool) -> None:
+        self.health, self.analysis, self.index, self.with_text = health, analysis, analysis.index, with_text
 
     def take(self, client: Client) -> Json:
-        health, case = self.health, self.case
-        prediction = prediction_for(case, client)
-        timeline = next(iter(context_timelines(case)), None)
+        health, analysis = self.health, self.analysis
+        prediction = prediction_for(analysis, client)
+        timeline = next(iter(context_timelines(analysis)), None)
         return {
             "schema": SNAPSHOT_SCHEMA,
             "tipwatch": version("tipwatch"),
@@ -52,8 +52,8 @@ class _Snapshot:
             "session": {
                 "id": self.fixed(health.session_id),
                 "lines": health.lines,
-                "turns": case.tree.turns[case.tree.tip] if health.tip_line else 0,
-                "requests": len(case.requests),
+                "turns": analysis.tree.turns[analysis.tree.tip] if health.tip_line else 0,
+                "requests": len(analysis.requests),
             }
             | self.text(title=health.label.title, project=health.label.project),
             "verdict": health.verdict,
@@ -73,13 +73,13 @@ class _Snapshot:
             "chain": [
                 {"kind": link.kind, "line": link.line, "time": words.iso(link.time), "note": link.note, "tag": link.tag}
                 | self.text(text=link.prompt.content().text if link.prompt and self.with_text else "")
-                for link in draw_chain(case)
+                for link in draw_chain(analysis)
             ],
             "breaks": self.breaks(),
             "bursts": [dict(found.evidence) for found in health.findings if found.rule == "snapshot-burst"],
             "setup": {
                 part.replace(" ", "_"): value and self.fixed(value)
-                for part, value in current_setup(case.session, case.requests).items()
+                for part, value in current_setup(analysis.session, analysis.requests).items()
             },
             "resume": {
                 "client": prediction.client.name,
@@ -116,14 +116,14 @@ class _Snapshot:
 
     def breaks(self) -> list[Json]:
         """The entries on both sides of each step and gap, as the tables in bug reports have them."""
-        tree = self.case.tree
+        tree = self.analysis.tree
         found: list[tuple[int, str, dict[str, int]]] = [
             (
                 m.step.shown,
                 m.meaning.name.lower(),
-                {"parent": m.step.graft, "previous tip": m.step.previous, "first after": m.step.first},
+                {"parent": m.step.parent, "previous tip": m.step.previous, "first after": m.step.first},
             )
-            for m in self.case.moves
+            for m in self.analysis.moves
             if not m.waiting
         ]
         found += [
@@ -141,7 +141,7 @@ class _Snapshot:
         ]
 
     def entry(self, role: str, row: int) -> Json:
-        index, session = self.index, self.case.session
+        index, session = self.index, self.analysis.session
         parent = index.parent[row]
         said = (
             {
@@ -163,15 +163,15 @@ class _Snapshot:
 
     def continuity(self) -> Json:
         """Work lost, actions repeated, and the time from the first fault until the session was sound again."""
-        case, findings = self.case, [found for found in self.health.findings if not found.subagent]
-        jumps = [move for move in case.moves if move.meaning is Meaning.JUMP and not move.waiting]
+        analysis, findings = self.analysis, [found for found in self.health.findings if not found.subagent]
+        jumps = [move for move in analysis.moves if move.meaning is Meaning.JUMP and not move.waiting]
         lost = [move.step for move in jumps if not move.undone][:_MOST_BREAKS]
-        edits = {file for step in lost for file in files_touched_on(case.session, step.previous, step.fork)}
+        edits = {file for step in lost for file in files_touched_on(analysis.session, step.previous, step.fork)}
         faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
-        mended = [self.mended_at(found, case.moves) for found in faults]
+        mended = [self.mended_at(found, analysis.moves) for found in faults]
         sound = all(mended)
-        last = case.session.time_near(len(self.index) - 1) if len(self.index) else 0.0
+        last = analysis.session.time_near(len(self.index) - 1) if len(self.index) else 0.0
         return {
             "turns_lost": sum(step.turns_lost for step in lost),
             "files_changed_in_lost_turns": len(edits),
@@ -186,8 +186,8 @@ class _Snapshot:
         if fault.rule == "tip-jump" and any(move.undone and move.step.shown == fault.row for move in moves):
             later = (m.step.row for m in moves if m.step.row > fault.row and m.step.turns_regained)
             return self.index.time[next(later, fault.row)]
-        if fault.rule == "stuck" and (reply := self.case.request_after(fault.row)):
+        if fault.rule == "stuck" and (reply := self.analysis.request_after(fault.row)):
             return self.index.time[reply.row]
         if fault.rule in ("broken-chain", "stranded-reply"):
-            return next((self.index.time[row] for row in self.case.compactions if row > fault.row), 0.0)
+            return next((self.index.time[row] for row in self.analysis.compactions if row > fault.row), 0.0)
         return 0.0

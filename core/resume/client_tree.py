@@ -10,7 +10,7 @@ from .clients import LARGE_FILE, Client
 _SALVAGED = Flag.AFTER_NULS | Flag.AFTER_JUNK | Flag.BEFORE_JUNK
 
 
-class Reading:
+class ClientTree:
     """The tree as one client sees it. An entry is known by the row that first had its uuid."""
 
     def __init__(self, index: Index, client: Client, file_size: int) -> None:
@@ -18,8 +18,8 @@ class Reading:
         self.large = file_size > LARGE_FILE
         self.parent: dict[int, int] = {}  # in the order in which entries were first read
         self.copy: dict[int, int] = {}  # the later row whose content stands for an entry
-        self.last = self.pointer = NONE
-        self.explicit = self.has_pointer = self.reparented = self.spliced = self.lacks_summary = False
+        self.last = self.bookmark = NONE
+        self.explicit = self.has_bookmark = self.reparented = self.spliced = self.lacks_summary = False
         self.start = self._unread_before() if self.large else 0
         self._read(self._rows())
         if client.splices_kept:
@@ -83,8 +83,8 @@ class Reading:
         for row in rows:
             kind = index.kind[row]
             if kind > Kind.LAST_LINKED:
-                if row in index.pointers and self.client.tip_by == "pointer" and (mark := index.pointers[row]).leaf:
-                    self.pointer, self.explicit, self.has_pointer = index.row_of(mark.leaf), mark.explicit, True
+                if row in index.bookmarks and self.client.tip_by == "pointer" and (mark := index.bookmarks[row]).leaf:
+                    self.bookmark, self.explicit, self.has_bookmark = index.row_of(mark.leaf), mark.explicit, True
                 continue
             entry = index.repeats.get(row, row)
             parent = progress.get(index.parent[row], index.parent[row])
@@ -100,7 +100,7 @@ class Reading:
             if main:
                 self.last, last_line, self.explicit = entry, entry, False
             if kind == Kind.BOUNDARY:
-                self.pointer = NONE
+                self.bookmark = NONE
         if self.chooses_as_large:
             self.last = last_line
 
@@ -129,8 +129,8 @@ class Reading:
             parents[head] = anchor
             if self.last == anchor and self.client.tip_by != "clock":
                 self.last = tail
-            if self.pointer == anchor:
-                self.pointer = tail
+            if self.bookmark == anchor:
+                self.bookmark = tail
         order = list(parents)
         forgotten = set(order[: order.index(boundaries[-1])]) - kept
         for entry in forgotten:

@@ -18,20 +18,20 @@ def why_resumed_there(session: Session, step: Step) -> str | None:
     base = step.base
 
     def leads_there(row: int) -> bool:
-        if NONE in (row, base) or tree.said[row] == NONE:
+        if NONE in (row, base) or tree.spoken[row] == NONE:
             return False
         # The blocks of one reply often share a timestamp, and are loaded together.
-        return tree.said[row] == base or index.request[tree.said[row]] == index.request[base] != NONE
+        return tree.spoken[row] == base or index.request[tree.spoken[row]] == index.request[base] != NONE
 
     if tip_by == "clock" and leads_there(step.newest):
         return "Claude Code resumes from the newest timestamp, and that point had it."
-    if tip_by == "pointer" and leads_there(step.pointer):
-        linked = tree.root[step.pointer] == tree.root[step.previous] and tree.leads_to(step.pointer, step.previous)
+    if tip_by == "pointer" and leads_there(step.bookmark):
+        linked = tree.root[step.bookmark] == tree.root[step.previous] and tree.leads_to(step.bookmark, step.previous)
         if not linked:
             return "Claude Code resumed from an outdated bookmark."
     if tip_by != "clock" and leads_there(step.repeated):
         return "That entry had just been written again, and Claude Code resumes from the last one written."
-    stub = list(tree.path(tree.up[step.row], step.graft))[::-1]
+    stub = list(tree.path(tree.up[step.row], step.parent))[::-1]
     if any(index.kind[row] == Kind.COMMAND for row in stub) and rewound_by_hand(session, step.previous, step.row):
         return None
     if any(index.flags[row] & Flag.RESUMED for row in (*stub, step.row)):
@@ -50,6 +50,6 @@ def rewound_by_hand(session: Session, tip: int, upto: int) -> bool:
 
 def _is_stray(session: Session, row: int, prompt: int) -> bool:
     index = session.index
-    if not Kind.SYSTEM <= index.kind[row] <= Kind.PROGRESS or index.flags[row] & Flag.IN_PASSING:
+    if not Kind.SYSTEM <= index.kind[row] <= Kind.PROGRESS or index.flags[row] & Flag.WHILE_IDLE:
         return False
     return abs(index.time[prompt] - index.time[row]) > _SAME_BREATH

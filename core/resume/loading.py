@@ -8,7 +8,7 @@ from ..model.index import between
 from ..reader.columns import NONE
 from ..transcript.entry import Kind
 from .choosing import descendants
-from .client_tree import Reading
+from .client_tree import ClientTree
 from .clients import BRIDGE_SECONDS
 
 _FROM_THE_USER = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
@@ -22,27 +22,27 @@ class Load(NamedTuple):
     cycle: bool
 
 
-def load(reading: Reading, tip: int) -> Load:
-    chain, cut_at, cycle = _walk_up(reading, tip)
-    tools = _Tools(reading)
-    if reading.client.restores_parallel:
-        chain = _with_parallel(reading, tools, chain)
-    if reading.client.tip_by == "pointer":
+def load(tree: ClientTree, tip: int) -> Load:
+    chain, cut_at, cycle = _walk_up(tree, tip)
+    tools = _Tools(tree)
+    if tree.client.restores_parallel:
+        chain = _with_parallel(tree, tools, chain)
+    if tree.client.tip_by == "pointer":
         loaded = set(chain)
-        below = descendants(reading, tip, lambda entry: not reading.is_message(entry) and entry not in loaded)
+        below = descendants(tree, tip, lambda entry: not tree.is_message(entry) and entry not in loaded)
         times = {tip: 0.0}
         for entry in below:  # by time, but never before a parent
-            times[entry] = max(reading.time(entry), times.get(reading.parent[entry], 0.0))
+            times[entry] = max(tree.time(entry), times.get(tree.parent[entry], 0.0))
         chain += sorted(below, key=times.__getitem__)
-    return Load(chain, *_tidy(reading, tools, chain), cut_at, cycle)
+    return Load(chain, *_tidy(tree, tools, chain), cut_at, cycle)
 
 
 class _Tools:
     """The ids of the calls that each entry makes, and of those that it answers."""
 
-    def __init__(self, reading: Reading) -> None:
-        index = reading.index
-        first = min(reading.parent, default=0)
+    def __init__(self, tree: ClientTree) -> None:
+        index = tree.index
+        first = min(tree.parent, default=0)
         self.calls: dict[int, list[int]] = {}
         self.answers: dict[int, list[int]] = {}
         self.maker: dict[int, int] = {}
@@ -53,15 +53,15 @@ class _Tools:
             self.answers.setdefault(row, []).append(call_id)
 
 
-def _walk_up(reading: Reading, tip: int) -> tuple[list[int], int, bool]:
+def _walk_up(tree: ClientTree, tip: int) -> tuple[list[int], int, bool]:
     chain = {tip: None}
     bridges: _Bridges | None = None
     entry, cycle = tip, False
-    while (parent := reading.parent[entry]) != NONE:
-        if parent in chain or parent not in reading.parent:
+    while (parent := tree.parent[entry]) != NONE:
+        if parent in chain or parent not in tree.parent:
             cycle |= parent in chain
-            if reading.client.bridges_gaps:
-                bridges = bridges or _Bridges(reading)
+            if tree.client.bridges_gaps:
+                bridges = bridges or _Bridges(tree)
             if not bridges or (parent := bridges.cross(entry, chain)) == NONE:
                 return list(reversed(chain)), entry, cycle
         chain[entry := parent] = None
@@ -71,14 +71,14 @@ def _walk_up(reading: Reading, tip: int) -> tuple[list[int], int, bool]:
 class _Bridges:
     """Finds the nearest entry a few seconds older than one whose link is broken, even on another branch."""
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        by_time = sorted(reading.parent, key=lambda entry: (reading.time(entry), -entry))
-        self.threads = {main: [e for e in by_time if reading.is_main(e) == main] for main in (True, False)}
+    def __init__(self, tree: ClientTree) -> None:
+        self.tree = tree
+        by_time = sorted(tree.parent, key=lambda entry: (tree.time(entry), -entry))
+        self.threads = {main: [e for e in by_time if tree.is_main(e) == main] for main in (True, False)}
 
     def cross(self, entry: int, taken: dict[int, None]) -> int:
-        time = self.reading.time
-        candidates = self.threads[self.reading.is_main(entry)]
+        time = self.tree.time
+        candidates = self.threads[self.tree.is_main(entry)]
         at = bisect_right(candidates, time(entry), key=time)
         while at and candidates[at - 1] in taken:
             at -= 1
@@ -90,15 +90,15 @@ class _Bridges:
         )
 
 
-def _with_parallel(reading: Reading, tools: _Tools, chain: list[int]) -> list[int]:
+def _with_parallel(tree: ClientTree, tools: _Tools, chain: list[int]) -> list[int]:
     """Bring back the other blocks of each reply on the chain, and their results, after its last block."""
-    request, on_chain = reading.index.request, set(chain)
+    request, on_chain = tree.index.request, set(chain)
     beside: dict[int, list[int]] = defaultdict(list)
     results: dict[int, list[int]] = defaultdict(list)
-    for entry, parent in reading.parent.items():
+    for entry, parent in tree.parent.items():
         if entry in tools.answers:
-            makers = [tools.maker.get(tools.answers[entry][0], NONE)] if reading.client.orders_results else []
-            for reply in {request[maker] for maker in (parent, *makers) if maker in reading.parent} - {NONE}:
+            makers = [tools.maker.get(tools.answers[entry][0], NONE)] if tree.client.orders_results else []
+            for reply in {request[maker] for maker in (parent, *makers) if maker in tree.parent} - {NONE}:
                 results[reply].append(entry)
         elif request[entry] != NONE and entry not in on_chain:
             beside[request[entry]].append(entry)
@@ -109,9 +109,9 @@ def _with_parallel(reading: Reading, tools: _Tools, chain: list[int]) -> list[in
         if last_block.get(reply := request[entry]) == entry:
             for part in (beside.get(reply), results.get(reply)):
                 if part and (extra := [e for e in part if e not in on_chain]):
-                    whole += sorted(extra, key=reading.time)
+                    whole += sorted(extra, key=tree.time)
                     on_chain.update(extra)
-    if reading.client.orders_results and (several := [results[r] for r in last_block if len(results.get(r, ())) > 1]):
+    if tree.client.orders_results and (several := [results[r] for r in last_block if len(results.get(r, ())) > 1]):
         place = {entry: at for at, entry in enumerate(whole)}
         for group in several:
             for at, entry in zip(sorted(place[entry] for entry in group), group, strict=True):
@@ -119,9 +119,9 @@ def _with_parallel(reading: Reading, tools: _Tools, chain: list[int]) -> list[in
     return whole
 
 
-def _tidy(reading: Reading, tools: _Tools, chain: list[int]) -> tuple[list[int], int]:
+def _tidy(tree: ClientTree, tools: _Tools, chain: list[int]) -> tuple[list[int], int]:
     """Drop calls with no result and results with no call. Gives what is sent, and what the next entry hangs from."""
-    client, kind = reading.client, reading.index.kind
+    client, kind = tree.client, tree.index.kind
     answered = {call for entry in chain for call in tools.answers.get(entry, ())}
     dropped = {entry for entry in chain if entry in tools.calls and not answered.issuperset(tools.calls[entry])}
     closed = NONE

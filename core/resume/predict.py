@@ -7,7 +7,7 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .choosing import Basis, choose_tip
-from .client_tree import Reading
+from .client_tree import ClientTree
 from .clients import Client
 from .loading import Load, load
 
@@ -47,12 +47,12 @@ class Prediction(NamedTuple):
 def predict(session: Session, client: Client, known_tip: int = NONE) -> Prediction:
     """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
     index = session.index
-    reading = Reading(index, client, index.offset[-1] + index.size[-1] if len(index) else 0)
-    tip, basis = (known_tip, client.tip_by) if known_tip in reading.parent else choose_tip(reading)
-    loaded = load(reading, tip) if tip != NONE else Load([], [], NONE, NONE, False)
+    client_tree = ClientTree(index, client, index.offset[-1] + index.size[-1] if len(index) else 0)
+    tip, basis = (known_tip, client.tip_by) if known_tip in client_tree.parent else choose_tip(client_tree)
+    loaded = load(client_tree, tip) if tip != NONE else Load([], [], NONE, NONE, False)
     left_out, behind_summary = _missing_turns(session, set(loaded.chain))
-    reason = _reason(session, reading, loaded, tip, basis) if left_out or behind_summary else ""
-    turns, doubt = len(left_out) + behind_summary, _doubt(reading, loaded)
+    reason = _reason(session, client_tree, loaded, tip, basis) if left_out or behind_summary else ""
+    turns, doubt = len(left_out) + behind_summary, _doubt(client_tree, loaded)
     return Prediction(client, tip, loaded.attaches_to, loaded.sent, left_out, turns, reason, doubt)
 
 
@@ -78,7 +78,7 @@ def _missing_turns(session: Session, loaded: set[int]) -> tuple[list[int], int]:
     return missing, tree.turns[boundary] if summarised else 0
 
 
-def _reason(session: Session, reading: Reading, loaded: Load, tip: int, basis: Basis) -> str:
+def _reason(session: Session, client_tree: ClientTree, loaded: Load, tip: int, basis: Basis) -> str:
     index, tree = session.index, session.tree
     if tip == NONE:
         return "it finds no conversation in the file"
@@ -87,17 +87,21 @@ def _reason(session: Session, reading: Reading, loaded: Load, tip: int, basis: B
     if tree.depth[tip] and not tree.leads_to(tree.reply[tree.tip], tip):
         return _CHOICES[basis].format(line=index.line[tip])
     if (cut := loaded.cut_at) == NONE:
-        return "an entry was written again under another parent" if reading.reparented else "they hang beside the chain"
+        return (
+            "an entry was written again under another parent"
+            if client_tree.reparented
+            else "they hang beside the chain"
+        )
     where = f"line {index.line[cut]:,}"
     if loaded.cycle:
         return f"the links run in a circle at {where}"
-    if 0 <= index.parent[cut] < reading.start:
+    if 0 <= index.parent[cut] < client_tree.start:
         return f"above 5 MiB it reads only from the last compaction, and {where} goes on from before that"
     return f"{where} goes on from an entry that is {'missing' if index.parent[cut] < 0 else 'not readable to it'}"
 
 
-def _doubt(reading: Reading, loaded: Load) -> str:
-    client, index = reading.client, reading.index
+def _doubt(client_tree: ClientTree, loaded: Load) -> str:
+    client, index = client_tree.client, client_tree.index
     if not client.measured:
         return f"{client.name} is outside the range of releases that were measured"
     if any(index.kind[entry] == Kind.UNKNOWN for entry in loaded.chain):
@@ -107,12 +111,16 @@ def _doubt(reading: Reading, loaded: Load) -> str:
     )
     if loaded.cycle and several_calls:
         return "clients differ on a cycle through parallel calls"
-    if reading.reparented and not reading.copy.keys().isdisjoint(index.compactions):
+    if client_tree.reparented and not client_tree.copy.keys().isdisjoint(index.compactions):
         return "a compaction was written again, and an entry has changed its parent"
-    if reading.lacks_summary:
+    if client_tree.lacks_summary:
         return "a compaction kept some messages, but its summary cannot be read"
-    if reading.large and reading.reparented:
+    if client_tree.large and client_tree.reparented:
         return "clients differ on a large file with an entry written again under another parent"
-    if reading.large and client.tip_by != "clock" and len({index.flags[e] & Flag.LOOSE for e in reading.parent}) > 1:
+    if (
+        client_tree.large
+        and client.tip_by != "clock"
+        and len({index.flags[e] & Flag.LOOSE for e in client_tree.parent}) > 1
+    ):
         return "clients differ on a large file in which some lines were reformatted"
     return ""

@@ -1,20 +1,22 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.streaks import find_streaks
 from .rule import Finding, Rule
 
 
-def find(case: Case) -> Iterator[Finding]:
-    least = case.limits.cache_misses
-    for streak in find_streaks(case):
-        if (streak.follows_idle(case) or streak.is_recorded(case)) and case.settings.rules.get(
+def find(analysis: Analysis) -> Iterator[Finding]:
+    least = analysis.limits.cache_misses
+    for streak in find_streaks(analysis):
+        if (streak.follows_idle(analysis) or streak.is_recorded(analysis)) and analysis.settings.rules.get(
             "thinking-lost"
         ) != "off":
             continue  # that rule has it, and knows the cause
         if streak.running >= least or len(streak.misses) > least:
             row = streak.misses[0].request.row
-            yield Finding(row, "CACHE KEEPS MISSING", streak.cost(), streak.evidence(case), streak.goes_on(case))
+            yield Finding(
+                row, "CACHE KEEPS MISSING", streak.cost(), streak.evidence(analysis), streak.goes_on(analysis)
+            )
 
 
 RULE = Rule(

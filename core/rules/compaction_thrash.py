@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..model.index import between
 from .rule import Finding, Rule, runs_of
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index, most = case.index, case.limits.thrash_requests
-    rows = [row for row in case.compactions if index.compactions[row].automatic]
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index, most = analysis.index, analysis.limits.thrash_requests
+    rows = [row for row in analysis.compactions if index.compactions[row].automatic]
     close = [at for at, pair in enumerate(pairwise(rows)) if len(between(index.requests, *pair)) <= most]
     for first, last in runs_of(close):
         if last > first:

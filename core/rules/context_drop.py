@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from ..model.index import any_between
 from ..reader.columns import NONE
@@ -12,42 +12,42 @@ _LEAST_WITH_CAUSE, _LEAST_WITHOUT = 15_000, 30_000
 _RESULTS_BESIDE = 10
 
 
-def find(case: Case) -> Iterator[Finding]:
-    share = max(0.8, 1 - case.limits.context_drop_percent / 100)
+def find(analysis: Analysis) -> Iterator[Finding]:
+    share = max(0.8, 1 - analysis.limits.context_drop_percent / 100)
     falls = [
         (a, b)
-        for a, b in (case.requests[place - 1 : place + 1] for place in case.shifts)
+        for a, b in (analysis.requests[place - 1 : place + 1] for place in analysis.irregular)
         if b.tokens <= a.tokens * share
     ]
-    shrinkings = sorted([*case.compactions, *case.session.rows_flagged(Flag.TRIMMED)])
-    moves = {answer.row: move for move in case.moves if (answer := case.request_after(move.step.row))}
+    shrinkings = sorted([*analysis.compactions, *analysis.session.rows_flagged(Flag.TRIMMED)])
+    moves = {answer.row: move for move in analysis.moves if (answer := analysis.request_after(move.step.row))}
     for before, after in falls:
         fall = before.tokens - after.tokens
         if fall < _LEAST_WITH_CAUSE or any_between(shrinkings, before.row, after.row):
             continue
-        percents = f"from {case.window.percent(before.tokens)}% to {case.window.percent(after.tokens)}%"
+        percents = f"from {analysis.window.percent(before.tokens)}% to {analysis.window.percent(after.tokens)}%"
         sizes = f"{words.tokens(before.tokens)} to {words.tokens(after.tokens)}"
         said = f"Context fell {percents} ({sizes}) with no compaction"
         evidence = {
             "tokens_before": before.tokens,
             "tokens_after": after.tokens,
-            "previous_line": case.index.line[before.row],
+            "previous_line": analysis.index.line[before.row],
         }
         if move := moves.get(after.row):
             if move.meaning is Meaning.JUMP:
                 active, jump = not move.undone, move.first_jump
                 yield Finding(after.row, "HISTORY LOST", f"{said}, at the jump.", evidence, active, incident=jump)
-        elif case.session.request_at(case.tree.up[after.row]) is not before:
+        elif analysis.session.request_at(analysis.tree.up[after.row]) is not before:
             continue  # another conversation in the same file
-        elif cause := _loss_at_resume(case, before, after):
+        elif cause := _loss_at_resume(analysis, before, after):
             yield Finding(after.row, "HISTORY LOST", f"{said}: {cause}.", evidence)
-        elif fall >= _LEAST_WITHOUT and fall * 100 >= before.tokens * case.limits.context_drop_percent:
-            yield Finding(after.row, "Context fell", f"{said}. The file shows no cause.", evidence, mild=True)
+        elif fall >= _LEAST_WITHOUT and fall * 100 >= before.tokens * analysis.limits.context_drop_percent:
+            yield Finding(after.row, "Context fell", f"{said}. The file shows no cause.", evidence, only_notice=True)
 
 
-def _loss_at_resume(case: Case, before: Request, after: Request) -> str:
-    index, tree = case.index, case.tree
-    if not any_between(case.restarts, before.row, after.row):
+def _loss_at_resume(analysis: Analysis, before: Request, after: Request) -> str:
+    index, tree = analysis.index, analysis.tree
+    if not any_between(analysis.restarts, before.row, after.row):
         return ""
     root = tree.root[after.row]
     if root in tree.gaps and tree.gaps[root].previous != NONE:

@@ -1,24 +1,24 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from .rule import Finding, Rule
 
 
-def find(case: Case) -> Iterator[Finding]:
-    window = case.window
-    mark = window.tokens * case.limits.context_high_percent / 100
-    if case.tokens < mark or not case.requests:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    window = analysis.window
+    mark = window.tokens * analysis.limits.context_high_percent / 100
+    if analysis.tokens < mark or not analysis.requests:
         return
-    crossed = case.requests[-1]
-    for request in reversed(case.requests):
+    crossed = analysis.requests[-1]
+    for request in reversed(analysis.requests):
         if request.tokens < mark:
             break
         crossed = request
     size = words.tokens(window.tokens) + (", inferred" if window.source == "inferred" else "")
-    evidence = {"tokens": case.tokens, "window": window.tokens}
+    evidence = {"tokens": analysis.tokens, "window": window.tokens}
     yield Finding(
-        crossed.row, "Context nearly full", f"The window ({size}) is {window.percent(case.tokens)}% full.", evidence
+        crossed.row, "Context nearly full", f"The window ({size}) is {window.percent(analysis.tokens)}% full.", evidence
     )
 
 

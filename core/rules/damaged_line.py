@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..reader.scan import LINE_LIMIT
-from ..transcript.entry import Harm
+from ..transcript.entry import DamageKind
 from .rule import Finding, Rule, runs_of
 
-_HARMS: dict[Harm, str] = {
+_DAMAGE: dict[DamageKind, str] = {
     "torn": "is cut short",
     "glued": "runs one record into the next",
     "nul": "holds NUL bytes, as a power cut leaves them",
@@ -15,14 +15,14 @@ _HARMS: dict[Harm, str] = {
 }
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index = case.index
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index = analysis.index
     for first, last in runs_of(index.damage):
         damage, line = index.damage[first], index.line[first]
         more = f" The damage runs to line {index.line[last]:,}." if last > first else ""
         saved = f" {words.count(damage.salvaged, 'record')} on it could be read." if damage.salvaged else ""
-        evidence = {"damage": damage.harm, "last_line": index.line[last], "records_salvaged": damage.salvaged}
-        yield Finding(first, "DAMAGED LINE", f"Line {line:,} {_HARMS[damage.harm]}.{saved}{more}", evidence)
+        evidence = {"damage": damage.kind, "last_line": index.line[last], "records_salvaged": damage.salvaged}
+        yield Finding(first, "DAMAGED LINE", f"Line {line:,} {_DAMAGE[damage.kind]}.{saved}{more}", evidence)
 
 
 RULE = Rule(

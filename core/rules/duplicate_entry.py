@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from .rule import Finding, Rule, runs_of
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index = case.index
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index = analysis.index
     for first, last in runs_of(index.repeats):
         original = index.repeats[first]
         moved = any(index.parent[row] != index.parent[index.repeats[row]] for row in range(first, last + 1))

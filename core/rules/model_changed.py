@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..model.window import model_key
 from .rule import Finding, Rule
 
 
-def find(case: Case) -> Iterator[Finding]:
-    changes = [change for change in case.changes if change.part == "model"]
+def find(analysis: Analysis) -> Iterator[Finding]:
+    changes = [change for change in analysis.changes if change.part == "model"]
     wanted = None  # the model that was replaced, until it is back
     for change in changes:
         if change.asked or change.restart or model_key(change.after) == wanted:

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..store.journal import Acknowledged
 from .rule import Finding, Rule
 
@@ -34,23 +34,23 @@ _MODULES = (
 RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
 
 
-def run_rules(case: Case) -> list[Finding]:
+def run_rules(analysis: Analysis) -> list[Finding]:
     """Every finding, provisional ones too, in the order of their lines."""
-    index = case.index
-    acknowledged = {(e.rule, e.entry): not e.undone for e in case.events if isinstance(e, Acknowledged)}
+    index = analysis.index
+    acknowledged = {(e.rule, e.entry): not e.undone for e in analysis.events if isinstance(e, Acknowledged)}
     findings = []
     for rule in RULES.values():
-        level = case.settings.rules.get(rule.id, rule.level)
-        for found in rule.find(case) if level != "off" else ():
-            entry = index.uuid(found.row) or f"{case.session.path.stem}:{index.line[found.row]}"
+        level = analysis.settings.rules.get(rule.id, rule.level)
+        for found in rule.find(analysis) if level != "off" else ():
+            entry = index.uuid(found.row) or f"{analysis.session.path.stem}:{index.line[found.row]}"
             cleared = acknowledged.get((rule.id, entry), False)
             findings.append(
                 replace(
                     found,
                     rule=rule.id,
-                    level="notice" if found.mild else level,
+                    level="notice" if found.only_notice else level,
                     line=index.line[found.row],
-                    time=case.session.time_near(found.row),
+                    time=analysis.session.time_near(found.row),
                     entry=entry,
                     active=found.active and not cleared,
                     acknowledged=cleared,

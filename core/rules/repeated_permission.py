@@ -1,17 +1,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..transcript.entry import Call, Effect, Outcome
 from .rule import Finding, Rule
 
 _WITHIN = 1800  # seconds
 
 
-def find(case: Case) -> Iterator[Finding]:
-    time, least = case.index.time, case.limits.permission_prompts
+def find(analysis: Analysis) -> Iterator[Finding]:
+    time, least = analysis.index.time, analysis.limits.permission_prompts
     asked: dict[int, list[Call]] = defaultdict(list)
-    for call in case.index.calls:
+    for call in analysis.index.calls:
         if call.outcome & (Outcome.APPROVED | Outcome.DENIED) and call.effect not in (Effect.ASK, Effect.MODE):
             asked[call.target or call.digest].append(call)
     for calls in asked.values():
@@ -22,7 +22,7 @@ def find(case: Case) -> Iterator[Finding]:
         )
         if again := next(close, None):
             denied = sum(bool(each.outcome & Outcome.DENIED) for each in calls)
-            evidence = {"action": case.session.tool_use(again).summary, "prompts": len(calls), "denied": denied}
+            evidence = {"action": analysis.session.tool_use(again).summary, "prompts": len(calls), "denied": denied}
             yield Finding(
                 again.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence
             )

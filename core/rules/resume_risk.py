@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from ..model.index import any_between
 from ..reader.columns import NONE
@@ -13,11 +13,11 @@ from .rule import Finding, Rule
 _PRESUMED_ALIVE = 60  # seconds after a write, for a process that is not on the client's list
 
 
-def find(case: Case) -> Iterator[Finding]:
-    if case.tree.tip == NONE or case.session.is_subagent or client_for(case.index.version).reuses_caveat:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    if analysis.tree.tip == NONE or analysis.session.is_subagent or client_for(analysis.index.version).reuses_caveat:
         return
-    prediction, index, tree = case.prediction, case.index, case.tree
-    if prediction.whole or in_passing(case, prediction):
+    prediction, index, tree = analysis.prediction, analysis.index, analysis.tree
+    if prediction.whole or in_passing(analysis, prediction):
         return
     if (
         prediction.doubt
@@ -34,27 +34,27 @@ def find(case: Case) -> Iterator[Finding]:
         "resumes_at_line": index.line[prediction.tip] if prediction.tip != NONE else None,
         "certain": not prediction.doubt,
     }
-    yield Finding(oldest, "NEXT RESUME UNSAFE", prediction.sentence, evidence, provisional=not case.settled)
+    yield Finding(oldest, "NEXT RESUME UNSAFE", prediction.sentence, evidence, provisional=not analysis.settled)
 
 
-def in_passing(case: Case, prediction: Prediction) -> bool:
+def in_passing(analysis: Analysis, prediction: Prediction) -> bool:
     """Whether the file is only on its way somewhere: in mid-compaction, or just after a rewind."""
-    index, tree, loaded = case.index, case.tree, prediction.tip
-    exits = case.session.rows_flagged(Flag.EXITED)
+    index, tree, loaded = analysis.index, analysis.tree, prediction.tip
+    exits = analysis.session.rows_flagged(Flag.EXITED)
     last_linked = next(row for row in reversed(range(len(index))) if index.kind[row] <= Kind.LAST_LINKED)
-    alive = case.processes or (
-        case.now - case.modified < _PRESUMED_ALIVE and not any_between(exits, last_linked, len(index))
+    alive = analysis.processes or (
+        analysis.now - analysis.modified < _PRESUMED_ALIVE and not any_between(exits, last_linked, len(index))
     )
-    if case.compactions and case.compactions[-1] > tree.tip:
+    if analysis.compactions and analysis.compactions[-1] > tree.tip:
         return bool(alive)
     if loaded > tree.tip and not tree.leads_to(tree.tip, loaded):  # a command, typed at an earlier point
         opener = tree.opener[loaded]
         typed = opener > tree.tip or index.flags[loaded] & Flag.CAVEAT
-        return bool(typed) and case.processes < 2 and rewound_by_hand(case.session, tree.tip, len(index))
-    if not case.moves or case.moves[-1].meaning is not Meaning.REWIND or case.processes > 1:
+        return bool(typed) and analysis.processes < 2 and rewound_by_hand(analysis.session, tree.tip, len(index))
+    if not analysis.moves or analysis.moves[-1].meaning is not Meaning.REWIND or analysis.processes > 1:
         return False
     # The bookmark from before an unmarked rewind stands until its process writes another.
-    step = case.moves[-1].step
+    step = analysis.moves[-1].step
     return bool(alive) and not any_between(exits, step.row, len(index)) and tree.leads_to(loaded, step.previous)
 
 

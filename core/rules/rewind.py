@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
@@ -9,17 +9,17 @@ from .step_evidence import step_evidence
 _TURNS_SHOWN = 3  # for how long the dashboard asks whether the user meant it
 
 
-def find(case: Case) -> Iterator[Finding]:
-    tree = case.tree
-    for move in case.moves:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    tree = analysis.tree
+    for move in analysis.moves:
         # A possible jump is shown as a plain step back until its reply settles the matter.
-        undecided = move.meaning is Meaning.JUMP and move.waiting and case.settled
+        undecided = move.meaning is Meaning.JUMP and move.waiting and analysis.settled
         if move.meaning in (Meaning.REWIND, Meaning.RETURN) or undecided:
             step = move.step
             recent = tree.leads_to(step.row, tree.tip) and tree.turns[tree.tip] - tree.turns[step.row] <= _TURNS_SHOWN
-            evidence = step_evidence(case, step) | {"deliberate": move.certain and not undecided}
+            evidence = step_evidence(analysis, step) | {"deliberate": move.certain and not undecided}
             headline, rest = _wording(move)
-            waiting = move.waiting and not case.settled
+            waiting = move.waiting and not analysis.settled
             yield Finding(step.shown, headline, f"{headline}{rest}", evidence, active=recent, provisional=waiting)
 
 

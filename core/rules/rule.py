@@ -10,7 +10,7 @@ from ..settings import Level
 from ..words import one_line
 
 if TYPE_CHECKING:
-    from ..analysis.analysis import Case
+    from ..analysis.analysis import Analysis
 
 RANK: dict[str, int] = {"notice": 0, "warning": 1, "alarm": 2}
 
@@ -23,7 +23,7 @@ class Finding(Struct, frozen=True):
     template: str
     evidence: dict[str, Any] = {}
     active: bool = True
-    mild: bool = False  # only a notice this time, whatever the rule's level
+    only_notice: bool = False  # only a notice this time, whatever the rule's level
     provisional: bool = False  # later lines may still explain it
     incident: int = NONE  # the row of the finding that this one repeats or follows from
     # Filled in when the rules are run.
@@ -44,7 +44,7 @@ class Finding(Struct, frozen=True):
         return self.rule, self.entry
 
     @property
-    def pressing(self) -> bool:
+    def needs_attention(self) -> bool:
         return self.active and self.level != "notice"
 
 
@@ -54,7 +54,7 @@ class Rule(NamedTuple):
     sees: str
     matters: str
     remedy: str
-    find: Callable[["Case"], Iterable[Finding]]
+    find: Callable[["Analysis"], Iterable[Finding]]
 
 
 def runs_of(numbers: Iterable[int]) -> list[tuple[int, int]]:

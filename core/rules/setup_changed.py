@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from ..analysis.analysis import Case
-from ..model.setup import Change
+from ..analysis.analysis import Analysis
+from ..model.setup import SetupChange
 from .rule import Finding, Rule
 
 _ADVICE = {
@@ -12,8 +12,8 @@ _ADVICE = {
 }
 
 
-def find(case: Case) -> Iterator[Finding]:
-    unasked = [change for change in case.changes if not change.asked and (change.part != "model" or change.restart)]
+def find(analysis: Analysis) -> Iterator[Finding]:
+    unasked = [change for change in analysis.changes if not change.asked and (change.part != "model" or change.restart)]
     versions_seen: set[str] = set()
     for row, together in groupby(unasked, lambda change: change.row):
         evidence: dict[str, Any] = {}
@@ -28,7 +28,7 @@ def find(case: Case) -> Iterator[Finding]:
             yield Finding(row, "Setup changed", " ".join(sentences), evidence)
 
 
-def _describe(change: Change, evidence: dict[str, Any]) -> str:
+def _describe(change: SetupChange, evidence: dict[str, Any]) -> str:
     name = change.part.replace(" ", "_")
     evidence |= {f"{name}_before": change.before, f"{name}_after": change.after}
     if change.part not in ("betas", "tools"):

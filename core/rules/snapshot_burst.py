@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from .rule import Finding, Rule
 
 
-def find(case: Case) -> Iterator[Finding]:
-    line = case.index.line
-    for first, last in case.bursts:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    line = analysis.index.line
+    for first, last in analysis.bursts:
         evidence = {"first_line": line[first], "last_line": line[last], "snapshots": (count := last - first + 1)}
         yield Finding(first, "Snapshot burst", f"{count:,} file snapshots in a row: probably a restart.", evidence)
 

@@ -1,22 +1,22 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..model.index import any_between
-from ..model.mcp_reads import Readings
+from ..model.mcp_reads import McpReads
 from ..transcript.entry import Call, Effect, Outcome
 from .rule import Finding, Rule
 
 _LOCAL = (Effect.READ, Effect.EDIT, Effect.WRITE)
 
 
-def find(case: Case) -> Iterator[Finding]:
-    if not case.calls[Effect.OVERWRITE] and not case.calls[Effect.WRITE]:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    if not analysis.calls[Effect.OVERWRITE] and not analysis.calls[Effect.WRITE]:
         return
-    readings = Readings()
+    reads = McpReads()
     files: dict[int, Call] = {}
     seen: set[int] = set()  # old clients copy earlier calls when they resume
-    for call in case.index.calls:
+    for call in analysis.index.calls:
         if call.outcome & Outcome.FAILED or not call.target or call.id in seen:
             continue
         seen.add(call.id)
@@ -24,10 +24,10 @@ def find(case: Case) -> Iterator[Finding]:
             basis = files.get(call.target) if call.effect == Effect.WRITE else None
             files[call.target] = call
         else:
-            basis = readings.basis_of(call) if call.effect == Effect.OVERWRITE else None
-            readings.note(call)
-        if basis and (age := staleness(case, basis, call.row, case.index.time[call.row])):
-            use, index = case.session.tool_use(call), case.index
+            basis = reads.basis_of(call) if call.effect == Effect.OVERWRITE else None
+            reads.note(call)
+        if basis and (age := staleness(analysis, basis, call.row, analysis.index.time[call.row])):
+            use, index = analysis.session.tool_use(call), analysis.index
             evidence = {
                 "resource": use.target,
                 "tool": use.label,
@@ -35,18 +35,18 @@ def find(case: Case) -> Iterator[Finding]:
                 "age_seconds": round(index.time[call.row] - index.time[basis.row]),
             }
             message = f"{{tool}} replaced all of {{resource}}, last seen {age}."
-            yield Finding(call.row, "STALE WRITE", message, evidence, mild=call.effect == Effect.WRITE)
+            yield Finding(call.row, "STALE WRITE", message, evidence, only_notice=call.effect == Effect.WRITE)
 
 
-def staleness(case: Case, read: Call, row: int, when: float) -> str:
+def staleness(analysis: Analysis, read: Call, row: int, when: float) -> str:
     """How old a read is at a later row and time, in words, or "" while it is fresh."""
-    age = max(0.0, when - case.index.time[read.row]) if case.index.time[read.row] else 0.0
+    age = max(0.0, when - analysis.index.time[read.row]) if analysis.index.time[read.row] else 0.0
     earlier = f"{words.span(age)} earlier"
-    if age >= case.limits.stale_read_minutes * 60:
+    if age >= analysis.limits.stale_read_minutes * 60:
         return earlier
-    if any_between(case.compactions, read.row, row):
+    if any_between(analysis.compactions, read.row, row):
         return f"{earlier}, before a compaction"
-    return f"{earlier}, before a restart" if any_between(case.restarts, read.row, row) else ""
+    return f"{earlier}, before a restart" if any_between(analysis.restarts, read.row, row) else ""
 
 
 RULE = Rule(

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from .rule import Finding, Rule
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index = case.index
-    for move in case.moves:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index = analysis.index
+    for move in analysis.moves:
         if move.meaning is Meaning.STRANDED:
             reply, bypass = move.step.previous, move.step.first
             yield Finding(
@@ -15,7 +15,7 @@ def find(case: Case) -> Iterator[Finding]:
                 "REPLY BYPASSED",
                 f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it.",
                 {"reply_line": index.line[reply], "reply_uuid": index.uuid(reply), "uuid": index.uuid(bypass)},
-                active=case.at_stake(bypass),
+                active=analysis.at_stake(bypass),
                 provisional=move.waiting,
             )
 

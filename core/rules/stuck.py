@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..transcript.entry import Flag, Kind, Refusal
 from .rule import Finding, Rule
 
@@ -19,15 +19,15 @@ _DEFECTS: dict[Refusal, int] = {"thinking": Flag.UNSIGNED, "empty-text": Flag.BL
 _OTHERWISE: dict[Refusal, str] = {"too-long": "rewind or pick a larger window, then compact"}
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index, tree = case.index, case.tree
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index, tree = analysis.index, analysis.tree
     refused = [(row, failure.refusal) for row, failure in index.failures.items() if failure.refusal and tree.depth[row]]
     for (reply, refusal), run in groupby(refused, lambda pair: (tree.reply[pair[0]], pair[1])):
         rows = list({tree.opener[row]: row for row, _ in run}.values())  # one a prompt
         if len(rows) < 2:
             continue
         active = tree.reply[tree.tip] == reply if tree.tip >= 0 else True
-        mendable = active and _mendable(case, refusal, rows[-1])
+        mendable = active and _mendable(analysis, refusal, rows[-1])
         otherwise = _OTHERWISE.get(refusal, "restart or update Claude Code, then rewind")
         advice = "Repair can remove the cause." if mendable else f"Repair cannot help: {otherwise}."
         yield Finding(
@@ -39,9 +39,9 @@ def find(case: Case) -> Iterator[Finding]:
         )
 
 
-def _mendable(case: Case, refusal: Refusal, row: int) -> bool:
+def _mendable(analysis: Analysis, refusal: Refusal, row: int) -> bool:
     """Whether the file holds the defect that the error names. Often only the running process has it."""
-    index, start = case.index, case.compactions[-1] if case.compactions else 0
+    index, start = analysis.index, analysis.compactions[-1] if analysis.compactions else 0
     if refusal == "tool-pairing":
         calls = {call.id for call in index.calls if call.row >= start}
         return calls != {call_id for _, call_id in index.results(start, len(index))}

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.streaks import find_streaks
 from ..model.index import between
 from .rule import Finding, Rule
@@ -14,47 +14,47 @@ _RECORDS = {
 }
 
 
-def find(case: Case) -> Iterator[Finding]:
-    for rows in _recorded_runs(case):
-        yield _from_records(case, rows)
-    for streak in find_streaks(case):
-        if streak.follows_idle(case) and not streak.is_recorded(case):
+def find(analysis: Analysis) -> Iterator[Finding]:
+    for rows in _recorded_runs(analysis):
+        yield _from_records(analysis, rows)
+    for streak in find_streaks(analysis):
+        if streak.follows_idle(analysis) and not streak.is_recorded(analysis):
             yield Finding(
                 streak.misses[0].request.row,
                 "THINKING LIKELY LOST",
                 f"Earlier reasoning is likely being dropped since a pause of {words.span(streak.idle_before)}: "
                 + streak.cost(),
-                streak.evidence(case) | {"recorded": False, "idle_seconds": round(streak.idle_before)},
-                streak.goes_on(case),
+                streak.evidence(analysis) | {"recorded": False, "idle_seconds": round(streak.idle_before)},
+                streak.goes_on(analysis),
             )
 
 
-def _recorded_runs(case: Case) -> list[list[int]]:
+def _recorded_runs(analysis: Analysis) -> list[list[int]]:
     """The rows that record a loss, in runs with no sound turn between."""
     runs: list[list[int]] = []
-    for row in case.index.thinking_drops:
-        if runs and _turn_at(case, row) - _turn_at(case, runs[-1][-1]) <= 1:
+    for row in analysis.index.thinking_drops:
+        if runs and _turn_at(analysis, row) - _turn_at(analysis, runs[-1][-1]) <= 1:
             runs[-1].append(row)
         else:
             runs.append([row])
     return runs
 
 
-def _turn_at(case: Case, row: int) -> int:
-    request = case.request_after(row)
-    return case.tree.turns[request.row if request else case.tree.tip]
+def _turn_at(analysis: Analysis, row: int) -> int:
+    request = analysis.request_after(row)
+    return analysis.tree.turns[request.row if request else analysis.tree.tip]
 
 
-def _from_records(case: Case, rows: list[int]) -> Finding:
-    index = case.index
+def _from_records(analysis: Analysis, rows: list[int]) -> Finding:
+    index = analysis.index
     drop = index.thinking_drops[rows[-1]]
     if drop.how == "stripped":  # it stays removed for as long as the process lives
-        later = [row for row in (*case.restarts, *case.compactions) if row > rows[-1]]
-        active = not later or not between(case.requests, min(later), len(index))
+        later = [row for row in (*analysis.restarts, *analysis.compactions) if row > rows[-1]]
+        active = not later or not between(analysis.requests, min(later), len(index))
     else:
-        active = _turn_at(case, rows[-1]) >= case.tree.turns[case.tree.tip]
-    last = case.request_after(rows[-1])
-    misses = [miss for miss in case.misses if rows[0] <= miss.request.row <= (last.row if last else len(index))]
+        active = _turn_at(analysis, rows[-1]) >= analysis.tree.turns[analysis.tree.tip]
+    last = analysis.request_after(rows[-1])
+    misses = [miss for miss in analysis.misses if rows[0] <= miss.request.row <= (last.row if last else len(index))]
     wasted = sum(miss.wasted for miss in misses)
     reason = next((miss.request.miss_reason for miss in misses if miss.request.miss_reason), None)
     cost = f", and {words.tokens(wasted)} tokens were written to the cache again" if wasted else ""

@@ -2,17 +2,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
 
 
-def find(case: Case) -> Iterator[Finding]:
-    for move in case.moves:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    for move in analysis.moves:
         if move.meaning is not Meaning.JUMP:
             continue
-        step, evidence = move.step, step_evidence(case, move.step)
+        step, evidence = move.step, step_evidence(analysis, move.step)
         turns, back = words.count(step.turns_lost, "turn"), evidence["seconds_back"]
         distance = words.span(back) if back >= 120 else turns
         lost = f"{turns} {'is' if step.turns_lost == 1 else 'are'} out of the model's sight"
@@ -20,7 +20,7 @@ def find(case: Case) -> Iterator[Finding]:
         yield Finding(
             step.shown,
             f"TIP JUMPED BACK {distance}",
-            f"{opening}: {lost}{_fall(case, evidence)}. {move.why}".strip(),
+            f"{opening}: {lost}{_fall(analysis, evidence)}. {move.why}".strip(),
             evidence,
             active=not move.undone,
             provisional=move.waiting,
@@ -28,8 +28,8 @@ def find(case: Case) -> Iterator[Finding]:
         )
 
 
-def _fall(case: Case, evidence: dict[str, Any]) -> str:
-    before, after = (case.window.percent(evidence[key]) for key in ("tokens_before", "tokens_after"))
+def _fall(analysis: Analysis, evidence: dict[str, Any]) -> str:
+    before, after = (analysis.window.percent(evidence[key]) for key in ("tokens_before", "tokens_after"))
     return f", and context fell from {before}% to {after}%" if after and before - after >= 5 else ""
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from ..reader.columns import NONE
 from ..transcript.entry import Flag
@@ -10,31 +10,31 @@ from .rule import Finding, Rule
 _STILL_BOTH = 300  # seconds after a switch for which both are assumed to run, where no list of processes says
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index = case.index
-    switches = [move for move in case.moves if move.meaning is Meaning.SECOND_WRITER]
-    evidence = {"processes": case.processes, "switch_lines": [index.line[m.step.shown] for m in switches[:20]]}
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index = analysis.index
+    switches = [move for move in analysis.moves if move.meaning is Meaning.SECOND_WRITER]
+    evidence = {"processes": analysis.processes, "switch_lines": [index.line[m.step.shown] for m in switches[:20]]}
     if switches:
         last = switches[-1].step.row
-        exited = any(row > last for row in case.session.rows_flagged(Flag.EXITED))
-        unlisted = not case.processes and not exited and abs(case.now - index.time[last]) < _STILL_BOTH
+        exited = any(row > last for row in analysis.session.rows_flagged(Flag.EXITED))
+        unlisted = not analysis.processes and not exited and abs(analysis.now - index.time[last]) < _STILL_BOTH
         yield Finding(
             switches[0].step.shown,
             "OPEN TWICE",
             f"Two processes wrote to this session, and neither saw the other's turns "
             f"({words.count(len(switches), 'switch', 'switches')} between them).",
             evidence,
-            active=case.processes > 1 or unlisted,
+            active=analysis.processes > 1 or unlisted,
             provisional=switches[0].waiting,
         )
-    elif case.processes > 1 and case.tree.tip != NONE and not case.session.is_subagent:
+    elif analysis.processes > 1 and analysis.tree.tip != NONE and not analysis.session.is_subagent:
         # Keyed to the last restart, not to the tip, so that it rings once and not at every turn.
         row = (
-            case.restarts[-1]
-            if case.restarts and case.restarts[-1] < len(index)
-            else case.tree.ancestor(case.tree.tip, 1)
+            analysis.restarts[-1]
+            if analysis.restarts and analysis.restarts[-1] < len(index)
+            else analysis.tree.ancestor(analysis.tree.tip, 1)
         )
-        message = f"{case.processes} processes have this session open. What one does, the other will not see."
+        message = f"{analysis.processes} processes have this session open. What one does, the other will not see."
         yield Finding(row, "OPEN TWICE", message, evidence)
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..model.index import between
 from ..transcript.entry import Effect, Outcome
 from .rule import Finding, Rule
@@ -8,9 +8,9 @@ from .rule import Finding, Rule
 _WRITES = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
 
 
-def find(case: Case) -> Iterator[Finding]:
-    index, opener = case.index, case.tree.opener
-    for call in case.calls[Effect.ASK]:
+def find(analysis: Analysis) -> Iterator[Finding]:
+    index, opener = analysis.index, analysis.tree.opener
+    for call in analysis.calls[Effect.ASK]:
         if not call.outcome & Outcome.UNANSWERED:
             continue
         horizon = call.result + 500
@@ -23,7 +23,7 @@ def find(case: Case) -> Iterator[Finding]:
             "QUESTION UNANSWERED",
             f"A question came back with no answer, and the model went on{' to change things' if writes else ''}.",
             {
-                "question": case.session.tool_use(call).question,
+                "question": analysis.session.tool_use(call).question,
                 "asked_line": index.line[call.row],
                 "writes_after": writes,
             },

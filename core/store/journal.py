@@ -16,17 +16,17 @@ from ..transcript.entry import key_of
 from .writing import open_private
 
 
-class _Event(Struct, tag_field="event", frozen=True):
+class _Tagged(Struct, tag_field="event", frozen=True):
     pass
 
 
-class Acknowledged(_Event, tag="acknowledged", frozen=True):
+class Acknowledged(_Tagged, tag="acknowledged", frozen=True):
     rule: str
     entry: str
     undone: bool = False
 
 
-class Started(_Event, tag="started", frozen=True):
+class Started(_Tagged, tag="started", frozen=True):
     at: float
     offset: int  # the transcript's size at the time
     others: int  # processes that already had the session open
@@ -37,23 +37,23 @@ class Started(_Event, tag="started", frozen=True):
     missing_when: str = ""  # their lines and time, in words
 
 
-class Ended(_Event, tag="ended", frozen=True):
+class Ended(_Tagged, tag="ended", frozen=True):
     at: float
     offset: int
 
 
-class Held(_Event, tag="held", frozen=True):
+class Held(_Tagged, tag="held", frozen=True):
     """The user was stopped once over this, and is not stopped again."""
 
     what: str
 
 
-class Window(_Event, tag="window", frozen=True):
+class ReportedWindow(_Tagged, tag="window", frozen=True):
     tokens: int
 
 
-Event = Acknowledged | Started | Ended | Held | Window
-_decode = msgspec.json.Decoder(Event).decode
+JournalEvent = Acknowledged | Started | Ended | Held | ReportedWindow
+_decode = msgspec.json.Decoder(JournalEvent).decode
 
 
 class Journal:
@@ -61,7 +61,7 @@ class Journal:
         name = session_id if re.fullmatch(r"[\w-]{1,100}", session_id, re.ASCII) else f"{key_of(session_id):x}"
         self.path = folder / f"{name}.ndjson"
 
-    def read(self) -> list[Event]:
+    def read(self) -> list[JournalEvent]:
         events = []
         with suppress(OSError):
             for line in self.path.read_bytes().split(b"\n"):
@@ -69,7 +69,7 @@ class Journal:
                     events.append(_decode(line))
         return events
 
-    def add(self, *events: Event) -> None:
+    def add(self, *events: JournalEvent) -> None:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open_private(self.path, "a") as file:

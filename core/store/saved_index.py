@@ -16,7 +16,7 @@ from ..errors import TipwatchError
 from ..model.index import Index
 from ..model.session import Session
 from ..model.tree import Tree
-from ..reader.checkpoint import Bookmark
+from ..reader.checkpoint import Checkpoint
 from ..reader.columns import pack, unpack
 from . import paths
 from .writing import drafting
@@ -25,12 +25,12 @@ BUDGET = 512 << 20
 
 
 class _Saved(Struct):
-    bookmark: Bookmark
+    checkpoint: Checkpoint
     index: Index
     tree: Tree
 
 
-def load(path: Path) -> tuple[Session, Bookmark] | None:
+def load(path: Path) -> tuple[Session, Checkpoint] | None:
     """The model as saved. The caller checks the bookmark against the file."""
     place = _place(path)
     try:
@@ -42,12 +42,12 @@ def load(path: Path) -> tuple[Session, Bookmark] | None:
         return None
     with suppress(OSError):
         os.utime(place)  # the least recently used go first
-    return Session(path, saved.index, saved.tree), saved.bookmark
+    return Session(path, saved.index, saved.tree), saved.checkpoint
 
 
-def save(session: Session, bookmark: Bookmark) -> None:
+def save(session: Session, checkpoint: Checkpoint) -> None:
     place = _place(session.path)
-    body = pack(_Saved(bookmark, session.index, session.tree))
+    body = pack(_Saved(checkpoint, session.index, session.tree))
     with suppress(OSError, TipwatchError):
         place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with drafting(place, replace=True, durable=False) as file:  # the checksum catches a torn one

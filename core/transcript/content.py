@@ -43,7 +43,7 @@ class ToolUse(NamedTuple):
     @property
     def label(self) -> str:
         """The tool as a person would name it: "Bash", "wiki update_page"."""
-        return " ".join(tools.split_outside(self.name)) if self.name.startswith(tools.OUTSIDE_PREFIX) else self.name
+        return " ".join(tools.split_mcp_name(self.name)) if self.name.startswith(tools.MCP_PREFIX) else self.name
 
     @property
     def summary(self) -> str:

@@ -53,7 +53,7 @@ class Flag:
     EXITED: Final = 1 << 6  # written by a process as it ends
     FRESH: Final = 1 << 7  # begins a new conversation on purpose
     BYPASS: Final = 1 << 8  # a retry notice or hook summary: the entries known to strand replies
-    IN_PASSING: Final = 1 << 9  # written while the user idles or types, so it may follow a rewind
+    WHILE_IDLE: Final = 1 << 9  # written while the user idles or types, so it may follow a rewind
     TRIMMED: Final = 1 << 10  # the client cleared old tool output here
     CUSTOM: Final = 1 << 11  # a title that the user chose
     PLAN_MODE: Final = 1 << 12
@@ -103,11 +103,11 @@ class Outcome:
     UNANSWERED: Final = 1 << 3  # a question that came back empty
 
 
-class Fact(Struct, array_like=True, gc=False):
+class Packed(Struct, array_like=True, gc=False):
     """Plain data that packs small, for other processes and the saved index."""
 
 
-class Call(Fact):
+class Call(Packed):
     id: int
     effect: int
     target: int = 0  # the file, command or outside resource
@@ -123,12 +123,12 @@ class Call(Fact):
         return self.result >= 0 and not self.outcome & Outcome.FAILED
 
 
-class Result(Fact):
+class Result(Packed):
     call: int
     outcome: int
 
 
-class Request(Fact):
+class Request(Packed):
     """One answered request to the API. Each line of the reply repeats it."""
 
     id: int
@@ -152,22 +152,22 @@ class Request(Fact):
             self.long_cache = later.long_cache
 
 
-class Pointer(Fact, tag=True):
+class Bookmark(Packed, tag=True):
     """The client's note of where it stands."""
 
     leaf: int
     explicit: bool
-    echo: int  # stands for the last prompt that the writing process saw
+    opening: int  # stands for the last prompt that the writing process saw
 
 
-class Echo(Fact, tag=True):
+class PromptOpening(Packed, tag=True):
     """A prompt's opening words, to compare with a pointer's, and the thinking setting where it has one."""
 
-    echo: int
+    opening: int
     thinking: str
 
 
-class Compaction(Fact, tag=True):
+class Compaction(Packed, tag=True):
     automatic: bool
     before: int
     after: int
@@ -175,38 +175,38 @@ class Compaction(Fact, tag=True):
     kept: tuple[int, int, int] | None  # head, anchor and tail of the messages that stay in context
 
 
-class Setup(Fact, tag=True):
+class Setup(Packed, tag=True):
     values: dict[str, str]
 
 
-class Command(Fact, tag=True):
+class Command(Packed, tag=True):
     name: str
 
 
 Refusal = Literal["too-long", "tool-pairing", "thinking", "empty-text", "image", "previous-id", "encoding", "other"]
 
 
-class Failure(Fact, tag=True):
+class Failure(Packed, tag=True):
     refusal: Refusal | None  # None for what passes by itself: rate limits, overload, the network
 
 
-class ThinkingDrop(Fact, tag=True):
+class ThinkingDrop(Packed, tag=True):
     how: Literal["cleared", "stripped", "dropped", "limited"]
     tokens: int = 0
 
 
-Harm = Literal["torn", "glued", "nul", "foreign", "oversize"]
+DamageKind = Literal["torn", "glued", "nul", "foreign", "oversize"]
 
 
-class Damage(Fact, tag=True):
-    harm: Harm
+class Damage(Packed, tag=True):
+    kind: DamageKind
     salvaged: int
 
 
-Detail = Pointer | Echo | Compaction | Setup | Command | Failure | ThinkingDrop | Damage
+Detail = Bookmark | PromptOpening | Compaction | Setup | Command | Failure | ThinkingDrop | Damage
 
 
-class Entry(Fact):
+class Entry(Packed):
     kind: int
     flags: int = 0
     uuid: str = ""

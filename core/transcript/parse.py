@@ -5,16 +5,16 @@ import re
 from . import phrases, tools
 from .decode import BOM, decode
 from .entry import (
+    Bookmark,
     Command,
     Compaction,
     Damage,
-    Echo,
     Entry,
     Failure,
     Flag,
     Kind,
     Outcome,
-    Pointer,
+    PromptOpening,
     Request,
     Result,
     Setup,
@@ -33,9 +33,9 @@ _FLAGS_BY_SUBTYPE = {
     "microcompact_boundary": Flag.TRIMMED,
     "model_refusal_fallback": Flag.FALLBACK,
     "model_consent_fallback": Flag.FALLBACK,
-    "local_command": Flag.IN_PASSING,
-    "away_summary": Flag.IN_PASSING,
-    "informational": Flag.IN_PASSING,
+    "local_command": Flag.WHILE_IDLE,
+    "away_summary": Flag.WHILE_IDLE,
+    "informational": Flag.WHILE_IDLE,
 }
 
 
@@ -47,13 +47,13 @@ def parse_line(line: bytes, offset: int) -> list[Entry]:
         return [entry]
     if not line.strip():
         return []
-    harm, pieces = salvage(line)
+    kind, pieces = salvage(line)
     saved = []
     for start, end, flags in pieces:
         if entry := _parse(line[start:end], offset + start):
             entry.flags |= flags
             saved.append(entry)
-    return [Entry(Kind.DAMAGE, details=(Damage(harm, len(saved)),), offset=offset, size=len(line)), *saved]
+    return [Entry(Kind.DAMAGE, details=(Damage(kind, len(saved)),), offset=offset, size=len(line)), *saved]
 
 
 def _parse(data: bytes, offset: int) -> Entry | None:
@@ -183,7 +183,7 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
     elif opening.startswith(phrases.NOTIFICATION) or (record.origin and record.origin.kind not in ("", "human")):
         entry.kind = Kind.AUTO_PROMPT
     elif not opening.startswith(phrases.OUTPUT_OPENINGS):
-        entry.kind, entry.details = Kind.PROMPT, (Echo(phrases.echo_of(text), _thinking_setting(record)),)
+        entry.kind, entry.details = Kind.PROMPT, (PromptOpening(phrases.opening_key(text), _thinking_setting(record)),)
         entry.flags |= Flag.FRESH if opening.startswith(phrases.PLAN) else 0
         entry.flags |= Flag.PLAN_MODE if record.permission_mode == "plan" else 0
 
@@ -219,7 +219,7 @@ def _read_link(record: Record, entry: Entry) -> None:
         elif payload.hook_name == "SessionStart:clear":
             entry.flags |= Flag.FRESH
         elif payload.hook_name.startswith("UserPromptSubmit"):
-            entry.flags |= Flag.IN_PASSING
+            entry.flags |= Flag.WHILE_IDLE
         elif payload.type in ("thinking_stripped", "thinking_drop"):
             entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
         elif payload.type.startswith("plan_mode"):
@@ -249,7 +249,7 @@ def _read_bookkeeping(record: Record, entry: Entry) -> None:
             entry.flags = Flag.EXITED
         case "last-prompt":
             leaf = key_of(record.leaf_uuid or "")
-            entry.details = (Pointer(leaf, record.explicit, phrases.echo_of(record.last_prompt)),)
+            entry.details = (Bookmark(leaf, record.explicit, phrases.opening_key(record.last_prompt)),)
             entry.flags = 0 if leaf or record.explicit else Flag.EXITED  # clients that name no leaf write it on exit
         case "api-request" if record.params and record.query_source.startswith(("repl_main", "sdk", "agent")):
             _read_params(record.params, record.query_source, entry)

@@ -66,5 +66,5 @@ def opening_words(prompt: str) -> str:
     return " ".join(prompt[:150].split())[:40]
 
 
-def echo_of(prompt: str) -> int:
+def opening_key(prompt: str) -> int:
     return key_of(opening_words(prompt))

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from .decode import REFUSED, float_if_huge
-from .entry import Flag, Harm
+from .entry import DamageKind, Flag
 
 # How records begin. The types left out are those of content blocks, which lie inside records.
 _OPENING = re.compile(r'\{\s*"(?:parentUuid"|type":\s*"(?!text"|tool_|thinking"|image"|base64"))')
@@ -20,7 +20,7 @@ class Piece(NamedTuple):
     flags: int
 
 
-def salvage(line: bytes) -> tuple[Harm, list[Piece]]:
+def salvage(line: bytes) -> tuple[DamageKind, list[Piece]]:
     text = line.decode("latin-1")  # one character a byte, so that positions are offsets
     spans = _whole_records(text)
     first, last = _skip_padding(text, 0), len(text.rstrip())

@@ -28,7 +28,7 @@ BUILT_IN = {
     "TaskUpdate": Effect.TASK,
 }
 TARGETS = ("file_path", "command", "notebook_path")
-OUTSIDE_PREFIX = "mcp__"
+MCP_PREFIX = "mcp__"
 REPOSITORY = "repo"  # issue numbers and paths are unique only within one
 PUBLISHING = re.compile(
     r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)"
@@ -72,9 +72,9 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(word if word == "status" else word.removesuffix("s") for word in words)
 
 
-def split_outside(name: str) -> tuple[str, str]:
+def split_mcp_name(name: str) -> tuple[str, str]:
     """The server and the tool in an outside tool's name."""
-    server, _, tool = name.removeprefix(OUTSIDE_PREFIX).rpartition("__")
+    server, _, tool = name.removeprefix(MCP_PREFIX).rpartition("__")
     return server, tool
 
 
@@ -84,19 +84,19 @@ def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
         publishes = ("git " in target or "gh " in target or "glab " in target) and PUBLISHING.search(target)
         effect = Effect.PUBLISH if publishes else Effect.ALTER if ALTERING.search(target) else effect
         return Call(key_of(call_id), effect, (command := key_of(target)), command)
-    if name.startswith(OUTSIDE_PREFIX):
-        server, tool = split_outside(name)
+    if name.startswith(MCP_PREFIX):
+        server, tool = split_mcp_name(name)
         nouns = set(words_of(tool)) - _VERBS - _GENERIC - _IDS - set(words_of(server))
         resource = key_of(f"{server} {arguments.get(REPOSITORY)} {target}") if target else 0
-        effect = _outside_effect(words_of(tool), _flattened(arguments))
+        effect = _mcp_effect(words_of(tool), _flattened(arguments))
         return Call(key_of(call_id), effect, resource, _digest(name, arguments), tuple(sorted(map(key_of, nouns))))
     return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
 
 
 def target_of(name: str, arguments: dict[str, Any]) -> str:
     """The file, command or outside resource that a call works on, or "" if it has none."""
-    if name.startswith(OUTSIDE_PREFIX):
-        return _resource(words_of(split_outside(name)[1]), _flattened(arguments))
+    if name.startswith(MCP_PREFIX):
+        return _resource(words_of(split_mcp_name(name)[1]), _flattened(arguments))
     for key in TARGETS:
         if isinstance(target := arguments.get(key), str):
             return target
@@ -118,7 +118,7 @@ def _digest(name: str, arguments: dict[str, Any]) -> int:
     return xxh3_64_intdigest(msgspec.json.encode((name, arguments), order="sorted"))
 
 
-def _outside_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
+def _mcp_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
     verb = next((word for word in tool if word in _VERBS or word in ("append", "patch", "insert")), "")
     if verb in _READS:
         return Effect.FETCH

@@ -48,7 +48,7 @@ class Item(NamedTuple):
         return words.safe(text)
 
 
-class Reading(NamedTuple):
+class BranchView(NamedTuple):
     name: str
     turns: tuple[Turn, ...]
     place: int  # of the turn asked for
@@ -56,7 +56,7 @@ class Reading(NamedTuple):
     next_branch: int  # the tip of the next branch to look at, or NONE
 
 
-def read_branch(session: Session, row: int) -> Reading:
+def read_branch(session: Session, row: int) -> BranchView:
     """The branch that holds `row`."""
     tree = session.tree
     if (linked := linked_row_near(session, row)) == NONE:
@@ -71,7 +71,7 @@ def read_branch(session: Session, row: int) -> Reading:
         if tip == tree.tip
         else f"A branch out of sight, ending on line {session.index.line[tip]:,}"
     )
-    return Reading(name, turns, place, row, following if following != tip else NONE)
+    return BranchView(name, turns, place, row, following if following != tip else NONE)
 
 
 def read_turn(session: Session, turn: Turn, also: int = NONE) -> tuple[Item, ...]:

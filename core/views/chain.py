@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..model.session import Span
 from ..model.turns import Turn, is_answered, turn_at, turns_up
@@ -41,14 +41,16 @@ class Link(NamedTuple):
         return words.one_line(self.prompt.content().text) if self.prompt else ""
 
 
-def draw_chain(case: Case) -> tuple[Link, ...]:
-    session, tree = case.session, case.tree
+def draw_chain(analysis: Analysis) -> tuple[Link, ...]:
+    session, tree = analysis.session, analysis.tree
     if tree.tip == NONE:
         return ()
-    beside = _beside(case)
+    beside = _beside(analysis)
     lost_at = [at for at, links in beside.items() if any(link.kind == "lost" for link in links)]
     tail = (
-        t for t in turns_up(session, tree.tip) if case.index.kind[t.opener] != Kind.COMMAND or is_answered(session, t)
+        t
+        for t in turns_up(session, tree.tip)
+        if analysis.index.kind[t.opener] != Kind.COMMAND or is_answered(session, t)
     )
     shown = {turn.opener for turn in islice(tail, _TAIL_AFTER_JUMP if lost_at else _TAIL)}
     shown |= {tree.opener[at] for at in beside if at != NONE} | {tree.opener[tree.tip]}
@@ -63,7 +65,7 @@ def draw_chain(case: Case) -> tuple[Link, ...]:
     previous = NONE
     for opener in sorted(shown - {NONE}, key=tree.depth.__getitem__):
         if previous != NONE:
-            links += _fold(case, previous, opener)
+            links += _fold(analysis, previous, opener)
         links += [_turn(turn_at(session, opener), opener == tree.opener[tree.tip]), *by_turn[opener]]
         previous = opener
     return tuple(links)
@@ -73,34 +75,36 @@ def _turn(turn: Turn, is_tip: bool) -> Link:
     return Link("tip" if is_tip else "turn", turn.opener, turn.line, turn.time, prompt=turn.prompt, tag="NOW" * is_tip)
 
 
-def _fold(case: Case, upper: int, lower: int) -> Iterator[Link]:
-    above = case.tree.up[lower]
-    if turns := case.tree.turns_after(upper, above):
-        compactions = bisect_right(case.compactions, above) - bisect_right(case.compactions, upper)
+def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[Link]:
+    above = analysis.tree.up[lower]
+    if turns := analysis.tree.turns_after(upper, above):
+        compactions = bisect_right(analysis.compactions, above) - bisect_right(analysis.compactions, upper)
         note = words.count(turns, "turn") + (f", {words.count(compactions, 'compaction')}" if compactions else "")
-        yield Link("fold", above, case.index.line[above], note=note)
+        yield Link("fold", above, analysis.index.line[above], note=note)
 
 
-def _beside(case: Case) -> dict[int, list[Link]]:
+def _beside(analysis: Analysis) -> dict[int, list[Link]]:
     """Branches and events, by the entry of the current branch that they follow."""
-    index, tree = case.index, case.tree
+    index, tree = analysis.index, analysis.tree
     found: dict[int, list[Link]] = defaultdict(list)
-    moves = [move for move in case.moves if not move.waiting and not tree.leads_to(move.step.previous, tree.tip)]
+    moves = [move for move in analysis.moves if not move.waiting and not tree.leads_to(move.step.previous, tree.tip)]
     worst = sorted(moves, key=lambda move: (_is_lost(move) * move.step.turns_lost, move.step.row))[-_FORKS:]
     for move in sorted(worst, key=lambda move: move.step.row):
         if not any(other is not move and tree.leads_to(move.step.previous, other.step.previous) for other in worst):
             fork = tree.fork(move.step.previous, tree.tip)
-            found[fork].append(_branch(case, move, fork))
-    breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not case.may_be_explained(row)]
+            found[fork].append(_branch(analysis, move, fork))
+    breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not analysis.may_be_explained(row)]
     events = dict.fromkeys(breaks[-_EVENTS:], ("break", "link missing"))
     horizon = tree.turns[tree.tip] - _TAIL  # older ones are folded with their turns
     events |= {
         row: ("event", "compacted")
-        for row in case.compactions[-_EVENTS:]
+        for row in analysis.compactions[-_EVENTS:]
         if tree.turns[row] > horizon and not any(map(_is_lost, worst))
     }
     resumes = {
-        tree.said[row]: row for row in case.session.rows_flagged(Flag.RESUMED)[-_EVENTS:] if tree.turns[row] > horizon
+        tree.spoken[row]: row
+        for row in analysis.session.rows_flagged(Flag.RESUMED)[-_EVENTS:]
+        if tree.turns[row] > horizon
     }
     events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
     for row, (kind, note) in events.items():
@@ -113,17 +117,17 @@ def _is_lost(move: Move) -> bool:
     return move.meaning is Meaning.JUMP and not move.undone
 
 
-def _branch(case: Case, move: Move, fork: int) -> Link:
-    last = turn_at(case.session, move.step.previous)
-    turns = case.tree.turns_after(fork, last.end)
+def _branch(analysis: Analysis, move: Move, fork: int) -> Link:
+    last = turn_at(analysis.session, move.step.previous)
+    turns = analysis.tree.turns_after(fork, last.end)
     tag = "left" if move.undone else _TAGS[move.meaning]
     note = words.count(turns, "turn") if turns else "1 reply"
-    prompt = last.prompt if turns else case.session.span(last.end)
+    prompt = last.prompt if turns else analysis.session.span(last.end)
     return Link(
         "lost" if _is_lost(move) else "branch",
         move.step.shown,
-        case.index.line[last.end],
-        case.index.time[last.end],
+        analysis.index.line[last.end],
+        analysis.index.time[last.end],
         note,
         prompt,
         tag,

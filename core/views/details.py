@@ -5,10 +5,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..model.cache import lifetime
 from ..model.mcp_reads import held_reads
-from ..model.setup import Change, current_setup
+from ..model.setup import SetupChange, current_setup
 from .timeline import Mark, Timeline, squeezed, timeline
 
 _RECENT = 500  # requests
@@ -39,36 +39,36 @@ class Details(NamedTuple):
     expiry: Expiry | None  # None: this session records no use of the cache
     held: tuple[HeldRead, ...]
     setup: dict[str, str | None]
-    changes: tuple[tuple[float, Change], ...]
+    changes: tuple[tuple[float, SetupChange], ...]
 
 
-def cache_expiry(case: Case) -> Expiry | None:
-    requests = case.requests
+def cache_expiry(analysis: Analysis) -> Expiry | None:
+    requests = analysis.requests
     if not requests or not requests[-1].cache_read + requests[-1].cache_write:
         return None
-    return Expiry(case.index.time[requests[-1].row] + lifetime(requests, len(requests) - 1), case.tokens)
+    return Expiry(analysis.index.time[requests[-1].row] + lifetime(requests, len(requests) - 1), analysis.tokens)
 
 
-def details(case: Case) -> Details:
-    session, time, recent = case.session, case.index.time, case.requests[-_RECENT:]
+def details(analysis: Analysis) -> Details:
+    session, time, recent = analysis.session, analysis.index.time, analysis.requests[-_RECENT:]
     pauses = ((at, b.row, time[b.row] - time[a.row]) for at, (a, b) in enumerate(pairwise(recent)))
     idle = [(row, Mark(time[row], "idle", round(pause))) for at, row, pause in pauses if pause > lifetime(recent, at)]
-    compaction = session.compaction_over(case.tree.tip)
+    compaction = session.compaction_over(analysis.tree.tip)
     held = (
         HeldRead(
             words.one_line(session.tool_use(call).summary),
-            case.index.line[call.row],
+            analysis.index.line[call.row],
             time[call.row],
             call.row < compaction,
         )
-        for call in held_reads(session, case.tree.tip)[-100:]
+        for call in held_reads(session, analysis.tree.tip)[-100:]
     )
     return Details(
-        squeezed(timeline(case, recent, attrgetter("cache_read"), idle)),
-        squeezed(timeline(case, recent, attrgetter("cache_write"), idle)),
+        squeezed(timeline(analysis, recent, attrgetter("cache_read"), idle)),
+        squeezed(timeline(analysis, recent, attrgetter("cache_write"), idle)),
         tuple(mark.size for _, mark in idle),
-        cache_expiry(case),
+        cache_expiry(analysis),
         tuple(held),
-        current_setup(session, case.requests),
-        tuple((time[change.row], change) for change in case.changes[-50:]),
+        current_setup(session, analysis.requests),
+        tuple((time[change.row], change) for change in analysis.changes[-50:]),
     )

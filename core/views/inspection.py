@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..model.index import between
 from ..model.session import Session
@@ -52,9 +52,9 @@ class Inspection(NamedTuple):
     repair_tip: int = NONE  # the branch that a repair from here restores
 
 
-def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
+def inspect(analysis: Analysis, row: int, finding: Finding | None = None) -> Inspection:
     """With no finding, `row` is a fork or a resume."""
-    session, tree = case.session, case.tree
+    session, tree = analysis.session, analysis.tree
     rule = finding.rule if finding else ""
     told = Inspection(finding, "Resume", "The session went on from where it was. Nothing was lost here.", (), "", {})
     if finding:
@@ -64,13 +64,13 @@ def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
             advice=RULES[rule].remedy,
             evidence=finding.evidence,
         )
-    if move := next((move for move in case.moves if row in (move.step.shown, move.step.first)), None):
+    if move := next((move for move in analysis.moves if row in (move.step.shown, move.step.first)), None):
         if not finding:
             told = told._replace(headline="Fork", message="The conversation left one branch for another here.")
         if rule in ("", "tip-jump", "rewind", "two-writers", "stranded-reply"):
-            return _of_move(case, move, told)
+            return _of_move(analysis, move, told)
     if rule == "resume-risk":
-        prediction = case.prediction
+        prediction = analysis.prediction
         sides = (
             side(session, "Where you are", tree.tip),
             side(session, "Where a resume would go on from", prediction.tip),
@@ -84,7 +84,7 @@ def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
         told = told._replace(
             sides=(
                 side(session, "Where you were", before),
-                side(session, "Where it went on", _end_of_turn(case, here)),
+                side(session, "Where it went on", _end_of_turn(analysis, here)),
             ),
             lost=lost,
             lost_heading="Before the break",
@@ -97,7 +97,7 @@ def inspect(case: Case, row: int, finding: Finding | None = None) -> Inspection:
 def side(session: Session, heading: str, row: int) -> Side:
     if row == NONE or not session.tree.depth[row]:
         return Side(heading, NONE, 0, 0.0, 0, "(the very start)", "")
-    said = row if session.tree.said[row] == NONE else session.tree.said[row]
+    said = row if session.tree.spoken[row] == NONE else session.tree.spoken[row]
     prompt, reply = turn_at(session, said).prompt.content().text, session.content(last_words(session, said)).text
     line, time = session.index.line[row], session.index.time[row]
     return Side(
@@ -109,39 +109,43 @@ def _answered(session: Session, tip: int, fork: int = NONE) -> tuple[Turn, ...]:
     return tuple(turn for turn in turns_up(session, tip, fork) if is_answered(session, turn))[::-1]
 
 
-def _end_of_turn(case: Case, row: int) -> int:
-    tree = case.tree
+def _end_of_turn(analysis: Analysis, row: int) -> int:
+    tree = analysis.tree
     if not tree.leads_to(row, tree.tip):
         return row
     following = tree.first_turn_after(row, tree.tip)
     return tree.tip if following == NONE else tree.up[following]
 
 
-def _of_move(case: Case, move: Move, told: Inspection) -> Inspection:
-    session, step = case.session, move.step
+def _of_move(analysis: Analysis, move: Move, told: Inspection) -> Inspection:
+    session, step = analysis.session, move.step
     # What came after, up to a return to the lost branch.
-    back = (m.step.first for m in case.moves if m.step.row > step.row and case.tree.leads_to(step.previous, m.step.row))
-    end = next(back, len(case.index)) - 1
-    requests = between(case.requests, step.row, end)
+    back = (
+        m.step.first
+        for m in analysis.moves
+        if m.step.row > step.row and analysis.tree.leads_to(step.previous, m.step.row)
+    )
+    end = next(back, len(analysis.index)) - 1
+    requests = between(analysis.requests, step.row, end)
     written, read = sum(r.tokens - r.cache_read for r in requests), sum(r.cache_read for r in requests)
     spent = (
         f"{words.count(len(requests), 'request')} since: {words.tokens(written)} tokens in, "
         f"{words.tokens(read)} more from the cache, {words.tokens(sum(r.output for r in requests))} out"
     )
     return told._replace(
-        sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.graft)),
+        sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.parent)),
         lost=_answered(session, step.previous, step.fork),
-        since=_actions(case, step.row, end, files_touched_on(session, step.previous, step.fork)),
+        since=_actions(analysis, step.row, end, files_touched_on(session, step.previous, step.fork)),
         spent=spent,
-        repair_tip=case.tree.tip if move.meaning is Meaning.STRANDED else step.previous,
+        repair_tip=analysis.tree.tip if move.meaning is Meaning.STRANDED else step.previous,
     )
 
 
-def _actions(case: Case, first: int, last: int, lost_files: set[int]) -> tuple[Action, ...]:
+def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) -> tuple[Action, ...]:
     """Each file once and each command once, with collisions first."""
-    workspace = Workspace(case.session.folder)
+    workspace = Workspace(analysis.session.folder)
     groups: dict[int, list[Call]] = {}
-    for call in between(case.index.calls, first, last):
+    for call in between(analysis.index.calls, first, last):
         if call.effect in _ACTIONS and (call.succeeded or call.effect in Effect.COMMANDS):
             groups.setdefault(call.target or call.digest, []).append(call)
     ranked = sorted(
@@ -150,14 +154,14 @@ def _actions(case: Case, first: int, last: int, lost_files: set[int]) -> tuple[A
     )
     actions = []
     for call, *again in ranked[:_MOST_ACTIONS]:
-        use, edits = case.session.tool_use(call), call.effect in Effect.FILE_CHANGES
+        use, edits = analysis.session.tool_use(call), call.effect in Effect.FILE_CHANGES
         what = (
             workspace.relative(use.target) if edits else use.target if call.effect in Effect.COMMANDS else use.summary
         )
         actions.append(
             Action(
                 call.row,
-                case.index.line[call.row],
+                analysis.index.line[call.row],
                 "edited" if edits else "ran",
                 words.one_line(what),
                 1 + len(again),

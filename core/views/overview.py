@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .. import words
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..reader.columns import NONE
 from ..resume.clients import Client
 from ..resume.predict import Prediction, predict
@@ -25,31 +25,33 @@ class Overview(NamedTuple):
     outlook: Outlook = Outlook(None, "not checked yet")
 
 
-def overview(case: Case, client: Client, earlier: Outlook | None = None) -> Overview:
-    return Overview(tuple(map(squeezed, context_timelines(case))), draw_chain(case), _outlook(case, client, earlier))
+def overview(analysis: Analysis, client: Client, earlier: Outlook | None = None) -> Overview:
+    return Overview(
+        tuple(map(squeezed, context_timelines(analysis))), draw_chain(analysis), _outlook(analysis, client, earlier)
+    )
 
 
-def preview(case: Case) -> Overview:
+def preview(analysis: Analysis) -> Overview:
     """For the last part of a file alone, in which a fork cannot be judged."""
-    case.moves = []
-    return Overview(tuple(map(squeezed, context_timelines(case))), draw_chain(case))
+    analysis.moves = []
+    return Overview(tuple(map(squeezed, context_timelines(analysis))), draw_chain(analysis))
 
 
-def prediction_for(case: Case, client: Client) -> Prediction:
-    return case.prediction if client == case.prediction.client else predict(case.session, client)
+def prediction_for(analysis: Analysis, client: Client) -> Prediction:
+    return analysis.prediction if client == analysis.prediction.client else predict(analysis.session, client)
 
 
-def _outlook(case: Case, client: Client, earlier: Outlook | None) -> Outlook:
-    if case.tree.tip == NONE or case.session.is_subagent:
+def _outlook(analysis: Analysis, client: Client, earlier: Outlook | None) -> Outlook:
+    if analysis.tree.tip == NONE or analysis.session.is_subagent:
         return Outlook(None, "nothing to resume")
-    prediction = prediction_for(case, client)
+    prediction = prediction_for(analysis, client)
     if prediction.whole:
-        if not case.prediction.whole and case.settled and not in_passing(case, case.prediction):
-            return Outlook(None, f"safe on {client.name}, not on {case.prediction.client.name}")
+        if not analysis.prediction.whole and analysis.settled and not in_passing(analysis, analysis.prediction):
+            return Outlook(None, f"safe on {client.name}, not on {analysis.prediction.client.name}")
         return Outlook(True, "probably safe" if prediction.doubt else "safe")
-    if not case.settled:
+    if not analysis.settled:
         return earlier or Overview().outlook
-    if in_passing(case, prediction):
+    if in_passing(analysis, prediction):
         return Outlook(None, "safe after a clean exit")
     return Outlook(
         False, f"{'may lose' if prediction.doubt else 'loses'} {words.count(prediction.turns_left_out, 'turn')}"

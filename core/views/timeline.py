@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from ..analysis.analysis import Case
+from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from ..transcript.entry import Request
 
@@ -52,21 +52,21 @@ def squeezed(line: Timeline) -> Timeline:
     )
 
 
-def context_timelines(case: Case) -> tuple[Timeline, ...]:
+def context_timelines(analysis: Analysis) -> tuple[Timeline, ...]:
     """The whole session, and then each closer look that shows less."""
-    requests, marks = case.requests, _marks(case)
+    requests, marks = analysis.requests, _marks(analysis)
     zooms = [zoom for zoom in ZOOMS if zoom * 1.5 < len(requests)]
-    return tuple(timeline(case, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
+    return tuple(timeline(analysis, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
 
 
 def timeline(
-    case: Case, requests: list[Request], value: Callable[[Request], int], marks: Sequence[tuple[int, Mark]]
+    analysis: Analysis, requests: list[Request], value: Callable[[Request], int], marks: Sequence[tuple[int, Mark]]
 ) -> Timeline:
     picked = _thin(requests, value)
     # A clock that steps back must not fold the line over itself.
-    times = list(accumulate((case.session.time_near(request.row) for request in picked), max))
+    times = list(accumulate((analysis.session.time_near(request.row) for request in picked), max))
     rows = [request.row for request in picked]
-    whole = len(requests) == len(case.requests)
+    whole = len(requests) == len(analysis.requests)
     placed = []
     for row, mark in marks:
         if rows and (whole or row >= rows[0]):
@@ -88,12 +88,12 @@ def _thin(requests: list[Request], value: Callable[[Request], int]) -> list[Requ
     return [kept[row] for row in sorted(kept)]
 
 
-def _marks(case: Case) -> list[tuple[int, Mark]]:
-    when = case.session.time_near
-    marks = [(row, Mark(when(row), "compaction")) for row in case.compactions]
-    marks += [(change.row, Mark(when(change.row), "setup")) for change in case.changes]
-    marks += [(first, Mark(when(last), "burst", last - first + 1)) for first, last in case.bursts]
-    for move in case.moves:
+def _marks(analysis: Analysis) -> list[tuple[int, Mark]]:
+    when = analysis.session.time_near
+    marks = [(row, Mark(when(row), "compaction")) for row in analysis.compactions]
+    marks += [(change.row, Mark(when(change.row), "setup")) for change in analysis.changes]
+    marks += [(first, Mark(when(last), "burst", last - first + 1)) for first, last in analysis.bursts]
+    for move in analysis.moves:
         if move.meaning in (Meaning.JUMP, Meaning.REWIND) and move.step.turns_lost and not move.waiting:
             kind: Literal["jump", "rewind"] = "jump" if move.meaning is Meaning.JUMP else "rewind"
             marks.append((move.step.row, Mark(when(move.step.row), kind, move.step.turns_lost)))

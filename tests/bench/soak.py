@@ -15,7 +15,7 @@ import psutil
 
 from tests.builder import Transcript, judge, outline
 from tests.rules.examples import EXAMPLES
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
@@ -43,16 +43,16 @@ async def write(number, until):
 
 
 async def soak(minutes):
-    surroundings, until = Surroundings(), time.monotonic() + minutes * 60
-    async with (app := Tipwatch(Monitor(surroundings, surroundings.homes))).run_test(size=(120, 40)):
+    environment, until = Environment(), time.monotonic() + minutes * 60
+    async with (app := Tipwatch(Monitor(environment, environment.homes))).run_test(size=(120, 40)):
         writers = asyncio.gather(*(write(number, until) for number in range(20)))
         for tenth in range(1, 11):
             await asyncio.sleep(minutes * 6)
             print(f"{minutes * tenth / 10:5.1f} min  {psutil.Process().memory_info().rss / 2**20:.1f} MiB", flush=True)
         await writers
         await asyncio.sleep(65)  # until nothing waits on time any more
-        shown = {session.path: outline(session.health.findings) for session in app.dashboard.board.sessions}
-    checked = {str(path): outline(judge(path)[0].findings) for path in surroundings.all_of(None)}
+        shown = {session.path: outline(session.health.findings) for session in app.dashboard.state.sessions}
+    checked = {str(path): outline(judge(path)[0].findings) for path in environment.all_of(None)}
     findings = sum(map(len, checked.values()))
     print(f"{len(checked)} sessions, {findings} findings, {'equal' if shown == checked else 'DIFFERENT'}")
     return shown == checked

@@ -155,6 +155,6 @@ def test_work_grows_no_faster_than_the_file(tmp_path, shape):
 @pytest.mark.parametrize(("shape", "count", "lines"), [(forks, 100_000, 200_002), (backwards, 50_000, 100_000)])
 def test_a_hundred_thousand_forks_or_levels(t, shape, count, lines):
     shape(t, count)
-    health, case = t.examine()
+    health, analysis = t.examine()
     assert health.lines == lines
-    assert overview(case, client_for("")).chain
+    assert overview(analysis, client_for("")).chain

@@ -6,23 +6,23 @@ import pytest
 import watchfiles
 
 from tests.builder import Transcript
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.monitor import session_task
 from tipwatch.core.monitor.monitor import Monitor
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 
 
 class Running:
     def __init__(self, *focus):
-        surroundings = Surroundings()
-        self.monitor, self.boards = Monitor(surroundings, surroundings.homes, *focus), [Board()]
-        self.monitor.on_board = self.boards.append
+        environment = Environment()
+        self.monitor, self.states = Monitor(environment, environment.homes, *focus), [DashboardState()]
+        self.monitor.on_state = self.states.append
         self.thread = threading.Thread(target=self.monitor.run)
 
     def __enter__(self):
         self.thread.start()
-        self.until(lambda board: board.ready)
+        self.until(lambda state: state.ready)
         return self
 
     def __exit__(self, *error):
@@ -31,11 +31,11 @@ class Running:
 
     def until(self, condition):
         deadline = time.monotonic() + 30
-        while not condition(self.boards[-1]):
+        while not condition(self.states[-1]):
             assert self.thread.is_alive()
-            assert time.monotonic() < deadline, self.boards[-1].focus
+            assert time.monotonic() < deadline, self.states[-1].focus
             time.sleep(0.01)
-        return self.boards[-1]
+        return self.states[-1]
 
     def shows(self, path, verdict):
         return self.until(
@@ -69,8 +69,8 @@ def test_it_follows_a_new_file_until_the_user_picks_one(t):
         running.shows(t.path, "ok")
         third.jump()
         third.save(age=0)
-        board = running.until(lambda board: board.alarmed_elsewhere)
-        assert (board.focus.path, board.next_in_trouble.path) == (str(t.path), str(third.path))
+        state = running.until(lambda state: state.alarmed_elsewhere)
+        assert (state.focus.path, state.next_in_trouble.path) == (str(t.path), str(third.path))
 
 
 def test_a_picked_file_is_followed_when_it_moves_and_missed_when_it_goes(t):
@@ -88,11 +88,11 @@ def test_a_risk_shows_once_the_file_is_quiet_and_stays_while_it_is_written(t):
     with Running(t.save()) as running:
         t.exit(orphan)
         assert running.shows(t.save(age=0), "warning").overview.outlook is not None
-        running.until(lambda board: board.overview.outlook.safe is False)
-        lines = running.boards[-1].focus.health.lines
+        running.until(lambda state: state.overview.outlook.safe is False)
+        lines = running.states[-1].focus.health.lines
         t.title("More")
         t.save(age=0)
-        assert running.until(lambda board: board.focus.health.lines > lines).focus.health.verdict == "warning"
+        assert running.until(lambda state: state.focus.health.lines > lines).focus.health.verdict == "warning"
 
 
 def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monkeypatch):
@@ -100,7 +100,7 @@ def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monke
     t.prompt("x" * session_task.LONG_LOAD)
     t.turns(50)
     with Running(t.save()) as running:
-        first = running.boards[1]
+        first = running.states[1]
         assert (first.focus.health.verdict, first.overview.chain[-1].text) == ("unknown", "Prompt 50")
         running.shows(t.path, "ok")
 
@@ -113,4 +113,4 @@ def test_two_busy_sessions_of_one_project_do_not_take_turns_on_screen(t):
     with Running() as running:
         other.turns()
         other.save(age=0)
-        assert running.until(lambda board: board.sessions[0].path == str(other.path)).focus.path == str(t.path)
+        assert running.until(lambda state: state.sessions[0].path == str(other.path)).focus.path == str(t.path)

@@ -3,8 +3,8 @@ import pytest
 from tests.builder import ROOT, outline, write_settings
 from tests.rules.examples import EXAMPLES
 from tests.tools import manual
-from tipwatch.core.check.checker import Watch
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.checker import SessionChecker
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.rules.registry import RULES
 
 every_rule = pytest.mark.parametrize("rule", RULES)
@@ -33,7 +33,7 @@ def test_it_explains_itself(rule):
 @every_rule
 def test_it_can_be_acknowledged_or_turned_off(t, rule):
     EXAMPLES[rule](t, fault=True)
-    Surroundings().acknowledge(t.session_id, t.found(rule))
+    Environment().acknowledge(t.session_id, t.found(rule))
     assert [(finding.active, finding.acknowledged) for finding in t.found(rule)] == [(False, True)]
     write_settings(f'[rules]\n{rule} = "off"')
     assert t.found(rule) == []
@@ -45,12 +45,12 @@ def test_arriving_in_pieces_changes_nothing(t, rule, fault):
     EXAMPLES[rule](t, fault)
     whole, data = t.examine()[0], t.path.read_bytes()
     t.path.write_bytes(b"")
-    watch = Watch(t.path, Surroundings())
+    checker = SessionChecker(t.path, Environment())
     for start in range(0, len(data), 97):
         t.save(data[start : start + 97])
-        list(watch.catch_up())
-        assert fault or watch.judge(settled=False)[0].verdict in ("ok", "unknown")
-    assert outline(watch.judge(settled=True)[0].findings) == outline(whole.findings)
+        list(checker.catch_up())
+        assert fault or checker.judge(settled=False)[0].verdict in ("ok", "unknown")
+    assert outline(checker.judge(settled=True)[0].findings) == outline(whole.findings)
 
 
 def test_every_rule_file_is_registered():

@@ -5,17 +5,17 @@ import os
 import pytest
 
 from tests.builder import DAY, write_settings
-from tipwatch.core.check.checker import Watch
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.checker import SessionChecker
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.store.journal import Started
 
 MARKER = {"leafUuid": "00000000-0000-0000-0000-000000000000", "explicit": True}
 
 
 def unsettled(t):
-    watch = Watch(t.save(), Surroundings())
-    list(watch.catch_up())
-    return {finding.rule for finding in watch.judge(settled=False)[0].findings}
+    checker = SessionChecker(t.save(), Environment())
+    list(checker.catch_up())
+    return {finding.rule for finding in checker.judge(settled=False)[0].findings}
 
 
 def go_back(t, turns):
@@ -145,7 +145,7 @@ def test_jumps_onto_one_point_are_one_incident_and_each_rings(t):
         3,
         3,
     )
-    Surroundings().acknowledge(t.session_id, health.findings)
+    Environment().acknowledge(t.session_id, health.findings)
     assert t.examine()[0].verdict == "ok"
     t.tip = orphan
     t.turns()
@@ -230,7 +230,7 @@ def test_the_hooks_record_tells_a_resume_from_a_rewind(t, missing, turns, loud):
     t.version = "2.1.87"
     go_back(t, turns)
     start = Started(t.clock, t.save().stat().st_size, 0, resumed=True, checked=True, turns_missing=missing)
-    Surroundings().journal(t.session_id).add(start)
+    Environment().journal(t.session_id).add(start)
     t.turns()
     assert t.loud() == loud
 

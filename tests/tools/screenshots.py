@@ -124,8 +124,8 @@ async def direct(camera, demo):
 
 async def shoot(root):
     demo = Demo(root)
-    surroundings = demo.surroundings()
-    async with Tipwatch(Monitor(surroundings, surroundings.homes, demo.live)).run_test(size=FILM) as pilot:
+    environment = demo.environment()
+    async with Tipwatch(Monitor(environment, environment.homes, demo.live)).run_test(size=FILM) as pilot:
         await direct(camera := Camera(pilot), demo)
     return camera
 

@@ -56,7 +56,7 @@ def test_a_field_of_the_wrong_type_costs_only_that_field(t):
 
 
 @pytest.mark.parametrize(
-    ("join", "harm", "saved"),
+    ("join", "kind", "saved"),
     [
         (lambda a, b: a + b, "glued", [0, 1]),
         (lambda a, b: a[:150] + b, "glued", [1]),
@@ -66,11 +66,11 @@ def test_a_field_of_the_wrong_type_costs_only_that_field(t):
         (lambda a, b: b"// a comment", "foreign", []),
     ],
 )
-def test_whole_records_are_saved_from_a_damaged_line(t, join, harm, saved):
+def test_whole_records_are_saved_from_a_damaged_line(t, join, kind, saved):
     uuids = [t.prompt("Ünïcödé first"), t.reply("Second")]
     line = join(*t.take().splitlines())
     damage, *entries = parse_line(line, 0)
-    assert (damage.details[0].harm, [entry.uuid for entry in entries]) == (harm, [uuids[at] for at in saved])
+    assert (damage.details[0].kind, [entry.uuid for entry in entries]) == (kind, [uuids[at] for at in saved])
     assert all(json.loads(line[entry.offset :][: entry.size])["uuid"] == entry.uuid for entry in entries)
 
 

@@ -8,7 +8,7 @@ from textual import events
 
 from tests.builder import Transcript, write_settings
 from tests.rules.examples import EXAMPLES
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.demo.stage import Demo
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
@@ -35,9 +35,9 @@ class User:
 
 
 @asynccontextmanager
-async def dashboard(size=(120, 36), surroundings=None, focus=None):
-    surroundings = surroundings or Surroundings()
-    async with Tipwatch(Monitor(surroundings, surroundings.homes, focus)).run_test(
+async def dashboard(size=(120, 36), environment=None, focus=None):
+    environment = environment or Environment()
+    async with Tipwatch(Monitor(environment, environment.homes, focus)).run_test(
         size=size, notifications=True
     ) as pilot:
         yield User(pilot)
@@ -86,7 +86,7 @@ async def test_the_bell_can_be_turned_off(t):
 async def test_the_demo_warns_then_alarms_and_repairs_in_two_keys(tmp_path):
     demo = Demo(tmp_path)
     scenes = demo.scenes()
-    async with dashboard(surroundings=demo.surroundings(), focus=demo.live) as user:
+    async with dashboard(environment=demo.environment(), focus=demo.live) as user:
         while next(scenes) < 2:
             pass
         await user.sees("NEXT RESUME UNSAFE", "loses 8 turns")
@@ -199,8 +199,8 @@ async def test_e_exports_a_snapshot(t):
 
 async def test_a_dead_monitor_ends_the_dashboard_and_quotes_nothing(monkeypatch, capsys):
     monkeypatch.setattr(Monitor, "run", lambda _: {}["PRIVATE"])
-    surroundings = Surroundings()
-    app = Tipwatch(Monitor(surroundings, surroundings.homes))
+    environment = Environment()
+    app = Tipwatch(Monitor(environment, environment.homes))
     await app.run_async(headless=True)
     said = "".join(capsys.readouterr())
     assert (app.return_code, "KeyError" in said, "PRIVATE" in said) == (2, True, False)

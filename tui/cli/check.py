@@ -21,7 +21,7 @@ from tipwatch.core.rules.rule import Finding
 from tipwatch.tui.glyphs import GLYPHS, glyph_of
 
 from . import output
-from .options import Targets, add_json, add_targets, add_window, surroundings_for
+from .options import Targets, add_json, add_targets, add_window, environment_for
 from .output import COLOURS, Piece
 
 _MOST_NOTICES = 12
@@ -35,14 +35,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    surroundings = surroundings_for(options)
-    targets, healths = Targets(surroundings, options.targets), []
+    environment = environment_for(options)
+    targets, healths = Targets(environment, options.targets), []
     for path in targets:
         try:
-            health, _ = examine(path, surroundings)
-            if options.acknowledge and (pressing := [finding for finding in health.findings if finding.pressing]):
-                surroundings.acknowledge(health.session_id, pressing)
-                health, _ = examine(path, surroundings)
+            health, _ = examine(path, environment)
+            if options.acknowledge and (
+                needs_attention := [finding for finding in health.findings if finding.needs_attention]
+            ):
+                environment.acknowledge(health.session_id, needs_attention)
+                health, _ = examine(path, environment)
         except Unreadable as error:
             targets.fail(error)
             health = Health(path, path.stem, label_for(path, "", ""), problem=error.cause)
@@ -52,7 +54,7 @@ def run(options: Namespace) -> int:
     elif healths:
         _report([health for health in healths if not health.problem], named=set(map(Path, options.targets)))
     elif not targets.failed:
-        output.say(f"No sessions under {surroundings.homes[0]}")
+        output.say(f"No sessions under {environment.homes[0]}")
     return 2 if targets.failed else int(any(health.needs_attention for health in healths))
 
 
@@ -87,15 +89,15 @@ def _describe(health: Health, *, brief: bool) -> None:
     )
     output.say((f"  {health.path}", "dim"))
     output.say((f"  {words.count(health.lines, 'line')} · context {size if health.tokens else 'not recorded'}", "dim"))
-    pressing = [finding for finding in health.findings if finding.pressing]
-    rest = [finding for finding in health.findings if not finding.pressing]
-    shown = sorted(pressing + ([] if brief else rest[-_MOST_NOTICES:]), key=lambda finding: finding.line)
+    needs_attention = [finding for finding in health.findings if finding.needs_attention]
+    rest = [finding for finding in health.findings if not finding.needs_attention]
+    shown = sorted(needs_attention + ([] if brief else rest[-_MOST_NOTICES:]), key=lambda finding: finding.line)
     if shown:
         print()
         output.table(map(row_of, shown), right=[1])
     if hidden := len(health.findings) - len(shown):
         output.say((f"  and {hidden:,} more that need no attention (see --json)", "dim"))
-    if pressing:
+    if needs_attention:
         print()
         output.paragraph(("What to do  ", "bold"), RULES[health.incidents[0].lead.rule].remedy)
     if brief:
@@ -111,7 +113,7 @@ def row_of(finding: Finding) -> list[Piece | list[Piece]]:
         if finding.acknowledged
         else " (cleared)"
     )
-    message: list[Piece] = [(finding.message + cleared, "" if finding.pressing else "dim")]
+    message: list[Piece] = [(finding.message + cleared, "" if finding.needs_attention else "dim")]
     if finding.rule == "tip-jump" and (parent := finding.evidence["parent_line"]):
         message.append(
             (f"\nYou were at line {finding.evidence['previous_tip_line']:,}; it went on from {parent:,}.", "dim")

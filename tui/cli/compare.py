@@ -14,7 +14,7 @@ from tipwatch.core.views.comparison import Comparison, Profile, compare
 from tipwatch.tui.comparing import sections
 
 from . import output
-from .options import add_json, add_target, surroundings_for
+from .options import add_json, add_target, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,10 +24,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    surroundings = surroundings_for(options)
-    subject = read_whole(surroundings.one_of(options.a))
-    other = read_whole(surroundings.one_of(options.b)) if options.b else None
-    comparison = compare(subject, other, read_each(surroundings.all_of(None)))
+    environment = environment_for(options)
+    subject = read_whole(environment.one_of(options.a))
+    other = read_whole(environment.one_of(options.b)) if options.b else None
+    comparison = compare(subject, other, read_each(environment.all_of(None)))
     if options.json:
         output.print_json(_as_json(comparison))
         return 0

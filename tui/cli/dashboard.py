@@ -13,7 +13,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from difflib import get_close_matches
 
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.monitor import Monitor
@@ -21,7 +21,7 @@ from tipwatch.core.reader.source import open_transcript
 from tipwatch.core.rules.registry import RULES
 
 from . import COMMANDS, parser_for
-from .options import add_target, add_window, surroundings_for
+from .options import add_target, add_window, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
         print(_completion(options.completion))
         return 0
     try:
-        monitor = monitor_for(options.target, surroundings_for(options))
+        monitor = monitor_for(options.target, environment_for(options))
     except TipwatchError as error:
         meant = get_close_matches(options.target or "", COMMANDS, 1, 0.75)
         raise (
@@ -66,17 +66,17 @@ def need_a_terminal() -> None:
         raise TipwatchError("the dashboard needs a terminal; `tipwatch check` and `tipwatch watch` print plain text")
 
 
-def monitor_for(target: str | None, surroundings: Surroundings, *, alone: bool = False) -> Monitor:
+def monitor_for(target: str | None, environment: Environment, *, alone: bool = False) -> Monitor:
     """A named session is the focus. The user's other sessions are watched too, unless it is to be `alone`."""
-    homes = surroundings.homes
+    homes = environment.homes
     if not target:
-        return Monitor(surroundings, homes)
+        return Monitor(environment, homes)
     place = folders.locate(target, homes).absolute()
     if place.is_dir():
-        return Monitor(surroundings, [place])
+        return Monitor(environment, [place])
     open_transcript(place).close()
     at_home = not alone and any(place.is_relative_to(home.absolute()) for home in homes)
-    return Monitor(surroundings, [*homes, place] if at_home else [place], place)
+    return Monitor(environment, [*homes, place] if at_home else [place], place)
 
 
 def _completion(shell: str) -> str:

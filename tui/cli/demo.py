@@ -25,7 +25,7 @@ def run(options: Namespace) -> int:
 
     with tempfile.TemporaryDirectory(prefix="tipwatch-demo-", ignore_cleanup_errors=True) as root:
         demo = Demo(Path(root))
-        surroundings = demo.surroundings()
-        app = Tipwatch(Monitor(surroundings, surroundings.homes, demo.live), demo.scenes())
+        environment = demo.environment()
+        app = Tipwatch(Monitor(environment, environment.homes, demo.live), demo.scenes())
         app.run()
     return app.return_code or 0

@@ -13,7 +13,7 @@ from tipwatch.core.check.environment import next_client
 from tipwatch.core.report.export import SUFFIXES, export
 
 from . import output
-from .options import add_out, add_target, add_window, surroundings_for
+from .options import add_out, add_target, add_window, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,10 +25,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    surroundings = surroundings_for(options)
-    health, case = examine(surroundings.one_of(options.target), surroundings)
+    environment = environment_for(options)
+    health, analysis = examine(environment.one_of(options.target), environment)
     implied = (form for form, suffix in SUFFIXES.items() if options.out and options.out.suffix == suffix)
-    client = next_client(surroundings.newest_version(), case.index.version)
-    pieces = export(health, case, client, options.format or next(implied, "json"), with_text=options.with_text)
+    client = next_client(environment.newest_version(), analysis.index.version)
+    pieces = export(health, analysis, client, options.format or next(implied, "json"), with_text=options.with_text)
     output.deliver(pieces, options.out, force=options.force, keep=[health.path])
     return 0

@@ -20,7 +20,7 @@ from tipwatch.core.recovery.files import History, files_by_branch, unified_diff
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
-from .options import add_json, add_out, add_target, surroundings_for
+from .options import add_json, add_out, add_target, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    session = read_whole(surroundings_for(options).one_of(options.target))
+    session = read_whole(environment_for(options).one_of(options.target))
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")

@@ -16,7 +16,7 @@ from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.words import safe
 
 from . import output
-from .options import add_out, add_target, surroundings_for
+from .options import add_out, add_target, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,11 +25,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    surroundings = surroundings_for(options)
-    health, case = examine(surroundings.one_of(options.target), surroundings, settled=True)
+    environment = environment_for(options)
+    health, analysis = examine(environment.one_of(options.target), environment, settled=True)
     if health.tip_line is None:
         raise TipwatchError(f"{health.path}: there is no conversation to hand over")
-    output.deliver([write_handoff(health, case).encode()], options.out, force=options.force, keep=[health.path])
+    output.deliver([write_handoff(health, analysis).encode()], options.out, force=options.force, keep=[health.path])
     sys.stdout.flush()
     if options.out:
         prompt = shlex.quote(f"Read {options.out.absolute()} and take the next safe action.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tipwatch.core.check.environment import Surroundings
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.settings_file import load_settings
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
@@ -51,22 +51,22 @@ def add_client(parser: ArgumentParser) -> None:
     parser.add_argument("--client", type=_version, metavar="VERSION", help=help_)
 
 
-def surroundings_for(options: Namespace) -> Surroundings:
+def environment_for(options: Namespace) -> Environment:
     settings = load_settings()
-    return Surroundings(replace(settings, window=getattr(options, "window", None) or settings.window))
+    return Environment(replace(settings, window=getattr(options, "window", None) or settings.window))
 
 
 class Targets:
     """The sessions that the targets name. One that fails is reported, and the others go on."""
 
-    def __init__(self, surroundings: Surroundings, targets: list[str]) -> None:
-        self.surroundings, self.targets = surroundings, targets
+    def __init__(self, environment: Environment, targets: list[str]) -> None:
+        self.environment, self.targets = environment, targets
         self.failed = False
 
     def __iter__(self) -> Iterator[Path]:
         for target in self.targets or (None,):
             try:
-                yield from self.surroundings.all_of(target)
+                yield from self.environment.all_of(target)
             except TipwatchError as error:
                 self.fail(error)
 

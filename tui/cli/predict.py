@@ -19,7 +19,7 @@ from tipwatch.core.report.contract import SCHEMA, prediction_json
 from tipwatch.core.resume.predict import Prediction, predict
 
 from . import output
-from .options import Targets, add_client, add_json, add_targets, surroundings_for
+from .options import Targets, add_client, add_json, add_targets, environment_for
 
 _MOST_TURNS = 8
 
@@ -31,9 +31,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    surroundings = surroundings_for(options)
-    targets, answers = Targets(surroundings, options.targets), []
-    newest = "" if options.client else surroundings.newest_version()
+    environment = environment_for(options)
+    targets, answers = Targets(environment, options.targets), []
+    newest = "" if options.client else environment.newest_version()
     for path in targets:
         try:
             session = read_whole(path)
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
     if options.json:
         output.print_json({"schema": SCHEMA, "predictions": answers})
     elif not answers and not targets.failed:
-        output.say(f"No sessions under {surroundings.homes[0]}")
+        output.say(f"No sessions under {environment.homes[0]}")
     return 2 if targets.failed else 0
 
 

@@ -20,7 +20,7 @@ from tipwatch.core.recovery.repair import Repair, needs_repair, repair
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
-from .options import add_client, add_json, add_out, add_target, surroundings_for
+from .options import add_client, add_json, add_out, add_target, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,16 +33,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    surroundings = surroundings_for(options)
-    health, case = examine(surroundings.one_of(options.target), surroundings, settled=True)
-    session = case.session
+    environment = environment_for(options)
+    health, analysis = examine(environment.one_of(options.target), environment, settled=True)
+    session = analysis.session
     # The user may resume with what wrote the file, with what they have run since, or after an update.
-    versions = [options.client] if options.client else [session.index.version, surroundings.newest_version(), ""]
+    versions = [options.client] if options.client else [session.index.version, environment.newest_version(), ""]
     done = None
-    if options.tip or needs_repair(health, case, [next_client(version) for version in versions]):
+    if options.tip or needs_repair(health, analysis, [next_client(version) for version in versions]):
         tip = find_row(session, options.tip) if options.tip else NONE
-        done = repair(health, case, tip, options.out, dry_run=options.dry_run)
-    others = done.left_behind if done else other_branches(session, case.tree.tip)
+        done = repair(health, analysis, tip, options.out, dry_run=options.dry_run)
+    others = done.left_behind if done else other_branches(session, analysis.tree.tip)
     if options.json:
         output.print_json(_as_json(session, done, others, dry_run=options.dry_run))
     elif done:

@@ -13,7 +13,7 @@ from tipwatch.core import words
 from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search, start_of
 
 from . import output
-from .options import Targets, add_json, add_targets, surroundings_for
+from .options import Targets, add_json, add_targets, environment_for
 
 _STYLES = {"live": "green", "compacted": "yellow", "lost branch": "red", "subagent": "dim"}
 
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    targets = Targets(surroundings_for(options), options.targets)
+    targets = Targets(environment_for(options), options.targets)
     query = Query(
         options.text, options.regex, options.project, options.role, start_of(options.since), end_of(options.until)
     )

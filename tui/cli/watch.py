@@ -18,7 +18,7 @@ from tipwatch.tui.glyphs import glyph_of
 
 from . import output
 from .dashboard import monitor_for
-from .options import add_json, add_target, add_window, surroundings_for
+from .options import add_json, add_target, add_window, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    monitor = monitor_for(options.target, surroundings_for(options), alone=True)
+    monitor = monitor_for(options.target, environment_for(options), alone=True)
     printer = _Printer(as_json=options.json)
     monitor.on_health, monitor.on_ready = printer.report, printer.ready
     monitor.run(drawing=False)
@@ -54,10 +54,10 @@ class _Printer:
         for finding in health.findings:
             key = (health.path.name, finding.level, *finding.key)
             was_active, self.told[key] = self.told.get(key), finding.active
-            is_news = was_active is None or (finding.pressing and not was_active)
+            is_news = was_active is None or (finding.needs_attention and not was_active)
             if is_news and self.as_json:
                 output.print_json({"event": "finding", "path": str(health.path)} | finding_json(finding))
-            elif is_news and (finding.pressing or (has_changed and finding.active)):
+            elif is_news and (finding.needs_attention or (has_changed and finding.active)):
                 _say(health, finding)
 
 

@@ -9,7 +9,7 @@ from textual.widgets.option_list import Option
 
 from tipwatch.core import words
 from tipwatch.core.check.health import Incident
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 
 from ..glyphs import glyph_of
 from ..themes import COLOURS
@@ -23,7 +23,7 @@ class Alerts(OptionList):
     def __init__(self) -> None:
         super().__init__(id="alerts", classes="pane", markup=False)
         self.border_title = "Alerts"
-        self.board = Board()
+        self.state = DashboardState()
         self.incidents: list[Incident] = []
         self._drawn: list[str] | None = None
 
@@ -32,12 +32,12 @@ class Alerts(OptionList):
         return self.incidents[self.highlighted] if self.incidents and self.highlighted is not None else None
 
     def on_resize(self) -> None:
-        self.show(self.board)
+        self.show(self.state)
 
-    def show(self, board: Board) -> None:
+    def show(self, state: DashboardState) -> None:
         """A cursor that the user has moved stays on its alert. One at the top stays at the top."""
-        self.board = board
-        health, here = board.focus and board.focus.health, self.current if self.highlighted else None
+        self.state = state
+        health, here = state.focus and state.focus.health, self.current if self.highlighted else None
         incidents = health.incidents if health else []
         self.incidents = incidents[:_MOST]
         rows = [_draw(incident, self.size.width) for incident in self.incidents]
@@ -53,10 +53,10 @@ class Alerts(OptionList):
 
 def _draw(incident: Incident, width: int) -> Content:
     lead = incident.lead
-    colour = COLOURS[lead.level] if lead.pressing else "$dim"
+    colour = COLOURS[lead.level] if lead.needs_attention else "$dim"
     cleared = "" if lead.active or lead.level == "notice" else " Acknowledged." if lead.acknowledged else " Over now."
     when = words.clock_or_date(lead.time, time.time())
     text = Content.assemble(
-        (f"{when}  " * bool(when), "$dim"), (incident.message + cleared, "" if lead.pressing else "$dim")
+        (f"{when}  " * bool(when), "$dim"), (incident.message + cleared, "" if lead.needs_attention else "$dim")
     )
     return Content.styled(f"{glyph_of(lead)} ", colour) + Content("\n  ").join(text.wrap(max(width - 2, 20)))

@@ -5,7 +5,7 @@ import time
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.views.chain import Link
 
 from .rows import Rows, spread
@@ -26,8 +26,8 @@ class Chain(Rows[Link]):
     def __init__(self) -> None:
         super().__init__("Chain", _draw, id="chain")
 
-    def show(self, board: Board) -> None:
-        links, at_end = board.overview.chain, self.cursor >= len(self.items) - 1
+    def show(self, state: DashboardState) -> None:
+        links, at_end = state.overview.chain, self.cursor >= len(self.items) - 1
         if links != self.items:
             here = self.current
             same = (at for at, link in enumerate(links) if here and (link.kind, link.row) == (here.kind, here.row))

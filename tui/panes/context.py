@@ -1,6 +1,6 @@
 """The size of the context at each request."""
 
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 
 from .chart import Chart, legend
 
@@ -10,11 +10,11 @@ class Context(Chart, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__("Context", id="context")
-        self.board, self.zoom = Board(), 0
+        self.state, self.zoom = DashboardState(), 0
 
-    def show(self, board: Board) -> None:
-        self.board = board
-        timelines, health = board.overview.timelines, board.focus and board.focus.health
+    def show(self, state: DashboardState) -> None:
+        self.state = state
+        timelines, health = state.overview.timelines, state.focus and state.focus.health
         title, subtitle = "Context", ""
         if not timelines or not health:
             self.plot((), empty="No usage is recorded." if health and health.tip_line else "")
@@ -28,5 +28,5 @@ class Context(Chart, can_focus=True):
             self.border_title, self.border_subtitle = title, subtitle
 
     def zoom_in(self) -> None:
-        self.zoom = (self.zoom + 1) % max(len(self.board.overview.timelines), 1)
-        self.show(self.board)
+        self.zoom = (self.zoom + 1) % max(len(self.state.overview.timelines), 1)
+        self.show(self.state)

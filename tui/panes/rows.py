@@ -32,7 +32,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         Binding("enter", "choose"),
     ]
 
-    class Event(Message):
+    class RowMessage(Message):
         def __init__(self, rows: "Rows[Any]") -> None:
             super().__init__()
             self.rows, self.item = rows, rows.items[rows.cursor]
@@ -41,10 +41,10 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         def control(self) -> "Rows[Any]":
             return self.rows
 
-    class Moved(Event, namespace="rows"):
+    class Moved(RowMessage, namespace="rows"):
         pass
 
-    class Chosen(Event, namespace="rows"):
+    class Chosen(RowMessage, namespace="rows"):
         pass
 
     def __init__(

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.monitor.state import Board, Listed
+from tipwatch.core.monitor.state import DashboardState, SessionRow
 
 from ..glyphs import GLYPHS
 from ..themes import COLOURS
@@ -11,20 +11,20 @@ from .rows import Rows, spread
 from .verdict import age_of
 
 
-class Sessions(Rows[Listed]):
+class Sessions(Rows[SessionRow]):
     def __init__(self) -> None:
         super().__init__("Sessions", self._draw, "None match.", id="sessions")
-        self.board, self.wanted, self.faults_only = Board(), "", False
+        self.state, self.wanted, self.faults_only = DashboardState(), "", False
         self.widest = 0
 
-    def show(self, board: Board) -> None:
-        self.board, here = board, self.current
-        listed = [session for session in board.sessions if session.matches(self.wanted, faults_only=self.faults_only)]
+    def show(self, state: DashboardState) -> None:
+        self.state, here = state, self.current
+        listed = [session for session in state.sessions if session.matches(self.wanted, faults_only=self.faults_only)]
         if self.has_focus:  # rows never move under the cursor
             places = {session.path: at for at, session in enumerate(self.items)}
             listed.sort(key=lambda session: places.get(session.path, len(places)))
         else:
-            here = board.focus
+            here = state.focus
         cursor = next((at for at, session in enumerate(listed) if here and session.path == here.path), 0)
         self.widest = max((len(session.label.project) for session in listed[:100] if session.label), default=0)
         self.fill(listed, cursor if cursor != self.cursor else None)
@@ -41,9 +41,9 @@ class Sessions(Rows[Listed]):
         top = self.scroll_offset.y
         return [session.path for session in self.items[top : top + self.size.height]]
 
-    def _draw(self, session: Listed, width: int) -> Content:
+    def _draw(self, session: SessionRow, width: int) -> Content:
         verdict = session.health.verdict if session.health else "unknown"
-        label, in_focus = session.label, self.board.focus and self.board.focus.path == session.path
+        label, in_focus = session.label, self.state.focus and self.state.focus.path == session.path
         project = Content(label.project if label else "").truncate(
             min(self.widest, width // 4), ellipsis=True, pad=True
         )

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from tipwatch.core import words
 from tipwatch.core.check.health import Health
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 
 from ..glyphs import GLYPHS
 from ..themes import COLOURS
@@ -23,21 +23,21 @@ def age_of(modified: float) -> str:
 
 
 class Verdict(Widget):
-    board = Board()
+    state = DashboardState()
     _drawn = Content()
 
-    def show(self, board: Board) -> None:
-        self.board = board
+    def show(self, state: DashboardState) -> None:
+        self.state = state
         if (content := self.render()).markup != self._drawn.markup:
             taller = content.plain.count("\n") != self._drawn.plain.count("\n")
             self._drawn = content
             self.refresh(layout=taller)
 
     def render(self) -> Content:
-        width, focus = self.size.width or self.app.size.width, self.board.focus
+        width, focus = self.size.width or self.app.size.width, self.state.focus
         if focus is None or focus.health is None:
             return (
-                Content.styled(" ○ No sessions" if self.board.ready and not focus else " ○ Loading", "bold $dim") + "\n"
+                Content.styled(" ○ No sessions" if self.state.ready and not focus else " ○ Loading", "bold $dim") + "\n"
             )
         lines = [
             self._verdict(focus.health, width),
@@ -45,7 +45,7 @@ class Verdict(Widget):
         ]
         if (step := focus.health.doubtful_step) and focus.health.verdict == "ok":
             lines.append(Content(f" {step.headline}. If you did not rewind, press Enter."))
-        for other in self.board.alarmed_elsewhere[:2]:
+        for other in self.state.alarmed_elsewhere[:2]:
             name = f" {GLYPHS[other.verdict]} {other.label.project}: {other.headline}"
             lines.append(
                 spread(
@@ -73,7 +73,7 @@ class Verdict(Widget):
     def _resume(self, health: Health, width: int) -> Content:
         if health.problem:
             return Content.styled(f"   {words.one_line(health.problem).capitalize()}.", "$warning")
-        outlook = self.board.overview.outlook
+        outlook = self.state.overview.outlook
         if outlook.safe and health.is_at_risk:  # a verdict arrives a moment before its overview
             return Content()
         style = "$dim" if outlook.safe is None else "$success" if outlook.safe else "bold $warning"
@@ -89,7 +89,7 @@ class Verdict(Widget):
         age = age_of(health.modified)
         written = age if width < _ROOMY else "written just now" if age == "now" else f"written {age} ago"
         parts = [
-            "pinned" * (not self.board.following and width >= _ROOMY),
+            "pinned" * (not self.state.following and width >= _ROOMY),
             "open" * bool(health.processes and width >= 46),
             written,
         ]

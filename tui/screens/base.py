@@ -15,7 +15,7 @@ from textual.content import Content
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
-from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import Landmark
@@ -41,7 +41,7 @@ class Page(Screen[None]):
             return await work
         except TipwatchError as error:
             app.clear_notifications()
-            app.tell(str(error), bad=True)
+            app.toast(str(error), bad=True)
             return None
 
     def action_back(self) -> None:
@@ -60,18 +60,18 @@ class SessionPage(Page):
         super().__init__()
         self.path, self.landmark = path, landmark
 
-    async def ask(self, question: Callable[[Case], Result]) -> Result | None:
-        return await self.attempt(self.tipwatch.ask(self.path, self._checked(lambda _, case: question(case))))
+    async def ask(self, question: Callable[[Analysis], Result]) -> Result | None:
+        return await self.attempt(self.tipwatch.ask(self.path, self._checked(lambda _, analysis: question(analysis))))
 
-    async def labour(self, work: Callable[[Health, Case], Result]) -> Result | None:
-        return await self.attempt(self.tipwatch.labour(self.path, self._checked(work)))
+    async def run_in_thread(self, work: Callable[[Health, Analysis], Result]) -> Result | None:
+        return await self.attempt(self.tipwatch.run_in_thread(self.path, self._checked(work)))
 
-    def _checked(self, work: Callable[[Health, Case], Result]) -> Callable[[Health, Case], Result]:
-        def checked(health: Health, case: Case) -> Result:
-            if not health.lines or (self.landmark and case.session.landmark(self.landmark[0]) != self.landmark):
+    def _checked(self, work: Callable[[Health, Analysis], Result]) -> Callable[[Health, Analysis], Result]:
+        def checked(health: Health, analysis: Analysis) -> Result:
+            if not health.lines or (self.landmark and analysis.session.landmark(self.landmark[0]) != self.landmark):
                 raise TipwatchError("The transcript has been rewritten since this was opened. Press Esc to go back.")
             self.landmark = health.landmark
-            return work(health, case)
+            return work(health, analysis)
 
         return checked
 

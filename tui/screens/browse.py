@@ -10,12 +10,12 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.browsing import Item, Reading, read_branch, read_turn
+from tipwatch.core.views.browsing import BranchView, Item, read_branch, read_turn
 
 from ..panes.keys import Keys
 from ..panes.rows import Rows
@@ -36,7 +36,7 @@ class Browse(SessionPage):
         Binding("right,l", "app.focus('entries')"),
         Binding("left,h", "app.focus('turns')"),
     ]
-    reading: Reading | None = None
+    branch: BranchView | None = None
 
     def __init__(self, path: str, row: int | None = None, landmark: Landmark | None = None, *, line: int = 0) -> None:
         """At a row or a line; with neither, at the tip."""
@@ -64,17 +64,17 @@ class Browse(SessionPage):
 
     @work(exclusive=True, group="branch")
     async def _open(self, row: int | None) -> None:
-        def question(case: Case) -> Reading:
-            default = case.index.row_at(self.line) if self.line else case.tree.tip
-            return read_branch(case.session, default if row is None else row)
+        def question(analysis: Analysis) -> BranchView:
+            default = analysis.index.row_at(self.line) if self.line else analysis.tree.tip
+            return read_branch(analysis.session, default if row is None else row)
 
-        if reading := await self.ask(question):
-            self.reading = reading
+        if branch := await self.ask(question):
+            self.branch = branch
             self.query_one(Static).update(
-                Content.assemble((reading.name, "bold"), (f"  {words.count(len(reading.turns), 'turn')}", "$dim"))
+                Content.assemble((branch.name, "bold"), (f"  {words.count(len(branch.turns), 'turn')}", "$dim"))
             )
-            self.turns.fill(reading.turns, reading.place)
-            self._show_turn(reading.row)
+            self.turns.fill(branch.turns, branch.place)
+            self._show_turn(branch.row)
             if self.line:
                 self.entries.focus()
 
@@ -85,7 +85,7 @@ class Browse(SessionPage):
     @work(exclusive=True, group="turn")
     async def _show_turn(self, row: int = NONE) -> None:
         turn = self.turns.current
-        if turn and (items := await self.ask(lambda case: read_turn(case.session, turn, row))):
+        if turn and (items := await self.ask(lambda analysis: read_turn(analysis.session, turn, row))):
             self.entries.fill(items, next((at for at, item in enumerate(items) if item.row == row), 0))
 
     @on(Rows.Chosen)
@@ -96,10 +96,10 @@ class Browse(SessionPage):
             self.app.push_screen(Copyable(f"Line {item.line:,} · {item.speaker}", item.text))
 
     def action_other_branch(self) -> None:
-        if self.reading and self.reading.next_branch != NONE:
-            self._open(self.reading.next_branch)
+        if self.branch and self.branch.next_branch != NONE:
+            self._open(self.branch.next_branch)
         else:
-            self.tipwatch.tell("This session has one branch.")
+            self.tipwatch.toast("This session has one branch.")
 
     async def action_go_to(self) -> None:
         self.entries.focus()
@@ -120,7 +120,7 @@ class Browse(SessionPage):
 
 async def go_to(page: SessionPage, show: Callable[[int], object]) -> None:
     async def find(place: str) -> None:
-        if (row := await page.ask(lambda case: find_row(case.session, place))) is not None:
+        if (row := await page.ask(lambda analysis: find_row(analysis.session, place))) is not None:
             show(row)
 
     await Question("Go to a line number or a uuid").put(page, lambda place: page.run_worker(find(place)))

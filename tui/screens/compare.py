@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.follower import read_each, read_whole
 from tipwatch.core.check.health import Health
 from tipwatch.core.views.comparison import Comparison, compare
@@ -31,13 +31,13 @@ class Compare(Page):
 
     @work
     async def on_mount(self) -> None:
-        saving = self.tipwatch.surroundings.saving
+        saving = self.tipwatch.environment.saving
 
-        def measure(_: Health, case: Case) -> Comparison:
+        def measure(_: Health, analysis: Analysis) -> Comparison:
             other = read_whole(Path(self.other), saving=saving) if self.other else None
-            return compare(case.session, other, read_each(map(Path, self.baseline), saving=saving))
+            return compare(analysis.session, other, read_each(map(Path, self.baseline), saving=saving))
 
-        if comparison := await self.attempt(self.tipwatch.labour(self.path, measure)):
+        if comparison := await self.attempt(self.tipwatch.run_in_thread(self.path, measure)):
             self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))
             for heading, header, rows in sections(comparison):
                 pane = Static(grid(rows, header), classes="pane")

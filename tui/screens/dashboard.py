@@ -11,7 +11,7 @@ from textual.widgets import OptionList, Static
 
 from tipwatch.core.check.health import Health, Incident
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.monitor.state import Board
+from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.rules.rule import Finding
 from tipwatch.core.words import safe
 
@@ -56,7 +56,7 @@ class Dashboard(Page):
         Binding("r", "inspect"),
         Binding("e", "export"),
     ]
-    board = Board()
+    state = DashboardState()
 
     def compose(self) -> ComposeResult:
         self.verdict, self.sessions, self.chart, self.alerts, self.chain = (
@@ -75,13 +75,13 @@ class Dashboard(Page):
         )
 
     def on_mount(self) -> None:
-        self.set_interval(20, lambda: self.show(self.board))  # ages move on
+        self.set_interval(20, lambda: self.show(self.state))  # ages move on
 
-    def show(self, board: Board) -> None:
-        self.board = board
+    def show(self, state: DashboardState) -> None:
+        self.state = state
         for pane in (self.verdict, self.alerts, self.sessions, self.chart, self.chain):
-            pane.show(board)
-        empty = board.ready and not board.sessions and not board.focus
+            pane.show(state)
+        empty = state.ready and not state.sessions and not state.focus
         if empty != self.has_class("-empty"):
             self.set_class(empty, "-empty")
             places = safe("\n".join(map(str, self.tipwatch.monitor.places)))
@@ -96,7 +96,7 @@ class Dashboard(Page):
             )
             self.alerts.focus()
         alerted = self.health and self.health.needs_attention
-        follow = () if board.following or len(board.sessions) < 2 else (("f", "follow"),)
+        follow = () if state.following or len(state.sessions) < 2 else (("f", "follow"),)
         self.keys.show(
             *((("d", "demo"),) if empty else (*(_ALERTED if alerted else ()), *_CALM[:4], *follow, *_CALM[4:])),
             *_ALWAYS,
@@ -104,13 +104,13 @@ class Dashboard(Page):
 
     @property
     def health(self) -> Health | None:
-        return self.board.focus.health if self.board.focus else None
+        return self.state.focus.health if self.state.focus else None
 
     def _ready_path(self) -> str | None:
         """The session in focus, once there is something in it to look at."""
-        if self.board.focus and self.health and self.health.tip_line:
-            return self.board.focus.path
-        self.tipwatch.tell(
+        if self.state.focus and self.health and self.health.tip_line:
+            return self.state.focus.path
+        self.tipwatch.toast(
             "Still loading." if self.health and self.health.loading is not None else "There is no conversation to show."
         )
         return None
@@ -127,7 +127,7 @@ class Dashboard(Page):
         link = self.chain.current
         if link and (link.kind in ("branch", "lost", "break") or link.note == "resumed") and self.health:
             found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
-            self._inspect(link.row, max(found, key=lambda finding: finding.pressing, default=None))
+            self._inspect(link.row, max(found, key=lambda finding: finding.needs_attention, default=None))
         elif link:
             self.action_browse(link.row)
 
@@ -145,30 +145,33 @@ class Dashboard(Page):
     def _inspect(self, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
         from .inspect import Inspect
 
-        if self.board.focus and self.health and self.health.loading is None:
+        if self.state.focus and self.health and self.health.loading is None:
             inside = finding.subagent if finding else ""
             landmark = None if inside else self.health.landmark
-            self.app.push_screen(Inspect(inside or self.board.focus.path, landmark, row, finding, incident))
+            self.app.push_screen(Inspect(inside or self.state.focus.path, landmark, row, finding, incident))
 
     def action_back(self) -> None:
         self.sessions.wanted, self.sessions.faults_only = "", False
         self.remove_class("-picking")
         self.alerts.focus()
-        self.sessions.show(self.board)
+        self.sessions.show(self.state)
 
     def action_next_alert(self) -> None:
         """Down this session's alerts, and then to another session that needs attention."""
-        pressing, at = sum(incident.lead.pressing for incident in self.alerts.incidents), self.alerts.highlighted or 0
+        needs_attention, at = (
+            sum(incident.lead.needs_attention for incident in self.alerts.incidents),
+            self.alerts.highlighted or 0,
+        )
         self.alerts.focus()
-        if at + 1 < pressing:
+        if at + 1 < needs_attention:
             self.alerts.highlighted = at + 1
-        elif other := self.board.next_in_trouble:
+        elif other := self.state.next_in_trouble:
             self.alerts.highlighted = 0
             self.tipwatch.monitor.focus(other.path)
-        elif pressing:
+        elif needs_attention:
             self.alerts.highlighted = 0
         else:
-            self.tipwatch.tell("Nothing needs your attention.")
+            self.tipwatch.toast("Nothing needs your attention.")
 
     def action_acknowledge(self, everything: bool) -> None:
         incidents = self.alerts.incidents if everything else filter(None, [self.alerts.current])
@@ -184,10 +187,10 @@ class Dashboard(Page):
     def _record(self, findings: Sequence[Finding], *, acknowledged: bool) -> None:
         if self.health:
             try:
-                self.tipwatch.surroundings.acknowledge(self.health.session_id, findings, undo=not acknowledged)
-                self.tipwatch.tell("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
+                self.tipwatch.environment.acknowledge(self.health.session_id, findings, undo=not acknowledged)
+                self.tipwatch.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
             except TipwatchError as error:
-                self.tipwatch.tell(str(error), bad=True)
+                self.tipwatch.toast(str(error), bad=True)
             self.alerts.highlighted = 0
             self.tipwatch.monitor.look_again()
 
@@ -200,7 +203,7 @@ class Dashboard(Page):
 
         def keep(wanted: str) -> None:
             self.sessions.wanted = wanted
-            self.sessions.show(self.board)
+            self.sessions.show(self.state)
             self.action_pick()
 
         await Question("Filter sessions by project, title or id", self.sessions.wanted).put(self, keep)
@@ -208,16 +211,16 @@ class Dashboard(Page):
     def action_faults_only(self) -> None:
         self.sessions.faults_only = not self.sessions.faults_only
         if self.sessions.faults_only:
-            self.tipwatch.monitor.want([session.path for session in self.board.sessions])
-        self.sessions.show(self.board)
+            self.tipwatch.monitor.want([session.path for session in self.state.sessions])
+        self.sessions.show(self.state)
         self.action_pick()
 
     def action_follow(self) -> None:
         self.tipwatch.monitor.focus(None)
 
     def action_zoom(self) -> None:
-        if len(self.board.overview.timelines) < 2:
-            self.tipwatch.tell("This session is short enough to be shown whole.")
+        if len(self.state.overview.timelines) < 2:
+            self.tipwatch.toast("This session is short enough to be shown whole.")
         self.chart.zoom_in()
 
     def action_browse(self, row: int | None = None) -> None:
@@ -262,4 +265,4 @@ class Dashboard(Page):
 
     @property
     def _paths(self) -> list[str]:
-        return [session.path for session in self.board.sessions]
+        return [session.path for session in self.state.sessions]

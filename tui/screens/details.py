@@ -33,7 +33,7 @@ class Details(Page):
         self.set_interval(_REFRESH, self._load)
 
     async def _load(self) -> None:
-        if not (found := await self.attempt(self.tipwatch.ask(self.path, lambda _, case: view.details(case)))):
+        if not (found := await self.attempt(self.tipwatch.ask(self.path, lambda _, analysis: view.details(analysis)))):
             return
         now = time.time()
         series = [(found.reads, "$primary"), (found.writes, "$warning")] if found.expiry else []

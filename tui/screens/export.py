@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
-from tipwatch.core.analysis.analysis import Case
+from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.environment import next_client
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
@@ -60,14 +60,14 @@ class Export(Dialog[None]):
         app = self.tipwatch
         out = Path(f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}").absolute()
 
-        def write(health: Health, case: Case) -> None:
-            client = next_client(app.surroundings.newest_version(), case.index.version)
+        def write(health: Health, analysis: Analysis) -> None:
+            client = next_client(app.environment.newest_version(), analysis.index.version)
             with drafting(out) as file:
-                file.writelines(export(health, case, client, form, with_text=self.with_text and form != "skeleton"))
+                file.writelines(export(health, analysis, client, form, with_text=self.with_text and form != "skeleton"))
 
         try:
-            await app.labour(self.path, write)
+            await app.run_in_thread(self.path, write)
         except TipwatchError as error:
-            app.tell(str(error), bad=True)
+            app.toast(str(error), bad=True)
         else:
             app.push_screen(Copyable("Exported", str(out)))

@@ -49,7 +49,7 @@ class Inspect(SessionPage):
 
     async def on_mount(self) -> None:
         """Keys wait for this, so that r pressed at once still repairs."""
-        if not (seen := await self.ask(lambda case: inspect(case, self.row, self.finding))):
+        if not (seen := await self.ask(lambda analysis: inspect(analysis, self.row, self.finding))):
             return
         self.inspection = seen
         page, lists = self.query_one(Scroller), _lists(seen)
@@ -67,7 +67,7 @@ class Inspect(SessionPage):
 
     def _heading(self, seen: Inspection) -> Content:
         finding = seen.finding
-        colour = COLOURS[finding.level] if finding and finding.pressing else "$foreground"
+        colour = COLOURS[finding.level] if finding and finding.needs_attention else "$foreground"
         message = self.incident.message if self.incident else seen.message
         return Content.assemble(
             (f"{glyph_of(finding) if finding else '·'} {seen.headline}\n", f"bold {colour}"), message
@@ -84,7 +84,7 @@ class Inspect(SessionPage):
         if self.inspection and self.inspection.repair_tip != NONE:
             run_repair(self, self.inspection.repair_tip)
         else:
-            self.tipwatch.tell("A repair would not help with this.")
+            self.tipwatch.toast("A repair would not help with this.")
 
     def action_browse(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
@@ -94,7 +94,7 @@ class Inspect(SessionPage):
         await go_to(self, self._browse)
 
     async def action_raw(self) -> None:
-        if item := await self.ask(lambda case: item_at(case.session, self.row)):
+        if item := await self.ask(lambda analysis: item_at(analysis.session, self.row)):
             show_raw(self, item)
 
     def action_copy(self) -> None:

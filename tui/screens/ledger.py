@@ -43,7 +43,9 @@ class Ledger(SessionPage):
 
     @work
     async def on_mount(self) -> None:
-        found = self.labour(lambda health, case: build_ledger(case.session, good_tip(case, health.findings)))
+        found = self.run_in_thread(
+            lambda health, analysis: build_ledger(analysis.session, good_tip(analysis, health.findings))
+        )
         tasks = await found or []
         self.tasks.empty = "No tasks."
         self.tasks.fill(tasks, len(tasks))
@@ -75,7 +77,7 @@ class Ledger(SessionPage):
 
     @work(exclusive=True, group="handoff")
     async def action_handoff(self) -> None:
-        if page := await self.labour(write_handoff):
+        if page := await self.run_in_thread(write_handoff):
             self.app.push_screen(Copyable("Handoff: paste it into a new session", page))
 
 

@@ -15,8 +15,8 @@ def run_repair(page: SessionPage, tip: int) -> None:
 
     async def write() -> None:
         if not (done := app.repairs.get(asked)) or not done.path.exists():
-            app.tell("Writing a repaired copy…")
-            done = await page.labour(lambda health, case: repair(health, case, tip))
+            app.toast("Writing a repaired copy…")
+            done = await page.run_in_thread(lambda health, analysis: repair(health, analysis, tip))
         if done:
             app.repairs[asked] = done
             app.clear_notifications()

@@ -40,7 +40,7 @@ class Search(Page):
         self.stop.set()
         stop = self.stop = Event()
         found: list[Hit] = []
-        saving = self.tipwatch.surroundings.saving
+        saving = self.tipwatch.environment.saving
 
         def collect() -> bool:
             paths = (Path(path) for path in self.paths if not stop.is_set())
