@@ -32,3 +32,10 @@ class Settings(Struct, frozen=True):
     on_stale_write: OnStaleWrite = "ask"
     rules: dict[str, Level | Literal["off"]] = {}
     thresholds: Thresholds = Thresholds()
+
+    def level_of(self, rule: str, default: Level = "warning") -> Level | Literal["off"]:
+        return self.rules.get(rule, default)
+
+    def interrupts_for(self, rule: str) -> bool:
+        """Whether a hook may stop or address the user over a rule. A notice never does."""
+        return self.level_of(rule) in ("warning", "alarm")

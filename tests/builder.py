@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tipwatch.core.check.acknowledgements import acknowledge
 from tipwatch.core.check.checker import examine
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
@@ -78,6 +79,16 @@ class Transcript(Composer):
         (folder := folders.config_root() / "sessions").mkdir(parents=True, exist_ok=True)
         (path := folder / f"{pid or os.getpid()}.json").write_bytes(self.registration(pid or os.getpid()))
         return path
+
+    def subagent(self, name="a1"):
+        """A transcript among this session's subagents."""
+        agent = Transcript(self.folder, seed=name, clock=self.clock)
+        agent.session_id, agent.is_sidechain = self.session_id, True
+        agent.path = self.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
+        return agent
+
+    def acknowledge(self, findings=None):
+        acknowledge(Environment().journal(self.session_id), findings or self.examine()[0].findings)
 
     def examine(self):
         return judge(self.save() if self.records else self.path)

@@ -36,7 +36,9 @@ ODD_VALUES = [
 
 def places_in(value):
     """Every (container, key) inside a record."""
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    if not isinstance(value, dict | list):
+        return
+    for key in value if isinstance(value, dict) else range(len(value)):
         yield value, key
         yield from places_in(value[key])
 
@@ -47,17 +49,19 @@ def survive(path):
         health, analysis = examine(path, Environment())
     except TipwatchError:
         return
-    client = client_for("")
+    assert not health.failures
     for version in ("2.1.50", "2.1.112", ""):
         assert predict(analysis.session, client_for(version)).sentence
-    overview.overview(analysis, client), details.details(analysis), comparison.profile(analysis.session)
+    overview.overview(analysis), details.details(analysis), comparison.profile(analysis.session)
     for finding in health.findings:
         assert finding.message
-        inspection.inspect(analysis, finding.row, finding)
+        inspection.inspect(health, analysis, finding.row, finding)
         for turn in browsing.read_branch(analysis.session, finding.row).turns[:3]:
-            assert all(item.text and item.raw for item in browsing.read_turn(analysis.session, turn))
+            for item in browsing.read_turn(analysis.session, turn):
+                assert browsing.text_of(analysis.session, item.row)
+                assert browsing.json_of(analysis.session, item.row)
     for form in ("json", "md", "skeleton"):
-        list(export(health, analysis, client, form))
+        list(export(health, analysis, form))
     if health.tip_line:
         write_handoff(health, analysis)
     with suppress(TipwatchError):
@@ -70,5 +74,5 @@ def assert_same_in_pieces(data, size=700):
     whole.add(scan(file, 0, len(data)))
     for start in range(0, len(data), size):
         pieces.add(scan(file, start, start + size))
-        assert pieces.tree is not None  # asking for it grows it
+        assert len(pieces.tree.up) == len(pieces.index)  # asking for the tree grows it
     assert (pieces.tree.up, pieces.tree.tip, pieces.tree.steps) == (whole.tree.up, whole.tree.tip, whole.tree.steps)

@@ -1,27 +1,35 @@
-"""Imports point one way, and one package knows the client's field names."""
+"""Imports point one way, and each kind of knowledge stays in its package."""
 
 import ast
 import re
 import subprocess
 import sys
+from functools import cache
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
 
 from tests.builder import ROOT
+from tipwatch.core.store import saved_index
 
 # A part may import only those before it.
 LAYERS = [
     "errors",
     "words",
+    "settings",
     "transcript",
+    "reader",
+    "client",
+    "redact",
     "model",
     "resume",
     "store",
-    "settings",
+    "analysis",
     "rules",
+    "check",
     "views",
-    "engine",
+    "monitor",
     "report",
     "recovery",
     "guard",
@@ -31,51 +39,82 @@ LAYERS = [
 FIELD_NAMES = re.compile(
     r"parentUuid|leafUuid|isSidechain|sessionId|toolUseResult|compactMetadata|tool_use_id|_input_tokens|hookSpecificOutput|file_path"
 )
-SOURCES = sorted(path.relative_to(ROOT) for folder in ("core", "tui") for path in (ROOT / folder).rglob("*.py"))
+SOURCES = {
+    ".".join(("tipwatch", *path.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__"): path
+    for folder in ("core", "tui")
+    for path in sorted((ROOT / folder).rglob("*.py"))
+}
 
 
-def imports_of(source):
-    package = ".".join(("tipwatch", *source.parent.parts))
-    for node in ast.walk(ast.parse((ROOT / source).read_text("utf-8"))):
+@cache
+def imports_of(module):
+    """The modules that one imports anywhere, in functions and for types too."""
+    package = module if SOURCES[module].name == "__init__.py" else module.rpartition(".")[0]
+    found = set()
+    for node in ast.walk(ast.parse(SOURCES[module].read_text("utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            found |= {
+                f"{source}.{alias.name}" if f"{source}.{alias.name}" in SOURCES else source for alias in node.names
+            }
+    return found
+
+
+def modules_in(package):
+    return [module for module in SOURCES if module.startswith(f"tipwatch.{package}.")]
 
 
 def test_imports_point_one_way():
     wrong = []
-    for source in (source for source in SOURCES if source.parts[0] == "core" and source.name != "__init__.py"):
-        allowed = LAYERS[: LAYERS.index(source.parts[1].removesuffix(".py")) + 1]
-        for name in imports_of(source):
-            inside = name.startswith("tipwatch.core.")
-            if name.startswith(("tipwatch.tui", "textual", "rich", "plotext")) or (
-                inside and name.split(".")[2] not in allowed
-            ):
-                wrong.append(f"{source} imports {name}")
+    for module in modules_in("core"):
+        allowed = LAYERS[: LAYERS.index(module.split(".")[2]) + 1]
+        for name in imports_of(module):
+            is_upward = name.startswith("tipwatch.core.") and name.split(".")[2] not in allowed
+            if is_upward or name.startswith(("tipwatch.tui", "textual", "rich", "plotext")):
+                wrong.append(f"{module} imports {name}")
     assert wrong == []
 
 
-def test_panes_see_only_frozen_values():
+def test_no_imports_run_in_a_circle():
+    order = TopologicalSorter({module: imports_of(module) & SOURCES.keys() for module in SOURCES}).static_order()
+    assert set(order) == SOURCES.keys()
+
+
+def test_nothing_imports_a_rules_file():
+    rules = {module for module in modules_in("core.rules") if "\nRULE = " in SOURCES[module].read_text("utf-8")}
+    assert len(rules) > 20
+    assert [module for module in SOURCES if imports_of(module) & rules] == []
+
+
+def test_the_saved_index_depends_on_all_code_that_shapes_it():
+    shaping = {"tipwatch.core.reader.workers", "tipwatch.core.model.index", "tipwatch.core.model.tree"}
+    while more := {name for module in shaping for name in imports_of(module) if name in SOURCES} - shaping:
+        shaping |= more
+    only_words_errors = {"tipwatch.core.errors"}
+    assert {SOURCES[module] for module in shaping - only_words_errors} <= set(saved_index.shaping_sources())
+
+
+def test_panes_import_only_frozen_values():
     allowed = (
         "tipwatch.core.words",
         "tipwatch.core.views",
-        "tipwatch.core.engine.board",
-        "tipwatch.core.engine.health",
+        "tipwatch.core.monitor.state",
+        "tipwatch.core.check.health",
     )
-    names = {name for source in SOURCES if "panes" in source.parts for name in imports_of(source)}
+    names = {name for module in modules_in("tui.panes") for name in imports_of(module)}
     assert [name for name in names if name.startswith("tipwatch.core") and not name.startswith(allowed)] == []
 
 
 def test_nothing_is_imported_by_its_folder_name_or_reaches_the_network():
     banned = {"core", "tui", "socket", "urllib", "http", "pickle"}
-    assert [(source, name) for source in SOURCES for name in imports_of(source) if name.split(".")[0] in banned] == []
+    assert [(module, name) for module in SOURCES for name in imports_of(module) if name.split(".")[0] in banned] == []
 
 
-def test_only_the_transcript_package_knows_the_clients_field_names():
-    others = (source for source in SOURCES if "transcript" not in source.parts)
-    assert [source for source in others if FIELD_NAMES.search((ROOT / source).read_text("utf-8"))] == []
+def test_only_the_packages_that_read_the_clients_files_know_its_field_names():
+    knowing = {*modules_in("core.transcript"), *modules_in("core.client"), *modules_in("core.redact")}
+    assert [name for name in SOURCES.keys() - knowing if FIELD_NAMES.search(SOURCES[name].read_text("utf-8"))] == []
 
 
 @pytest.mark.parametrize("command", ["check", "watch", "export", "statusline"])

@@ -1,51 +1,47 @@
-"""The application: it starts the monitor, and passes its boards to the screen."""
+"""The application: it starts the monitor, and passes each state that it publishes to the dashboard."""
 
 import asyncio
 import os
+import signal
 import threading
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterator
+from contextlib import suppress
 
 from rich.text import Text
-from textual.app import App
-from textual.binding import Binding
 from textual.message import Message
 
-from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.checker import examine
 from tipwatch.core.check.health import Health
+from tipwatch.core.check.news import News
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
-from tipwatch.core.words import safe
+from tipwatch.core.rules.rule import RANK
 
-from .alerting import Ringer, notify_desktop
-from .cli.output import crash_report
-from .screens.base import in_background
+from .alerting import notify_desktop
+from .crashes import crash_report
+from .host import Host, in_background
+from .keys import EVERYWHERE
 from .screens.dashboard import Dashboard
 from .themes import DARK, LIGHT
 
-if TYPE_CHECKING:
-    from tipwatch.core.recovery.repair import Repair
-
-Answer = TypeVar("Answer")
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT")
+_SECONDS_TO_STOP = 3
 
 
 class StatePublished(Message):
     pass
 
 
-class Tipwatch(App[str]):
+class Tipwatch(Host):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
-    BINDINGS = [Binding("ctrl+c", "quit", priority=True), Binding("t", "switch_theme")]
+    BINDINGS = [*EVERYWHERE]
 
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
-        super().__init__()
-        self.monitor, self.environment, self.scenes = monitor, monitor.environment, scenes
-        self.repairs: dict[tuple[str, int], Repair] = {}
-        self._state, self._ringer = DashboardState(), Ringer()
+        super().__init__(monitor, is_demo=scenes is not None)
+        self._scenes = scenes
+        self._state = DashboardState()
+        self._news = News()
         self._watcher = threading.Thread(target=self._watch, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
@@ -58,16 +54,19 @@ class Tipwatch(App[str]):
         return self.dashboard
 
     def on_mount(self) -> None:
-        self.monitor.on_state, self.monitor.on_health = self._receive, self._hear
+        self.monitor.on_state = self._receive
+        self.monitor.on_health = self._hear
         self._watcher.start()
-        if self.scenes:
+        if not self.is_headless:
+            self._exit_cleanly_on_signals()
+        if self._scenes:
             self.toast("This is a made-up session. When the alarm comes, press Enter, and then r.")
         self._play_next_scene()
 
     def on_unmount(self) -> None:
         self.monitor.stop()
         if self._watcher.is_alive():
-            self._watcher.join(3)
+            self._watcher.join(_SECONDS_TO_STOP)
 
     def on_state_published(self) -> None:
         self.dashboard.show(self._state)  # always the latest, so that a backlog draws once
@@ -75,23 +74,20 @@ class Tipwatch(App[str]):
     def action_switch_theme(self) -> None:
         self.theme = DARK.name if self.theme == LIGHT.name else LIGHT.name
 
-    async def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> Answer:
-        """A quick question about a session, answered on the monitor's thread."""
-        return await asyncio.wrap_future(self.monitor.ask(path, question))
+    def action_help(self) -> None:
+        from .screens.help import Help
 
-    async def run_in_thread(self, path: str, work: Callable[[Health, Analysis], Answer]) -> Answer:
-        """Slow work, on a model and a thread of its own, so that alarms still come."""
-        return await in_background(lambda: work(*examine(Path(path), self.environment, settled=True)))
+        self.push_screen(Help())
 
-    def toast(self, text: str, *, bad: bool = False) -> None:
-        self.notify(safe(text), severity="error" if bad else "information", markup=False)
-
-    def copy(self, text: str) -> None:
-        self.copy_to_clipboard(safe(text))
-        self.toast("Sent to the clipboard, if your terminal allows it.")
+    def _exit_cleanly_on_signals(self) -> None:
+        """Or the terminal is left on the alternate screen, reporting the mouse."""
+        for name in _ENDING_SIGNALS:
+            with suppress(AttributeError, NotImplementedError):  # Windows has neither SIGHUP nor such handlers
+                number = getattr(signal, name)
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
     def _play_next_scene(self) -> None:
-        if self.scenes and (pause := next(self.scenes, None)):
+        if self._scenes and (pause := next(self._scenes, None)):
             self.set_timer(pause, self._play_next_scene)
 
     def _watch(self) -> None:
@@ -105,8 +101,19 @@ class Tipwatch(App[str]):
         self.post_message(StatePublished())
 
     def _hear(self, health: Health, has_changed: bool) -> None:
-        if finding := self._ringer.news(health, has_changed):
-            self.call_later(self._ring, finding.headline)
+        """Ring once for each new incident. What was there before the dashboard opened is shown, and is no news."""
+        news = {finding.key for finding in self._news.take(health) if finding.needs_attention}
+        if not news or not has_changed:
+            return
+        # A finding that follows from another, as a fall in context from a jump, does not ring again.
+        leading = [
+            finding
+            for incident in health.incidents
+            for finding in incident.findings
+            if finding.key in news and finding.rule == incident.lead.rule
+        ]
+        if leading:
+            self.call_later(self._ring, max(leading, key=lambda finding: RANK[finding.level]).headline)
 
     def _ring(self, headline: str) -> None:
         if self.screen is not self.dashboard:
@@ -123,6 +130,7 @@ class Tipwatch(App[str]):
     def _handle_exception(self, error: Exception) -> None:
         """Textual's own report prints local variables, which could quote a transcript."""
         cause = getattr(error, "error", error)  # a worker wraps what it raised
-        self._return_code, self._exception = 2, error
+        self._return_code = 2
+        self._exception = error
         self._exception_event.set()
         self.panic(Text(crash_report(cause)))

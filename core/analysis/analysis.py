@@ -1,56 +1,70 @@
-"""Everything that findings are a function of, with the readings that several rules share."""
+"""One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
 
 from ..model.cache import Miss, find_misses
-from ..model.session import Session
+from ..model.in_context import InContext
+from ..model.session import Session, irregular_requests
 from ..model.setup import SetupChange, setup_changes
 from ..model.window import Window, infer_window
-from ..resume.clients import client_for
-from ..resume.predict import Prediction, predict
-from ..settings import Settings
-from ..store import journal
+from ..reader.columns import NONE
+from ..store.journal import ReportedWindow
 from ..transcript.entry import Call, Request
+from .inputs import Inputs
 from .moves import Move, read_moves
-
-_LONGEST_DELAY = 200  # rows; parents have been seen to come about ten lines after their children
+from .next_resume import NextResume
+from .repair_plan import RepairPlan
+from .restarts import Restarts
 
 
 class Analysis:
-    def __init__(
-        self,
-        session: Session,
-        settings: Settings,
-        *,
-        now: float,
-        modified: float = 0.0,
-        settled: bool = True,
-        processes: int = 0,
-        events: Sequence[journal.JournalEvent] = (),
-    ) -> None:
-        self.session, self.index, self.tree = session, session.index, session.tree
-        self.settings, self.limits = settings, settings.thresholds
-        self.now, self.modified, self.settled = now, modified, settled
-        self.processes = processes  # how many have the session open
-        self.events = events
-        self.rows = len(self.index)  # the index grows on, and then this case is out of date
+    def __init__(self, session: Session, inputs: Inputs) -> None:
+        self.session = session
+        self.index = session.index
+        self.tree = session.tree
+        self.inputs = inputs
+        self.settings = inputs.settings
+        self.limits = inputs.settings.thresholds
+        self._rows = len(self.index)
+        self._plans: dict[int, RepairPlan] = {}
 
-    def may_be_explained(self, row: int) -> bool:
-        """Whether lines that have not arrived yet could supply this row's parent."""
-        return not self.settled and len(self.index) - row <= _LONGEST_DELAY
+    @property
+    def is_current(self) -> bool:
+        """False once the index has grown on."""
+        return self._rows == len(self.index)
 
-    def at_stake(self, row: int) -> bool:
-        """Whether the next resume has to pass this row: it is on the way to the tip, and not behind a summary."""
-        return self.tree.leads_to(row, self.tree.tip) and row > self._last_summary
+    def awaits_parent(self, row: int) -> bool:
+        return self.inputs.awaits_parent(row, len(self.index))
 
     @cached_property
-    def _last_summary(self) -> int:
-        compaction = self.session.compaction_over(self.tree.tip)
-        return min([compaction, *self.session.kept_by(compaction)])
+    def restarts(self) -> Restarts:
+        return Restarts(self.session, self.inputs)
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return read_moves(self.session, self.inputs, self.restarts)
+
+    @cached_property
+    def in_context(self) -> InContext:
+        return InContext(self.session, self.tree.tip)
+
+    @cached_property
+    def next_resume(self) -> NextResume:
+        return NextResume(self.session, self.inputs, self.restarts, self.moves)
+
+    def repair_plan(self, tip: int) -> RepairPlan:
+        if tip not in self._plans:
+            self._plans[tip] = RepairPlan(self.session, self.moves, tip)
+        return self._plans[tip]
+
+    def repair_restores(self, row: int) -> bool:
+        """Whether a copy of the current branch has a row that the next resume of the original would lack."""
+        if self.tree.tip == NONE or self.session.is_subagent or self.next_resume.reaches(row):
+            return False
+        return self.repair_plan(self.tree.tip).holds(row)
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -58,52 +72,35 @@ class Analysis:
 
     @cached_property
     def irregular(self) -> list[int]:
-        return self.session.irregular(self.requests)
+        return irregular_requests(self.requests)
+
+    def request_after(self, row: int) -> Request | None:
+        """The first request at or after a row, once it is answered."""
+        position = bisect_left(self.requests, row, key=attrgetter("row"))
+        return self.requests[position] if position < len(self.requests) else None
 
     @cached_property
     def window(self) -> Window:
         if self.settings.window:
             return Window(self.settings.window, "set")
-        reported = [event.tokens for event in self.events if isinstance(event, journal.ReportedWindow)]
-        fits = reported and reported[-1] >= max(1, self.tokens)
-        return Window(reported[-1], "reported") if fits else infer_window(self.requests)
+        reported = [event.tokens for event in self.inputs.events if isinstance(event, ReportedWindow)]
+        if reported and reported[-1] >= max(1, self.tokens):
+            return Window(reported[-1], "reported")
+        return infer_window(self.requests)
 
     @cached_property
     def tokens(self) -> int:
         """The context now. After a compaction, and until the next reply, the compaction's own figure."""
         request = self.session.request_at(self.tree.tip)
-        last = next(reversed(self.index.compactions), None)
-        if last is not None and request and request.row < last and self.tree.depth[last]:
-            return self.index.compactions[last].after
-        return request.tokens if request else 0
-
-    def request_after(self, row: int) -> Request | None:
-        """The first request at or after a row, once it is answered."""
-        at = bisect_left(self.requests, row, key=attrgetter("row"))
-        return self.requests[at] if at < len(self.requests) else None
-
-    @cached_property
-    def restarts(self) -> list[int]:
-        """Rows at which another process took over, by the transcript or by the hooks' record."""
-        logged = (self.first_row_after(event.offset) for event in self.starts if event.resumed)
-        return sorted({*self.session.restarts(), *logged})
-
-    @cached_property
-    def starts(self) -> list[journal.Started]:
-        return [event for event in self.events if isinstance(event, journal.Started)]
-
-    def first_row_after(self, offset: int) -> int:
-        return bisect_left(self.index.offset, offset)
+        if request is None:
+            return 0
+        if self.compactions and self.compactions[-1] > request.row:
+            return self.index.compactions[self.compactions[-1]].after
+        return request.tokens
 
     @cached_property
     def compactions(self) -> list[int]:
         return [row for row in self.index.compactions if self.tree.depth[row]]
-
-    @cached_property
-    def bursts(self) -> list[tuple[int, int]]:
-        return [
-            (first, last) for first, last in self.index.snapshot_runs if last - first + 1 >= self.limits.burst_snapshots
-        ]
 
     @cached_property
     def misses(self) -> list[Miss]:
@@ -114,18 +111,8 @@ class Analysis:
         return setup_changes(self.session, self.requests, self.irregular)
 
     @cached_property
-    def calls(self) -> dict[int, list[Call]]:
-        """By effect."""
+    def calls_by_effect(self) -> dict[int, list[Call]]:
         found = defaultdict(list)
         for call in self.index.calls:
             found[call.effect].append(call)
         return found
-
-    @cached_property
-    def moves(self) -> list[Move]:
-        return read_moves(self)
-
-    @cached_property
-    def prediction(self) -> Prediction:
-        """For the client that wrote the file."""
-        return predict(self.session, client_for(self.index.version))

@@ -1,25 +1,23 @@
-"""What each step of the tip means. Several rules report from this one reading, so they cannot disagree."""
+"""What each step of the tip means. Several rules report from this one answer, so they cannot disagree."""
 
-from bisect import bisect_right
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ..model.index import any_between
+from ..model.session import Session
 from ..model.step import Step
 from ..reader.columns import NONE
-from ..resume.clients import client_for
+from ..resume.clients import Client, client_for
 from ..resume.landing import why_resumed_there
 from ..transcript.entry import Flag, Kind
+from .inputs import Inputs
+from .restarts import Restarts
 
-if TYPE_CHECKING:
-    from .analysis import Analysis
-
-_OVERLAP_SECONDS = 3600
-_BY_A_PERSON = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
+_SAME_SITTING = 3600  # seconds within which two writes may come from two windows that are both open
+_TYPED_BY_A_PERSON = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
 _JUMPS_WATCHED = 8  # at each end of the open ones, so that a file of nothing but jumps stays linear
+_ROWS_TO_THE_FIRST_REPLY = 50
 
 
 class Meaning(Enum):
@@ -31,6 +29,8 @@ class Meaning(Enum):
 
 
 class Move(Struct):
+    """A step, with its meaning."""
+
     step: Step
     meaning: Meaning
     why: str = ""
@@ -41,174 +41,213 @@ class Move(Struct):
     rejoins: bool = False  # it goes on from a tip that was left before, with no sign of a restart
 
 
-def read_moves(analysis: "Analysis") -> list[Move]:
-    return [] if analysis.session.is_subagent or not analysis.tree.steps else _Reader(analysis).read()
+def read_moves(session: Session, inputs: Inputs, restarts: Restarts) -> list[Move]:
+    if session.is_subagent or not session.tree.steps:
+        return []
+    return _MoveReader(session, inputs, restarts).read()
 
 
-class _Reader:
-    def __init__(self, analysis: "Analysis") -> None:
-        self.analysis, self.index, self.tree = analysis, analysis.index, analysis.tree
+class _MoveReader:
+    """Goes through the steps in order, as a later step can settle what an earlier one meant."""
+
+    def __init__(self, session: Session, inputs: Inputs, restarts: Restarts) -> None:
+        self.session = session
+        self.index = session.index
+        self.tree = session.tree
+        self.inputs = inputs
+        self.restarts = restarts
+        self.jump_turns = inputs.settings.thresholds.jump_turns
+        self.rewind_markers = [row for row, bookmark in self.index.bookmarks.items() if bookmark.explicit]
+        self.new_conversations = sorted([*list(self.index.sessions)[1:], *self.index.rows_flagged(Flag.FRESH)])
+        self.restart_signs = sorted([*restarts.rows, *(last for _, last in restarts.bursts)])
         self.moves: list[Move] = []
         self.open_jumps: list[Move] = []
-        self.jumped_onto: dict[int, int] = {}
-        self.proven_points: set[int] = set()  # landed on by a jump that was no rewind
-        self.left: dict[int, Move] = {}  # by the tip that each move left
-        self.markers = [row for row, bookmark in self.index.bookmarks.items() if bookmark.explicit]
-        self.new_sessions = list(self.index.sessions)[1:]
-        self.fresh_starts = analysis.session.rows_flagged(Flag.FRESH)
-        self.restarts = sorted([*analysis.restarts, *(last for _, last in analysis.bursts)])
-        self.start_rows = [analysis.first_row_after(start.offset) for start in analysis.starts]
+        self.first_jump_onto: dict[int, int] = {}
+        self.proven_points: set[int] = set()  # landed on by a jump that was certainly no rewind
+        self.move_that_left: dict[int, Move] = {}  # by the tip that it left
 
     def read(self) -> list[Move]:
         for step in self.tree.steps:
-            if move := self._judge(step):
-                root = self.tree.root[step.previous]
-                move.waiting |= root in self.tree.gaps and self.analysis.may_be_explained(root)
-                self.moves.append(move)
-                self.left[step.previous] = move
-                if move.meaning is Meaning.JUMP:
-                    move.first_jump = self.jumped_onto.setdefault(step.base, step.shown)
-                    self.open_jumps.append(move)
-                    self.proven_points.update([step.base] * move.certain)
+            move = self._interpret(step)
+            if move:
+                self._remember(move)
         return self.moves
 
-    def _judge(self, step: Step) -> Move | None:
-        """The first reading that fits. One step can also settle what earlier ones meant."""
-        if self._begins_anew(step):
+    def _remember(self, move: Move) -> None:
+        step = move.step
+        root = self.tree.root[step.previous]
+        if root in self.tree.gaps and self.inputs.awaits_parent(root, len(self.index)):
+            move.waiting = True
+        self.moves.append(move)
+        self.move_that_left[step.previous] = move
+        if move.meaning is Meaning.JUMP:
+            move.first_jump = self.first_jump_onto.setdefault(step.base, step.shown)
+            self.open_jumps.append(move)
+            if move.certain:
+                self.proven_points.add(step.base)
+
+    def _interpret(self, step: Step) -> Move | None:
+        """The first meaning that fits, or None for a step that loses nothing."""
+        if self._begins_anew(step) or self._replays_history(step):
             return None
-        left_by = self.left.pop(step.base, None)  # the move that had left the tip which this one goes on from
-        small = step.turns_lost < self.analysis.limits.jump_turns
-        if small and self._overlaps(step):
-            if left_by:
-                left_by.meaning = Meaning.SECOND_WRITER  # that was the other process, and no jump
+        earlier = self.move_that_left.pop(step.base, None)
+        is_small = step.turns_lost < self.jump_turns
+        if is_small and self._shows_a_second_process(step):
+            if earlier:
+                earlier.meaning = Meaning.SECOND_WRITER  # that was the other process, and no jump
             return Move(step, Meaning.SECOND_WRITER)
         if not step.turns_lost and not step.turns_regained:
             return self._within_a_turn(step)
-        restarted = any_between(self.restarts, step.previous, step.row)
-        soon = abs(self.index.time[step.row] - self.index.time[step.previous]) < _OVERLAP_SECONDS
-        rejoins = left_by is not None and small and soon and not restarted
-        undoes = self._undo_jumps(step)
-        if rejoins and left_by and left_by.rejoins:  # there and back again, with no restart
+
+        small_and_unbroken = is_small and not self._restarted(step)
+        rejoins = earlier is not None and small_and_unbroken and self._same_sitting(step.row, step.previous)
+        regains_a_lost_branch = self._undo_jumps(step)
+        if rejoins and earlier and earlier.rejoins:  # there and back again, with no restart
             return Move(step, Meaning.SECOND_WRITER, rejoins=True)
-        if undoes and (step.turns_lost <= step.turns_regained or (small and not restarted)):
+        if regains_a_lost_branch and (step.turns_lost <= step.turns_regained or small_and_unbroken):
             return Move(step, Meaning.RETURN, rejoins=rejoins)
-        return replace(self._jump_or_rewind(step), rejoins=rejoins) if step.turns_lost else None
+        if not step.turns_lost:
+            return None
+        move = self._jump_or_rewind(step)
+        move.rejoins = rejoins
+        return move
 
     def _jump_or_rewind(self, step: Step) -> Move:
-        index = self.index
         answer = self._next_spoken(step.row)
-        marked = any_between(self.markers, step.previous, len(index) if answer == NONE else answer)
-        resumed = why_resumed_there(self.analysis.session, step) or self._logged_bad_resume(step)
-        # A rewind goes to the start of a turn on the live branch, unless a program names the very entry.
-        on_the_live_branch = step.at_turn_start and step.parent == step.fork
-        if marked and (on_the_live_branch or step.bookmark == step.parent):
+        is_marked = any_between(self.rewind_markers, step.previous, len(self.index) if answer == NONE else answer)
+        # A rewind goes to the start of a turn on the current branch, unless a program names the very entry.
+        has_a_rewinds_shape = step.at_turn_start and step.parent == step.fork
+        if is_marked and (has_a_rewinds_shape or step.bookmark == step.parent):
             return Move(step, Meaning.REWIND)
-        if resumed or not on_the_live_branch:
-            return Move(step, Meaning.JUMP, resumed or "")
-        marker_may_come = answer == NONE and client_for(index.version_at(step.row)).marks_rewinds
-        if not any(index.kind[row] in _BY_A_PERSON for row in self._stub(step)):
+        why = why_resumed_there(self.session, step) or self._hooks_saw_a_bad_resume(step)
+        if why or not has_a_rewinds_shape:
+            return Move(step, Meaning.JUMP, why)
+        return self._unmarked_step_back(step, is_answered=answer != NONE)
+
+    def _unmarked_step_back(self, step: Step, *, is_answered: bool) -> Move:
+        """It has a rewind's shape, and nothing shows that a resume made it."""
+        marker_may_come = not is_answered and self._writer(step).marks_rewinds
+        if not any(self.index.kind[row] in _TYPED_BY_A_PERSON for row in self._new_entries(step)):
             return Move(step, Meaning.JUMP, waiting=marker_may_come)
-        if self._logged_no_restart(step):
+        if self._hooks_saw_no_restart(step):
             return Move(step, Meaning.REWIND)
         if step.base in self.proven_points:
             return Move(step, Meaning.JUMP, "It jumped to this point before.", waiting=marker_may_come)
-        waiting = marker_may_come or (answer == NONE and not self.analysis.settled)
-        if step.turns_lost >= self.analysis.limits.jump_turns:
+        waiting = marker_may_come or (not is_answered and not self.inputs.settled)
+        if step.turns_lost >= self.jump_turns:
             return Move(step, Meaning.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
         return Move(step, Meaning.REWIND, certain=False, waiting=waiting)
 
-    def _stub(self, step: Step) -> list[int]:
-        return list(self.tree.path(step.row, step.parent))
-
-    def _next_spoken(self, row: int) -> int:
-        kinds = self.index.kind
-        if kinds[row] == Kind.REPLY:
-            return row
-        return next((at for at in range(row + 1, len(kinds)) if kinds[at] <= Kind.LAST_SPOKEN), NONE)
-
-    def _begins_anew(self, step: Step) -> bool:
-        """A new conversation in the same file, or an old client writing the same one out again."""
-        index = self.index
-        if (
-            step.parent != NONE
-            and index.flags[step.parent] & Flag.CAVEAT
-            and client_for(index.version_at(step.row)).reuses_caveat
-        ):
-            return True
-        backdated = index.time[step.row] < index.time[step.previous]
-        replies = [place for place in index.request[step.row : step.row + 50] if place != NONE]
-        if (
-            replies
-            and index.requests[replies[0]].row < step.first
-            and (backdated or index.kind[step.row] == Kind.REPLY)
-        ):
-            return True
-        if backdated and not replies and step.parent == NONE:
-            return True  # the first reply will tell
-        signs = (self.fresh_starts, self.new_sessions)
-        return step.base == NONE and any(any_between(rows, step.previous, step.row) for rows in signs)
-
-    def _overlaps(self, step: Step) -> bool:
-        """Whether the step shows a second process that was already running when the tip was written."""
-        index, base = self.index, step.base
-        if base == NONE:
-            return False
-        if index.flags[step.first] & Flag.RESUMED:
-            return index.time[base] < index.time[step.first] < index.time[step.previous] < index.time[step.row]
-        in_mid_turn = (
-            index.kind[base] != Kind.REPLY
-            or index.flags[base] & Flag.CALLS
-            or index.request[base] == index.request[step.first]
-        )
-        return bool(
-            index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
-            and in_mid_turn
-            and not index.flags[step.first] & Flag.FAILED  # as a resume closes a parked call
-            and self.tree.opener[base] != self.tree.opener[step.previous]
-            and not self.tree.leads_to(base, step.previous)
-            and abs(index.time[step.first] - index.time[base]) < _OVERLAP_SECONDS
-        )
-
     def _within_a_turn(self, step: Step) -> Move | None:
         """Only the end of the last turn was left. That is harmless unless it was a finished reply."""
-        flags = self.index.flags
-        left = self.tree.reply[step.previous]
-        stub = self._stub(step)
-        finished = left == step.previous and flags[left] & Flag.TEXT and not flags[left] & Flag.CALLS
-        if not finished or self.index.kind[step.row] == Kind.REPLY or any(flags[row] & Flag.INTERRUPT for row in stub):
+        index = self.index
+        left_a_finished_reply = self.tree.reply[step.previous] == step.previous and index.is_closing_reply(
+            step.previous
+        )
+        if not left_a_finished_reply or step.parent == NONE or self.tree.leads_to(step.previous, step.row):
             return None
-        if step.parent == NONE or self.tree.leads_to(left, step.row):
+        new_flags = [index.flags[row] for row in self._new_entries(step)]
+        is_a_retry = index.kind[step.row] == Kind.REPLY
+        if is_a_retry or any(flags & Flag.INTERRUPT for flags in new_flags):
             return None
-        bypassed = any(flags[row] & Flag.BYPASS for row in stub)
-        return Move(step, Meaning.STRANDED) if bypassed else Move(step, Meaning.REWIND, certain=False)
+        if any(flags & Flag.BYPASS for flags in new_flags):
+            return Move(step, Meaning.STRANDED)
+        return Move(step, Meaning.REWIND, certain=False)
+
+    def _begins_anew(self, step: Step) -> bool:
+        """A new conversation in the same file."""
+        return step.base == NONE and any_between(self.new_conversations, step.previous, step.row)
+
+    def _replays_history(self, step: Step) -> bool:
+        """An old client using an earlier entry again, or writing the whole conversation out again."""
+        index = self.index
+        if step.parent != NONE and index.flags[step.parent] & Flag.CAVEAT and self._writer(step).reuses_caveat:
+            return True
+        is_backdated = index.time[step.row] < index.time[step.previous]
+        following = index.request[step.row : step.row + _ROWS_TO_THE_FIRST_REPLY]
+        first_request = next((position for position in following if position != NONE), NONE)
+        if first_request == NONE:
+            return is_backdated and step.parent == NONE  # the first reply will tell
+        was_written_before = index.requests[first_request].row < step.first
+        return was_written_before and (is_backdated or index.kind[step.row] == Kind.REPLY)
+
+    def _shows_a_second_process(self, step: Step) -> bool:
+        """Whether the step was written by a process that was already running when the old tip was written."""
+        if step.base == NONE:
+            return False
+        if self.index.flags[step.first] & Flag.RESUMED:
+            time = self.index.time
+            return time[step.base] < time[step.first] < time[step.previous] < time[step.row]
+        return self._carries_on_another_turn(step) and self._same_sitting(step.first, step.base)
+
+    def _carries_on_another_turn(self, step: Step) -> bool:
+        """Whether the model is still at work in a turn on another branch than the old tip's."""
+        index = self.index
+        tree = self.tree
+        is_the_models_work = index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
+        closes_a_parked_call = index.flags[step.first] & Flag.FAILED  # as a resume does
+        if not is_the_models_work or closes_a_parked_call:
+            return False
+        turn_was_unfinished = (
+            index.kind[step.base] != Kind.REPLY
+            or bool(index.flags[step.base] & Flag.CALLS)
+            or index.same_reply(step.base, step.first)
+        )
+        is_another_turn = tree.opener[step.base] != tree.opener[step.previous]
+        return turn_was_unfinished and is_another_turn and not tree.leads_to(step.base, step.previous)
 
     def _undo_jumps(self, step: Step) -> bool:
         """If the step regains every turn that a jump lost, close that jump and those that came after it."""
-        jumps, tree = self.open_jumps, self.tree
-        ends = sorted({*range(len(jumps))[:_JUMPS_WATCHED], *range(len(jumps))[-_JUMPS_WATCHED:]})
-        for at in ends if step.turns_regained else ():
-            lost = jumps[at].step
-            if not tree.turns_after(tree.fork(lost.previous, step.row), lost.previous):
-                for jump in jumps[at:]:
+        if not step.turns_regained:
+            return False
+        jumps = self.open_jumps
+        positions = range(len(jumps))
+        for position in sorted({*positions[:_JUMPS_WATCHED], *positions[-_JUMPS_WATCHED:]}):
+            lost_tip = jumps[position].step.previous
+            still_missing = self.tree.turns_after(self.tree.fork(lost_tip, step.row), lost_tip)
+            if not still_missing:
+                for jump in jumps[position:]:
                     jump.undone = True
-                del jumps[at:]
+                del jumps[position:]
                 return True
         return False
 
-    def _last_start(self, step: Step) -> int:
-        return bisect_right(self.start_rows, step.first) - 1
+    def _hooks_saw_a_bad_resume(self, step: Step) -> str:
+        recorded = self.restarts.start_before(step.first)
+        if recorded is None:
+            return ""
+        row, start = recorded
+        if row > step.previous and start.turns_missing:
+            return "The resume that came before it had not loaded them."
+        return ""
 
-    def _logged_bad_resume(self, step: Step) -> str | None:
-        at = self._last_start(step)
-        if at < 0 or self.start_rows[at] <= step.previous or not self.analysis.starts[at].turns_missing:
-            return None
-        return "The resume that came before it had not loaded them."
-
-    def _logged_no_restart(self, step: Step) -> bool:
+    def _hooks_saw_no_restart(self, step: Step) -> bool:
         """Whether the hooks saw one process hold the whole conversation from before the step until after it."""
-        at = self._last_start(step)
-        if at < 0 or (start := self.analysis.starts[at]).others:
+        recorded = self.restarts.start_before(step.first)
+        if recorded is None:
             return False
-        if self.start_rows[at] <= step.previous:
-            return not any_between(self.restarts, step.previous, step.row)
+        row, start = recorded
+        if start.others:
+            return False
+        if row <= step.previous:
+            return not self._restarted(step)
         return start.checked and not start.turns_missing
+
+    def _restarted(self, step: Step) -> bool:
+        return any_between(self.restart_signs, step.previous, step.row)
+
+    def _same_sitting(self, one: int, other: int) -> bool:
+        return abs(self.index.time[one] - self.index.time[other]) < _SAME_SITTING
+
+    def _writer(self, step: Step) -> Client:
+        return client_for(self.index.version_at(step.row))
+
+    def _new_entries(self, step: Step) -> list[int]:
+        return list(self.tree.path(step.row, step.parent))
+
+    def _next_spoken(self, row: int) -> int:
+        """The row itself if it is a reply, else the next spoken one in the file, or NONE."""
+        kinds = self.index.kind
+        if kinds[row] == Kind.REPLY:
+            return row
+        return next((later for later in range(row + 1, len(kinds)) if kinds[later] <= Kind.LAST_SPOKEN), NONE)

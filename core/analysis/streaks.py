@@ -30,7 +30,7 @@ class Streak(NamedTuple):
 
     def goes_on(self, analysis: Analysis) -> bool:
         last = self.misses[-1]
-        if last.place >= len(analysis.requests) - 2:
+        if last.position >= len(analysis.requests) - 2:
             return True
         opener = analysis.tree.opener
         return self.running < len(self.misses) and opener[last.request.row] == opener[analysis.requests[-1].row]
@@ -50,15 +50,15 @@ def find_streaks(analysis: Analysis) -> list[Streak]:
     previous: Miss | None = None
     running = 0
     for miss in analysis.misses:
-        follows = previous is not None and _follows(analysis, previous, miss)
-        if not miss.expected:
-            running = running + 1 if previous and not previous.expected and previous.place + 1 == miss.place else 1
-            if previous and follows and not previous.expected:
-                streak = streaks.pop()
-            else:
-                streak = Streak([], 0, previous.idle if previous and follows else 0)
-            streak.misses.append(miss)
-            streaks.append(streak._replace(running=max(streak.running, running)))
+        if miss.expected:
+            running = 0
+        else:
+            running = running + 1 if previous and previous.position + 1 == miss.position else 1
+            follows = previous if previous and _follows(analysis, previous, miss) else None
+            if follows is None or follows.expected:
+                streaks.append(Streak([], 0, idle_before=follows.idle if follows else 0))
+            streaks[-1].misses.append(miss)
+            streaks[-1] = streaks[-1]._replace(running=max(streaks[-1].running, running))
         previous = miss
     return streaks
 
@@ -66,8 +66,8 @@ def find_streaks(analysis: Analysis) -> list[Streak]:
 def _follows(analysis: Analysis, earlier: Miss, later: Miss) -> bool:
     """On the very next request, or at the start of the next turn. Soon after an idle hour, one turn may be spared."""
     turns, requests = analysis.tree.turns, analysis.requests
-    if later.place == earlier.place + 1:
+    if later.position == earlier.position + 1:
         return True
-    starts_turn = turns[later.request.row] != turns[requests[later.place - 1].row]
+    starts_turn = turns[later.request.row] != turns[requests[later.position - 1].row]
     allowed = 2 if earlier.idle >= analysis.limits.idle_minutes * 60 else 1
     return starts_turn and 0 < turns[later.request.row] - turns[earlier.request.row] <= allowed

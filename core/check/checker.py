@@ -1,102 +1,134 @@
-"""One session under watch: its file and its subagents' files, judged together."""
+"""Checks one session: its own file and its subagents' files, judged together."""
 
 import time
 from collections.abc import Generator
-from contextlib import suppress
+from math import inf
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ..analysis.analysis import Analysis
-from ..client import folders
+from ..analysis.inputs import Inputs
+from ..errors import TipwatchError, cause_of
 from ..reader.columns import NONE
-from ..reader.source import Unreadable
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
-from ..store.journal import Acknowledged, JournalEvent
+from ..store.debug_log import log_failure
+from . import acknowledgements
 from .environment import Environment
 from .follower import Follower
 from .health import Health
-
-QUIET = 2.0  # seconds without a write, after which later lines are no longer waited for
+from .outlook import FAILED, Outlook, outlook_of
+from .subagents import Subagents
+from .targets import target_for
 
 
 class SessionChecker:
     def __init__(self, path: Path, environment: Environment) -> None:
-        self.path, self.environment = path, environment
-        self.main = Follower(path, saving=environment.saving)
-        self._subagents: dict[Path, Follower] = {}
-        self._subagent_findings: dict[Path, tuple[object, list[Finding]]] = {}
-        self._confirmed: set[tuple[str, str]] = set()
+        self.path = path
+        self._environment = environment
+        self._follower = Follower(path, saving=environment.saving)
+        self._subagents = Subagents(path, saving=environment.saving)
+        self._shown: set[tuple[str, str]] = set()  # the keys of the last findings
+        self._was_unsafe = False
+        self._inputs: Inputs | None = None  # of the last judgement
+        self._journal_size = 0
+        self.due = inf  # when time alone may change the judgement, by the monotonic clock
 
     @property
     def is_behind(self) -> bool:
-        followers = self._subagents
-        return self.main.is_behind or any(
-            path not in followers or followers[path].is_behind for path in folders.subagents_of(self.path)
+        return self._follower.is_behind or self._subagents.is_behind
+
+    @property
+    def bytes_to_read(self) -> int:
+        return self._follower.unread
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._environment.processes_on(self._follower.session))
+
+    @property
+    def has_new_inputs(self) -> bool:
+        """Whether the processes, the next client or the journal have changed since the last judgement."""
+        if self._inputs is None:
+            return False
+        environment = self._environment
+        session = self._follower.session
+        return (
+            environment.processes_on(session) != self._inputs.processes
+            or environment.journal(session.id).size() != self._journal_size
+            or environment.next_client(session) != self._inputs.next_client
         )
 
     def catch_up(self) -> Generator[float]:
-        yield from self.main.catch_up()
-        known = self._subagents
-        self._subagents = {
-            path: known.get(path) or Follower(path, saving=self.main.saving) for path in folders.subagents_of(self.path)
-        }
-        for follower in self._subagents.values():
-            if follower.is_behind:
-                with suppress(Unreadable):
-                    yield from (1.0 for _ in follower.catch_up())
-                    follower.save()
+        """Read what is new, pausing after each batch with the share of the session's own file that is done."""
+        yield from self._follower.catch_up()
+        for _ in self._subagents.catch_up():
+            yield 1.0
 
-    def judge(self, *, settled: bool) -> tuple[Health, Analysis]:
-        if settled:
-            self.main.save()
-            self.main.settle()
-        session = self.main.session
-        events = self.environment.journal(session.id).read()
-        analysis = self._case(self.main, events, settled)
-        # What was found in a settled file stays on show while the file is being written again.
-        findings = [found for found in run_rules(analysis) if not found.provisional or found.key in self._confirmed]
-        self._confirmed = {finding.key for finding in findings}
-        for follower in self._subagents.values():
-            findings += self._findings_inside(follower, events)
-        tip, index = analysis.tree.tip, analysis.index
-        return Health(
-            self.path,
-            session.id,
-            session.label,
-            tuple(findings),
-            index.lines,
-            index.line[tip] if tip != NONE else None,
-            index.uuid(tip) if tip != NONE else None,
-            analysis.tokens,
-            analysis.window,
-            analysis.processes,
-            analysis.modified,
-            session.landmark(),
-        ), analysis
-
-    def _case(self, follower: Follower, events: list[JournalEvent], settled: bool) -> Analysis:
+    def judge(self, *, settled: bool | None = None) -> tuple[Health, Analysis]:
+        """Each file counts as settled once it has been quiet for a while, unless `settled` says so for all."""
+        follower = self._follower
+        is_settled = follower.settle_if(settled)
         session = follower.session
-        return Analysis(
-            session,
-            self.environment.settings,
-            now=time.time(),
-            modified=follower.checkpoint.stamp.modified,
-            settled=settled,
-            processes=self.environment.processes_on(session.id),
-            events=events,
-        )
+        journal = self._environment.journal(session.id)
+        self._journal_size = journal.size()
+        inputs = self._inputs = self._environment.inputs_for(session, modified=follower.modified, settled=is_settled)
+        analysis = Analysis(session, inputs)
 
-    def _findings_inside(self, subagent: Follower, events: list[JournalEvent]) -> list[Finding]:
-        """A subagent's faults. Its notices stay with its own file."""
-        state = (subagent.checkpoint, len(events))
-        if self._subagent_findings.get(subagent.path, (None,))[0] != state:
-            own: list[JournalEvent] = [event for event in events if isinstance(event, Acknowledged)]
-            found = (f for f in run_rules(self._case(subagent, own, True)) if f.level != "notice")
-            marked = [replace(f, subagent=str(subagent.path), template=f"In a subagent: {f.template}") for f in found]
-            self._subagent_findings[subagent.path] = state, marked
-        return self._subagent_findings[subagent.path][1]
+        found, failures = run_rules(analysis)
+        # What was found in a settled file stays on show while the file is being written again.
+        shown = [finding for finding in found if not finding.provisional or finding.key in self._shown]
+        self._shown = {finding.key for finding in shown}
+        held_back = [finding for finding in found if finding.key not in self._shown]
+        awaiting_lines = any(finding.needs_attention for finding in held_back)
+        if is_settled and not failures and not session.is_subagent:
+            acknowledgements.migrate(journal, shown, inputs.events)
+        findings_inside, failures_inside = self._subagents.judge(inputs, settled=settled)
+        findings = acknowledgements.with_acknowledgements(shown + findings_inside, inputs.events)
+        failures += failures_inside
+
+        outlook = self._outlook(analysis, findings, failures, awaiting_lines)
+        self._was_unsafe = outlook.state == "unsafe"
+        self._set_due(inputs)
+        tip = analysis.tree.tip
+        health = Health(
+            path=self.path,
+            session_id=session.id,
+            label=session.label,
+            target=target_for(self.path, self._environment),
+            findings=tuple(findings),
+            outlook=outlook,
+            best_tip=_best_tip(analysis, findings),
+            lines=session.index.lines,
+            tip_line=session.index.line[tip] if tip != NONE else None,
+            tip_uuid=session.index.uuid(tip) if tip != NONE else None,
+            tokens=analysis.tokens,
+            window=analysis.window,
+            processes=len(inputs.processes),
+            modified=inputs.modified,
+            landmark=session.landmark(),
+            awaiting_lines=awaiting_lines,
+            failures=tuple(failures),
+        )
+        return health, analysis
+
+    def _outlook(self, analysis: Analysis, findings: list[Finding], failures: list[str], awaiting: bool) -> Outlook:
+        try:
+            fully_checked = not failures and not awaiting
+            return outlook_of(analysis.next_resume, findings, fully_checked=fully_checked, was_unsafe=self._was_unsafe)
+        except Exception as error:
+            failures.append(log_failure("the next resume", error))
+            return FAILED
+
+    def _set_due(self, inputs: Inputs) -> None:
+        by_the_rules = time.monotonic() + (inputs.clock.next_change - time.time())
+        self.due = min(by_the_rules, self._follower.settles_at, self._subagents.settles_at)
+
+
+def _best_tip(analysis: Analysis, findings: list[Finding]) -> int:
+    """Of the branches that are lost or about to be, the one with the most finished turns; else the current one."""
+    lost = [found.repair_tip for found in findings if found.active and found.branch_is_lost and found.is_repairable]
+    tree = analysis.tree
+    return max(lost, key=lambda tip: (tree.turns[tip], tip != tree.tip), default=tree.tip)
 
 
 def examine(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:
@@ -104,6 +136,11 @@ def examine(path: Path, environment: Environment, *, settled: bool = False) -> t
     checker = SessionChecker(path, environment)
     for _ in checker.catch_up():
         pass
-    checker.main.save()
-    just_written = time.time() - checker.main.checkpoint.stamp.modified < QUIET
-    return checker.judge(settled=settled or not (just_written and environment.processes_on(checker.main.session.id)))
+    return checker.judge(settled=True if settled or not checker.is_open else None)
+
+
+def as_failure(path: Path, error: Exception) -> Health:
+    """The health of a session that could not be checked. One session's failure never ends the others' checks."""
+    if not isinstance(error, TipwatchError):
+        log_failure(f"the session {path.name}", error)
+    return Health.failed(path, cause_of(error))

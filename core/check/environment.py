@@ -1,83 +1,97 @@
 """What lies around the transcripts: the settings, the client's folders, its running processes and the journals."""
 
-from collections.abc import Iterable
+import os
+import time
+from functools import cached_property
 from pathlib import Path
 
-from ..client import folders, processes
-from ..errors import TipwatchError
+from ..analysis.inputs import Clock, Inputs
+from ..client import folders
+from ..client.processes import Process, running
 from ..model.label import peek
-from ..resume.clients import Client, client_for, parse_version
-from ..rules.rule import Finding
+from ..model.session import Session
+from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
-from ..store.journal import Acknowledged, Journal
+from ..store.journal import Journal
 from .settings_file import load_settings
 
-_RECENT_SESSIONS = 5
+_RECENT_SESSIONS = 5  # that are looked at for the newest client
 
 
 class Environment:
     def __init__(
-        self, settings: Settings | None = None, root: Path | None = None, journals: Path | None = None
+        self,
+        settings: Settings | None = None,
+        root: Path | None = None,
+        journals: Path | None = None,
+        *,
+        client: str | None = None,
     ) -> None:
+        """`client` is the version that the user says will resume next."""
         self.settings = settings or load_settings()
         self.roots = [root or folders.config_root(), *self.settings.folders]
         self.journals = journals or paths.journals()
         self.saving = root is None  # a made-up root is gone by the next run
-        self.processes = processes.running(self.roots)
+        self.processes = running(self.roots)
+        self._chosen_client = client
+        self._newest_version: str | None = None
 
-    @property
+    @cached_property
     def homes(self) -> list[Path]:
         """The folders that hold sessions. An extra one may be a config folder, or any folder of transcripts."""
-        root, *extra = self.roots
-        return [
-            folders.projects_in(root),
-            *(folders.projects_in(e) if folders.projects_in(e).is_dir() else e for e in extra),
-        ]
+        root, *extras = self.roots
+        homes = [folders.projects_in(root)]
+        for extra in extras:
+            projects = folders.projects_in(extra)
+            homes.append(projects if os.path.isdir(projects) else extra)  # noqa: PTH112 (never raises)
+        return homes
 
-    def look_again(self) -> bool:
-        """Whether the running processes have changed."""
-        before, self.processes = self.processes, processes.running(self.roots)
+    def is_at_home(self, path: Path) -> bool:
+        """What the config folder says applies only to the transcripts that lie in it."""
+        for form in (os.path.abspath, os.path.realpath):
+            if any(Path(form(path)).is_relative_to(form(home)) for home in self.homes):
+                return True
+        return False
+
+    def refresh_processes(self) -> bool:
+        """Whether anything about the running processes has changed."""
+        before = self.processes
+        self.processes = running(self.roots)
+        if {process.pid for process in before} != {process.pid for process in self.processes}:
+            self._newest_version = None  # an update shows when a process starts
         return before != self.processes
 
-    def processes_on(self, session_id: str) -> int:
-        return sum(process.session_id == session_id for process in self.processes)
+    def processes_on(self, session: Session) -> list[Process]:
+        found = [process for process in self.processes if process.session_id == session.id]
+        return found if found and self.is_at_home(session.path) else []
+
+    def next_client(self, session: Session) -> Client:
+        """The client that will resume a session next: the newest that the user has run, else the file's own."""
+        if self._chosen_client:
+            return client_for(self._chosen_client)
+        if not self.is_at_home(session.path):
+            return client_for(session.index.version)
+        return client_for(newest_of(self.newest_version(), session.index.version))
+
+    def newest_version(self) -> str:
+        """The newest client that the latest sessions and the running processes show, or ""."""
+        if self._newest_version is None:
+            recent = folders.newest_first(folders.sessions_under(self.homes, folders.ignore))[:_RECENT_SESSIONS]
+            written = (peek(Path(path)).version for path in recent)
+            self._newest_version = newest_of(*written, *(process.version for process in self.processes))
+        return self._newest_version
 
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
 
-    def acknowledge(self, session_id: str, findings: Iterable[Finding], *, undo: bool = False) -> None:
-        self.journal(session_id).add(*(Acknowledged(*finding.key, undo) for finding in findings))
-
-    def all_of(self, target: str | None) -> list[Path]:
-        """The sessions that a target names, newest first; with none, all of them."""
-        place = folders.locate(target, self.homes) if target is not None else None
-        if place and not place.is_dir():
-            return [place]
-        found = folders.newest_first(folders.sessions_under([place] if place else self.homes))
-        if not found and place:
-            raise TipwatchError(f"{place}: no sessions in this folder")
-        return [Path(path) for path in found]
-
-    def one_of(self, target: str | None) -> Path:
-        """The session that a target names, or its newest; with none, the newest of the current project."""
-        paths = self.all_of(target)
-        if target:
-            return next((path for path in paths if not folders.is_subagent(path)), paths[0])
-        if newest := folders.newest_of_project(map(str, paths), Path.cwd()):
-            return Path(newest)
-        raise TipwatchError(f"no session of {Path.cwd()} under {self.homes[0]}; name a transcript or a session id")
-
-    def newest_version(self) -> str:
-        """The newest client that the user has run, as far as the latest sessions show, or ""."""
-        recent = folders.newest_first(folders.sessions_under(self.homes))[:_RECENT_SESSIONS]
-        return newest_of(*(peek(Path(path)).version for path in recent), *(p.version for p in self.processes))
-
-
-def newest_of(*versions: str) -> str:
-    return max(versions, key=lambda text: parse_version(text) or (0, 0, 0), default="")
-
-
-def next_client(*versions: str) -> Client:
-    """The client that the next resume will run: the newest of those seen."""
-    return client_for(newest_of(*versions))
+    def inputs_for(self, session: Session, *, modified: float, settled: bool) -> Inputs:
+        return Inputs(
+            self.settings,
+            self.next_client(session),
+            Clock(time.time()),
+            modified,
+            settled,
+            self.processes_on(session),
+            self.journal(session.id).read(),
+        )

@@ -1,10 +1,12 @@
-"""Keeps one model level with one file."""
+"""Keeps one session's index up to date with its file."""
 
+import time
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
+from ..client.folders import OnError
 from ..errors import cause_of
 from ..model.session import Session
 from ..reader.batch import Batch
@@ -15,17 +17,23 @@ from ..reader.workers import batches
 from ..store import saved_index
 
 WORTH_SAVING = 2 << 20  # bytes read since the index was last saved
+QUIET = 2.0  # seconds without a write, after which later lines are no longer waited for
 
 
 class Follower:
     def __init__(self, path: Path, *, saving: bool = True) -> None:
-        self.path, self.saving = path, saving
+        self.path = path
+        self.saving = saving
+        self._quiet_at: float | None = None  # by the monotonic clock, as the file's may be another machine's
+        self._is_settled = True
         self._start_over()
 
     def _start_over(self) -> None:
-        self.session, self.checkpoint = Session(self.path), Checkpoint()
-        self._saved_to = self._size = 0
-        self._tainted = False  # the model holds something that the bookmark does not cover
+        self.session = Session(self.path)
+        self.checkpoint = Checkpoint()
+        self._saved_to = 0
+        self._size = 0
+        self._past_checkpoint = False  # the index holds something that the checkpoint does not cover
 
     @property
     def is_behind(self) -> bool:
@@ -35,39 +43,66 @@ class Follower:
             return True
 
     @property
+    def modified(self) -> float:
+        return self.checkpoint.stamp.modified
+
+    @property
     def unread(self) -> int:
         """The bytes that the reading in progress set out to read."""
         return self._size - self.checkpoint.offset
 
+    @property
+    def settles_at(self) -> float:
+        """When the file will have been quiet for long enough, if that is still waited for."""
+        return inf if self._is_settled or self._quiet_at is None else self._quiet_at
+
     def catch_up(self) -> Generator[float]:
         """Read what is new, pausing after each batch with the share that is done."""
+        self._is_settled = True  # so that a file that fails is not waited for
+        before = self.checkpoint.stamp
         try:
-            while True:
+            finished = False
+            while not finished:
                 with open_transcript(self.path) as file:
-                    if (yield from self._read(file)):
-                        return
+                    finished = yield from self._read(file)
         except OSError as error:
             raise Unreadable(self.path, cause_of(error)) from None
+        if self._quiet_at is None:
+            self._quiet_at = time.monotonic() + QUIET - max(0.0, time.time() - self.modified)
+            self.save()
+        elif self.checkpoint.stamp != before:
+            self._quiet_at = time.monotonic() + QUIET
+
+    def settle_if(self, settled: bool | None) -> bool:
+        """Settle the file if told to or, with None, if it has been quiet. Gives whether it was."""
+        if settled is None:
+            settled = self._quiet_at is not None and time.monotonic() >= self._quiet_at
+        self._is_settled = settled
+        if settled:
+            self.settle()
+        return settled
 
     def settle(self) -> None:
         """Take a last line that has no newline as it stands. If more comes, the file is read again."""
-        if self.checkpoint.offset < self._size and not self._tainted:
-            self._tainted = True
+        self.save()
+        offset = self.checkpoint.offset
+        if offset < self._size and not self._past_checkpoint:
+            self._past_checkpoint = True
             with open_transcript(self.path) as file:
-                self._add(scan(file, self.checkpoint.offset, self.checkpoint.offset + 1, unfinished=True))
+                self._add(scan(file, offset, offset + 1, unfinished=True))
 
     def save(self) -> None:
-        if self.saving and not self._tainted and self.checkpoint.offset - self._saved_to >= WORTH_SAVING:
+        if self.saving and not self._past_checkpoint and self.checkpoint.offset - self._saved_to >= WORTH_SAVING:
             saved_index.save(self.session, self.checkpoint)
             self._saved_to = self.checkpoint.offset
 
     def _read(self, file: BinaryIO) -> Generator[float, None, bool]:
         """False if the file was rewritten while it was being read."""
         stamp = Stamp.of(self.path.stat())
-        change = self.checkpoint.change(file, stamp)
-        if change is FileState.UNCHANGED:
+        state = self.checkpoint.change(file, stamp)
+        if state is FileState.UNCHANGED:
             return True
-        if change is FileState.REWRITTEN or self._tainted:
+        if state is FileState.REWRITTEN or self._past_checkpoint:
             self._start_over()
         if not self.checkpoint.offset and stamp.size >= WORTH_SAVING:
             self._restore(file, stamp)
@@ -75,23 +110,28 @@ class Follower:
         start = offset = self.checkpoint.offset
         if start == size and stamp == self.checkpoint.stamp:
             return True  # the saved index has it all
-        whole = Checkpoint.at(file, stamp, size)
-        self._tainted = True  # until the loop is through, as the caller may abandon it
+        at_the_end = Checkpoint.at(file, stamp, size)
+        self._past_checkpoint = True  # until the loop is through, as the caller may abandon it
         for batch in batches(file, start, size):
             self._add(batch)
             offset = batch.end or offset
             yield (offset - start) / (size - start)
-        if whole.change(file, Stamp.of(self.path.stat())) is FileState.REWRITTEN:
+        if at_the_end.change(file, Stamp.of(self.path.stat())) is FileState.REWRITTEN:
             self._start_over()
             return False
-        self.checkpoint, self._tainted = whole if offset == size else Checkpoint.at(file, stamp, offset), False
+        self.checkpoint = at_the_end if offset == size else Checkpoint.at(file, stamp, offset)
+        self._past_checkpoint = False
         return True
 
     def _restore(self, file: BinaryIO, stamp: Stamp) -> None:
         saved = saved_index.load(self.path) if self.saving else None
-        if saved and saved[1].change(file, stamp) is not FileState.REWRITTEN:
-            self.session, self.checkpoint = saved
-            self._saved_to = self.checkpoint.offset
+        if saved is None:
+            return
+        session, checkpoint = saved
+        if checkpoint.change(file, stamp) is not FileState.REWRITTEN:
+            self.session = session
+            self.checkpoint = checkpoint
+            self._saved_to = checkpoint.offset
 
     def _add(self, batch: Batch) -> None:
         self.session.add(batch)
@@ -101,17 +141,18 @@ class Follower:
 
 
 def read_whole(path: Path, *, saving: bool = True) -> Session:
-    """The model of a file as it stands, its last line included."""
+    """A file as it stands, its last line included."""
     follower = Follower(path, saving=saving)
     for _ in follower.catch_up():
         pass
-    follower.save()
     follower.settle()
     return follower.session
 
 
-def read_each(paths: Iterable[Path], *, saving: bool = True) -> Iterator[Session]:
-    """The models of those files that can be read, one at a time."""
+def read_each(paths: Iterable[Path], failed: OnError, *, saving: bool = True) -> Iterator[Session]:
+    """Those files that can be read, one at a time."""
     for path in paths:
-        with suppress(Unreadable):
+        try:
             yield read_whole(path, saving=saving)
+        except Unreadable as error:
+            failed(error)

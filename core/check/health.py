@@ -1,17 +1,19 @@
-"""The frozen result that the dashboard, the commands and the hooks all show."""
+"""The frozen result of checking one session, which the dashboard, the commands and the status line all show."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from ..model.label import Label
+from ..model.label import Label, label_for
 from ..model.session import Landmark
 from ..model.window import STANDARD, Window
 from ..reader.columns import NONE
 from ..rules.rule import RANK, Finding
+from .outlook import FAILED, Outlook
 
 Verdict = Literal["ok", "warning", "alarm", "unknown"]
+_SHORT_ID = 8
 
 
 class Incident(NamedTuple):
@@ -26,18 +28,27 @@ class Incident(NamedTuple):
 
     @property
     def times(self) -> int:
-        return sum(finding.rule == self.lead.rule for finding in self.findings)
+        rule = self.lead.rule
+        return sum(finding.rule == rule for finding in self.findings)
 
     @property
     def message(self) -> str:
         return self.lead.message + (f" It went back there {self.times} times." if self.times > 1 else "")
 
+    @property
+    def urgency(self) -> int:
+        lead = self.lead
+        return RANK[lead.level] if lead.active else 0
 
-class Health(Struct, frozen=True):
+
+class Health(Struct, frozen=True, kw_only=True):
     path: Path
     session_id: str
     label: Label
+    target: str = ""  # how a command names the session
     findings: tuple[Finding, ...] = ()
+    outlook: Outlook = Outlook()
+    best_tip: int = NONE  # the row that ends the branch to go on with: a lost one, or else the current one
     lines: int = 0
     tip_line: int | None = None
     tip_uuid: str | None = None
@@ -46,8 +57,16 @@ class Health(Struct, frozen=True):
     processes: int = 0
     modified: float = 0.0
     landmark: Landmark = (0, 0, 0)  # of the rows that the findings name
+    # Why the findings may not be all. With any of these, the verdict is never "ok".
     loading: float | None = None  # the share read so far
-    problem: str = ""  # why the file cannot be read
+    awaiting_lines: bool = False  # something looks wrong that lines still to come may explain
+    failures: tuple[str, ...] = ()  # each part that could not be checked, with its cause
+    problem: str = ""  # why the session could not be checked at all
+
+    @classmethod
+    def failed(cls, path: Path, cause: str, label: Label | None = None) -> "Health":
+        label = label or label_for(path, "", "")
+        return cls(path=path, session_id=label.session_id or path.stem, label=label, outlook=FAILED, problem=cause)
 
     @property
     def verdict(self) -> Verdict:
@@ -56,42 +75,70 @@ class Health(Struct, frozen=True):
             return "alarm"
         if "warning" in levels:
             return "warning"
-        return "unknown" if self.problem or self.loading is not None or self.tip_line is None else "ok"
+        return "unknown" if self._why_unknown else "ok"
 
     @property
     def needs_attention(self) -> bool:
         return self.verdict in ("warning", "alarm")
 
     @property
-    def incidents(self) -> list[Incident]:
-        """What needs attention first, worst first; then the rest, newest first."""
-        groups: dict[object, list[Finding]] = {}
-        for at, finding in enumerate(self.findings):
-            groups.setdefault(at if finding.incident == NONE else (finding.incident,), []).append(finding)
-        incidents = [Incident(tuple(group)) for group in reversed(groups.values())]
-        return sorted(incidents, key=lambda incident: -RANK[incident.lead.level] * incident.lead.needs_attention)
+    def is_fully_checked(self) -> bool:
+        return not (self.problem or self.failures or self.awaiting_lines) and self.loading is None
+
+    @property
+    def complaints(self) -> list[str]:
+        """A line for each thing that could not be checked."""
+        return [f"{self.path}: {cause}" for cause in (self.problem, *self.failures) if cause]
+
+    @property
+    def short_id(self) -> str:
+        """Enough of a session's id to name it as a target."""
+        return self.path.stem[:_SHORT_ID] if self.target == self.path.stem else self.path.name
 
     @property
     def headline(self) -> str:
         """The verdict in a few words."""
+        if self.needs_attention:
+            return self.incidents[0].lead.headline
+        return self._why_unknown or "Healthy"
+
+    @property
+    def _why_unknown(self) -> str:
         if self.problem:
-            return "CANNOT READ"
+            return "CANNOT CHECK"
         if self.loading is not None:
             return f"Loading {self.loading:.0%}"
-        if self.verdict in ("ok", "unknown"):
-            return "Healthy" if self.verdict == "ok" else "No conversation yet"
-        return self.incidents[0].lead.headline
+        if self.failures:
+            return "PARTLY CHECKED"
+        if self.awaiting_lines:
+            return "Checking"
+        return "No conversation yet" if self.tip_line is None else ""
 
     @property
-    def has_lost_branch(self) -> bool:
-        return any(finding.rule == "tip-jump" and finding.active for finding in self.findings)
-
-    @property
-    def is_at_risk(self) -> bool:
-        return any(finding.rule == "resume-risk" and finding.active for finding in self.findings)
+    def incidents(self) -> list[Incident]:
+        """What needs attention first, worst first; then the rest, newest first."""
+        groups: dict[tuple[str, int], list[Finding]] = {}
+        for position, finding in enumerate(self.findings):
+            key = ("alone", position) if finding.incident == NONE else ("following", finding.incident)
+            groups.setdefault(key, []).append(finding)
+        incidents = [Incident(tuple(group)) for group in reversed(groups.values())]
+        return sorted(incidents, key=lambda incident: -incident.urgency)
 
     @property
     def doubtful_step(self) -> Finding | None:
         """A recent step back that may not have been the user's doing."""
-        steps = (finding for finding in reversed(self.findings) if finding.rule == "rewind" and finding.active)
-        return next((step for step in steps if not step.evidence["deliberate"]), None)
+        return next((found for found in reversed(self.findings) if found.active and found.needs_confirming), None)
+
+    @property
+    def repairable_faults(self) -> list[Finding]:
+        """What a plain `repair` puts right."""
+        return [found for found in self.findings if found.needs_attention and found.repair_tip == self.best_tip != NONE]
+
+    def remedy_for(self, finding: Finding) -> str:
+        """What to do about a finding, with the very command that does it. Nothing for one that is over."""
+        if not finding.active and not finding.is_repairable:
+            return ""
+        command = f"tipwatch repair {self.target}"
+        if not finding.needs_attention or finding.repair_tip != self.best_tip:
+            command += f" --tip {finding.repair_line}"
+        return finding.remedy.replace("{repair}", command)

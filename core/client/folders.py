@@ -3,16 +3,20 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import TipwatchError
+from ..errors import TipwatchError, cause_of
 from ..reader.checkpoint import Stamp
+from ..reader.source import Unreadable
 
 SUFFIX = ".jsonl"
 _PROJECT_NAME_LIMIT = 200
 _DEEPEST = 6
+_SUBAGENT_PREFIX = "agent-"
+
+OnError = Callable[[Unreadable], object]
 
 
 def config_root() -> Path:
@@ -24,12 +28,13 @@ def projects_in(root: Path) -> Path:
 
 
 def is_subagent(path: Path) -> bool:
-    return path.name.startswith("agent-")
+    return path.name.startswith(_SUBAGENT_PREFIX)
 
 
-def subagents_of(session: Path) -> list[Path]:
-    folder = session.with_suffix("") / "subagents"
-    return sorted(Path(path) for path, _ in _walk(str(folder), _DEEPEST))
+def subagents_of(session: Path, failed: OnError) -> dict[str, Stamp]:
+    """The transcripts of a session's subagents. Other files lie among them, such as a workflow's journal."""
+    found = dict(_walk(str(session.with_suffix("") / "subagents"), _DEEPEST, failed))
+    return {path: found[path] for path in sorted(found) if path.rpartition(os.sep)[2].startswith(_SUBAGENT_PREFIX)}
 
 
 def session_of(path: Path) -> Path:
@@ -42,33 +47,60 @@ def companions_of(session: Path, session_id: str) -> list[Path]:
     """The folders that a session's entries refer to, each named after the session."""
     projects = session.absolute().parent.parent
     root = projects.parent if projects.name == "projects" else config_root()
-    named = (
-        [root / "file-history" / session_id, root / "tasks" / session_id] if re.fullmatch(r"[\w-]+", session_id) else []
-    )
-    return [session.with_suffix("") if session.suffix else session.with_name(session.name + ".d"), *named]
+    own = session.with_suffix("") if session.suffix else session.with_name(session.name + ".d")
+    if not is_plain_name(session_id):
+        return [own]
+    return [own, root / "file-history" / session_id, root / "tasks" / session_id]
 
 
-def sessions_under(places: Iterable[Path]) -> dict[str, Stamp]:
+def is_plain_name(name: str) -> bool:
+    """Whether a session id is safe in a path or a command."""
+    return re.fullmatch(r"[\w-]+", name) is not None
+
+
+def current_folder() -> Path | None:
+    """None if it has been deleted, as a worktree may be."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return None
+
+
+def calling_session_id() -> str:
+    """The id of the session whose shell runs this command, or ""."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def sessions_under(locations: Iterable[Path], failed: OnError) -> dict[str, Stamp]:
     """Each session in these folders, and each of these files. Paths are strings, as there may be thousands."""
     found: dict[str, Stamp] = {}
-    for place in places:
-        with suppress(OSError):
-            found.update(_walk(str(place), _DEEPEST) if place.is_dir() else [(str(place), Stamp.of(place.stat()))])
+    for location in locations:
+        if os.path.isfile(location):  # noqa: PTH113 (never raises)
+            with suppress(OSError):  # gone just now
+                found[str(location)] = Stamp.of(location.stat())
+        else:
+            found.update(_walk(str(location), _DEEPEST, failed))
     return found
+
+
+def ignore(error: Unreadable) -> None:
+    """For a caller that only looks something up, where another reports what cannot be read."""
 
 
 def newest_first(sessions: dict[str, Stamp]) -> list[str]:
     return sorted(sessions, key=lambda path: (-sessions[path].modified_ns, path))
 
 
-def newest_of_project(paths: Iterable[str], folder: Path) -> str | None:
+def newest_of_project(paths: Iterable[str], folder: Path | None) -> str | None:
     """The first of `paths` in the project that holds `folder`, or else in the nearest project above it."""
     first: dict[str, str] = {}
     for path in paths:
         *_, project, name = ("", *path.rsplit(os.sep, 2))
-        if not name.startswith("agent-"):
+        if not name.startswith(_SUBAGENT_PREFIX):
             first.setdefault(project[:_PROJECT_NAME_LIMIT], path)
-    names = [os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME"), *map(project_name, (folder, *folder.parents))]
+    names = [os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")]
+    if folder:
+        names += map(project_name, (folder, *folder.parents))
     return next((first[name] for name in names if name and name in first), None)
 
 
@@ -83,9 +115,9 @@ def locate(target: str, homes: list[Path]) -> Path:
     if not target:
         raise TipwatchError("an empty target names no session")
     path = Path(target).expanduser() if target.startswith("~/") else Path(target)
-    if os.path.lexists(path) or not re.fullmatch(r"[\w-]+", target):
+    if os.path.lexists(path) or not is_plain_name(target):
         return path
-    matches = [Path(found) for found in sessions_under(homes) if Path(found).name.startswith(target)]
+    matches = [Path(found) for found in sessions_under(homes, ignore) if Path(found).name.startswith(target)]
     matches = [match for match in matches if match.stem == target] or matches
     if not matches:
         raise TipwatchError(f"{target}: no such file, and no session with that id under {homes[0]}")
@@ -95,18 +127,35 @@ def locate(target: str, homes: list[Path]) -> Path:
     return matches[0]
 
 
-def _walk(folder: str, depth: int) -> Iterator[tuple[str, Stamp]]:
+def _walk(folder: str, depth: int, failed: OnError) -> Iterator[tuple[str, Stamp]]:
     try:
         with os.scandir(folder) as listing:
             children = list(listing)
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        failed(Unreadable(folder, cause_of(error)))
         return
     names = {child.name for child in children}
     for child in children:
-        with suppress(OSError):
-            if child.name.endswith(SUFFIX) and child.is_file():
-                if ".orphaned-" not in child.name and not (child.name == "history.jsonl" and "projects" in names):
-                    yield child.path, Stamp.of(child.stat())
-            # A folder named after a session holds its subagents and tool output.
-            elif depth and child.name + SUFFIX not in names and child.is_dir(follow_symlinks=depth == _DEEPEST):
-                yield from _walk(child.path, depth - 1)
+        # A folder named after a session holds its subagents and tool output.
+        may_hold_sessions = depth > 0 and child.name + SUFFIX not in names
+        try:
+            if _is_transcript_name(child.name, names) and child.is_file():
+                yield child.path, Stamp.of(child.stat())
+            elif may_hold_sessions and child.is_dir(follow_symlinks=depth == _DEEPEST):
+                yield from _walk(child.path, depth - 1, failed)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            failed(Unreadable(child.path, cause_of(error)))
+
+
+def _is_transcript_name(name: str, siblings: set[str]) -> bool:
+    is_prompt_history = name == "history.jsonl" and "projects" in siblings
+    return name.endswith(SUFFIX) and not is_set_aside(name) and not is_prompt_history
+
+
+def is_set_aside(name: str) -> bool:
+    """Whether a file is a copy that the client has put out of use."""
+    return ".orphaned-" in name

@@ -37,6 +37,10 @@ class HookEvent(NamedTuple):
     window: int
     tool: ToolUse
 
+    @property
+    def transcript_size(self) -> int:
+        return self.transcript.stat().st_size if self.transcript.exists() else 0
+
 
 def read_event(data: bytes) -> HookEvent:
     try:
@@ -94,28 +98,36 @@ def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: str | None,
     if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in LISTENED_FOR):
         raise ValueError('its "hooks" are not a table of lists')
     hooks = dict(before)
-    for event, (matcher, seconds) in LISTENED_FOR.items():
-        groups = before.get(event, [])
-        ours = ({"matcher": matcher} if matcher else {}) | {
-            "hooks": [{"type": "command", "command": hook, "timeout": seconds}]
-        }
-        others = [kept for group in groups if (kept := _without_ours(group, is_ours)) is not None]
-        if hook and not (ours in groups and len(others) == len(groups) - 1):
-            hooks[event] = [*others, ours]
-        elif not hook and others != groups:
-            hooks[event] = others
-            if not others:
-                del hooks[event]
-    if hooks != before:
+    for event in LISTENED_FOR:
+        groups = _with_our_group(before.get(event, []), _our_group(event, hook) if hook else None, is_ours)
+        if groups:
+            hooks[event] = groups
+        elif before.get(event):
+            del hooks[event]
+    if hooks:
         changed["hooks"] = hooks
-        if not hooks:
-            del changed["hooks"]
-    if "statusLine" not in settings or is_ours(text_in(settings["statusLine"], "command")):
+    elif before:
+        del changed["hooks"]
+    if "statusLine" not in settings or is_ours(status_command(settings)):
         if status_line:
             changed["statusLine"] = dict_in(settings, "statusLine") | {"type": "command", "command": status_line}
         else:
             changed.pop("statusLine", None)
     return changed
+
+
+def _our_group(event: str, command: str) -> Json:
+    matcher, seconds = LISTENED_FOR[event]
+    handlers: Json = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+    return {"matcher": matcher} | handlers if matcher else handlers
+
+
+def _with_our_group(groups: list[Any], ours: Json | None, is_ours: Callable[[str], bool]) -> list[Any]:
+    others = [kept for group in groups if (kept := _without_ours(group, is_ours)) is not None]
+    if ours is None:
+        return others
+    already_there = ours in groups and len(others) == len(groups) - 1
+    return groups if already_there else [*others, ours]
 
 
 def status_command(settings: Json) -> str:

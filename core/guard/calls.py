@@ -4,6 +4,9 @@ import time
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..analysis.inputs import Clock, Inputs
+from ..analysis.repeats import Repeats
+from ..analysis.stale_reads import staleness
 from ..check.environment import Environment
 from ..check.follower import read_whole
 from ..client import hook_protocol
@@ -11,8 +14,8 @@ from ..client.hook_protocol import HookEvent
 from ..model.index import between
 from ..model.mcp_reads import McpReads
 from ..reader.columns import NONE
-from ..rules.repeated_work import Breaks
-from ..rules.stale_write import staleness
+from ..redact.text import excerpt
+from ..resume.clients import client_for
 from ..transcript.entry import Call, Effect
 from ..transcript.tools import describe
 
@@ -20,42 +23,38 @@ _TRANSCRIPT_LAG = 1.0  # seconds by which the file may trail the client
 
 
 def before_call(event: HookEvent) -> bytes:
-    environment, call = Environment(), describe(*event.tool)
-    objection, is_current = _object(event, call, environment)
+    environment = Environment()
+    call = describe(*event.tool)
+    objection, is_current = _objection(event, call, environment)
     if objection and not is_current:  # a fresh read or a new prompt may be on its way to the disk
         time.sleep(_TRANSCRIPT_LAG)
-        objection, _ = _object(event, call, environment)
+        objection, _ = _objection(event, call, environment)
     return objection
 
 
-def _object(event: HookEvent, call: Call, environment: Environment) -> tuple[bytes, bool]:
+def _objection(event: HookEvent, call: Call, environment: Environment) -> tuple[bytes, bool]:
     """The answer, and whether the transcript had caught up with the call."""
     session = read_whole(event.transcript)
-    analysis = Analysis(
-        session, environment.settings, now=time.time(), events=environment.journal(event.session_id).read()
-    )
-    place = session.index.open_calls.get(call.id, len(session.index.calls))
-    if analysis.tree.tip == NONE:
+    if session.tree.tip == NONE:
         return b"", True
-    return _stale_write(event, analysis, call) or _repeat(
-        event, analysis, call, place
-    ), call.id in session.index.open_calls
-
-
-def _is_on(analysis: Analysis, rule: str) -> bool:
-    return analysis.settings.rules.get(rule) not in ("off", "notice")
+    # Nothing here is about the next resume, so the search for the newest client is spared.
+    events = environment.journal(event.session_id).read()
+    inputs = Inputs(environment.settings, client_for(session.index.version), Clock(time.time()), events=events)
+    analysis = Analysis(session, inputs)
+    objection = _stale_write(event, analysis, call) or _repeat(analysis, call)
+    return objection, call.id in session.index.open_calls
 
 
 def _stale_write(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
-    if call.effect != Effect.OVERWRITE or not _is_on(analysis, "stale-write"):
+    if call.effect != Effect.OVERWRITE or not analysis.settings.interrupts_for("stale-write"):
         return b""
     reads = McpReads()
     for earlier in analysis.index.calls:
         reads.note(earlier)
     read = reads.basis_of(call)
-    if not read or not (age := staleness(analysis, read, len(analysis.index), analysis.now)):
+    if not read or not (age := staleness(analysis, read, len(analysis.index), time.time())):
         return b""
-    facts = f'tipwatch: this replaces all of "{words.one_line(event.tool.target, 80)}", last seen {age}.'
+    facts = f'tipwatch: this replaces all of "{excerpt(event.tool.target, 80)}", last seen {age}.'
     # If it has tried and could not read it, it is for the user to say.
     if analysis.settings.on_stale_write == "reread" and not _tried_since(analysis, read):
         return hook_protocol.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")
@@ -67,13 +66,14 @@ def _tried_since(analysis: Analysis, read: Call) -> bool:
     return any(call.effect == Effect.FETCH and call.target == read.target for call in later)
 
 
-def _repeat(event: HookEvent, analysis: Analysis, call: Call, place: int) -> bytes:
-    earlier = (
-        Breaks(analysis).done_before(call, place, analysis.tree.tip) if _is_on(analysis, "repeated-work") else None
-    )
-    if not earlier:
+def _repeat(analysis: Analysis, call: Call) -> bytes:
+    if not analysis.settings.interrupts_for("repeated-work"):
         return b""
-    age = words.span(max(0.0, analysis.now - analysis.index.time[earlier.row]))
-    return hook_protocol.stop_tool(
-        "ask", f"tipwatch: the same call succeeded {age} ago, before the last compaction or resume."
-    )
+    index = analysis.index
+    position = index.open_calls.get(call.id, len(index.calls))
+    original = Repeats(analysis).original_of(call, position, analysis.tree.tip)
+    if original is None:
+        return b""
+    age = words.span(max(0.0, time.time() - index.time[original.row]))
+    reason = f"tipwatch: the same call succeeded {age} ago, before the last compaction or resume."
+    return hook_protocol.stop_tool("ask", reason)

@@ -25,17 +25,17 @@ def other_branches(session: Session, tip: int) -> list[Branch]:
     return [b for b in largest if not any(b is not other and tree.leads_to(b.tip, other.tip) for other in largest)]
 
 
-def find_row(session: Session, place: str) -> int:
+def find_row(session: Session, reference: str) -> int:
     """The row of a line number, a uuid or the start of one."""
-    index, place = session.index, place.strip()
-    if (digits := place.replace(",", "")).isdecimal() and len(digits) < 20 and 0 < int(digits) <= index.lines:
+    index, reference = session.index, reference.strip()
+    if (digits := reference.replace(",", "")).isdecimal() and len(digits) < 20 and 0 < int(digits) <= index.lines:
         return max(index.row_at(int(digits)), 0)
-    if len(place) >= 6:
-        wanted, at = place.encode(errors="replace"), -1
+    if len(reference) >= 6:
+        wanted, at = reference.encode(errors="replace"), -1
         while (at := index.uuid_text.find(wanted, at + 1)) >= 0:
-            if index.uuid(row := bisect_right(index.uuid_end, at)).startswith(place):
+            if index.uuid(row := bisect_right(index.uuid_end, at)).startswith(reference):
                 return row
-    raise TipwatchError(f"{place}: not a line from 1 to {index.lines:,}, nor the uuid of an entry")
+    raise TipwatchError(f"{reference}: not a line from 1 to {index.lines:,}, nor the uuid of an entry")
 
 
 def linked_row_near(session: Session, row: int) -> int:

@@ -29,7 +29,10 @@ from ..transcript.entry import (
 from .lookup import Lookup
 
 MISSING = -2  # a parent that is named, but is not in the file
-_NOTABLE = Flag.RESUMED | Flag.EXITED | Flag.FRESH | Flag.TRIMMED | Flag.PLAN_MODE | Flag.FALLBACK | Flag.INTERRUPT
+# The flags whose rows can be listed. They are rare, and rules look for them.
+_INDEXED_FLAGS = (
+    Flag.RESUMED | Flag.EXITED | Flag.FRESH | Flag.TRIMMED | Flag.PLAN_MODE | Flag.FALLBACK | Flag.INTERRUPT
+)
 Rowed = TypeVar("Rowed", Call, Request)
 
 
@@ -44,7 +47,7 @@ class Index(Struct, dict=True):
     time: Floats = column("d")
     key: Ints = column("Q")
     parent: Ints = column("i")  # a row, NONE or MISSING
-    request: Ints = column("i")  # a place in `requests`, or NONE
+    request: Ints = column("i")  # a position in `requests`, or NONE
     uuid_end: Ints = column("Q")
     uuid_text: bytearray = bytearray()
     # In order of their rows.
@@ -55,8 +58,9 @@ class Index(Struct, dict=True):
     result_call: Ints = column("Q")
     # Rare things, by row.
     repeats: dict[int, int] = {}  # a uuid written again, and the row that had it first
-    notable: list[int] = []  # rows with a flag that rules look for
-    versions: dict[int, str] = {}  # where the value changes, as for the next two
+    flagged: list[int] = []  # rows with one of the indexed flags
+    versions: dict[int, str] = {}  # where the value changes, as for sessions and setups
+    version_rows: list[int] = []
     sessions: dict[int, str] = {}
     setups: dict[int, dict[str, str]] = {}
     bookmarks: dict[int, Bookmark] = {}
@@ -82,20 +86,43 @@ class Index(Struct, dict=True):
     def __len__(self) -> int:
         return len(self.kind)
 
+    @property
+    def end(self) -> int:
+        """The offset after the last record."""
+        return self.offset[-1] + self.size[-1] if self.kind else 0
+
     def uuid(self, row: int) -> str:
         return self.uuid_text[self.uuid_end[row - 1] if row else 0 : self.uuid_end[row]].decode()
 
     def row_of(self, key: int) -> int:
         """The first row with this uuid's key."""
-        return self._rows.places([key]).get(key, NONE) if key else NONE
+        return self._rows.find(key) if key else NONE
 
     def row_at(self, line: int) -> int:
         """The last row on or before a line."""
         return bisect_right(self.line, line) - 1
 
+    def row_after(self, offset: int) -> int:
+        """The first row that begins at or after a byte offset. It may not have been written yet."""
+        return bisect_left(self.offset, offset)
+
+    def rows_flagged(self, flags: int) -> list[int]:
+        """The rows that have any of these flags."""
+        if flags & ~_INDEXED_FLAGS:
+            raise ValueError("add the flag to _INDEXED_FLAGS to list its rows")
+        return [row for row in self.flagged if self.flags[row] & flags]
+
+    def is_closing_reply(self, row: int) -> bool:
+        """Whether a reply says something and calls no tool, as the one that finishes a turn does."""
+        return self.flags[row] & (Flag.TEXT | Flag.CALLS) == Flag.TEXT
+
+    def same_reply(self, one: int, other: int) -> bool:
+        """Whether two rows are blocks of one reply."""
+        return self.request[one] == self.request[other] != NONE
+
     def version_at(self, row: int) -> str:
-        at = bisect_right(self._version_rows, row)
-        return self.versions[self._version_rows[at - 1]] if at else ""
+        at = bisect_right(self.version_rows, row)
+        return self.versions[self.version_rows[at - 1]] if at else ""
 
     def results(self, first: int, last: int) -> Iterator[tuple[int, int]]:
         """The row, and the call's id, of each tool result on the rows from `first` to `last`."""
@@ -110,15 +137,14 @@ class Index(Struct, dict=True):
     def _requests(self) -> Lookup:
         return Lookup(self.request_id)
 
-    @cached_property
-    def _version_rows(self) -> list[int]:
-        return list(self.versions)
-
     def extend(self, batch: Batch) -> None:
         first = len(self)
         self._link(batch, first)
-        for name in ("kind", "flags", "offset", "size", "time"):
-            getattr(self, name).extend(getattr(batch, name))
+        self.kind.extend(batch.kind)
+        self.flags.extend(batch.flags)
+        self.offset.extend(batch.offset)
+        self.size.extend(batch.size)
+        self.time.extend(batch.time)
         self.line.extend(map(self.lines.__add__, batch.line))
         self.uuid_end.extend(map(len(self.uuid_text).__add__, batch.uuid_end))
         self.uuid_text += batch.uuid_text
@@ -134,46 +160,59 @@ class Index(Struct, dict=True):
 
     def _link(self, batch: Batch, first: int) -> None:
         """Turn uuids into rows. A parent may lie anywhere in the file, also after its child."""
-        rows = self._rows.places(batch.key + batch.parent)
-        self.key.extend(batch.key)
-        for row, key in enumerate(batch.key, first):
-            if key and rows.setdefault(key, row) != row:
-                self.repeats[row] = rows[key]
-        for key in self.awaited.keys() & batch.key if self.awaited else ():
+        first_rows = self._rows.extend(batch.key)
+        for row, (key, first_row) in enumerate(zip(batch.key, first_rows, strict=True), first):
+            if key and first_row != row:
+                self.repeats[row] = first_row
+        if self.awaited:
+            self._adopt_waiting_children(batch.key)
+        found = self._rows.find_all(batch.parent, MISSING)
+        parents = [row if key else NONE for key, row in zip(batch.parent, found, strict=True)]
+        self.parent.extend(parents)
+        if MISSING in parents:
+            for row, key in enumerate(batch.parent, first):
+                if self.parent[row] == MISSING:
+                    self.awaited.setdefault(key, []).append(row)
+
+    def _adopt_waiting_children(self, new_keys: Ints) -> None:
+        for key in self.awaited.keys() & new_keys:
             self.late_parents += 1
             for child in self.awaited.pop(key):
-                self.parent[child] = rows[key]
-        parents = [rows.get(key, MISSING) if key else NONE for key in batch.parent]
-        self.parent.extend(parents)
-        for row, key in enumerate(batch.parent, first) if MISSING in parents else ():
-            if self.parent[row] == MISSING:
-                self.awaited.setdefault(key, []).append(row)
+                self.parent[child] = self.row_of(key)
 
     def _note_rows(self, batch: Batch, first: int) -> None:
         rows = list(zip(range(first, len(self)), batch.kind, batch.flags, strict=True))
-        self.notable += [row for row, _, flags in rows if flags & _NOTABLE and row not in self.repeats]
+        self.flagged += [row for row, _, flags in rows if flags & _INDEXED_FLAGS and row not in self.repeats]
         self.familiar |= any(kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR for _, kind, flags in rows)
         self.has_main_thread |= any(kind <= Kind.LAST_LINKED and not flags & Flag.SIDECHAIN for _, kind, flags in rows)
+        for row, kind, flags in rows:
+            if kind == Kind.SNAPSHOT:
+                self._note_snapshot(row)
+            elif kind == Kind.TITLE and (flags & Flag.CUSTOM or not self._has_custom_title()):
+                self.title_row = row
+
+    def _note_snapshot(self, row: int) -> None:
         runs = self.snapshot_runs
-        for row, kind, flags in [each for each in rows if each[1] > Kind.LAST_LINKED]:
-            if kind == Kind.SNAPSHOT and row and self.kind[row - 1] == Kind.SNAPSHOT:
-                runs.append((runs.pop()[0] if runs and runs[-1][1] == row - 1 else row - 1, row))
-            elif kind == Kind.TITLE and (self.title_row == NONE or flags >= self.flags[self.title_row]):
-                self.title_row = row  # the latest, unless the user chose one
+        if runs and runs[-1][1] == row - 1:
+            runs[-1] = (runs[-1][0], row)
+        elif row and self.kind[row - 1] == Kind.SNAPSHOT:
+            runs.append((row - 1, row))
+
+    def _has_custom_title(self) -> bool:
+        return self.title_row != NONE and bool(self.flags[self.title_row] & Flag.CUSTOM)
 
     def _note_requests(self, batch: Batch, first: int) -> None:
-        known, places = self._requests.places([request.id for request in batch.requests]), []
+        positions = []  # of the batch's requests among all
         for request in batch.requests:
-            places.append(place := known.setdefault(request.id, len(self.requests)))
-            if place < len(self.requests):
-                self.requests[place].absorb(request)
+            position = self._requests.add(request.id)
+            positions.append(position)
+            if position < len(self.requests):
+                self.requests[position].absorb(request)
             else:
                 request.row += first
                 self.requests.append(request)
-                self.request_id.append(request.id)
-        places.append(NONE)  # which is where NONE, as an index, points
-        self.request.extend(map(places.__getitem__, batch.request))
-        for row in takewhile(first.__le__, reversed(self.repeats)):
+        self.request.extend([NONE if own == NONE else positions[own] for own in batch.request])
+        for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
 
     def _note_calls(self, batch: Batch, first: int) -> None:
@@ -186,31 +225,26 @@ class Index(Struct, dict=True):
             if (row := first + row) not in self.repeats:
                 self.result_row.append(row)
                 self.result_call.append(call_id)
-                place = self.open_calls.get(call_id)
-                if place is not None and (call := self.calls[place]).row < row:
+                position = self.open_calls.get(call_id)
+                if position is not None and (call := self.calls[position]).row < row:
                     call.result, call.outcome = row, outcome
                     del self.open_calls[call_id]
 
     def _note_writer(self, row: int, version: str, session: str) -> None:
         if version and version != self.version:
             self.version = self.versions[row] = version
-            self.__dict__.pop("_version_rows", None)
+            self.version_rows.append(row)
         if session and session != self.session_id:
             self.session_id = self.sessions[row] = session
 
     def _note_detail(self, row: int, detail: Detail) -> None:
         match detail:
             case PromptOpening():
-                self.opening = detail.opening
-                if detail.thinking:
-                    self._note_setup(row, {"thinking": detail.thinking})
+                self._note_prompt(row, detail)
             case Setup():
                 self._note_setup(row, detail.values)
             case Bookmark():
-                if detail.leaf or detail.explicit:
-                    self.bookmarks[row] = detail
-                elif detail.opening and detail.opening != self.opening:
-                    self.stale_exits.append(row)
+                self._note_bookmark(row, detail)
             case Compaction():
                 self.compactions[row] = detail
             case Command():
@@ -221,7 +255,19 @@ class Index(Struct, dict=True):
                 self.thinking_drops[row] = detail
             case Damage():
                 self.damage[row] = detail
-                self.familiar |= detail.kind in ("torn", "nul") and len(self.damage) == 1 and row == 0
+                was_cut_off_in_its_first_line = row == 0 and detail.kind in ("torn", "nul")
+                self.familiar |= was_cut_off_in_its_first_line
+
+    def _note_prompt(self, row: int, prompt: PromptOpening) -> None:
+        self.opening = prompt.opening
+        if prompt.thinking:
+            self._note_setup(row, {"thinking": prompt.thinking})
+
+    def _note_bookmark(self, row: int, bookmark: Bookmark) -> None:
+        if bookmark.leaf or bookmark.explicit:
+            self.bookmarks[row] = bookmark
+        elif bookmark.opening and bookmark.opening != self.opening:
+            self.stale_exits.append(row)
 
     def _note_setup(self, row: int, values: dict[str, str]) -> None:
         if changed := {name: value for name, value in values.items() if self.setup.get(name) != value}:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..reader.scan import read_entries
 from ..reader.source import Unreadable, open_transcript
+from ..redact.text import excerpt
 from ..transcript.content import Content
 from ..transcript.entry import Entry, Flag, Kind
 from ..words import one_line
@@ -37,10 +38,11 @@ def peek(path: Path) -> Label:
             title = read(titles).title or read([e for e in linked if e.kind == Kind.PROMPT][:1]).text
             label = label_for(path, read(linked[:1]).folder, title)
             return label._replace(version=linked[-1].version, session_id=linked[-1].session) if linked else label
-    except (Unreadable, OSError):
+    except (Unreadable, OSError):  # checking the session reports that
         return label_for(path, "", "")
 
 
 def label_for(path: Path, folder: str, title: str) -> Label:
     project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] or path.absolute().parent.name.rpartition("-")[2]
-    return Label(one_line(project, 40), one_line(title, 80) or one_line(path.stem, 40))
+    # Titles go into documents, and a secret can no longer be masked once it is cut.
+    return Label(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))

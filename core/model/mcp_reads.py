@@ -1,4 +1,4 @@
-"""What the model has read of outside resources, and so believes them to hold."""
+"""What the model has read through MCP tools, and so believes those resources to hold."""
 
 from ..transcript.entry import Call, Effect
 from .session import Session

@@ -54,11 +54,11 @@ def _request_changes(
 ) -> Iterator[SetupChange]:
     pairs = [
         (a, b)
-        for a, b in (requests[place - 1 : place + 1] for place in irregular)
+        for a, b in (requests[position - 1 : position + 1] for position in irregular)
         if a.model != b.model or a.effort != b.effort
     ]
-    restarts, fallbacks = session.restarts(), session.rows_flagged(Flag.FALLBACK)
-    planning = session.rows_flagged(Flag.PLAN_MODE)
+    restarts, fallbacks = session.restarts(), session.index.rows_flagged(Flag.FALLBACK)
+    planning = session.index.rows_flagged(Flag.PLAN_MODE)
     if requests and was_swapped(first := requests[0]):
         yield SetupChange(first.row, "model", first.asked_model, first.model, False)
     standing = None  # the model to come back to after one that was chosen for a turn
@@ -96,9 +96,9 @@ def _recorded_changes(session: Session, requests: list[Request], commands: list[
     for row, values in session.index.setups.items():
         in_effect.setdefault(bisect_left(requests, row, key=attrgetter("row")), {}).update(values)
     known: dict[str, str] = {}
-    for place, values in in_effect.items():
-        if 0 < place < len(requests):
-            before, after = requests[place - 1], requests[place]
+    for position, values in in_effect.items():
+        if 0 < position < len(requests):
+            before, after = requests[position - 1], requests[position]
             # These parts follow from the model, and from whether the run is headless.
             follows = before.model != after.model or values.get("mode", known.get("mode")) != known.get("mode")
             asked = follows or any_between(commands, before.row, after.row)

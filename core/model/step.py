@@ -1,4 +1,4 @@
-"""A move of the tip that left replies behind. This is its geometry; what it means is for the rules to say."""
+"""A move of the tip that left replies behind. This is its geometry; what it means is decided in analysis/moves.py."""
 
 from ..transcript.entry import Packed
 
@@ -8,7 +8,7 @@ class Step(Packed):
     first: int  # the first entry on the new branch, which may be a hook's or a command's
     shown: int  # where a reader sees it: the prompt, or else `first`
     parent: int  # what `first` hangs from
-    base: int  # the last thing said before the new branch
+    base: int  # the last spoken entry above the new branch
     previous: int  # the tip that was left
     fork: int  # the last entry that both branches share
     turns_lost: int

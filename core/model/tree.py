@@ -32,7 +32,7 @@ class Tree(Struct):
     # One value a row. Rows off the main thread keep depth 0.
     up: Ints = column("i")
     depth: Ints = column("i")
-    skip: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) leaps away
+    skip: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) skips away
     root: Ints = column("i")  # where the file's own links end: a first entry, a compaction or a gap
     spoken: Ints = column("i")  # the nearest spoken entry at or above, as for the next two
     reply: Ints = column("i")
@@ -65,8 +65,8 @@ class Tree(Struct):
         for row in range(start, len(index)):
             if kinds[row] > Kind.LAST_LINKED:
                 if row in index.bookmarks:
-                    self.bookmark = index.row_of(index.bookmarks[row].leaf)
-                    self.bookmark = self.bookmark if self.bookmark < row else NONE
+                    leaf = index.row_of(index.bookmarks[row].leaf)
+                    self.bookmark = leaf if leaf < row else NONE
             elif depth[row] or flags[row] & Flag.SIDECHAIN != thread:
                 continue
             elif row in repeats:
@@ -124,10 +124,12 @@ class Tree(Struct):
     def _place_from_the_top(self, index: Index, row: int) -> None:
         """Place a row whose parent is not in the tree, after those of its ancestors that come later in the file."""
         waiting = {row: None}
-        while (parent := index.parent[row]) >= 0 and not self.depth[parent] and parent not in waiting:
+        parent = index.parent[row]
+        while parent >= 0 and not self.depth[parent] and parent not in waiting:
             if index.kind[parent] > Kind.LAST_LINKED:
                 break
-            waiting[row := parent] = None
+            waiting[parent] = None
+            parent = index.parent[parent]
         cycle = parent in waiting
         if cycle:  # break it at its first line, which is where the file went wrong
             members = list(waiting)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Flag, Kind
 from .index import between
-from .session import Session, Span
+from .session import Session
 
 
 class Turn(NamedTuple):
@@ -14,13 +14,12 @@ class Turn(NamedTuple):
     end: int  # its last row on this branch
     line: int
     time: float
-    prompt: Span
 
 
 def turn_at(session: Session, row: int) -> Turn:
     """The turn that `row` is in, up to that row. Before any prompt, a row is a turn of its own."""
     opener = row if session.tree.opener[row] == NONE else session.tree.opener[row]
-    return Turn(opener, row, session.index.line[opener], session.index.time[opener], session.span(opener))
+    return Turn(opener, row, session.index.line[opener], session.index.time[opener])
 
 
 def turns_up(session: Session, tip: int, fork: int = NONE) -> Iterator[Turn]:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from ..store.debug_log import log_failure
+
 
 class FileEvents:
-    def __init__(self, places: list[Path], changed: Callable[[set[str]], None]) -> None:
-        self._places, self._changed = places, changed
+    def __init__(self, locations: list[Path], changed: Callable[[set[str]], None]) -> None:
+        self._locations, self._changed = locations, changed
         self._watched: list[tuple[Path, int]] = []
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
@@ -20,16 +22,16 @@ class FileEvents:
     def renew(self) -> None:
         """Watch again if a folder has appeared or been replaced: the old watch would stay silent."""
         folders = []
-        for place in self._places:
+        for location in self._locations:
             with suppress(OSError):
                 # A watch on a file goes quiet once the file is replaced, so watch its folder.
-                folder = place.parent if place.is_file() else place
+                folder = location.parent if location.is_file() else location
                 folders.append((folder, folder.stat().st_ino))
         if folders != self._watched:
             self.stop()
             self._watched, self._stop = folders, threading.Event()
             if folders:
-                self._thread = threading.Thread(target=self._run, args=(self._stop,), name="wakeups", daemon=True)
+                self._thread = threading.Thread(target=self._run, args=(self._stop,), name="file events", daemon=True)
                 self._thread.start()
 
     def stop(self) -> None:
@@ -40,16 +42,18 @@ class FileEvents:
     def _run(self, stop: threading.Event) -> None:
         import watchfiles  # slow to import, and not needed for the first frame
 
-        # Too many folders, a name that is not UTF-8, a folder gone meanwhile: the timer carries on alone.
-        with suppress(Exception):
+        try:
             for changes in watchfiles.watch(
                 *(folder for folder, _ in self._watched),
                 watch_filter=None,
                 debounce=60,
                 step=25,
                 stop_event=stop,
-                recursive=any(place.is_dir() for place in self._places),
+                recursive=any(location.is_dir() for location in self._locations),
                 force_polling=False,  # its polling misses appends
                 ignore_permission_denied=True,
             ):
                 self._changed({path for _, path in changes})
+        except Exception as error:
+            # Too many folders, a name that is not UTF-8, a folder gone meanwhile: the timer carries on alone.
+            log_failure("file events", error)

@@ -1,10 +1,9 @@
-"""Watches many sessions. One thread owns every model, and gives each a turn."""
+"""Watches many sessions. One thread owns every index, and gives each session a turn."""
 
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
-from itertools import filterfalse
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
@@ -12,7 +11,7 @@ from typing import TypeVar
 from ..analysis.analysis import Analysis
 from ..check.environment import Environment
 from ..check.health import Health
-from ..errors import TipwatchError
+from ..errors import PathError
 from .file_events import FileEvents
 from .publisher import Publisher
 from .session_list import SessionList
@@ -20,48 +19,54 @@ from .session_task import LONG_LOAD, SessionTask
 from .state import DashboardState
 
 Answer = TypeVar("Answer")
-_JUDGED_UNASKED = 50  # the newest sessions; older ones wait until they change or are looked at
-_TICK, _TICK_WITHOUT_WAKEUPS = 1.0, 0.2  # seconds
+_JUDGED_AT_START = 50  # the newest sessions; older ones wait until they change or are looked at
+_TICK = 1.0  # seconds
+_TICK_WITHOUT_EVENTS = 0.2
 
 
 class Monitor:
     """Call `run` on one thread. Any thread may call the other public methods."""
 
-    def __init__(self, environment: Environment, places: list[Path], focus: Path | None = None) -> None:
+    def __init__(self, environment: Environment, locations: list[Path], focus: Path | None = None) -> None:
         self.environment = environment
-        self.places = [place.absolute() for place in places]
+        self.locations = [location.absolute() for location in locations]
         self.on_state: Callable[[DashboardState], object] = lambda state: None
         self.on_health: Callable[[Health, bool], object] = lambda health, has_changed: None
         self.on_ready: Callable[[], object] = lambda: None
-        self._sessions = SessionList(self.places)
+        self._sessions = SessionList(self.locations)
         self._publisher = Publisher(environment, self._sessions, lambda state: self.on_state(state))
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
-        self._file_events = FileEvents(self.places, lambda paths: self._jobs.put(lambda: self._woken(paths)))
-        self._focus, self._following = str(focus.absolute()) if focus else None, focus is None
+        self._file_events = FileEvents(self.locations, lambda paths: self._jobs.put(lambda: self._touched(paths)))
+        self._focus = str(focus.absolute()) if focus else None
+        self._following = focus is None
         self._tasks: dict[str, SessionTask] = {}
-        self._in_use: list[str] = []  # the sessions whose models stay in memory
-        self._asked = ""  # and the last one that a question was put to, as more are likely
+        self._in_use: list[str] = []  # the sessions whose indexes stay in memory
+        self._last_asked = ""  # stays too, as more questions are likely
         self._wanted: dict[str, None] = {}  # to be judged when nothing in use needs the time
-        self._running, self._ready, self._drawing = True, False, True
+        self._running = True
+        self._ready = False
+        self._for_a_screen = True
         self._next_tick = 0.0
 
-    def run(self, *, drawing: bool = True) -> None:
-        """Without `drawing`, boards have no titles for idle sessions and no pictures."""
-        self._drawing = drawing
+    def run(self, *, for_a_screen: bool = True) -> None:
+        """With no screen, states have no titles for idle sessions and no overview."""
+        self._for_a_screen = for_a_screen
         try:
             self._sessions.scan()
-            self._wanted = dict.fromkeys(self._sessions.order[:_JUDGED_UNASKED])
-            self._changed(set())
-            self._present()
+            self._wanted = dict.fromkeys(self._sessions.order[:_JUDGED_AT_START])
+            self._update_tasks()
+            self._publish()
             while self._running:
-                self._wait(self._work())
+                has_more = self._work()
+                self._run_jobs(wait=not has_more)
         finally:
             self._file_events.stop()
             for task in self._tasks.values():
                 task.close()
 
     def stop(self) -> None:
-        self._jobs.put(lambda: setattr(self, "_running", False))
+        self._running = False
+        self._jobs.put(lambda: None)
 
     def focus(self, path: str | None) -> None:
         """Show this session or, with None, follow the current project's newest."""
@@ -69,58 +74,62 @@ class Monitor:
         def change() -> None:
             self._following = path is None
             self._set_focus(path)
-            self._changed(set())
+            self._update_tasks()
 
         self._jobs.put(change)
 
     def want(self, paths: Iterable[str]) -> None:
         """Judge these sessions too, when there is time."""
-        self._jobs.put(lambda: self._wanted.update(dict.fromkeys(filterfalse(self._publisher.has_judged, paths))))
+        self._jobs.put(
+            lambda: self._wanted.update({path: None for path in paths if path not in self._publisher.judged})
+        )
 
     def look_again(self) -> None:
         """Notice at once what the timer would notice soon, such as an acknowledgement."""
         self._jobs.put(self._tick)
 
     def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> "Future[Answer]":
-        """Put a quick question to a session's model. The answer must share nothing that can change with it."""
+        """Put a quick question to a session's analysis. The answer must share nothing that can change with it."""
         future: Future[Answer] = Future()
 
         def answer() -> None:
             if future.set_running_or_notify_cancel():
                 try:
-                    self._asked, task = path, self._open(path)
-                    task.wake()
-                    while task.is_reading:
-                        self._step(path, task)
-                    if not (task.health and task.analysis):
-                        raise TipwatchError(f"{path}: {task.health.problem if task.health else 'not read'}")
-                    future.set_result(question(task.health, task.analysis))
+                    future.set_result(question(*self._read_to_the_end(path)))
                 except Exception as error:
                     future.set_exception(error)
 
         self._jobs.put(answer)
         return future
 
-    def _wait(self, busy: bool) -> None:
-        moments = (
-            self._next_tick,
-            self._sessions.due,
-            self._publisher.due,
-            *(task.due for task in self._tasks.values()),
+    def _read_to_the_end(self, path: str) -> tuple[Health, Analysis]:
+        self._last_asked = path
+        task = self._task_for(path)
+        task.wake()
+        while task.is_reading:
+            self._step(path, task)
+        if not task.health or not task.analysis:
+            raise PathError(path, task.health.problem if task.health else "not read")
+        return task.health, task.analysis
+
+    def _run_jobs(self, *, wait: bool) -> None:
+        due = min(
+            self._next_tick, self._sessions.due, self._publisher.due, *(task.due for task in self._tasks.values())
         )
         with suppress(Empty):
-            self._jobs.get(timeout=0 if busy else max(0.0, min(moments) - time.monotonic()))()
+            self._jobs.get(timeout=max(0.0, due - time.monotonic()) if wait else 0)()
             for _ in range(self._jobs.qsize()):
                 self._jobs.get_nowait()()
 
     def _work(self) -> bool:
         """One small step for every session that has work. Whether there is more to do at once."""
-        if time.monotonic() >= self._sessions.due and (changed := self._sessions.scan()):
-            self._changed(changed)
+        if time.monotonic() >= self._sessions.due:
+            self._scan()
         if time.monotonic() >= self._next_tick:
             self._tick()
         for path, task in list(self._tasks.items()):
-            if path in (*self._in_use, self._asked) or (path in self._sessions.stamps and not task.is_done):
+            is_needed = path in self._in_use or path == self._last_asked
+            if is_needed or (path in self._sessions.stamps and not task.is_done):
                 self._step(path, task)
             else:
                 self._tasks.pop(path).close()
@@ -128,54 +137,65 @@ class Monitor:
             self._ready = True
             self._publisher.refresh(at_once=True)
             self.on_ready()
-        self._present()
+        self._publish()
         return any(task.is_reading for task in self._tasks.values()) or self._do_spare_work()
 
     def _do_spare_work(self) -> bool:
-        """Judge an idle session, and read some titles. Whether there was any to do."""
+        """Begin on an idle session, and read some titles. Whether there was any to do."""
         wanted = next(iter(self._wanted), None)
         if wanted:
-            self._open(wanted)
-        return (self._drawing and self._publisher.read_some_labels()) or wanted is not None
+            self._task_for(wanted)
+        read_labels = self._for_a_screen and self._publisher.read_some_labels()
+        return read_labels or wanted is not None
 
-    def _present(self) -> None:
-        self._publisher.present(self._focus, following=self._following, ready=self._ready)
+    def _publish(self) -> None:
+        self._publisher.publish(self._focus, following=self._following, ready=self._ready)
 
-    def _woken(self, paths: set[str]) -> None:
+    def _scan(self) -> None:
+        unreadable = self._sessions.unreadable
+        changed = self._sessions.scan()
+        if changed or unreadable != self._sessions.unreadable:
+            self._update_tasks(changed)
+
+    def _touched(self, paths: set[str]) -> None:
         if changed := self._sessions.touch(paths):
-            self._changed(changed)
+            self._update_tasks(changed)
 
     def _tick(self) -> None:
         self._file_events.renew()
-        self._next_tick = time.monotonic() + (_TICK if self._file_events.working else _TICK_WITHOUT_WAKEUPS)
+        self._next_tick = time.monotonic() + (_TICK if self._file_events.working else _TICK_WITHOUT_EVENTS)
         changed = self._sessions.touch(self._tasks)
-        processes_changed = self.environment.look_again()
+        processes_changed = self._refresh_processes()
         for task in self._tasks.values():
-            task.check_journal()
-            if task.analysis and self.environment.processes_on(task.analysis.session.id) != task.analysis.processes:
-                task.judge_soon()
-            if task.analysis and task.analysis.processes:
-                task.wake()  # for its subagents
+            task.look_around()
         if changed or processes_changed:
-            self._changed(changed)
+            self._update_tasks(changed)
 
-    def _changed(self, paths: set[str]) -> None:
-        """Bring the focus and the set of live models in line with the files and the processes."""
-        session_list = self._sessions
-        for path in paths - session_list.stamps.keys():
+    def _refresh_processes(self) -> bool:
+        newest = self.environment.newest_version()
+        has_changed = self.environment.refresh_processes()
+        if self.environment.newest_version() != newest:  # every session's next resume may now go otherwise
+            self._wanted.update(dict.fromkeys(self._publisher.judged))
+        return has_changed
+
+    def _update_tasks(self, changed: Iterable[str] = ()) -> None:
+        """Bring the focus and the tasks in line with the files and the processes."""
+        sessions = self._sessions
+        present = [path for path in changed if path in sessions.stamps]
+        for path in set(changed).difference(present):
             self._wanted.pop(path, None)
             self._publisher.forget(path)
         if self._following:
-            self._set_focus(session_list.to_follow(self._focus))
+            self._set_focus(sessions.to_follow(self._focus))
         elif self._focus:
-            self._set_focus(session_list.whereabouts(self._focus))
+            self._set_focus(sessions.whereabouts(self._focus))
         focus = [self._focus] if self._focus else []
-        self._in_use = [*focus, *session_list.open_in(self.environment.processes), *session_list.written_lately()]
-        for path in [*self._in_use, *(paths & session_list.stamps.keys())]:
-            self._open(path).wake()
+        self._in_use = [*focus, *sessions.open_in(self.environment.processes), *sessions.written_lately()]
+        for path in (*self._in_use, *present):
+            self._task_for(path).wake()
         self._publisher.refresh()
 
-    def _open(self, path: str) -> SessionTask:
+    def _task_for(self, path: str) -> SessionTask:
         self._wanted.pop(path, None)
         if path not in self._tasks:
             self._tasks[path] = SessionTask(Path(path), self.environment)
@@ -185,13 +205,16 @@ class Monitor:
         if path == self._focus and (path is None or path in self._tasks):
             return
         self._focus = path
-        self._publisher.clear()
-        if path and self._drawing:
-            task, stamp = self._open(path), self._sessions.stamps.get(path)
-            if task.analysis:
-                self._publisher.draw(task.analysis)
-            elif stamp and stamp.size >= LONG_LOAD and (last_part := task.preview()) and task.health:
-                self._publisher.clear(last_part)
+        self._publisher.drop_overview()
+        if not path or not self._for_a_screen:
+            return
+        task = self._task_for(path)
+        stamp = self._sessions.stamps.get(path)
+        if task.analysis:
+            self._publisher.schedule_overview(task.analysis)
+        elif stamp and stamp.size >= LONG_LOAD:
+            self._publisher.show_last_part(task.read_last_part)
+            if task.health:
                 self._publisher.note(path, task.health, in_use=True)
 
     def _step(self, path: str, task: SessionTask) -> None:
@@ -200,7 +223,9 @@ class Monitor:
         self._publisher.note(path, task.health, in_use=path in self._in_use)
         if task.is_judged:
             self.on_health(task.health, path in self._sessions.written)
-        if self._drawing and path == self._focus and task.analysis:
-            self._publisher.draw(task.analysis)
-        elif path == self._focus and task.health.problem:
-            self._publisher.clear()
+        if path != self._focus or not self._for_a_screen:
+            return
+        if task.analysis:
+            self._publisher.schedule_overview(task.analysis)
+        elif task.health.problem:
+            self._publisher.drop_overview()

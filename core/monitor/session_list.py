@@ -9,22 +9,26 @@ from pathlib import Path
 from ..client import folders
 from ..client.processes import Process
 from ..reader.checkpoint import Stamp
+from ..reader.source import Unreadable
 
 _SCAN_SHARE = 0.002  # of one core
-_STILL_IN_USE, _LATELY = 30, 600  # seconds
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 30  # seconds between scans
+_PAUSE_FOR_A_NEW_FILE = 0.05
+_STILL_IN_USE, _LATELY = 30, 600  # seconds after a write
 _MOST_LATELY = 30
 
 
 class SessionList:
     """Paths are strings here, as there may be thousands."""
 
-    def __init__(self, places: list[Path]) -> None:
-        self.places = places
+    def __init__(self, locations: list[Path]) -> None:
+        self.locations = locations
         self.stamps: dict[str, Stamp] = {}
         self.order: list[str] = []  # newest first
         self.written: set[str] = set()  # since the first scan
         self.due = 0.0
-        self._project = Path.cwd()
+        self.unreadable: list[str] = []  # the folders that could not be listed, each with the cause
+        self._project = folders.current_folder()
         self._last_seen: dict[str, Stamp] = {}  # of the files that have just gone
         self._scanned = False
         self._newcomers: set[str] = set()
@@ -32,11 +36,16 @@ class SessionList:
     def scan(self) -> set[str]:
         """Look at everything, and give what changed. The more there is, the longer until this is due again."""
         began = time.thread_time()
-        changed = self._update(folders.sessions_under(self.places))
-        self.due = time.monotonic() + min(max(1.0, (time.thread_time() - began) / _SCAN_SHARE), 30)
-        if not self._scanned:
-            self._scanned, self.written, changed = True, set(), set()
-        return changed
+        errors: list[Unreadable] = []
+        changed = self._update(folders.sessions_under(self.locations, errors.append))
+        self.unreadable = [str(error) for error in errors]
+        pause = (time.thread_time() - began) / _SCAN_SHARE
+        self.due = time.monotonic() + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        if self._scanned:
+            return changed
+        self._scanned = True
+        self.written = set()
+        return set()
 
     def touch(self, paths: Iterable[str]) -> set[str]:
         """Look at a few files, and give the sessions that changed. An unknown one brings the next scan forward."""
@@ -44,9 +53,11 @@ class SessionList:
         for path in paths:
             session = str(folders.session_of(Path(path))) if "subagents" in path else path
             if session not in self.stamps:
-                is_new = session.endswith(folders.SUFFIX) and ".orphaned-" not in session and Path(session).exists()
-                if is_new and any(Path(session).is_relative_to(place) for place in self.places):
-                    self.due = min(self.due, time.monotonic() + 0.05)
+                is_new = (
+                    session.endswith(folders.SUFFIX) and not folders.is_set_aside(session) and os.path.lexists(session)
+                )
+                if is_new and any(Path(session).is_relative_to(location) for location in self.locations):
+                    self.due = min(self.due, time.monotonic() + _PAUSE_FOR_A_NEW_FILE)
             elif session != path:
                 touched.add(session)
             else:
@@ -87,8 +98,8 @@ class SessionList:
             for sibling in Path(path).parent.glob("*" + folders.SUFFIX):
                 now = Stamp.of(sibling.stat())
                 if (now.inode, now.modified_ns) == (stamp.inode, stamp.modified_ns):
-                    if Path(path) in self.places:
-                        self.places[self.places.index(Path(path))] = sibling
+                    if Path(path) in self.locations:
+                        self.locations[self.locations.index(Path(path))] = sibling
                     self.due = 0.0
                     return str(sibling)
         return path

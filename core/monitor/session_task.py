@@ -2,34 +2,33 @@
 
 import time
 from collections.abc import Generator
-from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
-from ..check.checker import QUIET, SessionChecker
+from ..check.checker import SessionChecker, as_failure
 from ..check.environment import Environment
 from ..check.health import Health
 from ..model.label import peek
 from ..model.session import Session
 from ..reader.scan import scan
-from ..reader.source import Unreadable, open_transcript
+from ..reader.source import open_transcript
 
 LONG_LOAD = 16 << 20  # bytes; from here on, progress is worth showing
-_PREVIEW = 2 << 20
-_LOOK_AGAIN = (QUIET, 61, 301)  # seconds after a write at which a rule's answer can change by itself
+_LAST_PART = 2 << 20
 
 
 class SessionTask:
     def __init__(self, path: Path, environment: Environment) -> None:
-        self.checker = SessionChecker(path, environment)
+        self.path = path
         self.health: Health | None = None
         self.analysis: Analysis | None = None  # None until the whole file has been read
-        self._reading: Generator[float] | None = self.checker.catch_up()
-        self._written_at: float | None = None  # by our own clock, as the file's may be another machine's
-        self._due: list[float] = []
-        self._journal_size = 0
+        self.due = inf  # when to judge it again, by the monotonic clock
+        self._environment = environment
+        self._checker = SessionChecker(path, environment)
+        self._reading: Generator[float] | None = self._checker.catch_up()
 
     @property
     def is_reading(self) -> bool:
@@ -41,86 +40,72 @@ class SessionTask:
 
     @property
     def is_done(self) -> bool:
-        """Read and settled, so that dropping it loses nothing."""
-        return not self.is_reading and (self.analysis is None or self.analysis.settled)
-
-    @property
-    def due(self) -> float:
-        return self._due[0] if self._due else float("inf")
+        """Read, and with nothing that time could change, so that dropping it loses nothing."""
+        return not self.is_reading and self.due == inf
 
     def wake(self) -> None:
         """Start reading if there is anything new."""
-        if self._reading is None and self.checker.is_behind:
-            self._reading = self.checker.catch_up()
-            self._written_at = time.monotonic()
+        if self._reading is None and self._checker.is_behind:
+            self._reading = self._checker.catch_up()
 
-    def judge_soon(self) -> None:
-        self._due.insert(0, 0.0)
-
-    def check_journal(self) -> None:
-        """Another process may have acknowledged something, or a hook recorded a start."""
-        with suppress(OSError):
-            if (
-                self.health
-                and (size := self.checker.environment.journal(self.health.session_id).path.stat().st_size)
-                != self._journal_size
-            ):
-                self._journal_size = size
-                self.judge_soon()
+    def look_around(self) -> None:
+        """Notice what no event on the transcript announces: an acknowledgement, a process, a subagent's write."""
+        if self.analysis is None:
+            return
+        if self._checker.has_new_inputs:
+            self.due = 0.0
+        if self.analysis.inputs.processes:
+            self.wake()
 
     def step(self) -> bool:
         """Do a little of what is pending. Whether there is something new to show."""
+        if not self._reading and time.monotonic() < self.due:
+            return False
         before = self.health
         try:
+            self.wake()
             if self._reading:
-                self._read()
-            elif self.due <= time.monotonic():
-                self.wake()
-                if not self._reading:
-                    self._judge()
+                self._read(self._reading)
             else:
-                return False
-        except Unreadable as error:
-            self._reading, self.analysis, self._due = None, None, []
-            self.health = replace(self._unjudged(), problem=error.cause)
+                self._judge()
+        except Exception as error:
+            self._reading = None
+            self.analysis = None
+            self.due = inf
+            self.health = as_failure(self.path, error)
+            if before:
+                self.health = replace(self.health, session_id=before.session_id, label=before.label)
         return self.health != before or not self._reading
 
     def close(self) -> None:
         if self._reading:
             self._reading.close()
 
-    def preview(self) -> Analysis | None:
+    def read_last_part(self) -> Analysis:
         """The end of the file alone, to show while the rest loads."""
-        session = Session(self.checker.path)
-        with suppress(Unreadable, OSError), open_transcript(session.path) as file:
+        session = Session(self.path)
+        with open_transcript(self.path) as file:
             size = file.seek(0, 2)
-            session.add(scan(file, max(0, size - _PREVIEW), size))
-            analysis = Analysis(session, self.checker.environment.settings, now=time.time(), settled=False)
-            self.health = replace(self._unjudged(), loading=0.0, tokens=analysis.tokens, window=analysis.window)
-            return analysis
-        return None
+            session.add(scan(file, max(0, size - _LAST_PART), size))
+        analysis = Analysis(session, self._environment.inputs_for(session, modified=0.0, settled=False))
+        self.health = replace(self._loading(), tokens=analysis.tokens, window=analysis.window)
+        return analysis
 
-    def _read(self) -> None:
-        assert self._reading
-        share = next(self._reading, None)
+    def _read(self, reading: Generator[float]) -> None:
+        share = next(reading, None)
         if share is None:
             self._reading = None
-            if self._written_at is None:
-                age = max(0.0, time.time() - self.checker.main.checkpoint.stamp.modified)
-                self._written_at = time.monotonic() - age
             self._judge()
-        elif self.checker.main.unread >= LONG_LOAD or (self.health and self.health.loading is not None):
+        elif self._checker.bytes_to_read >= LONG_LOAD or (self.health and not self.is_judged):
             self.analysis = None
-            known = self.health if self.health and self.health.loading is not None else self._unjudged()
-            self.health = replace(known, loading=round(share, 2))
+            self.health = replace(self._loading(), loading=round(share, 2))
 
     def _judge(self) -> None:
-        assert self._written_at is not None
-        now = time.monotonic()
-        self._due = [moment for delay in _LOOK_AGAIN if (moment := self._written_at + delay) > now]
-        self.health, self.analysis = self.checker.judge(settled=now >= self._written_at + QUIET)
+        self.health, self.analysis = self._checker.judge()
+        self.due = self._checker.due
 
-    def _unjudged(self) -> Health:
-        path = self.checker.path
-        label = self.health.label if self.health else peek(path)
-        return Health(path, label.session_id or path.stem, label)
+    def _loading(self) -> Health:
+        if self.health and not self.is_judged:
+            return self.health
+        label = self.health.label if self.health else peek(self.path)
+        return Health(path=self.path, session_id=label.session_id or self.path.stem, label=label, loading=0.0)

@@ -10,10 +10,10 @@ from ..views.overview import Overview
 class SessionRow(NamedTuple):
     path: str
     modified: float
-    live: bool  # a process has it open
-    written: bool  # since the monitor started
-    label: Label | None  # None: not read yet, as for the next
-    health: Health | None
+    is_open: bool = False  # in a running process
+    was_written: bool = False  # since the monitor started
+    label: Label | None = None  # None: not read yet, as for the next
+    health: Health | None = None
 
     @property
     def in_trouble(self) -> bool:
@@ -31,17 +31,20 @@ class DashboardState(NamedTuple):
     overview: Overview = Overview()
     following: bool = True
     ready: bool = False  # the first scan is done
+    unreadable: tuple[str, ...] = ()  # the folders that could not be listed, each with the cause
 
     @property
     def alarmed_elsewhere(self) -> list[Health]:
         """The other sessions in use that need attention, alarms first."""
-        return [session.health for session in self._troubled if session.health and (session.live or session.written)]
+        return [
+            session.health for session in self._troubled if session.health and (session.is_open or session.was_written)
+        ]
 
     @property
     def next_in_trouble(self) -> SessionRow | None:
         """One in use, if there is any; else the next older one, and round again."""
         troubled, here = self._troubled, self.focus.modified if self.focus else 0.0
-        in_use = [session for session in troubled if session.live or session.written]
+        in_use = [session for session in troubled if session.is_open or session.was_written]
         older = [session for session in self.sessions if session.in_trouble and session.modified < here]
         return next(iter([*in_use, *older, *troubled]), None)
 

@@ -21,34 +21,33 @@ class Batch(Packed):
     time: Floats
     key: Ints
     parent: Ints  # its key
-    request: Ints  # a place in `requests`, or NONE
+    request: Ints  # a position in `requests`, or NONE
     uuid_end: Ints
     uuid_text: bytes
     # In order of their rows.
-    requests: list[Request]
-    calls: list[Call]
-    results: list[tuple[int, int, int]]  # row, call and outcome
-    details: list[tuple[int, Detail]]
-    writers: list[tuple[int, str, str]]  # row, version and session, where either changes
+    requests: list[Request] = []
+    calls: list[Call] = []
+    results: list[tuple[int, int, int]] = []  # row, call and outcome
+    details: list[tuple[int, Detail]] = []
+    writers: list[tuple[int, str, str]] = []  # row, version and session, where either changes
 
 
 def batch_of(entries: list[Entry], lines: int, end: int) -> Batch:
     uuids = [entry.uuid.encode() for entry in entries]
     batch = Batch(
-        lines,
-        end,
-        array("B", [entry.kind for entry in entries]),
-        array("I", [entry.flags for entry in entries]),
-        array("I", [entry.line for entry in entries]),
-        array("Q", [entry.offset for entry in entries]),
-        array("I", [entry.size for entry in entries]),
-        array("d", [entry.time for entry in entries]),
-        array("Q", [key_of(entry.uuid) for entry in entries]),
-        array("Q", [entry.parent for entry in entries]),
-        array("i", [NONE]) * len(entries),
-        array("Q", accumulate(map(len, uuids))),
-        b"".join(uuids),
-        *([] for _ in range(5)),
+        lines=lines,
+        end=end,
+        kind=array("B", [entry.kind for entry in entries]),
+        flags=array("I", [entry.flags for entry in entries]),
+        line=array("I", [entry.line for entry in entries]),
+        offset=array("Q", [entry.offset for entry in entries]),
+        size=array("I", [entry.size for entry in entries]),
+        time=array("d", [entry.time for entry in entries]),
+        key=array("Q", [key_of(entry.uuid) for entry in entries]),
+        parent=array("Q", [entry.parent for entry in entries]),
+        request=array("i", [NONE]) * len(entries),
+        uuid_end=array("Q", accumulate(map(len, uuids))),
+        uuid_text=b"".join(uuids),
     )
     _gather(batch, entries)
     return batch
@@ -58,7 +57,9 @@ def _gather(batch: Batch, entries: list[Entry]) -> None:
     requests, version, session = batch.requests, "", ""
     for row, entry in enumerate(entries):
         if (entry.version != version or entry.session != session) and entry.uuid:
-            batch.writers.append((row, version := entry.version, session := entry.session))
+            version = entry.version
+            session = entry.session
+            batch.writers.append((row, version, session))
         if request := entry.request:
             if requests and requests[-1].id == request.id:
                 requests[-1].absorb(request)

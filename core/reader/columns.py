@@ -20,7 +20,7 @@ def column(typecode: str) -> Any:
 
 
 def position_of(value: int, values: Ints) -> int:
-    """The first place of a value, or NONE. It searches the bytes, which is many times as fast as `array.index`."""
+    """The first position of a value, or NONE. It searches the bytes, which is many times as fast as `array.index`."""
     wanted, data = array(values.typecode, [value]).tobytes(), values.tobytes()
     at = data.find(wanted)
     while at > 0 and at % values.itemsize:

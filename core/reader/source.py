@@ -8,17 +8,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO
 
-from ..errors import TipwatchError, cause_of
+from ..errors import PathError, cause_of
 
 BUFFER = 32 << 10
 _SNIFF = 4096
 _TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NULs are what a power cut leaves
 
 
-class Unreadable(TipwatchError):
-    def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"{path}: {cause}")
-        self.cause = cause
+class Unreadable(PathError):
+    """A transcript, or a folder of them, that cannot be read."""
 
 
 def open_transcript(path: Path) -> BinaryIO:

@@ -37,9 +37,11 @@ def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list["P
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(cores, _MOST)
+    if count < 2:
+        return []
     workers = []
-    with suppress(OSError):
-        for number in range(count if count > 1 else 0):
+    with suppress(OSError):  # the caller scans for itself if they cannot be started
+        for number in range(count):
             plan = (os.fstat(file.fileno()).st_ino, start + number * RANGE, stop, count * RANGE)
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, file.name, *map(str, plan)],

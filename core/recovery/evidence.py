@@ -58,5 +58,5 @@ def side_effect(session: Session, call: Call, workspace: Workspace | None = None
         return Evidence(
             "commit", f"{commit[0]} {commit[1]}{pushed}", line, workspace.has_commit(commit[0]) if workspace else None
         )
-    what = use.target.split("\n")[0][:100] if call.effect == Effect.PUBLISH else use.summary
+    what = use.target.split("\n")[0] if call.effect == Effect.PUBLISH else use.summary
     return Evidence("action", f"{link_in(result)} {what}".strip(), line, None)

@@ -6,7 +6,6 @@ from itertools import islice
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.repair_plan import good_tip
 from ..check.health import Health
 from ..model.branches import other_branches
 from ..model.mcp_reads import held_reads
@@ -49,18 +48,20 @@ def write_handoff(health: Health, analysis: Analysis) -> str:
 
 def _latest(items: Iterable[str], most: int = _MOST) -> list[str]:
     lines = list(items)
-    return [f"- … and {len(lines) - most:,} earlier"] * (len(lines) > most) + lines[-most:]
+    if len(lines) <= most:
+        return lines
+    return [f"- … and {len(lines) - most:,} earlier", *lines[-most:]]
 
 
 def _quote(text: str, limit: int) -> str:
     """Prose, without the emphasis and headings that would only show as stray marks."""
-    return plain(excerpt(re.sub(r"(?m)\*\*|`|^#+ ", "", text[: limit * 8 + 4000]), limit))
+    return plain(excerpt(re.sub(r"(?m)\*\*|`|^#+ ", "", text), limit))
 
 
 class _Handoff:
     def __init__(self, health: Health, analysis: Analysis) -> None:
         self.health, self.session, self.index = health, analysis.session, analysis.index
-        self.tip = good_tip(analysis, health.findings)
+        self.tip = health.best_tip
         self.jumped = self.tip != analysis.tree.tip
         self.workspace = Workspace(self.session.folder)
         self.tasks = build_ledger(self.session, self.tip)
@@ -91,8 +92,12 @@ class _Handoff:
 
     def goal(self) -> list[str]:
         first, recent = self.turns[-1:], self.turns[:-1][:4]
-        lines = [f"- First request (line {t.line:,}): {_quote(t.prompt.content().text, 700)}" for t in first]
-        lines += [f"- Later (line {t.line:,}): {_quote(t.prompt.content().text, 300)}" for t in reversed(recent)]
+        lines = [
+            f"- First request (line {t.line:,}): {_quote(self.session.content(t.opener).text, 700)}" for t in first
+        ]
+        lines += [
+            f"- Later (line {t.line:,}): {_quote(self.session.content(t.opener).text, 300)}" for t in reversed(recent)
+        ]
         summaries = (row for row in self.session.tree.path(self.tip) if self.index.kind[row] == Kind.SUMMARY)
         return lines + [
             f"- The model's own summary of earlier work is on line {self.index.line[row]:,}."
@@ -118,20 +123,20 @@ class _Handoff:
     def task(self, task: Task) -> str:
         state = "" if task.state == "done" else f"**{task.state}**: "
         evidence = "; ".join(_evidence(item) for item in task.evidence[-4:])
-        notes = [task.note, "on another branch" * task.elsewhere, evidence]
+        notes = [task.note, "on another branch" if task.elsewhere else "", evidence]
         detail = f" ({_quote(task.detail, 160)})" if task.detail and task.is_open else ""
         rest = "".join(f" — {note if note is evidence else _quote(note, 200)}" for note in notes if note)
         return f"- {state}{_quote(task.title, 120)}{detail} (line {self.index.line[task.row]:,}){rest}"
 
     def faults(self) -> list[str]:
         standing = (found for found in self.health.findings if found.needs_attention and found.rule in _STANDING_FAULTS)
-        return _latest((f"- Line {found.line:,}: {_quote(found.message, 240)}" for found in standing), 5)
+        return _latest((f"- Line {found.line:,}: {_quote(found.message_with(excerpt), 240)}" for found in standing), 5)
 
     def files(self, calls: list[Call], most: int) -> list[str]:
         changes = {call.target: call for call in calls if call.effect in Effect.FILE_CHANGES and call.succeeded}
         latest = sorted(changes.values(), key=lambda call: call.row)[-most:]
         names = [
-            code(excerpt(item.what)) + " (gone)" * (item.holds is False)
+            code(excerpt(item.what)) + (" (gone)" if item.holds is False else "")
             for item in gather(self.session, latest, self.workspace)
         ]
         return (

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ..model.in_context import InContext
 from ..model.session import Session
 from ..model.turns import Turn, calls_on, is_answered, last_words, turns_up
 from ..model.workspace import Workspace
@@ -79,7 +80,7 @@ def _drop_unlisted(session: Session, current: dict[str, Task], tasks: list[Task]
     """An open task that the model took off its own list was given up or reworded. One on a lost branch was not."""
     for key in [key for key, task in current.items() if key not in listed and session.tree.leads_to(task.row, row)]:
         task = current.pop(key)
-        if task.is_open and session.compaction_over(row) < task.row:
+        if task.is_open and InContext(session, row).compaction < task.row:
             tasks[:] = [other for other in tasks if other is not task]
 
 
@@ -110,7 +111,7 @@ def _requests(session: Session, tip: int) -> list[Turn]:
         kind = session.index.kind[turn.opener]
         if kind == Kind.COMMAND and not is_answered(session, turn):
             merged[-1:] = [last._replace(end=turn.end) for last in merged[-1:]]
-        elif merged and (kind == Kind.AUTO_PROMPT or _CARRY_ON.fullmatch(turn.prompt.content().text)):
+        elif merged and (kind == Kind.AUTO_PROMPT or _CARRY_ON.fullmatch(session.content(turn.opener).text)):
             merged[-1] = merged[-1]._replace(end=turn.end)
         else:
             merged.append(turn)
@@ -120,7 +121,7 @@ def _requests(session: Session, tip: int) -> list[Turn]:
 def _from_prompt(session: Session, turn: Turn, is_last: bool) -> Task | None:
     index, tree = session.index, session.tree
     answered = is_answered(session, turn)
-    title = turn.prompt.content().text
+    title = session.content(turn.opener).text
     task = Task(title, turn.opener, "done", calls=calls_on(session, turn.end, turn.opener))
     if not answered or last_words(session, tree.spoken[turn.end]) != tree.spoken[turn.end]:
         stopped = task.calls and task.calls[-1].outcome & Outcome.DENIED
@@ -150,7 +151,8 @@ def _check(task: Task, workspace: Workspace, claimed: bool) -> None:
     elif task.state != "needs review":
         made = [item.what for item in task.evidence if item.kind == "file" and item.holds]
         if present := made or (workspace.files_named_in(f"{task.title} {task.detail}") if claimed else []):
-            task.note = f"{task.note}; " * bool(task.note) + f"still open, but this exists: {', '.join(present[:3])}"
+            exists = f"still open, but this exists: {', '.join(present[:3])}"
+            task.note = f"{task.note}; {exists}" if task.note else exists
 
 
 def _complaint(item: Evidence) -> str:

@@ -1,4 +1,4 @@
-"""Writes a new session that resumes whole. The original is only read."""
+"""Writes a new session that every client loads in full. The original is only read."""
 
 import shlex
 import shutil
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.repair_plan import Plan, good_tip, plan_copy
+from ..analysis.repair_plan import RepairPlan
 from ..check.follower import read_whole
 from ..check.health import Health
 from ..client import folders
@@ -23,14 +23,16 @@ from ..model.session import Session
 from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
-from ..resume.clients import CHANGES, Client, client_for
+from ..resume.clients import CHANGES, client_for
 from ..resume.predict import predict
 from ..store.writing import DRAFT_SUFFIX, drafting
 from ..transcript.entry import Kind
-from ..transcript.rewrite import Rewriter, checkpoint_owner
+from ..transcript.rewrite import Rewriter, backup_owner
 
-_MENDED = ("tip-jump", "resume-risk", "stuck", "broken-chain", "stranded-reply")
 _VERBS = {"broken link": "Mended", "stranded reply": "Put back", "parallel result": "Put back"}
+_PLURALS = {"stranded reply": "stranded replies", "error reply": "error replies"}
+_BACKUP_LEAD = 20  # rows by which a record of file backups may come before its prompt
+_DRAFT_LIFETIME = 3600  # seconds, after which a draft cannot be of a repair in progress
 
 
 class Repair(NamedTuple):
@@ -44,11 +46,9 @@ class Repair(NamedTuple):
     notes: list[str]
 
 
-def needs_repair(health: Health, analysis: Analysis, clients: list[Client]) -> bool:
-    faults = (found for found in health.findings if found.needs_attention and not found.subagent)
-    return any(fault.rule in _MENDED for fault in faults) or not all(
-        predict(analysis.session, c).whole for c in clients
-    )
+def needs_repair(health: Health, analysis: Analysis) -> bool:
+    """A risk counts even if its warning was acknowledged: the user is asking."""
+    return bool(health.repairable_faults) or not analysis.next_resume.prediction.loads_every_turn
 
 
 def repair(
@@ -57,15 +57,12 @@ def repair(
     session = analysis.session
     if session.is_subagent:
         raise TipwatchError(f"{session.path}: this is a subagent's transcript; repair the session that it belongs to")
-    tip = good_tip(analysis, health.findings) if tip == NONE else linked_row_near(session, tip)
-    while tip != NONE and analysis.tree.spoken[tip] == NONE:  # a command that hangs from no conversation
-        tip = linked_row_near(session, tip - 1)
-    if tip == NONE or (tip := analysis.tree.spoken[tip]) == NONE:
-        raise TipwatchError(f"{session.path}: there is no conversation up to that point")
+    tip = _spoken_row_near(session, health.best_tip if tip == NONE else tip)
     session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
     path = out or session.path.with_name(session_id + folders.SUFFIX)
     title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
-    plan, rewriter = plan_copy(analysis, tip), Rewriter(session_id)
+    plan = analysis.repair_plan(tip)
+    rewriter = Rewriter(session_id)
     if not plan.rows:
         raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
     lines = chain(_lines(session, plan, rewriter), [rewriter.title(title)])
@@ -74,30 +71,52 @@ def repair(
             pass
     else:
         _write(session, path, session_id, lines)
-    command = _resume_command(session, tip, session_id)
-    holds = f"It holds the branch that ends on line {analysis.index.line[tip]:,}: {words.count(analysis.tree.turns[tip], 'turn')}"
-    changes = [
-        holds + (", the earlier ones as their summary." if plan.rows[0] in analysis.index.compactions else "."),
-        *_describe(plan.mended + rewriter.removed),
-    ]
-    notes = _notes(analysis, path, session_id, title, bool(rewriter.removed))
-    return Repair(path, session_id, title, tip, changes, other_branches(session, tip), command, notes)
+    return Repair(
+        path,
+        session_id,
+        title,
+        tip,
+        changes=[_what_it_holds(session, plan), *_describe(plan.mended + rewriter.removed)],
+        left_behind=other_branches(session, tip),
+        command=_resume_command(session, tip, session_id),
+        notes=_notes(health, session, path, session_id, title, edited=bool(rewriter.removed)),
+    )
 
 
-def _lines(session: Session, plan: Plan, rewriter: Rewriter) -> Iterator[bytes]:
+def _spoken_row_near(session: Session, row: int) -> int:
+    while row != NONE:
+        row = linked_row_near(session, row)
+        if row == NONE:
+            break
+        if session.tree.spoken[row] != NONE:
+            return session.tree.spoken[row]
+        row -= 1  # a command that hangs from no conversation
+    raise TipwatchError(f"{session.path}: there is no conversation up to that point")
+
+
+def _lines(session: Session, plan: RepairPlan, rewriter: Rewriter) -> Iterator[bytes]:
     index = session.index
-    checkpoints = defaultdict(list)
-    nearby = range(max(min(plan.rows) - 20, 0), len(index))  # one may come a little before its prompt
+    backups = defaultdict(list)  # by the uuid of their prompt
+    nearby = range(max(min(plan.rows) - _BACKUP_LEAD, 0), len(index))
     for row, data in session.read(row for row in nearby if index.kind[row] in (Kind.SNAPSHOT, Kind.BOOKKEEPING)):
-        checkpoints[checkpoint_owner(data)].append(row)
-    now, clock = round(time.time() * 1000), 0
-    for row, data in session.read(plan.rows):
-        # Times must rise, and stay in the past: some clients resume from the newest.
-        stamp = round(session.time_near(row) * 1000)
-        clock = max(clock + 1, stamp if stamp <= now else 0 if clock else now - len(plan.rows))
-        images, usage = row not in plan.rejected_images, row not in plan.before_summary
-        yield rewriter.link(data, clock, plan.paired.get(row, ()), images=images, usage=usage)
-        yield from (rewriter.adopt(session.span(at).read()) for at in checkpoints.get(index.uuid(row), ()))
+        backups[backup_owner(data)].append(row)
+    for (row, data), when in zip(session.read(plan.rows), _rising_times(session, plan.rows), strict=True):
+        keep_images = row not in plan.rejected_images
+        keep_usage = row not in plan.before_summary
+        yield rewriter.link(data, when, plan.paired.get(row, ()), images=keep_images, usage=keep_usage)
+        yield from (rewriter.adopt(session.raw(backup)) for backup in backups.get(index.uuid(row), ()))
+
+
+def _rising_times(session: Session, rows: list[int]) -> Iterator[int]:
+    """In milliseconds. They must rise, and stay in the past: some clients resume from the newest."""
+    now = round(time.time() * 1000)
+    last = 0
+    for row in rows:
+        own = round(session.time_near(row) * 1000)
+        if own > now:
+            own = last or now - len(rows)
+        last = max(last + 1, own)
+        yield last
 
 
 def _write(session: Session, path: Path, session_id: str, lines: Iterator[bytes]) -> None:
@@ -129,14 +148,14 @@ def _verify(copy: Session, original: Path) -> None:
     for version in CHANGES:
         client = client_for(".".join(map(str, version)))
         if set(predict(copy, client).sent) != messages:
-            raise TipwatchError(f"{original}: the copy would not resume whole on {client.name}; nothing was written")
+            raise TipwatchError(f"{original}: the copy would not load in full on {client.name}; nothing was written")
 
 
 def _sweep_drafts(folder: Path) -> None:
     """Remove what a killed repair left, once it is too old to be one in progress."""
     for draft in folder.glob(f".*{DRAFT_SUFFIX}"):
         with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > 3600:
+            if time.time() - draft.stat().st_mtime > _DRAFT_LIFETIME:
                 draft.unlink()
 
 
@@ -147,17 +166,25 @@ def _resume_command(session: Session, tip: int, session_id: str) -> str:
     if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
         command += ["--model", f"{last.model}[1m]"]
     folder = words.safe(session.folder).replace("\n", "\ufffd")
-    return f"cd {shlex.quote(folder)} && " * bool(folder) + shlex.join(command)
+    return f"cd {shlex.quote(folder)} && {shlex.join(command)}" if folder else shlex.join(command)
+
+
+def _what_it_holds(session: Session, plan: RepairPlan) -> str:
+    turns = words.count(session.tree.turns[plan.tip], "turn")
+    holds = f"It holds the branch that ends on line {session.index.line[plan.tip]:,}: {turns}"
+    return f"{holds}, the earlier ones as their summary." if plan.rows[0] in session.index.compactions else f"{holds}."
 
 
 def _describe(counts: Counter[str]) -> list[str]:
-    plurals = {what: what.replace("reply", "replie") + "s" for what in counts}
-    return [f"{_VERBS.get(what, 'Removed')} {words.count(n, what, plurals[what])}." for what, n in counts.items()]
+    return [
+        f"{_VERBS.get(what, 'Removed')} {words.count(number, what, _PLURALS.get(what, ''))}."
+        for what, number in counts.items()
+    ]
 
 
-def _notes(analysis: Analysis, path: Path, session_id: str, title: str, edited: bool) -> list[str]:
+def _notes(health: Health, session: Session, path: Path, session_id: str, title: str, *, edited: bool) -> list[str]:
     notes = []
-    if analysis.session.content(analysis.tree.tip).from_editor:
+    if session.content(session.tree.tip).from_editor:
         notes.append(f'In VS Code, pick "{title}" from the past conversations.')
     if path.stem != session_id or path.absolute().parent.parent.name != "projects":
         notes.append(
@@ -165,9 +192,7 @@ def _notes(analysis: Analysis, path: Path, session_id: str, title: str, edited: 
             f"as {session_id}{folders.SUFFIX}."
         )
     open_now = (
-        f"{words.count(analysis.processes, 'process has', 'processes have')} it open now. "
-        if analysis.processes
-        else ""
+        f"{words.count(health.processes, 'process has', 'processes have')} it open now. " if health.processes else ""
     )
     notes.append(f"Close any Claude Code that still has the old session. {open_now}".strip())
     notes.append("Files on disk are as the last branch left them: `tipwatch files` shows what each changed.")

@@ -1,47 +1,54 @@
 """Search across sessions. Each hit says whether the model can still see it."""
 
+from __future__ import annotations
+
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
+import regex
+
 from ..check.follower import read_whole
 from ..client import folders
-from ..errors import TipwatchError
+from ..errors import PathError, TipwatchError
+from ..model.in_context import InContext, Where
 from ..model.label import Label, peek
 from ..model.session import Session
-from ..reader.columns import NONE
 from ..reader.sift import sift
-from ..reader.source import Unreadable, open_transcript
+from ..reader.source import open_transcript
 from ..transcript.content import Content
-from ..transcript.entry import Kind
+from ..transcript.entry import Entry, Kind
 from ..transcript.parse import parse_line
 from ..words import safe
 
 Role = Literal["user", "assistant", "tool"]
-Sight = Literal["live", "compacted", "lost branch", "subagent"]
+_SECONDS_A_MESSAGE = 2
+_HUGE_REPEAT = re.compile(r"(?<!\\)\{\d{6}")  # compiling one would take gigabytes
 _AROUND = 60
 _FILTER = re.compile(r"(?<!\S)(project|role|since|until):(\S+)")
 
 
 class Query(NamedTuple):
     text: str
-    regex: bool = False
+    is_regex: bool = False
     project: str = ""
     role: str = ""
     since: float = 0.0
     until: float = float("inf")
 
-    def pattern(self) -> re.Pattern[str]:
+    def pattern(self) -> regex.Pattern[str]:
         """Case counts only if the text has a capital."""
-        flags = re.MULTILINE if any(map(str.isupper, re.sub(r"\\.", "", self.text))) else re.MULTILINE | re.IGNORECASE
         if not self.text:
             raise TipwatchError("nothing to search for")
+        if self.is_regex and _HUGE_REPEAT.search(self.text):
+            raise TipwatchError(f"{self.text}: a repeat count must be below 100,000")
+        has_a_capital = any(map(str.isupper, re.sub(r"\\.", "", self.text)))
+        flags = regex.MULTILINE if has_a_capital else regex.MULTILINE | regex.IGNORECASE
         try:
-            return re.compile(self.text if self.regex else re.escape(self.text), flags)
-        except re.error as error:
+            return regex.compile(self.text if self.is_regex else regex.escape(self.text), flags)
+        except (regex.error, RecursionError) as error:
             raise TipwatchError(f"{self.text}: not a regular expression: {error}") from None
 
 
@@ -49,11 +56,11 @@ def parse_query(typed: str) -> Query:
     """A query from one line: `/a.*b/ project:app role:user since:2026-03-01`."""
     filters = dict(_FILTER.findall(typed))
     text = _FILTER.sub("", typed).strip()
-    regex = len(text) > 2 and text[0] == text[-1] == "/"
+    is_regex = len(text) > 2 and text[0] == text[-1] == "/"
     if (role := filters.get("role", "")) not in ("", *get_args(Role)):
         raise TipwatchError(f"role:{role}: the roles are {', '.join(get_args(Role))}")
     since, until = start_of(filters.get("since", "")), end_of(filters.get("until", ""))
-    return Query(text[1:-1] if regex else text, regex, filters.get("project", ""), role, since, until)
+    return Query(text[1:-1] if is_regex else text, is_regex, filters.get("project", ""), role, since, until)
 
 
 def start_of(date: str) -> float:
@@ -75,7 +82,7 @@ class Hit(NamedTuple):
     uuid: str
     time: float
     role: Role
-    sight: Sight
+    where: Where
     before: str
     match: str
     after: str
@@ -89,38 +96,48 @@ def search(
     for path in paths:
         label = peek(path)
         if query.project.lower() in f"{label.project}\n{path.parent.name}".lower():
-            for each in (path, *folders.subagents_of(path)):
+            for each in (path, *map(Path, folders.subagents_of(path, failed))):
                 try:
                     yield from _search_file(each, label, query, pattern, saving)
-                except Unreadable as error:
+                except PathError as error:
                     failed(error)
 
 
-def _search_file(path: Path, label: Label, query: Query, pattern: re.Pattern[str], saving: bool) -> Iterator[Hit]:
-    sight: _Sight | None = None  # the model is built at the first hit, as most files have none
+def _search_file(path: Path, label: Label, query: Query, pattern: regex.Pattern[str], saving: bool) -> Iterator[Hit]:
+    session: Session | None = None  # read at the first hit, as most files have none
+    for entry, role, found in _matches(path, query, pattern):
+        if session is None:
+            session = read_whole(path, saving=saving)
+            in_context = InContext(session, session.tree.tip)
+        index = session.index
+        row = index.row_after(entry.offset)
+        if row < len(index) and row not in index.repeats:
+            where = in_context.where(row)
+            yield Hit(
+                path, label.project, label.title, index.line[row], entry.uuid, entry.time, role, where, *_snippet(found)
+            )
+
+
+def _matches(path: Path, query: Query, pattern: regex.Pattern[str]) -> Iterator[tuple[Entry, Role, regex.Match[str]]]:
+    """The first match in each message."""
     with open_transcript(path) as file:
-        for offset, line in sift(file, "" if query.regex else query.text):
+        for offset, line in sift(file, "" if query.is_regex else query.text):
             for entry in parse_line(line, offset):
                 if entry.kind > Kind.LAST_MESSAGE or not query.since <= entry.time < query.until:
                     continue
                 content = Content(line[entry.offset - offset :][: entry.size])
                 for role, text in _passages(entry.kind, content):
-                    if query.role in ("", role) and (found := pattern.search(text)):
-                        sight = sight or _Sight(read_whole(path, saving=saving))
-                        index = sight.session.index
-                        if (row := bisect_left(index.offset, entry.offset)) < len(index) and row not in index.repeats:
-                            yield Hit(
-                                path,
-                                label.project,
-                                label.title,
-                                index.line[row],
-                                entry.uuid,
-                                entry.time,
-                                role,
-                                sight.of(row),
-                                *_snippet(found),
-                            )
+                    if query.role in ("", role) and (found := _find(pattern, text, path)):
+                        yield entry, role, found
                         break
+
+
+def _find(pattern: regex.Pattern[str], text: str, path: Path) -> regex.Match[str] | None:
+    """Other threads run meanwhile, and a pattern that backtracks without end is given up."""
+    try:
+        return pattern.search(text, concurrent=True, timeout=_SECONDS_A_MESSAGE)
+    except TimeoutError:
+        raise PathError(path, "the search stopped here, as the regular expression takes too long") from None
 
 
 def _passages(kind: int, content: Content) -> Iterator[tuple[Role, str]]:
@@ -141,27 +158,8 @@ def _strings(value: Any) -> Iterator[str]:
             yield str(item)
 
 
-def _snippet(found: re.Match[str]) -> tuple[str, str, str]:
+def _snippet(found: regex.Match[str]) -> tuple[str, str, str]:
     text, (start, end) = found.string, found.span()
     parts = text[max(0, start - _AROUND) : start], found[0][:200], text[end : end + _AROUND]
     before, match, after = (safe(re.sub(r"\s+", " ", part)) for part in parts)
     return before.lstrip(), match, after.rstrip()
-
-
-class _Sight:
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.compaction = session.compaction_over(session.tree.tip)
-        self.kept = set(session.kept_by(self.compaction))
-
-    def of(self, row: int) -> Sight:
-        index, tree = self.session.index, self.session.tree
-        if self.session.is_subagent or not tree.depth[row]:
-            return "subagent"
-        # Parallel calls and their results hang beside the chain, and are in sight if their reply is.
-        anchor = tree.reply[row] if index.kind[row] in (Kind.RESULT, Kind.REPLY) else NONE
-        anchor = row if anchor == NONE else index.requests[index.request[anchor]].row
-        if not any(tree.leads_to(at, tree.tip) for at in (row, anchor)) and not tree.leads_to(tree.tip, row):
-            return "lost branch"
-        summarised = self.compaction != NONE and row < self.compaction and not {row, anchor} & self.kept
-        return "compacted" if summarised else "live"

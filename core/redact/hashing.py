@@ -11,9 +11,7 @@ from ..transcript.content import text_in
 from ..transcript.decode import Json, dump
 from .vocabulary import COMMANDS, is_public
 
-_STRUCTS = [kind for kind in vars(schema).values() if isinstance(kind, type) and issubclass(kind, msgspec.Struct)]
-_READ_KEYS = {name for struct in _STRUCTS for name in getattr(struct, "__struct_encode_fields__", ())}
-_KEYS = _READ_KEYS.union(
+_KEYS = schema.FIELD_NAMES.union(
     ("role", "thinking", "stop_reason", "cwd", "entrypoint", "operation"),
     ("messageId", "snapshot", "requestId", "aiTitle", "customTitle"),
 )
@@ -22,7 +20,7 @@ _FIXED = frozenset().union(
     ("type", "subtype", "role", "stop_reason", "trigger", "source", "kind", "operation", "hookName", "toolDenialKind"),
     ("model", "requestedModel", "version", "effort", "betas", "keep", "permissionMode", "entrypoint"),
 )
-_COUNTS = {name for name in _READ_KEYS if name.lower().endswith("tokens")} | {"messagesSummarized"}
+_COUNTS = {name for name in schema.FIELD_NAMES if name.lower().endswith("tokens")} | {"messagesSummarized"}
 _OPENINGS = (
     *phrases.COMMAND_OPENINGS,
     *phrases.OUTPUT_OPENINGS,
@@ -77,7 +75,7 @@ class Hasher:
 
     def _string(self, key: str, text: str) -> str:
         if not text.strip():
-            return " " * bool(text)
+            return " " if text else ""
         if key in ("text", "content", "lastPrompt"):
             return self._prose(text)
         if key == "timestamp" and _TIMESTAMP.fullmatch(text):
@@ -98,13 +96,17 @@ class Hasher:
         opening = next((words for words in _OPENINGS if text.lstrip().startswith(words)), "")
         if opening in phrases.COMMAND_OPENINGS and (name := phrases.COMMAND_NAME.search(text[:300])):
             return f"<command-name>/{name[1] if name[1] in COMMANDS else self._hash(name[1])}</command-name>"
-        # The first hash is as long as an echo, so that a prompt and the pointer that quotes it still match.
+        # The first hash is longer than the opening words, so that a prompt and the bookmark that quotes it still match.
         return f"{opening}{self._hash(phrases.opening_words(text), 20)} {self._hash(text, 4)}"
 
     def _result(self, block: Json, depth: int) -> Json:
         said = dump(block.get("content"))
         known = [phrases.DENIED] if phrases.DENIED.encode() in said[:200] else []
-        known += [words for words in phrases.EMPTY_ANSWERS if len(said) < 600 and words.encode() in said]
+        known += [
+            words
+            for words in phrases.EMPTY_ANSWERS
+            if len(said) < phrases.LONGEST_EMPTY_ANSWER and words.encode() in said
+        ]
         content = " ".join((*known, self._hash(said.decode())))
         rest = self._value("", {key: value for key, value in block.items() if key != "content"}, depth)
         return {
@@ -148,5 +150,6 @@ class Hasher:
             return "_".join((*(word for word in tools.words_of(value) if word in tools.VOCABULARY), self._hash(value)))
         if isinstance(value, str) and key == "command" and (verb := tools.PUBLISHING.search(value)):
             return f"{f'git {verb[1]}' if verb[1] else f'gh {verb[2]}'} {self._hash(value)}"
-        alters = key == "command" and tools.ALTERING.search(str(value))
-        return f"{'> ' * bool(alters)}{self._hash(value)}"
+        if key == "command" and tools.ALTERING.search(str(value)):
+            return f"> {self._hash(value)}"
+        return self._hash(value)

@@ -22,7 +22,8 @@ def skeleton_of(file: BinaryIO) -> Iterator[bytes]:
                 line = file.readline(1 << 20)
             line = _TORN + b"\n"
         entries = parse_line(line, 0)
-        yield _assemble([_piece(hasher, line, entry) for entry in entries], entries) + b"\n" * line.endswith(b"\n")
+        records = b"".join(_piece(hasher, line, entry) for entry in entries)
+        yield _with_damage(records, entries) + (b"\n" if line.endswith(b"\n") else b"")
 
 
 def _piece(hasher: Hasher, line: bytes, entry: Entry) -> bytes:
@@ -30,16 +31,18 @@ def _piece(hasher: Hasher, line: bytes, entry: Entry) -> bytes:
     return dump(hasher.record(record)) if record else b""
 
 
-def _assemble(pieces: list[bytes], entries: list[Entry]) -> bytes:
+def _with_damage(records: bytes, entries: list[Entry]) -> bytes:
     """A damaged line is damaged in the same way, so that clients and rules read it alike."""
-    if not entries or not isinstance(damage := next(iter(entries[0].details), None), Damage):
-        return b"".join(pieces)
+    damage = entries[0].details[0] if entries and entries[0].details else None
+    if not isinstance(damage, Damage):
+        return records
     if not damage.salvaged:
         return {"nul": b"\0\0\0\0", "foreign": b"x"}.get(damage.kind, _TORN)
-    junk = _TORN + b"\0" * (damage.kind == "nul")
-    before = b"\0" if entries[1].flags & Flag.AFTER_NULS else junk + b"x" if entries[1].flags & Flag.AFTER_JUNK else b""
-    return (
-        before
-        + b"".join(pieces)
-        + (b"\0" if damage.kind == "nul" else _TORN) * bool(entries[-1].flags & Flag.BEFORE_JUNK)
-    )
+    has_nuls = damage.kind == "nul"
+    if entries[1].flags & Flag.AFTER_NULS:
+        records = b"\0" + records
+    elif entries[1].flags & Flag.AFTER_JUNK:
+        records = _TORN + (b"\0x" if has_nuls else b"x") + records
+    if entries[-1].flags & Flag.BEFORE_JUNK:
+        records += b"\0" if has_nuls else _TORN
+    return records

@@ -1,4 +1,7 @@
-"""Transcript text on its way into a document: secrets masked, and markup made inert."""
+"""Transcript text on its way into a document: secrets masked, and markup made inert.
+
+Text must come here uncut, as a cut secret no longer looks like one.
+"""
 
 import re
 
@@ -15,16 +18,20 @@ _SECRET = re.compile(
 _LABELLED = re.compile(
     r"""((?:password|passwd|secret|token|api[-_]?key|access[-_]?key|credential)\w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --password[ ] | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
-    ("[^"]*"|'[^']*'|[^\s@"',;]+)""",
+    ("[^"]*"?|'[^']*'?|[^\s@"',;]+)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
+_LOOK_AHEAD = 1000  # characters read beyond an excerpt's end, so that the length of a text costs nothing
 MASK = "(masked)"
 
 
 def excerpt(text: str, limit: int = 200) -> str:
-    """One short line with no secrets. Masking comes first, as a cut secret no longer looks like one."""
-    return one_line(_LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, text[: limit * 8 + 4000])), limit)
+    """One short line with no secrets."""
+    start = text[: 2 * limit + _LOOK_AHEAD]
+    if len(start) < len(text):
+        start = re.sub(r"(?<!\S)\S*\Z", "…", start)  # the last word may be half a secret
+    return one_line(_LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, start)), limit)
 
 
 def plain(text: object) -> str:

@@ -3,10 +3,9 @@
 from typing import Any
 
 from .. import words
+from ..analysis.analysis import Analysis
 from ..check.health import Health
-from ..model.session import Session
 from ..reader.columns import NONE
-from ..resume.predict import Prediction
 from ..rules.rule import Finding
 
 Json = dict[str, Any]
@@ -14,7 +13,7 @@ SCHEMA = 1
 
 
 def finding_json(finding: Finding) -> Json:
-    return {
+    result: Json = {
         "rule": finding.rule,
         "level": finding.level,
         "line": finding.line,
@@ -23,35 +22,51 @@ def finding_json(finding: Finding) -> Json:
         "evidence": finding.evidence,
         "time": words.iso(finding.time),
         "acknowledged": finding.acknowledged,
-    } | ({"subagent": finding.subagent} if finding.subagent else {})
+        "repairable": finding.is_repairable,
+    }
+    if finding.subagent:
+        result["subagent"] = finding.subagent
+    return result
+
+
+def advised_finding_json(health: Health, finding: Finding) -> Json:
+    """With its remedy, which may name the session's path."""
+    return finding_json(finding) | {"remedy": health.remedy_for(finding) if finding.active else None}
 
 
 def health_json(health: Health) -> Json:
-    return {
+    result: Json = {
         "path": str(health.path),
         "session_id": health.session_id,
         "lines": health.lines,
         "verdict": health.verdict,
+        "next_resume": health.outlook.state,
         "tip": {"line": health.tip_line, "uuid": health.tip_uuid},
         "context": {
             "tokens": health.tokens or None,
             "window": health.window.tokens,
             "window_source": health.window.source,
         },
-        "findings": [finding_json(finding) for finding in health.findings],
+        "findings": [advised_finding_json(health, finding) for finding in health.findings],
         "processes": health.processes,
-    } | ({"error": health.problem} if health.problem else {})
+        "not_checked": list(health.failures),
+    }
+    if health.problem:
+        result["error"] = health.problem
+    return result
 
 
-def prediction_json(session: Session, prediction: Prediction) -> Json:
-    index = session.index
+def prediction_json(health: Health, analysis: Analysis) -> Json:
+    index = analysis.index
+    prediction = analysis.next_resume.prediction
     return {
-        "path": str(session.path),
+        "path": str(health.path),
         "client": prediction.client.name,
+        "next_resume": health.outlook.state,
         "attaches_to": index.uuid(prediction.attaches_to) if prediction.attaches_to != NONE else None,
         "sent": [index.uuid(row) for row in prediction.sent],
         "certain": not prediction.doubt,
         "turns_left_out": prediction.turns_left_out,
         "left_out_lines": [index.line[row] for row in reversed(prediction.left_out)],
-        "message": prediction.sentence,
+        "message": health.outlook.explanation,
     }

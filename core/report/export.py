@@ -14,7 +14,6 @@ from ..errors import TipwatchError
 from ..reader.source import open_transcript
 from ..redact.skeleton import skeleton_of
 from ..redact.text import plain
-from ..resume.clients import Client
 from .contract import Json
 from .drawing import branch_drawing, context_chart
 from .snapshot import take_snapshot
@@ -22,16 +21,14 @@ from .snapshot import take_snapshot
 SUFFIXES = {"json": ".json", "md": ".md", "html": ".html", "skeleton": ".jsonl"}
 
 
-def export(
-    health: Health, analysis: Analysis, client: Client, form: str, *, with_text: bool = False
-) -> Iterator[bytes]:
+def export(health: Health, analysis: Analysis, form: str, *, with_text: bool = False) -> Iterator[bytes]:
     if form == "skeleton":
         if with_text:
             raise TipwatchError("a skeleton never holds text; leave out --with-text, or pick another format")
         with open_transcript(health.path) as file:
             yield from skeleton_of(file)
         return
-    snapshot = take_snapshot(health, analysis, client, with_text=with_text)
+    snapshot = take_snapshot(health, analysis, with_text=with_text)
     if form == "json":
         yield orjson.dumps(snapshot, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     else:
@@ -55,7 +52,9 @@ def _render(snapshot: Json, form: str) -> str:
 
 
 def _shown(value: Any) -> Any:
-    return "not recorded" if value is None else f"{value:,}" if type(value) is int else value
+    if value is None:
+        return "not recorded"
+    return f"{value:,}" if type(value) is int else value
 
 
 def _when(moment: str | None) -> str:

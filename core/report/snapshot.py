@@ -16,11 +16,9 @@ from ..model.turns import files_touched_on, last_words, turn_at
 from ..reader.columns import NONE
 from ..redact.text import excerpt
 from ..redact.vocabulary import is_public
-from ..resume.clients import Client
 from ..rules.rule import Finding
 from ..transcript.entry import DamageKind, Refusal
 from ..views.chain import draw_chain
-from ..views.overview import prediction_for
 from ..views.timeline import context_timelines
 from .contract import Json, finding_json
 
@@ -32,18 +30,18 @@ _FAULTS = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
 _MOST_BREAKS = 50
 
 
-def take_snapshot(health: Health, analysis: Analysis, client: Client, *, with_text: bool = False) -> Json:
-    return _Snapshot(health, analysis, with_text).take(client)
+def take_snapshot(health: Health, analysis: Analysis, *, with_text: bool = False) -> Json:
+    return _Snapshot(health, analysis, with_text).take()
 
 
 class _Snapshot:
     def __init__(self, health: Health, analysis: Analysis, with_text: bool) -> None:
         self.health, self.analysis, self.index, self.with_text = health, analysis, analysis.index, with_text
 
-    def take(self, client: Client) -> Json:
+    def take(self) -> Json:
         health, analysis = self.health, self.analysis
-        prediction = prediction_for(analysis, client)
-        timeline = next(iter(context_timelines(analysis)), None)
+        prediction = analysis.next_resume.prediction
+        timeline = next(iter(context_timelines(analysis, analysis.moves)), None)
         return {
             "schema": SNAPSHOT_SCHEMA,
             "tipwatch": version("tipwatch"),
@@ -58,6 +56,7 @@ class _Snapshot:
             | self.text(title=health.label.title, project=health.label.project),
             "verdict": health.verdict,
             "headline": health.headline,
+            "parts_not_checked": len(health.failures),
             "findings": [self.finding(finding) for finding in health.findings],
             "continuity": self.continuity(),
             "context": {
@@ -72,8 +71,8 @@ class _Snapshot:
             },
             "chain": [
                 {"kind": link.kind, "line": link.line, "time": words.iso(link.time), "note": link.note, "tag": link.tag}
-                | self.text(text=link.prompt.content().text if link.prompt and self.with_text else "")
-                for link in draw_chain(analysis)
+                | self.text(text=self.said_at(link.text_row))
+                for link in draw_chain(analysis, analysis.moves)
             ],
             "breaks": self.breaks(),
             "bursts": [dict(found.evidence) for found in health.findings if found.rule == "snapshot-burst"],
@@ -83,12 +82,13 @@ class _Snapshot:
             },
             "resume": {
                 "client": prediction.client.name,
-                "whole": prediction.whole,
+                "outlook": health.outlook.state,
+                "whole": prediction.loads_every_turn,
                 "certain": not prediction.doubt,
                 "turns_left_out": prediction.turns_left_out,
                 "attaches_to_line": self.index.line[prediction.attaches_to] if prediction.attaches_to != NONE else None,
                 "messages_sent": len(prediction.sent),
-                "message": prediction.sentence,
+                "message": health.outlook.explanation,
             },
         }
 
@@ -105,13 +105,21 @@ class _Snapshot:
         )
         return " ".join(dict.fromkeys(kept))
 
-    def finding(self, finding: Finding) -> Json:
-        def shown(key: str, value: Any) -> Any:
-            if not isinstance(value, str):
-                return value
-            return WITHHELD if key in _ALWAYS_PRIVATE and not self.with_text else self.fixed(value)
+    def said_at(self, row: int) -> str:
+        return self.analysis.session.content(row).text if self.with_text else ""
 
-        evidence = {key: shown(key, value) for key, value in finding.evidence.items()}
+    def evidence(self, key: str, value: Any) -> Any:
+        """Whatever is not a number, or made of public words, is withheld."""
+        if value is None or isinstance(value, int | float):
+            return value
+        if isinstance(value, list | tuple):
+            return [self.evidence(key, item) for item in value]
+        if self.with_text or (isinstance(value, str) and key not in _ALWAYS_PRIVATE):
+            return self.fixed(str(value))
+        return WITHHELD
+
+    def finding(self, finding: Finding) -> Json:
+        evidence = {key: self.evidence(key, value) for key, value in finding.evidence.items()}
         return finding_json(replace(finding, evidence=evidence, subagent="")) | {"in_subagent": bool(finding.subagent)}
 
     def breaks(self) -> list[Json]:
@@ -143,14 +151,8 @@ class _Snapshot:
     def entry(self, role: str, row: int) -> Json:
         index, session = self.index, self.analysis.session
         parent = index.parent[row]
-        said = (
-            {
-                "prompt": turn_at(session, row).prompt.content().text,
-                "reply": session.content(last_words(session, row)).text,
-            }
-            if self.with_text
-            else {}
-        )
+        prompt = self.said_at(turn_at(session, row).opener)
+        reply = self.said_at(last_words(session, row))
         return {
             "role": role,
             "line": index.line[row],
@@ -159,7 +161,7 @@ class _Snapshot:
             "parent_line": index.line[parent] if parent >= 0 else None,
             "time": words.iso(index.time[row]),
             "tokens": session.tokens_at(row) or None,
-        } | self.text(**said)
+        } | self.text(prompt=prompt, reply=reply)
 
     def continuity(self) -> Json:
         """Work lost, actions repeated, and the time from the first fault until the session was sound again."""

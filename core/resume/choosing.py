@@ -2,34 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Literal
 
 from ..reader.columns import NONE
 from .client_tree import ClientTree
+from .clients import TipBy
 
-Basis = Literal["clock", "file order", "pointer"]
 
-
-def choose_tip(tree: ClientTree) -> tuple[int, Basis]:
+def choose_tip(tree: ClientTree) -> tuple[int, TipBy]:
     """The tip, or NONE where the client finds no conversation, and what the choice went by."""
-    client = tree.client
-    if client.tip_by == "clock":
+    if tree.client.tip_by == "clock":
         return tree.newest(filter(tree.is_main, tree.parent)), "clock"
-    start = tree.last
-    if client.descends and start in tree.parent and not (tree.has_bookmark or tree.chooses_as_large or tree.spliced):
-        start = tree.newest([start, *filter(tree.is_main, descendants(tree, start))])
-    basis: Basis = "file order"
-    if tree.bookmark in tree.parent and (tree.explicit or tree.bookmark not in tree.ancestry(start)):
-        start, basis = tree.bookmark, "pointer"
-    tip = next(filter(tree.is_message, tree.ancestry(start)), NONE)
-    if client.tip_by == "file order" and any(up == start and tree.is_main(e) for e, up in tree.parent.items()):
-        tip = NONE
+    start, went_by = _starting_point(tree)
+    tip = _message_at_or_above(tree, start)
     if tip == NONE:
-        tip, basis = _newest_leaf(tree), "clock"
-    if tip == NONE and client.tip_by == "pointer" and start in tree.index.compactions and start in tree.parent:
-        tip = start  # all that is left is a compaction with no summary
-    usable = tip != NONE and tree.is_main(tip) and (tree.time(tip) or client.tolerates_no_time)
-    return tip if usable else NONE, basis
+        tip = _newest_leaf(tree)
+        went_by = "clock"
+    if tip == NONE and _is_bare_compaction(tree, start):
+        tip = start
+    if not _is_usable(tree, tip):
+        return NONE, went_by
+    return tip, went_by
 
 
 def descendants(tree: ClientTree, top: int, allowed: Callable[[int], bool] = lambda _: True) -> list[int]:
@@ -47,6 +39,32 @@ def descendants(tree: ClientTree, top: int, allowed: Callable[[int], bool] = lam
     return sorted(found)
 
 
+def _starting_point(tree: ClientTree) -> tuple[int, TipBy]:
+    """The entry written last, unless a bookmark names one that it does not descend from."""
+    start = tree.last_written
+    if _moves_down_from_the_last_entry(tree):
+        start = tree.newest([start, *filter(tree.is_main, descendants(tree, start))])
+    if tree.bookmark not in tree.parent:
+        return start, "file order"
+    if tree.bookmark_is_explicit or tree.bookmark not in tree.ancestry(start):
+        return tree.bookmark, "bookmark"
+    return start, "file order"
+
+
+def _moves_down_from_the_last_entry(tree: ClientTree) -> bool:
+    is_plain_file = not (tree.saw_a_bookmark or tree.chooses_as_large or tree.spliced)
+    return tree.client.descends and is_plain_file and tree.last_written in tree.parent
+
+
+def _message_at_or_above(tree: ClientTree, start: int) -> int:
+    """Clients that go by file order accept the last entry only if it is a leaf."""
+    if tree.client.tip_by == "file order":
+        has_children = any(parent == start and tree.is_main(entry) for entry, parent in tree.parent.items())
+        if has_children:
+            return NONE
+    return next(filter(tree.is_message, tree.ancestry(start)), NONE)
+
+
 def _newest_leaf(tree: ClientTree) -> int:
     """The newest message that has no message below it on some path."""
     reached: set[int] = set()
@@ -56,4 +74,16 @@ def _newest_leaf(tree: ClientTree) -> int:
             if tree.is_message(entry):
                 break
             entry = tree.parent[entry]
-    return tree.newest(e for e in tree.parent if e in reached and tree.is_message(e) and tree.is_main(e))
+    in_file_order = (entry for entry in tree.parent if entry in reached)
+    return tree.newest(entry for entry in in_file_order if tree.is_message(entry) and tree.is_main(entry))
+
+
+def _is_bare_compaction(tree: ClientTree, entry: int) -> bool:
+    """A compaction with no summary, which the newest clients resume from when nothing else is left."""
+    return tree.client.tip_by == "bookmark" and entry in tree.index.compactions and entry in tree.parent
+
+
+def _is_usable(tree: ClientTree, tip: int) -> bool:
+    if tip == NONE or not tree.is_main(tip):
+        return False
+    return tree.time(tip) > 0 or tree.client.tolerates_no_time

@@ -7,29 +7,35 @@ from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .clients import LARGE_FILE, Client
 
-_SALVAGED = Flag.AFTER_NULS | Flag.AFTER_JUNK | Flag.BEFORE_JUNK
-
 
 class ClientTree:
     """The tree as one client sees it. An entry is known by the row that first had its uuid."""
 
-    def __init__(self, index: Index, client: Client, file_size: int) -> None:
-        self.index, self.client = index, client
-        self.large = file_size > LARGE_FILE
+    def __init__(self, index: Index, client: Client) -> None:
+        self.index = index
+        self.client = client
+        self.is_large = index.end > LARGE_FILE
+        self.first_row = self._last_plain_compaction() if self.is_large else 0
         self.parent: dict[int, int] = {}  # in the order in which entries were first read
-        self.copy: dict[int, int] = {}  # the later row whose content stands for an entry
-        self.last = self.bookmark = NONE
-        self.explicit = self.has_bookmark = self.reparented = self.spliced = self.lacks_summary = False
-        self.start = self._unread_before() if self.large else 0
-        self._read(self._rows())
+        self.later_copy: dict[int, int] = {}  # the row whose content stands for an entry that was written again
+        self.last_written = NONE
+        self.bookmark = NONE
+        self.bookmark_is_explicit = False
+        self.saw_a_bookmark = False
+        self.reparented = False  # an entry was written again under another parent
+        self.spliced = False  # the messages that a compaction kept were put after its summary
+        self.lacks_summary = False
+        self._read(self._readable_rows())
         if client.splices_kept:
-            self._splice()
+            self._splice_last_compaction()
 
-    def kind(self, entry: int) -> int:
-        return self.index.kind[entry]
+    @property
+    def chooses_as_large(self) -> bool:
+        """A uuid repeated under another parent seems to bring back the choice made for small files."""
+        return self.is_large and not self.reparented
 
     def time(self, entry: int) -> float:
-        return self.index.time[self.copy.get(entry, entry)]
+        return self.index.time[self.later_copy.get(entry, entry)]
 
     def is_main(self, entry: int) -> bool:
         return not self.index.flags[entry] & Flag.SIDECHAIN
@@ -47,93 +53,117 @@ class ClientTree:
             yield entry
             entry = self.parent[entry]
 
-    def _unread_before(self) -> int:
+    def _last_plain_compaction(self) -> int:
         """A large file is read from its last compaction that kept no messages."""
-        return next((row for row, made in reversed(self.index.compactions.items()) if not made.kept), 0)
+        for row, compaction in reversed(self.index.compactions.items()):
+            if not compaction.kept:
+                return row
+        return 0
 
-    def _rows(self) -> list[int]:
-        index, client = self.index, self.client
-        unreadable = _SALVAGED & ~Flag.BEFORE_JUNK if client.reads_glued else _SALVAGED
-        if self.large and client.tip_by != "clock":
-            unreadable &= ~Flag.AFTER_NULS
+    def _readable_rows(self) -> list[int]:
+        index = self.index
+        goes_by_clock = self.client.tip_by == "clock"
+        unreadable = Flag.AFTER_JUNK
+        if not self.client.reads_glued:
+            unreadable |= Flag.BEFORE_JUNK
+        if goes_by_clock or not self.is_large:
+            unreadable |= Flag.AFTER_NULS
         flags = index.flags
-        rows = [row for row in range(self.start, len(index)) if not flags[row] & unreadable]
-        keeps = any(made.kept for row, made in index.compactions.items() if row >= self.start)
-        return self._prefilter(rows) if self.large and client.tip_by == "clock" and not keeps else rows
+        rows = [row for row in range(self.first_row, len(index)) if not flags[row] & unreadable]
+        keeps_messages = any(made.kept for row, made in index.compactions.items() if row >= self.first_row)
+        if self.is_large and goes_by_clock and not keeps_messages:
+            return self._without_dead_branches(rows)
+        return rows
 
-    def _prefilter(self, rows: list[int]) -> list[int]:
-        """Older clients keep only the last compact line's ancestors, if that halves the bytes."""
+    def _without_dead_branches(self, rows: list[int]) -> list[int]:
+        """Older clients keep only the ancestors of the last line of compact JSON, if that halves the bytes."""
         index = self.index
         compact = [row for row in rows if index.kind[row] <= Kind.LAST_LINKED and not index.flags[row] & Flag.LOOSE]
-        latest = {index.repeats.get(row, row): row for row in compact}
-        row: int | None = next((row for row in reversed(compact) if self.is_main(row)), None)
-        chain = set()
-        while row is not None and row not in chain:
-            chain.add(row)
-            row = latest.get(index.parent[row])
-        if 2 * sum(index.size[row] for row in chain) > sum(index.size[self.start :]):
+        latest_copy = {index.repeats.get(row, row): row for row in compact}
+        ancestors = set()
+        row = next(filter(self.is_main, reversed(compact)), NONE)
+        while row != NONE and row not in ancestors:
+            ancestors.add(row)
+            row = latest_copy.get(index.parent[row], NONE)
+        bytes_kept = sum(index.size[row] for row in ancestors)
+        if 2 * bytes_kept > sum(index.size[self.first_row :]):
             return rows
-        dropped = set(compact) - chain
+        dropped = set(compact) - ancestors
         return [row for row in rows if row not in dropped]
 
     def _read(self, rows: list[int]) -> None:
-        index, parents = self.index, self.parent
-        progress: dict[int, int] = {}  # what each progress entry stands in for
-        last_line = NONE
+        index = self.index
+        stand_ins: dict[int, int] = {}  # for each progress entry, the entry above it
+        last_line = NONE  # as `last_written`, but progress entries count
         for row in rows:
             kind = index.kind[row]
             if kind > Kind.LAST_LINKED:
-                if row in index.bookmarks and self.client.tip_by == "pointer" and (mark := index.bookmarks[row]).leaf:
-                    self.bookmark, self.explicit, self.has_bookmark = index.row_of(mark.leaf), mark.explicit, True
+                self._read_bookmark(row)
                 continue
             entry = index.repeats.get(row, row)
-            parent = progress.get(index.parent[row], index.parent[row])
-            main = not index.flags[row] & Flag.SIDECHAIN
+            parent = stand_ins.get(index.parent[row], index.parent[row])
+            is_main = not index.flags[row] & Flag.SIDECHAIN
             if kind == Kind.PROGRESS and self.client.steps_over_progress:
-                progress[entry] = parent
-                last_line = parent if main else last_line
+                stand_ins[entry] = parent
+                if is_main:
+                    last_line = parent
                 continue
             if entry != row:
-                self.copy[entry] = row
-                self.reparented |= parents.get(entry, parent) != parent
-            parents[entry] = parent
-            if main:
-                self.last, last_line, self.explicit = entry, entry, False
+                self.later_copy[entry] = row
+                self.reparented |= self.parent.get(entry, parent) != parent
+            self.parent[entry] = parent
+            if is_main:
+                self.last_written = last_line = entry
+                self.bookmark_is_explicit = False
             if kind == Kind.BOUNDARY:
                 self.bookmark = NONE
         if self.chooses_as_large:
-            self.last = last_line
+            self.last_written = last_line
 
-    @property
-    def chooses_as_large(self) -> bool:
-        """A uuid repeated under another parent seems to bring back the choice made for small files."""
-        return self.large and not self.reparented
+    def _read_bookmark(self, row: int) -> None:
+        bookmark = self.index.bookmarks.get(row)
+        if bookmark and bookmark.leaf and self.client.tip_by == "bookmark":
+            self.bookmark = self.index.row_of(bookmark.leaf)
+            self.bookmark_is_explicit = bookmark.explicit
+            self.saw_a_bookmark = True
 
-    def _splice(self) -> None:
+    def _splice_last_compaction(self) -> None:
         """Put the messages that the last compaction kept after its summary, and forget what came before."""
-        compactions, parents = self.index.compactions, self.parent
-        boundaries = [entry for entry in parents if entry in compactions] if compactions else []
+        compactions = self.index.compactions
+        boundaries = [entry for entry in self.parent if entry in compactions] if compactions else []
         if not any(compactions[entry].kept for entry in boundaries):
             return
-        kept: set[int] = set()
-        tail = NONE
-        if segment := compactions[boundaries[-1]].kept:
-            head, anchor, tail = map(self.index.row_of, segment)
-            path = list(self.ancestry(tail))
-            if head not in path:
-                return
-            kept = set(path[: path.index(head) + 1])
-            self.spliced, self.lacks_summary = True, anchor not in parents
-            anchor = MISSING if anchor == NONE else anchor
-            parents.update({entry: tail for entry, parent in parents.items() if parent == anchor and entry != head})
-            parents[head] = anchor
-            if self.last == anchor and self.client.tip_by != "clock":
-                self.last = tail
-            if self.bookmark == anchor:
-                self.bookmark = tail
-        order = list(parents)
-        forgotten = set(order[: order.index(boundaries[-1])]) - kept
+        segment = compactions[boundaries[-1]].kept
+        if segment is None:
+            self._forget_before(boundaries[-1], kept=[])
+            return
+        head, summary, tail = map(self.index.row_of, segment)
+        path = list(self.ancestry(tail))
+        if head not in path:
+            return
+        self._splice(head, summary, tail)
+        forgotten = self._forget_before(boundaries[-1], kept=path[: path.index(head) + 1])
+        if self.client.tip_by != "clock":
+            orphans = [e for e, parent in self.parent.items() if parent in forgotten and self.is_message(e)]
+            self.parent.update(dict.fromkeys(orphans, tail))
+
+    def _splice(self, head: int, summary: int, tail: int) -> None:
+        """Hang the run from `head` to `tail` under the summary, and what followed the summary under that run."""
+        self.spliced = True
+        self.lacks_summary = summary not in self.parent
+        if summary == NONE:
+            summary = MISSING
+        followers = [entry for entry, parent in self.parent.items() if parent == summary]
+        self.parent.update(dict.fromkeys(followers, tail))
+        self.parent[head] = summary
+        if self.last_written == summary and self.client.tip_by != "clock":
+            self.last_written = tail
+        if self.bookmark == summary:
+            self.bookmark = tail
+
+    def _forget_before(self, boundary: int, kept: list[int]) -> set[int]:
+        entries = list(self.parent)
+        forgotten = set(entries[: entries.index(boundary)]).difference(kept)
         for entry in forgotten:
-            del parents[entry]
-        if kept and self.client.tip_by != "clock":
-            parents.update({e: tail for e, parent in parents.items() if parent in forgotten and self.is_message(e)})
+            del self.parent[entry]
+        return forgotten

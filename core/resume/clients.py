@@ -1,10 +1,11 @@
-"""How client releases differ. A new measurement changes this table and nothing else."""
+"""How client releases differ. Every version number that tipwatch acts on is in this file."""
 
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Version = tuple[int, int, int]
+TipBy = Literal["clock", "file order", "bookmark"]
 
 OLDEST_MEASURED: Version = (2, 1, 87)
 NEWEST_MEASURED: Version = (2, 1, 358)
@@ -14,18 +15,19 @@ BRIDGE_SECONDS = 5.0
 
 class Client(NamedTuple):
     version: Version = (0, 0, 0)
-    tip_by: Literal["clock", "file order", "pointer"] = "clock"
+    tip_by: TipBy = "clock"
     restores_parallel: bool = False  # brings back the blocks and results that hang beside the chain
     splices_kept: bool = False  # puts the messages that a compaction kept after its summary
     steps_over_progress: bool = False
     bridges_gaps: bool = False  # joins a broken link to an entry at most five seconds older
     reads_glued: bool = False  # keeps the first of two records on one line
     keeps_attachments: bool = False
-    descends: bool = False  # with no pointer in the file, moves from the last entry to its newest descendant
+    descends: bool = False  # with no bookmark in the file, moves from the last entry to its newest descendant
     closes_calls: bool = False  # makes up a result for an unanswered call at the very end
     orders_results: bool = False
     tolerates_no_time: bool = False
     marks_rewinds: bool = False
+    reports_loaded_tokens: bool = False  # to the hook, at a resume
     reuses_caveat: bool = True  # hangs every local command from the first caveat; how it resumes is not known
 
     @property
@@ -43,8 +45,9 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 1, 87): {"restores_parallel": True, "splices_kept": True, "steps_over_progress": True},
     (2, 1, 101): {"tip_by": "file order"},
     (2, 1, 112): {"bridges_gaps": True},
-    (2, 1, 120): {"tip_by": "pointer"},
+    (2, 1, 120): {"tip_by": "bookmark"},
     (2, 1, 200): {"reads_glued": True, "keeps_attachments": True},
+    (2, 1, 251): {"reports_loaded_tokens": True},
     (2, 1, 293): {"descends": True, "closes_calls": True, "orders_results": True},
     (2, 1, 358): {"tolerates_no_time": True, "marks_rewinds": True},
 }
@@ -53,6 +56,10 @@ CHANGES: dict[Version, dict[str, object]] = {
 def parse_version(text: str) -> Version | None:
     found = re.match(r"v?(\d{1,6})\.(\d{1,6})\.(\d{1,6})(?!\d)", text)
     return (int(found[1]), int(found[2]), int(found[3])) if found else None
+
+
+def newest_of(*versions: str) -> str:
+    return max(versions, key=lambda text: parse_version(text) or (0, 0, 0), default="")
 
 
 @lru_cache(maxsize=64)

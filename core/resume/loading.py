@@ -11,132 +11,188 @@ from .choosing import descendants
 from .client_tree import ClientTree
 from .clients import BRIDGE_SECONDS
 
-_FROM_THE_USER = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
+_IN_THE_USERS_NAME = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
 
 
 class Load(NamedTuple):
-    chain: list[int]  # before the client tidies it
+    chain: list[int]  # all that was loaded, before unpaired calls and results are dropped
     sent: list[int]
-    attaches_to: int
-    cut_at: int  # the entry whose broken link ended the walk, or NONE
-    cycle: bool
+    attaches_to: int = NONE
+    cut_at: int = NONE  # the entry whose broken link ended the walk
+    met_a_cycle: bool = False
 
 
-def load(tree: ClientTree, tip: int) -> Load:
-    chain, cut_at, cycle = _walk_up(tree, tip)
-    tools = _Tools(tree)
-    if tree.client.restores_parallel:
-        chain = _with_parallel(tree, tools, chain)
-    if tree.client.tip_by == "pointer":
-        loaded = set(chain)
-        below = descendants(tree, tip, lambda entry: not tree.is_message(entry) and entry not in loaded)
-        times = {tip: 0.0}
-        for entry in below:  # by time, but never before a parent
-            times[entry] = max(tree.time(entry), times.get(tree.parent[entry], 0.0))
-        chain += sorted(below, key=times.__getitem__)
-    return Load(chain, *_tidy(tree, tools, chain), cut_at, cycle)
+class _Walk(NamedTuple):
+    chain: list[int]
+    cut_at: int
+    met_a_cycle: bool
 
 
-class _Tools:
+class _ToolIds:
     """The ids of the calls that each entry makes, and of those that it answers."""
 
     def __init__(self, tree: ClientTree) -> None:
         index = tree.index
         first = min(tree.parent, default=0)
-        self.calls: dict[int, list[int]] = {}
-        self.answers: dict[int, list[int]] = {}
-        self.maker: dict[int, int] = {}
+        self.called: dict[int, list[int]] = {}
+        self.answered: dict[int, list[int]] = {}
+        self.caller: dict[int, int] = {}  # the entry that made each call
         for call in between(index.calls, first, len(index)):
-            self.calls.setdefault(call.row, []).append(call.id)
-            self.maker[call.id] = call.row
+            self.called.setdefault(call.row, []).append(call.id)
+            self.caller[call.id] = call.row
         for row, call_id in index.results(first, len(index)):
-            self.answers.setdefault(row, []).append(call_id)
+            self.answered.setdefault(row, []).append(call_id)
 
 
-def _walk_up(tree: ClientTree, tip: int) -> tuple[list[int], int, bool]:
-    chain = {tip: None}
-    bridges: _Bridges | None = None
-    entry, cycle = tip, False
+def load(tree: ClientTree, tip: int) -> Load:
+    walk = _walk_up(tree, tip)
+    tools = _ToolIds(tree)
+    chain = walk.chain
+    if tree.client.restores_parallel:
+        chain = _with_parallel_calls(tree, tools, chain)
+    if tree.client.tip_by == "bookmark":
+        chain = chain + _entries_below(tree, tip, set(chain))
+    kept, closed_call = _without_unanswered_calls(tree, tools, chain)
+    attaches_to = closed_call if closed_call != NONE else _attachment_point(tree, kept)
+    return Load(chain, _messages_sent(tree, tools, kept), attaches_to, walk.cut_at, walk.met_a_cycle)
+
+
+def _walk_up(tree: ClientTree, tip: int) -> _Walk:
+    taken = {tip: None}  # an ordered set
+    bridges: _Bridges | None = None  # built at the first broken link
+    entry = tip
+    met_a_cycle = False
     while (parent := tree.parent[entry]) != NONE:
-        if parent in chain or parent not in tree.parent:
-            cycle |= parent in chain
+        if parent in taken or parent not in tree.parent:
+            met_a_cycle |= parent in taken
+            parent = NONE
             if tree.client.bridges_gaps:
                 bridges = bridges or _Bridges(tree)
-            if not bridges or (parent := bridges.cross(entry, chain)) == NONE:
-                return list(reversed(chain)), entry, cycle
-        chain[entry := parent] = None
-    return list(reversed(chain)), NONE, cycle
+                parent = bridges.cross(entry, taken)
+            if parent == NONE:
+                return _Walk(list(reversed(taken)), entry, met_a_cycle)
+        taken[parent] = None
+        entry = parent
+    return _Walk(list(reversed(taken)), NONE, met_a_cycle)
 
 
 class _Bridges:
     """Finds the nearest entry a few seconds older than one whose link is broken, even on another branch."""
 
     def __init__(self, tree: ClientTree) -> None:
-        self.tree = tree
+        self._tree = tree
         by_time = sorted(tree.parent, key=lambda entry: (tree.time(entry), -entry))
-        self.threads = {main: [e for e in by_time if tree.is_main(e) == main] for main in (True, False)}
+        self._main = [entry for entry in by_time if tree.is_main(entry)]
+        self._sidechain = [entry for entry in by_time if not tree.is_main(entry)]
 
     def cross(self, entry: int, taken: dict[int, None]) -> int:
-        time = self.tree.time
-        candidates = self.threads[self.tree.is_main(entry)]
-        at = bisect_right(candidates, time(entry), key=time)
-        while at and candidates[at - 1] in taken:
-            at -= 1
-            del candidates[at]  # so that no entry is passed over twice
-        return (
-            candidates[at - 1]
-            if at and time(entry) and time(entry) - time(candidates[at - 1]) <= BRIDGE_SECONDS
-            else NONE
-        )
+        time = self._tree.time
+        candidates = self._main if self._tree.is_main(entry) else self._sidechain
+        position = bisect_right(candidates, time(entry), key=time) - 1
+        while position >= 0 and candidates[position] in taken:
+            del candidates[position]  # so that no entry is passed over twice
+            position -= 1
+        if position < 0 or not time(entry):
+            return NONE
+        nearest = candidates[position]
+        return nearest if time(entry) - time(nearest) <= BRIDGE_SECONDS else NONE
 
 
-def _with_parallel(tree: ClientTree, tools: _Tools, chain: list[int]) -> list[int]:
+def _with_parallel_calls(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> list[int]:
     """Bring back the other blocks of each reply on the chain, and their results, after its last block."""
-    request, on_chain = tree.index.request, set(chain)
-    beside: dict[int, list[int]] = defaultdict(list)
-    results: dict[int, list[int]] = defaultdict(list)
-    for entry, parent in tree.parent.items():
-        if entry in tools.answers:
-            makers = [tools.maker.get(tools.answers[entry][0], NONE)] if tree.client.orders_results else []
-            for reply in {request[maker] for maker in (parent, *makers) if maker in tree.parent} - {NONE}:
-                results[reply].append(entry)
-        elif request[entry] != NONE and entry not in on_chain:
-            beside[request[entry]].append(entry)
-    last_block = {request[entry]: entry for entry in chain if request[entry] != NONE}
+    request_of = tree.index.request
+    loaded = set(chain)
+    blocks, results = _parts_by_request(tree, tools, loaded)
+    last_block = {request_of[entry]: entry for entry in chain if request_of[entry] != NONE}
     whole = []
     for entry in chain:
         whole.append(entry)
-        if last_block.get(reply := request[entry]) == entry:
-            for part in (beside.get(reply), results.get(reply)):
-                if part and (extra := [e for e in part if e not in on_chain]):
-                    whole += sorted(extra, key=tree.time)
-                    on_chain.update(extra)
-    if tree.client.orders_results and (several := [results[r] for r in last_block if len(results.get(r, ())) > 1]):
-        place = {entry: at for at, entry in enumerate(whole)}
-        for group in several:
-            for at, entry in zip(sorted(place[entry] for entry in group), group, strict=True):
-                whole[at], place[entry] = entry, at
+        request = request_of[entry]
+        if last_block.get(request) != entry:
+            continue
+        for parts in (blocks.get(request, ()), results.get(request, ())):
+            missing = [part for part in parts if part not in loaded]
+            if missing:
+                whole += sorted(missing, key=tree.time)
+                loaded.update(missing)
+    if tree.client.orders_results:
+        _put_in_file_order(whole, [results[request] for request in last_block if len(results.get(request, ())) > 1])
     return whole
 
 
-def _tidy(tree: ClientTree, tools: _Tools, chain: list[int]) -> tuple[list[int], int]:
-    """Drop calls with no result and results with no call. Gives what is sent, and what the next entry hangs from."""
-    client, kind = tree.client, tree.index.kind
-    answered = {call for entry in chain for call in tools.answers.get(entry, ())}
-    dropped = {entry for entry in chain if entry in tools.calls and not answered.issuperset(tools.calls[entry])}
-    closed = NONE
-    for entry in reversed(chain) if client.closes_calls else ():
-        if kind[entry] in _FROM_THE_USER:
+def _parts_by_request(
+    tree: ClientTree, tools: _ToolIds, on_chain: set[int]
+) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+    """Each request's blocks that hang beside the chain, and all of its results."""
+    request_of = tree.index.request
+    blocks = defaultdict(list)
+    results = defaultdict(list)
+    for entry, parent in tree.parent.items():
+        if entry in tools.answered:
+            # A result belongs to the reply that it hangs from. Newer clients also go by the call's id.
+            owners = [parent]
+            if tree.client.orders_results:
+                owners.append(tools.caller.get(tools.answered[entry][0], NONE))
+            for request in {request_of[owner] for owner in owners if owner in tree.parent} - {NONE}:
+                results[request].append(entry)
+        elif request_of[entry] != NONE and entry not in on_chain:
+            blocks[request_of[entry]].append(entry)
+    return blocks, results
+
+
+def _put_in_file_order(chain: list[int], groups: list[list[int]]) -> None:
+    """Reorder each group's entries among the positions that they hold in the chain."""
+    if not groups:
+        return
+    position_of = {entry: position for position, entry in enumerate(chain)}
+    for group in groups:
+        positions = sorted(position_of[entry] for entry in group)
+        for position, entry in zip(positions, group, strict=True):
+            chain[position] = entry
+            position_of[entry] = position
+
+
+def _entries_below(tree: ClientTree, tip: int, loaded: set[int]) -> list[int]:
+    """The system entries and attachments under the tip: by time, but never before their parents."""
+    below = descendants(tree, tip, lambda entry: not tree.is_message(entry) and entry not in loaded)
+    order = {tip: 0.0}
+    for entry in below:
+        order[entry] = max(tree.time(entry), order.get(tree.parent[entry], 0.0))
+    return sorted(below, key=order.__getitem__)
+
+
+def _without_unanswered_calls(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> tuple[list[int], int]:
+    """Newer clients keep those of the last turn and make up results. Also gives the first call so closed, or NONE."""
+    answered = {call for entry in chain for call in tools.answered.get(entry, ())}
+    dropped = {entry for entry in chain if entry in tools.called and not answered.issuperset(tools.called[entry])}
+    closed_call = NONE
+    if tree.client.closes_calls:
+        for entry in reversed(chain):
+            if tree.index.kind[entry] in _IN_THE_USERS_NAME:
+                break
+            if entry in dropped:
+                dropped.remove(entry)
+                closed_call = entry
+    return [entry for entry in chain if entry not in dropped], closed_call
+
+
+def _messages_sent(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> list[int]:
+    """All messages but the results whose calls are not there."""
+    kind = tree.index.kind
+    called = {call for entry in chain for call in tools.called.get(entry, ())}
+    messages = (entry for entry in chain if kind[entry] <= Kind.LAST_MESSAGE)
+    return [entry for entry in messages if called.issuperset(tools.answered.get(entry, ()))]
+
+
+def _attachment_point(tree: ClientTree, chain: list[int]) -> int:
+    """What the next entry will hang from: the end of the chain, unless a made-up reply has to go in before that."""
+    kind = tree.index.kind
+    if not tree.client.keeps_attachments:
+        chain = [entry for entry in chain if kind[entry] != Kind.ATTACHMENT]
+    for entry in reversed(chain):
+        awaits_a_reply = kind[entry] in _IN_THE_USERS_NAME or (tree.client.closes_calls and kind[entry] == Kind.RESULT)
+        if awaits_a_reply:
+            return entry
+        if tree.is_message(entry) or kind[entry] == Kind.ATTACHMENT:
             break
-        if entry in dropped:
-            dropped.remove(closed := entry)
-    chain = [entry for entry in chain if entry not in dropped]
-    called = {call for entry in chain for call in tools.calls.get(entry, ())}
-    sent = [e for e in chain if kind[e] <= Kind.LAST_MESSAGE and called.issuperset(tools.answers.get(e, ()))]
-    if closed != NONE:
-        return sent, closed
-    written = [entry for entry in chain if kind[entry] != Kind.ATTACHMENT or client.keeps_attachments]
-    spoken = next((e for e in reversed(written) if kind[e] <= Kind.LAST_MESSAGE or kind[e] == Kind.ATTACHMENT), NONE)
-    if spoken != NONE and (kind[spoken] in _FROM_THE_USER or (client.closes_calls and kind[spoken] == Kind.RESULT)):
-        return sent, spoken  # a made-up reply goes in straight after an unanswered prompt
-    return sent, written[-1] if written else NONE
+    return chain[-1] if chain else NONE

@@ -1,126 +1,161 @@
-"""What the next resume will load, set against the conversation as it stands."""
+"""What a client's resume will load, set against the conversation as it stands."""
 
 from typing import NamedTuple
 
 from .. import words
+from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
-from .choosing import Basis, choose_tip
+from .choosing import choose_tip
 from .client_tree import ClientTree
-from .clients import Client
+from .clients import Client, TipBy
 from .loading import Load, load
 
-_CHOICES: dict[Basis, str] = {
+_WRONG_CHOICES: dict[TipBy, str] = {
     "clock": "it takes the entry with the newest timestamp, on line {line:,}",
     "file order": "it takes the entry written last, which leads to line {line:,}",
-    "pointer": "it follows an outdated bookmark to line {line:,}",
+    "bookmark": "it follows an outdated bookmark to line {line:,}",
 }
 
 
 class Prediction(NamedTuple):
+    """Entries are given as rows."""
+
     client: Client
-    tip: int  # all of these are rows
+    tip: int
+    went_by: TipBy
     attaches_to: int
+    loaded: set[int]
     sent: list[int]
+    cut_at: int  # the entry whose broken link ends the history, or NONE
     left_out: list[int]  # the last reply of each finished turn that is not loaded, newest first
     turns_left_out: int  # these, and the turns behind a summary that is not loaded
-    reason: str
+    reason: str  # why turns are left out, or ""
     doubt: str  # why the prediction is not certain, or ""
 
     @property
-    def whole(self) -> bool:
+    def loads_every_turn(self) -> bool:
         return not self.turns_left_out
 
     @property
     def sentence(self) -> str:
-        resume = f"A resume on {self.client.name}"
-        if self.whole:
-            said = (
-                f"{resume} loads every turn of the current branch." if self.sent else f"{resume} finds no conversation."
-            )
+        if self.turns_left_out:
+            outcome = f"will leave out {words.count(self.turns_left_out, 'finished turn')}: {self.reason}"
+        elif self.sent:
+            outcome = "loads every turn of the current branch"
         else:
-            said = f"{resume} will leave out {words.count(self.turns_left_out, 'finished turn')}: {self.reason}."
-        return f"{said} Not certain: {self.doubt}." if self.doubt else said
+            outcome = "finds no conversation"
+        sentence = f"A resume on {self.client.name} {outcome}."
+        return f"{sentence} Not certain: {self.doubt}." if self.doubt else sentence
 
 
 def predict(session: Session, client: Client, known_tip: int = NONE) -> Prediction:
     """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
-    index = session.index
-    client_tree = ClientTree(index, client, index.offset[-1] + index.size[-1] if len(index) else 0)
-    tip, basis = (known_tip, client.tip_by) if known_tip in client_tree.parent else choose_tip(client_tree)
-    loaded = load(client_tree, tip) if tip != NONE else Load([], [], NONE, NONE, False)
-    left_out, behind_summary = _missing_turns(session, set(loaded.chain))
-    reason = _reason(session, client_tree, loaded, tip, basis) if left_out or behind_summary else ""
-    turns, doubt = len(left_out) + behind_summary, _doubt(client_tree, loaded)
-    return Prediction(client, tip, loaded.attaches_to, loaded.sent, left_out, turns, reason, doubt)
+    client_tree = ClientTree(session.index, client)
+    tip, went_by = (known_tip, client.tip_by) if known_tip in client_tree.parent else choose_tip(client_tree)
+    result = load(client_tree, tip) if tip != NONE else Load(chain=[], sent=[])
+    loaded = set(result.chain)
+    left_out: list[int] = []
+    turns_left_out = 0
+    if session.tree.tip != NONE and not session.is_subagent:
+        in_context = InContext(session, session.tree.tip)
+        left_out = _turns_not_loaded(session, in_context, loaded)
+        turns_left_out = len(left_out) + _turns_behind_a_lost_summary(session, in_context, loaded)
+    return Prediction(
+        client=client,
+        tip=tip,
+        went_by=went_by,
+        attaches_to=result.attaches_to,
+        loaded=loaded,
+        sent=result.sent,
+        cut_at=result.cut_at,
+        left_out=left_out,
+        turns_left_out=turns_left_out,
+        reason=_reason(session, client_tree, result, tip, went_by) if turns_left_out else "",
+        doubt=_doubt(client_tree, result),
+    )
 
 
-def _missing_turns(session: Session, loaded: set[int]) -> tuple[list[int], int]:
-    """The finished turns since the last compaction that are not in `loaded`, and how many more its summary held."""
-    tree, index = session.tree, session.index
-    if session.is_subagent or tree.tip == NONE:
-        return [], 0
-    boundary = session.compaction_over(tree.tip)
-    floor = 0
-    if boundary != NONE:
-        kept = [] if tree.leads_to(boundary, tree.tip) else session.kept_by(boundary)
-        floor = tree.depth[kept[0]] if kept else tree.depth[boundary]
-    missing, reply = [], tree.reply[tree.tip]
-    while reply != NONE and tree.depth[reply] > floor:
+def _turns_not_loaded(session: Session, in_context: InContext, loaded: set[int]) -> list[int]:
+    """The last reply of each finished turn that the model sees now, and would not after the resume."""
+    tree = session.tree
+    missing = []
+    reply = tree.reply[tree.tip]
+    while reply != NONE and tree.depth[reply] > in_context.start_depth:
         opener = tree.opener[reply]
-        closing = index.flags[reply] & Flag.TEXT and not index.flags[reply] & Flag.CALLS
-        if reply not in loaded and (closing or opener not in loaded):
+        # A turn that stopped at a tool call is not finished, so it counts only if its prompt goes too.
+        if reply not in loaded and (session.index.is_closing_reply(reply) or opener not in loaded):
             missing.append(reply)
         reply = tree.reply[opener] if opener != NONE else NONE
-    summarised = boundary != NONE and boundary not in loaded and tree.reply[boundary] not in loaded
-    summarised = summarised and not any(index.kind[row] == Kind.SUMMARY and row > boundary for row in loaded)
-    return missing, tree.turns[boundary] if summarised else 0
+    return missing
 
 
-def _reason(session: Session, client_tree: ClientTree, loaded: Load, tip: int, basis: Basis) -> str:
-    index, tree = session.index, session.tree
+def _turns_behind_a_lost_summary(session: Session, in_context: InContext, loaded: set[int]) -> int:
+    compaction = in_context.compaction
+    if compaction == NONE or compaction in loaded or session.tree.reply[compaction] in loaded:
+        return 0
+    if any(row > compaction and session.index.kind[row] == Kind.SUMMARY for row in loaded):
+        return 0
+    return session.tree.turns[compaction]
+
+
+def _reason(session: Session, client_tree: ClientTree, result: Load, tip: int, went_by: TipBy) -> str:
+    index = session.index
+    tree = session.tree
     if tip == NONE:
         return "it finds no conversation in the file"
-    if index.kind[loaded.chain[0]] == Kind.BOUNDARY and not any(index.kind[e] == Kind.SUMMARY for e in loaded.sent):
-        return f"the compaction on line {index.line[loaded.chain[0]]:,} has no summary"
+    root = result.chain[0]
+    if index.kind[root] == Kind.BOUNDARY and not any(index.kind[row] == Kind.SUMMARY for row in result.sent):
+        return f"the compaction on line {index.line[root]:,} has no summary"
     if tree.depth[tip] and not tree.leads_to(tree.reply[tree.tip], tip):
-        return _CHOICES[basis].format(line=index.line[tip])
-    if (cut := loaded.cut_at) == NONE:
-        return (
-            "an entry was written again under another parent"
-            if client_tree.reparented
-            else "they hang beside the chain"
-        )
-    where = f"line {index.line[cut]:,}"
-    if loaded.cycle:
-        return f"the links run in a circle at {where}"
-    if 0 <= index.parent[cut] < client_tree.start:
-        return f"above 5 MiB it reads only from the last compaction, and {where} goes on from before that"
-    return f"{where} goes on from an entry that is {'missing' if index.parent[cut] < 0 else 'not readable to it'}"
+        return _WRONG_CHOICES[went_by].format(line=index.line[tip])
+    if result.cut_at != NONE:
+        return _reason_for_the_cut(client_tree, result)
+    if client_tree.reparented:
+        return "an entry was written again under another parent"
+    return "they hang beside the chain"
 
 
-def _doubt(client_tree: ClientTree, loaded: Load) -> str:
-    client, index = client_tree.client, client_tree.index
-    if not client.measured:
-        return f"{client.name} is outside the range of releases that were measured"
-    if any(index.kind[entry] == Kind.UNKNOWN for entry in loaded.chain):
+def _reason_for_the_cut(client_tree: ClientTree, result: Load) -> str:
+    line = f"line {client_tree.index.line[result.cut_at]:,}"
+    parent = client_tree.index.parent[result.cut_at]
+    if result.met_a_cycle:
+        return f"the links run in a circle at {line}"
+    if parent < 0:
+        return f"{line} goes on from an entry that is missing"
+    if parent < client_tree.first_row:
+        return f"above 5 MiB it reads only from the last compaction, and {line} goes on from before that"
+    return f"{line} goes on from an entry that is not readable to it"
+
+
+def _doubt(tree: ClientTree, result: Load) -> str:
+    """The shapes on which real clients have differed from this prediction, or were not measured.
+
+    The comments name transcripts of the lab.
+    """
+    index = tree.index
+    if not tree.client.measured:
+        return f"{tree.client.name} is outside the range of releases that were measured"
+    if any(index.kind[entry] == Kind.UNKNOWN for entry in result.chain):
         return "the chain runs through an entry of a type that was never measured"
-    several_calls = len({index.request[e] for e in loaded.chain if index.flags[e] & Flag.CALLS}) < sum(
-        bool(index.flags[e] & Flag.CALLS) for e in loaded.chain
-    )
-    if loaded.cycle and several_calls:
+    if result.met_a_cycle and _has_parallel_calls(tree, result.chain):  # as in mix_022
         return "clients differ on a cycle through parallel calls"
-    if client_tree.reparented and not client_tree.copy.keys().isdisjoint(index.compactions):
+    if tree.reparented and not tree.later_copy.keys().isdisjoint(index.compactions):  # as in mix_52063
         return "a compaction was written again, and an entry has changed its parent"
-    if client_tree.lacks_summary:
+    if tree.lacks_summary:  # as in mix_7080
         return "a compaction kept some messages, but its summary cannot be read"
-    if client_tree.large and client_tree.reparented:
+    if tree.is_large and tree.reparented:  # as in dead_duplicate_other_parent
         return "clients differ on a large file with an entry written again under another parent"
-    if (
-        client_tree.large
-        and client.tip_by != "clock"
-        and len({index.flags[e] & Flag.LOOSE for e in client_tree.parent}) > 1
-    ):
+    if tree.is_large and tree.client.tip_by != "clock" and _is_partly_reformatted(tree):  # as in dead_spaced_middle
         return "clients differ on a large file in which some lines were reformatted"
     return ""
+
+
+def _has_parallel_calls(tree: ClientTree, chain: list[int]) -> bool:
+    requests = [tree.index.request[entry] for entry in chain if tree.index.flags[entry] & Flag.CALLS]
+    return len(set(requests)) < len(requests)
+
+
+def _is_partly_reformatted(tree: ClientTree) -> bool:
+    return len({tree.index.flags[entry] & Flag.LOOSE for entry in tree.parent}) > 1

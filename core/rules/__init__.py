@@ -1,1 +1,1 @@
-"""One file a rule. `registry` lists them; the files that it does not name are what they share."""
+"""One file a rule. `registry` lists and runs them, and nothing else imports a rule's file."""

@@ -2,59 +2,82 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..resume.clients import BRIDGE_SECONDS, client_for
+from ..reader.columns import NONE
+from ..resume.clients import BRIDGE_SECONDS
 from .rule import Finding, Rule
+
+_MEND = "Before you resume, run `{repair}`. It writes a copy with the link mended."
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    index, tree = analysis.index, analysis.tree
-    if analysis.session.is_subagent:
-        return
-    for row, gap in tree.gaps.items():
+    if not analysis.session.is_subagent:
+        yield from _gaps(analysis)
+        yield from _repeats_that_close_a_circle(analysis)
+
+
+def _gaps(analysis: Analysis) -> Iterator[Finding]:
+    index = analysis.index
+    for row, gap in analysis.tree.gaps.items():
         if not gap.splits_history:
             continue
-        turns = tree.turns[gap.previous]
+        turns = analysis.tree.turns[gap.previous]
         cause = "is linked in a circle" if gap.cycle else "goes on from an entry that is not in the file"
-        bridged = not gap.cycle and _bridged(analysis, row, gap.previous)
-        cost = "This client bridges so short a gap" if bridged else f"A resume cannot reach {_history(turns)} before it"
+        in_the_way = analysis.in_context.depends_on_link(row)
+        is_bridged = not gap.cycle and _is_bridged(analysis, row, gap.previous)
+        is_bridged |= in_the_way and analysis.next_resume.reaches(gap.previous)
+        cost = f"{analysis.inputs.next_client.name} bridges the gap" if is_bridged else _cost(turns)
+        repairable = in_the_way and not is_bridged and analysis.repair_restores(gap.previous)
         yield Finding(
             row,
             "HISTORY CUT OFF",
             f"Line {index.line[row]:,} {cause}. {cost}.",
             {"uuid": index.uuid(row), "previous_tip_line": index.line[gap.previous], "turns_lost": turns},
-            active=analysis.at_stake(row),
-            only_notice=bridged,
-            provisional=analysis.may_be_explained(row),
+            active=in_the_way,
+            only_notice=is_bridged,
+            provisional=analysis.awaits_parent(row),
+            remedy=_MEND if repairable else "Nothing: the next resume loses no turn over it.",
+            repair_tip=analysis.tree.tip if repairable else NONE,
         )
-    for row, original in index.repeats.items():
-        # The client takes a repeated entry's later parent.
-        if tree.depth[original] and tree.leads_to(original, index.parent[row]):
-            turns = tree.turns[original]
-            yield Finding(
-                row,
-                "HISTORY CUT OFF",
-                f"Line {index.line[row]:,} repeats line {index.line[original]:,} and links it in a circle. "
-                f"A resume cannot reach {_history(turns)} before it.",
-                {"uuid": index.uuid(row), "first_line": index.line[original], "turns_lost": turns},
-                active=analysis.at_stake(original),
-            )
 
 
-def _history(turns: int) -> str:
-    return f"the {words.count(turns, 'turn')}" if turns > 1 else "what came"
-
-
-def _bridged(analysis: Analysis, row: int, previous: int) -> bool:
+def _repeats_that_close_a_circle(analysis: Analysis) -> Iterator[Finding]:
+    """The client takes a repeated entry's later parent."""
     index = analysis.index
-    close = index.time[row] and 0 <= index.time[row] - index.time[previous] <= BRIDGE_SECONDS
-    return bool(close) and client_for(index.version_at(row)).bridges_gaps
+    tree = analysis.tree
+    for row, original in index.repeats.items():
+        if not tree.depth[original] or not tree.leads_to(original, index.parent[row]):
+            continue
+        turns = tree.turns[original]
+        in_the_way = analysis.in_context.depends_on_link(original)
+        above = tree.up[original]
+        repairable = in_the_way and above != NONE and analysis.repair_restores(above)
+        yield Finding(
+            row,
+            "HISTORY CUT OFF",
+            f"Line {index.line[row]:,} repeats line {index.line[original]:,} and links it in a circle. {_cost(turns)}.",
+            {"uuid": index.uuid(row), "first_line": index.line[original], "turns_lost": turns},
+            active=in_the_way,
+            remedy=_MEND if repairable else "The next resume still loads what came before it: acknowledge it.",
+            repair_tip=tree.tip if repairable else NONE,
+        )
+
+
+def _cost(turns: int) -> str:
+    history = f"the {words.count(turns, 'turn')}" if turns > 1 else "what came"
+    return f"A resume cannot reach {history} before it"
+
+
+def _is_bridged(analysis: Analysis, row: int, previous: int) -> bool:
+    time = analysis.index.time
+    is_short = time[row] > 0 and 0 <= time[row] - time[previous] <= BRIDGE_SECONDS
+    return is_short and analysis.inputs.next_client.bridges_gaps
 
 
 RULE = Rule(
     "broken-chain",
     "alarm",
     sees="An entry goes on from one that is not in the file, or the links run in a circle. It is only a notice "
-    "where the client that wrote the file bridges the gap.",
+    "where the client that will resume bridges the gap.",
     matters="The running session is unharmed, but a resume stops at the break and silently drops all that came before.",
     remedy="Before you resume, run `tipwatch repair`. It writes a copy with the link mended.",
     find=find,

@@ -7,10 +7,9 @@ from .rule import Finding, Rule
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     least = analysis.limits.cache_misses
+    thinking_is_checked = analysis.settings.level_of("thinking-lost") != "off"
     for streak in find_streaks(analysis):
-        if (streak.follows_idle(analysis) or streak.is_recorded(analysis)) and analysis.settings.rules.get(
-            "thinking-lost"
-        ) != "off":
+        if thinking_is_checked and (streak.follows_idle(analysis) or streak.is_recorded(analysis)):
             continue  # that rule has it, and knows the cause
         if streak.running >= least or len(streak.misses) > least:
             row = streak.misses[0].request.row

@@ -1,60 +1,113 @@
 from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import Meaning, Move
 from ..model.index import any_between
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Request
 from .rule import Finding, Rule
 
-_LEAST_WITH_CAUSE, _LEAST_WITHOUT = 15_000, 30_000
-_RESULTS_BESIDE = 10
+_LEAST_WITH_CAUSE = 15_000  # tokens
+_LEAST_WITHOUT_CAUSE = 30_000
+_SHARE_WITH_CAUSE = 0.2
+_LEAST_RESULTS_BESIDE = 10
+_ROWS_SEARCHED_FOR_RESULTS = 5000
+_READ_AGAIN = "Have the model read again what it needs."
+
+
+class _Loss(NamedTuple):
+    cause: str
+    row: int  # the latest entry that was left out
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    share = max(0.8, 1 - analysis.limits.context_drop_percent / 100)
-    falls = [
-        (a, b)
-        for a, b in (analysis.requests[place - 1 : place + 1] for place in analysis.irregular)
-        if b.tokens <= a.tokens * share
-    ]
-    shrinkings = sorted([*analysis.compactions, *analysis.session.rows_flagged(Flag.TRIMMED)])
     moves = {answer.row: move for move in analysis.moves if (answer := analysis.request_after(move.step.row))}
-    for before, after in falls:
-        fall = before.tokens - after.tokens
-        if fall < _LEAST_WITH_CAUSE or any_between(shrinkings, before.row, after.row):
-            continue
-        percents = f"from {analysis.window.percent(before.tokens)}% to {analysis.window.percent(after.tokens)}%"
-        sizes = f"{words.tokens(before.tokens)} to {words.tokens(after.tokens)}"
-        said = f"Context fell {percents} ({sizes}) with no compaction"
-        evidence = {
-            "tokens_before": before.tokens,
-            "tokens_after": after.tokens,
-            "previous_line": analysis.index.line[before.row],
-        }
-        if move := moves.get(after.row):
-            if move.meaning is Meaning.JUMP:
-                active, jump = not move.undone, move.first_jump
-                yield Finding(after.row, "HISTORY LOST", f"{said}, at the jump.", evidence, active, incident=jump)
+    for before, after in _falls(analysis):
+        fall = _describe(analysis, before, after)
+        if after.row in moves:
+            if moves[after.row].meaning is Meaning.JUMP:
+                yield _at_a_jump(fall, moves[after.row])
         elif analysis.session.request_at(analysis.tree.up[after.row]) is not before:
             continue  # another conversation in the same file
-        elif cause := _loss_at_resume(analysis, before, after):
-            yield Finding(after.row, "HISTORY LOST", f"{said}: {cause}.", evidence)
-        elif fall >= _LEAST_WITHOUT and fall * 100 >= before.tokens * analysis.limits.context_drop_percent:
-            yield Finding(after.row, "Context fell", f"{said}. The file shows no cause.", evidence, only_notice=True)
+        elif loss := _loss_at_resume(analysis, before, after):
+            yield _at_a_resume(analysis, fall, loss)
+        elif _is_large(analysis, before, after):
+            template = f"{fall.template}. The file shows no cause."
+            yield replace(fall, headline="Context fell", template=template, only_notice=True, remedy=_READ_AGAIN)
 
 
-def _loss_at_resume(analysis: Analysis, before: Request, after: Request) -> str:
-    index, tree = analysis.index, analysis.tree
-    if not any_between(analysis.restarts, before.row, after.row):
-        return ""
+def _falls(analysis: Analysis) -> Iterator[tuple[Request, Request]]:
+    """The requests before and after each fall that no compaction or recorded clearing explains."""
+    least_share = min(_SHARE_WITH_CAUSE, analysis.limits.context_drop_percent / 100)
+    shrinkings = sorted([*analysis.compactions, *analysis.index.rows_flagged(Flag.TRIMMED)])
+    for position in analysis.irregular:
+        before, after = analysis.requests[position - 1 : position + 1]
+        fall = before.tokens - after.tokens
+        is_a_fall = fall >= max(_LEAST_WITH_CAUSE, before.tokens * least_share)
+        if is_a_fall and not any_between(shrinkings, before.row, after.row):
+            yield before, after
+
+
+def _is_large(analysis: Analysis, before: Request, after: Request) -> bool:
+    fall = before.tokens - after.tokens
+    return fall >= _LEAST_WITHOUT_CAUSE and fall * 100 >= before.tokens * analysis.limits.context_drop_percent
+
+
+def _describe(analysis: Analysis, before: Request, after: Request) -> Finding:
+    percents = f"from {analysis.window.percent(before.tokens)}% to {analysis.window.percent(after.tokens)}%"
+    sizes = f"{words.tokens(before.tokens)} to {words.tokens(after.tokens)}"
+    evidence = {
+        "tokens_before": before.tokens,
+        "tokens_after": after.tokens,
+        "previous_line": analysis.index.line[before.row],
+    }
+    return Finding(after.row, "HISTORY LOST", f"Context fell {percents} ({sizes}) with no compaction", evidence)
+
+
+def _at_a_jump(fall: Finding, jump: Move) -> Finding:
+    return replace(
+        fall,
+        template=f"{fall.template}, at the jump.",
+        active=not jump.undone,
+        incident=jump.first_jump,
+        remedy="`{repair}` writes a copy with the lost branch.",
+        repair_tip=NONE if jump.undone else jump.step.previous,
+    )
+
+
+def _at_a_resume(analysis: Analysis, fall: Finding, loss: _Loss) -> Finding:
+    """Once a compaction has summed up what was left, the loss is history, and nothing can be done about it."""
+    still_missed = analysis.in_context.where(fall.row) == "in context"
+    finding = replace(fall, template=f"{fall.template}: {loss.cause}.", active=still_missed, remedy=_READ_AGAIN)
+    if not still_missed:
+        return finding
+    if analysis.repair_restores(loss.row):
+        return replace(finding, remedy="`{repair}` writes a copy with what was left out.", repair_tip=analysis.tree.tip)
+    if analysis.next_resume.reaches(loss.row):
+        return replace(
+            finding, remedy=f"Resume with {analysis.inputs.next_client.name}, which loads what was left out."
+        )
+    return finding
+
+
+def _loss_at_resume(analysis: Analysis, before: Request, after: Request) -> _Loss | None:
+    index = analysis.index
+    tree = analysis.tree
+    if not analysis.restarts.between(before.row, after.row):
+        return None
     root = tree.root[after.row]
     if root in tree.gaps and tree.gaps[root].previous != NONE:
-        return f"the resume stopped at the break on line {index.line[root]:,}"
-    recent = [row for row, _ in index.results(max(tree.root[before.row], before.row - 5000), before.row)]
-    beside = sum(bool(tree.depth[row]) and not tree.leads_to(row, before.row) for row in recent)
-    return f"the resume probably left out {beside} parallel tool results" if beside >= _RESULTS_BESIDE else ""
+        return _Loss(f"the resume stopped at the break on line {index.line[root]:,}", tree.gaps[root].previous)
+    first = max(tree.root[before.row], before.row - _ROWS_SEARCHED_FOR_RESULTS)
+    results = (row for row, _ in index.results(first, before.row))
+    beside = [row for row in results if tree.depth[row] and not tree.leads_to(row, before.row)]
+    if len(beside) >= _LEAST_RESULTS_BESIDE:
+        return _Loss(f"the resume probably left out {len(beside)} parallel tool results", beside[-1])
+    return None
 
 
 RULE = Rule(
@@ -64,7 +117,7 @@ RULE = Rule(
     "(a warning), or by 40% where nothing does (a notice).",
     matters="The model now sees less than it did. The client also clears old tool output silently, which is "
     "harmless as a rule.",
-    remedy="For a warning, run `tipwatch repair`; clients from 2.1.87 on keep parallel tool results. For a notice, "
-    "have the model read again what it needs.",
+    remedy="The finding says whether `tipwatch repair`, or a resume with a newer client, brings back what was left "
+    "out. If neither does, have the model read again what it needs.",
     find=find,
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..analysis.next_resume import Risk
 from ..reader.scan import LINE_LIMIT
 from ..transcript.entry import DamageKind
 from .rule import Finding, Rule, runs_of
@@ -22,7 +23,13 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         more = f" The damage runs to line {index.line[last]:,}." if last > first else ""
         saved = f" {words.count(damage.salvaged, 'record')} on it could be read." if damage.salvaged else ""
         evidence = {"damage": damage.kind, "last_line": index.line[last], "records_salvaged": damage.salvaged}
-        yield Finding(first, "DAMAGED LINE", f"Line {line:,} {_DAMAGE[damage.kind]}.{saved}{more}", evidence)
+        message = f"Line {line:,} {_DAMAGE[damage.kind]}.{saved}{more}"
+        if analysis.next_resume.risk is Risk.LOSES_TURNS:
+            remedy = "Run `{repair}`. It writes a copy with every record that can be read."
+            yield Finding(first, "DAMAGED LINE", message, evidence, remedy=remedy, repair_tip=analysis.tree.tip)
+        else:
+            remedy = "The damage costs at most what was on that line: acknowledge it."
+            yield Finding(first, "DAMAGED LINE", message, evidence, remedy=remedy)
 
 
 RULE = Rule(

@@ -5,7 +5,9 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
-from ..store.journal import Acknowledged
+from ..settings import Level
+from ..store.debug_log import log_failure
+from ..words import safe
 from .rule import Finding, Rule
 
 _MODULES = (
@@ -34,26 +36,30 @@ _MODULES = (
 RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
 
 
-def run_rules(analysis: Analysis) -> list[Finding]:
-    """Every finding, provisional ones too, in the order of their lines."""
-    index = analysis.index
-    acknowledged = {(e.rule, e.entry): not e.undone for e in analysis.events if isinstance(e, Acknowledged)}
+def run_rules(analysis: Analysis) -> tuple[list[Finding], list[str]]:
+    """Every finding, provisional ones too, in the order of their lines; and a line for each rule that failed."""
     findings = []
+    failures = []
     for rule in RULES.values():
-        level = analysis.settings.rules.get(rule.id, rule.level)
-        for found in rule.find(analysis) if level != "off" else ():
-            entry = index.uuid(found.row) or f"{analysis.session.path.stem}:{index.line[found.row]}"
-            cleared = acknowledged.get((rule.id, entry), False)
-            findings.append(
-                replace(
-                    found,
-                    rule=rule.id,
-                    level="notice" if found.only_notice else level,
-                    line=index.line[found.row],
-                    time=analysis.session.time_near(found.row),
-                    entry=entry,
-                    active=found.active and not cleared,
-                    acknowledged=cleared,
-                )
-            )
-    return sorted(findings, key=lambda finding: finding.row)
+        level = analysis.settings.level_of(rule.id, rule.level)
+        if level == "off":
+            continue
+        try:
+            findings += [_completed(finding, rule, level, analysis) for finding in rule.find(analysis)]
+        except Exception as error:
+            failures.append(log_failure(f"the rule {rule.id}", error))
+    return sorted(findings, key=lambda finding: finding.row), failures
+
+
+def _completed(finding: Finding, rule: Rule, level: Level, analysis: Analysis) -> Finding:
+    line = analysis.index.line[finding.row]
+    return replace(
+        finding,
+        rule=rule.id,
+        level="notice" if finding.only_notice else level,
+        line=line,
+        repair_line=analysis.index.line[finding.repair_tip] if finding.is_repairable else 0,
+        time=analysis.session.time_near(finding.row),
+        entry=analysis.index.uuid(finding.row) or f"{safe(analysis.session.path.stem)}:{line}",
+        remedy=finding.remedy or rule.remedy,
+    )

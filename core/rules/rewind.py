@@ -11,16 +11,27 @@ _TURNS_SHOWN = 3  # for how long the dashboard asks whether the user meant it
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     tree = analysis.tree
+    settled = analysis.inputs.settled
     for move in analysis.moves:
         # A possible jump is shown as a plain step back until its reply settles the matter.
-        undecided = move.meaning is Meaning.JUMP and move.waiting and analysis.settled
-        if move.meaning in (Meaning.REWIND, Meaning.RETURN) or undecided:
-            step = move.step
-            recent = tree.leads_to(step.row, tree.tip) and tree.turns[tree.tip] - tree.turns[step.row] <= _TURNS_SHOWN
-            evidence = step_evidence(analysis, step) | {"deliberate": move.certain and not undecided}
-            headline, rest = _wording(move)
-            waiting = move.waiting and not analysis.settled
-            yield Finding(step.shown, headline, f"{headline}{rest}", evidence, active=recent, provisional=waiting)
+        is_undecided = move.meaning is Meaning.JUMP and move.waiting and settled
+        if move.meaning not in (Meaning.REWIND, Meaning.RETURN) and not is_undecided:
+            continue
+        step = move.step
+        is_deliberate = move.certain and not is_undecided
+        is_recent = tree.leads_to(step.row, tree.tip) and tree.turns[tree.tip] - tree.turns[step.row] <= _TURNS_SHOWN
+        headline, rest = _wording(move)
+        yield Finding(
+            step.shown,
+            headline,
+            headline + rest,
+            step_evidence(analysis, step) | {"deliberate": is_deliberate},
+            active=is_recent,
+            provisional=move.waiting and not settled,
+            needs_confirming=not is_deliberate,
+            remedy="If you meant to go back, nothing. If not, `{repair}` brings back what was left.",
+            repair_tip=step.previous,
+        )
 
 
 def _wording(move: Move) -> tuple[str, str]:
@@ -29,11 +40,9 @@ def _wording(move: Move) -> tuple[str, str]:
         return "Back on the lost branch", f". The other one keeps {turns}."
     if not move.step.turns_lost:
         return "Went back 1 reply", ", within one turn."
-    return (
-        (f"Rewound {turns}", ".")
-        if move.certain and not move.waiting
-        else (f"Went back {turns}", ", as a rewind does.")
-    )
+    if move.certain and not move.waiting:
+        return f"Rewound {turns}", "."
+    return f"Went back {turns}", ", as a rewind does."
 
 
 RULE = Rule(

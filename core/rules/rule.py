@@ -1,16 +1,14 @@
 """What a rule is, and what it reports."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from ..analysis.analysis import Analysis
 from ..reader.columns import NONE
 from ..settings import Level
 from ..words import one_line
-
-if TYPE_CHECKING:
-    from ..analysis.analysis import Analysis
 
 RANK: dict[str, int] = {"notice": 0, "warning": 1, "alarm": 2}
 
@@ -23,13 +21,19 @@ class Finding(Struct, frozen=True):
     template: str
     evidence: dict[str, Any] = {}
     active: bool = True
-    only_notice: bool = False  # only a notice this time, whatever the rule's level
+    only_notice: bool = False  # this time, whatever the rule's level
     provisional: bool = False  # later lines may still explain it
     incident: int = NONE  # the row of the finding that this one repeats or follows from
+    episode: str = ""  # differs when a fault has ended and come back on the same row
+    needs_confirming: bool = False  # only the user can tell whether it was meant
+    remedy: str = ""  # where only part of the rule's remedy applies. {repair} stands for the command
+    repair_tip: int = NONE  # the end of the branch whose repaired copy puts this right, if there is one
+    branch_is_lost: bool = False  # that branch is out of sight or about to be, so a plain `repair` may choose it
     # Filled in when the rules are run.
     rule: str = ""
     level: Level = "notice"
     line: int = 0
+    repair_line: int = 0
     time: float = 0.0
     entry: str = ""  # what an acknowledgement is keyed by: a uuid where there is one
     acknowledged: bool = False
@@ -37,7 +41,10 @@ class Finding(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        return self.template.format_map({key: one_line(str(value)) for key, value in self.evidence.items()})
+        return self.message_with(one_line)
+
+    def message_with(self, shorten: Callable[[str], str]) -> str:
+        return self.template.format_map({key: shorten(str(value)) for key, value in self.evidence.items()})
 
     @property
     def key(self) -> tuple[str, str]:
@@ -47,6 +54,10 @@ class Finding(Struct, frozen=True):
     def needs_attention(self) -> bool:
         return self.active and self.level != "notice"
 
+    @property
+    def is_repairable(self) -> bool:
+        return self.repair_tip != NONE
+
 
 class Rule(NamedTuple):
     id: str
@@ -54,12 +65,15 @@ class Rule(NamedTuple):
     sees: str
     matters: str
     remedy: str
-    find: Callable[["Analysis"], Iterable[Finding]]
+    find: Callable[[Analysis], Iterable[Finding]]
 
 
 def runs_of(numbers: Iterable[int]) -> list[tuple[int, int]]:
     """The first and last of each run of consecutive numbers, so that a run makes one finding."""
     runs: list[tuple[int, int]] = []
     for number in numbers:
-        runs.append((runs.pop()[0] if runs and runs[-1][1] == number - 1 else number, number))
+        if runs and runs[-1][1] == number - 1:
+            runs[-1] = (runs[-1][0], number)
+        else:
+            runs.append((number, number))
     return runs

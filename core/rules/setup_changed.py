@@ -36,7 +36,8 @@ def _describe(change: SetupChange, evidence: dict[str, Any]) -> str:
     before, after = set(change.before.split()), set(change.after.split())
     moves = {"added": " ".join(sorted(after - before)), "removed": " ".join(sorted(before - after))}
     evidence |= {f"{name}_{how}": names for how, names in moves.items() if names}
-    return f"The {change.part} changed: {'; '.join(f'{how} {{{name}_{how}}}' for how in moves if moves[how])}."
+    parts = [f"{how} {{{name}_{how}}}" for how, names in moves.items() if names]
+    return f"The {change.part} changed: {'; '.join(parts)}."
 
 
 RULE = Rule(

@@ -6,8 +6,9 @@ from .rule import Finding, Rule
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     line = analysis.index.line
-    for first, last in analysis.bursts:
-        evidence = {"first_line": line[first], "last_line": line[last], "snapshots": (count := last - first + 1)}
+    for first, last in analysis.restarts.bursts:
+        count = last - first + 1
+        evidence = {"first_line": line[first], "last_line": line[last], "snapshots": count}
         yield Finding(first, "Snapshot burst", f"{count:,} file snapshots in a row: probably a restart.", evidence)
 
 

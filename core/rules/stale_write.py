@@ -1,52 +1,68 @@
 from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter
 
-from .. import words
 from ..analysis.analysis import Analysis
-from ..model.index import any_between
+from ..analysis.stale_reads import staleness
 from ..model.mcp_reads import McpReads
 from ..transcript.entry import Call, Effect, Outcome
 from .rule import Finding, Rule
 
-_LOCAL = (Effect.READ, Effect.EDIT, Effect.WRITE)
+_LOCAL_REMEDY = "Nothing, as a rule: the client refuses to write over a file that has changed since it was read."
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    if not analysis.calls[Effect.OVERWRITE] and not analysis.calls[Effect.WRITE]:
-        return
-    reads = McpReads()
-    files: dict[int, Call] = {}
-    seen: set[int] = set()  # old clients copy earlier calls when they resume
-    for call in analysis.index.calls:
-        if call.outcome & Outcome.FAILED or not call.target or call.id in seen:
+    index = analysis.index
+    for read, write in chain(_mcp_writes(analysis), _local_writes(analysis)):
+        age = staleness(analysis, read, write.row, index.time[write.row])
+        if not age:
             continue
-        seen.add(call.id)
-        if call.effect in _LOCAL:
-            basis = files.get(call.target) if call.effect == Effect.WRITE else None
-            files[call.target] = call
-        else:
-            basis = reads.basis_of(call) if call.effect == Effect.OVERWRITE else None
-            reads.note(call)
-        if basis and (age := staleness(analysis, basis, call.row, analysis.index.time[call.row])):
-            use, index = analysis.session.tool_use(call), analysis.index
-            evidence = {
+        use = analysis.session.tool_use(write)
+        is_local = write.effect == Effect.WRITE
+        yield Finding(
+            write.row,
+            "STALE WRITE",
+            f"{{tool}} replaced all of {{resource}}, last seen {age}.",
+            {
                 "resource": use.target,
                 "tool": use.label,
-                "read_line": index.line[basis.row],
-                "age_seconds": round(index.time[call.row] - index.time[basis.row]),
-            }
-            message = f"{{tool}} replaced all of {{resource}}, last seen {age}."
-            yield Finding(call.row, "STALE WRITE", message, evidence, only_notice=call.effect == Effect.WRITE)
+                "read_line": index.line[read.row],
+                "age_seconds": round(index.time[write.row] - index.time[read.row]),
+            },
+            only_notice=is_local,
+            remedy=_LOCAL_REMEDY if is_local else "",
+        )
 
 
-def staleness(analysis: Analysis, read: Call, row: int, when: float) -> str:
-    """How old a read is at a later row and time, in words, or "" while it is fresh."""
-    age = max(0.0, when - analysis.index.time[read.row]) if analysis.index.time[read.row] else 0.0
-    earlier = f"{words.span(age)} earlier"
-    if age >= analysis.limits.stale_read_minutes * 60:
-        return earlier
-    if any_between(analysis.compactions, read.row, row):
-        return f"{earlier}, before a compaction"
-    return f"{earlier}, before a restart" if any_between(analysis.restarts, read.row, row) else ""
+def _mcp_writes(analysis: Analysis) -> Iterator[tuple[Call, Call]]:
+    """Each write of a resource's whole body, after the call that last showed that body."""
+    reads = McpReads()
+    for call in _calls_on_targets_of(analysis, Effect.OVERWRITE, also=(Effect.FETCH,)):
+        if call.effect == Effect.OVERWRITE and (read := reads.basis_of(call)):
+            yield read, call
+        reads.note(call)
+
+
+def _local_writes(analysis: Analysis) -> Iterator[tuple[Call, Call]]:
+    last_seen: dict[int, Call] = {}
+    for call in _calls_on_targets_of(analysis, Effect.WRITE, also=(Effect.READ, Effect.EDIT)):
+        if call.effect == Effect.WRITE and call.target in last_seen:
+            yield last_seen[call.target], call
+        last_seen[call.target] = call
+
+
+def _calls_on_targets_of(analysis: Analysis, effect: int, also: tuple[int, ...]) -> list[Call]:
+    """In order, and each once, as old clients copy earlier calls when they resume. Most sessions have none."""
+    by_effect = analysis.calls_by_effect
+    targets = {call.target for call in by_effect[effect]} - {0}
+    if not targets:
+        return []
+    calls = [call for each in (effect, *also) for call in by_effect[each] if call.target in targets]
+    first_copies: dict[int, Call] = {}
+    for call in sorted(calls, key=attrgetter("row")):
+        if not call.outcome & Outcome.FAILED:
+            first_copies.setdefault(call.id, call)
+    return list(first_copies.values())
 
 
 RULE = Rule(

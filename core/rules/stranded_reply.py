@@ -2,22 +2,28 @@ from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
+from ..reader.columns import NONE
 from .rule import Finding, Rule
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     index = analysis.index
     for move in analysis.moves:
-        if move.meaning is Meaning.STRANDED:
-            reply, bypass = move.step.previous, move.step.first
-            yield Finding(
-                bypass,
-                "REPLY BYPASSED",
-                f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it.",
-                {"reply_line": index.line[reply], "reply_uuid": index.uuid(reply), "uuid": index.uuid(bypass)},
-                active=analysis.at_stake(bypass),
-                provisional=move.waiting,
-            )
+        if move.meaning is not Meaning.STRANDED:
+            continue
+        reply = move.step.previous
+        bypass = move.step.first
+        will_vanish = analysis.in_context.depends_on_link(bypass) and analysis.repair_restores(reply)
+        yield Finding(
+            bypass,
+            "REPLY BYPASSED",
+            f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it.",
+            {"reply_line": index.line[reply], "reply_uuid": index.uuid(reply), "uuid": index.uuid(bypass)},
+            active=will_vanish,
+            provisional=move.waiting,
+            remedy="`{repair}` writes a copy with the reply put back.",
+            repair_tip=analysis.tree.tip if will_vanish else NONE,
+        )
 
 
 RULE = Rule(

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..analysis.analysis import Analysis
-from ..transcript.entry import Flag, Kind, Refusal
+from ..reader.columns import NONE
+from ..transcript.entry import Refusal
 from .rule import Finding, Rule
 
 _ERRORS: dict[Refusal, str] = {
@@ -15,39 +16,44 @@ _ERRORS: dict[Refusal, str] = {
     "encoding": "the request holds broken text",
     "other": "the request is invalid",
 }
-_DEFECTS: dict[Refusal, int] = {"thinking": Flag.UNSIGNED, "empty-text": Flag.BLANK, "image": Flag.IMAGE}
-_OTHERWISE: dict[Refusal, str] = {"too-long": "rewind or pick a larger window, then compact"}
+_LEAST_PROMPTS = 2
+_REPAIR = "`{repair}` writes a copy without the cause."
+_SHORTEN = "Rewind, or pick a model with a larger window, and then compact."
+_RESTART = "The cause is not in the file. Restart or update Claude Code, and then rewind past the error."
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    index, tree = analysis.index, analysis.tree
+    index = analysis.index
+    tree = analysis.tree
     refused = [(row, failure.refusal) for row, failure in index.failures.items() if failure.refusal and tree.depth[row]]
-    for (reply, refusal), run in groupby(refused, lambda pair: (tree.reply[pair[0]], pair[1])):
+    for (last_reply, refusal), run in groupby(refused, lambda pair: (tree.reply[pair[0]], pair[1])):
         rows = list({tree.opener[row]: row for row, _ in run}.values())  # one a prompt
-        if len(rows) < 2:
+        if len(rows) < _LEAST_PROMPTS:
             continue
-        active = tree.reply[tree.tip] == reply if tree.tip >= 0 else True
-        mendable = active and _mendable(analysis, refusal, rows[-1])
-        otherwise = _OTHERWISE.get(refusal, "restart or update Claude Code, then rewind")
-        advice = "Repair can remove the cause." if mendable else f"Repair cannot help: {otherwise}."
+        active = tree.tip == NONE or tree.reply[tree.tip] == last_reply
+        repairable = active and _repair_removes(analysis, refusal)
         yield Finding(
-            rows[1],
+            rows[_LEAST_PROMPTS - 1],
             "EVERY PROMPT FAILS",
-            f"{len(rows)} prompts in a row were refused: {_ERRORS[refusal]}." + f" {advice}" * active,
-            {"error": refusal, "prompts": len(rows), "first_line": index.line[rows[0]], "repair_can_help": mendable},
+            f"{len(rows)} prompts in a row were refused: {_ERRORS[refusal]}.",
+            {"error": refusal, "prompts": len(rows), "first_line": index.line[rows[0]], "repair_can_help": repairable},
             active=active,
+            remedy=_remedy(refusal, repairable),
+            repair_tip=tree.tip if repairable else NONE,
         )
 
 
-def _mendable(analysis: Analysis, refusal: Refusal, row: int) -> bool:
-    """Whether the file holds the defect that the error names. Often only the running process has it."""
-    index, start = analysis.index, analysis.compactions[-1] if analysis.compactions else 0
-    if refusal == "tool-pairing":
-        calls = {call.id for call in index.calls if call.row >= start}
-        return calls != {call_id for _, call_id in index.results(start, len(index))}
-    if refusal in _DEFECTS:
-        return any(index.flags[at] & _DEFECTS[refusal] and index.kind[at] != Kind.ERROR for at in range(start, row))
-    return refusal in ("previous-id", "encoding")
+def _repair_removes(analysis: Analysis, refusal: Refusal) -> bool:
+    tip = analysis.tree.tip
+    if tip == NONE or analysis.session.is_subagent:
+        return False
+    return analysis.repair_plan(tip).removes_cause_of(refusal)
+
+
+def _remedy(refusal: Refusal, repairable: bool) -> str:
+    if repairable:
+        return _REPAIR
+    return _SHORTEN if refusal == "too-long" else _RESTART
 
 
 RULE = Rule(

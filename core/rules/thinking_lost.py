@@ -49,7 +49,7 @@ def _from_records(analysis: Analysis, rows: list[int]) -> Finding:
     index = analysis.index
     drop = index.thinking_drops[rows[-1]]
     if drop.how == "stripped":  # it stays removed for as long as the process lives
-        later = [row for row in (*analysis.restarts, *analysis.compactions) if row > rows[-1]]
+        later = [row for row in (*analysis.restarts.rows, *analysis.compactions) if row > rows[-1]]
         active = not later or not between(analysis.requests, min(later), len(index))
     else:
         active = _turn_at(analysis, rows[-1]) >= analysis.tree.turns[analysis.tree.tip]

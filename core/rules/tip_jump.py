@@ -4,19 +4,29 @@ from typing import Any
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
+from ..reader.columns import NONE
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
+
+_WORTH_TELLING_IN_TIME = 120  # seconds; a shorter distance is told in turns
+_LEAST_FALL = 5  # percent of the window
+_REMEDY = (
+    "Stop prompting and close the session. `{repair}` writes a copy with the lost branch and prints the command "
+    "that resumes it. If you went back on purpose, acknowledge the alert."
+)
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     for move in analysis.moves:
         if move.meaning is not Meaning.JUMP:
             continue
-        step, evidence = move.step, step_evidence(analysis, move.step)
-        turns, back = words.count(step.turns_lost, "turn"), evidence["seconds_back"]
-        distance = words.span(back) if back >= 120 else turns
+        step = move.step
+        evidence = step_evidence(analysis, step)
+        turns = words.count(step.turns_lost, "turn")
+        back = evidence["seconds_back"]
+        distance = words.span(back) if back >= _WORTH_TELLING_IN_TIME else turns
         lost = f"{turns} {'is' if step.turns_lost == 1 else 'are'} out of the model's sight"
-        opening = f"Went on from {distance} back" if back >= 120 else "Went on from an old point"
+        opening = f"Went on from {distance} back" if back >= _WORTH_TELLING_IN_TIME else "Went on from an old point"
         yield Finding(
             step.shown,
             f"TIP JUMPED BACK {distance}",
@@ -25,12 +35,15 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             active=not move.undone,
             provisional=move.waiting,
             incident=move.first_jump,
+            remedy=_REMEDY,
+            repair_tip=NONE if move.undone else step.previous,
+            branch_is_lost=True,
         )
 
 
 def _fall(analysis: Analysis, evidence: dict[str, Any]) -> str:
     before, after = (analysis.window.percent(evidence[key]) for key in ("tokens_before", "tokens_after"))
-    return f", and context fell from {before}% to {after}%" if after and before - after >= 5 else ""
+    return f", and context fell from {before}% to {after}%" if after and before - after >= _LEAST_FALL else ""
 
 
 RULE = Rule(
@@ -40,7 +53,6 @@ RULE = Rule(
     "whatever its shape, unless the client or the hooks recorded it as a rewind.",
     matters="The model no longer sees the turns after that point. It may redo or undo finished work, and every "
     "request pays for the wrong history.",
-    remedy="Stop prompting and close the session. `tipwatch repair` writes a copy with the lost branch and prints "
-    "the command that resumes it. If you went back on purpose, acknowledge the alert.",
+    remedy=_REMEDY.format(repair="tipwatch repair"),
     find=find,
 )

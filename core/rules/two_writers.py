@@ -1,41 +1,74 @@
 from collections.abc import Iterator
+from typing import Any
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import Meaning, Move
 from ..reader.columns import NONE
-from ..transcript.entry import Flag
 from .rule import Finding, Rule
 
-_STILL_BOTH = 300  # seconds after a switch for which both are assumed to run, where no list of processes says
+_PRESUMED_OPEN = 300  # seconds after a switch for which both are assumed to run, where no list of processes says
+_MOST_LINES = 20
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    index = analysis.index
-    switches = [move for move in analysis.moves if move.meaning is Meaning.SECOND_WRITER]
-    evidence = {"processes": analysis.processes, "switch_lines": [index.line[m.step.shown] for m in switches[:20]]}
-    if switches:
-        last = switches[-1].step.row
-        exited = any(row > last for row in analysis.session.rows_flagged(Flag.EXITED))
-        unlisted = not analysis.processes and not exited and abs(analysis.now - index.time[last]) < _STILL_BOTH
+    processes = len(analysis.inputs.processes)
+    episodes = _episodes(analysis)
+    for switches in episodes:
+        goes_on = switches is episodes[-1] and (processes > 1 or _are_presumed_open(analysis, switches[-1]))
         yield Finding(
             switches[0].step.shown,
             "OPEN TWICE",
             f"Two processes wrote to this session, and neither saw the other's turns "
             f"({words.count(len(switches), 'switch', 'switches')} between them).",
-            evidence,
-            active=analysis.processes > 1 or unlisted,
+            _evidence(analysis, switches),
+            active=goes_on,
             provisional=switches[0].waiting,
+            episode=_pair(analysis) if goes_on else "",
         )
-    elif analysis.processes > 1 and analysis.tree.tip != NONE and not analysis.session.is_subagent:
-        # Keyed to the last restart, not to the tip, so that it rings once and not at every turn.
-        row = (
-            analysis.restarts[-1]
-            if analysis.restarts and analysis.restarts[-1] < len(index)
-            else analysis.tree.ancestor(analysis.tree.tip, 1)
-        )
-        message = f"{analysis.processes} processes have this session open. What one does, the other will not see."
-        yield Finding(row, "OPEN TWICE", message, evidence)
+    if not episodes and processes > 1 and analysis.tree.tip != NONE and not analysis.session.is_subagent:
+        message = f"{processes} processes have this session open. What one does, the other will not see."
+        yield Finding(_last_start(analysis), "OPEN TWICE", message, _evidence(analysis, []), episode=_pair(analysis))
+
+
+def _episodes(analysis: Analysis) -> list[list[Move]]:
+    """The switches between two processes, in runs that an exit ends."""
+    episodes: list[list[Move]] = []
+    for move in analysis.moves:
+        if move.meaning is not Meaning.SECOND_WRITER:
+            continue
+        if episodes and not analysis.restarts.exited_between(episodes[-1][-1].step.row, move.step.previous):
+            episodes[-1].append(move)
+        else:
+            episodes.append([move])
+    return episodes
+
+
+def _are_presumed_open(analysis: Analysis, last_switch: Move) -> bool:
+    row = last_switch.step.row
+    if analysis.inputs.processes or analysis.restarts.exited_after(row):
+        return False
+    clock = analysis.inputs.clock
+    when = analysis.index.time[row]
+    return not clock.is_before(when - _PRESUMED_OPEN) and clock.is_before(when + _PRESUMED_OPEN)
+
+
+def _pair(analysis: Analysis) -> str:
+    """Names the processes, so that an acknowledgement does not cover others."""
+    return " ".join(sorted(str(process.pid) for process in analysis.inputs.processes))
+
+
+def _last_start(analysis: Analysis) -> int:
+    """A row that stays the same from turn to turn, so that the warning rings once."""
+    restarts = analysis.restarts.rows
+    if restarts and restarts[-1] < len(analysis.index):
+        return restarts[-1]
+    return analysis.tree.ancestor(analysis.tree.tip, 1)
+
+
+def _evidence(analysis: Analysis, switches: list[Move]) -> dict[str, Any]:
+    lines = [analysis.index.line[move.step.shown] for move in switches[:_MOST_LINES]]
+    return {"processes": len(analysis.inputs.processes), "switch_lines": lines}
 
 
 RULE = Rule(

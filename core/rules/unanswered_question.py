@@ -6,14 +6,15 @@ from ..transcript.entry import Effect, Outcome
 from .rule import Finding, Rule
 
 _WRITES = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
+_ROWS_SEARCHED = 500  # after the question, for the rest of its turn
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     index, opener = analysis.index, analysis.tree.opener
-    for call in analysis.calls[Effect.ASK]:
+    for call in analysis.calls_by_effect[Effect.ASK]:
         if not call.outcome & Outcome.UNANSWERED:
             continue
-        horizon = call.result + 500
+        horizon = call.result + _ROWS_SEARCHED
         if not any(opener[reply.row] == opener[call.row] for reply in between(index.requests, call.result, horizon)):
             continue  # the model has not gone on
         later = between(index.calls, call.result, horizon)

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..errors import TipwatchError, cause_of
+from ..errors import PathError, cause_of
 from ..transcript.entry import key_of
 from .writing import open_private
 
@@ -24,6 +24,7 @@ class Acknowledged(_Tagged, tag="acknowledged", frozen=True):
     rule: str
     entry: str
     undone: bool = False
+    episode: str | None = None  # None: written by release 0.1, which did not tell episodes apart
 
 
 class Started(_Tagged, tag="started", frozen=True):
@@ -62,12 +63,21 @@ class Journal:
         self.path = folder / f"{name}.ndjson"
 
     def read(self) -> list[JournalEvent]:
+        try:
+            lines = self.path.read_bytes().split(b"\n")
+        except OSError:  # most sessions have none; and without one, findings only come back
+            return []
         events = []
-        with suppress(OSError):
-            for line in self.path.read_bytes().split(b"\n"):
-                with suppress(ValueError, msgspec.DecodeError):
-                    events.append(_decode(line))
+        for line in lines:
+            with suppress(ValueError, msgspec.DecodeError):
+                events.append(_decode(line))
         return events
+
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except OSError:
+            return 0
 
     def add(self, *events: JournalEvent) -> None:
         try:
@@ -76,4 +86,4 @@ class Journal:
                 # The newline comes first, so that a line torn by a crash does not spoil the next.
                 file.write(b"".join(b"\n" + msgspec.json.encode(event) for event in events))
         except OSError as error:
-            raise TipwatchError(f"{self.path}: could not be written: {cause_of(error)}") from None
+            raise PathError(self.path, f"could not be written: {cause_of(error)}") from None

@@ -1,4 +1,4 @@
-"""Where they are."""
+"""Where tipwatch keeps its own files."""
 
 from pathlib import Path
 
@@ -17,6 +17,10 @@ def journals() -> Path:
 
 def saved_indexes() -> Path:
     return _FOLDERS.user_cache_path / "index"
+
+
+def debug_log() -> Path:
+    return _FOLDERS.user_log_path / "debug.log"
 
 
 def hook_log() -> Path:

@@ -1,4 +1,4 @@
-"""A session's model, saved so that the next run reads only what was appended. Losing it costs nothing but time.
+"""A session's index and tree, saved so that the next run reads only what was appended. Losing them costs only time.
 
 It holds no prose and nothing that depends on settings: rules run afresh on every load.
 """
@@ -22,6 +22,7 @@ from . import paths
 from .writing import drafting
 
 BUDGET = 512 << 20
+_SHAPING_PACKAGES = ("transcript", "reader", "model")
 
 
 class _Saved(Struct):
@@ -31,32 +32,32 @@ class _Saved(Struct):
 
 
 def load(path: Path) -> tuple[Session, Checkpoint] | None:
-    """The model as saved. The caller checks the bookmark against the file."""
-    place = _place(path)
+    """The session as saved. The caller checks the checkpoint against the file."""
+    saved_path = _saved_path(path)
     try:
-        data = memoryview(place.read_bytes())
+        data = memoryview(saved_path.read_bytes())
         if data[:16] != _header(data[16:]):
             return None
         saved = unpack(data[16:], _Saved)
     except (OSError, DecodeError):
         return None
     with suppress(OSError):
-        os.utime(place)  # the least recently used go first
+        os.utime(saved_path)  # the least recently used go first
     return Session(path, saved.index, saved.tree), saved.checkpoint
 
 
 def save(session: Session, checkpoint: Checkpoint) -> None:
-    place = _place(session.path)
+    saved_path = _saved_path(session.path)
     body = pack(_Saved(checkpoint, session.index, session.tree))
     with suppress(OSError, TipwatchError):
-        place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with drafting(place, replace=True, durable=False) as file:  # the checksum catches a torn one
+        saved_path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with drafting(saved_path, replace=True, durable=False) as file:  # the checksum catches a torn one
             file.write(_header(body))
             file.write(body)
-        _keep_within_budget(place.parent)
+        _keep_within_budget(saved_path.parent)
 
 
-def _place(path: Path) -> Path:
+def _saved_path(path: Path) -> Path:
     return paths.saved_indexes() / xxh3_128_hexdigest(os.fsencode(path.resolve()))
 
 
@@ -66,12 +67,13 @@ def _header(body: bytes | memoryview) -> bytes:
 
 @cache
 def _code_version() -> bytes:
-    """Changes with any of the code that builds the model, so that no one has to remember to raise a number."""
+    """Changes with any of the code that shapes an index, so that no one has to remember to raise a number."""
+    return xxh3_64_digest(b"".join(source.read_bytes() for source in shaping_sources()) + sys.byteorder.encode())
+
+
+def shaping_sources() -> list[Path]:
     core = Path(__file__).parent.parent
-    sources = sorted(
-        [Path(__file__), *core.glob("transcript/*.py"), *core.glob("reader/*.py"), *core.glob("model/*.py")]
-    )
-    return xxh3_64_digest(b"".join(source.read_bytes() for source in sources) + sys.byteorder.encode())
+    return sorted([Path(__file__), *(source for part in _SHAPING_PACKAGES for source in core.glob(f"{part}/*.py"))])
 
 
 def _keep_within_budget(folder: Path) -> None:

@@ -18,7 +18,9 @@ def open_private(path: Path, mode: str) -> BinaryIO:
 @contextmanager
 def drafting(path: Path, *, replace: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that gets its name only once it is whole and on disk. No client takes a draft for a session."""
-    if not replace and os.path.lexists(path):
+    if replace:
+        path = _replaceable(path)
+    elif os.path.lexists(path):
         raise TipwatchError(f"{path}: already exists, and is not overwritten")
     draft = path.with_name(f".{os.urandom(8).hex()}{DRAFT_SUFFIX}")
     try:
@@ -36,6 +38,14 @@ def drafting(path: Path, *, replace: bool = False, durable: bool = True) -> Iter
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise TipwatchError(f"{path}: could not be written: {cause_of(error)}") from None
+
+
+def _replaceable(path: Path) -> Path:
+    """What to replace: a link stays a link, and a folder, pipe or device is never touched."""
+    target = Path(os.path.realpath(path))
+    if os.path.lexists(target) and not os.path.isfile(target):  # noqa: PTH113 (never raises)
+        raise TipwatchError(f"{path}: not a regular file, and is not replaced")
+    return target
 
 
 def _name_once(draft: Path, path: Path) -> None:

@@ -1,1 +1,1 @@
-"""The client's files, read and written. No other package knows their field names."""
+"""The transcript format: a line to its entries, and back."""

@@ -19,6 +19,7 @@ class Composer:
         self.session_id = self.new_id()
         self.model, self.pace = "claude-opus-4-6", 10.0  # seconds an entry
         self.tokens, self.cached, self.growth = 20_000, 0, 200
+        self.is_sidechain = False
         self.tip: str | None = None
         self.records: list[Json] = []
 
@@ -36,7 +37,7 @@ class Composer:
     def link(self, kind: str, **fields: Any) -> str:
         self.clock += self.pace
         parent, self.tip = self.tip, self.new_id()
-        head = {"parentUuid": parent, "isSidechain": False, "type": kind}
+        head = {"parentUuid": parent, "isSidechain": self.is_sidechain, "type": kind}
         tail = {"uuid": self.tip, "timestamp": timestamp(round(self.clock * 1000)), "cwd": self.folder}
         self.records.append(
             head | tail | {"sessionId": self.session_id, "version": self.version, "gitBranch": "main"} | fields

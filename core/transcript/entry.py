@@ -3,7 +3,7 @@
 Kinds and flags are plain integers, not enums, because they fill columns and are read in the hottest loops.
 """
 
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
@@ -80,8 +80,8 @@ class Effect:
     WRITE: Final = 3
     SHELL: Final = 4
     PUBLISH: Final = 5  # a shell command that commits, pushes or opens a pull request
-    FETCH: Final = 6  # reads one outside resource
-    OVERWRITE: Final = 7  # replaces an outside resource's body, passing no version
+    FETCH: Final = 6  # reads one resource through an MCP tool
+    OVERWRITE: Final = 7  # replaces a resource's body through an MCP tool, passing no version
     PATCH: Final = 8
     CREATE: Final = 9
     ASK: Final = 10
@@ -110,9 +110,9 @@ class Packed(Struct, array_like=True, gc=False):
 class Call(Packed):
     id: int
     effect: int
-    target: int = 0  # the file, command or outside resource
+    target: int = 0  # the file, command or MCP resource
     digest: int = 0  # equal for calls that would do the same thing
-    nouns: tuple[int, ...] = ()  # what an outside tool's name says that it works on
+    nouns: tuple[int, ...] = ()  # what an MCP tool's name says that it works on
     # The index fills in the rest.
     row: int = -1
     result: int = -1
@@ -153,7 +153,7 @@ class Request(Packed):
 
 
 class Bookmark(Packed, tag=True):
-    """The client's note of where it stands."""
+    """The client's note of where it stands, which a resume may go by."""
 
     leaf: int
     explicit: bool
@@ -161,10 +161,18 @@ class Bookmark(Packed, tag=True):
 
 
 class PromptOpening(Packed, tag=True):
-    """A prompt's opening words, to compare with a pointer's, and the thinking setting where it has one."""
+    """A prompt's opening words, to compare with a bookmark's, and the thinking setting where it has one."""
 
     opening: int
     thinking: str
+
+
+class KeptMessages(NamedTuple):
+    """The run of messages that a compaction keeps word for word, and the summary that they follow."""
+
+    head: int
+    summary: int
+    tail: int
 
 
 class Compaction(Packed, tag=True):
@@ -172,7 +180,7 @@ class Compaction(Packed, tag=True):
     before: int
     after: int
     follows: int  # the entry that it continues from
-    kept: tuple[int, int, int] | None  # head, anchor and tail of the messages that stay in context
+    kept: KeptMessages | None
 
 
 class Setup(Packed, tag=True):

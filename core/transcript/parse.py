@@ -12,6 +12,7 @@ from .entry import (
     Entry,
     Failure,
     Flag,
+    KeptMessages,
     Kind,
     Outcome,
     PromptOpening,
@@ -22,7 +23,7 @@ from .entry import (
     key_of,
 )
 from .salvage import salvage
-from .schema import Block, Message, Params, Record, Shape, ToolOutput, Usage
+from .schema import Block, ContextManagement, Message, Params, Record, Shape, ToolOutput, Usage
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
@@ -95,19 +96,26 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
             entry.flags |= Flag.TEXT if text and not text.isspace() else Flag.BLANK
         elif block.type == "thinking":
             thinking += len(block.signature)
-            entry.flags |= 0 if block.signature else Flag.UNSIGNED
+            if not block.signature:
+                entry.flags |= Flag.UNSIGNED
     if record.is_api_error_message:
         entry.kind, entry.details = Kind.ERROR, (Failure(phrases.refusal_in(text)),)
     elif message.model == phrases.MADE_UP_MODEL:
         entry.kind = Kind.FILLER
-        entry.flags |= Flag.RESUMED if text == phrases.NO_RESPONSE else 0
+        if text == phrases.NO_RESPONSE:
+            entry.flags |= Flag.RESUMED
     else:
         entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
-        for edit in message.context_management.applied_edits if message.context_management else ():
-            if edit.type.startswith("clear_thinking"):
-                entry.details = (ThinkingDrop("cleared", edit.cleared_input_tokens),)
-            else:
-                entry.flags |= Flag.TRIMMED
+        if message.context_management:
+            _read_applied_edits(message.context_management, entry)
+
+
+def _read_applied_edits(management: ContextManagement, entry: Entry) -> None:
+    for edit in management.applied_edits:
+        if edit.type.startswith("clear_thinking"):
+            entry.details = (ThinkingDrop("cleared", edit.cleared_input_tokens),)
+        else:
+            entry.flags |= Flag.TRIMMED
 
 
 def _request(record: Record, message: Message, thinking: int) -> Request:
@@ -136,12 +144,15 @@ def _read_user(record: Record, message: Message, entry: Entry) -> None:
     for block in _blocks(message):
         if block.type == "tool_result":
             entry.results += (Result(key_of(block.tool_use_id), _outcome(record, block)),)
-            entry.flags |= Flag.FAILED if block.is_error else 0
-            if len(block.content) and memoryview(block.content)[0] == ord("[") and b'"image"' in bytes(block.content):
+            if block.is_error:
+                entry.flags |= Flag.FAILED
+            is_a_list = len(block.content) and memoryview(block.content)[0] == ord("[")
+            if is_a_list and b'"image"' in bytes(block.content):
                 entry.flags |= Flag.IMAGE
         elif block.type == "text":
             text = block.text  # editors put their context first, and the person's words last
-            entry.flags |= 0 if text.strip() else Flag.BLANK
+            if not text.strip():
+                entry.flags |= Flag.BLANK
         elif block.type == "image":
             entry.flags |= Flag.IMAGE
     if entry.results:
@@ -157,11 +168,12 @@ def _outcome(record: Record, block: Block) -> int:
     source = record.permission_decision.source if record.permission_decision else ""
     if block.is_error:
         outcome = Outcome.FAILED
-        if source == "user_reject" or phrases.DENIED.encode() in bytes(memoryview(block.content)[:200]):
-            outcome |= 0 if record.tool_denial_kind == "interrupted" else Outcome.DENIED
+        refused = source == "user_reject" or phrases.DENIED.encode() in bytes(memoryview(block.content)[:200])
+        if refused and record.tool_denial_kind != "interrupted":
+            outcome |= Outcome.DENIED
     elif isinstance(output := record.tool_use_result, ToolOutput) and output.answers is not None:
         outcome = Outcome.UNANSWERED if output.answers == {} else 0
-    elif len(block.content) < 600 and _EMPTY_ANSWER.search(memoryview(block.content)):
+    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _EMPTY_ANSWER.search(memoryview(block.content)):
         outcome = Outcome.UNANSWERED
     return outcome | Outcome.APPROVED if source == "user_temporary" else outcome
 
@@ -184,8 +196,10 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
         entry.kind = Kind.AUTO_PROMPT
     elif not opening.startswith(phrases.OUTPUT_OPENINGS):
         entry.kind, entry.details = Kind.PROMPT, (PromptOpening(phrases.opening_key(text), _thinking_setting(record)),)
-        entry.flags |= Flag.FRESH if opening.startswith(phrases.PLAN) else 0
-        entry.flags |= Flag.PLAN_MODE if record.permission_mode == "plan" else 0
+        if opening.startswith(phrases.PLAN):
+            entry.flags |= Flag.FRESH
+        if record.permission_mode == "plan":
+            entry.flags |= Flag.PLAN_MODE
 
 
 def _thinking_setting(record: Record) -> str:
@@ -233,7 +247,7 @@ def _compaction(record: Record) -> Compaction:
     kept = meta.preserved_segment
     # "Summarize from here" names an earlier entry, though nothing after it is abandoned.
     follows = "" if meta.messages_summarized is not None else record.logical_parent_uuid or ""
-    segment = (key_of(kept.head_uuid), key_of(kept.anchor_uuid), key_of(kept.tail_uuid)) if kept else None
+    segment = KeptMessages(*map(key_of, (kept.head_uuid, kept.anchor_uuid, kept.tail_uuid))) if kept else None
     return Compaction(meta.trigger == "auto", meta.pre_tokens, meta.post_tokens, key_of(follows), segment)
 
 
@@ -269,7 +283,9 @@ def _read_params(params: Params, source: str, entry: Entry) -> None:
         "thinking": f"{thinking.type} {thinking.budget_tokens or ''}".strip() if thinking else "disabled",
     }
     entry.details = (Setup(values),)
-    for edit in params.context_management.edits if params.context_management else ():
+    if params.context_management is None:
+        return
+    for edit in params.context_management.edits:
         if edit.type.startswith("clear_thinking") and edit.keep not in ("all", None, {"type": "all"}):
             entry.details += (ThinkingDrop("limited"),)
 

@@ -15,6 +15,7 @@ PLAN = "Implement the following plan:"
 NO_RESPONSE = "No response requested."
 DENIED = "want to proceed with this tool use"
 EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", "No response after ")
+LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result only quotes those words
 MADE_UP_MODEL = "<synthetic>"
 
 # The first that matches names the error. Each pattern is plain words, so that a skeleton can keep them.
@@ -62,7 +63,7 @@ def refusal_in(text: str) -> Refusal | None:
 
 
 def opening_words(prompt: str) -> str:
-    """As much of a prompt as survives in a pointer, which flattens and shortens it."""
+    """As much of a prompt as survives in a bookmark, which flattens and shortens it."""
     return " ".join(prompt[:150].split())[:40]
 
 

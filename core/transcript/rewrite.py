@@ -17,7 +17,7 @@ def timestamp(milliseconds: int) -> str:
     return (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def checkpoint_owner(data: bytes) -> str:
+def backup_owner(data: bytes) -> str:
     """For a record of file backups, the uuid of the prompt that /rewind would restore them at. Else nothing."""
     record = (load(data) or {}) if b"file-history" in data else {}
     owner = text_in(record, "snapshotMessageId") or text_in(record.get("snapshot"), "messageId")

@@ -75,15 +75,10 @@ class Thinking(_Api):
     budget_tokens: Tokens = 0
 
 
-class OutputConfig(_Api):
-    effort: str = ""
-
-
 class Params(_Api):
     model: str = ""
     betas: tuple[str, ...] = ()
     thinking: Thinking | None = None
-    output_config: OutputConfig | None = None
     context_management: ContextManagement | None = None
 
 
@@ -120,7 +115,6 @@ class Payload(_Client):
 
 class ToolOutput(_Client):
     answers: Any = None
-    afk_timeout_ms: Any = None
 
 
 class Decision(_Client):
@@ -171,3 +165,8 @@ class Record(_Client):
     query_source: str = ""
     params: Params | None = None
     shape: Shape | None = None
+
+
+FIELD_NAMES = frozenset(
+    name for part in (*_Api.__subclasses__(), *_Client.__subclasses__()) for name in part.__struct_encode_fields__
+)

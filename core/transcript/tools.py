@@ -1,4 +1,4 @@
-"""What a tool call does, told from its name and arguments. Outside tools are told by shape, not by product."""
+"""What a tool call does, told from its name and arguments. MCP tools are told by shape, not by product."""
 
 import re
 from functools import lru_cache
@@ -73,7 +73,7 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 def split_mcp_name(name: str) -> tuple[str, str]:
-    """The server and the tool in an outside tool's name."""
+    """The server and the tool in an MCP tool's name."""
     server, _, tool = name.removeprefix(MCP_PREFIX).rpartition("__")
     return server, tool
 
@@ -94,7 +94,7 @@ def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
 
 
 def target_of(name: str, arguments: dict[str, Any]) -> str:
-    """The file, command or outside resource that a call works on, or "" if it has none."""
+    """The file, command or MCP resource that a call works on, or "" if it has none."""
     if name.startswith(MCP_PREFIX):
         return _resource(words_of(split_mcp_name(name)[1]), _flattened(arguments))
     for key in TARGETS:

@@ -1,12 +1,13 @@
 """A branch to read turn by turn, and a turn to read entry by entry."""
 
 import json
+from contextlib import suppress
 from typing import NamedTuple
 
 from .. import words
 from ..model.branches import linked_row_near, other_branches
 from ..model.index import between
-from ..model.session import Session, Span
+from ..model.session import Session
 from ..model.turns import Turn, branch_through, turn_at, turns_up
 from ..reader.columns import NONE
 from ..transcript.decode import load
@@ -28,30 +29,12 @@ class Item(NamedTuple):
     line: int
     uuid: str
     speaker: str
-    span: Span
-
-    @property
-    def text(self) -> str:
-        content = self.span.content()
-        thinking = f"(thinking) {content.thinking}" if content.thinking else ""
-        parts = (thinking, content.text, content.output, *(f"→ {use.summary}" for use in content.calls))
-        return words.safe(("\n".join(filter(None, parts)) or f"({content.type or 'unreadable'})")[:_LONGEST])
-
-    @property
-    def raw(self) -> str:
-        data = self.span.read()
-        record = load(data)
-        try:
-            text = data.decode(errors="replace") if record is None else json.dumps(record, indent=2, ensure_ascii=False)
-        except RecursionError:
-            text = data.decode(errors="replace")
-        return words.safe(text)
 
 
 class BranchView(NamedTuple):
     name: str
     turns: tuple[Turn, ...]
-    place: int  # of the turn asked for
+    position: int  # of the turn asked for
     row: int
     next_branch: int  # the tip of the next branch to look at, or NONE
 
@@ -63,7 +46,7 @@ def read_branch(session: Session, row: int) -> BranchView:
         linked = tree.ancestor(tree.tip, 1) if tree.tip != NONE else row
     tip = branch_through(session, linked) if tree.depth[linked] else linked
     turns = tuple(turns_up(session, tip))[::-1] or (turn_at(session, tip),)
-    place = next((at for at in reversed(range(len(turns))) if tree.depth[turns[at].opener] <= tree.depth[linked]), 0)
+    position = next((at for at in reversed(range(len(turns))) if tree.depth[turns[at].opener] <= tree.depth[linked]), 0)
     tips = [tree.tip, *(branch.tip for branch in other_branches(session, tree.tip))] if tree.tip != NONE else [tip]
     following = tips[(tips.index(tip) + 1) % len(tips)] if tip in tips else tips[0]
     name = (
@@ -71,7 +54,7 @@ def read_branch(session: Session, row: int) -> BranchView:
         if tip == tree.tip
         else f"A branch out of sight, ending on line {session.index.line[tip]:,}"
     )
-    return BranchView(name, turns, place, row, following if following != tip else NONE)
+    return BranchView(name, turns, position, row, following if following != tip else NONE)
 
 
 def read_turn(session: Session, turn: Turn, also: int = NONE) -> tuple[Item, ...]:
@@ -85,4 +68,23 @@ def read_turn(session: Session, turn: Turn, also: int = NONE) -> tuple[Item, ...
 def item_at(session: Session, row: int) -> Item:
     index = session.index
     speaker = _SPEAKERS.get(index.kind[row], "client")
-    return Item(row, index.line[row], words.one_line(index.uuid(row)), speaker, session.span(row))
+    return Item(row, index.line[row], words.one_line(index.uuid(row)), speaker)
+
+
+def text_of(session: Session, row: int) -> str:
+    """All that an entry says."""
+    content = session.content(row)
+    thinking = f"(thinking) {content.thinking}" if content.thinking else ""
+    parts = (thinking, content.text, content.output, *(f"→ {use.summary}" for use in content.calls))
+    text = "\n".join(filter(None, parts)) or f"({content.type or 'unreadable'})"
+    return words.safe(text[:_LONGEST])
+
+
+def json_of(session: Session, row: int) -> str:
+    """An entry's record, indented if it can be parsed."""
+    data = session.raw(row)
+    record = load(data)
+    if record is not None:
+        with suppress(RecursionError):
+            return words.safe(json.dumps(record, indent=2, ensure_ascii=False))
+    return words.safe(data.decode(errors="replace"))

@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
-from ..model.session import Span
-from ..model.turns import Turn, is_answered, turn_at, turns_up
+from ..model.turns import is_answered, turn_at, turns_up
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 
-_FORKS, _EVENTS = 12, 20
-_TAIL, _TAIL_AFTER_JUMP = 40, 4
+_MOST_BRANCHES = 12
+_MOST_EVENTS = 20
+_LAST_TURNS = 40
+_LAST_TURNS_AFTER_A_JUMP = 4  # few, so that the fork stays in view
 _TAGS = {
     Meaning.JUMP: "LOST",
     Meaning.REWIND: "rewound",
@@ -23,94 +24,93 @@ _TAGS = {
     Meaning.STRANDED: "BYPASSED",
     Meaning.SECOND_WRITER: "other window",
 }
+LinkKind = Literal["turn", "tip", "fold", "event", "break", "branch", "lost"]
 
 
 class Link(NamedTuple):
     """One row of the drawing."""
 
-    kind: Literal["turn", "tip", "fold", "event", "break", "branch", "lost"]
+    kind: LinkKind
     row: int  # what opening it shows
     line: int = 0
     time: float = 0.0
     note: str = ""
-    prompt: Span | None = None
     tag: str = ""
-
-    @property
-    def text(self) -> str:
-        return words.one_line(self.prompt.content().text) if self.prompt else ""
+    text: str = ""  # on one line
+    text_row: int = NONE  # where that text is
 
 
-def draw_chain(analysis: Analysis) -> tuple[Link, ...]:
-    session, tree = analysis.session, analysis.tree
+def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[Link, ...]:
+    tree = analysis.tree
     if tree.tip == NONE:
         return ()
-    beside = _beside(analysis)
-    lost_at = [at for at, links in beside.items() if any(link.kind == "lost" for link in links)]
-    tail = (
-        t
-        for t in turns_up(session, tree.tip)
-        if analysis.index.kind[t.opener] != Kind.COMMAND or is_answered(session, t)
-    )
-    shown = {turn.opener for turn in islice(tail, _TAIL_AFTER_JUMP if lost_at else _TAIL)}
-    shown |= {tree.opener[at] for at in beside if at != NONE} | {tree.opener[tree.tip]}
-    shown |= {turn.opener for at in lost_at[:1] for turn in islice(turns_up(session, at), _TAIL_AFTER_JUMP)}
-    if (first := tree.first_turn_after(NONE, tree.tip)) != NONE:
-        shown.add(first)
-    links: list[Link] = list(beside.pop(NONE, ()))
+    beside: dict[int, list[Link]] = defaultdict(list)  # by the entry of the current branch that they follow
+    for fork, link in _branches(analysis, moves):
+        beside[fork].append(link)
+    lost_at = next((fork for fork, links in beside.items() if any(link.kind == "lost" for link in links)), None)
+    for link in _events(analysis, with_compactions=lost_at is None):
+        beside[tree.up[link.row]].append(link)
+
+    links = beside.pop(NONE, [])
     by_turn: dict[int, list[Link]] = defaultdict(list)
-    for at in sorted(beside, key=tree.depth.__getitem__):
-        by_turn[tree.opener[at]] += beside[at]
-    links += by_turn.pop(NONE, ())
+    for row in sorted(beside, key=tree.depth.__getitem__):
+        by_turn[tree.opener[row]] += beside[row]
+    links += by_turn.pop(NONE, [])
     previous = NONE
-    for opener in sorted(shown - {NONE}, key=tree.depth.__getitem__):
+    for opener in sorted({*by_turn, *_turns_shown(analysis, lost_at)} - {NONE}, key=tree.depth.__getitem__):
         if previous != NONE:
             links += _fold(analysis, previous, opener)
-        links += [_turn(turn_at(session, opener), opener == tree.opener[tree.tip]), *by_turn[opener]]
+        links += [_turn(analysis, opener), *by_turn[opener]]
         previous = opener
     return tuple(links)
 
 
-def _turn(turn: Turn, is_tip: bool) -> Link:
-    return Link("tip" if is_tip else "turn", turn.opener, turn.line, turn.time, prompt=turn.prompt, tag="NOW" * is_tip)
+def _turns_shown(analysis: Analysis, lost_at: int | None) -> set[int]:
+    """The openers of the first turn, the last ones, and those that lead up to a lost branch."""
+    session = analysis.session
+    tree = analysis.tree
+    turns = turns_up(session, tree.tip)
+    worth_a_row = (
+        turn for turn in turns if session.index.kind[turn.opener] != Kind.COMMAND or is_answered(session, turn)
+    )
+    shown = list(islice(worth_a_row, _LAST_TURNS if lost_at is None else _LAST_TURNS_AFTER_A_JUMP))
+    if lost_at is not None:
+        shown += islice(turns_up(session, lost_at), _LAST_TURNS_AFTER_A_JUMP)
+    return {tree.opener[tree.tip], tree.first_turn_after(NONE, tree.tip), *(turn.opener for turn in shown)}
+
+
+def _turn(analysis: Analysis, opener: int) -> Link:
+    index = analysis.index
+    text = analysis.session.preview(opener)
+    link = Link("turn", opener, index.line[opener], index.time[opener], text=text, text_row=opener)
+    is_last = opener == analysis.tree.opener[analysis.tree.tip]
+    return link._replace(kind="tip", tag="NOW") if is_last else link
 
 
 def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[Link]:
     above = analysis.tree.up[lower]
-    if turns := analysis.tree.turns_after(upper, above):
-        compactions = bisect_right(analysis.compactions, above) - bisect_right(analysis.compactions, upper)
-        note = words.count(turns, "turn") + (f", {words.count(compactions, 'compaction')}" if compactions else "")
-        yield Link("fold", above, analysis.index.line[above], note=note)
+    turns = analysis.tree.turns_after(upper, above)
+    if not turns:
+        return
+    note = words.count(turns, "turn")
+    if compactions := bisect_right(analysis.compactions, above) - bisect_right(analysis.compactions, upper):
+        note += f", {words.count(compactions, 'compaction')}"
+    yield Link("fold", above, analysis.index.line[above], note=note)
 
 
-def _beside(analysis: Analysis) -> dict[int, list[Link]]:
-    """Branches and events, by the entry of the current branch that they follow."""
-    index, tree = analysis.index, analysis.tree
-    found: dict[int, list[Link]] = defaultdict(list)
-    moves = [move for move in analysis.moves if not move.waiting and not tree.leads_to(move.step.previous, tree.tip)]
-    worst = sorted(moves, key=lambda move: (_is_lost(move) * move.step.turns_lost, move.step.row))[-_FORKS:]
-    for move in sorted(worst, key=lambda move: move.step.row):
-        if not any(other is not move and tree.leads_to(move.step.previous, other.step.previous) for other in worst):
+def _branches(analysis: Analysis, moves: list[Move]) -> Iterator[tuple[int, Link]]:
+    """The largest lost branches and the latest others, each with its fork. One that another holds is left out."""
+    tree = analysis.tree
+
+    def importance(move: Move) -> tuple[int, int]:
+        return move.step.turns_lost if _is_lost(move) else 0, move.step.row
+
+    left = [move for move in moves if not move.waiting and not tree.leads_to(move.step.previous, tree.tip)]
+    shown = sorted(left, key=importance)[-_MOST_BRANCHES:]
+    for move in sorted(shown, key=lambda move: move.step.row):
+        if not any(other is not move and tree.leads_to(move.step.previous, other.step.previous) for other in shown):
             fork = tree.fork(move.step.previous, tree.tip)
-            found[fork].append(_branch(analysis, move, fork))
-    breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not analysis.may_be_explained(row)]
-    events = dict.fromkeys(breaks[-_EVENTS:], ("break", "link missing"))
-    horizon = tree.turns[tree.tip] - _TAIL  # older ones are folded with their turns
-    events |= {
-        row: ("event", "compacted")
-        for row in analysis.compactions[-_EVENTS:]
-        if tree.turns[row] > horizon and not any(map(_is_lost, worst))
-    }
-    resumes = {
-        tree.spoken[row]: row
-        for row in analysis.session.rows_flagged(Flag.RESUMED)[-_EVENTS:]
-        if tree.turns[row] > horizon
-    }
-    events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
-    for row, (kind, note) in events.items():
-        if tree.leads_to(row, tree.tip):
-            found[tree.up[row]].append(Link(kind, row, index.line[row], index.time[row], note))  # type: ignore[arg-type]
-    return found
+            yield fork, _branch(analysis, move, fork)
 
 
 def _is_lost(move: Move) -> bool:
@@ -120,15 +120,33 @@ def _is_lost(move: Move) -> bool:
 def _branch(analysis: Analysis, move: Move, fork: int) -> Link:
     last = turn_at(analysis.session, move.step.previous)
     turns = analysis.tree.turns_after(fork, last.end)
-    tag = "left" if move.undone else _TAGS[move.meaning]
-    note = words.count(turns, "turn") if turns else "1 reply"
-    prompt = last.prompt if turns else analysis.session.span(last.end)
+    text_row = last.opener if turns else last.end
     return Link(
         "lost" if _is_lost(move) else "branch",
         move.step.shown,
         analysis.index.line[last.end],
         analysis.index.time[last.end],
-        note,
-        prompt,
-        tag,
+        note=words.count(turns, "turn") if turns else "1 reply",
+        tag="left" if move.undone else _TAGS[move.meaning],
+        text=analysis.session.preview(text_row),
+        text_row=text_row,
     )
+
+
+def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[Link]:
+    index = analysis.index
+    tree = analysis.tree
+
+    def recent(rows: list[int]) -> list[int]:
+        """Older ones are folded with their turns."""
+        return [row for row in rows[-_MOST_EVENTS:] if tree.turns[row] > tree.turns[tree.tip] - _LAST_TURNS]
+
+    breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not analysis.awaits_parent(row)]
+    resumes = {tree.spoken[row]: row for row in recent(index.rows_flagged(Flag.RESUMED))}  # one for each point
+    events: dict[int, tuple[LinkKind, str]] = dict.fromkeys(breaks[-_MOST_EVENTS:], ("break", "link missing"))
+    if with_compactions:
+        events |= dict.fromkeys(recent(analysis.compactions), ("event", "compacted"))
+    events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
+    for row, (kind, note) in events.items():
+        if tree.leads_to(row, tree.tip):
+            yield Link(kind, row, index.line[row], index.time[row], note)

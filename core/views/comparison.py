@@ -113,7 +113,7 @@ def _measure(session: Session, first: int, last: int, unread: set[int]) -> Value
     calls = [call for call in between(session.index.calls, first, last) if depth[call.row]]
     effects = Counter(call.effect for call in calls)
     edits, thoughts = effects[Effect.EDIT] + effects[Effect.WRITE], [r.thinking for r in requests if r.thinking]
-    interrupts = sum(first <= row <= last for row in session.rows_flagged(Flag.INTERRUPT))
+    interrupts = sum(first <= row <= last for row in session.index.rows_flagged(Flag.INTERRUPT))
     errors = sum(call.outcome & (Outcome.FAILED | Outcome.DENIED) == Outcome.FAILED for call in calls)
     cached = any(request.cache_read or request.cache_write for request in requests)
     values = (
@@ -135,5 +135,6 @@ def _range(sample: list[float], value: float | None) -> Range:
     cuts = quantiles(sample, n=20, method="inclusive") if len(sample) > 1 else sample
     place = None
     if value is not None and len(sample) >= LEAST_SAMPLE:
-        place = sum((other < value) + (other == value) / 2 for other in sample) / len(sample)
+        below = sum(other < value for other in sample)
+        place = (below + sample.count(value) / 2) / len(sample)
     return Range(len(sample), cuts[0], median(sample), cuts[-1], place)

@@ -1,4 +1,4 @@
-"""The quiet side of a session: its cache, the outside reads that it holds, and its setup."""
+"""The quiet side of a session: its cache, the MCP reads that it holds, and its setup."""
 
 from itertools import pairwise
 from operator import attrgetter
@@ -53,13 +53,12 @@ def details(analysis: Analysis) -> Details:
     session, time, recent = analysis.session, analysis.index.time, analysis.requests[-_RECENT:]
     pauses = ((at, b.row, time[b.row] - time[a.row]) for at, (a, b) in enumerate(pairwise(recent)))
     idle = [(row, Mark(time[row], "idle", round(pause))) for at, row, pause in pauses if pause > lifetime(recent, at)]
-    compaction = session.compaction_over(analysis.tree.tip)
     held = (
         HeldRead(
             words.one_line(session.tool_use(call).summary),
             analysis.index.line[call.row],
             time[call.row],
-            call.row < compaction,
+            analysis.in_context.where(call.row) == "compacted",
         )
         for call in held_reads(session, analysis.tree.tip)[-100:]
     )

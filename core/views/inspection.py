@@ -4,19 +4,20 @@ from typing import Any, NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning, Move
+from ..analysis.moves import Move
+from ..check.health import Health
+from ..model.branches import linked_row_near
 from ..model.index import between
 from ..model.session import Session
 from ..model.turns import Turn, files_touched_on, is_answered, last_words, turn_at, turns_up
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..rules.registry import RULES
 from ..rules.rule import Finding
 from ..transcript.entry import Call, Effect
 
 _MOST_ACTIONS = 200
+_ABOUT_MOVES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
 _ACTIONS = (*Effect.FILE_CHANGES, *Effect.COMMANDS, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
-_REPAIRABLE = ("broken-chain", "stranded-reply", "stuck", "context-drop", "damaged-line")
 
 
 class Side(NamedTuple):
@@ -52,56 +53,67 @@ class Inspection(NamedTuple):
     repair_tip: int = NONE  # the branch that a repair from here restores
 
 
-def inspect(analysis: Analysis, row: int, finding: Finding | None = None) -> Inspection:
+def inspect(health: Health, analysis: Analysis, row: int, finding: Finding | None = None) -> Inspection:
     """With no finding, `row` is a fork or a resume."""
-    session, tree = analysis.session, analysis.tree
-    rule = finding.rule if finding else ""
-    told = Inspection(finding, "Resume", "The session went on from where it was. Nothing was lost here.", (), "", {})
-    if finding:
-        told = told._replace(
-            headline=finding.headline,
-            message=finding.message,
-            advice=RULES[rule].remedy,
-            evidence=finding.evidence,
-        )
-    if move := next((move for move in analysis.moves if row in (move.step.shown, move.step.first)), None):
-        if not finding:
-            told = told._replace(headline="Fork", message="The conversation left one branch for another here.")
-        if rule in ("", "tip-jump", "rewind", "two-writers", "stranded-reply"):
-            return _of_move(analysis, move, told)
-    if rule == "resume-risk":
-        prediction = analysis.prediction
-        sides = (
-            side(session, "Where you are", tree.tip),
+    move = next((move for move in analysis.moves if row in (move.step.shown, move.step.first)), None)
+    if finding is None:
+        return _of_a_fork(analysis, move) if move else _of_a_resume(analysis, row)
+    advice = health.remedy_for(finding)
+    inspection = Inspection(
+        finding, finding.headline, finding.message, (), advice, finding.evidence, repair_tip=finding.repair_tip
+    )
+    if move and finding.rule in _ABOUT_MOVES:
+        return _with_move(inspection, analysis, move)
+    if finding.rule == "resume-risk":
+        return _with_next_resume(inspection, analysis)
+    here = linked_row_near(analysis.session, row)
+    if finding.rule == "broken-chain":
+        lost = _answered(analysis.session, analysis.tree.up[here])
+        return inspection._replace(sides=_around(analysis, here), lost=lost, lost_heading="Before the break")
+    return inspection._replace(sides=(side(analysis.session, "Where it happened", here),))
+
+
+def _of_a_fork(analysis: Analysis, move: Move) -> Inspection:
+    message = "The conversation left one branch for another here."
+    return _with_move(Inspection(None, "Fork", message, (), "", {}, repair_tip=move.step.previous), analysis, move)
+
+
+def _of_a_resume(analysis: Analysis, row: int) -> Inspection:
+    sides = _around(analysis, linked_row_near(analysis.session, row))
+    return Inspection(None, "Resume", "The session went on from where it was, on the same branch.", sides, "", {})
+
+
+def _with_next_resume(inspection: Inspection, analysis: Analysis) -> Inspection:
+    session = analysis.session
+    prediction = analysis.next_resume.prediction
+    return inspection._replace(
+        sides=(
+            side(session, "Where you are", analysis.tree.tip),
             side(session, "Where a resume would go on from", prediction.tip),
-        )
-        lost = tuple(turn_at(session, reply) for reply in reversed(prediction.left_out))
-        return told._replace(sides=sides, lost=lost, lost_heading="At risk", repair_tip=tree.tip)
-    here = next((at for at in range(row, -1, -1) if tree.depth[at]), NONE)
-    if not finding or rule == "broken-chain":
-        before = tree.up[here] if here != NONE else NONE
-        lost = _answered(session, before) if finding else ()
-        told = told._replace(
-            sides=(
-                side(session, "Where you were", before),
-                side(session, "Where it went on", _end_of_turn(analysis, here)),
-            ),
-            lost=lost,
-            lost_heading="Before the break",
-        )
-    else:
-        told = told._replace(sides=(side(session, "Where it happened", here),))
-    return told._replace(repair_tip=tree.tip if rule in _REPAIRABLE else NONE)
+        ),
+        lost=tuple(turn_at(session, reply) for reply in reversed(prediction.left_out)),
+        lost_heading="At risk",
+    )
+
+
+def _around(analysis: Analysis, row: int) -> tuple[Side, Side]:
+    before = analysis.tree.up[row] if row != NONE else NONE
+    after = _end_of_turn(analysis, row)
+    return side(analysis.session, "Where you were", before), side(analysis.session, "Where it went on", after)
 
 
 def side(session: Session, heading: str, row: int) -> Side:
     if row == NONE or not session.tree.depth[row]:
         return Side(heading, NONE, 0, 0.0, 0, "(the very start)", "")
-    said = row if session.tree.spoken[row] == NONE else session.tree.spoken[row]
-    prompt, reply = turn_at(session, said).prompt.content().text, session.content(last_words(session, said)).text
-    line, time = session.index.line[row], session.index.time[row]
+    spoken = row if session.tree.spoken[row] == NONE else session.tree.spoken[row]
     return Side(
-        heading, row, line, time, session.tokens_at(row), words.one_line(prompt, 400), words.one_line(reply, 600)
+        heading,
+        row,
+        session.index.line[row],
+        session.index.time[row],
+        session.tokens_at(row),
+        prompt=words.one_line(session.content(turn_at(session, spoken).opener).text, 400),
+        reply=words.one_line(session.content(last_words(session, spoken)).text, 600),
     )
 
 
@@ -117,7 +129,7 @@ def _end_of_turn(analysis: Analysis, row: int) -> int:
     return tree.tip if following == NONE else tree.up[following]
 
 
-def _of_move(analysis: Analysis, move: Move, told: Inspection) -> Inspection:
+def _with_move(inspection: Inspection, analysis: Analysis, move: Move) -> Inspection:
     session, step = analysis.session, move.step
     # What came after, up to a return to the lost branch.
     back = (
@@ -132,12 +144,11 @@ def _of_move(analysis: Analysis, move: Move, told: Inspection) -> Inspection:
         f"{words.count(len(requests), 'request')} since: {words.tokens(written)} tokens in, "
         f"{words.tokens(read)} more from the cache, {words.tokens(sum(r.output for r in requests))} out"
     )
-    return told._replace(
+    return inspection._replace(
         sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.parent)),
         lost=_answered(session, step.previous, step.fork),
         since=_actions(analysis, step.row, end, files_touched_on(session, step.previous, step.fork)),
         spent=spent,
-        repair_tip=analysis.tree.tip if move.meaning is Meaning.STRANDED else step.previous,
     )
 
 
@@ -155,9 +166,11 @@ def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) ->
     actions = []
     for call, *again in ranked[:_MOST_ACTIONS]:
         use, edits = analysis.session.tool_use(call), call.effect in Effect.FILE_CHANGES
-        what = (
-            workspace.relative(use.target) if edits else use.target if call.effect in Effect.COMMANDS else use.summary
-        )
+        what = use.summary
+        if edits:
+            what = workspace.relative(use.target)
+        elif call.effect in Effect.COMMANDS:
+            what = use.target
         actions.append(
             Action(
                 call.row,

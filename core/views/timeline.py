@@ -7,11 +7,12 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import Meaning, Move
 from ..transcript.entry import Request
 
 ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all
 _BUCKETS = 150
+_MOST_MARKS = 2000
 _PAUSE = 1800  # seconds
 Point = tuple[float, int]
 
@@ -52,9 +53,9 @@ def squeezed(line: Timeline) -> Timeline:
     )
 
 
-def context_timelines(analysis: Analysis) -> tuple[Timeline, ...]:
+def context_timelines(analysis: Analysis, moves: list[Move]) -> tuple[Timeline, ...]:
     """The whole session, and then each closer look that shows less."""
-    requests, marks = analysis.requests, _marks(analysis)
+    requests, marks = analysis.requests, _marks(analysis, moves)
     zooms = [zoom for zoom in ZOOMS if zoom * 1.5 < len(requests)]
     return tuple(timeline(analysis, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
 
@@ -88,13 +89,13 @@ def _thin(requests: list[Request], value: Callable[[Request], int]) -> list[Requ
     return [kept[row] for row in sorted(kept)]
 
 
-def _marks(analysis: Analysis) -> list[tuple[int, Mark]]:
+def _marks(analysis: Analysis, moves: list[Move]) -> list[tuple[int, Mark]]:
     when = analysis.session.time_near
     marks = [(row, Mark(when(row), "compaction")) for row in analysis.compactions]
     marks += [(change.row, Mark(when(change.row), "setup")) for change in analysis.changes]
-    marks += [(first, Mark(when(last), "burst", last - first + 1)) for first, last in analysis.bursts]
-    for move in analysis.moves:
+    marks += [(first, Mark(when(last), "burst", last - first + 1)) for first, last in analysis.restarts.bursts]
+    for move in moves:
         if move.meaning in (Meaning.JUMP, Meaning.REWIND) and move.step.turns_lost and not move.waiting:
             kind: Literal["jump", "rewind"] = "jump" if move.meaning is Meaning.JUMP else "rewind"
             marks.append((move.step.row, Mark(when(move.step.row), kind, move.step.turns_lost)))
-    return sorted(marks)[-2000:]
+    return sorted(marks)[-_MOST_MARKS:]

@@ -16,6 +16,7 @@ import psutil
 from tests.builder import Transcript, judge, outline
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check.environment import Environment
+from tipwatch.core.check.targets import all_of
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
@@ -52,7 +53,7 @@ async def soak(minutes):
         await writers
         await asyncio.sleep(65)  # until nothing waits on time any more
         shown = {session.path: outline(session.health.findings) for session in app.dashboard.state.sessions}
-    checked = {str(path): outline(judge(path)[0].findings) for path in environment.all_of(None)}
+    checked = {str(path): outline(judge(path)[0].findings) for path in all_of(None, environment)}
     findings = sum(map(len, checked.values()))
     print(f"{len(checked)} sessions, {findings} findings, {'equal' if shown == checked else 'DIFFERENT'}")
     return shown == checked

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.builder import Transcript
+from tipwatch.core.check import targets
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
@@ -22,7 +23,19 @@ def test_the_newest_of_the_project_is_found_from_a_subfolder(t, tmp_path, monkey
         session.save(age=age)
     (tmp_path / "src").mkdir()
     monkeypatch.chdir(tmp_path / "src")
-    assert Environment().one_of(None) == t.path
+    assert targets.one_of(None, Environment()) == t.path
+
+
+def test_a_command_run_from_inside_a_session_takes_that_session(t, monkeypatch):
+    newer = Transcript(t.folder, 1)
+    for session, age in ((t, 20), (newer, 10)):
+        session.turns()
+        session.save(age=age)
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", t.session_id)
+    assert targets.one_of(None, Environment()) == t.path
+    assert targets.one_of(newer.session_id, Environment()) == newer.path
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one-with-no-transcript")
+    assert targets.one_of(None, Environment()) == newer.path
 
 
 def test_subagents_and_set_aside_copies_are_not_sessions(t):
@@ -31,16 +44,16 @@ def test_subagents_and_set_aside_copies_are_not_sessions(t):
     (folder / "agent-1.jsonl").touch()
     t.path.with_name(f"{t.session_id}.orphaned-1-a.jsonl").touch()
     (t.path.parent / "loop").symlink_to(t.path.parent)
-    assert Environment().all_of(None) == [t.path]
-    assert folders.subagents_of(t.path) == [folder / "agent-1.jsonl"]
+    assert targets.all_of(None, Environment()) == [t.path]
+    assert list(folders.subagents_of(t.path, pytest.fail)) == [str(folder / "agent-1.jsonl")]
 
 
 def test_an_id_prefix_must_name_one_session(t):
     t.save()
-    assert Environment().one_of(t.session_id[:4]) == t.path
+    assert targets.one_of(t.session_id[:4], Environment()) == t.path
     t.path.with_name(t.session_id[:8] + ".jsonl").touch()
     with pytest.raises(TipwatchError, match="2 sessions match"):
-        Environment().one_of(t.session_id[:4])
+        targets.one_of(t.session_id[:4], Environment())
 
 
 def test_project_names_are_the_clients():
@@ -70,7 +83,7 @@ def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
 )
 def test_a_listed_process_counts_only_if_it_is_really_that_one(t, listed, alive):
     t.register().write_text(json.dumps({"pid": os.getpid(), "sessionId": t.session_id} | listed))
-    assert Environment().processes_on(t.session_id) == alive
+    assert len(Environment().processes) == alive
 
 
 def test_a_process_that_has_ended_does_not_count_while_it_waits_to_be_reaped(t):
@@ -78,4 +91,4 @@ def test_a_process_that_has_ended_does_not_count_while_it_waits_to_be_reaped(t):
         while psutil.Process(ended.pid).status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.01)
         t.register(ended.pid)
-        assert Environment().processes_on(t.session_id) == 0
+        assert len(Environment().processes) == 0

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.builder import HOUR, run, write_settings
+from tests.builder import HOUR, run, run_json, write_settings
 from tipwatch.core.client import hook_protocol
 from tipwatch.core.guard import hook, starts
 from tipwatch.core.store import paths
@@ -53,6 +53,26 @@ def test_the_clients_own_count_overrules_the_model(t, bookmark_is_right):
     t.exit(good if bookmark_is_right else orphan)
     loaded = 20_400 if bookmark_is_right else 21_000  # the other tip's context
     assert bool(resume(t, context_tokens=loaded + 90)) is bookmark_is_right
+
+
+@pytest.mark.parametrize("bookmark_is_right", [True, False])
+def test_the_status_line_warns_while_a_prompt_is_held(t, bookmark_is_right):
+    orphan, good = t.abandon()
+    t.exit(good if bookmark_is_right else orphan)
+    t.register(os.getppid())
+    assert resume(t, context_tokens=20_490)
+    t.note("mode", mode="normal")
+    t.save(age=0)
+    assert run("statusline", "--segment", stdin=event(t, "")).stdout == "tipwatch ▲ NEXT RESUME UNSAFE\n"
+    assert run_json("repair", t.path, "--dry-run")["tip"]["uuid"] == good
+
+
+@pytest.mark.parametrize("level", ["notice", "off"])
+def test_a_rule_that_is_only_a_notice_holds_nothing(t, level):
+    write_settings(f'[rules]\nresume-risk = "{level}"')
+    t.exit(t.abandon()[0])
+    assert (resume(t), answer(t, "UserPromptSubmit")) == (None, None)
+    assert run("statusline", "--segment", stdin=event(t, "")).stdout == "tipwatch next resume loses 3 turns\n"
 
 
 def test_a_healthy_session_hears_nothing(t):

@@ -8,7 +8,7 @@ KEPT = ("u2", "a2")
 
 
 def orphan_and_flood():
-    """The shape in the power-loss report: an orphan leaf, and bursts of snapshots beside the breaks."""
+    """An orphan leaf, and bursts of snapshots beside the breaks."""
     t = turns(1, "o").snapshots(*(f"f{n}" for n in range(60)))
     return t.turn(2, "uo").turn(3).snapshots(*(f"g{n}" for n in range(75)))
 

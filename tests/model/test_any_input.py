@@ -12,7 +12,6 @@ from tests.hostile import ODD_VALUES, assert_same_in_pieces, places_in, survive
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check.follower import read_whole
-from tipwatch.core.resume.clients import client_for
 from tipwatch.core.views.overview import overview
 
 reusing_the_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -137,7 +136,7 @@ def steps_taken(path):
     previous = sys.gettrace()
     sys.settrace(trace)
     try:
-        overview(judge(path)[1], client_for(""))
+        overview(judge(path)[1])
     finally:
         sys.settrace(previous)
     return count
@@ -157,4 +156,4 @@ def test_a_hundred_thousand_forks_or_levels(t, shape, count, lines):
     shape(t, count)
     health, analysis = t.examine()
     assert health.lines == lines
-    assert overview(analysis, client_for("")).chain
+    assert overview(analysis).chain

@@ -6,11 +6,15 @@ import pytest
 import watchfiles
 
 from tests.builder import Transcript
+from tests.rules.test_clocks import rewind_under_an_old_bookmark
+from tipwatch.core.analysis import next_resume
+from tipwatch.core.check.checker import SessionChecker
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.monitor import session_task
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
+from tipwatch.core.views import overview
 
 
 class Running:
@@ -87,16 +91,44 @@ def test_a_risk_shows_once_the_file_is_quiet_and_stays_while_it_is_written(t):
     orphan, _ = t.abandon()
     with Running(t.save()) as running:
         t.exit(orphan)
-        assert running.shows(t.save(age=0), "warning").overview.outlook is not None
-        running.until(lambda state: state.overview.outlook.safe is False)
+        assert running.shows(t.save(age=0), "warning").focus.health.outlook.summary == "loses 3 turns"
+        first_unsafe = len(running.states) - 1
         lines = running.states[-1].focus.health.lines
         t.title("More")
         t.save(age=0)
         assert running.until(lambda state: state.focus.health.lines > lines).focus.health.verdict == "warning"
+        assert all(state.focus.health.outlook.state != "safe" for state in running.states[first_unsafe:])
+
+
+def test_time_alone_brings_a_warning(t, monkeypatch):
+    monkeypatch.setattr(next_resume, "_PRESUMED_ALIVE", 4)
+    rewind_under_an_old_bookmark(t)
+    with Running(t.save(age=3)) as running:
+        running.shows(t.path, "warning")
+
+
+def test_one_sessions_failure_stops_no_other(t, monkeypatch):
+    (broken := Transcript("/srv/broken", seed=1)).turns()
+    judge = SessionChecker.judge
+    monkeypatch.setattr(SessionChecker, "judge", lambda self: 1 / 0 if self.path == broken.path else judge(self))
+    t.turns()
+    broken.save()
+    with Running(t.save()) as running:
+        t.jump()
+        state = running.shows(t.save(age=0), "alarm")
+    assert [row.health.problem for row in state.sessions] == ["", "a bug in tipwatch (ZeroDivisionError)"]
+
+
+def test_a_chain_that_cannot_be_drawn_costs_no_verdict(t, monkeypatch):
+    monkeypatch.setattr(overview, "draw_chain", lambda *_: 1 / 0)
+    t.jump()
+    with Running(t.save()) as running:
+        running.shows(t.path, "alarm")
+        assert "ZeroDivisionError" in running.until(lambda state: state.overview.failure).overview.failure
 
 
 def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monkeypatch):
-    monkeypatch.setattr(session_task, "_PREVIEW", 20_000)
+    monkeypatch.setattr(session_task, "_LAST_PART", 20_000)
     t.prompt("x" * session_task.LONG_LOAD)
     t.turns(50)
     with Running(t.save()) as running:

@@ -183,7 +183,7 @@ def test_a_copy_that_would_not_resume_whole_is_not_kept(t, monkeypatch):
     t.jump()
     lines = repairing._lines
     monkeypatch.setattr(repairing, "_lines", lambda *given: (line for at, line in enumerate(lines(*given)) if at != 3))
-    with pytest.raises(TipwatchError, match="would not resume whole"):
+    with pytest.raises(TipwatchError, match="would not load in full"):
         repaired(t)
     assert list(t.path.parent.iterdir()) == [t.path]
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.builder import DAY, run
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.recovery import search as searching
 from tipwatch.core.recovery.search import parse_query, search
 
 
@@ -20,10 +21,10 @@ def test_each_hit_says_whether_the_model_can_see_it(t):
     t.tip = shared
     t.prompt("Go")
     t.shell("ls", "a Needle three")
-    assert [(hit.sight, hit.role, hit.line) for hit in hits(t, "needle")] == [
+    assert [(hit.where, hit.role, hit.line) for hit in hits(t, "needle")] == [
         ("compacted", "user", 1),
         ("lost branch", "user", 5),
-        ("live", "tool", 9),
+        ("in context", "tool", 9),
     ]
 
 
@@ -54,6 +55,14 @@ def test_filters(t, typed, lines):
 def test_a_bad_query_is_explained(t, typed):
     with pytest.raises(TipwatchError):
         hits(t, typed)
+
+
+def test_a_pattern_that_takes_too_long_is_given_up_and_reported(t, monkeypatch):
+    monkeypatch.setattr(searching, "_SECONDS_A_MESSAGE", 0.05)
+    t.prompt("a" * 60 + "!")
+    failures = []
+    assert list(search([t.save()], parse_query("/^(a|aa)+$/"), failures.append)) == []
+    assert "takes too long" in str(failures[0])
 
 
 def test_the_command_exits_like_grep(t):

@@ -13,7 +13,7 @@ from tests.builder import PROGRAM, judge, outline, run, run_json, write_settings
 from tipwatch.core import api
 from tipwatch.core.check.settings_file import load_settings
 from tipwatch.core.rules.registry import RULES
-from tipwatch.tui import cli
+from tipwatch.tui.cli import commands
 
 RELEASED = Path(__file__).with_name("0.1.0")
 SESSION_ID = "5bc8fbbc-bde5-4099-8164-d8399f767c45"
@@ -48,7 +48,7 @@ def shape_of(value, path=""):
 
 @pytest.mark.parametrize(("command", "arguments"), stored("commands.json").items())
 def test_every_command_keeps_its_arguments(command, arguments):
-    actions = cli.parser_for(command)._actions
+    actions = commands.parser_for(command)._actions
     now = {flag: action for action in actions for flag in action.option_strings}
     now |= {f"#{number}": action for number, action in enumerate(a for a in actions if not a.option_strings)}
     for flags, then in arguments.items():

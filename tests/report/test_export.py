@@ -8,9 +8,13 @@ import pytest
 from tests.builder import judge, outline, run
 from tests.hostile import places_in
 from tests.rules.examples import EXAMPLES
+from tipwatch.core.client.hook_protocol import read_event
+from tipwatch.core.guard.reminder import after_compaction
+from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.redact.text import excerpt
 from tipwatch.core.report.export import SUFFIXES, export
-from tipwatch.core.resume.clients import client_for
+from tipwatch.core.rules.registry import RULES
+from tipwatch.core.rules.rule import Finding
 
 SCHEMA = json.loads(files("tipwatch.core.report").joinpath("snapshot.schema.json").read_text())
 HOSTILE = "<script>alert(1)</script> [x](http://e.test) ![i](//e.test) | [bold]b[/nope] \x1b]0;title\x07 `{{ 7*7 }}`"
@@ -19,7 +23,7 @@ STRUCTURAL = ("type", "subtype", "timestamp", "name", "trigger", "source", "quer
 
 
 def exported(t, form, **options):
-    return b"".join(export(*t.examine(), client_for(""), form, **options)).decode()
+    return b"".join(export(*t.examine(), form, **options)).decode()
 
 
 def with_everything(t):
@@ -60,8 +64,9 @@ def test_no_default_export_holds_anything_private(t, form, plant):
 @pytest.mark.parametrize("fault", [True, False])
 def test_a_skeleton_gives_the_same_findings(t, rule, fault):
     EXAMPLES[rule](t, fault)
-    Path("skeleton.jsonl").write_text(exported(t, "skeleton"))
-    assert outline(judge("skeleton.jsonl")[0].findings) == outline(t.examine()[0].findings)
+    skeleton = t.path.with_name("skeleton.jsonl")
+    skeleton.write_text(exported(t, "skeleton"))
+    assert outline(judge(skeleton)[0].findings) == outline(t.examine()[0].findings)
 
 
 def test_each_skeleton_has_a_salt_of_its_own(t):
@@ -112,6 +117,40 @@ def test_hostile_text_stays_text(t):
 )  # fmt: skip
 def test_what_looks_like_a_secret_is_masked(text):
     assert "s3cr3t" not in excerpt(text.format("s3cr3t" * 4), 40)
+
+
+PASSWORD_URL = "https://deploy:Swordfish99Swordfish99@git.example.test/a.git"
+
+
+@pytest.mark.parametrize("padding", [*range(30, 200, 13), 1380, 1390])
+def test_no_cut_comes_before_the_masking(t, padding):
+    assert "Sword" not in excerpt(" " * padding + PASSWORD_URL + " end")
+    t.prompt(f"{'x' * padding} {PASSWORD_URL}")
+    for _ in range(2):
+        t.shell(f"git push {'x' * padding} {PASSWORD_URL}")
+        t.compact()
+    assert t.loud() >= {"repeated-work"}
+    reminder = after_compaction(read_event(json.dumps({"session_id": "s", "transcript_path": str(t.path)}).encode()))
+    for text in (write_handoff(*t.examine()), exported(t, "json", with_text=True), reminder.decode()):
+        assert "git push" in text
+        assert "Sword" not in text
+
+
+@pytest.mark.parametrize("value", [["/home/dev/MARKER.md"], {"MARKER": 1}, [[{"path": "MARKER"}]], Path("MARKER")])
+def test_evidence_of_any_shape_is_withheld(t, monkeypatch, value):
+    found = Finding(0, "FILES", "It changed {files}.", {"files": value})
+    monkeypatch.setitem(RULES, "stuck", RULES["stuck"]._replace(find=lambda _: [found]))
+    t.turns()
+    text = exported(t, "json")
+    assert "It changed" in text
+    assert "MARKER" not in text
+
+
+def test_text_that_was_redacted_in_place_is_not_exported_from_memory(t):
+    t.prompt("The code is PRIVATE")
+    assert "PRIVATE" in exported(t, "json", with_text=True)
+    t.path.write_bytes(t.path.read_bytes().replace(b"PRIVATE", b"XXXXXXX"))
+    assert "PRIVATE" not in exported(t, "json", with_text=True)
 
 
 def test_ordinary_text_is_not_masked():

@@ -2,10 +2,7 @@ import pytest
 
 from tests.lab import corpus
 from tipwatch.core import api
-from tipwatch.core.check.follower import read_whole
-from tipwatch.core.report.contract import prediction_json
-from tipwatch.core.resume.clients import OLDEST_MEASURED, client_for, parse_version
-from tipwatch.core.resume.predict import predict
+from tipwatch.core.resume.clients import OLDEST_MEASURED, parse_version
 
 
 @pytest.mark.parametrize("name", corpus.SETS)
@@ -13,10 +10,9 @@ def test_predictions_equal_what_real_clients_did(tmp_path, name):
     wrong, doubtful, runs = [], 0, 0
     for case, outcomes in corpus.measured(name).items():
         (path := tmp_path / "case.jsonl").write_bytes(corpus.SETS[name][case]())
-        session = read_whole(path, saving=False)
         for version, real in outcomes.items():
             if parse_version(version) >= OLDEST_MEASURED:
-                guess = prediction_json(session, predict(session, client_for(version)))
+                guess = api.predict(path, version)
                 runs, doubtful = runs + 1, doubtful + (not guess["certain"])
                 if guess["certain"] and (guess["attaches_to"], guess["sent"]) != (real["attaches_to"], real["sent"]):
                     wrong.append((case, version))

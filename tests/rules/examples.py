@@ -5,22 +5,28 @@ import os
 from tests.builder import DAY, HOUR
 
 EXAMPLES = {}
+LINES = {}
 
 
-def example(build):
-    """`build(t, fault)` writes the firing case if `fault`, and else the near miss."""
-    EXAMPLES[build.__name__.replace("_", "-")] = build
-    return build
+def example(line):
+    """`build(t, fault)` writes the firing case if `fault`, and else the near miss. The finding is on `line`."""
+
+    def register(build):
+        rule = build.__name__.replace("_", "-")
+        EXAMPLES[rule], LINES[rule] = build, line
+        return build
+
+    return register
 
 
-@example
+@example(line=13)
 def tip_jump(t, fault):
     orphan, _ = t.abandon()
     t.tip = orphan if fault else t.records[1]["uuid"]
     t.turns()
 
 
-@example
+@example(line=7)
 def rewind(t, fault):
     start = t.turns(2)
     t.turns() if fault else t.prompt("Interrupted before any reply")
@@ -28,14 +34,14 @@ def rewind(t, fault):
     t.turns()
 
 
-@example
+@example(line=5)
 def broken_chain(t, fault):
     t.turns(2)
     t.tip = t.new_id() if fault else t.link("a-type-from-the-future")
     t.turns(2)
 
 
-@example
+@example(line=5)
 def stranded_reply(t, fault):
     t.turns()
     prompt = t.prompt("Go on")
@@ -48,39 +54,39 @@ def stranded_reply(t, fault):
     t.turns()
 
 
-@example
+@example(line=1)
 def two_writers(t, fault):
     t.turns(2)
     t.register()
     t.register(os.getppid() if fault else 2**22 + 1)
 
 
-@example
+@example(line=8)
 def resume_risk(t, fault):
     orphan, good = t.abandon()
     t.exit(orphan if fault else good)
 
 
-@example
+@example(line=3)
 def damaged_line(t, fault):
     t.turns()
     t.save(b'{"parentUuid":"cut sho\n' if fault else b"\r\n   \n")
     t.turns()
 
 
-@example
+@example(line=5)
 def duplicate_entry(t, fault):
     t.turns(2)
     t.records.append(t.records[1] | ({} if fault else {"uuid": t.new_id(), "isSidechain": True}))
 
 
-@example
+@example(line=3)
 def snapshot_burst(t, fault):
     t.turns()
     t.snapshots(10 if fault else 9)
 
 
-@example
+@example(line=6)
 def context_drop(t, fault):
     t.tokens = 150_000
     t.turns(2)
@@ -90,13 +96,13 @@ def context_drop(t, fault):
     t.turns()
 
 
-@example
+@example(line=2)
 def context_high(t, fault):
     t.model, t.tokens = "claude-sonnet-4-5" if fault else "claude-opus-4-7", 185_000
     t.turns()
 
 
-@example
+@example(line=6)
 def stuck(t, fault):
     t.turns()
     for number in range(3):
@@ -106,7 +112,7 @@ def stuck(t, fault):
         )
 
 
-@example
+@example(line=17)
 def compaction_thrash(t, fault):
     for _ in range(3):
         t.turns(2)
@@ -114,7 +120,7 @@ def compaction_thrash(t, fault):
     t.turns()
 
 
-@example
+@example(line=8)
 def thinking_lost(t, fault):
     t.turns(2)
     t.clock += 2 * HOUR
@@ -124,7 +130,7 @@ def thinking_lost(t, fault):
     t.turns(0 if fault else 2)
 
 
-@example
+@example(line=6)
 def cache_churn(t, fault):
     t.turns(2)
     for _ in range(4):
@@ -132,7 +138,7 @@ def cache_churn(t, fault):
         t.turns()
 
 
-@example
+@example(line=6)
 def model_changed(t, fault):
     t.turns(2)
     if not fault:
@@ -141,7 +147,7 @@ def model_changed(t, fault):
     t.turns()
 
 
-@example
+@example(line=4)
 def setup_changed(t, fault):
     t.prompt("One")
     t.reply("Done", effort="high")
@@ -151,7 +157,7 @@ def setup_changed(t, fault):
     t.reply("Done", effort="low")
 
 
-@example
+@example(line=5)
 def stale_write(t, fault):
     t.prompt("Read the page")
     t.tool("mcp__wiki__getPage", pageId="7")
@@ -160,7 +166,7 @@ def stale_write(t, fault):
     t.tool("mcp__wiki__updatePage", pageId="7", body="new", **({} if fault else {"expectedRevision": 4}))
 
 
-@example
+@example(line=6)
 def repeated_work(t, fault):
     t.prompt("Commit it")
     t.shell("git commit -am paging")
@@ -170,7 +176,7 @@ def repeated_work(t, fault):
     t.shell("git commit -am paging")
 
 
-@example
+@example(line=3)
 def unanswered_question(t, fault):
     t.prompt("Pick a database")
     t.reply(ask := t.use("AskUserQuestion", questions=[{"question": "Which?"}]))
@@ -178,7 +184,7 @@ def unanswered_question(t, fault):
     t.reply("SQLite it is.")
 
 
-@example
+@example(line=6)
 def repeated_permission(t, fault):
     t.prompt("Build it")
     for _ in range(3):

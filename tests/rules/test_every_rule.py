@@ -1,7 +1,7 @@
 import pytest
 
 from tests.builder import ROOT, outline, write_settings
-from tests.rules.examples import EXAMPLES
+from tests.rules.examples import EXAMPLES, LINES
 from tests.tools import manual
 from tipwatch.core.check.checker import SessionChecker
 from tipwatch.core.check.environment import Environment
@@ -14,8 +14,8 @@ every_rule = pytest.mark.parametrize("rule", RULES)
 def test_it_fires(t, rule):
     EXAMPLES[rule](t, fault=True)
     (finding,) = t.found(rule)
-    assert finding.active
-    assert finding.message
+    assert (finding.line, finding.active) == (LINES[rule], True)
+    assert "{" not in finding.message + t.examine()[0].remedy_for(finding)
 
 
 @every_rule
@@ -33,7 +33,7 @@ def test_it_explains_itself(rule):
 @every_rule
 def test_it_can_be_acknowledged_or_turned_off(t, rule):
     EXAMPLES[rule](t, fault=True)
-    Environment().acknowledge(t.session_id, t.found(rule))
+    t.acknowledge(t.found(rule))
     assert [(finding.active, finding.acknowledged) for finding in t.found(rule)] == [(False, True)]
     write_settings(f'[rules]\n{rule} = "off"')
     assert t.found(rule) == []
@@ -58,5 +58,6 @@ def test_every_rule_file_is_registered():
     assert files == {rule.replace("-", "_") for rule in RULES}
 
 
-def test_the_manual_lists_the_rules_as_they_are():
-    assert manual.PAGE.read_text("utf-8") == manual.manual()
+@pytest.mark.parametrize("page", manual.PAGES)
+def test_the_manual_lists_the_rules_and_keys_as_they_are(page):
+    assert page.read_text("utf-8") == manual.PAGES[page]()

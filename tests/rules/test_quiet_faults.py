@@ -84,6 +84,14 @@ def test_a_recorded_loss_of_thinking_needs_no_misses(t):
     assert [(finding.active, finding.evidence["recorded"]) for finding in t.found("thinking-lost")] == [(True, True)]
 
 
+def test_the_apis_own_record_of_cleared_thinking_is_a_loss(t):
+    t.turns(2)
+    edit = {"type": "clear_thinking_20251015", "cleared_input_tokens": 4000}
+    t.records[-1]["message"]["context_management"] = {"applied_edits": [edit]}
+    (finding,) = t.found("thinking-lost")
+    assert (finding.line, finding.evidence["tokens_cleared"]) == (4, 4000)
+
+
 @pytest.mark.parametrize(("blank", "helps"), [(" ", True), ("Fine", False)])
 def test_stuck_says_whether_repair_can_help(t, blank, helps):
     t.prompt("Go")
@@ -143,11 +151,8 @@ def test_betas_are_compared_between_answered_requests(t):
 
 def test_a_subagents_fault_shows_under_its_session(t):
     t.turns()
-    agent = Transcript(t.folder, seed=1)
-    agent.path = t.path.with_suffix("") / "subagents" / "agent-a1.jsonl"
+    agent = t.subagent()
     EXAMPLES["stale-write"](agent, fault=True)
-    for record in agent.records:
-        record["isSidechain"] = True
     agent.save()
     health, _ = t.examine()
     assert (health.verdict, health.findings[0].subagent) == ("warning", str(agent.path))

@@ -145,7 +145,7 @@ def test_jumps_onto_one_point_are_one_incident_and_each_rings(t):
         3,
         3,
     )
-    Environment().acknowledge(t.session_id, health.findings)
+    t.acknowledge(health.findings)
     assert t.examine()[0].verdict == "ok"
     t.tip = orphan
     t.turns()
@@ -168,6 +168,17 @@ def test_two_writers_clears_when_one_process_is_left(t):
     assert t.examine()[0].verdict == "warning"
     second.unlink()
     assert t.examine()[0].verdict == "ok"
+
+
+@pytest.mark.parametrize(("text", "found"), [("[Request interrupted by user]", []), ("<bash-stdout>", ["rewind"])])
+def test_an_interrupt_that_bypasses_a_reply_is_no_step(t, text, found):
+    t.turns()
+    prompt = t.prompt("Go on")
+    t.reply("Half a sen")
+    t.tip = prompt
+    t.prompt(text)
+    t.turns()
+    assert [finding.rule for finding in t.examine()[0].findings] == found
 
 
 def test_parallel_results_are_no_step(t):

@@ -1,15 +1,18 @@
 import json
+import os
 import re
 import shlex
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
-from tests.builder import PROGRAM, ROOT, Transcript, run, run_json, write_settings
+from tests.builder import DAY, PROGRAM, ROOT, Transcript, run, run_json, write_settings
+from tests.rules.examples import EXAMPLES
 from tipwatch.tui import cli
-from tipwatch.tui.cli import check
+from tipwatch.tui.cli import check, commands
 
 
 def test_check_gives_the_contracts_json(t):
@@ -42,6 +45,53 @@ def test_a_bad_target_gets_one_line_and_the_others_are_still_checked(t):
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 2)
     assert "missing.jsonl: no such file" in done.stderr
     assert "Healthy" in done.stdout
+
+
+def test_many_sessions_make_a_table_with_each_remedy_once(t):
+    sessions = {}
+    for seed, (rule, days) in enumerate([("resume-risk", 1), ("tip-jump", 3), ("tip-jump", 2), ("rewind", 1)]):
+        sessions[seed] = session = Transcript(t.folder, seed)
+        EXAMPLES[rule](session, fault=True)
+        session.save(age=days * DAY)
+    said = run("check").stdout
+    assert re.findall(r"\d \w{3} \d\d:\d\d  (\w{8})", said) == [sessions[seed].session_id[:8] for seed in (2, 1, 0)]
+    assert said.count("Stop prompting") == said.count("Do not resume") == 1
+    assert "4 sessions: 2 with an alarm, 1 with a warning, 1 healthy." in said
+    predicted = run("predict").stdout
+    assert sessions[3].session_id[:8] not in predicted
+    assert "4 sessions: 1 would lose turns, 2 to repair first, 1 safe." in predicted
+
+
+def test_force_writes_through_a_link_and_replaces_no_pipe(t, tmp_path):
+    t.turns()
+    original = t.save().read_bytes()
+    (tmp_path / "real.md").write_text("old")
+    (tmp_path / "link.md").symlink_to("real.md")
+    (tmp_path / "trap.md").symlink_to(t.path)
+    os.mkfifo(tmp_path / "pipe")
+    statuses = [run("handoff", "--out", out, "--force").returncode for out in ("link.md", "trap.md", "pipe")]
+    assert statuses == [0, 2, 2]
+    assert (tmp_path / "link.md").is_symlink()
+    assert (tmp_path / "real.md").read_text().startswith("# Handoff")
+    assert ((tmp_path / "pipe").is_fifo(), t.path.read_bytes()) == (True, original)
+
+
+def test_the_dashboard_restores_the_terminal_when_it_is_terminated(t):
+    t.turns()
+    controller, terminal = os.openpty()
+    without_input = subprocess.run([PROGRAM, t.save()], stdin=subprocess.DEVNULL, stdout=terminal, timeout=60)
+    assert without_input.returncode == 2
+    with subprocess.Popen([PROGRAM, t.path], stdin=terminal, stdout=terminal, stderr=terminal) as dashboard:
+        os.close(terminal)
+        drawn = b""
+        while b"Healthy" not in drawn:
+            drawn += os.read(controller, 65536)
+        dashboard.terminate()
+        with suppress(OSError):  # the terminal's other end has closed
+            while piece := os.read(controller, 65536):
+                drawn += piece
+    assert dashboard.returncode == 143
+    assert b"?1003l" in drawn.rpartition(b"?1003h")[2]  # mouse reporting is off
 
 
 def test_a_torn_end_is_not_damage_while_a_process_is_writing_it(t):
@@ -157,9 +207,9 @@ def test_version_and_completion():
 
 def test_every_command_shown_in_help_or_docs_parses():
     pages = [(ROOT / "README.md").read_text("utf-8"), *(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))]
-    texts = [cli.parser_for(name).epilog for name in cli.COMMANDS] + pages
+    texts = [commands.parser_for(name).epilog for name in commands.COMMANDS] + pages
     shown = [line for text in texts for line in re.findall(r"(?m)^ *tipwatch (\w.*?)(?:  | [|<#].*|$)", text)]
-    commands = [shlex.split(line) for line in shown if line.split()[0] in cli.COMMANDS]
-    assert len(commands) > len(cli.COMMANDS)
-    for name, *arguments in commands:
-        cli.parser_for(name).parse_intermixed_args(arguments)
+    lines = [shlex.split(line) for line in shown if line.split()[0] in commands.COMMANDS]
+    assert len(lines) > len(commands.COMMANDS)
+    for name, *arguments in lines:
+        commands.parser_for(name).parse_intermixed_args(arguments)

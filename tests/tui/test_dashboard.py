@@ -1,5 +1,6 @@
 import asyncio
 import json
+import threading
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from tests.builder import Transcript, write_settings
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.demo.stage import Demo
+from tipwatch.core.model.session import Session
 from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.views import details
 from tipwatch.tui.app import Tipwatch
 
 HOSTILE = "[/nope] [@click=app.quit]x \x1b]0;t\x07 画面😀"
@@ -26,12 +29,15 @@ class User:
     def screen(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
-    async def sees(self, *texts):
+    async def waits_for(self, condition, what):
         for _ in range(1000):
-            if all(text in self.screen for text in texts):
+            if condition():
                 return
             await asyncio.sleep(0.02)
-        pytest.fail(f"{texts} never appeared:\n{self.screen}")
+        pytest.fail(f"{what} never appeared:\n{self.screen}")
+
+    async def sees(self, *texts):
+        await self.waits_for(lambda: all(text in self.screen for text in texts), texts)
 
 
 @asynccontextmanager
@@ -181,9 +187,45 @@ async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
             assert "\x1b" not in user.screen
             await user.press("t", "escape")
         await user.press("S", *"nope", "enter")
-        await user.sees("live")
+        await user.sees("in context")
         await user.press("enter")
         await user.sees("This turn")
+
+
+async def test_painting_reads_no_files(t, monkeypatch):
+    readers = set()
+    read = Session.read
+    monkeypatch.setattr(Session, "read", lambda *given: readers.add(threading.current_thread().name) or read(*given))
+    t.jump()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("LOST", "Prompt 7")
+        for keys, text in ((["enter"], "Prompt 5"), (["b"], "Reply 6"), (["J"], "parentUuid")):
+            await user.press(*keys)
+            await user.sees(text)
+    assert readers == {"monitor"}
+
+
+async def test_a_failure_behind_a_screen_is_a_message_and_no_crash(t, monkeypatch):
+    monkeypatch.setattr(details, "details", lambda _: {}["PRIVATE"])
+    t.turns()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("● Healthy")
+        await user.press("d")
+        await user.sees("a bug in tipwatch (KeyError)")
+
+
+async def test_exporting_from_a_deleted_folder_says_so(t, tmp_path, monkeypatch):
+    t.turns()
+    t.save()
+    (gone := tmp_path / "worktree").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    async with dashboard() as user:
+        await user.sees("● Healthy")
+        await user.press("e", "enter")
+        await user.sees("deleted")
 
 
 async def test_e_exports_a_snapshot(t):
@@ -226,8 +268,7 @@ async def test_a_page_survives_a_rewrite_of_its_file(t, keys):
         await user.press(keys[0])
         await user.sees("Reply")
         t.path.write_bytes(data[: data.index(b"\n") + 1])
-        while user.app.dashboard.health.lines != 1:
-            await asyncio.sleep(0.02)
+        await user.waits_for(lambda: user.app.dashboard.health.lines == 1, "the rewrite")
         await user.press(keys[1])
         await user.sees("has been rewritten")
 

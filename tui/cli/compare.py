@@ -9,6 +9,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.follower import read_each, read_whole
+from tipwatch.core.check.targets import all_of, one_of
 from tipwatch.core.report.contract import SCHEMA
 from tipwatch.core.views.comparison import Comparison, Profile, compare
 from tipwatch.tui.comparing import sections
@@ -25,9 +26,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    subject = read_whole(environment.one_of(options.a))
-    other = read_whole(environment.one_of(options.b)) if options.b else None
-    comparison = compare(subject, other, read_each(environment.all_of(None)))
+    subject = read_whole(one_of(options.a, environment))
+    other = read_whole(one_of(options.b, environment)) if options.b else None
+    comparison = compare(subject, other, read_each(all_of(None, environment, output.complain), output.complain))
     if options.json:
         output.print_json(_as_json(comparison))
         return 0

@@ -9,18 +9,16 @@ examples:
   tipwatch COMMAND --help   the options of a command
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
 from difflib import get_close_matches
 
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.client import folders
+from tipwatch.core.check.targets import calling_session
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.monitor.monitor import Monitor
-from tipwatch.core.reader.source import open_transcript
 from tipwatch.core.rules.registry import RULES
 
-from . import COMMANDS, parser_for
+from .commands import COMMANDS, parser_for
+from .monitoring import monitor_for, need_a_terminal
 from .options import add_target, add_window, environment_for
 
 
@@ -43,13 +41,14 @@ def run(options: Namespace) -> int:
     if options.completion:
         print(_completion(options.completion))
         return 0
+    environment = environment_for(options)
     try:
-        monitor = monitor_for(options.target, environment_for(options))
-    except TipwatchError as error:
+        monitor = monitor_for(options.target or _calling_session(environment), environment)
+    except TipwatchError:
         meant = get_close_matches(options.target or "", COMMANDS, 1, 0.75)
-        raise (
-            TipwatchError(f"{options.target}: no such command or session; did you mean {meant[0]}?") if meant else error
-        ) from None
+        if not meant:
+            raise
+        raise TipwatchError(f"{options.target}: no such command or session; did you mean {meant[0]}?") from None
     need_a_terminal()
     from tipwatch.tui.app import Tipwatch
 
@@ -61,22 +60,9 @@ def run(options: Namespace) -> int:
     return app.return_code or 0
 
 
-def need_a_terminal() -> None:
-    if not sys.stdout.isatty():
-        raise TipwatchError("the dashboard needs a terminal; `tipwatch check` and `tipwatch watch` print plain text")
-
-
-def monitor_for(target: str | None, environment: Environment, *, alone: bool = False) -> Monitor:
-    """A named session is the focus. The user's other sessions are watched too, unless it is to be `alone`."""
-    homes = environment.homes
-    if not target:
-        return Monitor(environment, homes)
-    place = folders.locate(target, homes).absolute()
-    if place.is_dir():
-        return Monitor(environment, [place])
-    open_transcript(place).close()
-    at_home = not alone and any(place.is_relative_to(home.absolute()) for home in homes)
-    return Monitor(environment, [*homes, place] if at_home else [place], place)
+def _calling_session(environment: Environment) -> str | None:
+    path = calling_session(environment)
+    return str(path) if path else None
 
 
 def _completion(shell: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from tipwatch.core.demo.stage import Demo
 from tipwatch.core.monitor.monitor import Monitor
 
-from .dashboard import need_a_terminal
+from .monitoring import need_a_terminal
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.checker import examine
-from tipwatch.core.check.environment import next_client
+from tipwatch.core.check.targets import one_of
 from tipwatch.core.report.export import SUFFIXES, export
 
 from . import output
@@ -26,9 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(environment.one_of(options.target), environment)
+    health, analysis = examine(one_of(options.target, environment), environment)
     implied = (form for form, suffix in SUFFIXES.items() if options.out and options.out.suffix == suffix)
-    client = next_client(environment.newest_version(), analysis.index.version)
-    pieces = export(health, analysis, client, options.format or next(implied, "json"), with_text=options.with_text)
+    pieces = export(health, analysis, options.format or next(implied, "json"), with_text=options.with_text)
     output.deliver(pieces, options.out, force=options.force, keep=[health.path])
     return 0

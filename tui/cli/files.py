@@ -12,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
 from tipwatch.core.check.follower import read_whole
+from tipwatch.core.check.targets import one_of
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import Session
@@ -34,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    session = read_whole(environment_for(options).one_of(options.target))
+    session = read_whole(one_of(options.target, environment_for(options)))
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
@@ -42,7 +43,8 @@ def run(options: Namespace) -> int:
         return 0
     history, end = History(session, options.file), len(session.index)
     diff = options.diff or options.to
-    states = [history.at(find_row(session, options.at) if options.at else -1 if diff else end)]
+    default = -1 if diff else end  # before the first row, or after the last
+    states = [history.at(find_row(session, options.at) if options.at else default)]
     if diff:
         states.append(history.at(find_row(session, options.to) if options.to else end))
         content = unified_diff(history.workspace.relative(history.path), states[0].content, states[1].content)
@@ -76,7 +78,7 @@ def _list(session: Session, *, as_json: bool) -> None:
                 (f"lines {file.first_line:,} to {file.last_line:,}", "dim"),
                 [
                     workspace.relative(file.path),
-                    ("  also on the current branch" * (not branch.current and file.path in current), "yellow"),
+                    ("  also on the current branch" if not branch.current and file.path in current else "", "yellow"),
                 ],
             ]
             for file in branch.files

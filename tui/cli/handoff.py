@@ -11,6 +11,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.checker import examine
+from tipwatch.core.check.targets import one_of
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.words import safe
@@ -26,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(environment.one_of(options.target), environment, settled=True)
+    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
     if health.tip_line is None:
         raise TipwatchError(f"{health.path}: there is no conversation to hand over")
     output.deliver([write_handoff(health, analysis).encode()], options.out, force=options.force, keep=[health.path])

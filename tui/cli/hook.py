@@ -21,9 +21,10 @@ def configure(parser: "ArgumentParser") -> None:
 def serve(arguments: list[str]) -> NoReturn:
     with suppress(BaseException):
         from tipwatch.core.guard import hook
+        from tipwatch.core.store import debug_log, paths
 
         if arguments:
-            hook.log(f"hook takes no arguments, and did nothing: {' '.join(arguments)}")
+            debug_log.write_to_log(f"hook takes no arguments, and did nothing: {' '.join(arguments)}", paths.hook_log())
         else:
             sys.stdout.buffer.write(hook.answer(sys.stdin.buffer.read))
             sys.stdout.buffer.flush()

@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
@@ -8,7 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tipwatch.core.check.environment import Environment
+from tipwatch.core.check.health import Health
 from tipwatch.core.check.settings_file import load_settings
+from tipwatch.core.check.targets import all_of
+from tipwatch.core.client.folders import calling_session_id
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
 
@@ -19,7 +23,7 @@ _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}  # how s
 
 
 def add_target(
-    parser: ArgumentParser, default: str = "the current project's newest session", name: str = "target"
+    parser: ArgumentParser, default: str = "the session that runs this, else the project's newest", name: str = "target"
 ) -> None:
     argument = parser.add_argument(name, nargs="?", metavar=name.upper(), help=f"{_TARGET} (default: {default})")
     argument.complete = _FILES  # type: ignore[attr-defined]
@@ -53,26 +57,42 @@ def add_client(parser: ArgumentParser) -> None:
 
 def environment_for(options: Namespace) -> Environment:
     settings = load_settings()
-    return Environment(replace(settings, window=getattr(options, "window", None) or settings.window))
+    if window := getattr(options, "window", None):
+        settings = replace(settings, window=window)
+    return Environment(settings, client=getattr(options, "client", None))
 
 
 class Targets:
     """The sessions that the targets name. One that fails is reported, and the others go on."""
 
     def __init__(self, environment: Environment, targets: list[str]) -> None:
-        self.environment, self.targets = environment, targets
+        self._environment = environment
+        self._targets = targets
+        self._named: set[Path] = set()
         self.failed = False
 
     def __iter__(self) -> Iterator[Path]:
-        for target in self.targets or (None,):
+        for target in self._targets or (None,):
             try:
-                yield from self.environment.all_of(target)
+                paths = all_of(target, self._environment, self.fail)
             except TipwatchError as error:
                 self.fail(error)
+                continue
+            if target is not None and not os.path.isdir(target):  # noqa: PTH112 (never raises)
+                self._named.update(paths)
+            yield from paths
 
-    def fail(self, error: TipwatchError) -> None:
+    def singled_out(self, path: Path) -> bool:
+        """Whether the user named this very session, or is running the command from inside it."""
+        return path in self._named or (not self._targets and path.stem == calling_session_id())
+
+    def fail(self, error: TipwatchError | str) -> None:
         self.failed = True
         output.complain(error)
+
+    def report_failures(self, health: Health) -> None:
+        for complaint in health.complaints:
+            self.fail(complaint)
 
 
 def _tokens(text: str) -> int:

@@ -2,19 +2,21 @@
 
 import io
 import sys
-import traceback
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tipwatch.core.errors import TipwatchError, cause_of
-from tipwatch.core.words import safe
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.words import moment, one_line, safe
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
+    from tipwatch.core.check.health import Health
+
+_NAME_WIDTH = 56
 Piece = str | tuple[str, str]  # text, or text and its style
 COLOURS = {"alarm": "red", "warning": "yellow", "ok": "green", "notice": "dim", "unknown": "dim"}
 
@@ -25,18 +27,8 @@ def prepare() -> None:
             stream.reconfigure(errors="replace")  # a console that lacks a glyph must not end the command
 
 
-def complain(error: Exception) -> None:
-    text = cause_of(error) if isinstance(error, OSError) else str(error)
-    print(f"tipwatch: {' '.join(safe(text).splitlines())}", file=sys.stderr)
-
-
-def crash_report(error: BaseException) -> str:
-    """Where it happened and nothing more: an exception's text or variables could quote a transcript."""
-    frames = traceback.extract_tb(error.__traceback__)[-12:]
-    places = (f"  {'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}" for frame in frames)
-    return "\n".join(
-        [f"tipwatch stopped on a bug of its own ({type(error).__name__}). No transcript was changed.", *places]
-    )
+def complain(error: TipwatchError | str) -> None:
+    print(f"tipwatch: {' '.join(safe(str(error)).splitlines())}", file=sys.stderr)
 
 
 def print_json(value: Any) -> None:
@@ -53,7 +45,7 @@ def deliver(pieces: Iterable[bytes], out: Path | None, *, force: bool = False, k
         for piece in pieces:
             sys.stdout.buffer.write(safe(piece.decode(errors="replace")).encode() if sys.stdout.isatty() else piece)
         return
-    if force and out.exists() and (out.suffix == ".jsonl" or any(out.samefile(path) for path in keep)):
+    if force and out.is_file() and (".jsonl" in (out.suffix, out.resolve().suffix) or any(map(out.samefile, keep))):
         raise TipwatchError(f"{out}: may be a transcript, and is never overwritten")
     with drafting(out, replace=force) as file:
         file.writelines(pieces)
@@ -81,6 +73,22 @@ def table(rows: Iterable[Iterable[Piece | list[Piece]]], *, indent: int = 2, rig
         _console().print(Padding(grid, (0, 0, 0, indent), expand=False))
     for line in captured.get().splitlines():
         print(line.rstrip())
+
+
+def session_table(rows: Iterable[tuple[Piece, "Health"]]) -> None:
+    """A line for each session: what is said of it, when it was last written, its id and its name."""
+    table(
+        [
+            [
+                said,
+                (moment(health.modified), "dim"),
+                (health.short_id, "dim"),
+                one_line(f"{health.label.project} · {health.label.title}", _NAME_WIDTH),
+            ]
+            for said, health in rows
+        ],
+        right=[1],
+    )
 
 
 def paragraph(*pieces: Piece, indent: int = 2) -> None:

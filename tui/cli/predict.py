@@ -1,4 +1,4 @@
-"""Says what the next resume will load.
+"""Says what the next resume will load. Of many sessions, it lists only those that a resume would harm.
 
 examples:
   tipwatch predict
@@ -6,22 +6,33 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable
 
 from tipwatch.core import words
-from tipwatch.core.check.environment import next_client
-from tipwatch.core.check.follower import read_whole
-from tipwatch.core.errors import TipwatchError
+from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checker import as_failure, examine
+from tipwatch.core.check.health import Health
+from tipwatch.core.check.outlook import OutlookState
 from tipwatch.core.model.branches import other_branches
-from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.report.contract import SCHEMA, prediction_json
-from tipwatch.core.resume.predict import Prediction, predict
 
 from . import output
 from .options import Targets, add_client, add_json, add_targets, environment_for
 
 _MOST_TURNS = 8
+# In the order of the table: each state's heading, its style, and how sessions in that state are counted.
+_STATES: dict[OutlookState, tuple[str, str, str]] = {
+    "unsafe": ("▲ UNSAFE", "bold yellow", "would lose turns"),
+    "needs repair": ("▲ NEEDS A REPAIR", "bold yellow", "to repair first"),
+    "unknown": ("○ Not known", "bold", "not known"),
+    "loads every turn": ("○ Loads every turn", "bold", "with a fault of another kind"),
+    "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
+    "safe": ("● Safe", "bold green", "safe"),
+}
+_LISTED: tuple[OutlookState, ...] = ("unsafe", "needs repair")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,54 +43,67 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    targets, answers = Targets(environment, options.targets), []
-    newest = "" if options.client else environment.newest_version()
-    for path in targets:
+    targets = Targets(environment, options.targets)
+    paths = list(targets)
+    answers = []
+    healths = []
+    for path in paths:
         try:
-            session = read_whole(path)
-        except TipwatchError as error:
-            targets.fail(error)
-            continue
-        prediction = predict(
-            session, next_client(options.client) if options.client else next_client(newest, session.index.version)
-        )
-        answers.append(prediction_json(session, prediction))
-        if not options.json:
-            _describe(session, prediction)
+            health, analysis = examine(path, environment)
+            if options.json:
+                answers.append(prediction_json(health, analysis))
+            elif len(paths) == 1 or targets.singled_out(path):
+                _describe(health, analysis)
+            else:
+                healths.append(health)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            targets.report_failures(as_failure(path, error))
     if options.json:
         output.print_json({"schema": SCHEMA, "predictions": answers})
-    elif not answers and not targets.failed:
+    elif healths:
+        _summarise(healths)
+    elif not paths and not targets.failed:
         output.say(f"No sessions under {environment.homes[0]}")
     return 2 if targets.failed else 0
 
 
-def _describe(session: Session, prediction: Prediction) -> None:
-    label = session.label
-    verdict = ("● Safe", "bold green") if prediction.whole else ("▲ UNSAFE", "bold yellow")
-    output.say(verdict, f"  {label.project} · {label.title}", (f"  {session.path.stem[:8]}", "dim"))
-    output.paragraph(prediction.sentence)
+def _summarise(healths: list[Health]) -> None:
+    listed = [health for health in healths if health.outlook.state in _LISTED]
+    listed.sort(key=lambda health: (_LISTED.index(health.outlook.state), -health.modified))
+    if listed:
+        output.session_table([((f"▲ {health.outlook.summary}", "bold yellow"), health) for health in listed])
+        output.say("\n  `tipwatch predict ID` has the detail, and `tipwatch repair ID` writes a copy to resume.\n")
+    counts = Counter(health.outlook.state for health in healths)
+    tally = ", ".join(f"{counts[state]:,} {name}" for state, (_, _, name) in _STATES.items() if counts[state])
+    output.say(f"{words.count(len(healths), 'session')}: {tally}.")
+
+
+def _describe(health: Health, analysis: Analysis) -> None:
+    session = analysis.session
+    prediction = analysis.next_resume.prediction
+    heading, style, _ = _STATES[health.outlook.state]
+    output.say((heading, style), f"  {health.label.project} · {health.label.title}", (f"  {health.short_id}", "dim"))
+    output.paragraph(health.outlook.explanation)
     if prediction.attaches_to != NONE:
         line = session.index.line[prediction.attaches_to]
-        output.say(
-            (f"  It goes on from line {line:,}, and sends {words.count(len(prediction.sent), 'message')}.", "dim")
-        )
+        sends = words.count(len(prediction.sent), "message")
+        output.say((f"  It goes on from line {line:,}, and sends {sends}.", "dim"))
     if elsewhere := sum(branch.turns for branch in other_branches(session, session.tree.tip)):
-        output.paragraph(
-            f"It does not load {words.count(elsewhere, 'turn')} on other branches. "
-            "`tipwatch check` says if they were lost or rewound."
-        )
-    if not prediction.whole:
+        output.say((f"  It does not load {words.count(elsewhere, 'turn')} on other branches.", "dim"))
+    if health.outlook.state == "unsafe":
         turns = [turn_at(session, row) for row in reversed(prediction.left_out[:_MOST_TURNS])]
-        output.table(
-            (
-                [
-                    (f"line {t.line:,}", "dim"),
-                    (words.moment(t.time), "dim"),
-                    words.one_line(t.prompt.content().text, 70),
-                ]
-                for t in turns
-            ),
-            indent=4,
-            right=[0],
+        rows: Iterable[list[output.Piece]] = (
+            [
+                (f"line {turn.line:,}", "dim"),
+                (words.moment(turn.time), "dim"),
+                words.one_line(session.preview(turn.opener), 70),
+            ]
+            for turn in turns
         )
-        output.say("  To keep them: ", (f"tipwatch repair {session.path.stem}", "bold"))
+        output.table(rows, indent=4, right=[0])
+    if health.outlook.state in _LISTED:
+        output.say("  First run ", (f"tipwatch repair {health.target}", "bold"))
+    elif health.needs_attention:
+        output.say(f"  {health.headline}: see ", (f"tipwatch check {health.target}", "bold"))

@@ -1,4 +1,4 @@
-"""Writes a new session, beside the original, that resumes whole. After a jump it holds the branch
+"""Writes a new session, beside the original, that a resume loads in full. After a jump it holds the branch
 that was lost. The original is never changed.
 
 examples:
@@ -11,7 +11,8 @@ from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
 from tipwatch.core.check.checker import examine
-from tipwatch.core.check.environment import next_client
+from tipwatch.core.check.health import Health
+from tipwatch.core.check.targets import one_of
 from tipwatch.core.model.branches import Branch, find_row, other_branches
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
@@ -34,12 +35,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(environment.one_of(options.target), environment, settled=True)
+    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
     session = analysis.session
-    # The user may resume with what wrote the file, with what they have run since, or after an update.
-    versions = [options.client] if options.client else [session.index.version, environment.newest_version(), ""]
     done = None
-    if options.tip or needs_repair(health, analysis, [next_client(version) for version in versions]):
+    if options.tip or needs_repair(health, analysis):
         tip = find_row(session, options.tip) if options.tip else NONE
         done = repair(health, analysis, tip, options.out, dry_run=options.dry_run)
     others = done.left_behind if done else other_branches(session, analysis.tree.tip)
@@ -48,31 +47,38 @@ def run(options: Namespace) -> int:
     elif done:
         _describe(session, done, dry_run=options.dry_run)
     else:
-        output.say(
-            ("● Nothing to repair.", "bold green"), f" {health.label.project} · {health.label.title} resumes whole."
-        )
+        _decline(health)
         _list(session, "Other branches", others)
     return 0
 
 
 def _as_json(session: Session, done: Repair | None, others: list[Branch], *, dry_run: bool) -> dict[str, object]:
-    def place(row: int) -> dict[str, object]:
-        return (
-            {"line": session.index.line[row], "uuid": session.index.uuid(row)}
-            if row != NONE
-            else {"line": None, "uuid": None}
-        )
+    def entry(row: int) -> dict[str, object]:
+        if row == NONE:
+            return {"line": None, "uuid": None}
+        return {"line": session.index.line[row], "uuid": session.index.uuid(row)}
 
     return {
         "schema": SCHEMA,
         "path": str(done.path) if done else None,
         "session_id": done.session_id if done else None,
-        "tip": place(done.tip if done else session.tree.tip),
+        "tip": entry(done.tip if done else session.tree.tip),
         "written": bool(done) and not dry_run,
         "command": done.command if done else None,
         "changes": done.changes if done else [],
-        "other_branches": [place(branch.tip) | {"turns": branch.turns} for branch in others],
+        "other_branches": [entry(branch.tip) | {"turns": branch.turns} for branch in others],
     }
+
+
+def _decline(health: Health) -> None:
+    name = f" {health.label.project} · {health.label.title}"
+    if health.needs_attention:
+        lead = health.incidents[0].lead
+        output.say(("▲ A repair would not help.", "bold yellow"), name)
+        output.paragraph(f"{lead.message} {health.remedy_for(lead)}")
+    else:
+        output.say(("● Nothing to repair.", "bold green" if health.verdict == "ok" else "bold"), name)
+        output.paragraph(health.outlook.explanation)
 
 
 def _describe(session: Session, done: Repair, *, dry_run: bool) -> None:
@@ -95,7 +101,7 @@ def _list(session: Session, heading: str, branches: list[Branch]) -> None:
                 f"--tip {line[b.tip]}",
                 words.count(b.turns, "turn"),
                 words.moment(time[b.tip]),
-                words.one_line(turn_at(session, b.tip).prompt.content().text, 60),
+                words.one_line(session.preview(turn_at(session, b.tip).opener), 60),
             ]
             for b in branches
         )

@@ -1,5 +1,5 @@
-"""Finds text across sessions, and says of each hit whether the model can still see it: live, compacted or on a
-lost branch. Case counts only if the text has a capital. Exits 1 if there is no hit.
+"""Finds text across sessions, and says of each hit whether the model can still see it: in context, compacted
+or on a lost branch. Case counts only if the text has a capital. Exits 1 if there is no hit.
 
 examples:
   tipwatch search "retry budget"
@@ -15,7 +15,8 @@ from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search, star
 from . import output
 from .options import Targets, add_json, add_targets, environment_for
 
-_STYLES = {"live": "green", "compacted": "yellow", "lost branch": "red", "subagent": "dim"}
+_IN_JSON = {"in context": "live"}  # its name in schema 1
+_STYLES = {"in context": "green", "compacted": "yellow", "lost branch": "red", "subagent": "dim"}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,15 +38,22 @@ def run(options: Namespace) -> int:
     last = None
     for hit in search(targets, query, targets.fail):
         if options.json:
-            output.print_json(hit._asdict() | {"path": str(hit.path), "time": words.iso(hit.time)})
+            output.print_json(_as_json(hit))
         else:
             _show(hit, first_in_file=last is None or last.path != hit.path)
         last = hit
     return 2 if targets.failed else int(last is None)
 
 
+def _as_json(hit: Hit) -> dict[str, object]:
+    fields = hit._asdict() | {"path": str(hit.path), "time": words.iso(hit.time)}
+    fields["sight"] = _IN_JSON.get(hit.where, hit.where)
+    del fields["where"]
+    return fields
+
+
 def _show(hit: Hit, *, first_in_file: bool) -> None:
     if first_in_file:
         output.say((f"{hit.project} · {hit.title}", "bold"), (f"  {hit.path}", "dim"))
     where = (f"{hit.line:>8,}  {words.moment(hit.time):>12}  {hit.role:<9}  ", "dim")
-    output.say(where, (f"{hit.sight:<11}  ", _STYLES[hit.sight]), hit.before, (hit.match, "bold reverse"), hit.after)
+    output.say(where, (f"{hit.where:<11}  ", _STYLES[hit.where]), hit.before, (hit.match, "bold reverse"), hit.after)

@@ -11,7 +11,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.client.hook_protocol import read_event
-from tipwatch.core.guard.hook import within
+from tipwatch.core.guard.deadline import within
 from tipwatch.core.guard.statusline import status_line
 
 _PATIENCE = 20  # seconds

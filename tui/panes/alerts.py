@@ -18,7 +18,13 @@ _MOST = 100
 
 
 class Alerts(OptionList):
-    BINDINGS = [Binding("j", "cursor_down"), Binding("k", "cursor_up"), Binding("g", "first"), Binding("G", "last")]
+    BINDINGS = [
+        Binding("enter", "select", "inspect", tooltip="Inspect the alert"),
+        Binding("j", "cursor_down"),
+        Binding("k", "cursor_up"),
+        Binding("g", "first"),
+        Binding("G", "last"),
+    ]
 
     def __init__(self) -> None:
         super().__init__(id="alerts", classes="pane", markup=False)
@@ -57,6 +63,6 @@ def _draw(incident: Incident, width: int) -> Content:
     cleared = "" if lead.active or lead.level == "notice" else " Acknowledged." if lead.acknowledged else " Over now."
     when = words.clock_or_date(lead.time, time.time())
     text = Content.assemble(
-        (f"{when}  " * bool(when), "$dim"), (incident.message + cleared, "" if lead.needs_attention else "$dim")
+        (f"{when}  " if when else "", "$dim"), (incident.message + cleared, "" if lead.needs_attention else "$dim")
     )
     return Content.styled(f"{glyph_of(lead)} ", colour) + Content("\n  ").join(text.wrap(max(width - 2, 20)))

@@ -37,6 +37,6 @@ class Chain(Rows[Link]):
 def _draw(link: Link, width: int) -> Content:
     shape, colour, style = _SHAPES[link.kind]
     when = f"{words.clock_or_date(link.time, time.time()):>6}  " if width >= 44 else ""
-    text = f"{link.note}, to: {link.text}" if link.note and link.prompt else link.note or link.text
+    text = f"{link.note}, to: {link.text}" if link.note and link.text else link.note or link.text
     tag = Content.styled(link.tag, f"bold {colour}" if link.tag.isupper() else "$dim")
     return spread(Content.assemble((when, "$dim"), (shape, colour), (text, style)), tag, width)

@@ -17,19 +17,20 @@ Item = TypeVar("Item")
 
 def spread(left: Content, right: Content, width: int) -> Content:
     """One line with `right` at its end. `left` gives way."""
-    room = max(width - right.cell_length - bool(right), 0)
-    return left.truncate(room, ellipsis=True, pad=True) + (" " if right else "") + right
+    if right:
+        right = Content(" ") + right
+    return left.truncate(max(width - right.cell_length, 0), ellipsis=True, pad=True) + right
 
 
 class Rows(ScrollView, Generic[Item], can_focus=True):
     BINDINGS = [
-        Binding("down,j", "move(1)"),
-        Binding("up,k", "move(-1)"),
-        Binding("pagedown,ctrl+d,ctrl+f,space", "page(1)"),
-        Binding("pageup,ctrl+u,ctrl+b", "page(-1)"),
-        Binding("home,g", "move(-1000000000)"),
-        Binding("end,G", "move(1000000000)"),
-        Binding("enter", "choose"),
+        Binding("enter", "choose", "open", tooltip="Open the row, as a click does"),
+        Binding("j,down", "move(1)", tooltip="Down"),
+        Binding("k,up", "move(-1)", tooltip="Up"),
+        Binding("space,pagedown,ctrl+d,ctrl+f", "page(1)", tooltip="A page down"),
+        Binding("ctrl+u,pageup,ctrl+b", "page(-1)", tooltip="A page up"),
+        Binding("g,home", "move(-1000000000)", tooltip="The first row"),
+        Binding("G,end", "move(1000000000)", tooltip="The last row"),
     ]
 
     class RowMessage(Message):

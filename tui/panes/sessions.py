@@ -53,6 +53,6 @@ class Sessions(Rows[SessionRow]):
         )
         return spread(
             left,
-            Content.styled("open", "$success") if session.live else Content.styled(age_of(session.modified), "$dim"),
+            Content.styled("open", "$success") if session.is_open else Content.styled(age_of(session.modified), "$dim"),
             width,
         )

@@ -1,10 +1,7 @@
 """What screens share: the way to the application, and the way back."""
 
-import asyncio
-import threading
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from concurrent.futures import Future
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, TypeVar, cast
 
 from rich.table import Column, Table
 from rich.text import Text
@@ -20,37 +17,21 @@ from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import Landmark
 
-if TYPE_CHECKING:
-    from ..app import Tipwatch
+from ..host import Host
+from ..keys import BACK, HELP, hint_for
 
 Result = TypeVar("Result")
-BACK = ("esc", "back")
 
 
 class Page(Screen[None]):
-    BINDINGS = [Binding("escape,q", "back"), Binding("question_mark", "help")]
+    BINDINGS = [BACK, HELP]
 
     @property
-    def tipwatch(self) -> "Tipwatch":
-        return cast("Tipwatch", self.app)
-
-    async def attempt(self, work: Awaitable[Result]) -> Result | None:
-        """The result or, with the cause on screen, None."""
-        app = self.tipwatch
-        try:
-            return await work
-        except TipwatchError as error:
-            app.clear_notifications()
-            app.toast(str(error), bad=True)
-            return None
+    def host(self) -> Host:
+        return cast(Host, self.app)
 
     def action_back(self) -> None:
         self.dismiss()
-
-    def action_help(self) -> None:
-        from .help import Help
-
-        self.app.push_screen(Help())
 
 
 class SessionPage(Page):
@@ -58,13 +39,14 @@ class SessionPage(Page):
 
     def __init__(self, path: str, landmark: Landmark | None = None) -> None:
         super().__init__()
-        self.path, self.landmark = path, landmark
+        self.path = path
+        self.landmark = landmark
 
-    async def ask(self, question: Callable[[Analysis], Result]) -> Result | None:
-        return await self.attempt(self.tipwatch.ask(self.path, self._checked(lambda _, analysis: question(analysis))))
+    async def ask(self, question: Callable[[Health, Analysis], Result]) -> Result | None:
+        return await self.host.attempt(self.host.ask(self.path, self._checked(question)))
 
     async def run_in_thread(self, work: Callable[[Health, Analysis], Result]) -> Result | None:
-        return await self.attempt(self.tipwatch.run_in_thread(self.path, self._checked(work)))
+        return await self.host.attempt(self.host.run_in_thread(self.path, self._checked(work)))
 
     def _checked(self, work: Callable[[Health, Analysis], Result]) -> Callable[[Health, Analysis], Result]:
         def checked(health: Health, analysis: Analysis) -> Result:
@@ -88,40 +70,26 @@ class Scroller(VerticalScroll):
 
 
 class Dialog(ModalScreen[Result | None], Generic[Result]):
-    """A box over the screen. Subclasses give its `heading`, `hint` and `content`."""
+    """A box over the screen. Subclasses give its `heading` and `content`, and their bindings give its hint."""
 
-    BINDINGS = [Binding("escape,q", "close")]
-    heading, hint = "", "esc close"
+    BINDINGS = [Binding("escape,q", "close", "close")]
+    heading = ""
 
     @property
-    def tipwatch(self) -> "Tipwatch":
-        return cast("Tipwatch", self.app)
+    def host(self) -> Host:
+        return cast(Host, self.app)
 
     def content(self) -> Iterable[Widget]:
         return ()
 
     def compose(self) -> ComposeResult:
         box = Scroller(*self.content(), id="box")
-        box.border_title, box.border_subtitle = Content(self.heading), Content(self.hint)
+        box.border_title = Content(self.heading)
+        box.border_subtitle = Content(hint_for([*self.BINDINGS, *Dialog.BINDINGS]))
         yield box
 
     def action_close(self) -> None:
         self.dismiss(None)
-
-
-async def in_background(work: Callable[[], Result]) -> Result:
-    """Like `asyncio.to_thread`, but quitting does not wait for it."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
 
 
 def grid(rows: Iterable[Sequence[str]], header: Sequence[str] = (), first: str = "dim") -> Table:

@@ -11,69 +11,64 @@ from textual.widgets import Static
 
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.health import Health
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import Landmark
-from tipwatch.core.model.turns import Turn
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.browsing import BranchView, Item, read_branch, read_turn
+from tipwatch.core.views.browsing import BranchView, Item, item_at, json_of, read_branch, read_turn, text_of
 
-from ..panes.keys import Keys
+from ..panes.footer import Footer
 from ..panes.rows import Rows
-from .base import BACK, SessionPage
+from .base import SessionPage
 from .dialogs import Copyable, Question
+from .previews import Previews
 from .repair import run_repair
 
+GO_TO = Binding("colon", "go_to", "go to", priority=True, tooltip="Go to a line number or a uuid")
+RAW = Binding("J", "raw", "raw JSON", tooltip="Show the entry as it is in the file")
 _SPEAKERS = {"you": "$primary", "model": "", "error": "$error"}
 
 
 class Browse(SessionPage):
     BINDINGS = [
-        Binding("o", "other_branch"),
-        Binding("colon", "go_to", priority=True),
-        Binding("J", "raw"),
-        Binding("y", "copy"),
-        Binding("r", "repair"),
-        Binding("right,l", "app.focus('entries')"),
-        Binding("left,h", "app.focus('turns')"),
+        Binding("o", "other_branch", "other branch", tooltip="Show another branch"),
+        GO_TO,
+        RAW,
+        Binding("y", "copy", "copy", tooltip="Copy the entry's text"),
+        Binding("r", "repair", "repair from here", tooltip="Write a copy of the session that ends with this turn"),
+        Binding("right,l", "app.focus('entries')", tooltip="Go to the entries of the turn"),
+        Binding("left,h", "app.focus('turns')", tooltip="Go back to the turns"),
     ]
     branch: BranchView | None = None
 
     def __init__(self, path: str, row: int | None = None, landmark: Landmark | None = None, *, line: int = 0) -> None:
         """At a row or a line; with neither, at the tip."""
         super().__init__(path, landmark)
-        self.row, self.line = row, line
-        self.turns = Rows("Turns", draw_turn, id="turns")
-        self.entries = Rows("This turn", _draw_item, id="entries")
+        self.row = row
+        self.line = line
+        self.entry_texts = Previews(self, lambda session, row: words.one_line(text_of(session, row)))
+        self.turns = Rows("Turns", Previews(self).draw_turn, id="turns")
+        self.entries = Rows("This turn", self._draw_entry, id="entries")
 
     def compose(self) -> ComposeResult:
         yield Static(classes="heading")
         yield Container(self.turns, self.entries, classes="pair")
-        yield Keys(
-            ("⏎", "open"),
-            ("o", "other branch"),
-            (":", "go to"),
-            ("J", "raw JSON"),
-            ("y", "copy"),
-            ("r", "repair from here"),
-            ("?", "help"),
-            BACK,
-        )
+        yield Footer()
 
     def on_mount(self) -> None:
         self._open(self.row)
 
     @work(exclusive=True, group="branch")
     async def _open(self, row: int | None) -> None:
-        def question(analysis: Analysis) -> BranchView:
+        def question(_: Health, analysis: Analysis) -> BranchView:
             default = analysis.index.row_at(self.line) if self.line else analysis.tree.tip
             return read_branch(analysis.session, default if row is None else row)
 
         if branch := await self.ask(question):
             self.branch = branch
-            self.query_one(Static).update(
-                Content.assemble((branch.name, "bold"), (f"  {words.count(len(branch.turns), 'turn')}", "$dim"))
-            )
-            self.turns.fill(branch.turns, branch.place)
+            turns = words.count(len(branch.turns), "turn")
+            self.query_one(Static).update(Content.assemble((branch.name, "bold"), (f"  {turns}", "$dim")))
+            self.turns.fill(branch.turns, branch.position)
             self._show_turn(branch.row)
             if self.line:
                 self.entries.focus()
@@ -85,56 +80,57 @@ class Browse(SessionPage):
     @work(exclusive=True, group="turn")
     async def _show_turn(self, row: int = NONE) -> None:
         turn = self.turns.current
-        if turn and (items := await self.ask(lambda analysis: read_turn(analysis.session, turn, row))):
-            self.entries.fill(items, next((at for at, item in enumerate(items) if item.row == row), 0))
+        if turn and (items := await self.ask(lambda _, analysis: read_turn(analysis.session, turn, row))):
+            self.entries.fill(items, next((position for position, item in enumerate(items) if item.row == row), 0))
 
     @on(Rows.Chosen)
-    def _chosen(self, event: Rows.Chosen) -> None:
+    async def _chosen(self, event: Rows.Chosen) -> None:
         if event.rows is self.turns:
             self.entries.focus()
-        elif item := self.entries.current:
-            self.app.push_screen(Copyable(f"Line {item.line:,} · {item.speaker}", item.text))
+        elif text := await self._text_of(event.item):
+            self.app.push_screen(Copyable(f"Line {event.item.line:,} · {event.item.speaker}", text))
 
     def action_other_branch(self) -> None:
         if self.branch and self.branch.next_branch != NONE:
             self._open(self.branch.next_branch)
         else:
-            self.tipwatch.toast("This session has one branch.")
+            self.host.toast("This session has one branch.")
 
     async def action_go_to(self) -> None:
         self.entries.focus()
         await go_to(self, self._open)
 
-    def action_raw(self) -> None:
+    async def action_raw(self) -> None:
         if item := self.entries.current:
-            show_raw(self, item)
+            await show_raw(self, item.row)
 
-    def action_copy(self) -> None:
-        if item := self.entries.current:
-            self.tipwatch.copy(item.text)
+    async def action_copy(self) -> None:
+        if (item := self.entries.current) and (text := await self._text_of(item)):
+            self.host.copy(text)
 
     def action_repair(self) -> None:
         if turn := self.turns.current:
             run_repair(self, turn.end)
 
+    async def _text_of(self, item: Item) -> str | None:
+        return await self.ask(lambda _, analysis: text_of(analysis.session, item.row))
+
+    def _draw_entry(self, item: Item, width: int) -> Content:
+        style = _SPEAKERS.get(item.speaker, "$dim")
+        return Content.assemble((f"{item.line:>7,} {item.speaker:<8}", "$dim"), (self.entry_texts.of(item.row), style))
+
 
 async def go_to(page: SessionPage, show: Callable[[int], object]) -> None:
-    async def find(place: str) -> None:
-        if (row := await page.ask(lambda analysis: find_row(analysis.session, place))) is not None:
+    async def find(reference: str) -> None:
+        row = await page.ask(lambda _, analysis: find_row(analysis.session, reference))
+        if row is not None:
             show(row)
 
-    await Question("Go to a line number or a uuid").put(page, lambda place: page.run_worker(find(place)))
+    await Question("Go to a line number or a uuid").put(page, lambda reference: page.run_worker(find(reference)))
 
 
-def show_raw(page: SessionPage, item: Item) -> None:
-    page.app.push_screen(Copyable(f"Line {item.line:,} · {item.uuid}", item.raw))
-
-
-def draw_turn(turn: Turn, width: int) -> Content:
-    when = f"{words.moment(turn.time):>12}  " if width >= 44 else ""
-    return Content.assemble((when, "$dim"), words.one_line(turn.prompt.content().text, width))
-
-
-def _draw_item(item: Item, width: int) -> Content:
-    style = _SPEAKERS.get(item.speaker, "$dim")
-    return Content.assemble((f"{item.line:>7,} {item.speaker:<8}", "$dim"), (words.one_line(item.text, width), style))
+async def show_raw(page: SessionPage, row: int) -> None:
+    found = await page.ask(lambda _, analysis: (item_at(analysis.session, row), json_of(analysis.session, row)))
+    if found:
+        item, record = found
+        page.app.push_screen(Copyable(f"Line {item.line:,} · {item.uuid}", record))

@@ -7,14 +7,16 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
+from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.follower import read_each, read_whole
 from tipwatch.core.check.health import Health
+from tipwatch.core.reader.source import Unreadable
 from tipwatch.core.views.comparison import Comparison, compare
 
 from ..comparing import sections
-from ..panes.keys import Keys
-from .base import BACK, Page, Scroller, grid
+from ..panes.footer import Footer
+from .base import Page, Scroller, grid
 
 _NOTE = "These vary a great deal in healthy work, so they are never alerts."
 
@@ -27,18 +29,25 @@ class Compare(Page):
     def compose(self) -> ComposeResult:
         yield Static("Reading your sessions…", classes="heading")
         yield Scroller()
-        yield Keys(("?", "help"), BACK)
+        yield Footer()
 
     @work
     async def on_mount(self) -> None:
-        saving = self.tipwatch.environment.saving
+        saving = self.host.environment.saving
+        unreadable: list[Unreadable] = []
 
         def measure(_: Health, analysis: Analysis) -> Comparison:
             other = read_whole(Path(self.other), saving=saving) if self.other else None
-            return compare(analysis.session, other, read_each(map(Path, self.baseline), saving=saving))
+            return compare(
+                analysis.session, other, read_each(map(Path, self.baseline), unreadable.append, saving=saving)
+            )
 
-        if comparison := await self.attempt(self.tipwatch.run_in_thread(self.path, measure)):
+        if comparison := await self.host.attempt(self.host.run_in_thread(self.path, measure)):
             self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))
+            if unreadable:
+                self.host.toast(
+                    f"Left out {words.count(len(unreadable), 'session')}, such as {unreadable[0]}", bad=True
+                )
             for heading, header, rows in sections(comparison):
                 pane = Static(grid(rows, header), classes="pane")
                 pane.border_title = Content(heading)

@@ -9,6 +9,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
+from tipwatch.core.check.acknowledgements import acknowledge
 from tipwatch.core.check.health import Health, Incident
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.state import DashboardState
@@ -18,43 +19,39 @@ from tipwatch.core.words import safe
 from ..panes.alerts import Alerts
 from ..panes.chain import Chain
 from ..panes.context import Context
-from ..panes.keys import Keys
+from ..panes.footer import Footer
 from ..panes.rows import Rows
 from ..panes.sessions import Sessions
 from ..panes.verdict import Verdict
 from .base import Page
 
-_ALWAYS = (("?", "help"), ("q", "quit"))
-_CALM = (("s", "sessions"), ("b", "browse"), ("d", "details"), ("e", "export"), ("z", "zoom"), ("/", "filter"))
-_ALERTED = (("⏎", "inspect"), ("a", "acknowledge"), ("n", "next alert"))
-
 
 class Dashboard(Page):
     AUTO_FOCUS = "Alerts"
     BINDINGS = [
-        Binding("q", "app.quit"),
+        Binding("a", "acknowledge(False)", "acknowledge", tooltip="Acknowledge the alert. `check` remembers that too"),
+        Binding("A", "acknowledge(True)", tooltip="Acknowledge all of this session's alerts"),
+        Binding("u", "reopen", tooltip="Undo an acknowledgement"),
+        Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
+        Binding("r", "inspect", tooltip="Inspect the alert, from any pane"),
+        Binding("s,1", "pick", "sessions", tooltip="Go to the sessions"),
+        Binding("2", "app.focus('context')", tooltip="Go to the chart"),
+        Binding("3", "app.focus('alerts')", tooltip="Go to the alerts"),
+        Binding("4", "app.focus('chain')", tooltip="Go to the chain"),
+        Binding("tab,right", "app.focus_next", tooltip="Go to the next pane"),
+        Binding("shift+tab,left", "app.focus_previous", tooltip="Go to the previous pane"),
+        Binding("b", "browse", "browse", tooltip="Browse the conversation, on any branch"),
+        Binding("d", "details", "details", tooltip="Show the cache, MCP reads and setup"),
+        Binding("e", "export", "export", tooltip="Export a snapshot into the current folder"),
+        Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
+        Binding("z", "zoom", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
+        Binding("slash", "filter", "filter", priority=True, tooltip="Filter the sessions"),
+        Binding("exclamation_mark", "faults_only", tooltip="Show only the sessions with faults"),
+        Binding("l", "ledger", tooltip="Show the ledger of tasks, and from there the handoff"),
+        Binding("c", "compare", tooltip="Compare with your other sessions, and with the one under the cursor"),
+        Binding("S", "search", priority=True, tooltip="Search all sessions"),
         Binding("escape", "back"),
-        Binding("n", "next_alert"),
-        Binding("a", "acknowledge(False)"),
-        Binding("A", "acknowledge(True)"),
-        Binding("s,1", "pick"),
-        Binding("2", "app.focus('context')"),
-        Binding("3", "app.focus('alerts')"),
-        Binding("4", "app.focus('chain')"),
-        Binding("right", "app.focus_next"),
-        Binding("left", "app.focus_previous"),
-        Binding("slash", "filter", priority=True),
-        Binding("exclamation_mark", "faults_only"),
-        Binding("f", "follow"),
-        Binding("z", "zoom"),
-        Binding("b", "browse"),
-        Binding("d", "details"),
-        Binding("l", "ledger"),
-        Binding("c", "compare"),
-        Binding("S", "search", priority=True),
-        Binding("u", "reopen"),
-        Binding("r", "inspect"),
-        Binding("e", "export"),
+        Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
     state = DashboardState()
 
@@ -66,7 +63,7 @@ class Dashboard(Page):
             Alerts(),
             Chain(),
         )
-        self.keys, self.nothing = Keys(*_ALWAYS), Static(id="nothing")
+        self.keys, self.nothing = Footer(), Static(id="nothing")
         yield from (
             self.verdict,
             Container(self.sessions, self.chart, self.alerts, self.chain, id="panes"),
@@ -84,7 +81,7 @@ class Dashboard(Page):
         empty = state.ready and not state.sessions and not state.focus
         if empty != self.has_class("-empty"):
             self.set_class(empty, "-empty")
-            places = safe("\n".join(map(str, self.tipwatch.monitor.places)))
+            places = safe("\n".join(map(str, self.host.monitor.locations)))
             self.nothing.update(
                 Content.assemble(
                     "No Claude Code sessions yet. Watching:\n",
@@ -95,12 +92,7 @@ class Dashboard(Page):
                 )
             )
             self.alerts.focus()
-        alerted = self.health and self.health.needs_attention
-        follow = () if state.following or len(state.sessions) < 2 else (("f", "follow"),)
-        self.keys.show(
-            *((("d", "demo"),) if empty else (*(_ALERTED if alerted else ()), *_CALM[:4], *follow, *_CALM[4:])),
-            *_ALWAYS,
-        )
+        self.refresh_bindings()
 
     @property
     def health(self) -> Health | None:
@@ -110,7 +102,7 @@ class Dashboard(Page):
         """The session in focus, once there is something in it to look at."""
         if self.state.focus and self.health and self.health.tip_line:
             return self.state.focus.path
-        self.tipwatch.toast(
+        self.host.toast(
             "Still loading." if self.health and self.health.loading is not None else "There is no conversation to show."
         )
         return None
@@ -134,13 +126,13 @@ class Dashboard(Page):
     @on(Rows.Chosen, "#sessions")
     def _session_chosen(self) -> None:
         if session := self.sessions.current:
-            self.tipwatch.monitor.focus(session.path)
+            self.host.monitor.focus(session.path)
             self.remove_class("-picking")
             self.alerts.focus()
 
     @on(Rows.Moved, "#sessions")
     def _sessions_scrolled(self) -> None:
-        self.tipwatch.monitor.want(self.sessions.in_view)
+        self.host.monitor.want(self.sessions.in_view)
 
     def _inspect(self, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
         from .inspect import Inspect
@@ -167,11 +159,11 @@ class Dashboard(Page):
             self.alerts.highlighted = at + 1
         elif other := self.state.next_in_trouble:
             self.alerts.highlighted = 0
-            self.tipwatch.monitor.focus(other.path)
+            self.host.monitor.focus(other.path)
         elif needs_attention:
             self.alerts.highlighted = 0
         else:
-            self.tipwatch.toast("Nothing needs your attention.")
+            self.host.toast("Nothing needs your attention.")
 
     def action_acknowledge(self, everything: bool) -> None:
         incidents = self.alerts.incidents if everything else filter(None, [self.alerts.current])
@@ -187,12 +179,12 @@ class Dashboard(Page):
     def _record(self, findings: Sequence[Finding], *, acknowledged: bool) -> None:
         if self.health:
             try:
-                self.tipwatch.environment.acknowledge(self.health.session_id, findings, undo=not acknowledged)
-                self.tipwatch.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
+                acknowledge(self.host.environment.journal(self.health.session_id), findings, undo=not acknowledged)
+                self.host.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
             except TipwatchError as error:
-                self.tipwatch.toast(str(error), bad=True)
+                self.host.toast(str(error), bad=True)
             self.alerts.highlighted = 0
-            self.tipwatch.monitor.look_again()
+            self.host.monitor.look_again()
 
     def action_pick(self) -> None:
         self.add_class("-picking")
@@ -211,16 +203,16 @@ class Dashboard(Page):
     def action_faults_only(self) -> None:
         self.sessions.faults_only = not self.sessions.faults_only
         if self.sessions.faults_only:
-            self.tipwatch.monitor.want([session.path for session in self.state.sessions])
+            self.host.monitor.want([session.path for session in self.state.sessions])
         self.sessions.show(self.state)
         self.action_pick()
 
     def action_follow(self) -> None:
-        self.tipwatch.monitor.focus(None)
+        self.host.monitor.focus(None)
 
     def action_zoom(self) -> None:
         if len(self.state.overview.timelines) < 2:
-            self.tipwatch.toast("This session is short enough to be shown whole.")
+            self.host.toast("This session is short enough to be shown whole.")
         self.chart.zoom_in()
 
     def action_browse(self, row: int | None = None) -> None:

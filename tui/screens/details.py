@@ -1,4 +1,4 @@
-"""The cache, the outside reads that the model holds, and the setup."""
+"""The cache, the MCP reads that the model holds, and the setup."""
 
 import time
 
@@ -10,8 +10,8 @@ from tipwatch.core import words
 from tipwatch.core.views import details as view
 
 from ..panes.chart import Chart, legend
-from ..panes.keys import Keys
-from .base import BACK, Page, Scroller, grid
+from ..panes.footer import Footer
+from .base import Page, Scroller, grid
 
 _REFRESH = 10  # seconds
 
@@ -22,18 +22,18 @@ class Details(Page):
         self.path = path
         self.chart = Chart("Cache")
         self.expiry, self.held, self.setup = Static(classes="heading"), Static(classes="pane"), Static(classes="pane")
-        self.held.border_title, self.setup.border_title = "Outside reads that the model still holds", "Setup"
+        self.held.border_title, self.setup.border_title = "MCP reads that the model still holds", "Setup"
 
     def compose(self) -> ComposeResult:
         yield Scroller(self.chart, self.expiry, self.held, self.setup)
-        yield Keys(("?", "help"), BACK)
+        yield Footer()
 
     async def on_mount(self) -> None:
         await self._load()
         self.set_interval(_REFRESH, self._load)
 
     async def _load(self) -> None:
-        if not (found := await self.attempt(self.tipwatch.ask(self.path, lambda _, analysis: view.details(analysis)))):
+        if not (found := await self.host.attempt(self.host.ask(self.path, lambda _, analysis: view.details(analysis)))):
             return
         now = time.time()
         series = [(found.reads, "$primary"), (found.writes, "$warning")] if found.expiry else []
@@ -46,13 +46,16 @@ class Details(Page):
         idle = f" Pauses that outlasted it: {', '.join(pauses)}." if pauses else ""
         self.expiry.update(Content(found.expiry.sentence(now) + idle if found.expiry else ""))
         reads = [
-            (f"{words.span(max(0, now - read.time))} old", read.what, "only as a summary" * read.compacted)
+            (f"{words.span(max(0, now - read.time))} old", read.what, "only as a summary" if read.compacted else "")
             for read in found.held
         ]
         self.held.update(grid(reads) if reads else Content.styled("None. Reads through MCP tools show here.", "$dim"))
         setup = [(part, words.one_line(value or "not recorded", 600)) for part, value in found.setup.items()]
         changes = [
-            (words.moment(when), words.one_line(f"{c.part}{' (you asked)' * c.asked}: {c.before} → {c.after}", 300))
+            (
+                words.moment(when),
+                words.one_line(f"{c.part}{' (you asked)' if c.asked else ''}: {c.before} → {c.after}", 300),
+            )
             for when, c in found.changes
         ]
-        self.setup.update(grid([*setup, *[("", "")] * bool(changes), *changes]))
+        self.setup.update(grid([*setup, ("", ""), *changes] if changes else setup))

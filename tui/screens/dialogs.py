@@ -16,7 +16,7 @@ _SHOWN = 60_000  # characters; laying out more would stall the keys
 
 class Question(Dialog[str]):
     AUTO_FOCUS = "Input"
-    hint = "⏎ go  esc cancel"
+    BINDINGS = [Binding("enter", "", "go")]  # the box takes the key; this names it in the hint
 
     def __init__(self, heading: str, value: str = "") -> None:
         super().__init__()
@@ -40,8 +40,7 @@ class Question(Dialog[str]):
 
 
 class Copyable(Dialog[None]):
-    BINDINGS = [Binding("y,c", "copy"), Binding("enter", "close")]
-    hint = "y copy  esc close"
+    BINDINGS = [Binding("y,c", "copy", "copy"), Binding("enter", "close")]
 
     def __init__(self, heading: str, text: str, shown: Content | None = None) -> None:
         super().__init__()
@@ -53,4 +52,4 @@ class Copyable(Dialog[None]):
         yield Static(self.shown)
 
     def action_copy(self) -> None:
-        self.tipwatch.copy(self.text)
+        self.host.copy(self.text)

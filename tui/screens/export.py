@@ -10,8 +10,8 @@ from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.environment import next_client
 from tipwatch.core.check.health import Health
+from tipwatch.core.client.folders import current_folder
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.report.export import SUFFIXES, export
 from tipwatch.core.store.writing import drafting
@@ -33,8 +33,13 @@ _PRIVACY = {
 
 class Export(Dialog[None]):
     AUTO_FOCUS = "OptionList"
-    BINDINGS = [Binding("x", "with_text"), Binding("j", "move(1)"), Binding("k", "move(-1)")]
-    heading, hint = "Export a health snapshot", "⏎ write  x excerpts  esc cancel"
+    BINDINGS = [
+        Binding("enter", "", "write"),
+        Binding("x", "with_text", "excerpts"),
+        Binding("j", "move(1)"),
+        Binding("k", "move(-1)"),
+    ]
+    heading = "Export a health snapshot"
 
     def __init__(self, path: str) -> None:
         super().__init__()
@@ -57,17 +62,16 @@ class Export(Dialog[None]):
         self.dismiss(None)
 
     async def _write(self, form: str) -> None:
-        app = self.tipwatch
-        out = Path(f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}").absolute()
+        host = self.host
 
-        def write(health: Health, analysis: Analysis) -> None:
-            client = next_client(app.environment.newest_version(), analysis.index.version)
+        def write(health: Health, analysis: Analysis) -> Path:
+            folder = current_folder()
+            if folder is None:
+                raise TipwatchError("The folder that tipwatch was started in has been deleted. Use `tipwatch export`.")
+            out = folder / f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}"
             with drafting(out) as file:
-                file.writelines(export(health, analysis, client, form, with_text=self.with_text and form != "skeleton"))
+                file.writelines(export(health, analysis, form, with_text=self.with_text and form != "skeleton"))
+            return out
 
-        try:
-            await app.run_in_thread(self.path, write)
-        except TipwatchError as error:
-            app.toast(str(error), bad=True)
-        else:
-            app.push_screen(Copyable("Exported", str(out)))
+        if written := await host.attempt(host.run_in_thread(self.path, write)):
+            host.push_screen(Copyable("Exported", str(written)))

@@ -1,4 +1,4 @@
-"""The keys, and what the symbols mean."""
+"""The keys, as their bindings describe them, and what the symbols mean."""
 
 from collections.abc import Iterator
 
@@ -6,43 +6,38 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static
 
-from .base import Dialog, grid
+from ..keys import EVERYWHERE, documented, key_names
+from ..panes.alerts import Alerts
+from ..panes.rows import Rows
+from .base import Dialog, Page, grid
+from .browse import Browse
+from .dashboard import Dashboard
+from .inspect import Inspect
+from .ledger import Ledger
 
-SECTIONS = {
-    "Dashboard": [
-        ("⏎", "inspect the alert, branch or turn; open the session"),
-        ("n  a  A", "next alert; acknowledge it; acknowledge all"),
-        ("u", "undo an acknowledgement"),
-        ("s  /  !", "sessions; filter them; only those with faults"),
-        ("f", "follow the current project's newest session again"),
-        ("z", "zoom the context chart"),
-        ("b", "browse the conversation"),
-        ("d", "details: cache, outside reads and setup"),
-        ("l", "ledger of tasks, and the handoff"),
-        ("c", "compare with your other sessions"),
-        ("S", "search all sessions"),
-        ("e", "export a snapshot"),
-    ],
-    "Inspecting and browsing": [
-        ("r", "repair: write a copy that resumes whole"),
-        ("b  o", "browse; show another branch"),
-        (":", "go to a line or uuid"),
-        ("J  y", "an entry's raw JSON; copy"),
-    ],
-    "Everywhere": [
-        ("tab", "next pane; on the dashboard also 1 to 4"),
-        ("j k  g G", "down, up; first, last. Arrows and the mouse work too"),
-        ("t", "light or dark"),
-        ("esc  q", "back; q on the dashboard quits"),
-    ],
-    "Symbols": [
-        ("✖ ▲ ·", "alarm, warning, notice"),
-        ("● ○ ✓", "healthy, not checked, over or acknowledged"),
-        ("~1M", "the window's size is inferred"),
-        ("snaps", "bursts of file snapshots, which mark restarts"),
-        ("tip", "the point that the conversation goes on from"),
-    ],
+_BINDINGS = {
+    "Dashboard": [*Alerts.BINDINGS, *Dashboard.BINDINGS],
+    "Inspecting an alert": Inspect.BINDINGS,
+    "Browsing": Browse.BINDINGS,
+    "The ledger": Ledger.BINDINGS,
+    "In a list": Rows.BINDINGS,
+    "Everywhere": [*Page.BINDINGS, *EVERYWHERE],
 }
+_SYMBOLS = [
+    ("✖ ▲ ·", "Alarm, warning, notice"),
+    ("● ○ ✓", "Healthy, not checked, over or acknowledged"),
+    ("~1M", "The window's size is inferred"),
+    ("snaps", "Bursts of file snapshots, which mark restarts"),
+    ("tip", "The point that the conversation goes on from"),
+]
+
+
+def key_tables() -> dict[str, list[tuple[list[str], str]]]:
+    """For each screen, the names of each binding's keys and what it does."""
+    return {
+        screen: [(key_names(binding), binding.tooltip) for binding in documented(bindings)]
+        for screen, bindings in _BINDINGS.items()
+    }
 
 
 class Help(Dialog[None]):
@@ -50,6 +45,7 @@ class Help(Dialog[None]):
     heading = "Help"
 
     def content(self) -> Iterator[Static]:
-        for place, (name, rows) in enumerate(SECTIONS.items()):
-            yield Static(Content.styled("\n" * bool(place) + name, "bold $primary"))
-            yield Static(grid(((f"{keys:<8}", meaning) for keys, meaning in rows), first="bold"))
+        tables = {name: [(" ".join(keys[:2]), does) for keys, does in rows] for name, rows in key_tables().items()}
+        for name, rows in (tables | {"Symbols": _SYMBOLS}).items():
+            yield Static(Content.styled(name, "bold $primary"))
+            yield Static(grid(((f"{keys:<8}", meaning) for keys, meaning in rows), first="bold"), classes="section")

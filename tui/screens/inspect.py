@@ -13,15 +13,15 @@ from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.rules.rule import Finding
-from tipwatch.core.views.browsing import item_at
 from tipwatch.core.views.inspection import Action, Inspection, Side, inspect
 
 from ..glyphs import glyph_of
-from ..panes.keys import Keys
+from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
-from .base import BACK, Scroller, SessionPage, grid
-from .browse import Browse, draw_turn, go_to, show_raw
+from .base import Scroller, SessionPage, grid
+from .browse import GO_TO, RAW, Browse, go_to, show_raw
+from .previews import Previews
 from .repair import run_repair
 
 _ROWS = 10
@@ -29,11 +29,11 @@ _ROWS = 10
 
 class Inspect(SessionPage):
     BINDINGS = [
-        Binding("r", "repair"),
-        Binding("b", "browse"),
-        Binding("colon", "go_to", priority=True),
-        Binding("J", "raw"),
-        Binding("y", "copy"),
+        Binding("r", "repair", "repair", tooltip="Write a copy with what was lost, where that can help"),
+        Binding("b", "browse", "browse", tooltip="Browse the conversation from here"),
+        GO_TO,
+        RAW,
+        Binding("y", "copy", "copy", tooltip="Copy the finding and its evidence"),
     ]
     inspection: Inspection | None = None
 
@@ -45,14 +45,14 @@ class Inspect(SessionPage):
 
     def compose(self) -> ComposeResult:
         yield Scroller(id="inspection")
-        yield Keys(BACK)
+        yield Footer()
 
     async def on_mount(self) -> None:
         """Keys wait for this, so that r pressed at once still repairs."""
-        if not (seen := await self.ask(lambda analysis: inspect(analysis, self.row, self.finding))):
+        if not (seen := await self.ask(lambda health, analysis: inspect(health, analysis, self.row, self.finding))):
             return
         self.inspection = seen
-        page, lists = self.query_one(Scroller), _lists(seen)
+        page, lists = self.query_one(Scroller), _lists(seen, Previews(self))
         await page.mount(
             Static(self._heading(seen), classes="heading"),
             Container(*map(_side, seen.sides), id="sides", classes="pair"),
@@ -60,10 +60,10 @@ class Inspect(SessionPage):
             _advice(seen),
         )
         (lists[0] if lists else page).focus(scroll_visible=False)
-        repair = (("r", "repair"),) if seen.repair_tip != NONE else ()
-        self.query_one(Keys).show(
-            *repair, ("b", "browse"), (":", "go to"), ("J", "raw JSON"), ("y", "copy"), ("?", "help"), BACK
-        )
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "repair" or self.inspection is None or self.inspection.repair_tip != NONE
 
     def _heading(self, seen: Inspection) -> Content:
         finding = seen.finding
@@ -83,8 +83,6 @@ class Inspect(SessionPage):
     def action_repair(self) -> None:
         if self.inspection and self.inspection.repair_tip != NONE:
             run_repair(self, self.inspection.repair_tip)
-        else:
-            self.tipwatch.toast("A repair would not help with this.")
 
     def action_browse(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
@@ -94,27 +92,28 @@ class Inspect(SessionPage):
         await go_to(self, self._browse)
 
     async def action_raw(self) -> None:
-        if item := await self.ask(lambda analysis: item_at(analysis.session, self.row)):
-            show_raw(self, item)
+        await show_raw(self, self.row)
 
     def action_copy(self) -> None:
         if seen := self.inspection:
-            self.tipwatch.copy(f"{seen.message}\n{_evidence(seen)}")
+            self.host.copy(f"{seen.message}\n{_evidence(seen)}")
 
 
 def _side(side: Side) -> Static:
-    facts = [f"line {side.line:,}", words.moment(side.time), f"{words.tokens(side.tokens)} tokens" * bool(side.tokens)]
     pane = Static(
         grid((who, text) for who, text in (("you", side.prompt), ("model", side.reply)) if text), classes="pane"
     )
-    pane.border_title, pane.border_subtitle = side.heading, " · ".join(filter(None, facts)) * (side.row != NONE)
+    pane.border_title = side.heading
+    if side.row != NONE:
+        tokens = f" · {words.tokens(side.tokens)} tokens" if side.tokens else ""
+        pane.border_subtitle = f"line {side.line:,} · {words.moment(side.time)}{tokens}"
     return pane
 
 
-def _lists(seen: Inspection) -> list[Rows[Turn] | Rows[Action]]:
+def _lists(seen: Inspection, previews: Previews) -> list[Rows[Turn] | Rows[Action]]:
     lists: list[Rows[Turn] | Rows[Action]] = []
     if seen.lost:
-        lost = Rows(f"{seen.lost_heading} · {words.count(len(seen.lost), 'turn')}", draw_turn)
+        lost = Rows(f"{seen.lost_heading} · {words.count(len(seen.lost), 'turn')}", previews.draw_turn)
         lost.fill(seen.lost, len(seen.lost))
         lists.append(lost)
     if seen.spent:
@@ -128,10 +127,10 @@ def _lists(seen: Inspection) -> list[Rows[Turn] | Rows[Action]]:
 
 def _draw_action(action: Action, width: int) -> Content:
     left = Content.assemble(
-        (f"{action.verb:<7}", "$dim"), action.what, (f" ×{action.times}" * (action.times > 1), "$dim")
+        (f"{action.verb:<7}", "$dim"), action.what, (f" ×{action.times}" if action.times > 1 else "", "$dim")
     )
     note = "▲ the lost turns changed it too" if width >= 50 else "▲ also in lost turns"
-    return spread(left, Content.styled(note * action.collides, "$warning"), width)
+    return spread(left, Content.styled(note if action.collides else "", "$warning"), width)
 
 
 def _evidence(seen: Inspection) -> str:
@@ -147,14 +146,11 @@ def _number(key: str, value: int) -> str:
 
 
 def _advice(seen: Inspection) -> Static:
-    urgent = seen.finding and seen.finding.level != "notice"
-    press = "Press r to write a copy with nothing missing." if urgent else "To get those turns back, press r."
-    press = f"{press}\n" * (seen.repair_tip != NONE)
-    rows = [
-        (name, text)
-        for name, text in (("To do", press + seen.advice), ("Cost", seen.spent), ("Evidence", _evidence(seen)))
-        if text
-    ]
+    to_do = seen.advice
+    if seen.repair_tip != NONE:
+        to_do = f"{to_do}\nPress r to write that copy now." if to_do else "To get those turns back, press r."
+    parts = {"To do": to_do, "Cost": seen.spent, "Evidence": _evidence(seen)}
+    rows = [(name, text) for name, text in parts.items() if text]
     pane = Static(grid(rows), id="advice", classes="pane")
     pane.display = bool(rows)
     return pane

@@ -8,13 +8,12 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.analysis.repair_plan import good_tip
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.ledger import Task, build_ledger
 
-from ..panes.keys import Keys
+from ..panes.footer import Footer
 from ..panes.rows import Rows
-from .base import BACK, Scroller, SessionPage
+from .base import Scroller, SessionPage
 from .browse import Browse
 from .dialogs import Copyable
 
@@ -29,7 +28,7 @@ _HOLDS = {True: "$success", False: "$error", None: "$dim"}
 
 
 class Ledger(SessionPage):
-    BINDINGS = [Binding("h", "handoff")]
+    BINDINGS = [Binding("h", "handoff", "handoff", tooltip="Write a page from which a new session can carry on")]
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -39,13 +38,11 @@ class Ledger(SessionPage):
         beside = Scroller(self.evidence, classes="pane")
         beside.border_title = "Evidence"
         yield Container(self.tasks, beside, classes="pair")
-        yield Keys(("⏎", "browse"), ("h", "handoff"), ("?", "help"), BACK)
+        yield Footer()
 
     @work
     async def on_mount(self) -> None:
-        found = self.run_in_thread(
-            lambda health, analysis: build_ledger(analysis.session, good_tip(analysis, health.findings))
-        )
+        found = self.run_in_thread(lambda health, analysis: build_ledger(analysis.session, health.best_tip))
         tasks = await found or []
         self.tasks.empty = "No tasks."
         self.tasks.fill(tasks, len(tasks))
@@ -54,7 +51,7 @@ class Ledger(SessionPage):
     @on(Rows.Moved)
     def _describe(self) -> None:
         if task := self.tasks.current:
-            notes = [task.note, "It is on another branch." * task.elsewhere]
+            notes = [task.note, "It is on another branch." if task.elsewhere else ""]
             lines = [
                 Content.styled(words.one_line(task.title, 600), "bold"),
                 *(Content(words.one_line(note, 600)) for note in notes if note),
@@ -84,5 +81,6 @@ class Ledger(SessionPage):
 def _draw(task: Task, width: int) -> Content:
     state = "unverified" if task.note == "unverified" else task.state
     return Content.assemble(
-        (f"{state:<14}", _STATES.get(state, "$dim")), (words.one_line(task.title, width), "$dim" * task.elsewhere)
+        (f"{state:<14}", _STATES.get(state, "$dim")),
+        (words.one_line(task.title, width), "$dim" if task.elsewhere else ""),
     )

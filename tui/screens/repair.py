@@ -11,7 +11,7 @@ from .dialogs import Copyable
 
 def run_repair(page: SessionPage, tip: int) -> None:
     """Asking twice for one branch shows the first copy again."""
-    app, asked = page.tipwatch, (page.path, tip)
+    app, asked = page.host, (page.path, tip)
 
     async def write() -> None:
         if not (done := app.repairs.get(asked)) or not done.path.exists():
@@ -20,20 +20,19 @@ def run_repair(page: SessionPage, tip: int) -> None:
         if done:
             app.repairs[asked] = done
             app.clear_notifications()
-            app.push_screen(Copyable("Repaired", done.command, _describe(done, demo=app.scenes is not None)))
+            app.push_screen(Copyable("Repaired", done.command, _describe(done, demo=app.is_demo)))
 
     if not any(worker.group == "repair" and not worker.is_finished for worker in app.workers):
         app.run_worker(write(), group="repair")  # the app's, so that leaving the page does not lose the result
 
 
 def _describe(done: Repair, *, demo: bool) -> Content:
-    left = sum(branch.turns for branch in done.left_behind)
-    behind = (
-        [f"{words.count(left, 'turn')} on other branches stay{'s' * (left == 1)} in the original, which is unchanged."]
-        if left
-        else []
-    )
-    notes = [*done.changes, *behind, *done.notes, *["This is the demo, so the copy goes when you quit."] * demo]
+    notes = list(done.changes)
+    if left := sum(branch.turns for branch in done.left_behind):
+        notes.append(f"The original is unchanged, and keeps {words.count(left, 'turn')} on other branches.")
+    notes += done.notes
+    if demo:
+        notes.append("This is the demo, so the copy goes when you quit.")
     return Content.assemble(
         (words.safe(f'● Wrote "{done.title}". Resume it with:\n\n'), "$success"),
         (done.command.replace(" && claude", " &&\nclaude") + "\n\n", "bold"),

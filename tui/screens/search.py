@@ -5,23 +5,28 @@ from threading import Event
 
 from textual import on, work
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input
 
 from tipwatch.core import words
+from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery.search import Hit, parse_query, search
 
-from ..panes.keys import Keys
+from ..host import in_background
+from ..panes.footer import Footer
 from ..panes.rows import Rows
-from .base import BACK, Page, in_background
+from .base import Page
 from .browse import Browse
 
-_SIGHTS = {"live": "$success", "compacted": "$warning", "lost branch": "$error", "subagent": "$dim"}
+_SIGHTS = {"in context": "$success", "compacted": "$warning", "lost branch": "$error", "subagent": "$dim"}
 _HINT = "text, or /regex/   project:app  role:user  since:2026-03-01  until:2026-04-01"
 _MOST = 5000
 
 
 class Search(Page):
+    BINDINGS = [Binding("tab", "app.focus_next", "between box and hits")]
+
     def __init__(self, paths: list[str]) -> None:
         super().__init__()
         self.paths, self.stop, self.box = paths, Event(), Input(placeholder=_HINT)
@@ -30,7 +35,7 @@ class Search(Page):
     def compose(self) -> ComposeResult:
         yield self.box
         yield self.hits
-        yield Keys(("⏎", "search, or open a hit"), ("tab", "between box and hits"), BACK)
+        yield Footer()
 
     def on_unmount(self) -> None:
         self.stop.set()
@@ -40,11 +45,12 @@ class Search(Page):
         self.stop.set()
         stop = self.stop = Event()
         found: list[Hit] = []
-        saving = self.tipwatch.environment.saving
+        failures: list[TipwatchError] = []
+        saving = self.host.environment.saving
 
         def collect() -> bool:
             paths = (Path(path) for path in self.paths if not stop.is_set())
-            for hit in search(paths, parse_query(event.value), lambda _: None, saving=saving):
+            for hit in search(paths, parse_query(event.value), failures.append, saving=saving):
                 found.append(hit)
                 if stop.is_set() or len(found) >= _MOST:
                     break
@@ -54,10 +60,12 @@ class Search(Page):
         self.hits.fill((), 0)
         streaming = self.set_interval(0.2, lambda: self.hits.fill(list(found)))
         try:
-            finished = await self.attempt(in_background(collect))
+            finished = await self.host.attempt(in_background(collect))
         finally:
             streaming.stop()
-        self.hits.empty = "Not found." if finished else ""
+        self.hits.empty = "Not found." if finished and not failures else ""
+        if failures:
+            self.host.toast(f"{words.count(len(failures), 'file')} not searched in full. {failures[0]}", bad=True)
         self.hits.border_subtitle = f"the first {_MOST:,}" if len(found) >= _MOST else words.count(len(found), "hit")
         self.hits.fill(found)
         if found:
@@ -72,5 +80,5 @@ def _draw(hit: Hit, width: int) -> Content:
     where = f"{f'{hit.project} · {hit.title}'[:22]:<23}{words.moment(hit.time):>12}  " if width >= 76 else ""
     before = hit.before[-max(4, (width - len(where) - 12 - len(hit.match)) // 3) :]
     return Content.assemble(
-        (where, "$dim"), (f"{hit.sight:<12}", _SIGHTS[hit.sight]), before, (hit.match, "bold reverse"), hit.after
+        (where, "$dim"), (f"{hit.where:<12}", _SIGHTS[hit.where]), before, (hit.match, "bold reverse"), hit.after
     )

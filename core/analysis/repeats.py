@@ -1,0 +1,67 @@
+"""Which calls do again what was finished before a compaction or resume. The rule and the hook both go by this."""
+
+from bisect import bisect_left, bisect_right
+from operator import attrgetter
+
+from ..reader.columns import NONE
+from ..transcript.entry import Call, Effect, Kind
+from .analysis import Analysis
+from .moves import Meaning
+
+_MAKES_NEW_WORK = (*Effect.FILE_CHANGES, Effect.ALTER, Effect.DELEGATE)
+_SIDE_EFFECTS = (*Effect.FILE_CHANGES, Effect.PUBLISH, Effect.CREATE)
+_ASKS_FOR_NOTHING = ("compact", "exit", "resume")
+_CALLS_SEARCHED = 200
+
+
+class Repeats:
+    """A lapse is a point at which the model may have forgotten what it did: a compaction, restart or jump."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._index = analysis.index
+        self._tree = analysis.tree
+        self._calls = analysis.index.calls
+        self._soon = analysis.limits.repeat_calls
+        self._jumps = {move.step.row: move.step for move in analysis.moves if move.meaning is Meaning.JUMP}
+        self._lapses = sorted({*analysis.compactions, *analysis.restarts.rows, *self._jumps})
+
+    def candidates(self) -> list[int]:
+        """The positions of the calls that come soon after a lapse."""
+        firsts = {self._first_call_after(row) for row in self._lapses}
+        soon_after = {position for first in firsts for position in range(first, first + self._soon)}
+        return sorted(position for position in soon_after if position < len(self._calls))
+
+    def original_of(self, call: Call, position: int, row: int) -> Call | None:
+        """The finished call that `call` repeats, if it comes at this position among the calls and below this row."""
+        is_written = position < len(self._calls)
+        lapses_before = bisect_right(self._lapses, row if is_written else len(self._index))
+        if call.effect not in _SIDE_EFFECTS or not lapses_before:
+            return None
+        lapse = self._lapses[lapses_before - 1]
+        if position - self._first_call_after(lapse) >= self._soon:
+            return None
+        for earlier in reversed(self._calls[max(0, position - _CALLS_SEARCHED) : position]):
+            if not earlier.succeeded or earlier.id == call.id:
+                continue
+            if earlier.digest == call.digest:
+                return earlier if earlier.row < lapse and self._nobody_asked_again(earlier, row, lapse) else None
+            published_since = earlier.effect == Effect.PUBLISH and earlier.row > lapse
+            if (earlier.effect in _MAKES_NEW_WORK or published_since) and call.effect != Effect.CREATE:
+                break  # there may be something new to write, commit or push
+        return None
+
+    def _first_call_after(self, row: int) -> int:
+        return bisect_left(self._calls, row, key=attrgetter("row"))
+
+    def _nobody_asked_again(self, earlier: Call, row: int, lapse: int) -> bool:
+        """No one spoke since, or a jump hid the first time."""
+        index = self._index
+        tree = self._tree
+        if not tree.leads_to(earlier.row, row):
+            return lapse in self._jumps and tree.leads_to(earlier.row, self._jumps[lapse].previous)
+        opener = tree.opener[row]
+        while opener != NONE and tree.depth[opener] > tree.depth[earlier.row]:
+            if index.kind[opener] != Kind.AUTO_PROMPT and index.commands.get(opener) not in _ASKS_FOR_NOTHING:
+                return False
+            opener = tree.opener[tree.up[opener]]
+        return True

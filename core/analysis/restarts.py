@@ -1,0 +1,37 @@
+"""Where one process left a session and another took over, by the transcript and by the hooks' record."""
+
+from bisect import bisect_right
+
+from ..model.index import any_between
+from ..model.session import Session
+from ..store.journal import Ended, Started
+from ..transcript.entry import Flag
+from .inputs import Inputs
+
+
+class Restarts:
+    def __init__(self, session: Session, inputs: Inputs) -> None:
+        index = session.index
+        self._rows_written = len(index)
+        self._starts = [event for event in inputs.events if isinstance(event, Started)]
+        self._start_rows = [index.row_after(start.offset) for start in self._starts]
+        resumes = (row for row, start in zip(self._start_rows, self._starts, strict=True) if start.resumed)
+        ends = (index.row_after(event.offset) for event in inputs.events if isinstance(event, Ended))
+        least = inputs.settings.thresholds.burst_snapshots
+        self.rows = sorted({*session.restarts(), *resumes})
+        self.bursts = [(first, last) for first, last in index.snapshot_runs if last - first + 1 >= least]
+        self._exits = sorted({*index.rows_flagged(Flag.EXITED), *ends})
+
+    def between(self, after: int, upto: int) -> bool:
+        return any_between(self.rows, after, upto)
+
+    def exited_after(self, row: int) -> bool:
+        return self.exited_between(row, self._rows_written)
+
+    def exited_between(self, after: int, upto: int) -> bool:
+        return any_between(self._exits, after, upto)
+
+    def start_before(self, row: int) -> tuple[int, Started] | None:
+        """The last start that the hooks recorded before a row was written, with the first row after that start."""
+        position = bisect_right(self._start_rows, row) - 1
+        return (self._start_rows[position], self._starts[position]) if position >= 0 else None

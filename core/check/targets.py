@@ -1,0 +1,61 @@
+"""Which transcripts a command's TARGET names."""
+
+import os
+import shlex
+from pathlib import Path
+
+from ..client import folders
+from ..errors import TipwatchError
+from ..reader.source import Unreadable
+from .environment import Environment
+
+
+def all_of(target: str | None, environment: Environment, failed: folders.OnError = folders.ignore) -> list[Path]:
+    """The sessions that a target names, newest first; with none, all of them."""
+    if target is None:
+        return _newest_first(environment.homes, failed)
+    location = folders.locate(target, environment.homes)
+    if not os.path.isdir(location):  # noqa: PTH112 (never raises)
+        return [location]
+    errors: list[Unreadable] = []
+    found = _newest_first([location], errors.append)
+    if not found:
+        raise errors[0] if errors else TipwatchError(f"{location}: no sessions in this folder")
+    for error in errors:
+        failed(error)
+    return found
+
+
+def one_of(target: str | None, environment: Environment) -> Path:
+    """The session that a target names, or its newest. With none: the calling session, else the project's newest."""
+    errors: list[Unreadable] = []
+    found = all_of(target, environment, errors.append)
+    if target:
+        return next((path for path in found if not folders.is_subagent(path)), found[0])
+    if calling := calling_session(environment):
+        return calling
+    folder = folders.current_folder()
+    if newest := folders.newest_of_project(map(str, found), folder):
+        return Path(newest)
+    if errors:
+        raise errors[0]
+    cause = f"no session of {folder} under {environment.homes[0]}" if folder else "the current folder has been deleted"
+    raise TipwatchError(f"{cause}; name a transcript or a session id")
+
+
+def calling_session(environment: Environment) -> Path | None:
+    """The session whose shell runs this command, if it has a transcript."""
+    if session_id := folders.calling_session_id():
+        return next((path for path in all_of(None, environment) if path.stem == session_id), None)
+    return None
+
+
+def target_for(path: Path, environment: Environment) -> str:
+    """How a command that tipwatch suggests names a session."""
+    if folders.is_plain_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_at_home(path):
+        return path.stem
+    return shlex.quote(str(path))
+
+
+def _newest_first(locations: list[Path], failed: folders.OnError) -> list[Path]:
+    return [Path(path) for path in folders.newest_first(folders.sessions_under(locations, failed))]

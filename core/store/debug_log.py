@@ -1,0 +1,32 @@
+"""A record of what went wrong in tipwatch itself, to attach to a bug report. It holds no transcript text."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import cause_of, origin_of
+from ..words import iso, one_line
+from . import paths
+from .writing import open_private
+
+_LIMIT = 1 << 20  # bytes, after which a log starts afresh
+_logged: set[str] = set()  # a rule that fails does so at every append
+
+
+def log_failure(part: str, error: BaseException, log: Path | None = None) -> str:
+    """Record that a part failed, and give a line that says so to the user."""
+    summary = f"{part}: {cause_of(error)}"
+    line = f"{summary} ({', '.join(origin_of(error))})"
+    if log or line not in _logged:
+        _logged.add(line)
+        write_to_log(line, log)
+    return summary
+
+
+def write_to_log(text: str, log: Path | None = None) -> None:
+    with suppress(OSError):  # there is nowhere left to report this
+        path = log or paths.debug_log()
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        is_full = path.exists() and path.stat().st_size > _LIMIT
+        with open_private(path, "w" if is_full else "a") as file:
+            file.write(f"{iso(time.time())} {one_line(text, 2000)}\n".encode())

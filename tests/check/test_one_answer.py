@@ -1,0 +1,169 @@
+"""Everything that speaks of a session says the same of it."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.builder import SHARED, Transcript, judge, needs_shared, run, run_json
+from tests.lab.mixes import mix
+from tests.rules.examples import EXAMPLES
+from tipwatch.core.client.hook_protocol import read_event
+from tipwatch.core.guard.statusline import status_line
+from tipwatch.core.monitor.state import DashboardState, SessionRow
+from tipwatch.core.views.inspection import inspect
+from tipwatch.tui import cli
+from tipwatch.tui.panes.verdict import verdict_lines
+
+CALLS_IT_SAFE = re.compile(r"(?i)\bsafe\b")
+SHARDS = 4
+
+
+@pytest.fixture
+def tipwatch(monkeypatch, capsys):
+    """In this process, as there are thousands of runs."""
+
+    def main(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tipwatch", *map(str, arguments)])
+        status = cli.main()
+        return status, capsys.readouterr().out
+
+    return main
+
+
+def assert_one_answer(tipwatch, path):
+    status, printed = tipwatch("check", path, "--json")
+    (checked,) = json.loads(printed)["sessions"]
+    faults = [found for found in checked["findings"] if found["active"] and found["level"] != "notice"]
+    assert status == (1 if faults else 0), path
+    health, analysis = judge(path)
+    row = SessionRow(str(path), health.modified, label=health.label._replace(title=""), health=health)
+    snapshot = json.loads(tipwatch("export", path)[1])
+    prediction = tipwatch("predict", path)[1]
+    claims = {
+        "check": checked["next_resume"] == "safe",
+        "predict": prediction.startswith("● Safe"),
+        "dashboard": bool(CALLS_IT_SAFE.search(verdict_lines(DashboardState((row,), row), 200)[1].plain)),
+        "export": snapshot["resume"]["outlook"] == "safe",
+    }
+    assert len(set(claims.values())) == 1, (path, claims)
+    event = read_event(json.dumps({"session_id": "s", "transcript_path": str(path)}).encode())
+    calm = [
+        status_line(event, segment=True) == "tipwatch ok",
+        verdict_lines(DashboardState((row,), row), 200)[0].plain.startswith(" ● Healthy"),
+        snapshot["verdict"] == "ok",
+        checked["verdict"] == "ok",
+    ]
+    assert len(set(calm)) == 1, (path, calm)
+    assert not (faults and (claims["check"] or calm[0])), path
+    is_at_risk = any(found["rule"] == "resume-risk" for found in faults)
+    assert is_at_risk == prediction.startswith("▲ UNSAFE"), path
+    assert not (claims["check"] and snapshot["resume"]["turns_left_out"]), path
+
+    inspected = [inspect(health, analysis, found.row, found) for found in health.findings if not found.subagent]
+    assert all(("tipwatch repair" in each.advice) == (each.repair_tip != -1) for each in inspected), path
+    advice = "\n".join([prediction, *(found["remedy"] or "" for found in checked["findings"])])
+    for command in set(re.findall(r"tipwatch (repair [^`\n]+)", advice)):
+        status, printed = tipwatch(*shlex.split(command), "--dry-run", "--json")
+        assert status == 0, (path, command)
+        assert json.loads(printed)["path"], (path, command)
+    if claims["check"]:
+        assert json.loads(tipwatch("repair", path, "--dry-run", "--json")[1])["path"] is None, path
+
+
+@needs_shared
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_on_every_reference_transcript(tipwatch, shard):
+    found = sorted(path for folder in ("transcripts", "cases", "resume") for path in (SHARED / folder).rglob("*.jsonl"))
+    assert len(found) > 500
+    for path in found[shard::SHARDS]:
+        assert_one_answer(tipwatch, path)
+
+
+@pytest.mark.parametrize("rule", EXAMPLES)
+def test_on_each_rules_example(tipwatch, t, rule):
+    EXAMPLES[rule](t, fault=True)
+    assert_one_answer(tipwatch, t.save())
+
+
+def test_on_mixes_of_faults(tipwatch):
+    for seed in range(9000, 9040):
+        (path := Path(f"{seed}.jsonl")).write_bytes(mix(seed))
+        assert_one_answer(tipwatch, path)
+
+
+def test_predict_is_not_safe_after_a_jump_or_with_no_conversation(t):
+    t.title("Only a title")
+    assert run("predict", t.save()).stdout.startswith("○ Nothing to resume")
+    t.jump()
+    assert run("predict", t.save()).stdout.startswith("▲ NEEDS A REPAIR")
+
+
+def test_check_and_predict_assume_the_same_client(t, tmp_path):
+    t.version, t.pace = "2.1.87", 1
+    t.turns(2)
+    t.tip = t.new_id()  # later clients bridge so short a gap
+    t.turns()
+    assert t.loud() == {"broken-chain", "resume-risk"}
+    (newer := Transcript("/other", seed=1)).turns()
+    newer.save()
+    assert (t.loud(), run_json("predict", t.path)["predictions"][0]["turns_left_out"]) == (set(), 0)
+    (elsewhere := tmp_path / "copy.jsonl").write_bytes(t.path.read_bytes())
+    assert judge(elsewhere)[0].outlook.state == "unsafe"  # the config folder says nothing of a file outside it
+
+
+def lose_parallel_results(t):
+    t.version, t.tokens = "2.1.50", 100_000
+    t.prompt("Read them all")
+    t.reply(*(calls := [t.use("Read", file_path=str(number)) for number in range(12)]))
+    for call, block in zip(calls, t.records[-12:], strict=True):
+        t.tip = block["uuid"]
+        t.result(call)
+    t.reply("Read")
+    t.resume_hook()
+    t.tokens = 60_000
+    t.turns()
+
+
+def test_lost_results_are_advised_by_what_would_bring_them_back(t):
+    def remedy():
+        (drop,) = run_json("check", t.save())["sessions"][0]["findings"]
+        assert (drop["rule"], drop["level"], drop["line"]) == ("context-drop", "warning", 29)
+        return drop["remedy"]
+
+    lose_parallel_results(t)
+    assert "tipwatch repair" in remedy()
+    assert "Put back 11 parallel results." in run_json("repair", t.path, "--dry-run")["changes"]
+    (newer := Transcript("/other", seed=1)).turns()
+    newer.save()
+    assert remedy().startswith("Resume with 2.1.358")
+    t.compact()
+    assert remedy() is None
+
+
+def test_a_fall_at_a_resume_names_the_break_that_caused_it(t):
+    t.tokens = 100_000
+    t.turns(2)
+    t.tip = t.new_id()
+    gap = t.prompt("After the gap")
+    t.reply("Done")
+    t.resume_hook()
+    t.tokens = 30_000
+    t.turns()
+    (drop,) = t.found("context-drop")
+    assert (drop.level, drop.is_repairable) == ("warning", True)
+    assert drop.message.endswith(f"the resume stopped at the break on line {t.line_of(gap)}.")
+
+
+def test_a_session_too_long_to_send_is_offered_no_repair(t):
+    t.turns()
+    for _ in range(3):
+        t.prompt("Again")
+        t.error("Prompt is too long")
+    health, analysis = t.examine()
+    inspection = inspect(health, analysis, health.findings[0].row, health.findings[0])
+    assert (inspection.repair_tip, "repair" in inspection.advice) == (-1, False)
+    assert run("repair", t.path).stdout.startswith("▲ A repair would not help.")

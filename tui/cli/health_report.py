@@ -1,0 +1,108 @@
+"""What `check` prints for people: one session in detail, or many as a table."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tipwatch.core import words
+from tipwatch.core.check.health import Health
+from tipwatch.core.rules.rule import Finding
+from tipwatch.tui.glyphs import GLYPHS, glyph_of
+
+from . import output
+from .output import COLOURS, Piece
+
+_MOST_NOTICES = 12
+_WORST_FIRST = ("alarm", "warning", "unknown", "ok")
+
+
+def describe(health: Health) -> None:
+    output.say(_verdict(health), f"  {health.label.project} · {health.label.title}")
+    output.say((f"  {health.path}", "dim"))
+    facts = (
+        words.count(health.lines, "line"),
+        f"written {words.moment(health.modified)}",
+        f"context {_context(health)}",
+        f"next resume: {health.outlook.summary}",
+    )
+    output.paragraph((" · ".join(facts), "dim"))
+    faults = [finding for finding in health.findings if finding.needs_attention]
+    others = [finding for finding in health.findings if not finding.needs_attention]
+    shown = sorted(faults + others[-_MOST_NOTICES:], key=lambda finding: finding.line)
+    if shown:
+        print()
+        output.table(map(_finding_row, shown), right=[1])
+    if hidden := len(health.findings) - len(shown):
+        output.say((f"  and {hidden:,} more that need no attention (see --json)", "dim"))
+    _print_remedies({health.remedy_for(lead): lead.rule for lead in _leads(health)})
+
+
+def summarise(healths: list[Health], always_listed: Callable[[Path], bool]) -> None:
+    """Worst and newest first. The healthy are only counted."""
+    listed = [health for health in healths if health.needs_attention or health.failures or always_listed(health.path)]
+    listed.sort(key=lambda health: (_WORST_FIRST.index(health.verdict), -health.modified))
+    if listed:
+        output.session_table([(_verdict(health), health) for health in listed])
+        # Each remedy once, so with a placeholder for the session.
+        remedies = {
+            replace(health, target="ID").remedy_for(lead): lead.rule for health in listed for lead in _leads(health)[:1]
+        }
+        _print_remedies(remedies)
+        print()
+    counts = Counter(map(_tally_name, healths))
+    tally = ", ".join(f"{counts[name]:,} {name}" for name in _TALLY_NAMES if counts[name])
+    output.say(
+        f"{len(healths):,} sessions: {tally}.", (" `tipwatch check ID` has the detail." if listed else "", "dim")
+    )
+
+
+_TALLY_NAMES = ("with an alarm", "with a warning", "not fully checked", "with no conversation", "healthy")
+
+
+def _tally_name(health: Health) -> str:
+    if health.verdict != "unknown":
+        return {"alarm": "with an alarm", "warning": "with a warning", "ok": "healthy"}[health.verdict]
+    return "with no conversation" if health.is_fully_checked else "not fully checked"
+
+
+def _verdict(health: Health) -> Piece:
+    return f"{GLYPHS[health.verdict]} {health.headline}", f"bold {COLOURS[health.verdict]}"
+
+
+def _context(health: Health) -> str:
+    if not health.tokens:
+        return "not recorded"
+    window = health.window
+    inferred = ", window inferred" if window.source == "inferred" else ""
+    return (
+        f"{words.tokens(health.tokens)} of {words.tokens(window.tokens)} ({window.percent(health.tokens)}%{inferred})"
+    )
+
+
+def _leads(health: Health) -> list[Finding]:
+    """The worst incident of each rule that needs attention, worst first."""
+    leads: dict[str, Finding] = {}
+    for incident in health.incidents:
+        if incident.urgency:
+            leads.setdefault(incident.lead.rule, incident.lead)
+    return list(leads.values())
+
+
+def _print_remedies(rules_by_remedy: dict[str, str]) -> None:
+    if rules_by_remedy:
+        output.say(("\n  What to do", "bold"))
+        output.table([(rule, "dim"), remedy] for remedy, rule in rules_by_remedy.items())
+
+
+def _finding_row(finding: Finding) -> list[Piece | list[Piece]]:
+    text = finding.message
+    if not finding.active and finding.level != "notice":
+        text += " (acknowledged)" if finding.acknowledged else " (cleared)"
+    message: list[Piece] = [(text, "" if finding.needs_attention else "dim")]
+    if finding.level != "notice" and (parent := finding.evidence.get("parent_line")):
+        previous = finding.evidence["previous_tip_line"]
+        message.append((f"\nYou were at line {previous:,}; it went on from {parent:,}.", "dim"))
+    style = COLOURS[finding.level] if finding.active else "dim"
+    return [(f"{glyph_of(finding)} {finding.rule}", style), (f"line {finding.line:,}", "dim"), message]

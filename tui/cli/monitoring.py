@@ -1,0 +1,27 @@
+"""What the commands that keep running share."""
+
+import sys
+
+from tipwatch.core.check.environment import Environment
+from tipwatch.core.client import folders
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.reader.source import open_transcript
+
+
+def need_a_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise TipwatchError("the dashboard needs a terminal; `tipwatch check` and `tipwatch watch` print plain text")
+
+
+def monitor_for(target: str | None, environment: Environment, *, alone: bool = False) -> Monitor:
+    """A named session is the focus. The user's other sessions are watched too, unless it is to be `alone`."""
+    homes = environment.homes
+    if not target:
+        return Monitor(environment, homes)
+    location = folders.locate(target, homes)
+    if location.is_dir():
+        return Monitor(environment, [location])
+    open_transcript(location).close()
+    with_others = not alone and environment.is_at_home(location)
+    return Monitor(environment, [*homes, location] if with_others else [location], location)

@@ -1,0 +1,71 @@
+"""What the application offers its screens: the monitor, threads to work on, and ways to speak to the user."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from textual.app import App
+
+from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.health import Health
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.store.debug_log import log_failure
+from tipwatch.core.words import safe
+
+if TYPE_CHECKING:
+    from tipwatch.core.recovery.repair import Repair
+
+Answer = TypeVar("Answer")
+
+
+class Host(App[str]):
+    def __init__(self, monitor: Monitor, *, is_demo: bool) -> None:
+        super().__init__()
+        self.monitor = monitor
+        self.environment = monitor.environment
+        self.is_demo = is_demo
+        self.repairs: dict[tuple[str, int], Repair] = {}  # by path and tip
+
+    async def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> Answer:
+        """A quick question about a session, answered on the monitor's thread."""
+        return await asyncio.wrap_future(self.monitor.ask(path, question))
+
+    async def run_in_thread(self, path: str, work: Callable[[Health, Analysis], Answer]) -> Answer:
+        """Slow work, on an index and a thread of its own, so that alarms still come."""
+        return await in_background(lambda: work(*examine(Path(path), self.environment, settled=True)))
+
+    async def attempt(self, work: Awaitable[Answer]) -> Answer | None:
+        """The result or, with the cause on screen, None. No failure of one screen's work ends the dashboard."""
+        try:
+            return await work
+        except Exception as error:
+            self.clear_notifications()
+            self.toast(str(error) if isinstance(error, TipwatchError) else log_failure("That failed", error), bad=True)
+            return None
+
+    def toast(self, text: str, *, bad: bool = False) -> None:
+        self.notify(safe(text), severity="error" if bad else "information", markup=False)
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(safe(text))
+        self.toast("Sent to the clipboard, if your terminal allows it.")
+
+
+async def in_background(work: Callable[[], Answer]) -> Answer:
+    """Like `asyncio.to_thread`, but quitting does not wait for it."""
+    future: Future[Answer] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
