@@ -28,6 +28,7 @@ class Settings(Struct, frozen=True):
     window: int = 0  # 0: as the client reports it, or else inferred
     folders: tuple[Path, ...] = ()
     notify: Notify = "bell"
+    notify_wait_seconds: int = 0  # 0: a wait is only shown
     theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
     rules: dict[str, Level | Literal["off"]] = {}

@@ -17,6 +17,11 @@ def one_line(text: str, limit: int = 200) -> str:
     return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
+def is_plain_name(name: str) -> bool:
+    """Whether a session's id is safe in a path or a command."""
+    return re.fullmatch(r"[\w-]+", name) is not None
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -75,15 +75,18 @@ class Transcript(Composer):
             os.utime(self.path, (time.time() - age,) * 2)
         return self.path
 
-    def register(self, pid=None):
+    def register(self, pid=None, status="", waiting_for="", since=0.0):
+        """As a client does that has the session open. This process stands in for it."""
         (folder := folders.config_root() / "sessions").mkdir(parents=True, exist_ok=True)
-        (path := folder / f"{pid or os.getpid()}.json").write_bytes(self.registration(pid or os.getpid()))
+        (path := folder / f"{pid or self.session_id}.json").write_bytes(
+            self.registration(pid or os.getpid(), status, waiting_for, since)
+        )
         return path
 
     def subagent(self, name="a1"):
         """A transcript among this session's subagents."""
         agent = Transcript(self.folder, seed=name, clock=self.clock)
-        agent.session_id, agent.is_sidechain = self.session_id, True
+        agent.session_id, agent.agent_id = self.session_id, name
         agent.path = self.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
         return agent
 

@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from tests.builder import Transcript
 
+INHERITED = ("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR", "TMUX")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -14,7 +16,9 @@ settings.load_profile("seeded")
 def home(tmp_path, monkeypatch):
     """No test sees the real home, config folder, settings or cache."""
     (home := tmp_path / "home").mkdir()
-    for name in [name for name in os.environ if name.startswith(("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR", "TMUX"))
+    ]:
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))

@@ -4,22 +4,28 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from math import inf
 
 from rich.text import Text
+from textual.app import SystemCommand
 from textual.message import Message
+from textual.screen import Screen
+from textual.timer import Timer
 
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.news import News
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
-from tipwatch.core.rules.rule import RANK
 
-from .alerting import notify_desktop
+from .attention import Attention
 from .crashes import crash_report
+from .desktop import send_notice
 from .host import Host, in_background
-from .keys import EVERYWHERE
+from .keys import EVERYWHERE, PALETTE, key_names
+from .screens.base import Page
 from .screens.dashboard import Dashboard
 from .themes import DARK, LIGHT
 
@@ -33,15 +39,14 @@ class StatePublished(Message):
 
 class Tipwatch(Host):
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
     BINDINGS = [*EVERYWHERE]
 
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__(monitor, is_demo=scenes is not None)
         self._scenes = scenes
-        self._state = DashboardState()
-        self._news = News()
+        self._attention = Attention(self.environment.settings.notify_wait_seconds)
+        self._wait_timer: Timer | None = None
         self._watcher = threading.Thread(target=self._watch, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
@@ -60,7 +65,7 @@ class Tipwatch(Host):
         if not self.is_headless:
             self._exit_cleanly_on_signals()
         if self._scenes:
-            self.toast("This is a made-up session. When the alarm comes, press Enter, and then r.")
+            self.toast("These sessions are made up. When the alarm comes, press Enter, and then r.")
         self._play_next_scene()
 
     def on_unmount(self) -> None:
@@ -69,7 +74,20 @@ class Tipwatch(Host):
             self._watcher.join(_SECONDS_TO_STOP)
 
     def on_state_published(self) -> None:
-        self.dashboard.show(self._state)  # always the latest, so that a backlog draws once
+        if not self.is_running:  # the screens are being taken down
+            return
+        for screen in self.screen_stack:
+            if isinstance(screen, Page):
+                screen.show(self.state)  # always the latest, so that a backlog draws once
+        self._tell_of_long_waits()
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
+        """The command palette lists what the keys of this screen do."""
+        for active in {each.binding.action: each for each in reversed(screen.active_bindings.values())}.values():
+            binding = active.binding
+            if binding.tooltip and not binding.action.startswith("app.focus") and binding.action != PALETTE.action:
+                run = partial(self.run_action, binding.action, active.node)
+                yield SystemCommand(binding.tooltip, f"Key: {key_names(binding)[0]}", run)
 
     def action_switch_theme(self) -> None:
         self.theme = DARK.name if self.theme == LIGHT.name else LIGHT.name
@@ -97,35 +115,35 @@ class Tipwatch(Host):
             self.call_later(self._handle_exception, error)
 
     def _receive(self, state: DashboardState) -> None:
-        self._state = state
+        self.state = state
         self.post_message(StatePublished())
 
     def _hear(self, health: Health, has_changed: bool) -> None:
-        """Ring once for each new incident. What was there before the dashboard opened is shown, and is no news."""
-        news = {finding.key for finding in self._news.take(health) if finding.needs_attention}
-        if not news or not has_changed:
-            return
-        # A finding that follows from another, as a fall in context from a jump, does not ring again.
-        leading = [
-            finding
-            for incident in health.incidents
-            for finding in incident.findings
-            if finding.key in news and finding.rule == incident.lead.rule
-        ]
-        if leading:
-            self.call_later(self._ring, max(leading, key=lambda finding: RANK[finding.level]).headline)
+        if headline := self._attention.new_incident(health, has_changed):
+            self.call_later(self._call_the_user, headline, bad=True)
 
-    def _ring(self, headline: str) -> None:
+    def _tell_of_long_waits(self) -> None:
+        now = time.time()
+        for row in self._attention.long_waits(self.state.waiting, now):
+            self._call_the_user(f"{row.label.project if row.label else 'A session'} waits for you", bad=False)
+        if self._wait_timer:
+            self._wait_timer.stop()
+        if self._attention.next_due < inf:
+            self._wait_timer = self.set_timer(self._attention.next_due - now, self._tell_of_long_waits)
+
+    def _call_the_user(self, text: str, *, bad: bool) -> None:
+        """`text` may leave the terminal, so it never quotes the conversation."""
         if self.screen is not self.dashboard:
-            self.toast(headline, bad=True)
-        if self.environment.settings.notify == "bell":
+            self.toast(text, bad=bad)
+        how = self.environment.settings.notify
+        if how != "off":
             self.bell()
-        elif self.environment.settings.notify == "desktop":
-            self.run_worker(self._notify_desktop(headline))
+        if how == "desktop":
+            self.run_worker(in_background(lambda: send_notice(text, self._write_to_terminal)))
 
-    async def _notify_desktop(self, headline: str) -> None:
-        if not await in_background(lambda: notify_desktop(headline)):
-            self.bell()
+    def _write_to_terminal(self, sequence: str) -> None:
+        if self._driver:  # Textual has no public way to do this
+            self._driver.write(sequence)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual's own report prints local variables, which could quote a transcript."""

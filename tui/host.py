@@ -14,8 +14,11 @@ from tipwatch.core.check.checker import examine
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.monitor import Monitor
+from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.store.debug_log import log_failure
 from tipwatch.core.words import safe
+
+from . import tmux
 
 if TYPE_CHECKING:
     from tipwatch.core.recovery.repair import Repair
@@ -29,6 +32,7 @@ class Host(App[str]):
         self.monitor = monitor
         self.environment = monitor.environment
         self.is_demo = is_demo
+        self.state = DashboardState()  # the latest
         self.repairs: dict[tuple[str, int], Repair] = {}  # by path and tip
 
     async def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> Answer:
@@ -52,8 +56,13 @@ class Host(App[str]):
         self.notify(safe(text), severity="error" if bad else "information", markup=False)
 
     def copy(self, text: str) -> None:
-        self.copy_to_clipboard(safe(text))
-        self.toast("Sent to the clipboard, if your terminal allows it.")
+        if not tmux.is_inside():
+            self.copy_to_clipboard(safe(text))
+            self.toast("Sent to the clipboard, if your terminal allows it.")
+        elif tmux.copy(safe(text)):
+            self.toast("Copied to tmux's buffer, and to the clipboard if your terminal allows it.")
+        else:
+            self.toast("Not copied: tmux did not take it. Hold Shift, and select the text with the mouse.", bad=True)
 
 
 async def in_background(work: Callable[[], Answer]) -> Answer:

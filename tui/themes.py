@@ -12,7 +12,7 @@ DARK = Theme(
     background="#15181e",
     surface="#15181e",
     panel="#232833",
-    variables={"dim": "#838c9e", "frame": "#394050", "cursor-row": "#2a3140"},
+    variables={"dim": "#838c9e", "frame": "#394050", "cursor-row": "#2a3140", "track": "#262c38", "waiting": "#c9a0f0"},
 )
 LIGHT = Theme(
     name="tipwatch-light",
@@ -25,6 +25,18 @@ LIGHT = Theme(
     surface="#fbfaf7",
     panel="#eceae4",
     dark=False,
-    variables={"dim": "#6a7180", "frame": "#c9c8c3", "cursor-row": "#e2e7f0"},
+    variables={"dim": "#6a7180", "frame": "#c9c8c3", "cursor-row": "#e2e7f0", "track": "#e6e5e0", "waiting": "#7b3fb8"},
 )
-COLOURS = {"alarm": "$error", "warning": "$warning", "ok": "$success", "notice": "$dim", "unknown": "$dim"}
+# For levels, verdicts and states.
+COLOURS = {
+    "alarm": "$error",
+    "warning": "$warning",
+    "notice": "$dim",
+    "ok": "$success",
+    "unknown": "$dim",
+    "waiting": "$waiting",
+    "working": "$primary",
+    "idle": "$dim",
+    "done": "$dim",
+    "stopped": "$warning",
+}

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter
 
@@ -9,6 +10,7 @@ from ..model.cache import Miss, find_misses
 from ..model.in_context import InContext
 from ..model.session import Session, irregular_requests
 from ..model.setup import SetupChange, setup_changes
+from ..model.subagent import Family, Subagent
 from ..model.window import Window, infer_window
 from ..reader.columns import NONE
 from ..store.journal import ReportedWindow
@@ -21,8 +23,9 @@ from .restarts import Restarts
 
 
 class Analysis:
-    def __init__(self, session: Session, inputs: Inputs) -> None:
+    def __init__(self, session: Session, inputs: Inputs, subagents: Iterable[Subagent] = ()) -> None:
         self.session = session
+        self.family = Family(session, subagents)
         self.index = session.index
         self.tree = session.tree
         self.inputs = inputs

@@ -31,7 +31,13 @@ class SessionChecker:
         self._was_unsafe = False
         self._inputs: Inputs | None = None  # of the last judgement
         self._journal_size = 0
-        self.due = inf  # when time alone may change the judgement, by the monotonic clock
+
+    @property
+    def due(self) -> float:
+        """When time alone may change the last judgement, by the monotonic clock."""
+        next_change = self._inputs.clock.next_change if self._inputs else inf
+        by_the_rules = time.monotonic() + (next_change - time.time())
+        return min(by_the_rules, self._follower.settles_at, self._subagents.settles_at)
 
     @property
     def is_behind(self) -> bool:
@@ -72,7 +78,8 @@ class SessionChecker:
         journal = self._environment.journal(session.id)
         self._journal_size = journal.size()
         inputs = self._inputs = self._environment.inputs_for(session, modified=follower.modified, settled=is_settled)
-        analysis = Analysis(session, inputs)
+        findings_inside, failures_inside = self._subagents.judge(inputs, settled=settled)
+        analysis = Analysis(session, inputs, self._subagents.all)
 
         found, failures = run_rules(analysis)
         # What was found in a settled file stays on show while the file is being written again.
@@ -82,13 +89,11 @@ class SessionChecker:
         awaiting_lines = any(finding.needs_attention for finding in held_back)
         if is_settled and not failures and not session.is_subagent:
             acknowledgements.migrate(journal, shown, inputs.events)
-        findings_inside, failures_inside = self._subagents.judge(inputs, settled=settled)
         findings = acknowledgements.with_acknowledgements(shown + findings_inside, inputs.events)
         failures += failures_inside
 
         outlook = self._outlook(analysis, findings, failures, awaiting_lines)
         self._was_unsafe = outlook.state == "unsafe"
-        self._set_due(inputs)
         tip = analysis.tree.tip
         health = Health(
             path=self.path,
@@ -105,6 +110,7 @@ class SessionChecker:
             window=analysis.window,
             processes=len(inputs.processes),
             modified=inputs.modified,
+            last_active=session.time_near(len(session.index) - 1) if len(session.index) else 0.0,
             landmark=session.landmark(),
             awaiting_lines=awaiting_lines,
             failures=tuple(failures),
@@ -118,10 +124,6 @@ class SessionChecker:
         except Exception as error:
             failures.append(log_failure("the next resume", error))
             return FAILED
-
-    def _set_due(self, inputs: Inputs) -> None:
-        by_the_rules = time.monotonic() + (inputs.clock.next_change - time.time())
-        self.due = min(by_the_rules, self._follower.settles_at, self._subagents.settles_at)
 
 
 def _best_tip(analysis: Analysis, findings: list[Finding]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..analysis.inputs import Clock, Inputs
 from ..client import folders
-from ..client.processes import Process, running
+from ..client.processes import Process, ProcessList
 from ..model.label import peek
 from ..model.session import Session
 from ..resume.clients import Client, client_for, newest_of
@@ -33,8 +33,10 @@ class Environment:
         self.roots = [root or folders.config_root(), *self.settings.folders]
         self.journals = journals or paths.journals()
         self.saving = root is None  # a made-up root is gone by the next run
-        self.processes = running(self.roots)
+        self.process_list = ProcessList(self.roots)
+        self.processes = self.process_list.running()
         self._chosen_client = client
+        self._at_home: dict[Path, bool] = {}
         self._newest_version: str | None = None
 
     @cached_property
@@ -49,15 +51,17 @@ class Environment:
 
     def is_at_home(self, path: Path) -> bool:
         """What the config folder says applies only to the transcripts that lie in it."""
-        for form in (os.path.abspath, os.path.realpath):
-            if any(Path(form(path)).is_relative_to(form(home)) for home in self.homes):
-                return True
-        return False
+        if path not in self._at_home:
+            forms = (os.path.abspath, os.path.realpath)
+            self._at_home[path] = any(
+                Path(form(path)).is_relative_to(form(home)) for form in forms for home in self.homes
+            )
+        return self._at_home[path]
 
     def refresh_processes(self) -> bool:
         """Whether anything about the running processes has changed."""
         before = self.processes
-        self.processes = running(self.roots)
+        self.processes = self.process_list.running()
         if {process.pid for process in before} != {process.pid for process in self.processes}:
             self._newest_version = None  # an update shows when a process starts
         return before != self.processes

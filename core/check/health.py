@@ -55,7 +55,8 @@ class Health(Struct, frozen=True, kw_only=True):
     tokens: int = 0  # 0: not recorded
     window: Window = Window(STANDARD, "inferred")
     processes: int = 0
-    modified: float = 0.0
+    modified: float = 0.0  # the file
+    last_active: float = 0.0  # the time of its last entry, which a copy of the file keeps
     landmark: Landmark = (0, 0, 0)  # of the rows that the findings name
     # Why the findings may not be all. With any of these, the verdict is never "ok".
     loading: float | None = None  # the share read so far
@@ -65,7 +66,7 @@ class Health(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def failed(cls, path: Path, cause: str, label: Label | None = None) -> "Health":
-        label = label or label_for(path, "", "")
+        label = label or label_for(path)
         return cls(path=path, session_id=label.session_id or path.stem, label=label, outlook=FAILED, problem=cause)
 
     @property
@@ -89,6 +90,19 @@ class Health(Struct, frozen=True, kw_only=True):
     def complaints(self) -> list[str]:
         """A line for each thing that could not be checked."""
         return [f"{self.path}: {cause}" for cause in (self.problem, *self.failures) if cause]
+
+    @property
+    def limit(self) -> int:
+        """The size at which the context is full."""
+        return self.window.tokens
+
+    @property
+    def fullness(self) -> float:
+        return self.tokens / self.limit
+
+    @property
+    def date(self) -> float:
+        return self.last_active or self.modified
 
     @property
     def short_id(self) -> str:

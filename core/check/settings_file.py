@@ -42,6 +42,7 @@ def _settings_from(given: dict[str, Any]) -> Settings:
         _choice(f"rules.{rule}", level, (*get_args(Level), "off"))
     for name, value in limits.items():
         _number(f"thresholds.{name}", value, 1 if name.endswith(("minutes", "turns", "calls", "requests")) else 2)
+    _number("notify_wait_seconds", given.get("notify_wait_seconds", 0), 0)
     _number("window", given.get("window", 1000), 1000)
     converted = {"folders": tuple(Path(folder).expanduser() for folder in folders), "thresholds": Thresholds(**limits)}
     return structs.replace(Settings(), **given | converted)

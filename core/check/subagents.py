@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Inputs
 from ..client import folders
+from ..client.subagent_notes import is_helper
+from ..model.subagent import Subagent
 from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
 from ..rules.registry import run_rules
@@ -23,7 +25,13 @@ class _SubagentFile:
         self.findings: list[Finding] = []
         self.failures: list[str] = []
         self._is_readable = True
+        self._subagent = Subagent(self.follower.session)
         self._judged_as: tuple[object, ...] = ()
+
+    @property
+    def subagent(self) -> Subagent:
+        self._subagent.session = self.follower.session  # a new one, if the file was rewritten
+        return self._subagent
 
     def catch_up(self) -> Generator[float]:
         try:
@@ -73,6 +81,11 @@ class Subagents:
     @property
     def is_behind(self) -> bool:
         return self._list() != (self._stamps, self._unlisted)
+
+    @property
+    def all(self) -> list[Subagent]:
+        """Those that did work for the session."""
+        return [file.subagent for file in self._files.values() if not is_helper(file.follower.path)]
 
     @property
     def settles_at(self) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..client import folders
 from ..errors import TipwatchError
 from ..reader.source import Unreadable
+from ..words import is_plain_name
 from .environment import Environment
 
 
@@ -52,7 +53,7 @@ def calling_session(environment: Environment) -> Path | None:
 
 def target_for(path: Path, environment: Environment) -> str:
     """How a command that tipwatch suggests names a session."""
-    if folders.is_plain_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_at_home(path):
+    if is_plain_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_at_home(path):
         return path.stem
     return shlex.quote(str(path))
 

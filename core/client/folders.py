@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import TipwatchError, cause_of
 from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
+from ..words import is_plain_name
 
 SUFFIX = ".jsonl"
 _PROJECT_NAME_LIMIT = 200
@@ -51,11 +52,6 @@ def companions_of(session: Path, session_id: str) -> list[Path]:
     if not is_plain_name(session_id):
         return [own]
     return [own, root / "file-history" / session_id, root / "tasks" / session_id]
-
-
-def is_plain_name(name: str) -> bool:
-    """Whether a session id is safe in a path or a command."""
-    return re.fullmatch(r"[\w-]+", name) is not None
 
 
 def current_folder() -> Path | None:

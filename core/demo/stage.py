@@ -1,8 +1,8 @@
-"""Lays the demo out in a folder, and writes its live session in real time."""
+"""Lays the demo out in a folder, and writes its open sessions in real time."""
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..check.environment import Environment
@@ -12,53 +12,88 @@ from ..transcript.compose import Composer
 from . import story
 from .story import HOUR
 
-_ORDINARY = 7
+_CLOSED_AND_HEALTHY = 7
 
 
 class Demo:
     def __init__(self, root: Path) -> None:
         self.root = root
-        for number in range(_ORDINARY):
+        (root / "sessions").mkdir()
+        for number in range(_CLOSED_AND_HEALTHY):
             session = self._session("player", 10 + number, (30 + number * 24) * HOUR)
             story.ordinary(session, number)
-            self._shelve(session)
-        story.stale_write(docs := self._session("docs", 3, 76 * HOUR))
-        story.lost_thinking(api := self._session("api", 2, 4 * HOUR))
-        self.stale, self.forgetful = self._shelve(docs), self._shelve(api)
-        self._live = self._session("app", 1, 3.02 * HOUR)
-        self.live = self._path_of(self._live)
-        self._story = story.bad_resume(self._live)
+            self._save(session)
+        story.stale_write(wiki := self._session("wiki", 3, 76 * HOUR))
+        story.lost_thinking(search := self._session("search", 2, 9 * HOUR))
+        self.stale = self._save(wiki)
+        self.forgetful = self._save(search)
+
+        story.asks_to_push(api := self._session("api", 4, HOUR))
+        self._open(api, seconds_ago=240, status="waiting", waiting_for="permission prompt")
+        story.finished(docs := self._session("docs", 5, HOUR))
+        self._open(docs, seconds_ago=26 * 60, status="idle")
+        self._subagents = story.delegates(shop := self._session("shop", 6, HOUR))
+        self._open(shop, seconds_ago=95, status="busy", subagents=self._subagents)
+
+        self._main = self._session("app", 1, 0)
+        self._story = story.bad_resume(self._main)
         self._first_pause = next(self._story)
-        self._append()
-        (root / "sessions").mkdir()
-        (root / "sessions" / f"{os.getpid()}.json").write_bytes(self._live.registration(os.getpid()))
+        self.main = self._open(self._main, seconds_ago=3, status="busy")
 
     def environment(self) -> Environment:
         """The user's own settings and acknowledgements play no part."""
         return Environment(Settings(), self.root, self.root / "journals")
 
     def scenes(self) -> Iterator[float]:
-        """Each step writes more of the live session, and gives the seconds to wait before the next."""
-        yield self._first_pause
-        for pause in self._story:
-            self._append()
-            yield pause
+        """Each step writes more of the open sessions, and gives the seconds to wait before the next."""
+        yield self._first_pause.seconds
+        for number, pause in enumerate(self._story):
+            self._main.move_to(time.time())
+            self._save(self._main)
+            self._register(self._main, pause.status)
+            subagent = self._subagents[number % len(self._subagents)]
+            story.looks_further(subagent, number)
+            subagent.move_to(time.time())
+            self._save(subagent)
+            yield pause.seconds
 
     def _session(self, project: str, seed: int, seconds_ago: float) -> Composer:
         (folder := self.root / project).mkdir(exist_ok=True)
         return Composer(seed, clock=time.time() - seconds_ago, folder=str(folder))
 
+    def _open(
+        self,
+        session: Composer,
+        *,
+        seconds_ago: float,
+        status: str,
+        waiting_for: str = "",
+        subagents: Sequence[Composer] = (),
+    ) -> Path:
+        shift = time.time() - seconds_ago - session.clock
+        for each in (session, *subagents):
+            each.move_to(each.clock + shift)
+            self._save(each)
+        self._register(session, status, waiting_for)
+        return self._path_of(session)
+
+    def _register(self, session: Composer, status: str, waiting_for: str = "") -> None:
+        """This process stands in for each client."""
+        entry = session.registration(os.getpid(), status, waiting_for, since=session.clock)
+        (self.root / "sessions" / f"{session.session_id}.json").write_bytes(entry)
+
     def _path_of(self, session: Composer) -> Path:
-        folder = folders.projects_in(self.root) / folders.project_name(Path(session.folder))
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / f"{session.session_id}{folders.SUFFIX}"
+        project = folders.projects_in(self.root) / folders.project_name(Path(session.folder))
+        if session.agent_id:
+            return project / session.session_id / "subagents" / f"agent-{session.agent_id}{folders.SUFFIX}"
+        return project / f"{session.session_id}{folders.SUFFIX}"
 
-    def _shelve(self, session: Composer) -> Path:
+    def _save(self, session: Composer) -> Path:
         path = self._path_of(session)
-        path.write_bytes(session.take())
-        os.utime(path, (session.clock, session.clock))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        is_new = not path.exists()
+        with path.open("ab") as file:
+            file.write(session.take())
+        if is_new:
+            os.utime(path, (session.clock, session.clock))
         return path
-
-    def _append(self) -> None:
-        with self.live.open("ab") as file:
-            file.write(self._live.take())

@@ -2,10 +2,26 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..transcript.compose import Composer
 
 HOUR = 3600
+_CODE = "    tile = grid.tile_at(row, column)  # keeps its cover\n"
+_TEST_LOG = "tests/test_grid.py::test_tiles PASSED\n"
+_SUMMARY = """The user is building a cover art menu for the library screen.
+
+## Done
+
+- The menu in `menu.py`: a grid with placeholders, in which covers fade in.
+- Thumbnails load in the background (`thumbnails.py`), and are cached on disk, 200 MB at most (`cache.py`).
+- Arrow keys move through the grid, and the back button no longer closes the whole app (`keys.py`).
+- Albums sort by artist, then by year. Albums with no art are handled, and the scroll position is remembered.
+- A search box above the grid, which ignores accents (`search.py`).
+
+## Next
+
+Large covers, a setting for the tile size, and the focus ring."""
 # A prompt, the file that it changes, and the closing reply.
 _WORK = [
     ("Add a cover art menu to the library screen.", "menu.py", "The menu opens from the library and lists the albums."),
@@ -39,34 +55,51 @@ _WORK = [
 ]
 
 
+class Pause(NamedTuple):
+    seconds: float
+    status: str = "busy"  # as the client reports it meanwhile
+
+
 def turn(session: Composer, number: int) -> None:
+    begin_turn(session, number)
+    end_turn(session, number)
+
+
+def begin_turn(session: Composer, number: int) -> None:
     prompt, name, answer = _WORK[number % len(_WORK)]
-    chance, content = session.random, f"# {answer}\n"
+    chance = session.random
     session.prompt(prompt)
-    for _ in range(chance.randint(1, 3)):
-        session.read(name)
-    session.write(name, content)
-    Path(session.folder, name).write_text(content, encoding="utf-8")
+    for other in chance.sample(_WORK, chance.randint(0, 2)):
+        session.read(other[1], _CODE * chance.randint(20, 120))
+    session.read(name, _CODE * chance.randint(40, 160))
+    session.write(name, f"# {answer}\n")
+    Path(session.folder, name).write_text(f"# {answer}\n", encoding="utf-8")
+
+
+def end_turn(session: Composer, number: int) -> None:
+    _, name, answer = _WORK[number % len(_WORK)]
+    chance = session.random
     if chance.random() < 0.2:
-        session.shell("pytest -q", "1 failed", failed=True)
-    session.shell("pytest -q", f"{40 + number} passed")
+        session.shell("pytest -q", _TEST_LOG * 60 + "1 failed", failed=True)
+    session.shell("pytest -q", _TEST_LOG * 20 + f"{40 + number} passed")
     if name == "NOTES.md":
         session.shell("git commit -am 'Add the cover art menu'")
     session.reply(session.thought("Check the tests, then report.", chance.randint(300, 900)), answer)
 
 
-def bad_resume(session: Composer) -> Iterator[float]:
-    """A forgotten second window is closed last, and the next resume follows it. Yields the seconds to wait."""
+def bad_resume(session: Composer) -> Iterator[Pause]:
+    """An ordinary afternoon. Then a forgotten second window is closed last, and the next resume follows it."""
     session.title("Cover art menu")
-    session.model, session.pace, session.growth, session.tokens = "claude-opus-4-7", 38, 9_000, 90_000
+    session.model, session.pace, session.growth = "claude-opus-4-7", 38, 5_200
     for number in range(12):
         turn(session, number)
-    yield 0.6
-    session.compact("The cover art menu works; polish is under way.", after=120_000)
-    session.growth = 6_000
+        if number == 2:
+            session.prompt("Never change the schema of library.db: other apps read it.")
+            session.reply("Understood. I will leave it as it is.")
+    session.compact(_SUMMARY, after=34_000)
+    session.growth = 4_400
     for number in range(12, 16):
         turn(session, number)
-        yield 0.25
     shared, tokens, second_window = session.tip, session.tokens, session.clock
     session.clock += 120
     session.prompt("Quick question: which file has the key bindings?")
@@ -74,29 +107,79 @@ def bad_resume(session: Composer) -> Iterator[float]:
     later, session.tip, session.clock = session.clock, shared, second_window
     session.resume_hook()
     session.clock = later
-    for number in range(16, 24):
+    for number in range(16, 20):
         turn(session, number)
-        yield 0.25
+    yield Pause(0.1)
+
+    session.pace = 0.2
+    for number in range(20, 24):
+        begin_turn(session, number)
+        session.reply(run := session.use("Bash", command="ruff check ."))
+        yield Pause(1.2)
+        session.result(run)
+        end_turn(session, number)
+        yield Pause(0.6)
     session.exit(session.tip)
     session.exit(aside)
-    yield 4.5
+    yield Pause(4.5, "idle")
+
     session.snapshots(75)
-    yield 0.5
-    session.tip, session.tokens, session.cached, session.pace = aside, tokens, 11_000, 12
-    session.clock += 600
+    yield Pause(0.5, "idle")
+    session.tip, session.tokens, session.cached = aside, tokens, 11_000
     session.prompt("Carry on with the release notes.")
     session.reply(
         "There are no release notes yet. First I will finish the tiles.", use := session.use("Glob", pattern="*.py")
     )
-    yield 0.7
+    yield Pause(0.7)
     session.result(use)
+    session.pace = 0.05
     for name in ("menu.py", "keys.py"):
         session.read(name)
         session.write(name, "# Written from an old idea of this file.\n")
-        yield 0.5
+        yield Pause(0.5)
     session.shell("pytest -q", "9 failed", failed=True)
     session.reply("Nine tests fail that I do not recognise. I can remove them.")
-    yield 0
+    yield Pause(0, "idle")
+
+
+def asks_to_push(session: Composer) -> None:
+    session.title("Add paging")
+    session.branch, session.growth = "paging", 2_600
+    for number in range(9, 17):
+        turn(session, number)
+    session.prompt("Push it.")
+    session.reply(session.use("Bash", command="git push"))
+
+
+def finished(session: Composer) -> None:
+    session.title("Rewrite the intro")
+    session.growth = 1_500
+    for number in range(3):
+        turn(session, number)
+
+
+def delegates(session: Composer) -> list[Composer]:
+    """Gives its subagents, which are still at work."""
+    session.title("Review the checkout")
+    session.branch, session.growth = "checkout-v2", 2_000
+    for number in range(5):
+        turn(session, number)
+    session.prompt("Review the checkout before we ship it.")
+    tasks = ("Look for races in the cart", "Check the tax rounding")
+    session.reply(*(session.use("Agent", description=task, prompt=task) for task in tasks))
+    subagents = [session.subagent(f"a{number}") for number in range(len(tasks))]
+    for subagent, task in zip(subagents, tasks, strict=True):
+        subagent.pace, subagent.growth = 0.2, 1_300
+        subagent.prompt(task)
+        looks_further(subagent, len(task))
+    return subagents
+
+
+def looks_further(subagent: Composer, number: int) -> None:
+    """It gets the answer to its last call, and makes another."""
+    subagent.answer_open_calls()
+    name = ("cart.py", "tax.py", "orders.py", "prices.py", "locks.py")[number % 5]
+    subagent.reply(subagent.use_read(name))
 
 
 def lost_thinking(session: Composer) -> None:

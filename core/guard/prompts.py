@@ -1,10 +1,9 @@
 """At a prompt: hold the first one after a resume that left out turns."""
 
 from ..client import hook_protocol
-from ..client.folders import is_plain_name
 from ..client.hook_protocol import HookEvent
 from ..store.journal import Held, Journal, Started
-from ..words import count
+from ..words import count, is_plain_name
 
 
 def on_prompt(event: HookEvent, journal: Journal) -> bytes:

@@ -5,6 +5,7 @@ import json
 from ..check.follower import read_whole
 from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
+from ..model.subagent import Family
 from ..model.turns import calls_on
 from ..reader.columns import NONE
 from ..recovery.evidence import side_effect
@@ -21,7 +22,7 @@ def after_compaction(event: HookEvent) -> bytes:
         return b""
     calls = calls_on(session, tip)
     effects = [effect.what for call in calls if (effect := side_effect(session, call))]
-    tasks = build_ledger(session, tip) if any(call.effect == Effect.TASK for call in calls) else []
+    tasks = build_ledger(Family(session, ()), tip) if any(call.effect == Effect.TASK for call in calls) else []
     lists = {
         "These side effects were completed before the compaction:": [_quoted(what) for what in effects[-_MOST:]],
         "These tasks were not finished:": [

@@ -31,7 +31,15 @@ from .lookup import Lookup
 MISSING = -2  # a parent that is named, but is not in the file
 # The flags whose rows can be listed. They are rare, and rules look for them.
 _INDEXED_FLAGS = (
-    Flag.RESUMED | Flag.EXITED | Flag.FRESH | Flag.TRIMMED | Flag.PLAN_MODE | Flag.FALLBACK | Flag.INTERRUPT
+    Flag.RESUMED
+    | Flag.EXITED
+    | Flag.FRESH
+    | Flag.TRIMMED
+    | Flag.PLAN_MODE
+    | Flag.FALLBACK
+    | Flag.INTERRUPT
+    | Flag.QUEUED_PROMPT
+    | Flag.SCHEDULED
 )
 Rowed = TypeVar("Rowed", Call, Request)
 

@@ -1,6 +1,8 @@
-"""A session's project, title and client version from the two ends of its file, for lists."""
+"""A session's project, branch, title and client version. For lists, they are read from the two ends of its file."""
 
 import re
+from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,9 @@ from ..transcript.entry import Entry, Flag, Kind
 from ..words import one_line
 
 _END = 48 << 10
+_OPENERS_TRIED = 12
+_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]([^/\\]+).*")
+_SAYS_NOTHING = re.compile(r"/(clear|model|effort|login|resume|exit|config|mcp|plugin|status|usage|context|fast)\b")
 
 
 class Label(NamedTuple):
@@ -19,6 +24,28 @@ class Label(NamedTuple):
     title: str
     version: str = ""
     session_id: str = ""
+    branch: str = ""  # its worktree, or else its git branch
+
+
+def label_for(path: Path, folder: str = "", title: str = "") -> Label:
+    project = re.split(r"[/\\]", _WORKTREE.sub("", folder).rstrip("/\\"))[-1]
+    project = project or path.absolute().parent.name.rpartition("-")[2]
+    # Titles go into documents, and a secret can no longer be masked once it is cut.
+    return Label(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))
+
+
+def title_from(openers: Iterable[Content]) -> str:
+    """For a session with no title: the first thing that a person asked for, as a prompt or a command."""
+    for content in islice(openers, _OPENERS_TRIED):
+        prompt = content.prompt
+        if prompt.source == "person" and prompt.text and not _SAYS_NOTHING.match(prompt.text):
+            return prompt.text.lstrip("# ")
+    return ""
+
+
+def branch_from(last: Content) -> str:
+    worktree = _WORKTREE.search(last.folder)
+    return one_line(worktree[1] if worktree else last.branch, 60)
 
 
 def peek(path: Path) -> Label:
@@ -27,22 +54,22 @@ def peek(path: Path) -> Label:
             size = file.seek(0, 2)
             entries = read_entries(file, 0, _END)[0] + read_entries(file, max(_END, size - _END), size)[0]
 
-            def read(candidates: list[Entry]) -> Content:
-                if not candidates:
-                    return Content(b"")
-                file.seek(candidates[-1].offset)
-                return Content(file.read(candidates[-1].size))
+            def read(entry: Entry) -> Content:
+                file.seek(entry.offset)
+                return Content(file.read(entry.size))
 
-            linked = [entry for entry in entries if entry.uuid]
-            titles = sorted((e for e in entries if e.kind == Kind.TITLE), key=lambda e: e.flags & Flag.CUSTOM)
-            title = read(titles).title or read([e for e in linked if e.kind == Kind.PROMPT][:1]).text
-            label = label_for(path, read(linked[:1]).folder, title)
-            return label._replace(version=linked[-1].version, session_id=linked[-1].session) if linked else label
+            return _label_of(path, entries, read)
     except (Unreadable, OSError):  # checking the session reports that
-        return label_for(path, "", "")
+        return label_for(path)
 
 
-def label_for(path: Path, folder: str, title: str) -> Label:
-    project = re.split(r"[/\\]", folder.rstrip("/\\"))[-1] or path.absolute().parent.name.rpartition("-")[2]
-    # Titles go into documents, and a secret can no longer be masked once it is cut.
-    return Label(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))
+def _label_of(path: Path, entries: list[Entry], read: Callable[[Entry], Content]) -> Label:
+    titles = sorted((entry for entry in entries if entry.kind == Kind.TITLE), key=lambda e: e.flags & Flag.CUSTOM)
+    title = read(titles[-1]).title if titles else ""
+    title = title or title_from(read(entry) for entry in entries if entry.kind in Kind.TYPED)
+    linked = [entry for entry in entries if entry.uuid]
+    if not linked:
+        return label_for(path, "", title)
+    last = linked[-1]
+    label = label_for(path, read(linked[0]).folder, title)
+    return label._replace(version=last.version, session_id=last.session, branch=branch_from(read(last)))

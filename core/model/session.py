@@ -11,7 +11,7 @@ from ..reader.source import Unreadable, open_transcript
 from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call, Flag, Kind, Request, key_of
 from .index import Index
-from .label import Label, label_for
+from .label import Label, branch_from, label_for, title_from
 from .tree import Tree
 
 Landmark = tuple[int, int, int]
@@ -57,9 +57,11 @@ class Session:
     def label(self) -> Label:
         index = self.index
         title = self.content(index.title_row).title
-        if not title and Kind.PROMPT in index.kind:
-            title = self.content(index.kind.index(Kind.PROMPT)).text
-        return label_for(self.path, self.folder, title)._replace(version=index.version, session_id=self.id)
+        title = title or title_from(self.content(row) for row, kind in enumerate(index.kind) if kind in Kind.TYPED)
+        label = label_for(self.path, self.folder, title)
+        return label._replace(
+            version=index.version, session_id=self.id, branch=branch_from(self.content(self.tree.tip))
+        )
 
     @property
     def folder(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Flag, Kind
+from ..transcript.entry import Call, Flag, Kind
 from .index import between
 from .session import Session
 
@@ -51,9 +51,20 @@ def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:
     return list({call.id: call for call in found if index.request[call.row] in replies}.values())
 
 
-def files_touched_on(session: Session, tip: int, fork: int) -> set[int]:
-    """The targets of the edits and writes after `fork` on the way to `tip`."""
-    return {call.target for call in calls_on(session, tip, fork) if call.effect in Effect.FILE_CHANGES}
+def typed_on(session: Session, tip: int) -> list[int]:
+    """What a person asked for on the way to `tip`, oldest first: prompts, those typed in mid-turn, and commands
+    that the model answered."""
+    index = session.index
+    rows = [
+        turn.opener
+        for turn in turns_up(session, tip)
+        if index.kind[turn.opener] == Kind.PROMPT
+        or (index.kind[turn.opener] == Kind.COMMAND and is_answered(session, turn))
+    ]
+    tree = session.tree
+    queued = index.rows_flagged(Flag.QUEUED_PROMPT)
+    rows += [row for row in queued if tree.leads_to(row, tip) or tree.spoken[row] == tip]
+    return sorted(rows, key=tree.depth.__getitem__)
 
 
 def branch_through(session: Session, row: int) -> int:

@@ -1,7 +1,7 @@
 """Hints that files have changed. They make the monitor quick; its own timer makes it right."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,11 +9,16 @@ from ..store.debug_log import log_failure
 
 
 class FileEvents:
-    def __init__(self, locations: list[Path], changed: Callable[[set[str]], None]) -> None:
-        self._locations, self._changed = locations, changed
+    def __init__(self, groups: Iterable[list[Path]], changed: Callable[[set[str]], None]) -> None:
+        self._groups = list(groups)  # their owners may change them
+        self._changed = changed
         self._watched: list[tuple[Path, int]] = []
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
+
+    @property
+    def _locations(self) -> list[Path]:
+        return [location for group in self._groups for location in group]
 
     @property
     def working(self) -> bool:
@@ -47,7 +52,7 @@ class FileEvents:
                 *(folder for folder, _ in self._watched),
                 watch_filter=None,
                 debounce=60,
-                step=25,
+                step=50,
                 stop_event=stop,
                 recursive=any(location.is_dir() for location in self._locations),
                 force_polling=False,  # its polling misses appends

@@ -11,8 +11,10 @@ from typing import TypeVar
 from ..analysis.analysis import Analysis
 from ..check.environment import Environment
 from ..check.health import Health
+from ..client.processes import Process
 from ..errors import PathError
 from .file_events import FileEvents
+from .open_sessions import processes_by_path
 from .publisher import Publisher
 from .session_list import SessionList
 from .session_task import LONG_LOAD, SessionTask
@@ -20,7 +22,8 @@ from .state import DashboardState
 
 Answer = TypeVar("Answer")
 _JUDGED_AT_START = 50  # the newest sessions; older ones wait until they change or are looked at
-_TICK = 1.0  # seconds
+_TICK = 0.7  # seconds. No event tells of a killed process
+_LOOK_AT_FILES = 2.0
 _TICK_WITHOUT_EVENTS = 0.2
 
 
@@ -34,9 +37,12 @@ class Monitor:
         self.on_health: Callable[[Health, bool], object] = lambda health, has_changed: None
         self.on_ready: Callable[[], object] = lambda: None
         self._sessions = SessionList(self.locations)
-        self._publisher = Publisher(environment, self._sessions, lambda state: self.on_state(state))
+        self._publisher = Publisher(self._sessions, lambda state: self.on_state(state))
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
-        self._file_events = FileEvents(self.locations, lambda paths: self._jobs.put(lambda: self._touched(paths)))
+        self._file_events = FileEvents(
+            [self.locations, environment.process_list.folders],
+            lambda paths: self._jobs.put(lambda: self._touched(paths)),
+        )
         self._focus = str(focus.absolute()) if focus else None
         self._following = focus is None
         self._tasks: dict[str, SessionTask] = {}
@@ -47,6 +53,7 @@ class Monitor:
         self._ready = False
         self._for_a_screen = True
         self._next_tick = 0.0
+        self._next_look_at_files = 0.0
 
     def run(self, *, for_a_screen: bool = True) -> None:
         """With no screen, states have no titles for idle sessions and no overview."""
@@ -86,7 +93,12 @@ class Monitor:
 
     def look_again(self) -> None:
         """Notice at once what the timer would notice soon, such as an acknowledgement."""
-        self._jobs.put(self._tick)
+
+        def look() -> None:
+            self._next_look_at_files = 0.0
+            self._tick()
+
+        self._jobs.put(look)
 
     def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> "Future[Answer]":
         """Put a quick question to a session's analysis. The answer must share nothing that can change with it."""
@@ -158,16 +170,25 @@ class Monitor:
             self._update_tasks(changed)
 
     def _touched(self, paths: set[str]) -> None:
+        if any(path.endswith(".json") for path in paths):  # a process has started, ended or changed its state
+            self._next_tick = 0.0
         if changed := self._sessions.touch(paths):
             self._update_tasks(changed)
 
     def _tick(self) -> None:
-        self._file_events.renew()
-        self._next_tick = time.monotonic() + (_TICK if self._file_events.working else _TICK_WITHOUT_EVENTS)
-        changed = self._sessions.touch(self._tasks)
+        """Look at the processes. Events report most changes to files, so those are looked at less often."""
+        now = time.monotonic()
+        with_files = now >= self._next_look_at_files or not self._file_events.working
+        changed: set[str] = set()
+        if with_files:
+            self._next_look_at_files = now + _LOOK_AT_FILES
+            self._file_events.renew()
+            changed = self._sessions.touch(self._tasks)
+        self._next_tick = now + (_TICK if self._file_events.working else _TICK_WITHOUT_EVENTS)
         processes_changed = self._refresh_processes()
-        for task in self._tasks.values():
-            task.look_around()
+        if with_files or processes_changed:
+            for task in self._tasks.values():
+                task.look_around(at_subagents=with_files)
         if changed or processes_changed:
             self._update_tasks(changed)
 
@@ -185,15 +206,25 @@ class Monitor:
         for path in set(changed).difference(present):
             self._wanted.pop(path, None)
             self._publisher.forget(path)
+        open_paths = self._open_paths()
+        self._publisher.set_open(open_paths)
         if self._following:
-            self._set_focus(sessions.to_follow(self._focus))
+            self._set_focus(sessions.to_follow(self._focus, open_paths))
         elif self._focus:
             self._set_focus(sessions.whereabouts(self._focus))
         focus = [self._focus] if self._focus else []
-        self._in_use = [*focus, *sessions.open_in(self.environment.processes), *sessions.written_lately()]
-        for path in (*self._in_use, *present):
+        self._in_use = [*focus, *(open_paths.keys() & sessions.stamps.keys()), *sessions.written_lately()]
+        for path in self._in_use:
+            self._task_for(path)
+        for path in (*focus, *present):
             self._task_for(path).wake()
-        self._publisher.refresh()
+
+    def _open_paths(self) -> dict[str, list[Process]]:
+        """A session with no transcript yet belongs to the config folder, and so is shown only with all of that."""
+        found = processes_by_path(self.environment, self._sessions.order)
+        if self.environment.homes[0].absolute() in self.locations:
+            return found
+        return {path: processes for path, processes in found.items() if path in self._sessions.stamps}
 
     def _task_for(self, path: str) -> SessionTask:
         self._wanted.pop(path, None)
@@ -215,12 +246,12 @@ class Monitor:
         elif stamp and stamp.size >= LONG_LOAD:
             self._publisher.show_last_part(task.read_last_part)
             if task.health:
-                self._publisher.note(path, task.health, in_use=True)
+                self._publisher.note(path, task.health, None, in_use=True)
 
     def _step(self, path: str, task: SessionTask) -> None:
         if not task.step() or not task.health:
             return
-        self._publisher.note(path, task.health, in_use=path in self._in_use)
+        self._publisher.note(path, task.health, task.status, in_use=path in self._in_use)
         if task.is_judged:
             self.on_health(task.health, path in self._sessions.written)
         if path != self._focus or not self._for_a_screen:

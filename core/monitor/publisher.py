@@ -6,13 +6,15 @@ from math import inf
 from pathlib import Path
 
 from ..analysis.analysis import Analysis
-from ..check.environment import Environment
 from ..check.health import Health
+from ..client.processes import Process
 from ..model.label import Label, peek
 from ..store.debug_log import log_failure
 from ..views.overview import Overview, overview
+from ..views.status import Status
+from .open_sessions import unread_row
 from .session_list import SessionList
-from .state import DashboardState, SessionRow
+from .state import DashboardState, SessionRow, waiting_first
 
 _CALM = 0.25  # seconds between states with nothing urgent in them
 _HEAD_START = 0.08  # an overview holds the interpreter, so a new verdict gets this long to reach the screen first
@@ -20,13 +22,12 @@ _LABELS_AT_ONCE = 20
 
 
 class Publisher:
-    def __init__(
-        self, environment: Environment, sessions: SessionList, deliver: Callable[[DashboardState], object]
-    ) -> None:
-        self._environment = environment
+    def __init__(self, sessions: SessionList, deliver: Callable[[DashboardState], object]) -> None:
         self._sessions = sessions
         self._deliver = deliver
         self._healths: dict[str, Health] = {}
+        self._statuses: dict[str, Status | None] = {}
+        self._open: dict[str, list[Process]] = {}
         self._labels: dict[str, Label] = {}
         self._overview = Overview()
         self._next_overview_of: Analysis | None = None
@@ -42,13 +43,24 @@ class Publisher:
     def judged(self) -> dict[str, Health]:
         return self._healths
 
-    def note(self, path: str, health: Health, *, in_use: bool) -> None:
+    def note(self, path: str, health: Health, status: Status | None, *, in_use: bool) -> None:
         before = self._healths.get(path)
+        is_news = (
+            before is None
+            or before.headline != health.headline
+            or _state_of(self._statuses.get(path)) != _state_of(status)
+        )
         self._healths[path] = health
-        self.refresh(at_once=in_use and (before is None or before.headline != health.headline))
+        self._statuses[path] = status
+        self.refresh(at_once=in_use and is_news)
+
+    def set_open(self, processes: dict[str, list[Process]]) -> None:
+        self.refresh(at_once=processes.keys() != self._open.keys())
+        self._open = processes
 
     def forget(self, path: str) -> None:
         self._healths.pop(path, None)
+        self._statuses.pop(path, None)
         self._labels.pop(path, None)
 
     def refresh(self, *, at_once: bool = False) -> None:
@@ -100,24 +112,27 @@ class Publisher:
         self.refresh(at_once=True)
 
     def _state(self, focus: str | None, following: bool, ready: bool) -> DashboardState:
-        open_paths = set(self._sessions.open_in(self._environment.processes))
         return DashboardState(
-            sessions=tuple(self._row(path, open_paths) for path in self._sessions.order),
-            focus=self._row(focus, open_paths) if focus else None,
+            sessions=tuple(map(self._row, self._sessions.order)),
+            open=tuple(waiting_first([self._row(path) for path in self._open])),
+            focus=self._row(focus) if focus else None,
             overview=self._overview,
             following=following,
             ready=ready,
             unreadable=tuple(self._sessions.unreadable),
         )
 
-    def _row(self, path: str, open_paths: set[str]) -> SessionRow:
+    def _row(self, path: str) -> SessionRow:
         health = self._healths.get(path)
         stamp = self._sessions.stamps.get(path)
-        return SessionRow(
-            path=path,
-            modified=stamp.modified if stamp else 0.0,
-            is_open=path in open_paths,
-            was_written=path in self._sessions.written,
-            label=health.label if health else self._labels.get(path),
-            health=health,
-        )
+        label = health.label if health else self._labels.get(path)
+        status = None
+        if path in self._open:
+            unread = unread_row(path, self._open[path])
+            label = label or unread.label
+            status = self._statuses.get(path) or unread.status
+        return SessionRow(path, stamp.modified if stamp else 0.0, path in self._sessions.written, label, health, status)
+
+
+def _state_of(status: Status | None) -> str:
+    return status.activity.state if status else ""

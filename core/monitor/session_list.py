@@ -2,16 +2,15 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from ..client import folders
-from ..client.processes import Process
 from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
 
-_SCAN_SHARE = 0.002  # of one core
+_SCAN_SHARE = 0.001  # of one core
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 30  # seconds between scans
 _PAUSE_FOR_A_NEW_FILE = 0.05
 _STILL_IN_USE, _LATELY = 30, 600  # seconds after a write
@@ -68,23 +67,24 @@ class SessionList:
         fresh = {path: stamp for path, stamp in stamps.items() if stamp != self.stamps[path]}
         return touched | (self._update(self.stamps | fresh) if fresh else set())
 
-    def open_in(self, processes: list[Process]) -> list[str]:
-        names = tuple(process.session_id + folders.SUFFIX for process in processes if process.session_id)
-        return [path for path in self.order if path.endswith(names)] if names else []
-
     def written_lately(self) -> list[str]:
         since = time.time() - _LATELY
         return [
             path for path in self.order[:_MOST_LATELY] if path in self.written and self.stamps[path].modified > since
         ]
 
-    def to_follow(self, current: str | None) -> str | None:
-        """The project's newest session. One in use is left only for a new file, as after /clear."""
-        newest = folders.newest_of_project(self.order, self._project)
-        newest = newest or next((path for path in self.order if not folders.is_subagent(Path(path))), None)
-        is_new, self._newcomers = newest in self._newcomers, set()
-        in_use = current in self.stamps and time.time() - self.stamps[current].modified < _STILL_IN_USE
-        return current if in_use and not is_new else newest or next(iter(self.order), None)
+    def to_follow(self, current: str | None, open_paths: Container[str]) -> str | None:
+        """The project's newest session, open ones first. One in use is left only for a new file, as after /clear."""
+        candidates = [path for path in self.order if path in open_paths or path in self._newcomers] + self.order
+        newest = folders.newest_of_project(candidates, self._project)
+        newest = newest or next((path for path in candidates if not folders.is_subagent(Path(path))), None)
+        is_new = newest in self._newcomers
+        self._newcomers = set()
+        if current in self.stamps and not is_new:
+            was_just_written = time.time() - self.stamps[current].modified < _STILL_IN_USE
+            if was_just_written or current in open_paths:
+                return current
+        return newest or next(iter(self.order), None)
 
     def whereabouts(self, path: str) -> str:
         """Where a file is now. If it has gone, it may have its name in another folder, or a new one in its own."""

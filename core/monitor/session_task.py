@@ -15,6 +15,7 @@ from ..model.label import peek
 from ..model.session import Session
 from ..reader.scan import scan
 from ..reader.source import open_transcript
+from ..views.status import Status, status_of
 
 LONG_LOAD = 16 << 20  # bytes; from here on, progress is worth showing
 _LAST_PART = 2 << 20
@@ -25,6 +26,7 @@ class SessionTask:
         self.path = path
         self.health: Health | None = None
         self.analysis: Analysis | None = None  # None until the whole file has been read
+        self.status: Status | None = None
         self.due = inf  # when to judge it again, by the monotonic clock
         self._environment = environment
         self._checker = SessionChecker(path, environment)
@@ -48,13 +50,13 @@ class SessionTask:
         if self._reading is None and self._checker.is_behind:
             self._reading = self._checker.catch_up()
 
-    def look_around(self) -> None:
+    def look_around(self, *, at_subagents: bool) -> None:
         """Notice what no event on the transcript announces: an acknowledgement, a process, a subagent's write."""
         if self.analysis is None:
             return
         if self._checker.has_new_inputs:
             self.due = 0.0
-        if self.analysis.inputs.processes:
+        if at_subagents and self.analysis.inputs.processes:
             self.wake()
 
     def step(self) -> bool:
@@ -71,6 +73,7 @@ class SessionTask:
         except Exception as error:
             self._reading = None
             self.analysis = None
+            self.status = None
             self.due = inf
             self.health = as_failure(self.path, error)
             if before:
@@ -102,6 +105,7 @@ class SessionTask:
 
     def _judge(self) -> None:
         self.health, self.analysis = self._checker.judge()
+        self.status = status_of(self.analysis)
         self.due = self._checker.due
 
     def _loading(self) -> Health:

@@ -1,32 +1,80 @@
 """Everything that the dashboard shows at one moment."""
 
+import os
+import time
 from typing import NamedTuple
 
 from ..check.health import Health
 from ..model.label import Label
 from ..views.overview import Overview
+from ..views.status import Status
+
+_RECENT = 120  # seconds
 
 
 class SessionRow(NamedTuple):
-    path: str
-    modified: float
-    is_open: bool = False  # in a running process
+    path: str  # for a session with no transcript yet, where that will be
+    modified: float = 0.0  # 0: it has none
     was_written: bool = False  # since the monitor started
     label: Label | None = None  # None: not read yet, as for the next
     health: Health | None = None
+    status: Status | None = None  # None: no process has it open
+
+    @property
+    def has_transcript(self) -> bool:
+        return self.modified > 0
+
+    @property
+    def session_id(self) -> str:
+        return self.path.rpartition(os.sep)[2].removesuffix(".jsonl")
+
+    @property
+    def last_active(self) -> float:
+        return (self.health.date if self.health else 0.0) or self.modified
+
+    @property
+    def is_recent(self) -> bool:
+        return time.time() - self.modified < _RECENT
+
+    @property
+    def activity_summary(self) -> str:
+        if self.status is None:
+            return "closed"
+        is_new = not self.has_transcript and self.status.activity.state in ("idle", "unknown")
+        return "no prompt yet" if is_new else self.status.activity.summary
+
+    @property
+    def is_in_use(self) -> bool:
+        return self.status is not None or self.was_written
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status is not None and self.status.activity.state == "waiting"
 
     @property
     def in_trouble(self) -> bool:
         return self.health is not None and self.health.needs_attention
 
-    def matches(self, text: str, *, faults_only: bool) -> bool:
-        if faults_only and not self.in_trouble:
-            return False
-        return not text or text.lower() in " ".join((*(self.label or ()), self.path.rpartition("/")[2])).lower()
+    def matches(self, text: str) -> bool:
+        return text.lower() in " ".join((*(self.label or ()), self.session_id)).lower()
+
+
+def waiting_first(rows: list[SessionRow]) -> list[SessionRow]:
+    """The longest wait on top. The rest go by when they were opened, so that they keep their places."""
+
+    def rank(row: SessionRow) -> tuple[int, float, str]:
+        if row.status is None:
+            return 2, 0.0, row.path
+        if row.is_waiting:
+            return 0, row.status.activity.since, row.path
+        return 1, row.status.process.started, row.path
+
+    return sorted(rows, key=rank)
 
 
 class DashboardState(NamedTuple):
-    sessions: tuple[SessionRow, ...] = ()
+    sessions: tuple[SessionRow, ...] = ()  # all that have a transcript, newest first
+    open: tuple[SessionRow, ...] = ()  # those that a process has open, waiting ones first
     focus: SessionRow | None = None
     overview: Overview = Overview()
     following: bool = True
@@ -34,21 +82,24 @@ class DashboardState(NamedTuple):
     unreadable: tuple[str, ...] = ()  # the folders that could not be listed, each with the cause
 
     @property
+    def waiting(self) -> list[SessionRow]:
+        return [row for row in self.open if row.is_waiting]
+
+    @property
     def alarmed_elsewhere(self) -> list[Health]:
         """The other sessions in use that need attention, alarms first."""
-        return [
-            session.health for session in self._troubled if session.health and (session.is_open or session.was_written)
-        ]
+        return [row.health for row in self._troubled if row.health and row.is_in_use]
 
     @property
     def next_in_trouble(self) -> SessionRow | None:
         """One in use, if there is any; else the next older one, and round again."""
-        troubled, here = self._troubled, self.focus.modified if self.focus else 0.0
-        in_use = [session for session in troubled if session.is_open or session.was_written]
-        older = [session for session in self.sessions if session.in_trouble and session.modified < here]
+        troubled = self._troubled
+        here = self.focus.modified if self.focus else 0.0
+        in_use = [row for row in troubled if row.is_in_use]
+        older = [row for row in self.sessions if row.in_trouble and row.modified < here]
         return next(iter([*in_use, *older, *troubled]), None)
 
     @property
     def _troubled(self) -> list[SessionRow]:
-        others = (s for s in self.sessions if s.in_trouble and (self.focus is None or s.path != self.focus.path))
-        return sorted(others, key=lambda session: session.health is None or session.health.verdict != "alarm")
+        others = (row for row in self.sessions if row.in_trouble and (not self.focus or row.path != self.focus.path))
+        return sorted(others, key=lambda row: row.health is None or row.health.verdict != "alarm")

@@ -1,10 +1,11 @@
 """What a run of calls left behind, checked against what exists now. Checking only reads."""
 
 import re
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from ..model.edits import edits_among
 from ..model.session import Session
+from ..model.subagent import Family
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Outcome
@@ -29,23 +30,26 @@ class Evidence(NamedTuple):
         return {True: good, False: bad, None: "unverified"}[self.holds]
 
 
-def gather(session: Session, calls: Iterable[Call], workspace: Workspace) -> list[Evidence]:
+def gather(family: Family, calls: list[Call], workspace: Workspace) -> list[Evidence]:
     """The files, commits and outside changes of these calls, and the last check among them."""
+    session = family.session
+    line = session.index.line
     found: dict[object, Evidence] = {}
+    rows = {call.row for call in calls}
+    for edit in edits_among(family, calls, (pair for pair in family.by_row() if pair[0] in rows)):
+        if edit.call.target not in found:
+            path = edit.use.target
+            found[edit.call.target] = Evidence(
+                "file", workspace.relative(path), line[edit.row], workspace.has_file(path)
+            )
     for call in calls:
-        line = session.index.line[call.row]
         if call.effect in Effect.COMMANDS and call.result != NONE and not call.outcome & Outcome.DENIED:
             command = session.tool_use(call).target
             if _CHECK.search(command):
-                found["check"] = Evidence("check", re.sub(r"^cd \S+ && ", "", command), line, call.succeeded)
-        if not call.succeeded:
-            continue
-        if call.effect in Effect.FILE_CHANGES and call.target not in found:
-            path = session.tool_use(call).target
-            found[call.target] = Evidence("file", workspace.relative(path), line, workspace.has_file(path))
-        elif effect := side_effect(session, call, workspace):
+                found["check"] = Evidence("check", re.sub(r"^cd \S+ && ", "", command), line[call.row], call.succeeded)
+        if effect := side_effect(session, call, workspace):
             found[call.id] = effect
-    return list(found.values())
+    return sorted(found.values(), key=lambda evidence: evidence.line)
 
 
 def side_effect(session: Session, call: Call, workspace: Workspace | None = None) -> Evidence | None:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from ..client import folders
 from ..errors import TipwatchError
 from ..model.branches import other_branches
+from ..model.edits import Edit, all_edits, edits_on
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import calls_on
+from ..model.subagent import Family
 from ..model.workspace import Workspace
+from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Kind
 from ..transcript.tool_results import FileChange, backups_in, file_change
 
@@ -36,44 +38,44 @@ class Rebuilt(NamedTuple):
     doubts: list[str]
 
 
-def _changes(calls: list[Call]) -> dict[int, list[Call]]:
-    by_file: dict[int, list[Call]] = {}
-    for call in calls:
-        if call.effect in Effect.FILE_CHANGES and call.target and call.succeeded:
-            by_file.setdefault(call.target, []).append(call)
+def _by_file(edits: list[Edit]) -> dict[int, list[Edit]]:
+    by_file: dict[int, list[Edit]] = {}
+    for edit in edits:
+        by_file.setdefault(edit.call.target, []).append(edit)
     return by_file
 
 
-def files_by_branch(session: Session) -> list[BranchFiles]:
+def files_by_branch(family: Family) -> list[BranchFiles]:
     """The current branch from its start, and then what only each other branch changed."""
-    line, tip = session.index.line, session.tree.tip
-    branches = [(tip, -1), *((branch.tip, branch.fork) for branch in other_branches(session, tip))] if tip >= 0 else []
-    return [
-        BranchFiles(
-            line[end],
-            end == tip,
-            sorted(
-                Changed(session.tool_use(calls[0]).target, len(calls), line[calls[0].row], line[calls[-1].result])
-                for calls in _changes(calls_on(session, end, fork)).values()
-            ),
-        )
-        for end, fork in branches
-    ]
+    line = family.session.index.line
+    tip = family.session.tree.tip
+    if tip == NONE:
+        return []
+    branches = [(tip, NONE), *((branch.tip, branch.fork) for branch in other_branches(family.session, tip))]
+    listed = []
+    for end, fork in branches:
+        files = [
+            Changed(edits[0].use.target, len(edits), line[edits[0].row], line[edits[-1].done_row])
+            for edits in _by_file(edits_on(family, end, fork)).values()
+        ]
+        listed.append(BranchFiles(line[end], end == tip, sorted(files)))
+    return listed
 
 
 class _Version(NamedTuple):
-    call: Call
+    edit: Edit
     before: Rebuilt | None  # None: not known
     after: Rebuilt | None
 
 
 class History:
-    """One file's versions, in the order in which they reached the disk, whichever branch made them."""
+    """One file's versions, in the order in which they reached the disk, whichever branch or subagent made them."""
 
-    def __init__(self, session: Session, name: str) -> None:
-        self.session, self.workspace = session, Workspace(session.folder)
-        changes = _changes(list({call.id: call for call in reversed(session.index.calls)}.values())[::-1])
-        paths = {session.tool_use(calls[0]).target: calls for calls in changes.values()}
+    def __init__(self, family: Family, name: str) -> None:
+        self._family = family
+        self.session = family.session
+        self.workspace = Workspace(self.session.folder)
+        paths = {edits[0].use.target: edits for edits in _by_file(all_edits(family)).values()}
         wanted = name.replace("\\", "/").removeprefix("./")
         matches = [path for path in paths if name in (path, self.workspace.relative(path))]
         matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]
@@ -81,7 +83,7 @@ class History:
             cause = f"it could be {' or '.join(matches[:3])}" if matches else "this session changed no such file"
             raise TipwatchError(f"{name}: {cause}; `tipwatch files` lists them")
         self.path = matches[0]
-        self._calls = sorted(paths[self.path], key=lambda call: call.result)
+        self._edits = paths[self.path]
         self._backups = self._find_backups()
 
     def on_disk(self) -> bytes | None:
@@ -93,46 +95,49 @@ class History:
     def at(self, row: int) -> Rebuilt:
         """The file once everything up to `row` had happened."""
         last = following = None
-        for call in self._calls:
-            version = self._replay(call, last)
-            if call.result > row:
+        for edit in self._edits:
+            version = self._replay(edit, last)
+            if not self._is_done_by(edit, row):
                 following = version
                 break
             last = version
-        known = (last.after if last else None) or (following.before if following else None)
-        if known is None:
-            raise TipwatchError(f"{self.path}: neither the transcript nor a backup holds its content at that line")
-        doubts = list(known.doubts)
         if last and last.after:
-            doubts += self._shell_doubts(last.call.result, row)
-            if following and following.before and following.before.content != known.content:
-                doubts.append(
-                    f"something else changed it between lines {self._line(last.call.result)} "
-                    f"and {self._line(following.call.row)}"
-                )
-            elif not following and self.workspace.present and self.on_disk() != known.content:
-                doubts.append("the file on disk differs from this session's last version, so something else changed it")
-        elif following:
-            doubts += self._shell_doubts(row, following.call.row)
-        return Rebuilt(known.content, doubts)
+            return Rebuilt(last.after.content, last.after.doubts + self._doubts_after(last, following, row))
+        if following and following.before:
+            return Rebuilt(
+                following.before.content, following.before.doubts + self._shell_doubts(row, following.edit.done_row)
+            )
+        raise TipwatchError(f"{self.path}: neither the transcript nor a backup holds its content at that line")
 
-    def _replay(self, call: Call, previous: _Version | None) -> _Version:
-        change = file_change(self.session.tool_use(call), self.session.content(call.result))
-        before = self._before(call, change, previous)
+    def _is_done_by(self, edit: Edit, row: int) -> bool:
+        """A subagent's edit comes after the session's last row before it."""
+        return edit.done_row <= row if edit.author is self.session else edit.done_row < row
+
+    def _doubts_after(self, last: _Version, following: _Version | None, row: int) -> list[str]:
+        content = last.after.content if last.after else None
+        doubts = self._shell_doubts(last.edit.done_row, row)
+        if following and following.before and following.before.content != content:
+            lines = f"{self._line(last.edit.done_row)} and {self._line(max(following.edit.row, last.edit.done_row))}"
+            doubts.append(f"something else changed it between lines {lines}")
+        elif not following and self.workspace.present and self.on_disk() != content:
+            doubts.append("the file on disk differs from this session's last version, so something else changed it")
+        return doubts
+
+    def _replay(self, edit: Edit, previous: _Version | None) -> _Version:
+        change = file_change(edit.use, edit.result)
+        before = self._before(edit, change, previous)
         if change.whole is not None:
-            return _Version(call, before, Rebuilt(change.whole.encode(), []))
+            return _Version(edit, before, Rebuilt(change.whole.encode(), []))
         if before is None or not change.replacements:
-            return _Version(call, before, None)
+            return _Version(edit, before, None)
         content = _edit(before.content or b"", change)
-        return _Version(call, before, None if content is None else Rebuilt(content, before.doubts))
+        return _Version(edit, before, None if content is None else Rebuilt(content, before.doubts))
 
-    def _before(self, call: Call, change: FileChange, previous: _Version | None) -> Rebuilt | None:
+    def _before(self, edit: Edit, change: FileChange, previous: _Version | None) -> Rebuilt | None:
         """What the client saw just before a change is better evidence than any replay."""
         if change.creates:
             return Rebuilt(None, [])
-        time = self.session.index.time
-        since = time[previous.call.result] if previous else 0.0
-        backup = self._backup_between(since, time[call.result])
+        backup = self._backup_between(previous.edit.time if previous else 0.0, edit.time)
         replayed = previous.after if previous else None
         if change.before is not None:
             # The client records text with bare newlines, whatever the file has.
@@ -142,14 +147,28 @@ class History:
         if backup is not None:
             return Rebuilt(backup, [])
         if previous and replayed:
-            return Rebuilt(replayed.content, replayed.doubts + self._shell_doubts(previous.call.result, call.row))
+            return Rebuilt(
+                replayed.content, replayed.doubts + self._shell_doubts(previous.edit.done_row, edit.done_row)
+            )
         return None
 
     def _shell_doubts(self, after: int, upto: int) -> list[str]:
+        """A subagent's commands count from the row that started it until its last entry."""
+        rows = [
+            call.row for call in between(self.session.index.calls, after, upto) if self._may_change(self.session, call)
+        ]
+        for row, subagent in self._family.by_row():
+            author = subagent.session
+            last_row = self._family.row_at_time(author.time_near(len(author.index) - 1))
+            if row <= upto and last_row >= after and any(self._may_change(author, call) for call in author.index.calls):
+                rows.append(row)
+        if not rows:
+            return []
+        return [f"a shell command may have changed it, on line {', '.join(map(self._line, sorted(rows)[:5]))}"]
+
+    def _may_change(self, author: Session, call: Call) -> bool:
         name = re.split(r"[/\\]", self.path)[-1]
-        shell = (call for call in between(self.session.index.calls, after, upto) if call.effect in Effect.COMMANDS)
-        rows = [c.row for c in shell if c.effect == Effect.ALTER or name in self.session.tool_use(c).target]
-        return [f"a shell command may have changed it, on line {', '.join(map(self._line, rows[:5]))}"] if rows else []
+        return call.effect in Effect.COMMANDS and (call.effect == Effect.ALTER or name in author.tool_use(call).target)
 
     def _line(self, row: int) -> str:
         return str(self.session.index.line[row])

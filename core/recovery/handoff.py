@@ -8,16 +8,18 @@ from .. import words
 from ..analysis.analysis import Analysis
 from ..check.health import Health
 from ..model.branches import other_branches
+from ..model.edits import Edit, edits_on
 from ..model.mcp_reads import held_reads
-from ..model.turns import calls_on, is_answered, last_words, turns_up
+from ..model.turns import calls_on, last_words, turns_up, typed_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..redact.text import code, excerpt, plain
-from ..transcript.entry import Call, Effect, Kind
-from .evidence import Evidence, gather, side_effect
+from ..transcript.entry import Call, Kind
+from .evidence import Evidence, side_effect
 from .ledger import Task, build_ledger
 
 _MOST = 10  # items in a list
+_LATER_PROMPTS = 4
 _STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck")
 
 
@@ -31,7 +33,7 @@ def write_handoff(health: Health, analysis: Analysis) -> str:
         ),
         "Open": _latest(page.task(task) for task in page.tasks if task.state not in ("done", "blocked")),
         "Blockers": [page.task(task) for task in page.tasks if task.state == "blocked"] + page.faults(),
-        "Files changed": page.files(page.calls, 20),
+        "Files changed": page.files(edits_on(page.family, page.tip), 20),
         "Side effects: do not repeat": page.side_effects(page.calls),
         "On another branch, out of this one's sight": list(page.elsewhere()),
         "Read again before changing": page.reads(),
@@ -64,14 +66,9 @@ class _Handoff:
         self.tip = health.best_tip
         self.jumped = self.tip != analysis.tree.tip
         self.workspace = Workspace(self.session.folder)
-        self.tasks = build_ledger(self.session, self.tip)
+        self.tasks = build_ledger(analysis.family, self.tip)
         self.calls = calls_on(self.session, self.tip)
-        self.turns = [
-            turn
-            for turn in turns_up(self.session, self.tip)
-            if self.index.kind[turn.opener] == Kind.PROMPT
-            or (self.index.kind[turn.opener] == Kind.COMMAND and is_answered(self.session, turn))
-        ]
+        self.family = analysis.family
 
     def heading(self) -> str:
         branch = self.session.content(self.tip).branch
@@ -91,18 +88,17 @@ class _Handoff:
         )
 
     def goal(self) -> list[str]:
-        first, recent = self.turns[-1:], self.turns[:-1][:4]
-        lines = [
-            f"- First request (line {t.line:,}): {_quote(self.session.content(t.opener).text, 700)}" for t in first
-        ]
-        lines += [
-            f"- Later (line {t.line:,}): {_quote(self.session.content(t.opener).text, 300)}" for t in reversed(recent)
-        ]
+        typed = typed_on(self.session, self.tip)
+        lines = [self.quoted("First request", row, 700) for row in typed[:1]]
+        lines += [self.quoted("Later", row, 300) for row in typed[1:][-_LATER_PROMPTS:]]
         summaries = (row for row in self.session.tree.path(self.tip) if self.index.kind[row] == Kind.SUMMARY)
         return lines + [
             f"- The model's own summary of earlier work is on line {self.index.line[row]:,}."
             for row in islice(summaries, 1)
         ]
+
+    def quoted(self, heading: str, row: int, limit: int) -> str:
+        return f"- {heading} (line {self.index.line[row]:,}): {_quote(self.session.content(row).text, limit)}"
 
     def last_exchange(self) -> list[str]:
         said = (last_words(self.session, turn.end) for turn in turns_up(self.session, self.tip))
@@ -132,16 +128,16 @@ class _Handoff:
         standing = (found for found in self.health.findings if found.needs_attention and found.rule in _STANDING_FAULTS)
         return _latest((f"- Line {found.line:,}: {_quote(found.message_with(excerpt), 240)}" for found in standing), 5)
 
-    def files(self, calls: list[Call], most: int) -> list[str]:
-        changes = {call.target: call for call in calls if call.effect in Effect.FILE_CHANGES and call.succeeded}
-        latest = sorted(changes.values(), key=lambda call: call.row)[-most:]
-        names = [
-            code(excerpt(item.what)) + (" (gone)" if item.holds is False else "")
-            for item in gather(self.session, latest, self.workspace)
-        ]
-        return (
-            [", ".join(names) + (f", and {len(changes) - most:,} more" if len(changes) > most else "")] if names else []
-        )
+    def files(self, edits: list[Edit], most: int) -> list[str]:
+        latest = list({edit.call.target: edit for edit in reversed(edits)}.values())
+        names = []
+        for edit in reversed(latest[:most]):
+            path = edit.use.target
+            gone = " (gone)" if self.workspace.has_file(path) is False else ""
+            names.append(code(excerpt(self.workspace.relative(path))) + gone)
+        if len(latest) > most:
+            names.append(f"and {len(latest) - most:,} more")
+        return [", ".join(names)] if names else []
 
     def side_effects(self, calls: list[Call]) -> list[str]:
         last_lines = {effect.what: effect.line for call in calls if (effect := side_effect(self.session, call))}
@@ -151,7 +147,9 @@ class _Handoff:
     def elsewhere(self) -> Iterator[str]:
         for branch in other_branches(self.session, self.tip)[:4]:
             calls = calls_on(self.session, branch.tip, branch.fork)
-            files = "".join(f" Changed {names}." for names in self.files(calls, 8))
+            files = "".join(
+                f" Changed {names}." for names in self.files(edits_on(self.family, branch.tip, branch.fork), 8)
+            )
             yield f"- {words.count(branch.turns, 'turn')}, ending on line {self.index.line[branch.tip]:,}.{files}"
             yield from (f"  {line}" for line in self.side_effects(calls))
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ..model.in_context import InContext
 from ..model.session import Session
+from ..model.subagent import Family
 from ..model.turns import Turn, calls_on, is_answered, last_words, turns_up
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
@@ -38,15 +39,16 @@ class Task(Struct):
         return self.state != "done"
 
 
-def build_ledger(session: Session, tip: int) -> list[Task]:
+def build_ledger(family: Family, tip: int) -> list[Task]:
     """From the task tools or, where they were not used, from the latest prompts on the way to `tip`."""
+    session = family.session
     workspace = Workspace(session.folder)
     recorded = _from_task_tools(session)
     recent = [] if recorded else _requests(session, tip)
     tasks = recorded or [task for turn in recent if (task := _from_prompt(session, turn, turn.end == tip))]
     for task in tasks:
         task.elsewhere = not session.tree.leads_to(session.tree.opener[task.row], tip)
-        task.evidence = gather(session, task.calls, workspace)
+        task.evidence = gather(family, task.calls, workspace)
         _check(task, workspace, claimed=bool(recorded))
     _forgive_mended_checks(tasks)
     return tasks

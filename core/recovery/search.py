@@ -19,7 +19,7 @@ from ..model.session import Session
 from ..reader.sift import sift
 from ..reader.source import open_transcript
 from ..transcript.content import Content
-from ..transcript.entry import Entry, Kind
+from ..transcript.entry import Entry, Flag, Kind
 from ..transcript.parse import parse_line
 from ..words import safe
 
@@ -123,7 +123,8 @@ def _matches(path: Path, query: Query, pattern: regex.Pattern[str]) -> Iterator[
     with open_transcript(path) as file:
         for offset, line in sift(file, "" if query.is_regex else query.text):
             for entry in parse_line(line, offset):
-                if entry.kind > Kind.LAST_MESSAGE or not query.since <= entry.time < query.until:
+                is_message = entry.kind <= Kind.LAST_MESSAGE or entry.flags & Flag.QUEUED_PROMPT
+                if not is_message or not query.since <= entry.time < query.until:
                     continue
                 content = Content(line[entry.offset - offset :][: entry.size])
                 for role, text in _passages(entry.kind, content):

@@ -18,13 +18,15 @@ _KEYS = schema.FIELD_NAMES.union(
 # The keys whose values stay if they are fixed words.
 _FIXED = frozenset().union(
     ("type", "subtype", "role", "stop_reason", "trigger", "source", "kind", "operation", "hookName", "toolDenialKind"),
-    ("model", "requestedModel", "version", "effort", "betas", "keep", "permissionMode", "entrypoint"),
+    ("model", "requestedModel", "version", "effort", "betas", "keep", "permissionMode", "entrypoint", "commandMode"),
 )
 _COUNTS = {name for name in schema.FIELD_NAMES if name.lower().endswith("tokens")} | {"messagesSummarized"}
 _OPENINGS = (
     *phrases.COMMAND_OPENINGS,
     *phrases.OUTPUT_OPENINGS,
     *phrases.CAVEAT_OPENINGS,
+    *phrases.TEAMMATE_OPENINGS,
+    phrases.SCHEDULED,
     phrases.NOTIFICATION,
     phrases.INTERRUPT,
     phrases.CONTINUE,

@@ -30,6 +30,7 @@ _WORDS = frozenset(
     advisor_message end_turn auto manual human plan default all adaptive enabled disabled tokens low medium high
     xhigh max user_temporary user_reject config hook interrupted user-rejected model_changed
     system_changed tools_changed messages_changed previous_message_not_found unavailable repl_main_thread sdk agent
+    queued_command prompt task-notification scheduled_task_fire bash_progress mcp_progress bypassPermissions dontAsk
     cli sdk-cli claude-vscode enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
 ) | {phrases.MADE_UP_MODEL, *tools.BUILT_IN}
 

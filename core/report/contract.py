@@ -5,8 +5,11 @@ from typing import Any
 from .. import words
 from ..analysis.analysis import Analysis
 from ..check.health import Health
+from ..model.label import Label
+from ..monitor.state import SessionRow
 from ..reader.columns import NONE
 from ..rules.rule import Finding
+from ..views.status import SubagentStatus
 
 Json = dict[str, Any]
 SCHEMA = 1
@@ -54,6 +57,44 @@ def health_json(health: Health) -> Json:
     if health.problem:
         result["error"] = health.problem
     return result
+
+
+def status_json(row: SessionRow) -> Json:
+    """A session that has just been closed has no status."""
+    health = row.health
+    activity = row.status.activity if row.status else None
+    label = row.label or Label("", "")
+    return {
+        "path": row.path if row.has_transcript else None,
+        "session_id": row.session_id,
+        "project": label.project,
+        "branch": label.branch or None,
+        "title": label.title,
+        "pid": row.status.process.pid if row.status else None,
+        "state": activity.state if activity else "closed",
+        "waiting_for": activity.waiting_for or None if activity else None,
+        "stopped_by": activity.stopped_by or None if activity else None,
+        "since": words.iso(activity.since) if activity else None,
+        "doing": activity.doing or None if activity else None,
+        "verdict": health.verdict if health else "unknown",
+        "context": {
+            "tokens": health.tokens or None if health else None,
+            "window": health.window.tokens if health else None,
+        },
+        "subagents": [_subagent_json(subagent) for subagent in row.status.subagents] if row.status else [],
+    }
+
+
+def _subagent_json(subagent: SubagentStatus) -> Json:
+    return {
+        "id": subagent.id,
+        "path": subagent.path,
+        "task": subagent.task,
+        "state": subagent.state,
+        "started": words.iso(subagent.started),
+        "tokens": subagent.tokens or None,
+        "doing": subagent.doing or None,
+    }
 
 
 def prediction_json(health: Health, analysis: Analysis) -> Json:

@@ -11,8 +11,9 @@ from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..check.health import Health
+from ..model.edits import edits_on
 from ..model.setup import current_setup
-from ..model.turns import files_touched_on, last_words, turn_at
+from ..model.turns import last_words, turn_at
 from ..reader.columns import NONE
 from ..redact.text import excerpt
 from ..redact.vocabulary import is_public
@@ -168,7 +169,7 @@ class _Snapshot:
         analysis, findings = self.analysis, [found for found in self.health.findings if not found.subagent]
         jumps = [move for move in analysis.moves if move.meaning is Meaning.JUMP and not move.waiting]
         lost = [move.step for move in jumps if not move.undone][:_MOST_BREAKS]
-        edits = {file for step in lost for file in files_touched_on(analysis.session, step.previous, step.fork)}
+        edits = {edit.call.target for step in lost for edit in edits_on(analysis.family, step.previous, step.fork)}
         faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
         mended = [self.mended_at(found, analysis.moves) for found in faults]

@@ -2,6 +2,7 @@
 
 import random
 import uuid
+from datetime import datetime
 from typing import Any
 
 from .decode import Json, dump
@@ -19,9 +20,11 @@ class Composer:
         self.session_id = self.new_id()
         self.model, self.pace = "claude-opus-4-6", 10.0  # seconds an entry
         self.tokens, self.cached, self.growth = 20_000, 0, 200
-        self.is_sidechain = False
+        self.agent_id = ""  # for a subagent's transcript
+        self.branch = "main"
         self.tip: str | None = None
         self.records: list[Json] = []
+        self._open_calls: dict[str, Json] = {}
 
     def new_id(self) -> str:
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
@@ -31,16 +34,31 @@ class Composer:
         lines, self.records = b"".join(dump(record) + b"\n" for record in self.records), []
         return lines
 
+    def move_to(self, clock: float) -> None:
+        """Shift the entries that have not been taken yet, so that the last of them is at this time."""
+        for record in self.records:
+            if "timestamp" in record:
+                when = datetime.fromisoformat(record["timestamp"]).timestamp() + clock - self.clock
+                record["timestamp"] = timestamp(round(when * 1000))
+        self.clock = clock
+
+    def subagent(self, agent_id: str) -> "Composer":
+        """The transcript of a subagent that starts now."""
+        agent = Composer(self.random.getrandbits(32), clock=self.clock, folder=self.folder, version=self.version)
+        agent.session_id = self.session_id
+        agent.agent_id = agent_id
+        return agent
+
     def note(self, kind: str, **fields: Any) -> None:
         self.records.append({"type": kind, **fields, "sessionId": self.session_id})
 
     def link(self, kind: str, **fields: Any) -> str:
         self.clock += self.pace
         parent, self.tip = self.tip, self.new_id()
-        head = {"parentUuid": parent, "isSidechain": self.is_sidechain, "type": kind}
+        head = {"parentUuid": parent, "isSidechain": bool(self.agent_id), "type": kind}
         tail = {"uuid": self.tip, "timestamp": timestamp(round(self.clock * 1000)), "cwd": self.folder}
         self.records.append(
-            head | tail | {"sessionId": self.session_id, "version": self.version, "gitBranch": "main"} | fields
+            head | tail | {"sessionId": self.session_id, "version": self.version, "gitBranch": self.branch} | fields
         )
         return self.tip
 
@@ -73,9 +91,12 @@ class Composer:
         return {"type": "thinking", "thinking": text, "signature": "s" * depth}
 
     def use(self, name: str, **arguments: Any) -> Json:
-        return {"type": "tool_use", "id": f"toolu_{self.new_id()[-12:]}", "name": name, "input": arguments}
+        call_id = f"toolu_{self.new_id()[-12:]}"
+        self._open_calls[call_id] = {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+        return self._open_calls[call_id]
 
     def result(self, use: Json, output: str | list[Json] = "ok", *, failed: bool = False, **fields: Any) -> str:
+        self._open_calls.pop(use["id"], None)
         return self.prompt(
             [{"tool_use_id": use["id"], "type": "tool_result", "content": output, "is_error": failed}], **fields
         )
@@ -84,8 +105,15 @@ class Composer:
         self.reply(use := self.use(name, **arguments))
         return self.result(use, output, failed=failed)
 
-    def read(self, name: str) -> str:
-        return self.tool("Read", "…", file_path=f"{self.folder}/{name}")
+    def answer_open_calls(self) -> None:
+        for use in list(self._open_calls.values()):
+            self.result(use)
+
+    def use_read(self, name: str) -> Json:
+        return self.use("Read", file_path=f"{self.folder}/{name}")
+
+    def read(self, name: str, content: str = "…") -> str:
+        return self.tool("Read", content, file_path=f"{self.folder}/{name}")
 
     def write(self, name: str, content: str) -> str:
         return self.tool("Write", "File written.", file_path=f"{self.folder}/{name}", content=content)
@@ -121,6 +149,13 @@ class Composer:
         self.note("last-prompt", leafUuid=leaf)
         self.note("cost-state")
 
-    def registration(self, pid: int) -> bytes:
-        """The file by which a running client says that it has this session open."""
-        return dump({"pid": pid, "sessionId": self.session_id, "version": self.version})
+    def queued(self, prompt: str) -> str:
+        """A prompt typed in mid-turn."""
+        return self.link("attachment", attachment={"type": "queued_command", "prompt": prompt, "commandMode": "prompt"})
+
+    def registration(self, pid: int, status: str = "", waiting_for: str = "", since: float = 0.0) -> bytes:
+        """The file by which a running client says that it has this session open, and what it is doing."""
+        entry: Json = {"pid": pid, "sessionId": self.session_id, "version": self.version, "cwd": self.folder}
+        if status:
+            entry |= {"status": status, "waitingFor": waiting_for, "statusUpdatedAt": round(since * 1000)}
+        return dump(entry)

@@ -1,13 +1,10 @@
 """The words of one record, read only when someone looks at it. They are private and untrusted."""
 
-import re
 from typing import Any, NamedTuple
 
-from . import phrases, tools
+from . import tools
 from .decode import Json, load
-
-_TAG = re.compile(r"</?(?:command-(?:name|args)|local-command-\w+|bash-\w+)>")
-_NOISE = re.compile(r"<(command-message|system-reminder|ide_\w+)>.{0,20000}?</\1>", re.DOTALL)
+from .prompts import Prompt, read_prompt
 
 
 def text_in(value: Any, key: str) -> str:
@@ -48,7 +45,14 @@ class ToolUse(NamedTuple):
     @property
     def summary(self) -> str:
         """The tool and what it worked on."""
-        hint = next((text for key in ("title", "pattern", "description") if (text := text_in(self.arguments, key))), "")
+        hint = next(
+            (
+                text
+                for key in ("title", "pattern", "description", "url", "query", "skill")
+                if (text := text_in(self.arguments, key))
+            ),
+            "",
+        )
         return f"{self.label} {self.target or hint}".strip()
 
     @property
@@ -59,13 +63,22 @@ class ToolUse(NamedTuple):
 class Content:
     def __init__(self, data: bytes) -> None:
         self.record = load(data) or {}
-        self._blocks = blocks_in(self.record.get("message"))
+        attachment = dict_in(self.record, "attachment")
+        is_queued = attachment.get("type") == "queued_command"  # it came in mid-turn
+        self._blocks = blocks_in({"content": attachment.get("prompt")} if is_queued else self.record.get("message"))
 
     @property
     def text(self) -> str:
-        """What was said, without the markup that the client wraps around it."""
-        said = "\n".join(text_in(block, "text") for block in self._of_type("text")) or text_in(self.record, "content")
-        return _TAG.sub("", _NOISE.sub("", said.replace("<bash-input>", "! "))).removeprefix(phrases.PLAN).strip()
+        """What was said. In the user's name, that is as `prompt` shows it."""
+        return self._raw_text.strip() if self.record.get("type") == "assistant" else self.prompt.shown
+
+    @property
+    def prompt(self) -> Prompt:
+        return read_prompt(self._raw_text)
+
+    @property
+    def _raw_text(self) -> str:
+        return "\n".join(text_in(block, "text") for block in self._of_type("text")) or text_in(self.record, "content")
 
     @property
     def thinking(self) -> str:

@@ -17,7 +17,7 @@ def key_of(text: str) -> int:
 class Kind:
     # Spoken entries. Only these move the tip.
     PROMPT: Final = 0  # typed by a person
-    AUTO_PROMPT: Final = 1  # made by the client: a notification, or "Continue from where you left off"
+    AUTO_PROMPT: Final = 1  # typed by no person: a notification, a teammate's message, or "Continue from …"
     SUMMARY: Final = 2
     RESULT: Final = 3
     REPLY: Final = 4
@@ -38,6 +38,7 @@ class Kind:
     BOOKKEEPING: Final = 16
     DAMAGE: Final = 17
 
+    TYPED: Final = (PROMPT, COMMAND)
     LAST_SPOKEN: Final = REPLY
     LAST_MESSAGE: Final = ERROR
     LAST_LINKED: Final = PROGRESS
@@ -69,6 +70,13 @@ class Flag:
     AFTER_JUNK: Final = 1 << 20
     BEFORE_JUNK: Final = 1 << 21
     UNFAMILIAR: Final = 1 << 22  # nothing in it shows that the client wrote it
+    # What a running session is doing.
+    QUEUED_PROMPT: Final = 1 << 23  # an attachment that holds what a person typed in mid-turn
+    SCHEDULED: Final = 1 << 24  # a scheduled task starts here
+    ENDS_TURN: Final = 1 << 25
+    RETRY: Final = 1 << 26
+    TOOL_OUTPUT: Final = 1 << 27  # progress that only a running tool makes
+    NEVER_ASKS: Final = 1 << 28  # a prompt in a mode that has no permission prompts
 
 
 class Effect:
@@ -196,6 +204,7 @@ Refusal = Literal["too-long", "tool-pairing", "thinking", "empty-text", "image",
 
 class Failure(Packed, tag=True):
     refusal: Refusal | None  # None for what passes by itself: rate limits, overload, the network
+    is_limit: bool = False  # the account has used up what it may
 
 
 class ThinkingDrop(Packed, tag=True):

@@ -22,14 +22,17 @@ from .entry import (
     ThinkingDrop,
     key_of,
 )
+from .prompts import source_of
 from .salvage import salvage
-from .schema import Block, ContextManagement, Message, Params, Record, Shape, ToolOutput, Usage
+from .schema import Block, Message, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
 _NO_MESSAGE, _NO_USAGE = Message(), Usage()
 _FLAGS_BY_SUBTYPE = {
-    "api_error": Flag.BYPASS,
+    "api_error": Flag.BYPASS | Flag.RETRY,
+    "turn_duration": Flag.ENDS_TURN,
+    "scheduled_task_fire": Flag.SCHEDULED,
     "stop_hook_summary": Flag.BYPASS,
     "microcompact_boundary": Flag.TRIMMED,
     "model_refusal_fallback": Flag.FALLBACK,
@@ -38,6 +41,7 @@ _FLAGS_BY_SUBTYPE = {
     "away_summary": Flag.WHILE_IDLE,
     "informational": Flag.WHILE_IDLE,
 }
+_FLAGS_BY_MODE = {"plan": Flag.PLAN_MODE, "bypassPermissions": Flag.NEVER_ASKS, "dontAsk": Flag.NEVER_ASKS}
 
 
 def parse_line(line: bytes, offset: int) -> list[Entry]:
@@ -99,19 +103,22 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
             if not block.signature:
                 entry.flags |= Flag.UNSIGNED
     if record.is_api_error_message:
-        entry.kind, entry.details = Kind.ERROR, (Failure(phrases.refusal_in(text)),)
+        entry.kind, entry.details = Kind.ERROR, (Failure(phrases.refusal_in(text), phrases.is_usage_limit(text)),)
     elif message.model == phrases.MADE_UP_MODEL:
         entry.kind = Kind.FILLER
         if text == phrases.NO_RESPONSE:
             entry.flags |= Flag.RESUMED
     else:
         entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
-        if message.context_management:
-            _read_applied_edits(message.context_management, entry)
+        _read_what_the_api_reports(message, entry)
 
 
-def _read_applied_edits(management: ContextManagement, entry: Entry) -> None:
-    for edit in management.applied_edits:
+def _read_what_the_api_reports(message: Message, entry: Entry) -> None:
+    if message.stop_reason == "end_turn" and entry.flags & Flag.TEXT:
+        entry.flags |= Flag.ENDS_TURN
+    if message.context_management is None:
+        return
+    for edit in message.context_management.applied_edits:
         if edit.type.startswith("clear_thinking"):
             entry.details = (ThinkingDrop("cleared", edit.cleared_input_tokens),)
         else:
@@ -186,20 +193,32 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
         _read_command(opening, entry)
     elif opening.startswith(phrases.INTERRUPT):
         entry.flags |= Flag.INTERRUPT
-    elif record.is_meta:
-        if opening.startswith(phrases.CONTINUE):
-            entry.kind = Kind.AUTO_PROMPT
-            entry.flags |= Flag.RESUMED
-        elif opening.startswith(phrases.CAVEAT_OPENINGS):
-            entry.flags |= Flag.CAVEAT
-    elif opening.startswith(phrases.NOTIFICATION) or (record.origin and record.origin.kind not in ("", "human")):
+    elif source_of(opening) != "person":
         entry.kind = Kind.AUTO_PROMPT
-    elif not opening.startswith(phrases.OUTPUT_OPENINGS):
-        entry.kind, entry.details = Kind.PROMPT, (PromptOpening(phrases.opening_key(text), _thinking_setting(record)),)
+    elif record.is_meta:
+        _read_meta(opening, entry)
+    elif not _is_from_a_person(record.origin):
+        entry.kind = Kind.AUTO_PROMPT
+    elif opening.startswith(phrases.OUTPUT_OPENINGS):
+        entry.flags |= Flag.ENDS_TURN
+    else:
+        entry.kind = Kind.PROMPT
+        entry.details = (PromptOpening(phrases.opening_key(text), _thinking_setting(record)),)
+        entry.flags |= _FLAGS_BY_MODE.get(record.permission_mode, 0)
         if opening.startswith(phrases.PLAN):
             entry.flags |= Flag.FRESH
-        if record.permission_mode == "plan":
-            entry.flags |= Flag.PLAN_MODE
+
+
+def _read_meta(opening: str, entry: Entry) -> None:
+    if opening.startswith(phrases.CONTINUE):
+        entry.kind = Kind.AUTO_PROMPT
+        entry.flags |= Flag.RESUMED
+    elif opening.startswith(phrases.CAVEAT_OPENINGS):
+        entry.flags |= Flag.CAVEAT
+
+
+def _is_from_a_person(origin: Origin | None) -> bool:
+    return origin is None or origin.kind in ("", "human")
 
 
 def _thinking_setting(record: Record) -> str:
@@ -228,16 +247,28 @@ def _read_link(record: Record, entry: Entry) -> None:
     else:
         entry.kind = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}.get(record.type, Kind.UNKNOWN)
     if payload := record.attachment or record.data:
-        if payload.hook_name == "SessionStart:resume":
-            entry.flags |= Flag.RESUMED
-        elif payload.hook_name == "SessionStart:clear":
-            entry.flags |= Flag.FRESH
-        elif payload.hook_name.startswith("UserPromptSubmit"):
-            entry.flags |= Flag.WHILE_IDLE
-        elif payload.type in ("thinking_stripped", "thinking_drop"):
-            entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
-        elif payload.type.startswith("plan_mode"):
-            entry.flags |= Flag.PLAN_MODE
+        _read_payload(payload, entry)
+
+
+def _read_payload(payload: Payload, entry: Entry) -> None:
+    if payload.hook_name == "SessionStart:resume":
+        entry.flags |= Flag.RESUMED
+    elif payload.hook_name == "SessionStart:clear":
+        entry.flags |= Flag.FRESH
+    elif payload.hook_name.startswith("UserPromptSubmit"):
+        entry.flags |= Flag.WHILE_IDLE
+    elif payload.type in ("thinking_stripped", "thinking_drop"):
+        entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
+    elif payload.type.startswith("plan_mode"):
+        entry.flags |= Flag.PLAN_MODE
+    elif payload.type in ("bash_progress", "mcp_progress"):
+        entry.flags |= Flag.TOOL_OUTPUT
+    elif (
+        payload.type == "queued_command"
+        and payload.command_mode in ("", "prompt")
+        and _is_from_a_person(payload.origin)
+    ):
+        entry.flags |= Flag.QUEUED_PROMPT
 
 
 def _compaction(record: Record) -> Compaction:

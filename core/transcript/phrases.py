@@ -9,6 +9,8 @@ COMMAND_OPENINGS = ("<command-name>", "<command-message>", "<bash-input>", "<use
 OUTPUT_OPENINGS = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", "<bash-stderr>")
 CAVEAT_OPENINGS = ("<local-command-caveat>", "Caveat: ")
 NOTIFICATION = "<task-notification>"
+SCHEDULED = "<scheduled-task"
+TEAMMATE_OPENINGS = ("<teammate-message", "<agent-message", "Another Claude session sent a message")
 INTERRUPT = "[Request interrupted by user"
 CONTINUE = "Continue from where you left off"
 PLAN = "Implement the following plan:"
@@ -52,6 +54,9 @@ PASSING = (
     "error: 429",
     "error: 5",
 )
+_USAGE_LIMIT = re.compile(
+    r"(?i)(?:hit|reached) your [\w -]{0,30}limit|usage limit|limit reached|extra usage|credit balance"
+)
 
 
 def refusal_in(text: str) -> Refusal | None:
@@ -60,6 +65,11 @@ def refusal_in(text: str) -> Refusal | None:
     if any(phrase in lowered for phrase in PASSING):
         return None
     return next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
+
+
+def is_usage_limit(error: str) -> bool:
+    """Whether an error says that the account has used up what it may, which no retry mends."""
+    return _USAGE_LIMIT.search(error[:300]) is not None
 
 
 def opening_words(prompt: str) -> str:

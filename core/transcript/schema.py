@@ -65,6 +65,7 @@ class Message(_Api):
     id: str = ""
     model: str = ""
     content: str | tuple[Block, ...] = ()
+    stop_reason: str | None = None
     usage: Usage | None = None
     diagnostics: Diagnostics | None = None
     context_management: ContextManagement | None = None
@@ -106,11 +107,17 @@ class CompactMetadata(_Client):
     preserved_segment: Segment | None = None
 
 
+class Origin(_Client):
+    kind: str = ""
+
+
 class Payload(_Client):
     """The body of an attachment or a progress entry."""
 
     type: str = ""
     hook_name: str = ""
+    command_mode: str = ""
+    origin: Origin | None = None
 
 
 class ToolOutput(_Client):
@@ -119,10 +126,6 @@ class ToolOutput(_Client):
 
 class Decision(_Client):
     source: str = ""
-
-
-class Origin(_Client):
-    kind: str = ""
 
 
 class ThinkingMetadata(_Client):

@@ -23,6 +23,7 @@ BUILT_IN = {
     "Skill": Effect.MODE,
     "Agent": Effect.DELEGATE,
     "Task": Effect.DELEGATE,
+    "Workflow": Effect.DELEGATE,
     "TodoWrite": Effect.TASK,
     "TaskCreate": Effect.TASK,
     "TaskUpdate": Effect.TASK,

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from .. import words
 from ..model.branches import linked_row_near, other_branches
-from ..model.index import between
+from ..model.index import Index, between
 from ..model.session import Session
 from ..model.turns import Turn, branch_through, turn_at, turns_up
 from ..reader.columns import NONE
 from ..transcript.decode import load
-from ..transcript.entry import Kind
+from ..transcript.entry import Flag, Kind
 
 _SPEAKERS = {
     Kind.PROMPT: "you",
@@ -60,14 +60,18 @@ def read_branch(session: Session, row: int) -> BranchView:
 def read_turn(session: Session, turn: Turn, also: int = NONE) -> tuple[Item, ...]:
     """Its messages, with results that hang beside the chain. `also` is shown too, whatever it is."""
     index, tree = session.index, session.tree
-    rows = {row for row in tree.path(turn.end, tree.up[turn.opener]) if index.kind[row] <= Kind.BOUNDARY}
+    rows = {row for row in tree.path(turn.end, tree.up[turn.opener]) if _is_shown(index, row)}
     rows |= {call.result for call in between(index.calls, turn.opener, turn.end) if call.row in rows} | {also}
     return tuple(item_at(session, row) for row in sorted(rows - {NONE}))
 
 
+def _is_shown(index: Index, row: int) -> bool:
+    return index.kind[row] <= Kind.BOUNDARY or bool(index.flags[row] & (Flag.QUEUED_PROMPT | Flag.SCHEDULED))
+
+
 def item_at(session: Session, row: int) -> Item:
     index = session.index
-    speaker = _SPEAKERS.get(index.kind[row], "client")
+    speaker = "you" if index.flags[row] & Flag.QUEUED_PROMPT else _SPEAKERS.get(index.kind[row], "client")
     return Item(row, index.line[row], words.one_line(index.uuid(row)), speaker)
 
 
@@ -75,7 +79,9 @@ def text_of(session: Session, row: int) -> str:
     """All that an entry says."""
     content = session.content(row)
     thinking = f"(thinking) {content.thinking}" if content.thinking else ""
-    parts = (thinking, content.text, content.output, *(f"→ {use.summary}" for use in content.calls))
+    host_text = content.prompt.host_text
+    from_the_host = f"\n(put before it by the host app) {host_text}" if host_text else ""
+    parts = (thinking, content.text, from_the_host, content.output, *(f"→ {use.summary}" for use in content.calls))
     text = "\n".join(filter(None, parts)) or f"({content.type or 'unreadable'})"
     return words.safe(text[:_LONGEST])
 

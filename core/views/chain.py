@@ -12,6 +12,7 @@ from ..analysis.moves import Meaning, Move
 from ..model.turns import is_answered, turn_at, turns_up
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
+from .turn_cost import TurnCost, TurnCosts
 
 _MOST_BRANCHES = 12
 _MOST_EVENTS = 20
@@ -38,6 +39,8 @@ class Link(NamedTuple):
     tag: str = ""
     text: str = ""  # on one line
     text_row: int = NONE  # where that text is
+    is_typed: bool = True  # by a person
+    cost: TurnCost = TurnCost()
 
 
 def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[Link, ...]:
@@ -56,11 +59,12 @@ def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[Link, ...]:
     for row in sorted(beside, key=tree.depth.__getitem__):
         by_turn[tree.opener[row]] += beside[row]
     links += by_turn.pop(NONE, [])
+    costs = TurnCosts(analysis)
     previous = NONE
     for opener in sorted({*by_turn, *_turns_shown(analysis, lost_at)} - {NONE}, key=tree.depth.__getitem__):
         if previous != NONE:
             links += _fold(analysis, previous, opener)
-        links += [_turn(analysis, opener), *by_turn[opener]]
+        links += [_turn(analysis, opener, costs.of(opener)), *by_turn[opener]]
         previous = opener
     return tuple(links)
 
@@ -79,10 +83,19 @@ def _turns_shown(analysis: Analysis, lost_at: int | None) -> set[int]:
     return {tree.opener[tree.tip], tree.first_turn_after(NONE, tree.tip), *(turn.opener for turn in shown)}
 
 
-def _turn(analysis: Analysis, opener: int) -> Link:
+def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> Link:
     index = analysis.index
     text = analysis.session.preview(opener)
-    link = Link("turn", opener, index.line[opener], index.time[opener], text=text, text_row=opener)
+    link = Link(
+        "turn",
+        opener,
+        index.line[opener],
+        index.time[opener],
+        text=text,
+        text_row=opener,
+        is_typed=index.kind[opener] in Kind.TYPED,
+        cost=cost,
+    )
     is_last = opener == analysis.tree.opener[analysis.tree.tip]
     return link._replace(kind="tip", tag="NOW") if is_last else link
 
@@ -147,6 +160,11 @@ def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[Link]:
     if with_compactions:
         events |= dict.fromkeys(recent(analysis.compactions), ("event", "compacted"))
     events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
+    events |= dict.fromkeys(recent(index.rows_flagged(Flag.SCHEDULED)), ("event", "a scheduled task started"))
     for row, (kind, note) in events.items():
         if tree.leads_to(row, tree.tip):
             yield Link(kind, row, index.line[row], index.time[row], note)
+    for row in recent(index.rows_flagged(Flag.QUEUED_PROMPT)):
+        if tree.leads_to(row, tree.tip) or tree.spoken[row] == tree.tip:
+            text = analysis.session.preview(row)
+            yield Link("event", row, index.line[row], index.time[row], "typed in mid-turn", text=text, text_row=row)

@@ -1,5 +1,6 @@
 """A close look at one finding, fork or resume: what was lost, and what has been done since."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from .. import words
@@ -7,9 +8,10 @@ from ..analysis.analysis import Analysis
 from ..analysis.moves import Move
 from ..check.health import Health
 from ..model.branches import linked_row_near
+from ..model.edits import Edit, edits_among, edits_on
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import Turn, files_touched_on, is_answered, last_words, turn_at, turns_up
+from ..model.turns import Turn, is_answered, last_words, turn_at, turns_up
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..rules.rule import Finding
@@ -17,7 +19,7 @@ from ..transcript.entry import Call, Effect
 
 _MOST_ACTIONS = 200
 _ABOUT_MOVES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
-_ACTIONS = (*Effect.FILE_CHANGES, *Effect.COMMANDS, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
+_MCP_WRITES = (Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
 
 
 class Side(NamedTuple):
@@ -32,7 +34,6 @@ class Side(NamedTuple):
 
 class Action(NamedTuple):
     row: int
-    line: int
     verb: str
     what: str
     times: int
@@ -144,41 +145,36 @@ def _with_move(inspection: Inspection, analysis: Analysis, move: Move) -> Inspec
         f"{words.count(len(requests), 'request')} since: {words.tokens(written)} tokens in, "
         f"{words.tokens(read)} more from the cache, {words.tokens(sum(r.output for r in requests))} out"
     )
+    lost_files = {edit.call.target for edit in edits_on(analysis.family, step.previous, step.fork)}
     return inspection._replace(
         sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.parent)),
         lost=_answered(session, step.previous, step.fork),
-        since=_actions(analysis, step.row, end, files_touched_on(session, step.previous, step.fork)),
+        since=_actions(analysis, step.row, end, lost_files),
         spent=spent,
     )
 
 
 def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) -> tuple[Action, ...]:
     """Each file once and each command once, with collisions first."""
-    workspace = Workspace(analysis.session.folder)
-    groups: dict[int, list[Call]] = {}
-    for call in between(analysis.index.calls, first, last):
-        if call.effect in _ACTIONS and (call.succeeded or call.effect in Effect.COMMANDS):
-            groups.setdefault(call.target or call.digest, []).append(call)
-    ranked = sorted(
-        groups.values(),
-        key=lambda calls: (calls[0].target not in lost_files, calls[0].effect not in Effect.FILE_CHANGES),
-    )
+    session = analysis.session
+    workspace = Workspace(session.folder)
+    calls = between(session.index.calls, first, last)
+    subagents = (pair for pair in analysis.family.by_row() if first <= pair[0] <= last)
+    edits: dict[int, list[Edit]] = defaultdict(list)
+    for edit in edits_among(analysis.family, calls, subagents):
+        edits[edit.call.target].append(edit)
+    commands: dict[int, list[Call]] = defaultdict(list)
+    for call in calls:
+        if call.effect in Effect.COMMANDS or (call.effect in _MCP_WRITES and call.succeeded):
+            commands[call.target or call.digest].append(call)
+
     actions = []
-    for call, *again in ranked[:_MOST_ACTIONS]:
-        use, edits = analysis.session.tool_use(call), call.effect in Effect.FILE_CHANGES
-        what = use.summary
-        if edits:
-            what = workspace.relative(use.target)
-        elif call.effect in Effect.COMMANDS:
-            what = use.target
-        actions.append(
-            Action(
-                call.row,
-                analysis.index.line[call.row],
-                "edited" if edits else "ran",
-                words.one_line(what),
-                1 + len(again),
-                edits and call.target in lost_files,
-            )
-        )
+    for target in sorted(edits, key=lambda target: target not in lost_files)[:_MOST_ACTIONS]:
+        edit = edits[target][0]
+        name = words.one_line(workspace.relative(edit.use.target))
+        actions.append(Action(edit.row, "edited", name, len(edits[target]), collides=target in lost_files))
+    for same in list(commands.values())[: _MOST_ACTIONS - len(actions)]:
+        use = session.tool_use(same[0])
+        what = use.target if same[0].effect in Effect.COMMANDS else use.summary
+        actions.append(Action(same[0].row, "ran", words.one_line(what), len(same), collides=False))
     return tuple(actions)

@@ -105,8 +105,8 @@ class Bench:
             with Terminal(self.path) as terminal:
                 frames.append(terminal.until("Loading ", "Fix the cursor", "requests"))
                 while b"JUMPED" not in terminal.output:
-                    keys.append(terminal.press("!").until("faults only"))
-                    terminal.child.send("!")
+                    keys.append(terminal.press("s").until("All sessions"))
+                    terminal.child.send("q")
                     time.sleep(0.1)
                     if not terminal.process.children():
                         break
@@ -133,9 +133,9 @@ class Bench:
         os.environ["CLAUDE_CONFIG_DIR"] = str(config)
         self.forget()
         with Terminal() as terminal:
-            show("2,000 sessions: listed, and the open one judged", f"{terminal.until('2,000', 'TIP JUMPED'):.2f} s")
+            show("2,000 sessions: listed, and the open ones judged", f"{terminal.until('closed', 'TIP JUMPED'):.2f} s")
             time.sleep(15)
-            show("idle with those 2,000", f"{terminal.idle_share(60):.2f}% of a core")
+            show("idle with those 2,000, six of them open", f"{terminal.idle_share(60):.2f}% of a core")
         os.environ["CLAUDE_CONFIG_DIR"] = str(self.root / "config")
         shutil.rmtree(config)
 

@@ -99,8 +99,8 @@ def short_lines(path, lines):
 
 
 def crowd(root, count):
-    """Sessions of 2 MB each, of which the oldest is open in a process, and has jumped."""
-    root.mkdir()
+    """Sessions of 2 MB each, of which six are open. The oldest of those has jumped."""
+    (root / "sessions").mkdir(parents=True)
     model = ordinary(template := root / "template", 2)
     data = template.read_bytes()
     for number in range(count):
@@ -115,8 +115,10 @@ def crowd(root, count):
                 session.prompt("Go")
                 session.reply("Done")
             extra = session.take()
-            (root / "sessions").mkdir()
-            (root / "sessions" / "1.json").write_bytes(session.registration(os.getpid()))
+        if number < 6:
+            status = ("idle", "busy", "waiting")[number % 3]
+            entry = session.registration(os.getpid(), status, since=time.time() - 600)
+            (root / "sessions" / f"{number}.json").write_bytes(entry)
         path = folder / f"{session.session_id}.jsonl"
         path.write_bytes(data.replace(model.session_id.encode(), session.session_id.encode()) + extra)
         os.utime(path, (time.time() - DAY - (count - number) * 60,) * 2)

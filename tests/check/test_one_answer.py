@@ -46,14 +46,14 @@ def assert_one_answer(tipwatch, path):
     claims = {
         "check": checked["next_resume"] == "safe",
         "predict": prediction.startswith("● Safe"),
-        "dashboard": bool(CALLS_IT_SAFE.search(verdict_lines(DashboardState((row,), row), 200)[1].plain)),
+        "dashboard": bool(CALLS_IT_SAFE.search(verdict_lines(DashboardState((row,), focus=row), 200)[1].plain)),
         "export": snapshot["resume"]["outlook"] == "safe",
     }
     assert len(set(claims.values())) == 1, (path, claims)
     event = read_event(json.dumps({"session_id": "s", "transcript_path": str(path)}).encode())
     calm = [
         status_line(event, segment=True) == "tipwatch ok",
-        verdict_lines(DashboardState((row,), row), 200)[0].plain.startswith(" ● Healthy"),
+        verdict_lines(DashboardState((row,), focus=row), 200)[0].plain.startswith(" ● Healthy"),
         snapshot["verdict"] == "ok",
         checked["verdict"] == "ok",
     ]

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import clients, hooks, sandbox
+from tests.lab import board, clients, hooks, sandbox
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
@@ -16,7 +16,7 @@ from tests.lab.scenarios import SCENARIOS
 
 def run_check(options):
     passed = [check(options.versions[0], name, options.only, options.save) for name in options.sets]
-    return run_hooks(options) and all(passed)
+    return all([run_hooks(options), run_board(options), *passed])
 
 
 def run_hooks(options):
@@ -24,7 +24,11 @@ def run_hooks(options):
         hooks.install()
         return hooks.CHECKS[name](rig)
 
-    return each_scenario(options, with_hooks, prefix="hooks-")
+    return each_scenario(options, hooks.CHECKS, with_hooks, prefix="hooks-")
+
+
+def run_board(options):
+    return each_scenario(options, board.CHECKS, lambda rig, name: board.CHECKS[name](rig))
 
 
 def run_play(options):
@@ -32,7 +36,7 @@ def run_play(options):
         SCENARIOS[name](rig)
         return f"the last request held {' '.join(rig.model.seen[-1])}"
 
-    return each_scenario(options, play)
+    return each_scenario(options, SCENARIOS, play)
 
 
 def run_resume(options):
@@ -42,11 +46,11 @@ def run_resume(options):
     return not outcome["error"]
 
 
-def each_scenario(options, action, prefix=""):
+def each_scenario(options, known, action, prefix=""):
     """Run each in a new home, and keep what it wrote whether or not it passes."""
     passed = True
     for version in options.versions:
-        for name in options.scenarios:
+        for name in filter(known.__contains__, options.scenarios):
             with Rig(version) as rig:
                 try:
                     print(f"ok      {version} {name}: {action(rig, name)}")
@@ -76,14 +80,18 @@ def parser():
     def names(choices):
         return {"choices": list(choices), "metavar": "NAME", "help": ", ".join(choices)}
 
-    sub = command("check", run_check, "see how a release resumes, then test the hooks in it")
+    sub = command("check", run_check, "see how a release resumes, then test the hooks and the board with it")
     sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
     sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
     sub.add_argument("--save", action="store_true", help="store what was measured")
-    sub.add_argument("--scenarios", nargs="*", default=list(hooks.CHECKS), **names(hooks.CHECKS))
+    every_check = hooks.CHECKS | board.CHECKS
+    sub.add_argument("--scenarios", nargs="*", default=list(every_check), **names(every_check))
 
     sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
     sub.add_argument("--scenarios", nargs="+", default=list(hooks.CHECKS), **names(hooks.CHECKS))
+
+    sub = command("board", run_board, "test that the dashboard shows what real clients are doing", versions="+")
+    sub.add_argument("--scenarios", nargs="+", default=list(board.CHECKS), **names(board.CHECKS))
 
     sub = command("resume", run_resume, "resume a copy of a transcript, and print what the client loaded")
     sub.add_argument("file", type=Path, metavar="FILE")

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -22,6 +23,15 @@ def use(name, **arguments):
 def reply(*blocks, broken=False):
     """A `broken` reply fails after its first block."""
     return {"content": list(blocks), "broken": broken, "usage": {"input_tokens": 3, "output_tokens": 20}}
+
+
+def slowly(seconds, answer):
+    return {**answer, "seconds": seconds}
+
+
+def failure(status, words):
+    kind = "overloaded_error" if status == 529 else "invalid_request_error"
+    return {**reply(text("")), "status": status, "error": {"type": kind, "message": words}}
 
 
 def new_id(prefix):
@@ -49,16 +59,19 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.server.requests.append(request)
         answer = self.server.responder(request)
+        time.sleep(answer.get("seconds", 0))
         whole = message(request, answer)
-        if request.get("stream"):
+        if "error" in answer:
+            self.answer("application/json", json.dumps({"type": "error", "error": answer["error"]}), answer["status"])
+        elif request.get("stream"):
             stream = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events(whole, answer["broken"]))
             self.answer("text/event-stream", "".join(stream))
         else:
             self.answer("application/json", json.dumps(whole))
 
-    def answer(self, kind, body):
+    def answer(self, kind, body, status=200):
         with suppress(ConnectionError):  # scenarios kill clients
-            self.send_response(200)
+            self.send_response(status)
             self.send_header("content-type", kind)
             self.send_header("request-id", new_id("req"))
             self.send_header("content-length", str(len(body.encode())))

@@ -5,7 +5,7 @@ import json
 import re
 import time
 
-from tests.lab.api import reply, text, think
+from tests.lab.api import reply, slowly, text, think
 
 SUMMARY = "<analysis>ok</analysis>\n<summary>The user is building a small app. Steps so far are done.</summary>"
 
@@ -15,6 +15,8 @@ class Model:
 
     def __init__(self):
         self.queue = []
+        self.subagent_queue = []  # for those whose task begins with SUBTASK
+        self.summary_seconds = 0
         self.seen = []  # for each request of the conversation, the turns that it held
         self.last_words = None  # of the last reply, unless it called a tool
         self.last_asked = 0
@@ -22,8 +24,22 @@ class Model:
 
     def __call__(self, request):
         self.last_asked = time.monotonic()
-        answer = housekeeping(request) or self.converse(request)
+        answer = self.housekeeping(request) or self.do_subtask(request) or self.converse(request)
         return {**answer, "usage": answer["usage"] | self.usage(request)}
+
+    def housekeeping(self, request):
+        """The reply to a request that the client makes for itself: a summary, a title or a suggested prompt."""
+        last = plain(user_messages(request)[-1])["content"][-1].get("text", "")
+        if "TEXT ONLY" in last:
+            return slowly(self.summary_seconds, reply(text(SUMMARY)))
+        if not request.get("tools"):
+            return reply(text('{"title": "Small app work"}'))
+        return reply(text("")) if "SUGGESTION MODE" in last else None
+
+    def do_subtask(self, request):
+        if "SUBTASK" not in json.dumps(user_messages(request)[0]):
+            return None
+        return self.subagent_queue.pop(0) if self.subagent_queue else reply(text("The subtask is done."))
 
     def converse(self, request):
         turns = turns_in(request)
@@ -46,16 +62,6 @@ class Model:
                 read = total
             self.cache.add(prefix.digest())
         return {"cache_read_input_tokens": read, "cache_creation_input_tokens": total - read}
-
-
-def housekeeping(request):
-    """The reply to a request that the client makes for itself: a summary, a title or a suggested prompt."""
-    last = plain(user_messages(request)[-1])["content"][-1].get("text", "")
-    if "TEXT ONLY" in last:
-        return reply(text(SUMMARY))
-    if not request.get("tools"):
-        return reply(text('{"title": "Small app work"}'))
-    return reply(text("")) if "SUGGESTION MODE" in last else None
 
 
 def user_messages(request):

@@ -3,12 +3,17 @@
 import shutil
 import uuid
 
+from tests.lab.editor import Editor
 from tests.lab.lab import Lab
 from tests.lab.model import Model
 from tests.lab.sandbox import CONFIG, OUT, PROJECT, TRANSCRIPTS
 from tests.lab.terminal import Terminal
 
-PERMISSIONS = ("--permission-mode", "default", "--allowedTools", "Bash,Edit,Write,Read,mcp__wiki")
+ALLOWED = "Bash,Edit,Write,Read,mcp__wiki"
+
+
+def permissions(allowed=ALLOWED):
+    return "--permission-mode", "default", "--allowedTools", allowed
 
 
 class Rig(Lab):
@@ -16,11 +21,12 @@ class Rig(Lab):
         self.model = Model()
         self.session = str(uuid.uuid4())
         self.terminals = []
+        self.editors = []
         super().__init__(version, self.model)
 
     def __exit__(self, *error):
-        for terminal in self.terminals:
-            terminal.kill()
+        for client in (*self.terminals, *self.editors):
+            client.kill()
         super().__exit__(*error)
 
     @property
@@ -32,17 +38,22 @@ class Rig(Lab):
 
     def headless(self, prompt, *arguments, **env):
         """One `-p` process, which starts the session or resumes it."""
-        done = self.run(*self.client, "-p", prompt, *self.attach(), *arguments, *PERMISSIONS, **env)
+        done = self.run(*self.client, "-p", prompt, *self.attach(), *arguments, *permissions(), **env)
         assert done.returncode == 0, done.stdout + done.stderr
 
-    def terminal(self, *arguments, attach=True, **env):
+    def terminal(self, *arguments, attach=True, allowed=ALLOWED, **env):
         """One interactive process, ready for a prompt."""
-        command = [*self.client, *(self.attach() if attach else []), *arguments, *PERMISSIONS]
+        command = [*self.client, *(self.attach() if attach else []), *arguments, *permissions(allowed)]
         terminal = Terminal(command, self.env | env, self.model)
         self.terminals.append(terminal)
         terminal.until("❯")
         terminal.pump(1)
         return terminal
+
+    def editor(self, *arguments, allowed=ALLOWED, **env):
+        command = [*self.client, *self.attach(), *arguments, *permissions(allowed)]
+        self.editors.append(Editor(command, self.env | env, self.model))
+        return self.editors[-1]
 
     def save(self, name):
         """Copy out the transcript, and beside it the project and config folders."""

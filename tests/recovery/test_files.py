@@ -2,7 +2,6 @@ import subprocess
 from pathlib import Path
 
 from tests.builder import needs_git, run, run_json
-from tipwatch.core.check.follower import read_whole
 from tipwatch.core.client import folders
 from tipwatch.core.recovery.files import History
 from tipwatch.core.transcript.rewrite import timestamp
@@ -14,8 +13,9 @@ def edit(t, old, new, before=None, **more):
 
 
 def at(t, uuid=None):
-    session = read_whole(t.save())
-    return History(session, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
+    family = t.examine()[1].family
+    session = family.session
+    return History(family, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
 
 
 def test_it_replays_writes_and_edits_to_any_line(t):

@@ -8,7 +8,7 @@ from tipwatch.core.recovery.ledger import build_ledger
 
 def ledger(t):
     _, case = t.examine()
-    return [(task.title, task.state, task.note) for task in build_ledger(case.session, case.tree.tip)]
+    return [(task.title, task.state, task.note) for task in build_ledger(case.family, case.tree.tip)]
 
 
 def do(t, title, work):

@@ -1,7 +1,5 @@
-import asyncio
 import json
 import threading
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -9,6 +7,7 @@ from textual import events
 
 from tests.builder import Transcript, write_settings
 from tests.rules.examples import EXAMPLES
+from tests.tui.user import dashboard
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.demo.stage import Demo
 from tipwatch.core.model.session import Session
@@ -17,36 +16,6 @@ from tipwatch.core.views import details
 from tipwatch.tui.app import Tipwatch
 
 HOSTILE = "[/nope] [@click=app.quit]x \x1b]0;t\x07 画面😀"
-
-
-class User:
-    def __init__(self, pilot):
-        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
-        self.rings = 0
-        self.app.bell = lambda: setattr(self, "rings", self.rings + 1)
-
-    @property
-    def screen(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
-
-    async def waits_for(self, condition, what):
-        for _ in range(1000):
-            if condition():
-                return
-            await asyncio.sleep(0.02)
-        pytest.fail(f"{what} never appeared:\n{self.screen}")
-
-    async def sees(self, *texts):
-        await self.waits_for(lambda: all(text in self.screen for text in texts), texts)
-
-
-@asynccontextmanager
-async def dashboard(size=(120, 36), environment=None, focus=None):
-    environment = environment or Environment()
-    async with Tipwatch(Monitor(environment, environment.homes, focus)).run_test(
-        size=size, notifications=True
-    ) as pilot:
-        yield User(pilot)
 
 
 async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
@@ -62,7 +31,7 @@ async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
         await user.sees("Prompt 9")
         assert user.rings == 1
         await user.press("a")
-        await user.sees("● Healthy", "Acknowledged.")
+        await user.sees("● Healthy", "Acknowledged. Press u")
         await user.press("u")
         await user.sees("TIP JUMPED")
         await user.press("A")
@@ -92,7 +61,7 @@ async def test_the_bell_can_be_turned_off(t):
 async def test_the_demo_warns_then_alarms_and_repairs_in_two_keys(tmp_path):
     demo = Demo(tmp_path)
     scenes = demo.scenes()
-    async with dashboard(environment=demo.environment(), focus=demo.live) as user:
+    async with dashboard(environment=demo.environment(), focus=demo.main) as user:
         while next(scenes) < 2:
             pass
         await user.sees("NEXT RESUME UNSAFE", "loses 8 turns")
@@ -102,7 +71,7 @@ async def test_the_demo_warns_then_alarms_and_repairs_in_two_keys(tmp_path):
         await user.sees("Where you were", "They are in keys.py", "8 turns", "the lost turns changed it too")
         await user.press("r")
         await user.sees("claude --resume")
-    assert len(list(demo.live.parent.glob("*.jsonl"))) == 2
+    assert len(list(demo.main.parent.glob("*.jsonl"))) == 2
 
 
 async def test_a_small_step_back_is_shown_calmly_and_can_be_inspected(t):
@@ -124,7 +93,7 @@ async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
         other.save(age=0)
         await user.sees("● Healthy", "shop: TIP JUMPED")
         await user.press("n")
-        await user.sees("pinned", "LOST")
+        await user.sees("✖ TIP JUMPED", "LOST", "f follow")
         await user.press("f")
         await user.sees("● Healthy")
 
@@ -135,7 +104,7 @@ async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
         session.turns()
         session.save()
     async with dashboard() as user:
-        await user.sees("Checkout")
+        await user.sees("1 closed")
         await user.press("slash", *"shop", "enter")
         await user.sees("/shop · 1")
         await user.pilot.click("#sessions", offset=(4, 1))

@@ -1,5 +1,5 @@
-"""Opens the dashboard on made-up sessions in a temporary folder. One of them is written live, and
-goes wrong within ten seconds. Your own sessions and settings are not touched.
+"""Opens the dashboard on made-up sessions in a temporary folder. It begins as an ordinary day, and
+one of them goes wrong within twenty seconds. Your own sessions and settings are not touched.
 
 examples:
   tipwatch demo    at the alarm, press Enter to inspect it and r to repair it
@@ -26,6 +26,6 @@ def run(options: Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="tipwatch-demo-", ignore_cleanup_errors=True) as root:
         demo = Demo(Path(root))
         environment = demo.environment()
-        app = Tipwatch(Monitor(environment, environment.homes, demo.live), demo.scenes())
+        app = Tipwatch(Monitor(environment, environment.homes, demo.main), demo.scenes())
         app.run()
     return app.return_code or 0

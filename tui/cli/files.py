@@ -11,11 +11,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
-from tipwatch.core.check.follower import read_whole
+from tipwatch.core.check.checker import examine
 from tipwatch.core.check.targets import one_of
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
-from tipwatch.core.model.session import Session
+from tipwatch.core.model.subagent import Family
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.files import History, files_by_branch, unified_diff
 from tipwatch.core.report.contract import SCHEMA
@@ -35,13 +35,17 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    session = read_whole(one_of(options.target, environment_for(options)))
+    environment = environment_for(options)
+    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
+    for complaint in health.complaints:
+        output.complain(complaint)
+    session = analysis.session
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
-        _list(session, as_json=options.json)
+        _list(analysis.family, as_json=options.json)
         return 0
-    history, end = History(session, options.file), len(session.index)
+    history, end = History(analysis.family, options.file), len(session.index)
     diff = options.diff or options.to
     default = -1 if diff else end  # before the first row, or after the last
     states = [history.at(find_row(session, options.at) if options.at else default)]
@@ -58,8 +62,9 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _list(session: Session, *, as_json: bool) -> None:
-    branches, workspace = files_by_branch(session), Workspace(session.folder)
+def _list(family: Family, *, as_json: bool) -> None:
+    session = family.session
+    branches, workspace = files_by_branch(family), Workspace(session.folder)
     if as_json:
         listed = [branch._asdict() | {"files": [file._asdict() for file in branch.files]} for branch in branches]
         output.print_json({"schema": SCHEMA, "path": str(session.path), "branches": listed})

@@ -23,7 +23,7 @@ def describe(health: Health) -> None:
     output.say((f"  {health.path}", "dim"))
     facts = (
         words.count(health.lines, "line"),
-        f"written {words.moment(health.modified)}",
+        f"last active {words.moment(health.date)}",
         f"context {_context(health)}",
         f"next resume: {health.outlook.summary}",
     )
@@ -42,7 +42,7 @@ def describe(health: Health) -> None:
 def summarise(healths: list[Health], always_listed: Callable[[Path], bool]) -> None:
     """Worst and newest first. The healthy are only counted."""
     listed = [health for health in healths if health.needs_attention or health.failures or always_listed(health.path)]
-    listed.sort(key=lambda health: (_WORST_FIRST.index(health.verdict), -health.modified))
+    listed.sort(key=lambda health: (_WORST_FIRST.index(health.verdict), -health.date, -health.modified))
     if listed:
         output.session_table([(_verdict(health), health) for health in listed])
         # Each remedy once, so with a placeholder for the session.

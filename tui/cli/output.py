@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _NAME_WIDTH = 56
 Piece = str | tuple[str, str]  # text, or text and its style
 COLOURS = {"alarm": "red", "warning": "yellow", "ok": "green", "notice": "dim", "unknown": "dim"}
+COLOURS |= {"waiting": "magenta", "working": "blue", "idle": "dim", "stopped": "yellow"}
 
 
 def prepare() -> None:
@@ -81,7 +82,7 @@ def session_table(rows: Iterable[tuple[Piece, "Health"]]) -> None:
         [
             [
                 said,
-                (moment(health.modified), "dim"),
+                (moment(health.date), "dim"),
                 (health.short_id, "dim"),
                 one_line(f"{health.label.project} · {health.label.title}", _NAME_WIDTH),
             ]

@@ -71,7 +71,7 @@ def run(options: Namespace) -> int:
 
 def _summarise(healths: list[Health]) -> None:
     listed = [health for health in healths if health.outlook.state in _LISTED]
-    listed.sort(key=lambda health: (_LISTED.index(health.outlook.state), -health.modified))
+    listed.sort(key=lambda health: (_LISTED.index(health.outlook.state), -health.date, -health.modified))
     if listed:
         output.session_table([((f"▲ {health.outlook.summary}", "bold yellow"), health) for health in listed])
         output.say("\n  `tipwatch predict ID` has the detail, and `tipwatch repair ID` writes a copy to resume.\n")

@@ -3,6 +3,7 @@
 examples:
   tipwatch watch
   tipwatch watch --json | jq -r 'select(.level == "alarm") | .message'
+  tipwatch watch --states
 """
 
 import sys
@@ -11,10 +12,10 @@ from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.health import Health
 from tipwatch.core.check.news import News
-from tipwatch.core.monitor.state import DashboardState
-from tipwatch.core.report.contract import advised_finding_json
+from tipwatch.core.monitor.state import DashboardState, SessionRow
+from tipwatch.core.report.contract import advised_finding_json, status_json
 from tipwatch.core.rules.rule import Finding
-from tipwatch.tui.glyphs import glyph_of
+from tipwatch.tui.glyphs import glyph_of, session_glyph, tone_of
 
 from . import output
 from .monitoring import monitor_for
@@ -25,13 +26,14 @@ def configure(parser: ArgumentParser) -> None:
     add_target(parser, "all sessions")
     add_json(parser)
     add_window(parser)
+    parser.add_argument("--states", action="store_true", help="also print each change in what an open session is doing")
 
 
 def run(options: Namespace) -> int:
     monitor = monitor_for(options.target, environment_for(options), alone=True)
     printer = _Printer(as_json=options.json)
     monitor.on_health = printer.report
-    monitor.on_state = printer.report_folders
+    monitor.on_state = printer.report_all if options.states else printer.report_folders
     monitor.on_ready = printer.ready
     monitor.run(for_a_screen=False)
     return 0
@@ -41,6 +43,7 @@ class _Printer:
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
         self._news = News()
+        self._open: dict[str, SessionRow] = {}  # as last told
         self._complaints: dict[str, set[str]] = {}  # those that stand, by what they are about
 
     def ready(self) -> None:
@@ -61,11 +64,39 @@ class _Printer:
     def report_folders(self, state: DashboardState) -> None:
         self._complain("folders", list(state.unreadable))
 
+    def report_all(self, state: DashboardState) -> None:
+        self.report_folders(state)
+        now_open = {row.session_id: row for row in state.open}
+        closed = [row._replace(status=None) for name, row in self._open.items() if name not in now_open]
+        for row in (*closed, *now_open.values()):
+            if row.status and row.has_transcript and not (row.health and row.health.loading is None):
+                continue  # only half is known of it until its transcript has been read
+            if _state_of(self._open.get(row.session_id)) != _state_of(row):
+                self._tell_state(row)
+            self._open[row.session_id] = row
+        self._open = {name: row for name, row in self._open.items() if row.status}
+
+    def _tell_state(self, row: SessionRow) -> None:
+        if self._as_json:
+            output.print_json({"event": "state"} | status_json(row))
+        else:
+            where = f" {row.label.project if row.label else ''} {row.session_id[:8]}  "
+            glyph = (session_glyph(row), output.COLOURS[tone_of(row)])
+            output.say((time.strftime("%H:%M:%S "), "dim"), glyph, (where, "dim"), row.activity_summary)
+
     def _complain(self, about: str, complaints: list[str]) -> None:
         for complaint in complaints:
             if complaint not in self._complaints.get(about, ()):
                 output.complain(complaint)
         self._complaints[about] = set(complaints)
+
+
+def _state_of(row: SessionRow | None) -> tuple[str, ...]:
+    """What makes a change of state. Going from one tool to the next does not."""
+    if row is None or row.status is None:
+        return ()
+    activity = row.status.activity
+    return activity.state, activity.waiting_for, activity.stopped_by
 
 
 def _say(health: Health, finding: Finding) -> None:

@@ -1,11 +1,10 @@
-"""The conversation's turns, and the branches beside them."""
+"""The conversation's turns, each with what it cost and touched, and the branches beside them."""
 
 import time
 
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.views.chain import Link
 
 from .rows import Rows, spread
@@ -20,23 +19,46 @@ _SHAPES = {
     "branch": ("├─● ", "$dim", "$dim"),
     "lost": ("├─● ", "$error", "$error"),
 }
+# The width of the pane from which each is shown.
+_WITH_TIMES, _WITH_ONE_THING_TOUCHED, _WITH_ALL_TOUCHED = 44, 60, 104
 
 
 class Chain(Rows[Link]):
     def __init__(self) -> None:
-        super().__init__("Chain", _draw, id="chain")
+        super().__init__("Chain", self._draw, id="chain")
 
-    def show(self, state: DashboardState) -> None:
-        links, at_end = state.overview.chain, self.cursor >= len(self.items) - 1
-        if links != self.items:
-            here = self.current
-            same = (at for at, link in enumerate(links) if here and (link.kind, link.row) == (here.kind, here.row))
-            self.fill(links, len(links) if at_end else next(same, len(links)))
+    def show(self, links: tuple[Link, ...]) -> None:
+        if links == self.items:
+            return
+        here = self.current
+        keys = [(link.kind, link.row) for link in links]
+        stays = here is not None and self.cursor < len(self.items) - 1 and (here.kind, here.row) in keys
+        self.fill(links, keys.index((here.kind, here.row)) if here and stays else len(links))
+
+    def _draw(self, link: Link, width: int) -> Content:
+        shape, colour, style = _SHAPES[link.kind]
+        if link.kind == "event" and link.text:
+            shape, colour, style = "╰ ", "$primary", ""
+        when = f"{words.clock_or_date(link.time, time.time()):>6}  " if width >= _WITH_TIMES else ""
+        text = Content.styled(_words_of(link), style if link.is_typed else "$dim")
+        left = Content.assemble((when, "$dim"), (shape, colour), text)
+        if link.kind in ("turn", "tip"):
+            return spread(left, self._cost(link, width), width)
+        return spread(left, Content.styled(link.tag, f"bold {colour}" if link.tag.isupper() else "$dim"), width)
+
+    def _cost(self, link: Link, width: int) -> Content:
+        tokens = f"{f'+{words.tokens(link.cost.tokens)}' if link.cost.tokens else '':>5}"
+        if width < _WITH_ONE_THING_TOUCHED:
+            return Content.styled(tokens, "$dim")
+        widest = max(len(_touched(each, width)) for each in self.items)
+        return Content.styled(f"{tokens}  {_touched(link, width):<{widest}}" if widest else tokens, "$dim")
 
 
-def _draw(link: Link, width: int) -> Content:
-    shape, colour, style = _SHAPES[link.kind]
-    when = f"{words.clock_or_date(link.time, time.time()):>6}  " if width >= 44 else ""
-    text = f"{link.note}, to: {link.text}" if link.note and link.text else link.note or link.text
-    tag = Content.styled(link.tag, f"bold {colour}" if link.tag.isupper() else "$dim")
-    return spread(Content.assemble((when, "$dim"), (shape, colour), (text, style)), tag, width)
+def _touched(link: Link, width: int) -> str:
+    return ", ".join(link.cost.touched[: 3 if width >= _WITH_ALL_TOUCHED else 1])
+
+
+def _words_of(link: Link) -> str:
+    if link.kind in ("branch", "lost") and link.text:
+        return f"{link.note}, to: {link.text}"
+    return link.text or link.note

@@ -13,13 +13,17 @@ from ..glyphs import BARS
 
 # In rising order of importance, as two may fall in one column.
 MARKS = {
+    "burst": ("▂", "$warning", "snapshot burst"),
     "idle": ("‖", "$dim", "pause"),
     "setup": ("◇", "$dim", "setup"),
     "compaction": ("◆", "$primary", "compaction"),
     "rewind": ("◁", "$foreground", "rewind"),
     "jump": ("▼", "bold $error", "jump"),
 }
-_GUTTER = 6
+_GUTTER = 7
+_ROOM_FOR_A_MIDDLE_LABEL = 12
+_TIME_FORMATS = ("%H:%M", "%H:%M:%S")
+_DATE_FORMATS = ("%d %b", "%d %b %H:%M")
 
 
 class Chart(Widget):
@@ -49,8 +53,12 @@ class Chart(Widget):
         top = max(self.top, 1, *(value for timeline, _ in self.series for _, value in timeline.points))
         columns = [(round((mark.time - start) / (end - start) * (width - 1)), mark) for mark in marks]
         bursts = [(at, mark) for at, mark in columns if mark.kind == "burst"]
-        below = [_axis(columns, width), *([_bursts(bursts, width)] if bursts and height > 4 else [])]
-        below += [_times(self.series[0][0].clock, width)] if height > 5 else []
+        if bursts and height > 5:  # else they are marks on the axis
+            below = [_axis([each for each in columns if each not in bursts], width), _bursts(bursts, width)]
+        else:
+            below = [_axis(columns, width)]
+        if height - len(below) > 3:
+            below.append(Content.styled(" " * _GUTTER + time_labels(self.series[0][0].clock, width), "$dim"))
         rows = max(height - len(below), 1)
         curves = [(_curve(timeline, (start, end), top, width, rows), colour) for timeline, colour in self.series]
         jumps = {at for at, mark in columns if mark.kind == "jump"}
@@ -98,14 +106,25 @@ def _axis(columns: list[tuple[int, Mark]], width: int) -> Content:
 def _bursts(columns: list[tuple[int, Mark]], width: int) -> Content:
     largest = max(mark.size for _, mark in columns)
     bars = {at: BARS[2 + round(mark.size / largest * 5)] for at, mark in sorted(columns, key=lambda each: each[1].size)}
-    return Content.assemble(("snaps ", "$dim"), ("".join(bars.get(x, " ") for x in range(width)), "$warning"))
+    return Content.assemble(("bursts ", "$dim"), ("".join(bars.get(x, " ") for x in range(width)), "$warning"))
 
 
-def _times(clock: tuple[float, float, float], width: int) -> Content:
-    form = "%H:%M" if clock[-1] - clock[0] < 86_400 else "%d %b"
-    first, middle, last = (time.strftime(form, time.localtime(when)) for when in clock)
-    between = f"{middle if width > 30 else '':^{max(width - len(first) - len(last), 0)}}"
-    return Content.styled(f"{'':{_GUTTER}}{first}{between}{last}", "$dim")
+def time_labels(clock: tuple[float, float, float], width: int) -> str:
+    """The start, the middle and the end, each only if it says something that the others do not."""
+    start, middle, end = clock
+    is_one_day = time.localtime(start)[:3] == time.localtime(end)[:3]
+    for form in _TIME_FORMATS if is_one_day else _DATE_FORMATS:
+        first, centre, last = (time.strftime(form, time.localtime(when)) for when in (start, middle, end))
+        if len({first, centre, last}) == len({start, middle, end}):
+            break
+    if last == first:
+        return first
+    if is_one_day and time.localtime(end)[:3] != time.localtime()[:3]:
+        first = f"{time.strftime('%d %b', time.localtime(start))} {first}"
+    room = width - len(first) - len(last)
+    if centre in (first, last) or first.endswith(centre) or room < len(centre) + _ROOM_FOR_A_MIDDLE_LABEL:
+        centre = ""
+    return f"{first}{centre:^{room}}{last}" if room > 0 else first
 
 
 def legend(timeline: Timeline) -> str:

@@ -6,7 +6,7 @@ from .chart import Chart, legend
 
 
 class Context(Chart, can_focus=True):
-    BINDINGS = [("enter", "screen.zoom")]
+    BINDINGS = [("enter", "screen.zoom", "zoom")]
 
     def __init__(self) -> None:
         super().__init__("Context", id="context")

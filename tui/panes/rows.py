@@ -22,6 +22,12 @@ def spread(left: Content, right: Content, width: int) -> Content:
     return left.truncate(max(width - right.cell_length, 0), ellipsis=True, pad=True) + right
 
 
+def gauge(share: float, width: int, style: str) -> Content:
+    """A thin line, so that gauges on neighbouring rows stay apart."""
+    cells, half = divmod(round(min(max(share, 0.0), 1.0) * width * 2), 2)
+    return Content.assemble(("━" * cells + "╸" * half, style), ("━" * (width - cells - half), "$track"))
+
+
 class Rows(ScrollView, Generic[Item], can_focus=True):
     BINDINGS = [
         Binding("enter", "choose", "open", tooltip="Open the row, as a click does"),
@@ -59,6 +65,10 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     @property
     def current(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
+
+    @property
+    def in_view(self) -> Sequence[Item]:
+        return self.items[self.scroll_offset.y : self.scroll_offset.y + self.size.height]
 
     def fill(self, items: Sequence[Item], cursor: int | None = None) -> None:
         self.items = items

@@ -9,65 +9,83 @@ from tipwatch.core import words
 from tipwatch.core.check.health import Health
 from tipwatch.core.monitor.state import DashboardState
 
-from ..glyphs import GLYPHS
+from ..glyphs import GLYPHS, STATE_GLYPHS
 from ..themes import COLOURS
 from .rows import spread
 
 _SNUG, _MEDIUM, _ROOMY = 46, 56, 76  # columns
-_ROOM_FOR_A_NAME = 30
+_ROOM_FOR_A_NAME = 20
+_LONGEST_PROJECT = 20
+_MOST_EXTRA_LINES = 2
 _OUTLOOK_STYLES = {"safe": "$success", "unsafe": "bold $warning"}
 
 
 class Verdict(Widget):
-    state = DashboardState()
     _drawn = Content()
+    lines = 2
 
-    def show(self, state: DashboardState) -> None:
-        self.state = state
-        content = self.render()
+    def show(self, state: DashboardState, width: int) -> None:
+        lines = verdict_lines(state, width)
+        content = Content("\n").join(line.truncate(width, ellipsis=True) for line in lines)
         if content.markup != self._drawn.markup:
-            has_new_height = content.plain.count("\n") != self._drawn.plain.count("\n")
             self._drawn = content
-            self.refresh(layout=has_new_height)
+            self.refresh(layout=len(lines) != self.lines)
+            self.lines = len(lines)
 
     def render(self) -> Content:
-        return Content("\n").join(verdict_lines(self.state, self.size.width or self.app.size.width))
-
-
-def age_of(modified: float) -> str:
-    """Seconds are not counted, so that a quiet screen stays still."""
-    seconds = time.time() - modified
-    return "now" if seconds < 60 else words.age(seconds)
+        return self._drawn
 
 
 def verdict_lines(state: DashboardState, width: int) -> list[Content]:
     health = state.focus.health if state.focus else None
     if health is None:
-        is_empty = state.ready and not state.focus
-        lines = [Content.styled(" ○ No sessions" if is_empty else " ○ Loading", "bold $dim"), Content()]
+        headline = "Loading"
+        if state.ready and not state.focus:
+            headline = "No conversation yet" if state.open else "No sessions"
+        lines = [spread(Content.styled(f" ○ {headline}", "bold $dim"), _waits(state, width // 2), width), Content()]
     else:
-        lines = [_verdict(health, width), spread(_resume(health, width), _status(state, health, width), width)]
+        lines = [_verdict(state, health, width), spread(_resume(health, width), _asides(health, width), width)]
         if health.verdict == "ok" and (step := health.doubtful_step):
-            lines.append(Content(f" {step.headline}. If you did not rewind, press Enter."))
+            question = "If you did not rewind, press Enter." if width >= _MEDIUM else "Not you? Enter."
+            lines.append(Content(f" {step.headline}. {question}"))
     failures = [*(health.failures if health else ()), state.overview.failure, *state.unreadable]
-    for failure in list(filter(None, failures))[:2]:
+    for failure in list(filter(None, failures))[:_MOST_EXTRA_LINES]:
         lines.append(Content.styled(f" ▲ Not checked: {words.one_line(failure)}", "$warning"))
-    for other in state.alarmed_elsewhere[:2]:
+    for other in state.alarmed_elsewhere[:_MOST_EXTRA_LINES]:
         name = f" {GLYPHS[other.verdict]} {other.label.project}: {other.headline}"
         alert = Content.styled(name, f"bold {COLOURS[other.verdict]}")
         lines.append(spread(alert, Content.styled("n to see ", "$dim"), width))
     return lines
 
 
-def _verdict(health: Health, width: int) -> Content:
+def _verdict(state: DashboardState, health: Health, width: int) -> Content:
+    """The verdict, and then who waits, come before the context and the session's name."""
     colour = COLOURS[health.verdict]
-    left = Content.styled(
-        f" {GLYPHS[health.verdict]} {health.headline}", "bold" if health.needs_attention else f"bold {colour}"
-    )
-    if width - len(health.headline) >= _ROOM_FOR_A_NAME:
+    is_loud = health.needs_attention
+    left = Content.styled(f" {GLYPHS[health.verdict]} {health.headline}", "bold" if is_loud else f"bold {colour}")
+    right = _waits(state, width - left.cell_length - 1, "bold" if is_loud else "bold $waiting")
+    context = _context(health, width)
+    if left.cell_length + right.cell_length + len(context) + 3 <= width:
+        right += f"  {context}"
+    if width - left.cell_length - right.cell_length >= _ROOM_FOR_A_NAME:
         left += f"   {health.label.project} · {health.label.title}"
-    line = spread(left, Content(_context(health, width)), width)
-    return line.stylize_before(f"reverse {colour}") if health.needs_attention else line
+    line = spread(left, right, width)
+    return line.stylize_before(f"reverse {colour}") if is_loud else line
+
+
+def _waits(state: DashboardState, room: int, style: str = "bold $waiting") -> Content:
+    """The fullest wording that fits."""
+    if not state.waiting or not (status := state.waiting[0].status):
+        return Content()
+    first = state.waiting[0]
+    age = words.age(time.time() - status.activity.since) if status.activity.since else ""
+    if len(state.waiting) > 1:
+        wordings = [f"{len(state.waiting)} sessions wait for you, {age}", f"{len(state.waiting)} wait"]
+    else:
+        name = words.one_line(first.label.project, _LONGEST_PROJECT) if first.label else "One"
+        wordings = [f"{name} waits for you, {age}", f"{name} waits, {age}", f"{name} waits", "1 waits"]
+    lines = [Content.styled(f"{STATE_GLYPHS['waiting']} {wording.removesuffix(', ')} ", style) for wording in wordings]
+    return next((line for line in lines if line.cell_length <= room), lines[-1])
 
 
 def _context(health: Health, width: int) -> str:
@@ -90,17 +108,9 @@ def _resume(health: Health, width: int) -> Content:
     )
 
 
-def _status(state: DashboardState, health: Health, width: int) -> Content:
-    if not health.modified:
+def _asides(health: Health, width: int) -> Content:
+    """How to see what needs no attention."""
+    others = sum(not incident.urgency for incident in health.incidents)
+    if not others or width < _ROOMY:
         return Content()
-    parts = []
-    if not state.following and width >= _ROOMY:
-        parts.append("pinned")
-    if health.processes and width >= _SNUG:
-        parts.append("open")
-    age = age_of(health.modified)
-    if width < _ROOMY:
-        parts.append(age)
-    else:
-        parts.append("written just now" if age == "now" else f"written {age} ago")
-    return Content.styled(" · ".join(parts) + " ", "$dim")
+    return Content.assemble((f"{words.count(others, 'notice')} ", "$dim"), ("N ", "$primary"))

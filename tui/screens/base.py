@@ -16,6 +16,7 @@ from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import Landmark
+from tipwatch.core.monitor.state import DashboardState
 
 from ..host import Host
 from ..keys import BACK, HELP, hint_for
@@ -29,6 +30,9 @@ class Page(Screen[None]):
     @property
     def host(self) -> Host:
         return cast(Host, self.app)
+
+    def show(self, state: DashboardState) -> None:
+        """Each new state, for a page that follows them."""
 
     def action_back(self) -> None:
         self.dismiss()

@@ -22,9 +22,10 @@ _NOTE = "These vary a great deal in healthy work, so they are never alerts."
 
 
 class Compare(Page):
-    def __init__(self, path: str, other: str | None, baseline: list[str]) -> None:
+    def __init__(self, path: str, other: str | None = None) -> None:
         super().__init__()
-        self.path, self.other, self.baseline = path, other, baseline
+        self.path = path
+        self.other = other if other != path else None
 
     def compose(self) -> ComposeResult:
         yield Static("Reading your sessions…", classes="heading")
@@ -34,13 +35,12 @@ class Compare(Page):
     @work
     async def on_mount(self) -> None:
         saving = self.host.environment.saving
+        baseline = [Path(row.path) for row in self.host.state.sessions]
         unreadable: list[Unreadable] = []
 
         def measure(_: Health, analysis: Analysis) -> Comparison:
             other = read_whole(Path(self.other), saving=saving) if self.other else None
-            return compare(
-                analysis.session, other, read_each(map(Path, self.baseline), unreadable.append, saving=saving)
-            )
+            return compare(analysis.session, other, read_each(baseline, unreadable.append, saving=saving))
 
         if comparison := await self.host.attempt(self.host.run_in_thread(self.path, measure)):
             self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))

@@ -1,260 +1,354 @@
 """The first screen. The other screens are imported when they are opened, so that this one appears sooner."""
 
+import time
 from collections.abc import Sequence
+from importlib import import_module
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.timer import Timer
+from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from tipwatch.core.check.acknowledgements import acknowledge
 from tipwatch.core.check.health import Health, Incident
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.monitor.state import DashboardState
+from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.rules.rule import Finding
 from tipwatch.core.words import safe
 
+from .. import tmux
+from ..host import in_background
+from ..keys import PALETTE
 from ..panes.alerts import Alerts
+from ..panes.board import Board, ClosedSessions, MoreSubagents, SubagentLine
 from ..panes.chain import Chain
 from ..panes.context import Context
 from ..panes.footer import Footer
+from ..panes.heights import BORDER, share_height
 from ..panes.rows import Rows
-from ..panes.sessions import Sessions
 from ..panes.verdict import Verdict
 from .base import Page
 
+_FRAME = 4  # columns of a pane's border and padding
+_REDRAW_SECONDS, _REDRAW_MINUTES = 1, 15  # seconds between redraws while an age is shown in seconds, and otherwise
+_NEED_A_SESSION = ("open", "export", "zoom", "sessions", "filter", "search", "to_board")
+
 
 class Dashboard(Page):
-    AUTO_FOCUS = "Alerts"
+    AUTO_FOCUS = ""  # with no cursor on the board, its rows are free to move
     BINDINGS = [
-        Binding("a", "acknowledge(False)", "acknowledge", tooltip="Acknowledge the alert. `check` remembers that too"),
-        Binding("A", "acknowledge(True)", tooltip="Acknowledge all of this session's alerts"),
+        Binding(
+            "enter,r", "inspect", "inspect", tooltip="Inspect the alert, or the step back that line three asks about"
+        ),
+        Binding("a", "acknowledge", "acknowledge", tooltip="Acknowledge the alert. `check` remembers that too"),
+        Binding("A", "acknowledge_all", tooltip="Acknowledge all of this session's alerts"),
         Binding("u", "reopen", tooltip="Undo an acknowledgement"),
+        Binding("N", "notices", tooltip="Show or hide notices, and alerts that are over"),
+        Binding("j,k,down,up,1", "to_board", "select", tooltip="Put the cursor on the board"),
+        Binding("p", "go_to_pane", "go to pane", tooltip="In tmux, go to the pane of the selected or waiting session"),
+        Binding("b", "open('browse')", "browse", tooltip="Browse the conversation, on any branch"),
+        Binding("s", "sessions", "sessions", tooltip="List all sessions"),
+        Binding("d", "details", "details", tooltip="Show the cache, MCP reads and setup"),
+        Binding("e", "open('export')", "export", tooltip="Export a snapshot into the current folder"),
         Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
-        Binding("r", "inspect", tooltip="Inspect the alert, from any pane"),
-        Binding("s,1", "pick", "sessions", tooltip="Go to the sessions"),
+        Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
+        Binding("S", "search", "search", priority=True, tooltip="Search all sessions"),
+        Binding("l", "open('ledger')", "ledger", tooltip="Show the ledger of tasks, and from there the handoff"),
+        Binding("w", "open('subagents')", "subagents", tooltip="List the session's subagents"),
+        Binding("c", "open('compare')", "compare", tooltip="Compare with your other sessions"),
+        Binding("z", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
+        Binding("slash", "filter", priority=True, tooltip="Filter the list of all sessions"),
+        Binding("exclamation_mark", "faults_only", tooltip="List only the sessions with faults"),
         Binding("2", "app.focus('context')", tooltip="Go to the chart"),
         Binding("3", "app.focus('alerts')", tooltip="Go to the alerts"),
         Binding("4", "app.focus('chain')", tooltip="Go to the chain"),
         Binding("tab,right", "app.focus_next", tooltip="Go to the next pane"),
         Binding("shift+tab,left", "app.focus_previous", tooltip="Go to the previous pane"),
-        Binding("b", "browse", "browse", tooltip="Browse the conversation, on any branch"),
-        Binding("d", "details", "details", tooltip="Show the cache, MCP reads and setup"),
-        Binding("e", "export", "export", tooltip="Export a snapshot into the current folder"),
-        Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
-        Binding("z", "zoom", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
-        Binding("slash", "filter", "filter", priority=True, tooltip="Filter the sessions"),
-        Binding("exclamation_mark", "faults_only", tooltip="Show only the sessions with faults"),
-        Binding("l", "ledger", tooltip="Show the ledger of tasks, and from there the handoff"),
-        Binding("c", "compare", tooltip="Compare with your other sessions, and with the one under the cursor"),
-        Binding("S", "search", priority=True, tooltip="Search all sessions"),
-        Binding("escape", "back"),
+        Binding("escape", "back", tooltip="Take the cursor off the panes"),
+        PALETTE,
         Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
-    state = DashboardState()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.state = DashboardState()
+        self.verdict = Verdict()
+        self.alerts = Alerts()
+        self.board = Board()
+        self.chart = Context()
+        self.middle = Horizontal(self.chart, id="middle")
+        self.chain = Chain()
+        self.nothing = Static(id="nothing")
+        self._redraw: Timer | None = None
+        self._keys_offered: tuple[bool, ...] = ()
 
     def compose(self) -> ComposeResult:
-        self.verdict, self.sessions, self.chart, self.alerts, self.chain = (
-            Verdict(),
-            Sessions(),
-            Context(),
-            Alerts(),
-            Chain(),
-        )
-        self.keys, self.nothing = Footer(), Static(id="nothing")
-        yield from (
-            self.verdict,
-            Container(self.sessions, self.chart, self.alerts, self.chain, id="panes"),
-            self.nothing,
-            self.keys,
-        )
-
-    def on_mount(self) -> None:
-        self.set_interval(20, lambda: self.show(self.state))  # ages move on
-
-    def show(self, state: DashboardState) -> None:
-        self.state = state
-        for pane in (self.verdict, self.alerts, self.sessions, self.chart, self.chain):
-            pane.show(state)
-        empty = state.ready and not state.sessions and not state.focus
-        if empty != self.has_class("-empty"):
-            self.set_class(empty, "-empty")
-            places = safe("\n".join(map(str, self.host.monitor.locations)))
-            self.nothing.update(
-                Content.assemble(
-                    "No Claude Code sessions yet. Watching:\n",
-                    (places, "$dim"),
-                    "\n\nOne will appear here at its first prompt.\nPress ",
-                    ("d", "bold $primary"),
-                    " to see the demo.",
-                )
-            )
-            self.alerts.focus()
-        self.refresh_bindings()
+        yield self.verdict
+        yield Vertical(self.alerts, self.board, self.middle, self.chain, id="panes")
+        yield self.nothing
+        yield Footer()
 
     @property
     def health(self) -> Health | None:
         return self.state.focus.health if self.state.focus else None
 
-    def _ready_path(self) -> str | None:
-        """The session in focus, once there is something in it to look at."""
-        if self.state.focus and self.health and self.health.tip_line:
-            return self.state.focus.path
-        self.host.toast(
-            "Still loading." if self.health and self.health.loading is not None else "There is no conversation to show."
+    def show(self, state: DashboardState) -> None:
+        self.state = state
+        self.verdict.show(state, self.size.width)
+        self.alerts.show(self.health, self.size.width - _FRAME)
+        self.chart.show(state)
+        self.chain.show(state.overview.chain)
+        self._share_height()
+        self._show_if_empty()
+        self._offer_keys()
+        self._redraw_as_ages_move_on()
+
+    def on_resize(self) -> None:
+        self.show(self.state)
+
+    def on_descendant_blur(self) -> None:
+        self.show(self.state)
+
+    def _share_height(self) -> None:
+        least_board, whole_board = self.board.lines_wanted(self.state)
+        heights = share_height(
+            self.size.height - self.verdict.lines - 1,
+            alerts=self.alerts.lines_wanted,
+            least_board=least_board,
+            board=whole_board,
+            chain=len(self.state.overview.chain),
         )
-        return None
+        panes: tuple[Widget, ...] = (self.alerts, self.board, self.middle, self.chain)
+        for pane, height in zip(panes, heights, strict=True):
+            if pane.display != (height > 0):
+                pane.display = height > 0
+            pane.styles.height = height
+        if self.focused is self.alerts and not heights.alerts:
+            self.set_focus(None)
+        self.board.show(self.state, heights.board - BORDER)
+
+    def _show_if_empty(self) -> None:
+        state = self.state
+        is_empty = state.ready and not (state.sessions or state.open or state.focus)
+        if is_empty == self.has_class("-empty"):
+            return
+        self.set_class(is_empty, "-empty")
+        self.nothing.update(
+            Content.assemble(
+                "No Claude Code sessions yet. Watching:\n",
+                (safe("\n".join(map(str, self.host.monitor.locations))), "$dim"),
+                "\n\nOne will appear here when you start it.\nPress ",
+                ("d", "bold $primary"),
+                " to see the demo.",
+            )
+        )
+
+    def _redraw_as_ages_move_on(self) -> None:
+        if self._redraw:
+            self._redraw.stop()
+        statuses = [row.status for row in self.state.open if row.status]
+        starts = [status.activity.since for status in statuses]
+        starts += [subagent.started for status in statuses for subagent in status.working_subagents]
+        counts_seconds = any(time.time() - start < 60 for start in starts)
+        self._redraw = self.set_timer(
+            _REDRAW_SECONDS if counts_seconds else _REDRAW_MINUTES, lambda: self.show(self.state)
+        )
+
+    def _offer_keys(self) -> None:
+        actions = ("inspect", "acknowledge", "next_alert", "follow", "go_to_pane", "open")
+        offered = tuple(self.check_action(action, ()) for action in actions)
+        if offered != self._keys_offered:
+            self._keys_offered = offered
+            self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """The footer shows only the keys that have something to act on."""
+        match action:
+            case "inspect":
+                return self._to_inspect() is not None
+            case "acknowledge":
+                return self.alerts.current is not None
+            case "next_alert":
+                return bool(self.alerts.incidents[1:]) or self.state.next_in_trouble is not None
+            case "follow":
+                return not self.state.following and len(self.state.sessions) > 1
+            case "go_to_pane":
+                return tmux.is_inside() and bool(self.state.open)
+        return action not in _NEED_A_SESSION or not self.has_class("-empty")
+
+    # Alerts
+
+    def _to_inspect(self) -> tuple[Finding, Incident | None] | None:
+        incident = self.alerts.current
+        step = self.health.doubtful_step if self.health and self.health.verdict == "ok" else None
+        if step and not (incident and self.alerts.has_focus):
+            return step, None
+        return (incident.lead, incident) if incident else None
 
     @on(OptionList.OptionSelected)
     def action_inspect(self) -> None:
-        if self.health and (incident := self.alerts.current):
-            asked = self.health.doubtful_step if self.health.verdict == "ok" and not self.alerts.highlighted else None
-            finding = asked or incident.lead
-            self._inspect(finding.row, finding, incident if finding is incident.lead else None)
-
-    @on(Rows.Chosen, "#chain")
-    def _link_chosen(self, event: Rows.Chosen) -> None:
-        link = self.chain.current
-        if link and (link.kind in ("branch", "lost", "break") or link.note == "resumed") and self.health:
-            found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
-            self._inspect(link.row, max(found, key=lambda finding: finding.needs_attention, default=None))
-        elif link:
-            self.action_browse(link.row)
-
-    @on(Rows.Chosen, "#sessions")
-    def _session_chosen(self) -> None:
-        if session := self.sessions.current:
-            self.host.monitor.focus(session.path)
-            self.remove_class("-picking")
-            self.alerts.focus()
-
-    @on(Rows.Moved, "#sessions")
-    def _sessions_scrolled(self) -> None:
-        self.host.monitor.want(self.sessions.in_view)
+        if chosen := self._to_inspect():
+            self._inspect(chosen[0].row, *chosen)
 
     def _inspect(self, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
         from .inspect import Inspect
 
-        if self.state.focus and self.health and self.health.loading is None:
-            inside = finding.subagent if finding else ""
-            landmark = None if inside else self.health.landmark
-            self.app.push_screen(Inspect(inside or self.state.focus.path, landmark, row, finding, incident))
-
-    def action_back(self) -> None:
-        self.sessions.wanted, self.sessions.faults_only = "", False
-        self.remove_class("-picking")
-        self.alerts.focus()
-        self.sessions.show(self.state)
+        if not self.state.focus or not self.health or self.health.loading is not None:
+            return
+        if finding and finding.subagent:
+            self.app.push_screen(Inspect(finding.subagent, None, row, finding, incident))
+        else:
+            self.app.push_screen(Inspect(self.state.focus.path, self.health.landmark, row, finding, incident))
 
     def action_next_alert(self) -> None:
-        """Down this session's alerts, and then to another session that needs attention."""
-        needs_attention, at = (
-            sum(incident.lead.needs_attention for incident in self.alerts.incidents),
-            self.alerts.highlighted or 0,
-        )
-        self.alerts.focus()
-        if at + 1 < needs_attention:
-            self.alerts.highlighted = at + 1
-        elif other := self.state.next_in_trouble:
-            self.alerts.highlighted = 0
+        """Down this session's alerts, then to another session that needs attention, and round again."""
+        following = (self.alerts.highlighted or 0) + 1
+        if following < sum(incident.lead.needs_attention for incident in self.alerts.incidents):
+            self.alerts.highlighted = following
+            self.alerts.focus()
+            return
+        self.alerts.highlighted = 0
+        if other := self.state.next_in_trouble:
             self.host.monitor.focus(other.path)
-        elif needs_attention:
-            self.alerts.highlighted = 0
-        else:
-            self.host.toast("Nothing needs your attention.")
 
-    def action_acknowledge(self, everything: bool) -> None:
-        incidents = self.alerts.incidents if everything else filter(None, [self.alerts.current])
-        if findings := [found for each in incidents for found in each.findings if found.active]:
-            self._record(findings, acknowledged=True)
+    def action_notices(self) -> None:
+        self.alerts.with_notices = not self.alerts.with_notices
+        self.show(self.state)
+        if self.alerts.with_notices and not self.alerts.incidents:
+            self.alerts.with_notices = False
+            self.host.toast("This session has no notices.")
+        elif self.alerts.with_notices:
+            self.alerts.focus()
+
+    def action_acknowledge(self) -> None:
+        if incident := self.alerts.current:
+            self._record([finding for finding in incident.findings if finding.active], acknowledged=True)
+
+    def action_acknowledge_all(self) -> None:
+        if self.health:
+            self._record([finding for finding in self.health.findings if finding.active], acknowledged=True)
 
     def action_reopen(self) -> None:
         """The alert under the cursor if it was acknowledged, and else the newest that was."""
-        incidents = [each for each in (self.alerts.current, *self.alerts.incidents) if each and each.lead.acknowledged]
-        if incidents:
-            self._record(incidents[0].findings, acknowledged=False)
+        incidents = [self.alerts.current, *self.health.incidents] if self.health else []
+        acknowledged = [each for each in incidents if each and each.lead.acknowledged]
+        alerts = [each for each in acknowledged if each.lead.level != "notice" or each is self.alerts.current]
+        if acknowledged:
+            self._record((alerts or acknowledged)[0].findings, acknowledged=False)
 
     def _record(self, findings: Sequence[Finding], *, acknowledged: bool) -> None:
-        if self.health:
-            try:
-                acknowledge(self.host.environment.journal(self.health.session_id), findings, undo=not acknowledged)
-                self.host.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
-            except TipwatchError as error:
-                self.host.toast(str(error), bad=True)
-            self.alerts.highlighted = 0
-            self.host.monitor.look_again()
+        if not self.health or not findings:
+            return
+        try:
+            acknowledge(self.host.environment.journal(self.health.session_id), findings, undo=not acknowledged)
+        except TipwatchError as error:
+            self.host.toast(str(error), bad=True)
+            return
+        self.host.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
+        self.alerts.highlighted = 0
+        self.host.monitor.look_again()
 
-    def action_pick(self) -> None:
-        self.add_class("-picking")
-        self.call_after_refresh(self.sessions.focus)
+    # The board and the chain
 
-    async def action_filter(self) -> None:
-        from .dialogs import Question
+    def action_to_board(self) -> None:
+        self.board.focus()
 
-        def keep(wanted: str) -> None:
-            self.sessions.wanted = wanted
-            self.sessions.show(self.state)
-            self.action_pick()
-
-        await Question("Filter sessions by project, title or id", self.sessions.wanted).put(self, keep)
-
-    def action_faults_only(self) -> None:
-        self.sessions.faults_only = not self.sessions.faults_only
-        if self.sessions.faults_only:
-            self.host.monitor.want([session.path for session in self.state.sessions])
-        self.sessions.show(self.state)
-        self.action_pick()
+    def action_back(self) -> None:
+        self.alerts.with_notices = False
+        self.set_focus(None)
 
     def action_follow(self) -> None:
         self.host.monitor.focus(None)
+
+    @on(Rows.Chosen, "#board")
+    def _board_line_chosen(self, event: Rows.Chosen) -> None:
+        from .browse import Browse
+        from .subagents import Subagents
+
+        match line := event.item:
+            case SessionRow() if line.has_transcript:
+                self.host.monitor.focus(line.path)
+                self.set_focus(None)
+            case SessionRow():
+                self.host.toast("This session has no transcript yet. It gets one at its first prompt.")
+            case SubagentLine():
+                self.app.push_screen(Browse(line.subagent.path))
+            case MoreSubagents():
+                self.app.push_screen(Subagents(line.owner.path))
+            case ClosedSessions():
+                self.action_sessions()
+
+    async def action_go_to_pane(self) -> None:
+        candidates = (self.board.session_under_cursor, *self.state.waiting, self.state.focus)
+        row = next((row for row in candidates if row), None)
+        status = row.status if row else None
+        if status is None:
+            self.host.toast("That session is not open.")
+        elif not await in_background(lambda: tmux.go_to_pane_of(status.process.pid)):
+            self.host.toast("That session does not run in a pane of this tmux.")
+
+    @on(Rows.Chosen, "#chain")
+    def _link_chosen(self, event: Rows.Chosen) -> None:
+        from .browse import Browse
+
+        link = event.item
+        if not self.health:
+            return
+        if link.kind in ("branch", "lost", "break") or link.note == "resumed":
+            found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
+            self._inspect(link.row, max(found, key=lambda finding: finding.needs_attention, default=None))
+        elif path := self._path_to_open():
+            self.app.push_screen(Browse(path, link.row, self.health.landmark))
 
     def action_zoom(self) -> None:
         if len(self.state.overview.timelines) < 2:
             self.host.toast("This session is short enough to be shown whole.")
         self.chart.zoom_in()
 
-    def action_browse(self, row: int | None = None) -> None:
-        from .browse import Browse
+    # Other screens
 
-        if path := self._ready_path():
-            self.app.push_screen(Browse(path, row, self.health.landmark if self.health else None))
+    def _path_to_open(self) -> str | None:
+        """The session in focus, once there is something in it to look at."""
+        if self.state.focus and self.health and self.health.tip_line:
+            return self.state.focus.path
+        is_loading = self.health is not None and self.health.loading is not None
+        self.host.toast("Still loading." if is_loading else "There is no conversation to show.")
+        return None
+
+    def action_open(self, name: str) -> None:
+        """Open the screen of this name on the session in focus."""
+        if path := self._path_to_open():
+            self.app.push_screen(getattr(import_module(f".{name}", __package__), name.capitalize())(path))
 
     def action_details(self) -> None:
-        from .details import Details
-
         if self.has_class("-empty"):
             self.app.exit("demo")
-        elif path := self._ready_path():
-            self.app.push_screen(Details(path))
+        else:
+            self.action_open("details")
 
-    def action_ledger(self) -> None:
-        from .ledger import Ledger
+    def action_sessions(self) -> None:
+        from .sessions import Sessions
 
-        if path := self._ready_path():
-            self.app.push_screen(Ledger(path))
+        self.app.push_screen(Sessions())
 
-    def action_compare(self) -> None:
-        """With the cursor on another session in the list, that one stands beside it."""
-        from .compare import Compare
+    async def action_filter(self) -> None:
+        from .sessions import Sessions
 
-        other = self.sessions.current if self.sessions.has_focus else None
-        if path := self._ready_path():
-            self.app.push_screen(Compare(path, other.path if other and other.path != path else None, self._paths))
+        await self.app.push_screen(page := Sessions())
+        await page.action_filter()
+
+    async def action_faults_only(self) -> None:
+        from .sessions import Sessions
+
+        await self.app.push_screen(page := Sessions())
+        page.action_faults_only()
 
     async def action_search(self) -> None:
         from .search import Search
 
-        await self.app.push_screen(page := Search(self._paths))
+        await self.app.push_screen(page := Search([row.path for row in self.state.sessions]))
         page.set_focus(page.box)
-
-    def action_export(self) -> None:
-        from .export import Export
-
-        if path := self._ready_path():
-            self.app.push_screen(Export(path))
-
-    @property
-    def _paths(self) -> list[str]:
-        return [session.path for session in self.state.sessions]

@@ -7,16 +7,17 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..keys import EVERYWHERE, documented, key_names
-from ..panes.alerts import Alerts
 from ..panes.rows import Rows
 from .base import Dialog, Page, grid
 from .browse import Browse
 from .dashboard import Dashboard
 from .inspect import Inspect
 from .ledger import Ledger
+from .sessions import Sessions
 
 _BINDINGS = {
-    "Dashboard": [*Alerts.BINDINGS, *Dashboard.BINDINGS],
+    "Dashboard": Dashboard.BINDINGS,
+    "The list of all sessions": Sessions.BINDINGS,
     "Inspecting an alert": Inspect.BINDINGS,
     "Browsing": Browse.BINDINGS,
     "The ledger": Ledger.BINDINGS,
@@ -25,9 +26,10 @@ _BINDINGS = {
 }
 _SYMBOLS = [
     ("✖ ▲ ·", "Alarm, warning, notice"),
-    ("● ○ ✓", "Healthy, not checked, over or acknowledged"),
+    ("◐ ▶ ■", "Waits for you; works; stopped on an error or a usage limit"),
+    ("● ○ ✓", "Healthy or idle; not known; over, done or acknowledged"),
     ("~1M", "The window's size is inferred"),
-    ("snaps", "Bursts of file snapshots, which mark restarts"),
+    ("bursts", "Runs of file snapshots, which mark restarts"),
     ("tip", "The point that the conversation goes on from"),
 ]
 

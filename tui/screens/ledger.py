@@ -42,7 +42,7 @@ class Ledger(SessionPage):
 
     @work
     async def on_mount(self) -> None:
-        found = self.run_in_thread(lambda health, analysis: build_ledger(analysis.session, health.best_tip))
+        found = self.run_in_thread(lambda health, analysis: build_ledger(analysis.family, health.best_tip))
         tasks = await found or []
         self.tasks.empty = "No tasks."
         self.tasks.fill(tasks, len(tasks))

@@ -1,0 +1,61 @@
+"""The changes to files that a session made, itself or through its subagents."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..reader.columns import NONE
+from ..transcript.content import Content, ToolUse
+from ..transcript.entry import Call, Effect
+from .session import Session
+from .subagent import Family, Subagent
+from .turns import calls_on
+
+
+class Edit(NamedTuple):
+    author: Session  # whose transcript holds the call
+    call: Call
+    row: int  # in the session itself: the call, or the one that started the subagent
+    done_row: int  # in the session itself: the last row that was written by the time it was done
+
+    @property
+    def use(self) -> ToolUse:
+        return self.author.tool_use(self.call)
+
+    @property
+    def result(self) -> Content:
+        return self.author.content(self.call.result)
+
+    @property
+    def time(self) -> float:
+        return self.author.index.time[self.call.result]
+
+
+def edits_among(family: Family, calls: Iterable[Call], subagents: Iterable[tuple[int, Subagent]]) -> list[Edit]:
+    """Those that succeeded, each once, in the order in which they reached the disk."""
+    session = family.session
+    edits: dict[int, Edit] = {}
+    for call in filter(is_edit, calls):
+        edits.setdefault(call.id, Edit(session, call, call.row, call.result))
+    for row, subagent in subagents:
+        for call in filter(is_edit, subagent.session.index.calls):
+            done_row = max(row, family.row_at_time(subagent.session.index.time[call.result]))
+            edits.setdefault(call.id, Edit(subagent.session, call, row, done_row))
+    return sorted(edits.values(), key=lambda edit: (edit.done_row, edit.author is not session, edit.time))
+
+
+def all_edits(family: Family) -> list[Edit]:
+    """On any branch."""
+    return edits_among(family, family.session.index.calls, family.by_row())
+
+
+def edits_on(family: Family, tip: int, fork: int = NONE) -> list[Edit]:
+    """Those after `fork` on the way to `tip`."""
+    calls = calls_on(family.session, tip, fork)
+    rows = {call.row for call in calls}
+    if family.subagents:
+        rows.update(family.session.tree.path(tip, fork))
+    return edits_among(family, calls, (pair for pair in family.by_row() if pair[0] in rows))
+
+
+def is_edit(call: Call) -> bool:
+    return call.effect in Effect.FILE_CHANGES and call.target != 0 and call.succeeded

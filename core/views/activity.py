@@ -1,0 +1,211 @@
+"""What an open session is doing: by what its process reports, and by how its transcript ends."""
+
+from typing import Literal, NamedTuple
+
+from .. import words
+from ..analysis.inputs import Clock
+from ..client.processes import Process
+from ..model.index import between
+from ..model.session import Session
+from ..reader.columns import NONE
+from ..transcript.content import ToolUse
+from ..transcript.entry import Call, Effect, Flag, Kind
+
+State = Literal["waiting", "working", "idle", "unknown"]
+
+_QUESTION = "input needed"  # these two are the client's words
+_PERMISSION = "permission prompt"
+_PLAN_TOOL = "ExitPlanMode"
+_LONGEST_REPLY = 600  # seconds without a write after which an old client is no longer taken to be working
+_LONGEST_PAUSE_IN_A_REPLY = 120  # seconds between two of its blocks
+
+
+class Activity(NamedTuple):
+    state: State
+    since: float = 0.0
+    doing: str = ""  # the tool and its target, the question, or the error
+    waiting_for: str = ""
+    stopped_by: Literal["", "error", "usage limit"] = ""  # why an idle session did not finish its turn
+
+    @property
+    def summary(self) -> str:
+        if self.state == "waiting":
+            return f"waits: {self._request}"
+        if self.stopped_by:
+            return f"stopped: {self.doing}"
+        if self.state == "working":
+            return self.doing or "working"
+        word = "idle" if self.state == "idle" else "no state"
+        return f"{word} · {self.doing}" if self.doing else word
+
+    @property
+    def word(self) -> str:
+        """For a narrow column."""
+        if self.stopped_by:
+            return "limit" if self.stopped_by == "usage limit" else "error"
+        return {"waiting": "waits", "working": "works", "idle": "idle", "unknown": "open"}[self.state]
+
+    @property
+    def _request(self) -> str:
+        if self.waiting_for == _PERMISSION:
+            if self.doing == _PLAN_TOOL:
+                return "approve its plan?"
+            return f"allow {self.doing}?" if self.doing else "a permission prompt"
+        if self.waiting_for == _QUESTION:
+            return self.doing or "a question"
+        return self.waiting_for or "for you"
+
+
+class Ending(NamedTuple):
+    """How a transcript ends."""
+
+    kind: Literal["empty", "call", "awaits reply", "replied", "finished", "interrupted", "error"] = "empty"
+    time: float = 0.0
+    doing: str = ""
+    asks: str = ""  # for a call that always waits for a person, what the client would say that it waits for
+    is_running: bool = False  # something shows that the call got past any permission prompt
+    is_delegation: bool = False  # the call started a subagent
+    is_retrying: bool = False
+    is_limit: bool = False
+
+
+def ending_of(session: Session) -> Ending:
+    index = session.index
+    last = _last_message(session)
+    if last == NONE:
+        return Ending()
+    time = index.time[last]
+    if index.kind[last] == Kind.ERROR:
+        return Ending("error", time, words.one_line(session.preview(last), 120), is_limit=index.failures[last].is_limit)
+    if index.flags[last] & Flag.INTERRUPT:
+        return Ending("interrupted", time)
+    if index.kind[last] in (Kind.REPLY, Kind.RESULT) and (calls := _open_calls(session, last)):
+        return _in_a_call(session, calls)
+    flags_since = 0
+    for row in range(last, len(index)):
+        flags_since |= index.flags[row]
+    if flags_since & Flag.ENDS_TURN or index.kind[last] in (Kind.FILLER, Kind.ASIDE):
+        return Ending("finished", time)
+    if index.kind[last] == Kind.REPLY and index.is_closing_reply(last):
+        return Ending("replied", time)
+    return Ending("awaits reply", time, is_retrying=bool(flags_since & Flag.RETRY))
+
+
+def _last_message(session: Session) -> int:
+    """Text that the client adds in mid-turn, such as a skill's, is passed over. A local command's output is not."""
+    index = session.index
+    depth = session.tree.depth
+    for row in reversed(range(len(index))):
+        is_added_text = index.kind[row] == Kind.ASIDE and not index.flags[row] & (Flag.INTERRUPT | Flag.ENDS_TURN)
+        if index.kind[row] <= Kind.LAST_MESSAGE and depth[row] and not is_added_text:
+            return row
+    return NONE
+
+
+def _open_calls(session: Session, last: int) -> list[Call]:
+    """The unanswered calls of the latest reply."""
+    index = session.index
+    reply = session.tree.reply[last]
+    if reply == NONE:
+        return []
+    first_block = index.requests[index.request[reply]].row
+    calls = between(index.calls, first_block, len(index))
+    return [call for call in calls if call.result == NONE and index.same_reply(call.row, reply)]
+
+
+def _in_a_call(session: Session, calls: list[Call]) -> Ending:
+    """Calls are run, and asked about, in order. A subagent's call stays open while later ones run."""
+    call = next((call for call in calls if call.effect != Effect.DELEGATE), calls[0])
+    use = session.tool_use(call)
+    index = session.index
+    asks = ""
+    if call.effect == Effect.ASK:
+        asks = _QUESTION
+    elif use.name == _PLAN_TOOL:
+        asks = _PERMISSION
+    opener = session.tree.opener[call.row]
+    never_asks = opener != NONE and bool(index.flags[opener] & Flag.NEVER_ASKS)
+    has_output = len(calls) == 1 and any(flags & Flag.TOOL_OUTPUT for flags in index.flags[call.row :])
+    started = max(index.time[call.row], index.time[_last_message(session)])
+    return Ending(
+        "call",
+        started,
+        _describe(use, call),
+        asks,
+        is_running=never_asks or has_output,
+        is_delegation=call.effect == Effect.DELEGATE,
+    )
+
+
+def _describe(use: ToolUse, call: Call) -> str:
+    if call.effect == Effect.ASK:
+        return words.one_line(use.question, 120)
+    if call.effect in (Effect.READ, *Effect.FILE_CHANGES):
+        name = use.target.replace("\\", "/").rpartition("/")[2]
+        return words.one_line(f"{use.label} {name}", 120)
+    return words.one_line(use.summary, 120)
+
+
+def activity_of(process: Process, ending: Ending, subagents: list[Ending], clock: Clock) -> Activity:
+    """`subagents` are the endings of those that are at work."""
+    if ending.time < process.started:  # an earlier process wrote it
+        ending = Ending()
+    since = process.status_since or ending.time or process.started
+    match process.status:
+        case "waiting":
+            return Activity("waiting", since, _asked_about(process, ending, subagents), process.waiting_for)
+        case "busy":
+            return _at_work(ending, len(subagents), since)
+        case "shell":
+            return Activity("idle", since, "a background command runs")
+        case "idle":
+            return _at_rest(ending, since)
+        case "":
+            return _inferred(ending, since, clock)
+    return Activity("unknown", since, words.one_line(process.status, 40))
+
+
+def _asked_about(process: Process, ending: Ending, subagents: list[Ending]) -> str:
+    """The call that a prompt is about, unless it could be any of several."""
+    if process.waiting_for not in (_PERMISSION, _QUESTION):
+        return ""
+    inside = [each for each in subagents if each.kind == "call"]
+    candidates = inside if ending.kind != "call" or (inside and ending.is_delegation) else [ending, *inside]
+    is_a_question = process.waiting_for == _QUESTION
+    candidates = [each for each in candidates if (each.asks == _QUESTION) == is_a_question]
+    return candidates[0].doing if len(candidates) == 1 else ""
+
+
+def _at_work(ending: Ending, subagents: int, since: float) -> Activity:
+    helpers = words.count(subagents, "subagent") if subagents else ""
+    if ending.kind == "call":
+        own = "" if ending.is_delegation and subagents else ending.doing
+        return Activity("working", ending.time, " · ".join(filter(None, (own, helpers))))
+    if ending.kind == "awaits reply":
+        own = "retrying a request" if ending.is_retrying else "thinking"
+        return Activity("working", max(since, ending.time), " · ".join(filter(None, (own, helpers))))
+    return Activity("working", since, helpers)
+
+
+def _at_rest(ending: Ending, since: float) -> Activity:
+    if ending.kind == "error":
+        return Activity("idle", since, ending.doing, stopped_by="usage limit" if ending.is_limit else "error")
+    return Activity("idle", since)
+
+
+def _inferred(ending: Ending, since: float, clock: Clock) -> Activity:
+    """For a client that records no state. In its transcript a slow tool looks just like a permission prompt."""
+    match ending.kind:
+        case "call" if ending.asks:
+            return Activity("waiting", since, ending.doing, ending.asks)
+        case "call" if ending.is_running:
+            return Activity("working", since, ending.doing)
+        case "call":
+            return Activity("unknown", since, f"last called {ending.doing}")
+        case "awaits reply" if clock.is_before(ending.time + _LONGEST_REPLY):
+            return _at_work(ending, 0, since)
+        case "awaits reply":
+            return Activity("unknown", since, "no reply has come")
+        case "replied" if clock.is_before(ending.time + _LONGEST_PAUSE_IN_A_REPLY):
+            return Activity("unknown", since, "has replied")
+    return _at_rest(ending, since)

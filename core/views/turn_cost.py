@@ -1,0 +1,59 @@
+"""What one turn added to the context, and what it touched."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from .. import words
+from ..analysis.analysis import Analysis
+from ..model.edits import is_edit
+from ..model.index import between
+from ..model.subagent import Subagent
+from ..transcript.entry import Effect
+
+
+class TurnCost(NamedTuple):
+    tokens: int = 0
+    files: int = 0  # changed, also by its subagents
+    commands: int = 0
+    subagents: int = 0
+
+    @property
+    def touched(self) -> list[str]:
+        """The most telling first."""
+        counts = {"file": self.files, "subagent": self.subagents, "command": self.commands}
+        return [words.count(number, noun) for noun, number in counts.items() if number]
+
+
+class TurnCosts:
+    """For the turns of the current branch."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._subagents: dict[int, list[Subagent]] = defaultdict(list)  # by their turn's opener
+        for row, subagent in analysis.family.by_row():
+            self._subagents[analysis.tree.opener[row]].append(subagent)
+
+    def of(self, opener: int) -> TurnCost:
+        tree = self._analysis.tree
+        following = tree.first_turn_after(opener, tree.tip)
+        last = following if following > opener else len(self._analysis.index)
+        calls = [call for call in between(self._analysis.index.calls, opener, last) if tree.opener[call.row] == opener]
+        subagents = self._subagents.get(opener, [])
+        their_calls = [call for subagent in subagents for call in subagent.session.index.calls]
+        return TurnCost(
+            tokens=self._growth(opener, last),
+            files=len({call.target for call in (*calls, *their_calls) if is_edit(call)}),
+            commands=sum(call.effect in Effect.COMMANDS for call in calls),
+            subagents=len(subagents) or sum(call.effect == Effect.DELEGATE for call in calls),
+        )
+
+    def _growth(self, opener: int, last: int) -> int:
+        """The sum of its rises, so that a compaction in mid-turn does not hide them."""
+        analysis = self._analysis
+        size = analysis.session.tokens_at(opener)
+        growth = 0
+        for request in between(analysis.requests, opener, last):
+            if analysis.tree.opener[request.row] == opener:
+                growth += max(0, request.tokens - size)
+                size = request.tokens
+        return growth

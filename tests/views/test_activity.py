@@ -1,0 +1,134 @@
+"""What each open session is doing, through `status` and `watch --states`."""
+
+import json
+import subprocess
+import time
+
+import pytest
+
+from tests.builder import PROGRAM, Transcript, run, run_json
+from tipwatch.core.check.environment import Environment
+from tipwatch.core.monitor.open_sessions import open_sessions
+
+QUESTION = {"questions": [{"question": "Which database?"}]}
+
+
+def shown(t, *registration):
+    t.move_to(time.time())
+    t.save(age=0)
+    t.register(None, *registration)
+    (row,) = open_sessions(Environment(), pytest.fail)
+    return row
+
+
+def calls(t, name, **arguments):
+    t.turns()
+    t.prompt("Go on")
+    t.reply(t.use(name, **arguments))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "registration", "summary"),
+    [
+        ("Bash", {"command": "make"}, ["busy"], "Bash make"),
+        ("Edit", {"file_path": "/a/b.py"}, ["busy"], "Edit b.py"),
+        ("Bash", {"command": "git push"}, ["waiting", "permission prompt"], "waits: allow Bash git push?"),
+        ("ExitPlanMode", {}, ["waiting", "permission prompt"], "waits: approve its plan?"),
+        ("AskUserQuestion", QUESTION, ["waiting", "input needed"], "waits: Which database?"),
+        ("Bash", {"command": "make"}, ["waiting", "dialog open"], "waits: dialog open"),
+        ("Bash", {"command": "make"}, ["shell"], "idle · a background command runs"),
+        ("Bash", {"command": "make"}, ["dreaming"], "no state · dreaming"),
+        # A client that records no state
+        ("Bash", {"command": "make"}, [], "no state · last called Bash make"),
+        ("AskUserQuestion", QUESTION, [], "waits: Which database?"),
+    ],
+)
+def test_the_state_comes_from_the_registry_and_the_last_call(t, tool, arguments, registration, summary):
+    calls(t, tool, **arguments)
+    assert shown(t, *registration).activity_summary == summary
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [("API Error: 400 no", "error"), ("You've hit your limit · resets 3pm", "usage limit")]
+)
+def test_a_turn_that_an_error_ended_is_not_called_idle(t, error, cause):
+    t.prompt("Go")
+    t.error(error)
+    row = shown(t, "idle")
+    assert (row.activity_summary, row.status.activity.stopped_by) == (f"stopped: {error}", cause)
+
+
+def test_a_prompt_that_could_be_about_either_of_two_subagents_names_neither(t):
+    calls(t, "Agent", description="Look")
+    for name in ("a1", "a2"):
+        calls(agent := t.subagent(name), "Bash", command=f"rm {name}")
+        agent.save()
+    assert shown(t, "waiting", "permission prompt").activity_summary == "waits: a permission prompt"
+
+
+def test_subagents_work_until_they_reply_or_their_process_rests(t):
+    calls(t, "Agent", description="Look")
+    calls(busy := t.subagent("a1"), "Bash", command="make")
+    (done := t.subagent("a2")).turns()
+    busy.save()
+    done.save()
+    states = {each.id: (each.state, each.doing) for each in shown(t, "busy").status.subagents}
+    assert states == {"a1": ("working", "Bash make"), "a2": ("done", "")}
+    assert {each.state for each in shown(t, "idle").status.subagents} == {"stopped", "done"}
+
+
+def test_status_lists_waiting_sessions_first_and_those_without_a_transcript(t):
+    t.turns()
+    t.save()
+    t.register(None, "idle")
+    calls(waiting := Transcript("/srv/shop", seed=1), "Bash", command="git push")
+    waiting.save()
+    waiting.register(None, "waiting", "permission prompt", time.time() - 90)
+    (new := Transcript("/srv/new", seed=2)).register(None, "idle")
+    (closed := Transcript("/srv/old", seed=3)).turns()
+    closed.save()
+    first, *others = run_json("status")["sessions"]
+    assert (first["session_id"], first["state"]) == (waiting.session_id, "waiting")
+    assert {other["session_id"] for other in others} == {t.session_id, new.session_id}
+    said = run("status").stdout
+    assert "waits: allow Bash git push?" in said
+    assert "no prompt yet" in said
+
+
+def test_a_dead_process_has_nothing_open(t):
+    t.turns()
+    t.save()
+    with subprocess.Popen([PROGRAM, "--version"], stdout=subprocess.DEVNULL) as ended:
+        pass
+    t.register(ended.pid, "waiting", "permission prompt")
+    assert run("status").stdout == "No session is open.\n"
+
+
+def read_until(watch, kind):
+    events = [json.loads(watch.stdout.readline())]
+    while events[-1]["event"] != kind:
+        events.append(json.loads(watch.stdout.readline()))
+    return events
+
+
+def test_watch_tells_of_states_only_when_asked(t):
+    t.turns()
+    t.save()
+    entry = t.register(None, "waiting", "input needed")
+    plain, asked = (
+        subprocess.Popen([PROGRAM, "watch", "--json", *flags], stdout=subprocess.PIPE) for flags in ([], ["--states"])
+    )
+    with plain, asked:
+        try:
+            read_until(plain, "ready")
+            assert read_until(asked, "state")[-1]["state"] == "waiting"
+            t.register(None, "busy")
+            assert read_until(asked, "state")[-1]["state"] == "working"
+            entry.unlink()
+            assert read_until(asked, "state")[-1]["state"] == "closed"
+            t.jump()
+            t.save(age=0)
+            assert len(read_until(plain, "finding")) == 1
+        finally:
+            plain.kill()
+            asked.kill()

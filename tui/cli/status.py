@@ -1,0 +1,69 @@
+"""Says once what each open session is doing, those that wait for you first.
+
+examples:
+  tipwatch status
+  tipwatch status --json | jq -r '.sessions[] | select(.state == "waiting") | .project'
+"""
+
+import time
+from argparse import ArgumentParser, Namespace
+
+from tipwatch.core import words
+from tipwatch.core.monitor.open_sessions import open_sessions
+from tipwatch.core.monitor.state import SessionRow
+from tipwatch.core.report.contract import SCHEMA, status_json
+from tipwatch.core.views.status import Status, SubagentStatus
+from tipwatch.tui.glyphs import session_glyph, tone_of
+
+from . import output
+from .options import Targets, add_json, add_window, environment_for
+from .output import COLOURS, Piece
+
+_NAME_WIDTH = 40
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_json(parser)
+    add_window(parser)
+
+
+def run(options: Namespace) -> int:
+    environment = environment_for(options)
+    targets = Targets(environment, [])
+    rows = open_sessions(environment, targets.fail)
+    for row in rows:
+        if row.health:
+            targets.report_failures(row.health)
+    if options.json:
+        output.print_json({"schema": SCHEMA, "sessions": [status_json(row) for row in rows]})
+    elif rows:
+        output.table((line for row in rows if row.status for line in _lines(row, row.status)), indent=0, right=[2, 3])
+    else:
+        output.say("No session is open.")
+    return 2 if targets.failed else 0
+
+
+def _lines(row: SessionRow, status: Status) -> list[list[Piece | list[Piece]]]:
+    health = row.health
+    name = words.one_line(f"{row.label.project} · {row.label.title}", _NAME_WIDTH) if row.label else ""
+    doing: list[Piece] = [(row.activity_summary, COLOURS["waiting"] if row.is_waiting else "")]
+    if health and health.needs_attention:
+        doing.append((f"  {health.headline}", f"bold {COLOURS[health.verdict]}"))
+    own: list[Piece | list[Piece]] = [
+        [(session_glyph(row), COLOURS[tone_of(row)]), f" {name}"],
+        (row.session_id[:8], "dim"),
+        f"{health.fullness:.0%}" if health and health.tokens else "",
+        (_age(status.activity.since), "dim"),
+        doing,
+    ]
+    return [own, *map(_subagent_line, status.working_subagents)]
+
+
+def _subagent_line(subagent: SubagentStatus) -> list[Piece | list[Piece]]:
+    task = words.one_line(subagent.task or subagent.id, _NAME_WIDTH - 2)
+    tokens = words.tokens(subagent.tokens) if subagent.tokens else ""
+    return [(text, "dim") for text in (f"  └ {task}", "", tokens, _age(subagent.started), subagent.doing or "thinking")]
+
+
+def _age(since: float) -> str:
+    return words.age(time.time() - since) if since else ""

@@ -1,0 +1,140 @@
+"""One line for each session, in columns that give way as the pane narrows."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from tipwatch.core import words
+from tipwatch.core.model.label import Label
+from tipwatch.core.monitor.state import SessionRow
+from tipwatch.core.views.status import SubagentStatus
+
+from ..glyphs import STATE_GLYPHS, session_glyph, sparkline, tone_of
+from ..themes import COLOURS
+from .rows import gauge
+
+# The width of the pane from which each column is shown.
+_WITH_SENTENCES, _WITH_HISTORY, _WITH_BRANCH, _WITH_GAUGE = 54, 70, 74, 108
+_AGE, _HISTORY, _GAUGE, _PERCENT, _STATE_WORD = 4, 6, 10, 4, 5
+_LONGEST_PROJECT, _LONGEST_BRANCH = 20, 24
+_ID_LENGTH = 4
+_NEARLY_FULL = 0.9
+_UNREAD = Label("", "…")
+
+
+class SessionLines:
+    """The columns for some sessions at one width."""
+
+    def __init__(self, rows: Sequence[SessionRow], width: int, focus: str = "") -> None:
+        self.width = width
+        self._focus = focus
+        self._gap = "  " if width >= _WITH_GAUGE else " "
+        labels = [row.label or _UNREAD for row in rows]
+        self._project = min(_widest(label.project for label in labels), _LONGEST_PROJECT, width // 6 + 1)
+        self._branch = 0
+        if width >= _WITH_BRANCH:
+            self._branch = min(_widest(label.branch for label in labels), _LONGEST_BRANCH, width // 9)
+        fixed = [self._project, self._branch, _AGE, *(cell.cell_length for cell in self._context_cells(None))]
+        flexible = width - 2 - sum(size + len(self._gap) for size in fixed if size) - len(self._gap)
+        if width < _WITH_SENTENCES:
+            self._title = flexible - _STATE_WORD
+        else:
+            self._title = min(_widest(label.title for label in labels) + _ID_LENGTH + 1, flexible * 2 // 5)
+        self._state = max(flexible - self._title, 0)
+        self._namesakes = Counter(map(self._name_as_shown, labels))
+
+    def session(self, row: SessionRow) -> Content:
+        label = row.label or _UNREAD
+        in_focus = row.path == self._focus
+        since = row.status.activity.since if row.status else row.last_active
+        cells = [
+            _cell(label.project, self._project, "bold $primary" if in_focus else "$dim"),
+            _cell(label.branch, self._branch, "$dim"),
+            self._title_cell(row, label, "bold" if in_focus else ""),
+            self._state_cell(row),
+            Content.styled(f"{_age(since, with_seconds=row.status is not None):>{_AGE}}", "$dim"),
+            *self._context_cells(row),
+        ]
+        glyph = Content.styled(f"{session_glyph(row)} ", COLOURS[tone_of(row)])
+        return glyph + Content(self._gap).join(cell for cell in cells if cell)
+
+    def subagent(self, subagent: SubagentStatus) -> Content:
+        """In the columns of its session, where there is room for that."""
+        name_width = sum(size + len(self._gap) for size in (self._project, self._branch) if size) + self._title
+        is_working = subagent.state == "working"
+        glyph = Content.styled(f"{STATE_GLYPHS[subagent.state]} ", COLOURS[subagent.state])
+        doing: str = subagent.state
+        if self.width >= _WITH_SENTENCES and is_working:
+            doing = subagent.doing or "thinking"
+        elif self.width < _WITH_SENTENCES:
+            doing = {"working": "works", "stopped": "ended"}.get(doing, doing)
+        seconds = (time.time() if is_working else subagent.last_write) - subagent.started
+        context_width = Content(self._gap).join(self._context_cells(None)).cell_length
+        cells = [
+            Content.styled("└ ", "$dim") + glyph + _cell(subagent.task or subagent.id, name_width - 4, "$dim"),
+            _cell(doing, self._state, "$dim"),
+            Content.styled(f"{words.age(seconds):>{_AGE}}", "$dim"),
+            Content.styled(f"{words.tokens(subagent.tokens) if subagent.tokens else '':>{context_width}}", "$dim"),
+        ]
+        return Content("  ") + Content(self._gap).join(cells)
+
+    def _name_as_shown(self, label: Label) -> tuple[str, ...]:
+        sizes = ((label.project, self._project), (label.branch, self._branch), (label.title, self._title))
+        return tuple(_cell(text, size).plain for text, size in sizes)
+
+    def _title_cell(self, row: SessionRow, label: Label, style: str) -> Content:
+        """Sessions that would look alike also get the start of their ids."""
+        if row.label is None or self._namesakes[self._name_as_shown(label)] < 2:
+            return _cell(label.title, self._title, style)
+        title = Content.styled(label.title, style).truncate(max(self._title - _ID_LENGTH - 1, 1), ellipsis=True)
+        mark = Content.styled(f" {words.safe(row.session_id[:_ID_LENGTH])}", "$dim")
+        return (title + mark).truncate(max(self._title, 1), pad=True)
+
+    def _state_cell(self, row: SessionRow) -> Content:
+        activity = row.status.activity if row.status else None
+        is_calm = activity is None or not (row.is_waiting or activity.stopped_by)
+        style = "$dim" if is_calm and tone_of(row) != "working" else ""
+        if not is_calm:
+            style = COLOURS["waiting" if row.is_waiting else "stopped"]
+        if self.width < _WITH_SENTENCES:
+            return _cell(activity.word if activity else "", self._state, style)
+        parts = []
+        health = row.health
+        if health and (health.needs_attention or health.problem or health.failures):
+            parts.append(Content.styled(health.headline, f"bold {COLOURS[health.verdict]}"))
+        if activity:
+            parts.insert(0 if row.is_waiting else len(parts), Content.styled(row.activity_summary, style))
+        line = Content.styled(" · ", "$dim").join(parts) or Content.styled("closed", "$dim")
+        return line.truncate(max(self._state, 1), ellipsis=True, pad=True)
+
+    def _context_cells(self, row: SessionRow | None) -> list[Content]:
+        """With no row, blanks of the right widths."""
+        health = row.health if row else None
+        share = health.fullness if health and health.tokens else None
+        style = "$warning" if share and share >= _NEARLY_FULL else "$primary"
+        cells = []
+        if self.width >= _WITH_HISTORY:
+            history = sparkline(row.status.history, health.limit) if row and row.status and health else ""
+            cells.append(Content.styled(f"{history:>{_HISTORY}}", "$dim"))
+        if self.width >= _WITH_GAUGE:
+            cells.append(gauge(share, _GAUGE, style) if share else Content(" " * _GAUGE))
+        percent = f"{share:.0%}" if share is not None else ""
+        return [*cells, Content.styled(f"{percent:>{_PERCENT}}", style if style == "$warning" else "")]
+
+
+def _cell(text: str, width: int, style: str = "") -> Content:
+    return Content.styled(text, style).truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(map(cell_len, texts), default=0)
+
+
+def _age(since: float, *, with_seconds: bool) -> str:
+    if not since:
+        return ""
+    seconds = time.time() - since
+    return words.age(seconds) if with_seconds or seconds >= 60 else "now"
