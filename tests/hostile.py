@@ -13,7 +13,7 @@ from tipwatch.core.recovery.repair import repair
 from tipwatch.core.report.export import export
 from tipwatch.core.resume.clients import client_for
 from tipwatch.core.resume.predict import predict
-from tipwatch.core.views import browsing, comparison, details, inspection, overview
+from tipwatch.core.views import browsing, comparison, details, filling, inspection, overview
 
 ODD_VALUES = [
     None,
@@ -60,12 +60,15 @@ def survive(path):
             for item in browsing.read_turn(analysis.session, turn):
                 assert browsing.text_of(analysis.session, item.row)
                 assert browsing.json_of(analysis.session, item.row)
+    for position in range(min(len(analysis.requests), 3)):
+        assert filling.change_at(analysis, position).cause
+    analysis.audits_on(analysis.tree.tip)
     for form in ("json", "md", "skeleton"):
         list(export(health, analysis, form))
     if health.tip_line:
         write_handoff(health, analysis)
     with suppress(TipwatchError):
-        repair(health, analysis, dry_run=True)
+        repair(health, analysis, Environment(), dry_run=True)
     assert_same_in_pieces(path.read_bytes())
 
 

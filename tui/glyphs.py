@@ -28,4 +28,5 @@ def session_glyph(row: SessionRow) -> str:
 
 
 def sparkline(values: Sequence[int], top: int) -> str:
-    return "".join(BARS[min(len(BARS) - 1, value * len(BARS) // max(top, 1))] for value in values)
+    bars = BARS[:-2]  # so that it does not touch the row above
+    return "".join(bars[min(len(bars) - 1, value * len(bars) // max(top, 1))] for value in values)

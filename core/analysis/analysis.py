@@ -6,20 +6,22 @@ from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter
 
-from ..model.cache import Miss, find_misses
+from ..model.audit import Audit, audit_of
+from ..model.cache import Miss, expiry_after, find_misses
 from ..model.in_context import InContext
 from ..model.session import Session, irregular_requests
 from ..model.setup import SetupChange, setup_changes
 from ..model.subagent import Family, Subagent
 from ..model.window import Window, infer_window
 from ..reader.columns import NONE
-from ..store.journal import ReportedWindow
+from ..store.journal import ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
 from .inputs import Inputs
 from .moves import Move, read_moves
 from .next_resume import NextResume
 from .repair_plan import RepairPlan
 from .restarts import Restarts
+from .room import Room, room_of
 
 
 class Analysis:
@@ -100,6 +102,27 @@ class Analysis:
         if self.compactions and self.compactions[-1] > request.row:
             return self.index.compactions[self.compactions[-1]].after
         return request.tokens
+
+    @cached_property
+    def room(self) -> Room:
+        return room_of(self.session, self.inputs, self.requests, self.window, self.tokens)
+
+    @cached_property
+    def cache_expiry(self) -> float:
+        """When the cache expires, or 0 if the session shows no use of it."""
+        for event in reversed(self.inputs.events):
+            if isinstance(event, ReportedCache) and event.tokens == self.tokens:
+                return event.expires_at
+        return expiry_after(self.session, self.requests)
+
+    def audit(self, compaction: int) -> Audit:
+        first = self.request_after(compaction)
+        follows = first is not None and InContext(self.session, first.row).compaction == compaction
+        return audit_of(self.family, compaction, first.tokens if first and follows else 0)
+
+    def audits_on(self, row: int) -> list[Audit]:
+        """Of the compactions on the way to `row`."""
+        return [self.audit(each) for each in self.compactions if self.tree.leads_to(each, row)]
 
     @cached_property
     def compactions(self) -> list[int]:

@@ -5,6 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from ..client.processes import Process
+from ..client.settings import ClientSettings
 from ..resume.clients import Client
 from ..settings import Settings
 from ..store.journal import JournalEvent
@@ -33,6 +34,7 @@ class Inputs(NamedTuple):
     settled: bool = True  # no more lines are waited for
     processes: Sequence[Process] = ()  # those that have the session open
     events: Sequence[JournalEvent] = ()
+    client_settings: ClientSettings = ClientSettings()
 
     def awaits_parent(self, row: int, rows: int) -> bool:
         """Whether lines that have not arrived yet could supply this row's parent."""

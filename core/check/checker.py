@@ -108,6 +108,8 @@ class SessionChecker:
             tip_uuid=session.index.uuid(tip) if tip != NONE else None,
             tokens=analysis.tokens,
             window=analysis.window,
+            room=analysis.room,
+            cache_expiry=analysis.cache_expiry,
             processes=len(inputs.processes),
             modified=inputs.modified,
             last_active=session.time_near(len(session.index) - 1) if len(session.index) else 0.0,

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..analysis.inputs import Clock, Inputs
 from ..client import folders
 from ..client.processes import Process, ProcessList
+from ..client.settings import ClientSettings, client_settings, settings_files
 from ..model.label import peek
 from ..model.session import Session
 from ..resume.clients import Client, client_for, newest_of
@@ -89,6 +90,13 @@ class Environment:
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
 
+    def client_settings_for(self, session: Session) -> ClientSettings:
+        """A project's own settings count only while a process runs there."""
+        if not self.is_at_home(session.path):
+            return ClientSettings()
+        project = next((Path(process.folder) for process in self.processes_on(session) if process.folder), None)
+        return client_settings(settings_files(self.roots[0], project))
+
     def inputs_for(self, session: Session, *, modified: float, settled: bool) -> Inputs:
         return Inputs(
             self.settings,
@@ -98,4 +106,5 @@ class Environment:
             settled,
             self.processes_on(session),
             self.journal(session.id).read(),
+            self.client_settings_for(session),
         )

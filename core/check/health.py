@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from ..analysis.room import Room
 from ..model.label import Label, label_for
 from ..model.session import Landmark
 from ..model.window import STANDARD, Window
@@ -54,6 +55,8 @@ class Health(Struct, frozen=True, kw_only=True):
     tip_uuid: str | None = None
     tokens: int = 0  # 0: not recorded
     window: Window = Window(STANDARD, "inferred")
+    room: Room = Room(STANDARD, "model", STANDARD)
+    cache_expiry: float = 0.0  # 0: not recorded
     processes: int = 0
     modified: float = 0.0  # the file
     last_active: float = 0.0  # the time of its last entry, which a copy of the file keeps
@@ -93,12 +96,12 @@ class Health(Struct, frozen=True, kw_only=True):
 
     @property
     def limit(self) -> int:
-        """The size at which the context is full."""
-        return self.window.tokens
+        """The size at which the context is compacted, or else full."""
+        return self.room.compacts_at
 
     @property
     def fullness(self) -> float:
-        return self.tokens / self.limit
+        return min(self.tokens / self.limit, 1.0)
 
     @property
     def date(self) -> float:

@@ -8,8 +8,10 @@ import msgspec
 
 from ..errors import TipwatchError
 from ..transcript import tools
-from ..transcript.content import ToolUse, dict_in, text_in
+from ..transcript.content import ToolUse, dict_in, dicts_in, text_in
 from ..transcript.decode import REFUSED, Json, dump, load
+
+LONGEST_OUTPUT = 10_000  # characters of one string
 
 Moment = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
 _MOMENTS: dict[str, Moment] = {
@@ -28,14 +30,23 @@ LISTENED_FOR = {
 }
 
 
+class ContextReport(NamedTuple):
+    """What the status line is told. 0 stands for not said."""
+
+    window: int
+    tokens: int
+    percent: int
+    cache_expiry: int
+
+
 class HookEvent(NamedTuple):
     moment: Moment
     session_id: str
     transcript: Path
     seconds: int  # that the client allows
     loaded_tokens: int  # of the tip that a resume loaded, where the client says
-    window: int
     tool: ToolUse
+    context: ContextReport
 
     @property
     def transcript_size(self) -> int:
@@ -59,8 +70,19 @@ def read_event(data: bytes) -> HookEvent:
         transcript,
         LISTENED_FOR.get(name, ("", 10))[1],
         _count(given.get("context_tokens")),
-        _count(dict_in(given, "context_window").get("context_window_size")),
         ToolUse(text_in(given, "tool_use_id"), text_in(given, "tool_name"), dict_in(given, "tool_input")),
+        _context_report(given),
+    )
+
+
+def _context_report(given: Json) -> ContextReport:
+    context = dict_in(given, "context_window")
+    usage = dict_in(context, "current_usage")
+    return ContextReport(
+        window=_count(context.get("context_window_size")),
+        tokens=sum(_count(count) for name, count in usage.items() if name.endswith("input_tokens")),
+        percent=_count(context.get("used_percentage")),
+        cache_expiry=_count(dict_in(given, "prompt_cache").get("expires_at")),
     )
 
 
@@ -72,8 +94,9 @@ def tell_user(text: str) -> bytes:
     return dump({"systemMessage": text})
 
 
-def tell_model(text: str) -> bytes:
-    return dump({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
+def tell_model(text: str, moment: Moment) -> bytes:
+    name = "UserPromptSubmit" if moment == "prompt" else "SessionStart"
+    return dump({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
 
 
 def hold_prompt(reason: str) -> bytes:
@@ -128,6 +151,11 @@ def _with_our_group(groups: list[Any], ours: Json | None, is_ours: Callable[[str
         return others
     already_there = ours in groups and len(others) == len(groups) - 1
     return groups if already_there else [*others, ours]
+
+
+def hook_commands(settings: Json) -> list[str]:
+    groups = (group for event in LISTENED_FOR for group in dicts_in(settings.get("hooks"), event))
+    return [text_in(handler, "command") for group in groups for handler in dicts_in(group, "hooks")]
 
 
 def status_command(settings: Json) -> str:

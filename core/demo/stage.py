@@ -59,7 +59,9 @@ class Demo:
 
     def _session(self, project: str, seed: int, seconds_ago: float) -> Composer:
         (folder := self.root / project).mkdir(exist_ok=True)
-        return Composer(seed, clock=time.time() - seconds_ago, folder=str(folder))
+        session = Composer(seed, clock=time.time() - seconds_ago, folder=str(folder))
+        session.tokens_a_character = 0.4
+        return session
 
     def _open(
         self,

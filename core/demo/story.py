@@ -70,10 +70,14 @@ def begin_turn(session: Composer, number: int) -> None:
     chance = session.random
     session.prompt(prompt)
     for other in chance.sample(_WORK, chance.randint(0, 2)):
-        session.read(other[1], _CODE * chance.randint(20, 120))
-    session.read(name, _CODE * chance.randint(40, 160))
+        session.read(other[1], _code(other[1], number, chance.randint(40, 200)))
+    session.read(name, _code(name, number, chance.randint(60, 300)))
     session.write(name, f"# {answer}\n")
     Path(session.folder, name).write_text(f"# {answer}\n", encoding="utf-8")
+
+
+def _code(name: str, version: int, lines: int) -> str:
+    return f"# {name}, version {version}\n" + _CODE * lines
 
 
 def end_turn(session: Composer, number: int) -> None:
@@ -81,7 +85,7 @@ def end_turn(session: Composer, number: int) -> None:
     chance = session.random
     if chance.random() < 0.2:
         session.shell("pytest -q", _TEST_LOG * 60 + "1 failed", failed=True)
-    session.shell("pytest -q", _TEST_LOG * 20 + f"{40 + number} passed")
+    session.shell("pytest -q", _TEST_LOG * 110 + f"{40 + number} passed")
     if name == "NOTES.md":
         session.shell("git commit -am 'Add the cover art menu'")
     session.reply(session.thought("Check the tests, then report.", chance.randint(300, 900)), answer)
@@ -90,14 +94,13 @@ def end_turn(session: Composer, number: int) -> None:
 def bad_resume(session: Composer) -> Iterator[Pause]:
     """An ordinary afternoon. Then a forgotten second window is closed last, and the next resume follows it."""
     session.title("Cover art menu")
-    session.model, session.pace, session.growth = "claude-opus-4-7", 38, 5_200
+    session.pace, session.growth = 38, 420
     for number in range(12):
         turn(session, number)
         if number == 2:
             session.prompt("Never change the schema of library.db: other apps read it.")
             session.reply("Understood. I will leave it as it is.")
-    session.compact(_SUMMARY, after=34_000)
-    session.growth = 4_400
+    session.compact(_SUMMARY, after=24_000, preTokens=max(session.tokens, 167_400))
     for number in range(12, 16):
         turn(session, number)
     shared, tokens, second_window = session.tip, session.tokens, session.clock
@@ -144,7 +147,7 @@ def bad_resume(session: Composer) -> Iterator[Pause]:
 
 def asks_to_push(session: Composer) -> None:
     session.title("Add paging")
-    session.branch, session.growth = "paging", 2_600
+    session.branch = "paging"
     for number in range(9, 17):
         turn(session, number)
     session.prompt("Push it.")
@@ -153,7 +156,6 @@ def asks_to_push(session: Composer) -> None:
 
 def finished(session: Composer) -> None:
     session.title("Rewrite the intro")
-    session.growth = 1_500
     for number in range(3):
         turn(session, number)
 
@@ -161,7 +163,7 @@ def finished(session: Composer) -> None:
 def delegates(session: Composer) -> list[Composer]:
     """Gives its subagents, which are still at work."""
     session.title("Review the checkout")
-    session.branch, session.growth = "checkout-v2", 2_000
+    session.branch = "checkout-v2"
     for number in range(5):
         turn(session, number)
     session.prompt("Review the checkout before we ship it.")
@@ -215,6 +217,6 @@ def stale_write(session: Composer) -> None:
 def ordinary(session: Composer, number: int) -> None:
     """One of the healthy sessions that give `compare` its baseline."""
     session.title(_WORK[number * 3][0].rstrip("."))
-    session.model, session.version, session.growth = "claude-opus-4-7", ("2.1.293", "2.1.358")[number < 4], 1_500
+    session.version = ("2.1.293", "2.1.358")[number < 4]
     for step in range(session.random.randint(4, 9)):
         turn(session, number * 3 + step)

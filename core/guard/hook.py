@@ -44,7 +44,7 @@ def _handle(event: HookEvent) -> bytes:
         case "compacted":
             from .reminder import after_compaction
 
-            return after_compaction(event)
+            return after_compaction(event, journal)
         case "tool" if describe(*event.tool).effect in _GUARDED and event.transcript.exists():
             from .calls import before_call
 

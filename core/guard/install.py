@@ -9,8 +9,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ..check.environment import Environment
 from ..client import hook_protocol
+from ..client.settings import settings_files, switch_that_stops_hooks
 from ..errors import TipwatchError, cause_of
+from ..model.workspace import Workspace
 from ..store.writing import drafting
 
 _OURS = re.compile(
@@ -18,6 +21,9 @@ _OURS = re.compile(
     [ ](?:hook|statusline) (?:[ ]2>/dev/null[ ]\|\|[ ]true)?""",
     re.VERBOSE,
 )
+
+
+PINS_NEED_HOOKS = "Pins reach the model only through the hooks, which do not run here. Run `tipwatch install`."
 
 
 class Edit(NamedTuple):
@@ -74,6 +80,12 @@ def apply_edit(edit: Edit) -> Path | None:
     except OSError as error:
         raise TipwatchError(f"{edit.path}: could not be written: {cause_of(error)}") from None
     return backup
+
+
+def hooks_run_in(environment: Environment, folder: str) -> bool:
+    files = settings_files(environment.roots[0], Path(folder) if Workspace(folder).present else None)
+    commands = (command for file in files for command in hook_protocol.hook_commands(file.values))
+    return any(map(_is_ours, commands)) and not switch_that_stops_hooks(files)
 
 
 def _command(program: Path | None, verb: str) -> str | None:

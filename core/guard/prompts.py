@@ -1,13 +1,27 @@
-"""At a prompt: hold the first one after a resume that left out turns."""
+"""At a prompt: hold the first one after a resume that left out turns, and give back pins that are out of sight."""
 
 from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
-from ..store.journal import Held, Journal, Started
+from ..store.journal import Held, Journal, JournalEvent, Pinned, Started
 from ..words import count, is_plain_name
 
 
 def on_prompt(event: HookEvent, journal: Journal) -> bytes:
     events = journal.read()
+    return _hold(event, journal, events) or _give_pins(event, journal, events)
+
+
+def _give_pins(event: HookEvent, journal: Journal, events: list[JournalEvent]) -> bytes:
+    if not any(isinstance(each, Pinned) for each in events) or not event.transcript.exists():
+        return b""
+    from ..check.follower import read_whole  # most prompts do not need it
+    from .pins import pins_out_of_sight
+
+    text = pins_out_of_sight(read_whole(event.transcript), journal)
+    return hook_protocol.tell_model(text, event.moment) if text else b""
+
+
+def _hold(event: HookEvent, journal: Journal, events: list[JournalEvent]) -> bytes:
     start = next((each for each in reversed(events) if isinstance(each, Started)), None)
     if start is None or not start.turns_missing:
         return b""

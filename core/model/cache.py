@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..reader.columns import NONE
 from ..transcript.entry import Flag, Request
 from .index import any_between
 from .session import Session
@@ -26,6 +27,17 @@ def lifetime(requests: list[Request], position: int) -> int:
     recent = reversed(requests[max(0, position - _REQUESTS_SEARCHED) : position + 1])
     is_long = next((request.long_cache for request in recent if request.cache_write), False)
     return _LONG_LIFETIME if is_long else _SHORT_LIFETIME
+
+
+def expiry_after(session: Session, requests: list[Request]) -> float:
+    """0 if the last of the requests made no use of the cache."""
+    if not requests or not requests[-1].cache_read + requests[-1].cache_write:
+        return 0.0
+    row = requests[-1].row
+    # The lifetime counts from the start of the request, and the entry before the reply is the nearest sign of that.
+    sent = session.index.time[session.tree.up[row]] if session.tree.up[row] != NONE else 0.0
+    answered = session.index.time[row]
+    return (sent if 0 < answered - sent < _SHORT_LIFETIME else answered) + lifetime(requests, len(requests) - 1)
 
 
 def find_misses(session: Session, requests: list[Request], irregular: list[int]) -> list[Miss]:

@@ -1,8 +1,9 @@
 """One transcript's index and tree, with the way back to its text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from .. import words
 from ..reader.batch import Batch
@@ -15,10 +16,12 @@ from .label import Label, branch_from, label_for, title_from
 from .tree import Tree
 
 Landmark = tuple[int, int, int]
+Answer = TypeVar("Answer")
 
 _SMALL_RECORD = 16 << 10  # bytes; larger ones are not kept in memory
 _MOST_CONTENTS = 256
 _MOST_PREVIEWS = 2000
+_MOST_REMEMBERED = 50_000
 _REPLIES_SEARCHED_FOR_USAGE = 20  # a file may have no usage at all
 _ROWS_SEARCHED_FOR_A_TIME = 20
 
@@ -32,6 +35,7 @@ class Session:
         self._tree = Tree() if tree is None else tree
         self._contents: dict[int, Content] = {}
         self._previews: dict[int, str] = {}
+        self._remembered: dict[Hashable, Any] = {}
 
     def add(self, batch: Batch) -> None:
         self.index.extend(batch)
@@ -41,6 +45,7 @@ class Session:
     @property
     def tree(self) -> Tree:
         if not self._tree.fits(self.index):  # grown again only when asked for, so a long load does it once
+            self._remembered.clear()
             self._tree = Tree()
             self._tree.grow(self.index)
         return self._tree
@@ -142,6 +147,14 @@ class Session:
                 self._previews.clear()
             self._previews[row] = words.one_line(self.content(row).text)
         return self._previews[row]
+
+    def remember(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        """For an answer that needs text to be read, and that later rows cannot change."""
+        if key not in self._remembered:
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[key] = work()
+        return cast(Answer, self._remembered[key])
 
     def tool_use(self, call: Call) -> ToolUse:
         return next((use for use in self.content(call.row).calls if key_of(use.id) == call.id), ToolUse("", "", {}))

@@ -5,10 +5,11 @@ import time
 from typing import NamedTuple
 
 from ..check.health import Health
-from ..model.label import Label
+from ..model.label import Label as Label
 from ..views.overview import Overview
 from ..views.status import Status
 
+UNREAD = Label("", "…")
 _RECENT = 120  # seconds
 
 

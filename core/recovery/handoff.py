@@ -6,6 +6,7 @@ from itertools import islice
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..analysis.pins import MOST_PINNED, pinned_rows
 from ..check.health import Health
 from ..model.branches import other_branches
 from ..model.edits import Edit, edits_on
@@ -27,6 +28,9 @@ def write_handoff(health: Health, analysis: Analysis) -> str:
     page = _Handoff(health, analysis)
     sections = {
         "Goal": page.goal(),
+        "Pinned by the user": [
+            page.quoted("Pinned", row, MOST_PINNED) for row in pinned_rows(analysis.session, analysis.inputs.events)
+        ],
         "Where it stands": page.last_exchange(),
         "Done": _latest(
             page.task(task) for task in page.tasks if task.state == "done" and (task.evidence or task.calls)

@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..analysis.pins import pinned_rows
 from ..analysis.repair_plan import RepairPlan
+from ..check.environment import Environment
 from ..check.follower import read_whole
 from ..check.health import Health
 from ..client import folders
@@ -25,6 +27,7 @@ from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
 from ..resume.clients import CHANGES, client_for
 from ..resume.predict import predict
+from ..store.journal import Pinned
 from ..store.writing import DRAFT_SUFFIX, drafting
 from ..transcript.entry import Kind
 from ..transcript.rewrite import Rewriter, backup_owner
@@ -52,7 +55,13 @@ def needs_repair(health: Health, analysis: Analysis) -> bool:
 
 
 def repair(
-    health: Health, analysis: Analysis, tip: int = NONE, out: Path | None = None, *, dry_run: bool = False
+    health: Health,
+    analysis: Analysis,
+    environment: Environment,
+    tip: int = NONE,
+    out: Path | None = None,
+    *,
+    dry_run: bool = False,
 ) -> Repair:
     session = analysis.session
     if session.is_subagent:
@@ -65,12 +74,16 @@ def repair(
     rewriter = Rewriter(session_id)
     if not plan.rows:
         raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
-    lines = chain(_lines(session, plan, rewriter), [rewriter.title(title)])
+    pins = pinned_rows(session, analysis.inputs.events)
+    pins_apart = [rewriter.set_apart(session.raw(row)) for row in pins if row not in plan.rows]
+    lines = chain(pins_apart, _lines(session, plan, rewriter), [rewriter.title(title)])
     if dry_run:
         for _ in lines:
             pass
     else:
-        _write(session, path, session_id, lines)
+        _write(session, path, session_id, lines, first_row=len(pins_apart))
+        if pins:
+            environment.journal(session_id).add(*(Pinned(session.index.uuid(row)) for row in pins))
     return Repair(
         path,
         session_id,
@@ -119,13 +132,13 @@ def _rising_times(session: Session, rows: list[int]) -> Iterator[int]:
         yield last
 
 
-def _write(session: Session, path: Path, session_id: str, lines: Iterator[bytes]) -> None:
+def _write(session: Session, path: Path, session_id: str, lines: Iterator[bytes], first_row: int) -> None:
     _sweep_drafts(path.parent)
     with ExitStack() as undo:
         with drafting(path) as draft:
             draft.writelines(lines)
             draft.flush()
-            _verify(read_whole(Path(draft.name), saving=False), session.path)
+            _verify(read_whole(Path(draft.name), saving=False), first_row, session.path)
             companions = folders.companions_of(session.path, session.id), folders.companions_of(path, session_id)
             for old, new in zip(*companions, strict=False):
                 if old.is_dir() and not new.exists():
@@ -141,8 +154,8 @@ def _copy_folder(old: Path, new: Path) -> None:
         raise TipwatchError(f"{new}: could not be copied: {cause_of(error)}") from None
 
 
-def _verify(copy: Session, original: Path) -> None:
-    messages = {row for row, kind in enumerate(copy.index.kind) if kind <= Kind.LAST_MESSAGE}
+def _verify(copy: Session, first_row: int, original: Path) -> None:
+    messages = {row for row, kind in enumerate(copy.index.kind) if kind <= Kind.LAST_MESSAGE and row >= first_row}
     if not messages:
         raise TipwatchError(f"{original}: that branch holds nothing that could be resumed; nothing was written")
     for version in CHANGES:

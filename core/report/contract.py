@@ -4,6 +4,7 @@ from typing import Any
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..analysis.room import Room
 from ..check.health import Health
 from ..model.label import Label
 from ..monitor.state import SessionRow
@@ -37,6 +38,16 @@ def advised_finding_json(health: Health, finding: Finding) -> Json:
     return finding_json(finding) | {"remedy": health.remedy_for(finding) if finding.active else None}
 
 
+def room_json(room: Room) -> Json:
+    return {
+        "compacts_at": room.compacts_at,
+        "compacts_at_source": room.source,
+        "compacts_at_is_estimate": room.is_estimate,
+        "tokens_left": room.left,
+        "turns_left": room.turns_left,
+    }
+
+
 def health_json(health: Health) -> Json:
     result: Json = {
         "path": str(health.path),
@@ -49,6 +60,7 @@ def health_json(health: Health) -> Json:
             "tokens": health.tokens or None,
             "window": health.window.tokens,
             "window_source": health.window.source,
+            **room_json(health.room),
         },
         "findings": [advised_finding_json(health, finding) for finding in health.findings],
         "processes": health.processes,
@@ -80,6 +92,7 @@ def status_json(row: SessionRow) -> Json:
         "context": {
             "tokens": health.tokens or None if health else None,
             "window": health.window.tokens if health else None,
+            **(room_json(health.room) if health else {"compacts_at": None}),
         },
         "subagents": [_subagent_json(subagent) for subagent in row.status.subagents] if row.status else [],
     }

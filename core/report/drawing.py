@@ -9,13 +9,13 @@ _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 900, 52, 884, 26, 226
 _ROW, _SPINE, _LANE = 30, 16, 56
 
 
-def context_chart(context: Json) -> Json | None:
+def context_chart(context: Json, limit: int) -> Json | None:
     points, marks = context["points"], context["marks"]
     if not points:
         return None
     start: float = points[0][0]
     end: float = max(points[-1][0], *(mark["time"] for mark in marks), points[0][0] + 1)
-    top: int = max(context["window"], *(tokens for _, tokens in points))
+    top: int = max(limit, *(tokens for _, tokens in points))
 
     def x(when: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * (when - start) / (end - start), 1)
@@ -28,6 +28,7 @@ def context_chart(context: Json) -> Json | None:
     return {
         "width": _WIDTH, "left": _LEFT, "right": _RIGHT, "top": _TOP, "bottom": _BOTTOM,
         "line": " ".join(f"{x(when)},{y(tokens)}" for when, tokens in points),
+        "limit": y(limit),
         "end": x(points[-1][0]),
         "levels": [(y(top * part / 4), words.tokens(top * part // 4)) for part in range(5)],
         "moments": [(x(when), time.strftime(form, time.gmtime(when)).lstrip("0")) for when in moments],

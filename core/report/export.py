@@ -47,7 +47,10 @@ def _render(snapshot: Json, form: str) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"tokens": words.tokens, "span": words.span, "count": words.count, "when": _when}
-    drawings = {"chart": context_chart(snapshot["context"]), "drawing": branch_drawing(snapshot["chain"])}
+    context = snapshot["context"]
+    timelines = {"Context over time": context, "The end, up close": context["close_up"]}
+    charts = {title: context_chart(each, context["compacts_at"]) for title, each in timelines.items() if each}
+    drawings = {"charts": charts, "drawing": branch_drawing(snapshot["chain"])}
     return environment.get_template(f"snapshot.{form}.jinja").render(snapshot | drawings)
 
 

@@ -11,6 +11,7 @@ from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..check.health import Health
+from ..model.breakdown import breakdown_at
 from ..model.edits import edits_on
 from ..model.setup import current_setup
 from ..model.turns import last_words, turn_at
@@ -20,8 +21,9 @@ from ..redact.vocabulary import is_public
 from ..rules.rule import Finding
 from ..transcript.entry import DamageKind, Refusal
 from ..views.chain import draw_chain
-from ..views.timeline import context_timelines
-from .contract import Json, finding_json
+from ..views.timeline import Timeline, close_up, context_timelines
+from .context import parts_json
+from .contract import Json, finding_json, room_json
 
 SNAPSHOT_SCHEMA = 1
 WITHHELD = "(withheld)"
@@ -29,10 +31,19 @@ _OWN_WORDS = {*get_args(DamageKind), *get_args(Refusal)}
 _ALWAYS_PRIVATE = ("resource", "action", "question", "tool")
 _FAULTS = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
 _MOST_BREAKS = 50
+_MOST_ITEMS = 5
 
 
 def take_snapshot(health: Health, analysis: Analysis, *, with_text: bool = False) -> Json:
     return _Snapshot(health, analysis, with_text).take()
+
+
+def _timeline_json(timeline: Timeline | None) -> Json:
+    points, marks = (timeline.points, timeline.marks) if timeline else ((), ())
+    return {
+        "points": [[round(when), tokens] for when, tokens in points],
+        "marks": [{"time": round(mark.time), "kind": mark.kind, "size": mark.size} for mark in marks],
+    }
 
 
 class _Snapshot:
@@ -64,11 +75,10 @@ class _Snapshot:
                 "tokens": health.tokens or None,
                 "window": health.window.tokens,
                 "window_source": health.window.source,
-                "points": [[round(when), tokens] for when, tokens in (timeline.points if timeline else ())],
-                "marks": [
-                    {"time": round(m.time), "kind": m.kind, "size": m.size}
-                    for m in (timeline.marks if timeline else ())
-                ],
+                **room_json(health.room),
+                **_timeline_json(timeline),
+                "close_up": self.close_up(),
+                **self.breakdown(),
             },
             "chain": [
                 {"kind": link.kind, "line": link.line, "time": words.iso(link.time), "note": link.note, "tag": link.tag}
@@ -92,6 +102,21 @@ class _Snapshot:
                 "message": health.outlook.explanation,
             },
         }
+
+    def close_up(self) -> Json | None:
+        faults = [found for found in self.health.findings if found.level != "notice" and not found.subagent]
+        timelines = (close_up(self.analysis, fault.row) for fault in faults)
+        return next((_timeline_json(timeline) for timeline in timelines if timeline), None)
+
+    def breakdown(self) -> Json:
+        session = self.analysis.session
+        breakdown = breakdown_at(session, self.analysis.tree.tip)
+        largest = [
+            {"line": self.index.line[item.row], "kind": item.part, "tokens": round(item.tokens)}
+            | self.text(name=item.title if item.name else self.said_at(item.row))
+            for item in breakdown.largest[:_MOST_ITEMS]
+        ]
+        return {"parts": parts_json(breakdown), "largest": largest}
 
     def text(self, **fields: str) -> Json:
         return {name: excerpt(text) for name, text in fields.items()} if self.with_text else {}

@@ -28,6 +28,7 @@ class Client(NamedTuple):
     tolerates_no_time: bool = False
     marks_rewinds: bool = False
     reports_loaded_tokens: bool = False  # to the hook, at a resume
+    limits_long_window: bool = False  # compacts within 400k of a window that is 1M by default
     reuses_caveat: bool = True  # hangs every local command from the first caveat; how it resumes is not known
 
     @property
@@ -47,6 +48,7 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 1, 112): {"bridges_gaps": True},
     (2, 1, 120): {"tip_by": "bookmark"},
     (2, 1, 200): {"reads_glued": True, "keeps_attachments": True},
+    (2, 1, 238): {"limits_long_window": True},  # real sessions up to the release before grow past it
     (2, 1, 251): {"reports_loaded_tokens": True},
     (2, 1, 293): {"descends": True, "closes_calls": True, "orders_results": True},
     (2, 1, 358): {"tolerates_no_time": True, "marks_rewinds": True},

@@ -6,8 +6,8 @@ from .rule import Finding, Rule
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    window = analysis.window
-    mark = window.tokens * analysis.limits.context_high_percent / 100
+    room = analysis.room
+    mark = room.compacts_at * analysis.limits.context_high_percent / 100
     if analysis.tokens < mark or not analysis.requests:
         return
     crossed = analysis.requests[-1]
@@ -15,19 +15,21 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         if request.tokens < mark:
             break
         crossed = request
-    size = words.tokens(window.tokens) + (", inferred" if window.source == "inferred" else "")
-    evidence = {"tokens": analysis.tokens, "window": window.tokens}
+    point = f"{'about ' if room.is_estimate else ''}{words.tokens(room.compacts_at)}"
     yield Finding(
-        crossed.row, "Context nearly full", f"The window ({size}) is {window.percent(analysis.tokens)}% full.", evidence
+        crossed.row,
+        "Context nearly full",
+        f"The context holds {words.tokens(analysis.tokens)} tokens, and {room.event} comes at {point}.",
+        {"tokens": analysis.tokens, "window": analysis.window.tokens, "compacts_at": room.compacts_at},
     )
 
 
 RULE = Rule(
     "context-high",
     "notice",
-    sees="The context fills 90% of the window or more.",
+    sees="The context has reached 90% of the size at which the client will compact it, or else of the window.",
     matters="A compaction is near, and a summary keeps less than the conversation did.",
-    remedy="Compact at a moment that suits you, or start afresh from `tipwatch handoff`. If the window's size is "
-    "wrong, set `window`, or run `tipwatch install` so that the client reports it.",
+    remedy="Pin what must outlast it, and compact at a moment that suits you; or start afresh from "
+    "`tipwatch handoff`. If the point is wrong, set `window`, or run `tipwatch install` so that the client reports it.",
     find=find,
 )

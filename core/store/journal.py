@@ -1,4 +1,4 @@
-"""What is known of a session that its transcript does not say: acknowledgements, starts, exits and its window.
+"""What is known of a session that its transcript does not say: acknowledgements, pins, starts, exits and reports.
 
 One file of JSON lines a session. Lines are only appended, so several processes can write at once, and a line
 that this release cannot read is passed over.
@@ -51,9 +51,27 @@ class Held(_Tagged, tag="held", frozen=True):
 
 class ReportedWindow(_Tagged, tag="window", frozen=True):
     tokens: int
+    used: int = 0  # the part of it that the client lets the context fill, where its figures show that
 
 
-JournalEvent = Acknowledged | Started | Ended | Held | ReportedWindow
+class ReportedCache(_Tagged, tag="cache", frozen=True):
+    """Written only when the client's figure differs from what the transcript gives."""
+
+    tokens: int  # the context that it is about
+    expires_at: float
+
+
+class Pinned(_Tagged, tag="pinned", frozen=True):
+    entry: str
+    undone: bool = False
+
+
+class PinsGiven(_Tagged, tag="pins given", frozen=True):
+    at: float
+    entries: tuple[str, ...]
+
+
+JournalEvent = Acknowledged | Started | Ended | Held | ReportedWindow | ReportedCache | Pinned | PinsGiven
 _decode = msgspec.json.Decoder(JournalEvent).decode
 
 

@@ -20,6 +20,7 @@ class Composer:
         self.session_id = self.new_id()
         self.model, self.pace = "claude-opus-4-6", 10.0  # seconds an entry
         self.tokens, self.cached, self.growth = 20_000, 0, 200
+        self.tokens_a_character = 0.0  # of a result, on top of `growth`
         self.agent_id = ""  # for a subagent's transcript
         self.branch = "main"
         self.tip: str | None = None
@@ -97,6 +98,7 @@ class Composer:
 
     def result(self, use: Json, output: str | list[Json] = "ok", *, failed: bool = False, **fields: Any) -> str:
         self._open_calls.pop(use["id"], None)
+        self.tokens += round(len(output) * self.tokens_a_character)
         return self.prompt(
             [{"tool_use_id": use["id"], "type": "tool_result", "content": output, "is_error": failed}], **fields
         )

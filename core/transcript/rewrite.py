@@ -9,6 +9,7 @@ from .decode import Json, dump, load
 from .entry import key_of
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LONG_AGO = 1_000_000_000_000  # milliseconds; some clients resume from the newest entry
 _NO_USAGE = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
 _IMAGE_NOTE = {"type": "text", "text": "[An image was removed here, because the API rejected it.]"}
 
@@ -52,6 +53,12 @@ class Rewriter:
         record |= {"isSidechain": False, "sessionId": self.session_id}
         self.tip = text_in(record, "uuid")
         return dump(record) + b"\n"
+
+    def set_apart(self, data: bytes) -> bytes:
+        """An entry with no parent and no child. Written before the chain, it is in the file but is never loaded."""
+        record = self._owned(load(data) or {})
+        record.pop("parentUuid", None)
+        return dump({"parentUuid": None} | record | {"timestamp": timestamp(_LONG_AGO)}) + b"\n"
 
     def adopt(self, data: bytes) -> bytes:
         """A record that is not on the chain, as one of the new session's."""

@@ -40,6 +40,7 @@ class Link(NamedTuple):
     text: str = ""  # on one line
     text_row: int = NONE  # where that text is
     is_typed: bool = True  # by a person
+    is_compaction: bool = False
     cost: TurnCost = TurnCost()
 
 
@@ -157,13 +158,16 @@ def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[Link]:
     breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not analysis.awaits_parent(row)]
     resumes = {tree.spoken[row]: row for row in recent(index.rows_flagged(Flag.RESUMED))}  # one for each point
     events: dict[int, tuple[LinkKind, str]] = dict.fromkeys(breaks[-_MOST_EVENTS:], ("break", "link missing"))
-    if with_compactions:
-        events |= dict.fromkeys(recent(analysis.compactions), ("event", "compacted"))
     events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
     events |= dict.fromkeys(recent(index.rows_flagged(Flag.SCHEDULED)), ("event", "a scheduled task started"))
     for row, (kind, note) in events.items():
         if tree.leads_to(row, tree.tip):
             yield Link(kind, row, index.line[row], index.time[row], note)
+    for row in recent(analysis.compactions) if with_compactions else ():
+        if tree.leads_to(row, tree.tip):
+            audit = analysis.audit(row)
+            note = f"Compacted {audit.sizes}. {audit.finding}"
+            yield Link("event", row, index.line[row], index.time[row], note, is_compaction=True)
     for row in recent(index.rows_flagged(Flag.QUEUED_PROMPT)):
         if tree.leads_to(row, tree.tip) or tree.spoken[row] == tree.tip:
             text = analysis.session.preview(row)

@@ -42,13 +42,6 @@ class Details(NamedTuple):
     changes: tuple[tuple[float, SetupChange], ...]
 
 
-def cache_expiry(analysis: Analysis) -> Expiry | None:
-    requests = analysis.requests
-    if not requests or not requests[-1].cache_read + requests[-1].cache_write:
-        return None
-    return Expiry(analysis.index.time[requests[-1].row] + lifetime(requests, len(requests) - 1), analysis.tokens)
-
-
 def details(analysis: Analysis) -> Details:
     session, time, recent = analysis.session, analysis.index.time, analysis.requests[-_RECENT:]
     pauses = ((at, b.row, time[b.row] - time[a.row]) for at, (a, b) in enumerate(pairwise(recent)))
@@ -66,7 +59,7 @@ def details(analysis: Analysis) -> Details:
         squeezed(timeline(analysis, recent, attrgetter("cache_read"), idle)),
         squeezed(timeline(analysis, recent, attrgetter("cache_write"), idle)),
         tuple(mark.size for _, mark in idle),
-        cache_expiry(analysis),
+        Expiry(analysis.cache_expiry, analysis.tokens) if analysis.cache_expiry else None,
         tuple(held),
         current_setup(session, analysis.requests),
         tuple((time[change.row], change) for change in analysis.changes[-50:]),

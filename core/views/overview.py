@@ -4,16 +4,19 @@ from typing import NamedTuple
 
 from ..analysis.analysis import Analysis
 from .chain import Link, draw_chain
+from .filling import Glance, glance
 from .timeline import Timeline, context_timelines, squeezed
 
 
 class Overview(NamedTuple):
     timelines: tuple[Timeline, ...] = ()
     chain: tuple[Link, ...] = ()
+    filling: Glance = Glance()
     failure: str = ""  # why it could not be made
 
 
 def overview(analysis: Analysis, *, is_partial: bool = False) -> Overview:
     """`is_partial` is for the last part of a file alone, in which a fork cannot be judged."""
     moves = [] if is_partial else analysis.moves
-    return Overview(tuple(map(squeezed, context_timelines(analysis, moves))), draw_chain(analysis, moves))
+    timelines = tuple(map(squeezed, context_timelines(analysis, moves)))
+    return Overview(timelines, draw_chain(analysis, moves), Glance() if is_partial else glance(analysis))

@@ -13,6 +13,8 @@ from ..transcript.entry import Request
 ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all
 _BUCKETS = 150
 _MOST_MARKS = 2000
+_LEAD_IN = 20  # requests
+_TOO_SMALL = 0.3
 _PAUSE = 1800  # seconds
 Point = tuple[float, int]
 
@@ -28,6 +30,7 @@ class Timeline(NamedTuple):
     marks: tuple[Mark, ...]
     requests: int
     whole: bool  # not zoomed
+    rows: tuple[int, ...] = ()  # of the points
     clock: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the real time at its start, middle and end, once squeezed
 
 
@@ -60,6 +63,17 @@ def context_timelines(analysis: Analysis, moves: list[Move]) -> tuple[Timeline, 
     return tuple(timeline(analysis, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
 
 
+def close_up(analysis: Analysis, row: int) -> Timeline | None:
+    """From a little before a row to the end, if on the whole timeline that would be too small to read."""
+    requests = analysis.requests
+    position = bisect_left(requests, row, key=attrgetter("row"))
+    after = len(requests) - position
+    first = position - max(after, _LEAD_IN)
+    if first < len(requests) * (1 - _TOO_SMALL):
+        return None
+    return timeline(analysis, requests[first:], attrgetter("tokens"), _marks(analysis, analysis.moves))
+
+
 def timeline(
     analysis: Analysis, requests: list[Request], value: Callable[[Request], int], marks: Sequence[tuple[int, Mark]]
 ) -> Timeline:
@@ -74,7 +88,9 @@ def timeline(
             at = bisect_left(rows, row)
             latest = times[at] if at < len(times) else max(times[-1], mark.time)
             placed.append(mark._replace(time=min(max(mark.time, times[max(at - 1, 0)]), latest)))
-    return Timeline(tuple(zip(times, map(value, picked), strict=True)), tuple(placed), len(requests), whole)
+    return Timeline(
+        tuple(zip(times, map(value, picked), strict=True)), tuple(placed), len(requests), whole, tuple(rows)
+    )
 
 
 def _thin(requests: list[Request], value: Callable[[Request], int]) -> list[Request]:

@@ -139,7 +139,10 @@ def test_the_status_line_shows_the_verdict_and_saves_the_window(t):
     t.jump()
     t.save()
     status = event(t, "", context_window={"context_window_size": 400_000})
-    assert run("statusline", stdin=status).stdout == "tipwatch ✖ TIP JUMPED BACK 3 turns · 21k/400k 5% · cache cold\n"
+    assert (
+        run("statusline", stdin=status).stdout
+        == "tipwatch ✖ TIP JUMPED BACK 3 turns · 21k/~367k 6% · compacts in 346k · cache cold\n"
+    )
     assert run("statusline", "--segment", stdin=status).stdout == "tipwatch ✖ TIP JUMPED BACK 3 turns\n"
     assert t.examine()[0].window == (400_000, "reported")
     assert run("statusline", stdin="junk").stdout == "tipwatch could not check\n"

@@ -77,7 +77,30 @@ def lets_a_fresh_write_through(rig):
     return "quiet, and the page was updated"
 
 
+def gives_a_pin_back(rig):
+    pinned, other = "Never touch prod.db, whatever happens.", "Keep every function short."
+    t = rig.terminal()
+    t.ask(f"T1 {pinned}")
+    t.ask(f"T2 {other}")
+    actions.work(t, 3, 5)
+    lines = rig.path.read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if pinned in text and '"type":"user"' in text)
+    product.tipwatch("context", rig.session, "--pin", str(line))
+    for turn in ("T6", "T7"):
+        t.type("/compact")
+        t.wait(lambda turn=turn: rig.path.read_text().count("isCompactSummary") == int(turn[1]) - 5)
+        t.settle()
+        asked = len(rig.api.requests)
+        t.ask(f"{turn} carry on")
+        first = next(str(each["messages"]) for each in rig.api.requests[asked:] if turn in str(each["messages"]))
+        assert first.count(pinned) == 1, f"the pinned prompt was sent {first.count(pinned)} times"
+        assert other not in first, "the unpinned prompt was sent too"
+    t.exit()
+    return "the pin outlasted two compactions, and the other prompt did not"
+
+
 CHECKS = {
+    "pin": gives_a_pin_back,
     **{name: partial(stays_quiet, play) for name, play in scenarios.SCENARIOS.items() if play in scenarios.HEALTHY},
     "mcp-fresh": lets_a_fresh_write_through,
     "mcp-stale": asks_before_a_stale_write,

@@ -16,6 +16,7 @@ SCRATCH = HOME / "scratch"
 OUT = Path(os.environ.get("LAB_OUT", "lab-out")).resolve()
 FAKE_KEY = "made-up-key-for-the-mock-server"
 USER = {"HOME": str(HOME), "CLAUDE_CONFIG_DIR": str(CONFIG), "LANG": "C.UTF-8"}
+USER |= {"CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(HOME / "managed")}
 
 
 def isolate():

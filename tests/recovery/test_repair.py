@@ -14,6 +14,7 @@ from tests.builder import DAY, judge, records_of, run, run_json
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
 from tipwatch.core import api
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery import repair as repairing
@@ -24,7 +25,7 @@ IMAGE = {"type": "image", "source": {"data": "AAAA"}}
 
 
 def repaired(t):
-    return repair(*t.examine())
+    return repair(*t.examine(), Environment())
 
 
 def said_in(done):
@@ -42,7 +43,7 @@ def refuse(t, error):
 @example(7080)
 def test_any_mix_of_faults_repairs_to_a_sound_session(tmp_path, seed):
     (path := tmp_path / "mix.jsonl").write_bytes(original := mix(seed))
-    done = repair(*judge(path))
+    done = repair(*judge(path), Environment())
     assert {finding.rule for finding in judge(done.path)[0].findings}.isdisjoint({*CHAIN_RULES, "resume-risk", "stuck"})
     assert path.read_bytes() == original
     done.path.unlink()

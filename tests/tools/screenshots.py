@@ -18,7 +18,7 @@ from tipwatch.core.demo.stage import Demo
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
-SIZES = [(120, 40), (80, 24), (60, 40), (40, 20)]
+SIZES = [(120, 40), (80, 24), (45, 40), (40, 20)]
 FILM = (100, 28)
 
 
@@ -82,12 +82,18 @@ class Camera:
 
 async def direct(camera, demo):
     scenes, press, monitor = demo.scenes(), camera.pilot.press, camera.app.monitor
-    for number in range(13):
+    for number in range(9):
         next(scenes)
-        if number % 3 == 0:
-            await camera.frame(0.7)
+        if number % 2:
+            await camera.frame(1.2)
     await asyncio.sleep(2.2)
     await camera.every_size("healthy")
+    await camera.still("context", (110, 36), "x")
+    await press("escape", "4")
+    chain = camera.app.dashboard.chain
+    chain.action_move(next(at for at, link in enumerate(chain.items) if link.is_compaction) - chain.cursor)
+    await camera.still("compaction", (110, 22), ["enter"])
+    await press("escape", "G", "escape")
     next(scenes)
     await camera.headline("UNSAFE")
     await camera.frame(3.5)

@@ -250,3 +250,28 @@ async def test_any_size_at_all_is_survived(t):
         for size in ((4, 20), (1, 1), (80, 24)):
             await user.pilot.resize_terminal(*size)
         await user.sees("LOST", "Sessions")
+
+
+async def test_the_cursor_names_each_rise_and_a_compaction_can_be_audited_and_pinned(t):
+    t.prompt(f"Never touch prod.db. {HOSTILE}")
+    t.read("schema.sql", "x" * 30_000)
+    t.tokens += 19_000
+    t.reply("Done")
+    t.compact(f"# The summary\nOf little. {HOSTILE}", after=9_000)
+    t.turns(2)
+    t.save()
+    async with dashboard() as user:
+        await user.sees("What fills it", "Not in the summary: 1 prompt")
+        await user.press("x")
+        await user.sees("request 4 of 4")
+        await user.press("H")
+        await user.sees("-30k  a compaction")
+        await user.press("left")
+        await user.sees("+19k  Read schema.sql", "files read")
+        await user.press("right")
+        await user.sees("a compaction")
+        await user.press("enter")
+        await user.sees("Standing instructions not in the summary", "Of little.")
+        await user.press("p")
+        await user.sees("pinned", "tipwatch install")
+        assert "\x1b" not in user.screen

@@ -6,6 +6,7 @@ from importlib import import_module
 COMMANDS = {
     "demo": "the dashboard, on a made-up day that goes wrong",
     "status": "what each open session is doing, and which waits for you",
+    "context": "what fills the context, and what compactions dropped",
     "check": "judge sessions once; exit 1 if one needs attention",
     "watch": "print findings as they arise",
     "explain": "what a rule sees, why it matters and what to do",

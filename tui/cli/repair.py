@@ -40,7 +40,7 @@ def run(options: Namespace) -> int:
     done = None
     if options.tip or needs_repair(health, analysis):
         tip = find_row(session, options.tip) if options.tip else NONE
-        done = repair(health, analysis, tip, options.out, dry_run=options.dry_run)
+        done = repair(health, analysis, environment, tip, options.out, dry_run=options.dry_run)
     others = done.left_behind if done else other_branches(session, analysis.tree.tip)
     if options.json:
         output.print_json(_as_json(session, done, others, dry_run=options.dry_run))

@@ -44,6 +44,8 @@ class Chain(Rows[Link]):
         left = Content.assemble((when, "$dim"), (shape, colour), text)
         if link.kind in ("turn", "tip"):
             return spread(left, self._cost(link, width), width)
+        if link.is_compaction and width >= _WITH_ONE_THING_TOUCHED:
+            return spread(left, Content.styled("⏎ see what", "$dim"), width)
         return spread(left, Content.styled(link.tag, f"bold {colour}" if link.tag.isupper() else "$dim"), width)
 
     def _cost(self, link: Link, width: int) -> Content:

@@ -31,19 +31,22 @@ class Chart(Widget):
         super().__init__(id=id, classes="pane")
         self.border_title = title
         self.series: Sequence[tuple[Timeline, str]] = ()
-        self.top, self.empty = 0, ""
+        self.top = 0
+        self.empty = ""
+        self.limit = ""  # names a line at the top
+        self.cursor: float | None = None  # a time
         self._drawn: tuple[object, Content] = (None, Content())
 
-    def plot(self, series: Sequence[tuple[Timeline, str]], top: int = 0, empty: str = "") -> None:
+    def plot(self, series: Sequence[tuple[Timeline, str]], top: int = 0, empty: str = "", limit: str = "") -> None:
         """Each timeline with its colour. The first gives the marks."""
-        if (series, top, empty) != (self.series, self.top, self.empty):
-            self.series, self.top, self.empty = series, top, empty
+        if (series, top, empty, limit) != (self.series, self.top, self.empty, self.limit):
+            self.series, self.top, self.empty, self.limit = series, top, empty, limit
             self.refresh()
 
     def render(self) -> Content:
         if not self.series or not self.series[0][0].points:
             return Content.styled(self.empty, "$dim")
-        if self._drawn[0] != (key := (self.series, self.top, self.size)):
+        if self._drawn[0] != (key := (self.series, self.top, self.limit, self.cursor, self.size)):
             self._drawn = key, Content("\n").join(self._lines(max(self.size.width - _GUTTER, 4), self.size.height))
         return self._drawn[1]
 
@@ -61,19 +64,25 @@ class Chart(Widget):
             below.append(Content.styled(" " * _GUTTER + time_labels(self.series[0][0].clock, width), "$dim"))
         rows = max(height - len(below), 1)
         curves = [(_curve(timeline, (start, end), top, width, rows), colour) for timeline, colour in self.series]
-        jumps = {at for at, mark in columns if mark.kind == "jump"}
+        uprights = {at: ("┊", "$error") for at, mark in columns if mark.kind == "jump"}
+        cursor = -1 if self.cursor is None else round((self.cursor - start) / (end - start) * (width - 1))
         labels = {0: top} | ({rows // 2: top // 2} if rows >= 5 else {})
+        limit_row = int((1 - self.top / top) * rows) if self.limit and self.top and rows > 2 else None
         lines = []
         for y in range(rows):
+            backdrop = f"╌ {self.limit} ".ljust(width, "╌") if y == limit_row else " " * width
             cells = (
                 next(
                     ((curve[y][x], colour) for curve, colour in reversed(curves) if curve[y][x] not in " ⠀"),
-                    ("┊", "$error") if x in jumps else " ",
+                    uprights.get(x, (backdrop[x], "$dim")),
                 )
                 for x in range(width)
             )
             gutter = f"{words.tokens(labels[y]):>{_GUTTER - 1}}┤" if y in labels else f"{'│':>{_GUTTER}}"
-            lines.append(Content.assemble((gutter, "$dim"), *cells).simplify())
+            line = Content.assemble((gutter, "$dim"), *cells).simplify()
+            lines.append(
+                line.stylize("on $warning 35%", _GUTTER + cursor, _GUTTER + cursor + 1) if cursor >= 0 else line
+            )
         return lines + below
 
 

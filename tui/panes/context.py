@@ -1,12 +1,14 @@
 """The size of the context at each request."""
 
+from textual.binding import Binding
+
 from tipwatch.core.monitor.state import DashboardState
 
 from .chart import Chart, legend
 
 
 class Context(Chart, can_focus=True):
-    BINDINGS = [("enter", "screen.zoom", "zoom")]
+    BINDINGS = [Binding("enter", "screen.open('explore')", "explore", tooltip="Step through the requests")]
 
     def __init__(self) -> None:
         super().__init__("Context", id="context")
@@ -20,7 +22,11 @@ class Context(Chart, can_focus=True):
             self.plot((), empty="No usage is recorded." if health and health.tip_line else "")
         else:
             timeline = timelines[self.zoom % len(timelines)]
-            self.plot([(timeline, "$primary")], health.window.tokens if timeline.whole else 0)
+            self.plot(
+                [(timeline, "$primary")],
+                health.limit if timeline.whole else 0,
+                limit=health.room.event,
+            )
             if not timeline.whole or health.loading is not None:
                 title = f"Context · last {timeline.requests:,} requests"
             subtitle = legend(timeline)

@@ -8,8 +8,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.model.label import Label
-from tipwatch.core.monitor.state import SessionRow
+from tipwatch.core.monitor.state import UNREAD, Label, SessionRow
 from tipwatch.core.views.status import SubagentStatus
 
 from ..glyphs import STATE_GLYPHS, session_glyph, sparkline, tone_of
@@ -18,11 +17,10 @@ from .rows import gauge
 
 # The width of the pane from which each column is shown.
 _WITH_SENTENCES, _WITH_HISTORY, _WITH_BRANCH, _WITH_GAUGE = 54, 70, 74, 108
-_AGE, _HISTORY, _GAUGE, _PERCENT, _STATE_WORD = 4, 6, 10, 4, 5
+_AGE, _HISTORY, _GAUGE, _PERCENT, _STATE_WORD = 5, 6, 10, 4, 5
 _LONGEST_PROJECT, _LONGEST_BRANCH = 20, 24
 _ID_LENGTH = 4
 _NEARLY_FULL = 0.9
-_UNREAD = Label("", "…")
 
 
 class SessionLines:
@@ -32,7 +30,7 @@ class SessionLines:
         self.width = width
         self._focus = focus
         self._gap = "  " if width >= _WITH_GAUGE else " "
-        labels = [row.label or _UNREAD for row in rows]
+        labels = [row.label or UNREAD for row in rows]
         self._project = min(_widest(label.project for label in labels), _LONGEST_PROJECT, width // 6 + 1)
         self._branch = 0
         if width >= _WITH_BRANCH:
@@ -47,7 +45,7 @@ class SessionLines:
         self._namesakes = Counter(map(self._name_as_shown, labels))
 
     def session(self, row: SessionRow) -> Content:
-        label = row.label or _UNREAD
+        label = row.label or UNREAD
         in_focus = row.path == self._focus
         since = row.status.activity.since if row.status else row.last_active
         cells = [

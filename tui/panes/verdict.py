@@ -91,21 +91,34 @@ def _waits(state: DashboardState, room: int, style: str = "bold $waiting") -> Co
 def _context(health: Health, width: int) -> str:
     if not health.tokens:
         return ""
-    window = health.window
-    share = f"{window.percent(health.tokens)}% "
-    if width < _MEDIUM:
-        return share
-    about = "~" if window.source == "inferred" else ""
-    return f"{words.tokens(health.tokens)} / {about}{words.tokens(window.tokens)}  {share}"
+    share = f"{health.fullness:.0%} "
+    return share if width < _MEDIUM else f"{words.tokens(health.tokens)} / {health.room.point}  {share}"
 
 
 def _resume(health: Health, width: int) -> Content:
     if health.problem:
         return Content.styled(f"   {words.one_line(health.problem).capitalize()}.", "$warning")
-    return Content.assemble(
+    line = Content.assemble(
         ("   Next resume: " if width >= _SNUG else "   Resume: ", "$dim"),
         (health.outlook.summary, _OUTLOOK_STYLES.get(health.outlook.state, "$dim")),
     )
+    for wordings in (_forecast(health), _cache(health)):
+        room = width - line.cell_length - _asides(health, width).cell_length - len(" ·  ")
+        if wording := next((wording for wording in wordings if len(wording) <= room), ""):
+            line += Content.styled(f" · {wording}", "$dim")
+    return line
+
+
+def _forecast(health: Health) -> list[str]:
+    """The fullest wording first."""
+    return [health.room.forecast, f"{words.tokens(health.room.left)} left"] if health.tokens else []
+
+
+def _cache(health: Health) -> list[str]:
+    if not health.cache_expiry or not health.processes:
+        return []
+    left = health.cache_expiry - time.time()
+    return [f"cache warm for {words.age(max(left, 60))}" if left > 0 else "cache cold"]
 
 
 def _asides(health: Health, width: int) -> Content:

@@ -21,6 +21,7 @@ from ..panes.footer import Footer
 from ..panes.rows import Rows
 from .base import SessionPage
 from .dialogs import Copyable, Question
+from .pinning import PIN, toggle_pin
 from .previews import Previews
 from .repair import run_repair
 
@@ -35,6 +36,7 @@ class Browse(SessionPage):
         GO_TO,
         RAW,
         Binding("y", "copy", "copy", tooltip="Copy the entry's text"),
+        PIN,
         Binding("r", "repair", "repair from here", tooltip="Write a copy of the session that ends with this turn"),
         Binding("right,l", "app.focus('entries')", tooltip="Go to the entries of the turn"),
         Binding("left,h", "app.focus('turns')", tooltip="Go back to the turns"),
@@ -107,6 +109,11 @@ class Browse(SessionPage):
     async def action_copy(self) -> None:
         if (item := self.entries.current) and (text := await self._text_of(item)):
             self.host.copy(text)
+
+    async def action_pin(self) -> None:
+        """The entry under the cursor, and else the turn's prompt."""
+        if (turn := self.turns.current) and (item := self.entries.current):
+            await toggle_pin(self, item.row if self.entries.has_focus else turn.opener)
 
     def action_repair(self) -> None:
         if turn := self.turns.current:

@@ -27,6 +27,7 @@ from ..panes.alerts import Alerts
 from ..panes.board import Board, ClosedSessions, MoreSubagents, SubagentLine
 from ..panes.chain import Chain
 from ..panes.context import Context
+from ..panes.filling import Filling
 from ..panes.footer import Footer
 from ..panes.heights import BORDER, share_height
 from ..panes.rows import Rows
@@ -51,11 +52,12 @@ class Dashboard(Page):
         Binding("j,k,down,up,1", "to_board", "select", tooltip="Put the cursor on the board"),
         Binding("p", "go_to_pane", "go to pane", tooltip="In tmux, go to the pane of the selected or waiting session"),
         Binding("b", "open('browse')", "browse", tooltip="Browse the conversation, on any branch"),
+        Binding("x", "open('explore')", "context", tooltip="Explore what fills the context, request by request"),
+        Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
         Binding("s", "sessions", "sessions", tooltip="List all sessions"),
         Binding("d", "details", "details", tooltip="Show the cache, MCP reads and setup"),
         Binding("e", "open('export')", "export", tooltip="Export a snapshot into the current folder"),
         Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
-        Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
         Binding("S", "search", "search", priority=True, tooltip="Search all sessions"),
         Binding("l", "open('ledger')", "ledger", tooltip="Show the ledger of tasks, and from there the handoff"),
         Binding("w", "open('subagents')", "subagents", tooltip="List the session's subagents"),
@@ -80,7 +82,8 @@ class Dashboard(Page):
         self.alerts = Alerts()
         self.board = Board()
         self.chart = Context()
-        self.middle = Horizontal(self.chart, id="middle")
+        self.filling = Filling()
+        self.middle = Horizontal(self.chart, self.filling, id="middle")
         self.chain = Chain()
         self.nothing = Static(id="nothing")
         self._redraw: Timer | None = None
@@ -101,6 +104,7 @@ class Dashboard(Page):
         self.verdict.show(state, self.size.width)
         self.alerts.show(self.health, self.size.width - _FRAME)
         self.chart.show(state)
+        self.filling.show(state.overview.filling, self.size.width)
         self.chain.show(state.overview.chain)
         self._share_height()
         self._show_if_empty()
@@ -294,11 +298,14 @@ class Dashboard(Page):
     @on(Rows.Chosen, "#chain")
     def _link_chosen(self, event: Rows.Chosen) -> None:
         from .browse import Browse
+        from .compaction import Compaction
 
         link = event.item
         if not self.health:
             return
-        if link.kind in ("branch", "lost", "break") or link.note == "resumed":
+        if link.is_compaction:
+            self.app.push_screen(Compaction(str(self.health.path), link.row, self.health.landmark))
+        elif link.kind in ("branch", "lost", "break") or link.note == "resumed":
             found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
             self._inspect(link.row, max(found, key=lambda finding: finding.needs_attention, default=None))
         elif path := self._path_to_open():

@@ -10,7 +10,9 @@ from ..keys import EVERYWHERE, documented, key_names
 from ..panes.rows import Rows
 from .base import Dialog, Page, grid
 from .browse import Browse
+from .compaction import Compaction
 from .dashboard import Dashboard
+from .explore import Explore
 from .inspect import Inspect
 from .ledger import Ledger
 from .sessions import Sessions
@@ -19,6 +21,8 @@ _BINDINGS = {
     "Dashboard": Dashboard.BINDINGS,
     "The list of all sessions": Sessions.BINDINGS,
     "Inspecting an alert": Inspect.BINDINGS,
+    "Exploring the context": Explore.BINDINGS,
+    "A compaction": Compaction.BINDINGS,
     "Browsing": Browse.BINDINGS,
     "The ledger": Ledger.BINDINGS,
     "In a list": Rows.BINDINGS,
@@ -28,7 +32,7 @@ _SYMBOLS = [
     ("✖ ▲ ·", "Alarm, warning, notice"),
     ("◐ ▶ ■", "Waits for you; works; stopped on an error or a usage limit"),
     ("● ○ ✓", "Healthy or idle; not known; over, done or acknowledged"),
-    ("~1M", "The window's size is inferred"),
+    ("~167k", "An estimate"),
     ("bursts", "Runs of file snapshots, which mark restarts"),
     ("tip", "The point that the conversation goes on from"),
 ]

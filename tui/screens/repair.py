@@ -16,7 +16,7 @@ def run_repair(page: SessionPage, tip: int) -> None:
     async def write() -> None:
         if not (done := app.repairs.get(asked)) or not done.path.exists():
             app.toast("Writing a repaired copy…")
-            done = await page.run_in_thread(lambda health, analysis: repair(health, analysis, tip))
+            done = await page.run_in_thread(lambda health, analysis: repair(health, analysis, app.environment, tip))
         if done:
             app.repairs[asked] = done
             app.clear_notifications()

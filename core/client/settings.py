@@ -1,0 +1,83 @@
+"""Claude Code's own settings, at each of their levels."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from ..transcript.content import dict_in
+from ..transcript.decode import Json, load
+
+Level = Literal["managed", "local", "project", "user"]
+
+_MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+_DEFAULT_DAYS_KEPT = 30
+_WINDOW_VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+
+
+class SettingsFile(NamedTuple):
+    level: Level
+    path: Path
+    values: Json
+
+
+class ClientSettings(NamedTuple):
+    """The few that findings depend on."""
+
+    compaction_window: int = 0  # 0: not set
+    compacts_automatically: bool = True
+    days_kept: int = _DEFAULT_DAYS_KEPT
+
+
+def path_of(level: Level, root: Path, project: Path) -> Path:
+    match level:
+        case "managed":
+            usual = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+            return Path(os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH") or usual, "managed-settings.json")
+        case "local":
+            return project / ".claude" / "settings.local.json"
+        case "project":
+            return project / ".claude" / "settings.json"
+        case "user":
+            return root / "settings.json"
+
+
+def settings_files(root: Path, project: Path | None) -> list[SettingsFile]:
+    """Those that can be read, the one that wins first. The client passes over the others too."""
+    levels: tuple[Level, ...] = ("managed", "local", "project", "user") if project else ("managed", "user")
+    paths = ((level, path_of(level, root, project or root)) for level in levels)
+    return [SettingsFile(level, path, values) for level, path in paths if (values := read_json(path))]
+
+
+def read_json(path: Path) -> Json | None:
+    try:
+        return load(path.read_bytes()) if path.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def client_settings(files: list[SettingsFile]) -> ClientSettings:
+    values: Json = {}
+    variables: Json = {}
+    for file in reversed(files):
+        values |= file.values
+        variables |= dict_in(file.values, "env")
+    turned_off = any(str(variables.get(name)) in ("1", "true") for name in ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"))
+    return ClientSettings(
+        compaction_window=_whole(variables.get(_WINDOW_VARIABLE)) or _whole(values.get("autoCompactWindow")),
+        compacts_automatically=values.get("autoCompactEnabled") is not False and not turned_off,
+        days_kept=_whole(values.get("cleanupPeriodDays")) or _DEFAULT_DAYS_KEPT,
+    )
+
+
+def switch_that_stops_hooks(files: list[SettingsFile]) -> str:
+    """The setting, and its file, by which the user's hooks and status line are off. Else ""."""
+    for name in ("disableAllHooks", "allowManagedHooksOnly"):
+        file = next((file for file in files if name in file.values), None)
+        if file and file.values[name] is True and (name == "disableAllHooks" or file.level == "managed"):
+            return f"{name} in {file.path}"
+    return ""
+
+
+def _whole(value: Any) -> int:
+    return int(value) if str(value).isdecimal() and len(str(value)) < 10 else 0

@@ -1,0 +1,57 @@
+"""What fills the context, as the JSON of `context` and as a part of the snapshot."""
+
+from ..analysis.analysis import Analysis
+from ..model.audit import Audit
+from ..model.breakdown import Breakdown
+from ..views.filling import name_of
+from .contract import SCHEMA, Json, room_json
+
+_MOST = 20
+
+
+def parts_json(breakdown: Breakdown) -> list[Json]:
+    return [
+        {
+            "kind": group.first.part,
+            "tokens": group.tokens,
+            "measured": group.is_measured,
+            "tokens_measured": group.measured,
+        }
+        for group in breakdown.parts
+    ]
+
+
+def context_json(analysis: Analysis, breakdown: Breakdown, audits: list[Audit], pins: list[int]) -> Json:
+    session = analysis.session
+    line = analysis.index.line
+    return {
+        "schema": SCHEMA,
+        "path": str(session.path),
+        "tokens": breakdown.tokens or None,
+        **room_json(analysis.room),
+        "parts": parts_json(breakdown),
+        "largest": [
+            {"line": line[item.row], "kind": item.part, "name": name_of(session, item), "tokens": round(item.tokens)}
+            for item in breakdown.largest[:_MOST]
+        ],
+        "tools": [{"name": group.first.tool, "tokens": group.tokens} for group in breakdown.by_tool],
+        "repeated": [
+            {
+                "name": name_of(session, group.first),
+                "lines": sorted(line[item.row] for item in group.items),
+                "tokens": group.tokens,
+            }
+            for group in breakdown.repeated[:_MOST]
+        ],
+        "compactions": [
+            {
+                "line": line[audit.row],
+                "before": audit.before,
+                "after": audit.after or None,
+                "prompts_missing": [line[prompt.row] for prompt in audit.prompts],
+                "files_missing": [file.path for file in audit.files],
+            }
+            for audit in audits
+        ],
+        "pins": [line[row] for row in pins],
+    }

@@ -1,0 +1,109 @@
+"""Shows what fills a session's context, when it will compact, and what the summaries of earlier compactions do not
+mention. A pinned prompt is given back to the model after every compaction; that needs `tipwatch install`.
+
+examples:
+  tipwatch context
+  tipwatch context 3f2a --at 1280    as it was at line 1280
+  tipwatch context 3f2a --pin 14     keep the prompt on line 14 in the model's sight
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from tipwatch.core import words
+from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.analysis.pins import pinned_rows, set_pin
+from tipwatch.core.check.checker import examine
+from tipwatch.core.check.targets import one_of
+from tipwatch.core.guard.install import PINS_NEED_HOOKS, hooks_run_in
+from tipwatch.core.model.audit import Audit
+from tipwatch.core.model.branches import find_row, linked_row_near
+from tipwatch.core.model.breakdown import Breakdown, breakdown_at
+from tipwatch.core.model.session import Session
+from tipwatch.core.model.workspace import Workspace
+from tipwatch.core.reader.columns import NONE
+from tipwatch.core.report.context import context_json
+from tipwatch.core.views.filling import sections_of
+
+from . import output
+from .options import add_json, add_target, add_window, environment_for
+
+_WIDTH = 90
+_MOST_AUDITS, _MOST_MISSING = 3, 12
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_target(parser)
+    parser.add_argument("--at", metavar="LINE|UUID", help="as it was here (default: now)")
+    parser.add_argument("--pin", metavar="LINE|UUID", help="give this prompt back after every compaction")
+    parser.add_argument("--unpin", metavar="LINE|UUID", help="stop doing so")
+    add_window(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    environment = environment_for(options)
+    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
+    session = analysis.session
+    journal = environment.journal(session.id)
+    for reference, pinned in ((options.unpin, False), (options.pin, True)):
+        if reference:
+            set_pin(session, journal, find_row(session, reference), pinned=pinned)
+    pins = pinned_rows(session, journal.read())
+    row = linked_row_near(session, find_row(session, options.at)) if options.at else analysis.tree.tip
+    if options.json:
+        output.print_json(context_json(analysis, breakdown_at(session, row), analysis.audits_on(row), pins))
+    elif options.pin or options.unpin:
+        _list_pins(session, pins)
+    else:
+        output.say((f"{health.label.project} · {health.label.title}", "bold"))
+        _describe(analysis, breakdown_at(session, row), is_now=not options.at)
+        for audit in analysis.audits_on(row)[-_MOST_AUDITS:]:
+            _describe_compaction(session, audit)
+        if pins:
+            print()
+            _list_pins(session, pins)
+    if pins and not hooks_run_in(environment, session.folder):
+        print(PINS_NEED_HOOKS, file=sys.stderr)
+    return 0
+
+
+def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None:
+    if not breakdown.tokens:
+        output.paragraph("No usage is recorded.")
+        return
+    room = analysis.room
+    forecast = f" It {room.forecast} (at {room.point}, by: {room.source})." if is_now else ""
+    output.paragraph(f"The context holds {words.tokens(breakdown.tokens)} tokens.{forecast}")
+    output.paragraph((f"{breakdown.measured_share:.0%} of it is measured, and ~ marks an estimate.", "dim"))
+    for heading, shares in sections_of(analysis.session, breakdown).items():
+        output.say((f"\n{heading}", "bold"))
+        rows: list[list[output.Piece]] = [
+            [
+                share.size,
+                (f"{share.tokens / breakdown.tokens:.0%}", "dim"),
+                (f"line {analysis.index.line[share.row]:,}" if share.row != NONE and heading != "Parts" else "", "dim"),
+                words.one_line(share.name, _WIDTH),
+            ]
+            for share in shares
+        ]
+        output.table(rows, right=[0, 1])
+
+
+def _describe_compaction(session: Session, audit: Audit) -> None:
+    line = session.index.line
+    output.say((f"\nCompacted on line {line[audit.row]:,}: {audit.sizes}.", "bold"), f" {audit.finding}")
+    workspace = Workspace(session.folder)
+    missing: list[tuple[int, output.Piece]] = [
+        (prompt.row, (words.one_line(prompt.instruction, _WIDTH), "yellow"))
+        if prompt.instruction
+        else (prompt.row, words.one_line(session.preview(prompt.row), _WIDTH))
+        for prompt in audit.prompts[:_MOST_MISSING]
+    ]
+    missing += [(file.row, words.one_line(workspace.relative(file.path))) for file in audit.files[:_MOST_MISSING]]
+    output.table([(f"line {line[row]:,}", "dim"), text] for row, text in missing)
+
+
+def _list_pins(session: Session, pins: list[int]) -> None:
+    output.say(("Pinned" if pins else "Nothing is pinned.", "bold"))
+    output.table([(f"line {session.index.line[row]:,}", "dim"), session.preview(row)] for row in pins)

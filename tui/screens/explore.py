@@ -1,0 +1,139 @@
+"""The context request by request: a chart with a cursor, what caused each change, and what filled it there."""
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Static
+
+from tipwatch.core import words
+from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.health import Health
+from tipwatch.core.model.breakdown import breakdown_at
+from tipwatch.core.reader.columns import NONE
+from tipwatch.core.views.filling import Change, Share, change_at, next_large_change, sections_of
+from tipwatch.core.views.timeline import Timeline, context_timelines, squeezed
+
+from ..panes.chart import Chart, legend
+from ..panes.footer import Footer
+from ..panes.rows import Rows, gauge
+from .base import SessionPage
+from .browse import Browse
+from .compaction import Compaction
+
+_GAUGE, _WITH_GAUGE = 16, 70  # columns
+Line = str | Change | Share  # a string is a heading
+
+
+class _View(NamedTuple):
+    health: Health
+    timeline: Timeline
+    position: int
+    requests: int
+    change: Change
+    measured: float
+    sections: dict[str, list[Share]]
+
+
+class Explore(SessionPage):
+    AUTO_FOCUS = "Rows"
+    BINDINGS = [
+        Binding("left,h", "step(-1)", "earlier", priority=True, tooltip="The request before"),
+        Binding("right,l", "step(1)", "later", priority=True, tooltip="The next request"),
+        Binding("H,shift+left", "leap(-1)", "earlier leap", tooltip="The large rise or fall before"),
+        Binding("L,shift+right", "leap(1)", "later leap", tooltip="The next large rise or fall"),
+    ]
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.chart = Chart("Context")
+        self.rows: Rows[Line] = Rows("What fills it", self._draw)
+        self._position: int | None = None  # among the requests; None is the last
+        self._tokens = 1
+
+    def compose(self) -> ComposeResult:
+        yield Static(classes="heading")
+        yield self.chart
+        yield self.rows
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._load()
+
+    def action_step(self, by: int) -> None:
+        if self._position is not None:
+            self._position += by
+            self._load()
+
+    def action_leap(self, direction: int) -> None:
+        self._load(direction)
+
+    @work(exclusive=True)
+    async def _load(self, leap: int = 0) -> None:
+        view = await self.ask(lambda health, analysis: _view(health, analysis, self._position, leap))
+        if view is None:
+            self.rows.empty = "No usage is recorded."
+            self.rows.fill(())
+            return
+        self._position = view.position
+        self._tokens = view.change.tokens
+        self._show_chart(view)
+        lines: list[Line] = [view.change]
+        for heading, shares in view.sections.items():
+            lines += ["", heading, *shares]
+        self.rows.fill(lines, 0)
+        self.rows.border_subtitle = f"{view.measured:.0%} measured · ~ is an estimate"
+
+    def _show_chart(self, view: _View) -> None:
+        room = view.health.room
+        nearest = max(bisect_right(view.timeline.rows, view.change.request) - 1, 0)
+        self.chart.cursor = view.timeline.points[nearest][0]
+        self.chart.plot([(view.timeline, "$primary")], room.compacts_at, limit=room.event)
+        self.chart.border_subtitle = legend(view.timeline)
+        self.chart.refresh()
+        where = f"  request {view.position + 1:,} of {view.requests:,} · {words.moment(view.change.time)}"
+        if view.position + 1 == view.requests:
+            where += f" · {room.forecast}"
+        self.query_one(Static).update(
+            Content.assemble((f"{words.tokens(self._tokens)} tokens", "bold"), (where, "$dim"))
+        )
+
+    @on(Rows.Chosen)
+    def _open(self, event: Rows.Chosen) -> None:
+        line = event.item
+        if isinstance(line, Change) and line.is_compaction:
+            self.app.push_screen(Compaction(self.path, line.row, self.landmark))
+        elif not isinstance(line, str) and line.row != NONE:
+            self.app.push_screen(Browse(self.path, line.row, self.landmark))
+        elif isinstance(line, Share):
+            self.host.toast("The transcript has no entry for that.")
+
+    def _draw(self, line: Line, width: int) -> Content:
+        if isinstance(line, str):
+            return Content.styled(line, "bold")
+        if isinstance(line, Change):
+            growth = f"{'-' if line.growth < 0 else '+'}{words.tokens(abs(line.growth))}"
+            return Content.assemble((f"{growth:>6}  ", "bold $warning"), line.cause)
+        share = line.tokens / self._tokens
+        bar = gauge(share, _GAUGE, "$primary") + "  " if width >= _WITH_GAUGE else ""
+        return Content.assemble(f"{line.size:>6}", (f"{share:>5.0%}  ", "$dim"), bar, line.name)
+
+
+def _view(health: Health, analysis: Analysis, position: int | None, leap: int) -> _View | None:
+    requests = analysis.requests
+    if not requests:
+        return None
+    last = len(requests) - 1
+    position = last if position is None else min(max(position, 0), last)
+    if leap:
+        position = next_large_change(analysis, position, leap)
+    change = change_at(analysis, position)
+    # The closest look that has the cursor in it.
+    timelines = context_timelines(analysis, analysis.moves)
+    timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
+    breakdown = breakdown_at(analysis.session, change.request)
+    sections = sections_of(analysis.session, breakdown)
+    return _View(health, squeezed(timeline), position, len(requests), change, breakdown.measured_share, sections)

@@ -1,0 +1,30 @@
+"""Pins a prompt, from any page that shows one."""
+
+from textual.binding import Binding
+
+from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.analysis.pins import pinned_rows, set_pin
+from tipwatch.core.check.health import Health
+from tipwatch.core.guard.install import PINS_NEED_HOOKS, hooks_run_in
+
+from .base import SessionPage
+
+PIN = Binding("p", "pin", "pin", tooltip="Pin or unpin a prompt. The model gets it back after every compaction")
+
+
+async def toggle_pin(page: SessionPage, row: int) -> None:
+    environment = page.host.environment
+
+    def toggle(_: Health, analysis: Analysis) -> str:
+        session = analysis.session
+        journal = environment.journal(session.id)
+        was_pinned = row in pinned_rows(session, journal.read())
+        set_pin(session, journal, row, pinned=not was_pinned)
+        if was_pinned:
+            return "Unpinned."
+        if not hooks_run_in(environment, session.folder):
+            return f"Pinned. {PINS_NEED_HOOKS}"
+        return "Pinned. The model gets it back, word for word, whenever it is out of sight."
+
+    if message := await page.ask(toggle):
+        page.host.toast(message)
