@@ -27,10 +27,10 @@ def own(health):
     return outline(finding for finding in health.findings if not finding.subagent)
 
 
-@pytest.mark.parametrize("what", ["findings", "resume"])
+@pytest.mark.parametrize("what", [["findings"], ["findings", SHARED / "cases"], ["resume"]])
 def test_the_scorer_holds(what):
     environment = os.environ | {"TIPWATCH": shlex.quote(str(PROGRAM))}
-    done = subprocess.run([sys.executable, SHARED / "score.py", what], env=environment, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, SHARED / "score.py", *what], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -14,7 +14,7 @@ from ..model.setup import SetupChange, setup_changes
 from ..model.subagent import Family, Subagent
 from ..model.window import Window, infer_window
 from ..reader.columns import NONE
-from ..store.journal import ReportedCache, ReportedWindow
+from ..store.journal import Acknowledged, ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
 from .inputs import Inputs
 from .moves import Move, read_moves
@@ -43,6 +43,11 @@ class Analysis:
 
     def awaits_parent(self, row: int) -> bool:
         return self.inputs.awaits_parent(row, len(self.index))
+
+    def is_acknowledged(self, rule: str, row: int) -> bool:
+        key = (rule, self.index.uuid(row))
+        events = (event for event in reversed(self.inputs.events) if isinstance(event, Acknowledged))
+        return next((not event.undone for event in events if (event.rule, event.entry) == key), False)
 
     @cached_property
     def restarts(self) -> Restarts:

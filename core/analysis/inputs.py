@@ -1,11 +1,12 @@
 """What findings depend on besides a transcript's bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
 from ..client.processes import Process
 from ..client.settings import ClientSettings
+from ..reader.checkpoint import Stamp
 from ..resume.clients import Client
 from ..settings import Settings
 from ..store.journal import JournalEvent
@@ -35,6 +36,8 @@ class Inputs(NamedTuple):
     processes: Sequence[Process] = ()  # those that have the session open
     events: Sequence[JournalEvent] = ()
     client_settings: ClientSettings = ClientSettings()
+    prompt_times: Sequence[float] = ()  # by the client's history
+    namesakes: Mapping[str, Stamp] = {}  # transcripts with the same id in other projects
 
     def awaits_parent(self, row: int, rows: int) -> bool:
         """Whether lines that have not arrived yet could supply this row's parent."""

@@ -120,6 +120,7 @@ class _MoveReader:
         if is_marked and (has_a_rewinds_shape or step.bookmark == step.parent):
             return Move(step, Meaning.REWIND)
         why = why_resumed_there(self.session, step) or self._hooks_saw_a_bad_resume(step)
+        why = why or self._another_program_wrote_the_lost_turns(step)
         if why or not has_a_rewinds_shape:
             return Move(step, Meaning.JUMP, why)
         return self._unmarked_step_back(step, is_answered=answer != NONE)
@@ -177,7 +178,8 @@ class _MoveReader:
             return False
         if self.index.flags[step.first] & Flag.RESUMED:
             time = self.index.time
-            return time[step.base] < time[step.first] < time[step.previous] < time[step.row]
+            last_start = max(time[row] for row in self._new_entries(step) if self.index.flags[row] & Flag.RESUMED)
+            return time[step.base] < time[step.first] <= last_start < time[step.previous] < time[step.row]
         return self._carries_on_another_turn(step) and self._same_sitting(step.first, step.base)
 
     def _carries_on_another_turn(self, step: Step) -> bool:
@@ -219,6 +221,17 @@ class _MoveReader:
         row, start = recorded
         if row > step.previous and start.turns_missing:
             return "The resume that came before it had not loaded them."
+        return ""
+
+    def _another_program_wrote_the_lost_turns(self, step: Step) -> str:
+        """As when a script adds a turn while an editor has the session open, and the editor then carries on."""
+        if step.base == NONE or not self._same_sitting(step.row, step.previous):
+            return ""
+        if any(self.index.flags[row] & Flag.RESUMED for row in self._new_entries(step)):
+            return ""
+        before, lost, after = (self.session.content(row).entry_point for row in (step.base, step.previous, step.row))
+        if before and lost and before == after != lost:
+            return "Another process wrote them while this one had the session open."
         return ""
 
     def _hooks_saw_no_restart(self, step: Step) -> bool:

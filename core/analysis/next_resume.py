@@ -64,6 +64,11 @@ class NextResume:
         return not self._tree.leads_to(self._tree.tip, self.prediction.tip)
 
     @property
+    def first_loss(self) -> int:
+        """The row on which a risk shows."""
+        return self.prediction.left_out[-1] if self.prediction.left_out else self._tree.root[self._tree.tip]
+
+    @property
     def cause(self) -> int:
         """The row that makes the resume lose turns, or NONE. It stays the same for as long as one risk lasts."""
         prediction = self.prediction

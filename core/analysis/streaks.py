@@ -1,5 +1,6 @@
 """Cache misses that go on, which two rules read in different ways."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .. import words
@@ -13,6 +14,7 @@ class Streak(NamedTuple):
     misses: list[Miss]
     running: int  # the most on requests in a row
     idle_before: float  # the pause that it followed
+    since: int  # the position of the first request after that pause
 
     def evidence(self, analysis: Analysis) -> dict[str, Any]:
         reason = next((miss.request.miss_reason for miss in reversed(self.misses) if miss.request.miss_reason), None)
@@ -42,7 +44,17 @@ class Streak(NamedTuple):
         )
 
     def follows_idle(self, analysis: Analysis) -> bool:
-        return self.idle_before >= analysis.limits.idle_minutes * 60 and len(self.misses) >= 2
+        """After an idle hour. Either the context has lost something, or no request has hit the cache since."""
+        if self.idle_before < analysis.limits.idle_minutes * 60 or len(self.misses) < 2:
+            return False
+        requests = analysis.requests[max(self.since - 1, 0) : self.misses[-1].position + 1]
+        has_shrunk = any(after.tokens < before.tokens + before.output for before, after in pairwise(requests))
+        never_recovered = self.misses[0].position == self.since + 1 and self.running >= analysis.limits.cache_misses
+        had_thought = any(request.thinking for request in analysis.requests[: self.since])
+        return has_shrunk or (never_recovered and had_thought)
+
+    def turns(self, analysis: Analysis) -> int:
+        return len({analysis.tree.opener[miss.request.row] for miss in self.misses})
 
 
 def find_streaks(analysis: Analysis) -> list[Streak]:
@@ -56,7 +68,7 @@ def find_streaks(analysis: Analysis) -> list[Streak]:
             running = running + 1 if previous and previous.position + 1 == miss.position else 1
             follows = previous if previous and _follows(analysis, previous, miss) else None
             if follows is None or follows.expected:
-                streaks.append(Streak([], 0, idle_before=follows.idle if follows else 0))
+                streaks.append(Streak([], 0, follows.idle if follows else 0, (follows or miss).position))
             streaks[-1].misses.append(miss)
             streaks[-1] = streaks[-1]._replace(running=max(streaks[-1].running, running))
         previous = miss

@@ -53,7 +53,7 @@ class SessionChecker:
 
     @property
     def has_new_inputs(self) -> bool:
-        """Whether the processes, the next client or the journal have changed since the last judgement."""
+        """Whether anything but the transcripts and the time has changed since the last judgement."""
         if self._inputs is None:
             return False
         environment = self._environment
@@ -62,6 +62,7 @@ class SessionChecker:
             environment.processes_on(session) != self._inputs.processes
             or environment.journal(session.id).size() != self._journal_size
             or environment.next_client(session) != self._inputs.next_client
+            or environment.prompt_times(session) != self._inputs.prompt_times
         )
 
     def catch_up(self) -> Generator[float]:

@@ -7,16 +7,19 @@ from pathlib import Path
 
 from ..analysis.inputs import Clock, Inputs
 from ..client import folders
+from ..client.history import PromptHistory
 from ..client.processes import Process, ProcessList
 from ..client.settings import ClientSettings, client_settings, settings_files
 from ..model.label import peek
 from ..model.session import Session
+from ..reader.checkpoint import Stamp
 from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
 from ..store.journal import Journal
 from .settings_file import load_settings
 
+_NAMES_HOLD_FOR = 20  # seconds
 _RECENT_SESSIONS = 5  # that are looked at for the newest client
 
 
@@ -36,8 +39,11 @@ class Environment:
         self.saving = root is None  # a made-up root is gone by the next run
         self.process_list = ProcessList(self.roots)
         self.processes = self.process_list.running()
+        self.history = PromptHistory(self.roots[0])
         self._chosen_client = client
-        self._at_home: dict[Path, bool] = {}
+        self._shared_names: dict[str, list[Path]] = {}
+        self._list_names_at = 0.0
+        self._homes_by_path: dict[Path, Path | None] = {}
         self._newest_version: str | None = None
 
     @cached_property
@@ -52,12 +58,14 @@ class Environment:
 
     def is_at_home(self, path: Path) -> bool:
         """What the config folder says applies only to the transcripts that lie in it."""
-        if path not in self._at_home:
+        return self._home_of(path) is not None
+
+    def _home_of(self, path: Path) -> Path | None:
+        if path not in self._homes_by_path:
             forms = (os.path.abspath, os.path.realpath)
-            self._at_home[path] = any(
-                Path(form(path)).is_relative_to(form(home)) for form in forms for home in self.homes
-            )
-        return self._at_home[path]
+            holding = (home for home in self.homes for form in forms if Path(form(path)).is_relative_to(form(home)))
+            self._homes_by_path[path] = next(holding, None)
+        return self._homes_by_path[path]
 
     def refresh_processes(self) -> bool:
         """Whether anything about the running processes has changed."""
@@ -92,10 +100,26 @@ class Environment:
 
     def client_settings_for(self, session: Session) -> ClientSettings:
         """A project's own settings count only while a process runs there."""
-        if not self.is_at_home(session.path):
+        if not self.is_in_the_clients_folder(session.path):
             return ClientSettings()
         project = next((Path(process.folder) for process in self.processes_on(session) if process.folder), None)
         return client_settings(settings_files(self.roots[0], project))
+
+    def is_in_the_clients_folder(self, path: Path) -> bool:
+        """Extra folders are at home too, but are not this client's to configure or clean up."""
+        return self._home_of(path) == self.homes[0]
+
+    def prompt_times(self, session: Session) -> list[float]:
+        return self.history.recent_times(session.id) if self.is_in_the_clients_folder(session.path) else []
+
+    def namesakes_of(self, path: Path) -> dict[str, Stamp]:
+        if time.monotonic() > self._list_names_at:
+            self._list_names_at = time.monotonic() + _NAMES_HOLD_FOR
+            self._shared_names = folders.names_in_several_projects(self.homes[0])
+        if path.name not in self._shared_names or not self.is_in_the_clients_folder(path):
+            return {}
+        others = (project / path.name for project in self._shared_names[path.name] if project.name != path.parent.name)
+        return folders.sessions_under(others, folders.ignore)
 
     def inputs_for(self, session: Session, *, modified: float, settled: bool) -> Inputs:
         return Inputs(
@@ -107,4 +131,6 @@ class Environment:
             self.processes_on(session),
             self.journal(session.id).read(),
             self.client_settings_for(session),
+            self.prompt_times(session),
+            self.namesakes_of(session.path),
         )

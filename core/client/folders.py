@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -77,6 +78,16 @@ def sessions_under(locations: Iterable[Path], failed: OnError) -> dict[str, Stam
         else:
             found.update(_walk(str(location), _DEEPEST, failed))
     return found
+
+
+def names_in_several_projects(projects: Path) -> dict[str, list[Path]]:
+    """It lists names only, which is quick."""
+    found = defaultdict(list)
+    for project in projects.glob("*/"):
+        with suppress(OSError):  # the scan for sessions reports that
+            for name in os.listdir(project):  # noqa: PTH208
+                found[name].append(project)
+    return {name: owners for name, owners in found.items() if len(owners) > 1 and name.endswith(SUFFIX)}
 
 
 def ignore(error: Unreadable) -> None:

@@ -26,6 +26,7 @@ class Process(NamedTuple):
     status: str = ""  # busy, waiting, idle or shell
     waiting_for: str = ""
     status_since: float = 0.0
+    prompted: float = 0.0  # when a person last typed a prompt
 
 
 class ProcessList:
@@ -86,6 +87,7 @@ def _process(entry: Json) -> Process:
         status=text_in(entry, "status"),
         waiting_for=text_in(entry, "waitingFor"),
         status_since=_seconds(entry.get("statusUpdatedAt")),
+        prompted=_seconds(entry.get("promptedAt")),
     )
 
 

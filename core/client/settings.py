@@ -10,6 +10,8 @@ from ..transcript.decode import Json, load
 
 Level = Literal["managed", "local", "project", "user"]
 
+DAY = 86_400
+EXPIRY_NOTICE = 3 * DAY
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 _DEFAULT_DAYS_KEPT = 30
 _WINDOW_VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
@@ -26,7 +28,7 @@ class ClientSettings(NamedTuple):
 
     compaction_window: int = 0  # 0: not set
     compacts_automatically: bool = True
-    days_kept: int = _DEFAULT_DAYS_KEPT
+    days_kept: int = 0  # 0: the clean-up does not reach this transcript
 
 
 def path_of(level: Level, root: Path, project: Path) -> Path:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Flag, Request
-from .index import any_between
+from ..transcript.entry import Effect, Flag, Request
+from .index import any_between, between
 from .session import Session
 
 _WORTH_CACHING = 10_000
@@ -42,7 +42,9 @@ def expiry_after(session: Session, requests: list[Request]) -> float:
 
 def find_misses(session: Session, requests: list[Request], irregular: list[int]) -> list[Miss]:
     index = session.index
-    causes = sorted({*index.compactions, *session.restarts(), *session.index.rows_flagged(Flag.TRIMMED)})
+    causes = sorted(
+        {*index.compactions, *session.restarts(), *session.index.rows_flagged(Flag.TRIMMED | Flag.TOOLS_CHANGED)}
+    )
     misses = []
     for position in irregular:
         before, request = requests[position - 1], requests[position]
@@ -55,6 +57,7 @@ def find_misses(session: Session, requests: list[Request], irregular: list[int])
             or any_between(causes, before.row, request.row)
             or session.request_at(session.tree.up[request.row]) is not before  # the tip moved
             or not before.cache_read + before.cache_write
+            or any(call.effect == Effect.LOAD_TOOLS for call in between(index.calls, before.row, request.row - 1))
         )
         wasted = max(0, min(request.cache_write, before.tokens - request.cache_read))
         misses.append(Miss(position, request, idle, expected, wasted))

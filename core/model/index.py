@@ -40,6 +40,8 @@ _INDEXED_FLAGS = (
     | Flag.INTERRUPT
     | Flag.QUEUED_PROMPT
     | Flag.SCHEDULED
+    | Flag.TOOLS_CHANGED
+    | Flag.HOOK_FAILED
 )
 Rowed = TypeVar("Rowed", Call, Request)
 

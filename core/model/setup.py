@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from ..reader.columns import NONE
 from ..transcript.entry import Effect, Flag, Kind, Request
+from ..transcript.phrases import model_chosen_in
 from .index import any_between, between
 from .session import Session
 from .window import family_of, model_key
 
 PARTS = ("model", "client version", "effort", "thinking", "betas", "system prompt", "tools")
 SETUP_COMMANDS = ("model", "effort", "fast", "config", "mcp", "plugin", "output-style", "reload-plugins", "advisor")
+_MODEL_COMMANDS = ("model", "fast", "config", "login")
+_ROWS_TO_AN_OUTPUT = 3
 
 
 class SetupChange(NamedTuple):
@@ -23,6 +26,7 @@ class SetupChange(NamedTuple):
     after: str
     asked: bool  # by the user
     restart: bool = False
+    was_only_chosen: bool = False  # `before` is a model that /model confirmed, and that never answered
 
 
 def current_setup(session: Session, requests: list[Request]) -> dict[str, str | None]:
@@ -39,7 +43,10 @@ def setup_changes(session: Session, requests: list[Request], irregular: list[int
     versions = pairwise(index.versions.items())
     changes = [SetupChange(row, "client version", old, new, False, True) for (_, old), (row, new) in versions]
     changes += _request_changes(session, requests, irregular, commands)
+    changes += _choices_without_effect(session, requests, {change.row for change in changes if not change.asked})
     changes += _recorded_changes(session, requests, commands)
+    if "tools" not in index.setup:
+        changes += _announced_tool_changes(session, requests, commands)
     return sorted(changes)
 
 
@@ -58,23 +65,76 @@ def _request_changes(
         if a.model != b.model or a.effort != b.effort
     ]
     restarts, fallbacks = session.restarts(), session.index.rows_flagged(Flag.FALLBACK)
+    model_commands = [row for row in session.index.commands if session.index.commands[row] in _MODEL_COMMANDS]
     planning = session.index.rows_flagged(Flag.PLAN_MODE)
     if requests and was_swapped(first := requests[0]):
         yield SetupChange(first.row, "model", first.asked_model, first.model, False)
     standing = None  # the model to come back to after one that was chosen for a turn
     for before, after in pairs:
         for_a_turn = _chosen_for_the_turn(session, before, after, planning)
-        asked = for_a_turn or after.model == standing or any_between(commands, before.row, after.row)
+        asked = for_a_turn or after.model == standing
         standing = before.model if for_a_turn else None
         restart = any_between(restarts, before.row, after.row) or session.request_at(session.tree.up[after.row]) is None
         if model_key(before.model) != model_key(after.model):
             if was_swapped(after) or any_between(fallbacks, before.row, after.row):
                 yield SetupChange(after.row, "model", before.model, after.model, False)
             else:
+                asked |= any_between(model_commands, before.row, after.row) or _chosen_by_a_host(session, before, after)
                 asked |= before.asked_model != after.asked_model and not restart  # a key switches it, and logs nothing
                 yield SetupChange(after.row, "model", before.model, after.model, asked, restart)
         elif before.effort and after.effort and before.effort != after.effort:
+            asked |= any_between(commands, before.row, after.row)
             yield SetupChange(after.row, "effort", before.effort, after.effort, asked, restart)
+
+
+def _chosen_by_a_host(session: Session, before: Request, after: Request) -> bool:
+    """An app that runs the client has a picker of its own, and names the model as a turn begins."""
+    opener = session.tree.opener[after.row]
+    if opener in (NONE, session.tree.opener[before.row]):
+        return False
+    prompt = session.content(opener)
+    if prompt.entry_point:
+        return prompt.entry_point != "cli"
+    # Older clients name no entry point, but a host's prompts go through the queue.
+    earlier = (session.content(row).type for row in range(max(opener - _ROWS_TO_AN_OUTPUT, 0), opener))
+    return bool(prompt.prompt.host_text) or "queue-operation" in earlier
+
+
+def _choices_without_effect(session: Session, requests: list[Request], told: set[int]) -> Iterator[SetupChange]:
+    """A /model that the client confirmed, after which another model answered."""
+    index = session.index
+    next_request = {
+        bisect_left(requests, row, key=attrgetter("row")): row
+        for row, name in index.commands.items()
+        if name == "model"
+    }
+    for position, row in next_request.items():
+        outputs = range(row + 1, min(row + _ROWS_TO_AN_OUTPUT, len(index)))
+        chosen = next(filter(None, (model_chosen_in(session.content(each).text) for each in outputs)), "")
+        if not chosen or position == len(requests) or (answer := requests[position]).row in told:
+            continue
+        is_another = family_of(answer.model) is not None and chosen not in answer.model
+        opener = session.tree.opener[answer.row]
+        is_plain_turn = (
+            opener != NONE and index.kind[opener] == Kind.PROMPT and not index.flags[opener] & Flag.PLAN_MODE
+        )
+        if is_another and is_plain_turn and not any_between(session.restarts(), row, answer.row):
+            yield SetupChange(answer.row, "model", f"claude-{chosen}", answer.model, False, was_only_chosen=True)
+
+
+def _announced_tool_changes(session: Session, requests: list[Request], commands: list[int]) -> Iterator[SetupChange]:
+    """Older clients record no list of tools, only what they tell the model. A new context gets them all again."""
+    fresh_starts = sorted([*session.restarts(), *session.index.compactions])
+    for row in session.index.rows_flagged(Flag.TOOLS_CHANGED):
+        position = bisect_left(requests, row, key=attrgetter("row"))
+        # Servers that connect late add tools in most sessions, which matters only where it empties the cache.
+        if 0 < position < len(requests) and requests[position].cache_read * 2 < requests[position - 1].tokens:
+            before, after = requests[position - 1].row, requests[position].row
+            removed, added = session.content(row).tools_changed
+            if set(removed) != set(added) and not any_between(fresh_starts, before, after):
+                yield SetupChange(
+                    row, "tools", " ".join(removed), " ".join(added), any_between(commands, before, after)
+                )
 
 
 def _chosen_for_the_turn(session: Session, before: Request, after: Request, planning: list[int]) -> bool:

@@ -25,6 +25,7 @@ _JUDGED_AT_START = 50  # the newest sessions; older ones wait until they change 
 _TICK = 0.7  # seconds. No event tells of a killed process
 _LOOK_AT_FILES = 2.0
 _TICK_WITHOUT_EVENTS = 0.2
+_COUNT_CLEANUP = 900
 
 
 class Monitor:
@@ -52,6 +53,7 @@ class Monitor:
         self._running = True
         self._ready = False
         self._for_a_screen = True
+        self._next_cleanup_count = 0.0
         self._next_tick = 0.0
         self._next_look_at_files = 0.0
 
@@ -149,6 +151,9 @@ class Monitor:
             self._ready = True
             self._publisher.refresh(at_once=True)
             self.on_ready()
+        if self._ready and time.monotonic() >= self._next_cleanup_count and self._shows_the_config_folder:
+            self._next_cleanup_count = time.monotonic() + _COUNT_CLEANUP
+            self._publisher.count_cleanup(self.environment)
         self._publish()
         return any(task.is_reading for task in self._tasks.values()) or self._do_spare_work()
 
@@ -219,10 +224,14 @@ class Monitor:
         for path in (*focus, *present):
             self._task_for(path).wake()
 
+    @property
+    def _shows_the_config_folder(self) -> bool:
+        return self.environment.homes[0].absolute() in self.locations
+
     def _open_paths(self) -> dict[str, list[Process]]:
         """A session with no transcript yet belongs to the config folder, and so is shown only with all of that."""
         found = processes_by_path(self.environment, self._sessions.order)
-        if self.environment.homes[0].absolute() in self.locations:
+        if self._shows_the_config_folder:
             return found
         return {path: processes for path, processes in found.items() if path in self._sessions.stamps}
 

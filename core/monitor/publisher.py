@@ -6,6 +6,8 @@ from math import inf
 from pathlib import Path
 
 from ..analysis.analysis import Analysis
+from ..check.cleanup import Cleanup, count_expiring, sessions_gone
+from ..check.environment import Environment
 from ..check.health import Health
 from ..client.processes import Process
 from ..model.label import Label, peek
@@ -30,6 +32,7 @@ class Publisher:
         self._open: dict[str, list[Process]] = {}
         self._labels: dict[str, Label] = {}
         self._overview = Overview()
+        self._cleanup = Cleanup()
         self._next_overview_of: Analysis | None = None
         self._overview_at = inf
         self._deliver_at = 0.0
@@ -57,6 +60,12 @@ class Publisher:
     def set_open(self, processes: dict[str, list[Process]]) -> None:
         self.refresh(at_once=processes.keys() != self._open.keys())
         self._open = processes
+
+    def count_cleanup(self, environment: Environment) -> None:
+        stamps = self._sessions.stamps
+        files = ((path, stamp.modified, self._healths.get(path)) for path, stamp in stamps.items())
+        self._cleanup = Cleanup(count_expiring(environment, files), sessions_gone(environment, stamps))
+        self.refresh()
 
     def forget(self, path: str) -> None:
         self._healths.pop(path, None)
@@ -119,6 +128,7 @@ class Publisher:
             overview=self._overview,
             following=following,
             ready=ready,
+            cleanup=self._cleanup,
             unreadable=tuple(self._sessions.unreadable),
         )
 

@@ -4,6 +4,7 @@ import os
 import time
 from typing import NamedTuple
 
+from ..check.cleanup import Cleanup
 from ..check.health import Health
 from ..model.label import Label as Label
 from ..views.overview import Overview
@@ -80,6 +81,7 @@ class DashboardState(NamedTuple):
     overview: Overview = Overview()
     following: bool = True
     ready: bool = False  # the first scan is done
+    cleanup: Cleanup = Cleanup()
     unreadable: tuple[str, ...] = ()  # the folders that could not be listed, each with the cause
 
     @property

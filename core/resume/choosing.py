@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from ..reader.columns import NONE
+from ..transcript.entry import Kind
 from .client_tree import ClientTree
 from .clients import TipBy
 
@@ -46,9 +47,21 @@ def _starting_point(tree: ClientTree) -> tuple[int, TipBy]:
         start = tree.newest([start, *filter(tree.is_main, descendants(tree, start))])
     if tree.bookmark not in tree.parent:
         return start, "file order"
-    if tree.bookmark_is_explicit or tree.bookmark not in tree.ancestry(start):
+    if tree.bookmark_is_explicit or not _leads_on_to(tree, start):
         return tree.bookmark, "bookmark"
     return start, "file order"
+
+
+def _leads_on_to(tree: ClientTree, start: int) -> bool:
+    """Whether the bookmark lies on the way to `start` or, for newer clients, on a parallel result beside it."""
+    if tree.bookmark in tree.ancestry(start):
+        return True
+    index = tree.index
+    message = next(filter(tree.is_message, tree.ancestry(tree.bookmark)), NONE)
+    if not tree.client.passes_parallel_bookmarks or message == NONE or index.kind[message] != Kind.RESULT:
+        return False
+    call = tree.parent[message]
+    return call in tree.parent and any(index.same_reply(call, entry) for entry in tree.ancestry(start))
 
 
 def _moves_down_from_the_last_entry(tree: ClientTree) -> bool:

@@ -22,6 +22,8 @@ class Client(NamedTuple):
     bridges_gaps: bool = False  # joins a broken link to an entry at most five seconds older
     reads_glued: bool = False  # keeps the first of two records on one line
     keeps_attachments: bool = False
+    passes_parallel_bookmarks: bool = False  # one on a result beside the chain does not hold the resume back
+    begins_at_a_root: bool = False  # the first entry that it writes to a new file has no parent
     descends: bool = False  # with no bookmark in the file, moves from the last entry to its newest descendant
     closes_calls: bool = False  # makes up a result for an unanswered call at the very end
     orders_results: bool = False
@@ -43,6 +45,7 @@ class Client(NamedTuple):
 # Each behaviour, under the first release on which it was seen.
 CHANGES: dict[Version, dict[str, object]] = {
     (2, 0, 0): {"reuses_caveat": False},
+    (2, 1, 77): {"begins_at_a_root": True},
     (2, 1, 87): {"restores_parallel": True, "splices_kept": True, "steps_over_progress": True},
     (2, 1, 101): {"tip_by": "file order"},
     (2, 1, 112): {"bridges_gaps": True},
@@ -50,6 +53,7 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 1, 200): {"reads_glued": True, "keeps_attachments": True},
     (2, 1, 238): {"limits_long_window": True},  # real sessions up to the release before grow past it
     (2, 1, 251): {"reports_loaded_tokens": True},
+    (2, 1, 286): {"passes_parallel_bookmarks": True},
     (2, 1, 293): {"descends": True, "closes_calls": True, "orders_results": True},
     (2, 1, 358): {"tolerates_no_time": True, "marks_rewinds": True},
 }

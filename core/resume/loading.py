@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from itertools import groupby
 from typing import NamedTuple
 
 from ..model.index import between
@@ -181,7 +182,10 @@ def _messages_sent(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> list[
     kind = tree.index.kind
     called = {call for entry in chain for call in tools.called.get(entry, ())}
     messages = (entry for entry in chain if kind[entry] <= Kind.LAST_MESSAGE)
-    return [entry for entry in messages if called.issuperset(tools.answered.get(entry, ()))]
+    paired = (entry for entry in messages if called.issuperset(tools.answered.get(entry, ())))
+    # Neighbours in the user's name are joined into one message, with the results first.
+    runs = groupby(paired, lambda entry: kind[entry] == Kind.RESULT or kind[entry] in _IN_THE_USERS_NAME)
+    return [entry for _, run in runs for entry in sorted(run, key=lambda entry: kind[entry] != Kind.RESULT)]
 
 
 def _attachment_point(tree: ClientTree, chain: list[int]) -> int:

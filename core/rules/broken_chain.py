@@ -1,9 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
 
 from .. import words
 from ..analysis.analysis import Analysis
 from ..reader.columns import NONE
-from ..resume.clients import BRIDGE_SECONDS
+from ..resume.clients import BRIDGE_SECONDS, client_for
 from .rule import Finding, Rule
 
 _MEND = "Before you resume, run `{repair}`. It writes a copy with the link mended."
@@ -11,8 +13,42 @@ _MEND = "Before you resume, run `{repair}`. It writes a copy with the link mende
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     if not analysis.session.is_subagent:
-        yield from _gaps(analysis)
+        yield from _missing_start(analysis)
+        yield from _merged(_gaps(analysis))
         yield from _repeats_that_close_a_circle(analysis)
+
+
+def _missing_start(analysis: Analysis) -> Iterator[Finding]:
+    """As when a transcript is deleted under its client. Older clients begin healthy files this way too."""
+    for row, gap in analysis.tree.gaps.items():
+        writer = client_for(analysis.index.version_at(row))
+        if gap.cuts and gap.previous == NONE and not gap.cycle and writer.begins_at_a_root:
+            yield Finding(
+                row,
+                "HISTORY CUT OFF",
+                "The file begins in the middle of a conversation, so a resume lacks all that came before.",
+                {"uuid": analysis.index.uuid(row), "previous_tip_line": None, "turns_lost": None},
+                active=analysis.in_context.depends_on_link(row),
+                provisional=analysis.awaits_parent(row),
+                remedy="If the session still runs, it has the whole conversation: /compact saves a summary of it, "
+                "and /export the text. No repair can bring back what is not in the file.",
+            )
+
+
+def _merged(gaps: Iterable[Finding]) -> Iterator[Finding]:
+    """Gaps that one remedy mends are one finding, on the line of the first."""
+    alike: dict[tuple[bool, ...], list[Finding]] = {}
+    for gap in gaps:
+        alike.setdefault((gap.active, gap.only_notice, gap.provisional, gap.is_repairable), []).append(gap)
+    for first, *later in alike.values():
+        if later:
+            turns = later[-1].evidence["turns_lost"]
+            more = f" {words.count(len(later), 'later link is', 'later links are')} broken too"
+            more += "." if first.only_notice else f", which cuts off {words.count(turns, 'turn')} in all."
+            evidence = first.evidence | {"gaps": len(later) + 1, "turns_lost": turns}
+            yield replace(first, template=first.template + more, evidence=evidence)
+        else:
+            yield first
 
 
 def _gaps(analysis: Analysis) -> Iterator[Finding]:

@@ -5,14 +5,17 @@ from msgspec.structs import replace
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..analysis.falls import cause_of_fall
 from ..analysis.moves import Meaning, Move
 from ..model.index import any_between
 from ..reader.columns import NONE
+from ..resume.clients import client_for
 from ..transcript.entry import Flag, Request
 from .rule import Finding, Rule
 
 _LEAST_WITH_CAUSE = 15_000  # tokens
 _LEAST_WITHOUT_CAUSE = 30_000
+_LEAST_AFTER_A_PAUSE = 30_000
 _SHARE_WITH_CAUSE = 0.2
 _LEAST_RESULTS_BESIDE = 10
 _ROWS_SEARCHED_FOR_RESULTS = 5000
@@ -35,8 +38,9 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             continue  # another conversation in the same file
         elif loss := _loss_at_resume(analysis, before, after):
             yield _at_a_resume(analysis, fall, loss)
-        elif _is_large(analysis, before, after):
-            template = f"{fall.template}. The file shows no cause."
+        elif _is_large(analysis, before, after) or _follows_a_pause(analysis, before, after):
+            cause = cause_of_fall(analysis.session, analysis.restarts, before, after)
+            template = f"{fall.template}: {cause}." if cause else f"{fall.template}. The file shows no cause."
             yield replace(fall, headline="Context fell", template=template, only_notice=True, remedy=_READ_AGAIN)
 
 
@@ -55,6 +59,11 @@ def _falls(analysis: Analysis) -> Iterator[tuple[Request, Request]]:
 def _is_large(analysis: Analysis, before: Request, after: Request) -> bool:
     fall = before.tokens - after.tokens
     return fall >= _LEAST_WITHOUT_CAUSE and fall * 100 >= before.tokens * analysis.limits.context_drop_percent
+
+
+def _follows_a_pause(analysis: Analysis, before: Request, after: Request) -> bool:
+    pause = analysis.index.time[after.row] - analysis.index.time[before.row]
+    return pause >= analysis.limits.idle_minutes * 60 and before.tokens - after.tokens >= _LEAST_AFTER_A_PAUSE
 
 
 def _describe(analysis: Analysis, before: Request, after: Request) -> Finding:
@@ -105,8 +114,11 @@ def _loss_at_resume(analysis: Analysis, before: Request, after: Request) -> _Los
     first = max(tree.root[before.row], before.row - _ROWS_SEARCHED_FOR_RESULTS)
     results = (row for row, _ in index.results(first, before.row))
     beside = [row for row in results if tree.depth[row] and not tree.leads_to(row, before.row)]
-    if len(beside) >= _LEAST_RESULTS_BESIDE:
-        return _Loss(f"the resume probably left out {len(beside)} parallel tool results", beside[-1])
+    # A token takes a byte at the very least.
+    could_be_the_fall = sum(index.size[row] for row in beside) >= before.tokens - after.tokens
+    drops_them = not client_for(index.version_at(after.row)).restores_parallel
+    if len(beside) >= _LEAST_RESULTS_BESIDE or (could_be_the_fall and drops_them):
+        return _Loss(f"the resume probably left out {words.count(len(beside), 'parallel tool result')}", beside[-1])
     return None
 
 
@@ -114,7 +126,7 @@ RULE = Rule(
     "context-drop",
     "warning",
     sees="The context fell with no compaction: by a fifth where a jump, a break or lost tool results explain it "
-    "(a warning), or by 40% where nothing does (a notice).",
+    "(a warning), and else by a fifth after an idle hour, or by 40% (a notice).",
     matters="The model now sees less than it did. The client also clears old tool output silently, which is "
     "harmless as a rule.",
     remedy="The finding says whether `tipwatch repair`, or a resume with a newer client, brings back what was left "

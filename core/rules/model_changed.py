@@ -15,13 +15,16 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         wanted = wanted or model_key(change.before)
         evidence = {"before": change.before, "after": change.after}
         message = "{after} took over from {before}, and you did not ask for it."
+        if change.was_only_chosen:
+            message = "/model confirmed {before}, but {after} answers."
         yield Finding(change.row, "MODEL CHANGED", message, evidence, active=change is changes[-1])
 
 
 RULE = Rule(
     "model-changed",
     "warning",
-    sees="Another model answers, with no /model, plan mode or restart to explain it.",
+    sees="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a confirmed "
+    "/model has no effect.",
     matters="A fallback lasts for the rest of the session. It may be weaker, and may have a smaller window.",
     remedy="Switch back with /model. If that does not hold, restart the process.",
     find=find,

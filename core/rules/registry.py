@@ -32,6 +32,11 @@ _MODULES = (
     "repeated_work",
     "unanswered_question",
     "repeated_permission",
+    "bad_summary",
+    "not_saved",
+    "split_session",
+    "expiring",
+    "subagent_unfinished",
 )
 RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
 

@@ -14,7 +14,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     line = analysis.index.line
     tip = analysis.tree.tip
     yield Finding(
-        prediction.left_out[-1] if prediction.left_out else analysis.tree.root[tip],
+        resume.first_loss,
         "NEXT RESUME UNSAFE",
         prediction.sentence,
         {

@@ -14,11 +14,23 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         reply = move.step.previous
         bypass = move.step.first
         will_vanish = analysis.in_context.depends_on_link(bypass) and analysis.repair_restores(reply)
+        replies = len({index.request[row] for row in analysis.tree.path(reply, move.step.fork)} - {NONE})
+        message = f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it."
+        if replies > 1:
+            message = (
+                f"{replies} replies up to line {index.line[reply]:,} were bypassed, and a resume will load neither "
+                "them nor their results."
+            )
         yield Finding(
             bypass,
             "REPLY BYPASSED",
-            f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it.",
-            {"reply_line": index.line[reply], "reply_uuid": index.uuid(reply), "uuid": index.uuid(bypass)},
+            message,
+            {
+                "reply_line": index.line[reply],
+                "reply_uuid": index.uuid(reply),
+                "uuid": index.uuid(bypass),
+                "replies": replies,
+            },
             active=will_vanish,
             provisional=move.waiting,
             remedy="`{repair}` writes a copy with the reply put back.",

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from ..analysis.analysis import Analysis
 from ..reader.columns import NONE
@@ -7,7 +8,13 @@ from ..transcript.entry import Refusal
 from .rule import Finding, Rule
 
 _ERRORS: dict[Refusal, str] = {
-    "too-long": "the request is too long",
+    "too-long": "the conversation has more tokens than the model takes",
+    "too-large": "the request has more bytes than the API takes",
+    "invalid-field": "a field in the history is not valid",
+    "vanished-tool": "the history refers to a tool that is gone",
+    "document": "a document is not accepted",
+    "policy": "the model declines the conversation on policy",
+    "unknown": "each got the same error",
     "tool-pairing": "a tool call and its result do not match",
     "thinking": "a thinking block is not accepted",
     "empty-text": "a text block is empty",
@@ -19,15 +26,20 @@ _ERRORS: dict[Refusal, str] = {
 _LEAST_PROMPTS = 2
 _REPAIR = "`{repair}` writes a copy without the cause."
 _SHORTEN = "Rewind, or pick a model with a larger window, and then compact."
+_HAND_OVER = "No repair can help. Rewind to before it began, or start afresh from `tipwatch handoff`."
 _RESTART = "The cause is not in the file. Restart or update Claude Code, and then rewind past the error."
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     index = analysis.index
     tree = analysis.tree
-    refused = [(row, failure.refusal) for row, failure in index.failures.items() if failure.refusal and tree.depth[row]]
-    for (last_reply, refusal), run in groupby(refused, lambda pair: (tree.reply[pair[0]], pair[1])):
-        rows = list({tree.opener[row]: row for row, _ in run}.values())  # one a prompt
+    refused = [
+        ((tree.reply[row], failure.refusal, failure.wording if failure.refusal == "unknown" else 0), row)
+        for row, failure in index.failures.items()
+        if failure.refusal and tree.depth[row]
+    ]
+    for (last_reply, refusal, _), run in groupby(refused, itemgetter(0)):
+        rows = list({tree.opener[row]: row for _, row in run}.values())  # one a prompt
         if len(rows) < _LEAST_PROMPTS:
             continue
         active = tree.tip == NONE or tree.reply[tree.tip] == last_reply
@@ -53,14 +65,16 @@ def _repair_removes(analysis: Analysis, refusal: Refusal) -> bool:
 def _remedy(refusal: Refusal, repairable: bool) -> str:
     if repairable:
         return _REPAIR
+    if refusal == "policy":
+        return _HAND_OVER
     return _SHORTEN if refusal == "too-long" else _RESTART
 
 
 RULE = Rule(
     "stuck",
     "alarm",
-    sees="The API refused prompt after prompt with the same error, and no real reply came between. Rate limits, "
-    "overload and network errors do not count.",
+    sees="The API refused prompt after prompt with the same error, and no real reply came between. Limits, "
+    "overload, the network and signing in do not count.",
     matters="Something in the history is sent with every request, so trying again cannot succeed.",
     remedy="The finding says whether the cause is in the file. If it is, `tipwatch repair` writes a copy without "
     "it. If not, restart or update the client and rewind past the error.",

@@ -68,7 +68,7 @@ RULE = Rule(
     "thinking-lost",
     "warning",
     sees="The client or the API recorded that earlier reasoning was dropped. Where neither records it: cache misses "
-    "that go on after an idle hour, which is the only trace that it leaves.",
+    "that go on after an idle hour, without a break or while the context shrinks.",
     matters="The model keeps its answers but forgets why it gave them. It repeats itself and redoes work, and each "
     "request pays for the context again.",
     remedy="Restart the process and resume; /clear does not help.",

@@ -1,10 +1,13 @@
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..reader.columns import NONE
+from ..transcript.entry import Kind
 from .rule import Finding, Rule
 
 _PRESUMED_OPEN = 300  # seconds after a switch for which both are assumed to run, where no list of processes says
@@ -35,13 +38,25 @@ def _episodes(analysis: Analysis) -> list[list[Move]]:
     """The switches between two processes, in runs that an exit ends."""
     episodes: list[list[Move]] = []
     for move in analysis.moves:
-        if move.meaning is not Meaning.SECOND_WRITER:
+        if move.meaning is not Meaning.SECOND_WRITER or not _both_sent_requests(analysis, move):
             continue
         if episodes and not analysis.restarts.exited_between(episodes[-1][-1].step.row, move.step.previous):
             episodes[-1].append(move)
         else:
             episodes.append([move])
     return episodes
+
+
+def _both_sent_requests(analysis: Analysis, switch: Move) -> bool:
+    """A host app may start a second process only to run /context, and that takes nothing from the first."""
+    tree = analysis.tree
+    step = switch.step
+    position = bisect_right(tree.steps, step.row, key=attrgetter("row"))
+    end = tree.steps[position].previous if position < len(tree.steps) else tree.tip
+    return all(
+        not tree.leads_to(tree.reply[tip], step.fork) or analysis.index.kind[tip] == Kind.PROMPT
+        for tip in (step.previous, end)
+    )
 
 
 def _are_presumed_open(analysis: Analysis, last_switch: Move) -> bool:

@@ -1,11 +1,14 @@
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ..analysis.analysis import Analysis
 from ..model.index import between
-from ..transcript.entry import Effect, Outcome
+from ..transcript.entry import Call, Effect, Outcome
+from ..transcript.phrases import TIMED_OUT
 from .rule import Finding, Rule
 
 _WRITES = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
+_ANSWER = "Answer it in your next prompt, and review what was done since."
 _ROWS_SEARCHED = 500  # after the question, for the rest of its turn
 
 
@@ -17,26 +20,39 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         horizon = call.result + _ROWS_SEARCHED
         if not any(opener[reply.row] == opener[call.row] for reply in between(index.requests, call.result, horizon)):
             continue  # the model has not gone on
-        later = between(index.calls, call.result, horizon)
-        writes = sum(other.effect in _WRITES and opener[other.row] == opener[call.row] for other in later)
+        later = [other for other in between(index.calls, call.result, horizon) if opener[other.row] == opener[call.row]]
+        before_asking_again = list(takewhile(lambda other: other.effect != Effect.ASK, later))
+        writes = sum(other.effect in _WRITES for other in before_asking_again)
+        timed_out = TIMED_OUT in analysis.session.content(call.result).output
+        # A model that is told of a timeout knows that it has no answer, so stopping there is right.
+        if not writes and (len(before_asking_again) < len(later) or (timed_out and not later)):
+            continue
         yield Finding(
             call.result,
             "QUESTION UNANSWERED",
-            f"A question came back with no answer, and the model went on{' to change things' if writes else ''}.",
+            f"A question {'timed out' if timed_out else 'came back with no answer'}, "
+            f"and the model went on{' to change things' if writes else ''}.",
             {
                 "question": analysis.session.tool_use(call).question,
                 "asked_line": index.line[call.row],
                 "writes_after": writes,
             },
+            only_notice=timed_out and _was_asked_before(analysis, call),
+            remedy=_ANSWER if timed_out else "",
         )
+
+
+def _was_asked_before(analysis: Analysis, call: Call) -> bool:
+    """A model that has asked twice knows that it needs the answer, and as a rule puts the work aside."""
+    earlier = between(analysis.index.calls, analysis.tree.opener[call.row], call.row - 1)
+    return bool(earlier) and earlier[-1].effect == Effect.ASK and bool(earlier[-1].outcome & Outcome.UNANSWERED)
 
 
 RULE = Rule(
     "unanswered-question",
     "warning",
-    sees="A question to you came back empty or timed out, and the model carried on.",
+    sees="A question to you came back empty or timed out, and the model carried on without asking again.",
     matters="The model acts as if you had agreed to something that you never saw.",
-    remedy="Answer it in your next prompt, and review what was done since. A hook or skill that allows "
-    "AskUserQuestion by itself is the usual cause: have it ask instead.",
+    remedy=f"{_ANSWER} A hook or skill that allows AskUserQuestion by itself is the usual cause: have it ask instead.",
     find=find,
 )

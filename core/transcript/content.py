@@ -1,10 +1,15 @@
 """The words of one record, read only when someone looks at it. They are private and untrusted."""
 
+import re
 from typing import Any, NamedTuple
 
 from . import tools
 from .decode import Json, load
 from .prompts import Prompt, read_prompt
+
+_COMPLETED_TASK = re.compile(
+    r"<task-notification>\s*<task-id>([\w-]+)</task-id>.{0,1000}?<status>completed<", re.DOTALL
+)
 
 
 def text_in(value: Any, key: str) -> str:
@@ -20,6 +25,10 @@ def dict_in(value: Any, key: str) -> Json:
 def dicts_in(value: Any, key: str) -> list[Json]:
     found = value.get(key) if isinstance(value, dict) else None
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def _strings(value: Any) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def blocks_in(holder: Any) -> list[Json]:
@@ -108,7 +117,38 @@ class Content:
 
     @property
     def from_editor(self) -> bool:
-        return "vscode" in text_in(self.record, "entrypoint")
+        return "vscode" in self.entry_point
+
+    @property
+    def from_desktop(self) -> bool:
+        return "desktop" in self.entry_point
+
+    @property
+    def entry_point(self) -> str:
+        """What ran the client: "cli", "sdk-ts", "claude-vscode". Older clients do not say."""
+        return text_in(self.record, "entrypoint")
+
+    @property
+    def completed_task(self) -> str:
+        """The id of the subagent or background task that this reports as completed, or ""."""
+        result = dict_in(self.record, "toolUseResult")
+        if result.get("status") == "completed":
+            return text_in(result, "agentId")
+        found = _COMPLETED_TASK.match(self._raw_text.lstrip())
+        return found[1] if found else ""
+
+    @property
+    def tools_changed(self) -> tuple[list[str], list[str]]:
+        """The names that were removed, and those that were added."""
+        delta = dict_in(self.record, "attachment")
+        removed, added = (delta.get(key) for key in ("removedNames", "addedNames"))
+        return _strings(removed), _strings(added)
+
+    @property
+    def hook(self) -> str:
+        """The command of the hook that this tells of, or else its event."""
+        attachment = dict_in(self.record, "attachment")
+        return text_in(attachment, "command") or text_in(attachment, "hookName")
 
     @property
     def type(self) -> str:

@@ -59,7 +59,7 @@ class Flag:
     CUSTOM: Final = 1 << 11  # a title that the user chose
     PLAN_MODE: Final = 1 << 12
     FALLBACK: Final = 1 << 13  # the client announces a switch to another model
-    FAILED: Final = 1 << 14  # a result that is an error
+    FAILED: Final = 1 << 14  # a result or a summary that is an error
     # Content that the API can refuse.
     BLANK: Final = 1 << 15
     UNSIGNED: Final = 1 << 16
@@ -77,6 +77,10 @@ class Flag:
     RETRY: Final = 1 << 26
     TOOL_OUTPUT: Final = 1 << 27  # progress that only a running tool makes
     NEVER_ASKS: Final = 1 << 28  # a prompt in a mode that has no permission prompts
+    # What attachments tell.
+    NOTIFICATION: Final = 1 << 29  # a background task's report that came in mid-turn
+    TOOLS_CHANGED: Final = 1 << 30
+    HOOK_FAILED: Final = 1 << 31
 
 
 class Effect:
@@ -97,6 +101,7 @@ class Effect:
     TASK: Final = 12
     ALTER: Final = 13  # a shell command that may change files
     DELEGATE: Final = 14
+    LOAD_TOOLS: Final = 15
 
     COMMANDS: Final = (SHELL, ALTER, PUBLISH)
     FILE_CHANGES: Final = (EDIT, WRITE)
@@ -199,12 +204,28 @@ class Command(Packed, tag=True):
     name: str
 
 
-Refusal = Literal["too-long", "tool-pairing", "thinking", "empty-text", "image", "previous-id", "encoding", "other"]
+Refusal = Literal[
+    "too-long",
+    "too-large",
+    "tool-pairing",
+    "invalid-field",
+    "vanished-tool",
+    "thinking",
+    "empty-text",
+    "image",
+    "document",
+    "previous-id",
+    "encoding",
+    "policy",
+    "other",
+    "unknown",
+]
 
 
 class Failure(Packed, tag=True):
     refusal: Refusal | None  # None for what passes by itself: rate limits, overload, the network
     is_limit: bool = False  # the account has used up what it may
+    wording: int = 0  # equal for errors that differ only in numbers and ids
 
 
 class ThinkingDrop(Packed, tag=True):

@@ -41,6 +41,16 @@ _FLAGS_BY_SUBTYPE = {
     "away_summary": Flag.WHILE_IDLE,
     "informational": Flag.WHILE_IDLE,
 }
+_FLAGS_BY_PAYLOAD = {
+    "bash_progress": Flag.TOOL_OUTPUT,
+    "mcp_progress": Flag.TOOL_OUTPUT,
+    "deferred_tools_delta": Flag.TOOLS_CHANGED,
+    "mcp_instructions_delta": Flag.TOOLS_CHANGED,
+    "hook_non_blocking_error": Flag.HOOK_FAILED,
+    "hook_error_during_execution": Flag.HOOK_FAILED,
+    "hook_cancelled": Flag.HOOK_FAILED,
+}
+_FLAGS_BY_SUMMARY_FAULT = {"": 0, "error": Flag.FAILED, "empty": Flag.BLANK}
 _FLAGS_BY_MODE = {"plan": Flag.PLAN_MODE, "bypassPermissions": Flag.NEVER_ASKS, "dontAsk": Flag.NEVER_ASKS}
 
 
@@ -103,7 +113,8 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
             if not block.signature:
                 entry.flags |= Flag.UNSIGNED
     if record.is_api_error_message:
-        entry.kind, entry.details = Kind.ERROR, (Failure(phrases.refusal_in(text), phrases.is_usage_limit(text)),)
+        entry.kind = Kind.ERROR
+        entry.details = (Failure(phrases.refusal_in(text), phrases.is_usage_limit(text), phrases.wording_of(text)),)
     elif message.model == phrases.MADE_UP_MODEL:
         entry.kind = Kind.FILLER
         if text == phrases.NO_RESPONSE:
@@ -166,6 +177,7 @@ def _read_user(record: Record, message: Message, entry: Entry) -> None:
         entry.kind = Kind.RESULT
     elif record.is_compact_summary:
         entry.kind = Kind.SUMMARY
+        entry.flags |= _FLAGS_BY_SUMMARY_FAULT[phrases.fault_in_summary(text)]
     else:
         _read_prompt(record, text, entry)
 
@@ -251,6 +263,7 @@ def _read_link(record: Record, entry: Entry) -> None:
 
 
 def _read_payload(payload: Payload, entry: Entry) -> None:
+    entry.flags |= _FLAGS_BY_PAYLOAD.get(payload.type, 0)
     if payload.hook_name == "SessionStart:resume":
         entry.flags |= Flag.RESUMED
     elif payload.hook_name == "SessionStart:clear":
@@ -261,14 +274,9 @@ def _read_payload(payload: Payload, entry: Entry) -> None:
         entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
     elif payload.type.startswith("plan_mode"):
         entry.flags |= Flag.PLAN_MODE
-    elif payload.type in ("bash_progress", "mcp_progress"):
-        entry.flags |= Flag.TOOL_OUTPUT
-    elif (
-        payload.type == "queued_command"
-        and payload.command_mode in ("", "prompt")
-        and _is_from_a_person(payload.origin)
-    ):
-        entry.flags |= Flag.QUEUED_PROMPT
+    elif payload.type == "queued_command":
+        is_typed = payload.command_mode in ("", "prompt") and _is_from_a_person(payload.origin)
+        entry.flags |= Flag.QUEUED_PROMPT if is_typed else Flag.NOTIFICATION
 
 
 def _compaction(record: Record) -> Compaction:

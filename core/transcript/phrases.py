@@ -1,6 +1,7 @@
 """The client's fixed wording, by which some records are told apart."""
 
 import re
+from typing import Literal
 
 from .entry import Refusal, key_of
 
@@ -16,7 +17,8 @@ CONTINUE = "Continue from where you left off"
 PLAN = "Implement the following plan:"
 NO_RESPONSE = "No response requested."
 DENIED = "want to proceed with this tool use"
-EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", "No response after ")
+TIMED_OUT = "No response after "
+EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", TIMED_OUT)
 LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result only quotes those words
 MADE_UP_MODEL = "<synthetic>"
 
@@ -30,41 +32,82 @@ REFUSALS: dict[Refusal, tuple[str, ...]] = {
         "could not process image",
         "image.source",
     ),
+    "document": ("pdf too large", "pdf", "document.source", "document block"),
+    "too-large": ("request too large", "request_too_large", "error: 413", "exceeds the maximum size"),
     "too-long": (
         "prompt is too long",
-        "request too large",
-        "request_too_large",
         "autocompact is thrashing",
         "exceed context limit",
+        "context length",
+        "context window",
     ),
-    "tool-pairing": ("tool_use", "tool_result", "tool use concurrency", "tool reference"),
+    "vanished-tool": ("tool reference", "tool_reference", "not found in available tools"),
     "thinking": ("thinking", "signature"),
     "empty-text": ("non-empty", "non-whitespace", "empty text"),
     "previous-id": ("previous_message_id",),
-    "encoding": ("low surrogate", "not valid json"),
-    "other": ("api error: 400", "pdf too large", "pdf specified", "invalid_request_error"),
+    "encoding": ("low surrogate", "not valid json", "null byte", "null character"),
+    "invalid-field": ("string should", "input should", "inputs are not permitted", "field required", "tool_use."),
+    "tool-pairing": ("tool_use", "tool_result", "tool use concurrency", "tool_call"),
+    "policy": ("usage policy", "can't help with this", "unable to respond to this request", "content filtering"),
+    "other": ("api error: 400", "invalid_request_error"),
+    "unknown": ("unknown error",),
 }
-PASSING = (
-    "credit balance",
-    "usage limit",
-    "extra usage",
-    "rate limit",
-    "rate_limit",
-    "overloaded",
-    "error: 429",
-    "error: 5",
+# Limits, overload, the network and signing in, none of which the conversation causes.
+_PASSING = re.compile(
+    r"credit balance|billing|quota|usage limit|extra usage|rate.?limit|overloaded|capacity|high (?:load|demand)"
+    r"|error:? \(?(?:5\d\d|429|40[1238])|server error|unavailable|mid-response|malformed response|output token"
+    r"|connect|socket|network|time[d ]*out|fetch failed|terminated|stalled|abort|certificate|\bssl\b|proxy|\beconn"
+    r"|log ?in\b|authenticat|api key|oauth|credentials|organization|subscription"
 )
+_VARYING = re.compile(r"[\w-]*\d[\w-]*")
 _USAGE_LIMIT = re.compile(
     r"(?i)(?:hit|reached) your [\w -]{0,30}limit|usage limit|limit reached|extra usage|credit balance"
 )
+_SUMMARY_FRAME = re.compile(
+    r"\AThis session is being continued from a previous conversation that ran out of context\.[^\n]*"
+    r"|^(?:Summary:|Analysis:|If you need specific details|Please continue the conversation|Continue the conversation"
+    r"|Recent messages are preserved)(?:(?<=:)|[^\n]*)|</?(?:summary|analysis)>",
+    re.MULTILINE,
+)
+_ERROR_OPENING = re.compile(
+    r"API Error|Failed to authenticate|Please run /login|Invalid API key|Prompt is too long|Request timed out"
+    r"|Credit balance is too low|You(?:'ve hit|'re out of) [\w ]{0,30}(?:limit|usage)|Claude AI usage limit reached"
+)
+_CHOSEN_MODEL = re.compile(r"set model to .*?(opus|sonnet|haiku|fable)(?:[ -](\d)(?:[.-](\d)(?!\d))?)?")
+_LONGEST_BAD_SUMMARY = 3000  # characters
 
 
 def refusal_in(text: str) -> Refusal | None:
     """Why the API refused a request, or None for an error that passes by itself."""
     lowered = text[:2000].lower()
-    if any(phrase in lowered for phrase in PASSING):
+    named = next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
+    if named and named not in ("other", "unknown"):
+        return None if re.search(r"error: (?:5\d\d|429)|rate.?limit|extra usage", lowered) else named
+    # A skeleton has one word in place of an error that passes.
+    if _PASSING.search(lowered) or is_usage_limit(text) or " " not in text.strip():
         return None
-    return next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
+    return named or "unknown"
+
+
+def wording_of(error: str) -> int:
+    return key_of(_VARYING.sub("", error[:300]))
+
+
+def fault_in_summary(text: str) -> Literal["", "error", "empty"]:
+    if len(text) > _LONGEST_BAD_SUMMARY:
+        return ""
+    body = _SUMMARY_FRAME.sub("", text).strip()
+    if not body:
+        return "empty"
+    return "error" if _ERROR_OPENING.match(body) else ""
+
+
+def model_chosen_in(output: str) -> str:
+    """The model that /model confirms, as "opus-4-6" or "opus", or "" where it names none or several."""
+    found = _CHOSEN_MODEL.search(output[:300].lower())
+    if not found or "plan" in output[:300].lower():
+        return ""
+    return "-".join(filter(None, found.groups()))
 
 
 def is_usage_limit(error: str) -> bool:

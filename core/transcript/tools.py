@@ -21,6 +21,7 @@ BUILT_IN = {
     "EnterPlanMode": Effect.MODE,
     "ExitPlanMode": Effect.MODE,
     "Skill": Effect.MODE,
+    "ToolSearch": Effect.LOAD_TOOLS,
     "Agent": Effect.DELEGATE,
     "Task": Effect.DELEGATE,
     "Workflow": Effect.DELEGATE,
@@ -51,6 +52,7 @@ def _words(text: str) -> frozenset[str]:
 _READS = _words("get read fetch view retrieve show load open download")
 _REPLACES = _words("update write put set replace save edit overwrite upsert modify")
 _CREATES = _words("create add post send publish submit reply")
+_QUERIES = _words("search query list")
 _PARTIAL = _words("append prepend patch insert find old search diff range selection section line regex")
 _BODIES = _words("body content description text markdown html document data value note source")
 _VERSIONS = _words("version revision etag sha rev expected match checksum")
@@ -58,12 +60,14 @@ _IDS = _words("id key uuid gid number identifier")
 _ADDRESSES = _words("path filepath filename file uri url slug permalink")
 _NAMES = _words("name title")
 _SCOPES = _words("cloud workspace space team project parent owner org account user site tenant assignee state status")
-MODES = ("operation", "mode", "command", "action")
+MODES = ("operation", "mode", "command", "action", "method")
 _QUALIFIERS = _words("format type message comment")  # "contentFormat" is no body, and "versionMessage" no version
 _GENERIC = _words("repo by or and for with mcp api content detail info full")
 _VERBS = _READS | _REPLACES | _CREATES
 # Every word that the shapes below depend on.
-VOCABULARY = _VERBS.union(_PARTIAL, _BODIES, _VERSIONS, _IDS, _ADDRESSES, _NAMES, _SCOPES, MODES, _QUALIFIERS, _GENERIC)
+VOCABULARY = _VERBS.union(
+    _QUERIES, _PARTIAL, _BODIES, _VERSIONS, _IDS, _ADDRESSES, _NAMES, _SCOPES, MODES, _QUALIFIERS, _GENERIC
+)
 
 
 @lru_cache(maxsize=2048)
@@ -123,6 +127,10 @@ def _mcp_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
     verb = next((word for word in tool if word in _VERBS or word in ("append", "patch", "insert")), "")
     if verb in _READS:
         return Effect.FETCH
+    if _QUERIES.intersection(tool) and verb in ("", "post"):  # the name of an HTTP method, as in post_search
+        return Effect.OTHER
+    if _mode_words(arguments) & _CREATES or (verb in ("save", "upsert") and not _names_its_own(tool, arguments)):
+        return Effect.CREATE
     if verb in _CREATES and not {"or", "update"} <= set(tool):
         return Effect.CREATE
     if not verb:
@@ -134,6 +142,12 @@ def _mcp_effect(tool: tuple[str, ...], arguments: dict[str, Any]) -> int:
     has_body = any(words[-1] in _BODIES for words in keys) or {"replace", "content"} <= modes
     has_version = any(_VERSIONS.intersection(words) for words in keys)
     return Effect.OVERWRITE if has_body and not has_version and not said & _PARTIAL else Effect.PATCH
+
+
+def _names_its_own(tool: tuple[str, ...], arguments: dict[str, Any]) -> bool:
+    """Whether an argument names the very thing that is saved, and not only what it belongs to."""
+    names = (words for key, value in arguments.items() if value and (words := words_of(key)))
+    return any(words[-1] in _IDS | _ADDRESSES and set(words[:-1]) <= {*tool, "file"} for words in names)
 
 
 def _resource(tool: tuple[str, ...], arguments: dict[str, Any]) -> str:

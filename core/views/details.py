@@ -1,5 +1,6 @@
 """The quiet side of a session: its cache, the MCP reads that it holds, and its setup."""
 
+from collections import Counter
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -9,8 +10,10 @@ from ..analysis.analysis import Analysis
 from ..model.cache import lifetime
 from ..model.mcp_reads import held_reads
 from ..model.setup import SetupChange, current_setup
+from ..transcript.entry import Flag
 from .timeline import Mark, Timeline, squeezed, timeline
 
+_KEEPS_FAILING = 3  # times
 _RECENT = 500  # requests
 
 
@@ -38,8 +41,15 @@ class Details(NamedTuple):
     pauses: tuple[int, ...]  # the seconds of each that outlasted the cache
     expiry: Expiry | None  # None: this session records no use of the cache
     held: tuple[HeldRead, ...]
+    failing_hooks: tuple[tuple[str, int], ...]  # each command, and how often it failed
     setup: dict[str, str | None]
     changes: tuple[tuple[float, SetupChange], ...]
+
+
+def _failing_hooks(analysis: Analysis) -> tuple[tuple[str, int], ...]:
+    rows = analysis.index.rows_flagged(Flag.HOOK_FAILED)[-_RECENT:]
+    counts = Counter(words.one_line(analysis.session.content(row).hook) for row in rows)
+    return tuple((command, times) for command, times in counts.most_common() if times >= _KEEPS_FAILING)
 
 
 def details(analysis: Analysis) -> Details:
@@ -61,6 +71,7 @@ def details(analysis: Analysis) -> Details:
         tuple(mark.size for _, mark in idle),
         Expiry(analysis.cache_expiry, analysis.tokens) if analysis.cache_expiry else None,
         tuple(held),
+        _failing_hooks(analysis),
         current_setup(session, analysis.requests),
         tuple((time[change.row], change) for change in analysis.changes[-50:]),
     )

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, hooks, sandbox
+from tests.lab import board, clients, cuts, hooks, sandbox
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
@@ -37,6 +37,10 @@ def run_play(options):
         return f"the last request held {' '.join(rig.model.seen[-1])}"
 
     return each_scenario(options, SCENARIOS, play)
+
+
+def run_cuts(options):
+    return cuts.compare(options.versions[0], options.folder, options.count, options.seed)
 
 
 def run_resume(options):
@@ -96,6 +100,11 @@ def parser():
     sub = command("resume", run_resume, "resume a copy of a transcript, and print what the client loaded")
     sub.add_argument("file", type=Path, metavar="FILE")
     sub.add_argument("--full", action="store_true", help="add the messages sent and the lines appended")
+
+    sub = command("cuts", run_cuts, "cut real sessions at turn ends, and compare each resume with its prediction")
+    sub.add_argument("folder", type=Path, metavar="FOLDER")
+    sub.add_argument("--count", type=int, default=100)
+    sub.add_argument("--seed", type=int, default=0)
 
     sub = command("play", run_play, "play sessions, and keep what the client wrote")
     sub.add_argument("scenarios", nargs="+", **names(SCENARIOS))

@@ -73,6 +73,8 @@ PROBES = {
     # Tools
     "parallel_ends_on_first_result": two_calls().result("r1", "c1"),
     "parallel_ends_reversed": two_calls().result("r2", "c2").result("r1", "c1"),
+    "text_between_results": two_calls().result("r1", "c1").user("u2").result("r2", "c2", parent="u2").assistant("a2"),
+    "lp_parallel_result": two_calls().result("r1", "c1").last_prompt("r1").result("r2", "c2").assistant("a1"),
     "result_off_chain": one_call().result("r1", "c1").turn(2, "c1"),
     "progress_fork_then_chain": one_call().aside("progress", "p").result("r1", "c1").assistant("a1", parent="p"),
     # Odd files

@@ -8,6 +8,7 @@ import pytest
 from tests.builder import judge, outline, run
 from tests.hostile import places_in
 from tests.rules.examples import EXAMPLES
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.client.hook_protocol import read_event
 from tipwatch.core.guard.reminder import after_compaction
 from tipwatch.core.recovery.handoff import write_handoff
@@ -130,7 +131,8 @@ def test_no_cut_comes_before_the_masking(t, padding):
         t.shell(f"git push {'x' * padding} {PASSWORD_URL}")
         t.compact()
     assert t.loud() >= {"repeated-work"}
-    reminder = after_compaction(read_event(json.dumps({"session_id": "s", "transcript_path": str(t.path)}).encode()))
+    event = read_event(json.dumps({"session_id": "s", "transcript_path": str(t.path)}).encode())
+    reminder = after_compaction(event, Environment().journal("s"))
     for text in (write_handoff(*t.examine()), exported(t, "json", with_text=True), reminder.decode()):
         assert "git push" in text
         assert "Sword" not in text

@@ -1,8 +1,10 @@
 """For each rule, a session on which it fires, and its harmless twin."""
 
+import json
 import os
 
-from tests.builder import DAY, HOUR
+from tests.builder import DAY, HOUR, Transcript
+from tipwatch.core.client import folders
 
 EXAMPLES = {}
 LINES = {}
@@ -98,7 +100,7 @@ def context_drop(t, fault):
 
 @example(line=2)
 def context_high(t, fault):
-    t.model, t.tokens = "claude-sonnet-4-5" if fault else "claude-opus-4-7", 185_000
+    t.model, t.tokens = "claude-sonnet-4-5" if fault else "claude-opus-4-7", 155_000
     t.turns()
 
 
@@ -126,6 +128,7 @@ def thinking_lost(t, fault):
     t.clock += 2 * HOUR
     for _ in range(3 if fault else 1):
         t.cached = 5_000
+        t.tokens -= 500
         t.turns()
     t.turns(0 if fault else 2)
 
@@ -190,3 +193,47 @@ def repeated_permission(t, fault):
     for _ in range(3):
         t.reply(call := t.use("Bash", command="make"))
         t.result(call, permissionDecision={"decision": "accept", "source": "user_temporary" if fault else "config"})
+
+
+@example(line=6)
+def bad_summary(t, fault):
+    t.turns(2)
+    opening = "This session is being continued from a previous conversation that ran out of context.\n\nSummary:\n"
+    t.compact(opening + ("API Error: 401" if fault else "We fixed the API Error: 401 in the client."))
+    t.turns()
+
+
+@example(line=2)
+def not_saved(t, fault):
+    t.turns()
+    typed = [{"display": "Go" if fault else "/cost", "timestamp": (t.clock + delay) * 1000} for delay in (60, 90)]
+    folders.config_root().mkdir(exist_ok=True)
+    lines = (json.dumps(each | {"sessionId": t.session_id}) + "\n" for each in typed)
+    (folders.config_root() / "history.jsonl").write_text("".join(lines))
+
+
+@example(line=1)
+def split_session(t, fault):
+    fuller = Transcript("/srv/worktree", seed=0 if fault else 1)
+    fuller.turns(5)
+    fuller.save(age=DAY)
+    t.turns()
+
+
+@example(line=2)
+def expiring(t, fault):
+    t.turns()
+    folders.config_root().mkdir(exist_ok=True)
+    (folders.config_root() / "settings.json").write_text(json.dumps({"cleanupPeriodDays": 3 if fault else 4}))
+
+
+@example(line=3)
+def subagent_unfinished(t, fault):
+    t.prompt("Delegate it")
+    t.reply(call := t.use("Agent", description="Look"))
+    (agent := t.subagent("a1")).prompt("Look")
+    agent.reply(agent.use("Bash", command="make") if fault else "Done")
+    agent.save()
+    t.clock += 60
+    t.result(call, toolUseResult={"status": "completed", "agentId": "a1"})
+    t.reply("It is done.")

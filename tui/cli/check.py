@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tipwatch.core.check.acknowledgements import acknowledge
 from tipwatch.core.check.checker import as_failure, examine
+from tipwatch.core.check.cleanup import Cleanup, count_expiring, sessions_gone
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
 from tipwatch.core.report.contract import SCHEMA, health_json
@@ -47,9 +48,16 @@ def run(options: Namespace) -> int:
         health_report.describe(healths[0])
     elif not targets.failed:
         output.say(f"No sessions under {environment.homes[0]}")
+    if not options.json and not options.targets and (cleanup := _cleanup(environment, healths).sentence):
+        output.say((cleanup, "dim"))
     if targets.failed:
         return 2
     return 1 if any(health.needs_attention for health in healths) else 0
+
+
+def _cleanup(environment: Environment, healths: list[Health]) -> Cleanup:
+    files = [(str(health.path.absolute()), health.modified, health) for health in healths]
+    return Cleanup(count_expiring(environment, files), sessions_gone(environment, [path for path, _, _ in files]))
 
 
 def _check(path: Path, environment: Environment) -> Health:

@@ -29,6 +29,7 @@ class ClosedSessions(NamedTuple):
     total: int
     in_trouble: int
     not_checked: int
+    cleanup: str
 
 
 BoardLine = SessionRow | SubagentLine | MoreSubagents | ClosedSessions
@@ -133,7 +134,7 @@ def _closed(state: DashboardState, shown: list[SessionRow]) -> list[ClosedSessio
     checked = [health for health in rest if health]
     in_trouble = sum(health.needs_attention for health in checked)
     not_checked = len(rest) - sum(health.is_fully_checked for health in checked)
-    return [ClosedSessions(len(rest), in_trouble, not_checked)] if rest else []
+    return [ClosedSessions(len(rest), in_trouble, not_checked, state.cleanup.counts)] if rest else []
 
 
 def _subagent_lines(row: SessionRow, *, in_focus: bool) -> list[BoardLine]:
@@ -185,4 +186,6 @@ def _draw_closed(closed: ClosedSessions, width: int) -> Content:
         return line
     if closed.not_checked:
         line += Content.styled(f" · {closed.not_checked:,} not checked", "$dim")
+    if closed.cleanup:
+        line += Content.styled(f" · {closed.cleanup} (cleanupPeriodDays)", "$dim")
     return spread(line, Content.styled("s lists them", "$dim"), width)

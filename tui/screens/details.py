@@ -22,10 +22,12 @@ class Details(Page):
         self.path = path
         self.chart = Chart("Cache")
         self.expiry, self.held, self.setup = Static(classes="heading"), Static(classes="pane"), Static(classes="pane")
+        self.hooks = Static(classes="pane")
+        self.hooks.border_title = "Hooks that keep failing or timing out"
         self.held.border_title, self.setup.border_title = "MCP reads that the model still holds", "Setup"
 
     def compose(self) -> ComposeResult:
-        yield Scroller(self.chart, self.expiry, self.held, self.setup)
+        yield Scroller(self.chart, self.expiry, self.hooks, self.held, self.setup)
         yield Footer()
 
     async def on_mount(self) -> None:
@@ -45,6 +47,8 @@ class Details(Page):
         pauses = [words.span(pause) for pause in found.pauses[-5:]]
         idle = f" Pauses that outlasted it: {', '.join(pauses)}." if pauses else ""
         self.expiry.update(Content(found.expiry.sentence(now) + idle if found.expiry else ""))
+        self.hooks.display = bool(found.failing_hooks)
+        self.hooks.update(grid((words.count(times, "time"), command) for command, times in found.failing_hooks))
         reads = [
             (f"{words.span(max(0, now - read.time))} old", read.what, "only as a summary" if read.compacted else "")
             for read in found.held

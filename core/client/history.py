@@ -1,0 +1,50 @@
+"""The client's list of the prompts that people typed, in all sessions. It outlasts their transcripts."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ..reader.checkpoint import Stamp
+
+_RECENT = 256 << 10  # bytes
+
+
+class _Line(msgspec.Struct, rename="camel", gc=False):
+    session_id: str
+    timestamp: float
+    display: str = ""
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+class PromptHistory:
+    def __init__(self, root: Path) -> None:
+        self._path = root / "history.jsonl"
+        self._stamp = Stamp()
+        self._recent: dict[str, list[float]] = {}
+
+    def recent_times(self, session_id: str) -> list[float]:
+        """When a session's latest prompts were typed."""
+        with suppress(OSError):  # there is none until someone types
+            stamp = Stamp.of(self._path.stat())
+            if stamp != self._stamp:
+                self._stamp = stamp
+                self._recent = self.times_by_session(stamp.size - _RECENT)
+        return self._recent.get(session_id, [])
+
+    def times_by_session(self, start: int = 0) -> dict[str, list[float]]:
+        """Commands are left out, as many of them write nothing to a transcript."""
+        times = defaultdict(list)
+        if not self._path.is_file():
+            return {}
+        with suppress(OSError), self._path.open("rb") as file:
+            file.seek(max(start, 0))
+            for data in file:
+                with suppress(ValueError, msgspec.DecodeError):
+                    line = _decode(data)
+                    if not line.display.startswith(("/", "!", "#")) and line.display.strip() not in ("exit", "quit"):
+                        times[line.session_id].append(line.timestamp / 1000)
+        return dict(times)

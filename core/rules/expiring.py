@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+from .. import words
+from ..analysis.analysis import Analysis
+from ..analysis.moves import Meaning
+from ..analysis.next_resume import Risk
+from ..client.settings import DAY, EXPIRY_NOTICE
+from ..reader.columns import NONE
+from .rule import Finding, Rule
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    inputs = analysis.inputs
+    days = inputs.client_settings.days_kept
+    tip = analysis.tree.tip
+    if not days or inputs.processes or tip == NONE or analysis.session.is_subagent:
+        return
+    goes_at = inputs.modified + days * DAY
+    if inputs.clock.is_before(goes_at - EXPIRY_NOTICE) or analysis.session.content(tip).from_desktop:
+        return
+    when = f"from {words.moment(goes_at)}" if inputs.clock.is_before(goes_at) else "at its next clean-up"
+    holds_lost_work = _holds_lost_work(analysis)
+    only_copy = " It holds the only copy of turns that a resume does not load." if holds_lost_work else ""
+    yield Finding(
+        tip,
+        "DELETED SOON",
+        f"Claude Code deletes this transcript {when}, as it keeps them for {words.count(days, 'day')}.{only_copy}",
+        {"days_kept": days},
+        only_notice=not holds_lost_work,
+    )
+
+
+def _holds_lost_work(analysis: Analysis) -> bool:
+    """Not once the user has acknowledged the loss."""
+    jumps = (move.step.shown for move in analysis.moves if move.meaning is Meaning.JUMP and not move.undone)
+    if any(not analysis.is_acknowledged("tip-jump", row) for row in jumps):
+        return True
+    resume = analysis.next_resume
+    return resume.risk is Risk.LOSES_TURNS and not analysis.is_acknowledged("resume-risk", resume.first_loss)
+
+
+RULE = Rule(
+    "expiring",
+    "warning",
+    sees="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the file "
+    "holds the only copy of lost turns.",
+    matters="The clean-up goes by the file's date, gives no warning and has no trash.",
+    remedy="Raise `cleanupPeriodDays` in Claude Code's settings.json. Resuming or repairing the session also keeps it.",
+    find=find,
+)

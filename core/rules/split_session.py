@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+from ..analysis.analysis import Analysis
+from ..reader.columns import NONE
+from .rule import Finding, Rule
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    inputs = analysis.inputs
+    size = analysis.index.end + 1
+    others = {path: stamp for path, stamp in inputs.namesakes.items() if abs(stamp.size - size) > 2}
+    if not others or analysis.tree.tip == NONE or analysis.session.is_subagent:
+        return
+    path, other = max(others.items(), key=lambda pair: pair[1].size)
+    is_fuller = size > other.size
+    emptier_was_used_last = (other.modified > inputs.modified) == is_fuller
+    yield Finding(
+        analysis.tree.ancestor(analysis.tree.tip, 1),
+        "SESSION SPLIT IN TWO",
+        f"This session has {'an emptier' if is_fuller else 'a fuller'} transcript in another project: {{resource}}",
+        {"resource": path, "bytes_here": size, "bytes_there": other.size},
+        only_notice=not emptier_was_used_last,
+    )
+
+
+RULE = Rule(
+    "split-session",
+    "warning",
+    sees="One session id has transcripts of different sizes in two projects. It is only a notice while the fuller is "
+    "the one in use.",
+    matters="A resume takes the one of the folder that it starts in, which may be the emptier.",
+    remedy="Resume from the fuller one's folder, or give its path to `claude --resume`. `tipwatch handoff` on the "
+    "other shows what was done there.",
+    find=find,
+)
