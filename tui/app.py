@@ -65,7 +65,7 @@ class Tipwatch(Host):
         if not self.is_headless:
             self._exit_cleanly_on_signals()
         if self._scenes:
-            self.toast("These sessions are made up. When the alarm comes, press Enter, and then r.")
+            self.toast("These sessions are made up. When the alarm comes, press Enter, r and Enter.")
         self._play_next_scene()
 
     def on_unmount(self) -> None:

@@ -21,7 +21,7 @@ from tipwatch.core.words import safe
 from . import tmux
 
 if TYPE_CHECKING:
-    from tipwatch.core.recovery.repair import Repair
+    pass
 
 Answer = TypeVar("Answer")
 
@@ -33,7 +33,6 @@ class Host(App[str]):
         self.environment = monitor.environment
         self.is_demo = is_demo
         self.state = DashboardState()  # the latest
-        self.repairs: dict[tuple[str, int], Repair] = {}  # by path and tip
 
     async def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> Answer:
         """A quick question about a session, answered on the monitor's thread."""

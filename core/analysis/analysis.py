@@ -1,5 +1,6 @@
 """One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
+import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ from ..model.setup import SetupChange, setup_changes
 from ..model.subagent import Family, Subagent
 from ..model.window import Window, infer_window
 from ..reader.columns import NONE
-from ..store.journal import Acknowledged, ReportedCache, ReportedWindow
+from ..store.journal import Acknowledged, Repaired, ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
 from .inputs import Inputs
 from .moves import Move, read_moves
@@ -69,6 +70,13 @@ class Analysis:
         if tip not in self._plans:
             self._plans[tip] = RepairPlan(self.session, self.moves, tip)
         return self._plans[tip]
+
+    @cached_property
+    def repaired(self) -> Repaired | None:
+        """The latest copy, for as long as it exists and nothing more is said in the original."""
+        copy = next((event for event in reversed(self.inputs.events) if isinstance(event, Repaired)), None)
+        is_current = copy and self.tree.tip != NONE and copy.original_tip == self.index.uuid(self.tree.tip)
+        return copy if copy and is_current and os.path.isfile(copy.path) else None  # noqa: PTH113 (never raises)
 
     def repair_restores(self, row: int) -> bool:
         """Whether a copy of the current branch has a row that the next resume of the original would lack."""

@@ -38,6 +38,7 @@ class Move(Struct):
     waiting: bool = False  # for a reply or a parent that may change the meaning
     undone: bool = False  # a jump whose lost branch the tip has returned to
     first_jump: int = NONE  # the row of the earliest jump onto the same point
+    is_replay: bool = False  # it only follows old entries that were written again: the model still saw every turn
     rejoins: bool = False  # it goes on from a tip that was left before, with no sign of a restart
 
 
@@ -91,6 +92,11 @@ class _MoveReader:
         if self._begins_anew(step) or self._replays_history(step):
             return None
         earlier = self.move_that_left.pop(step.base, None)
+        if step.row in self.index.notes:  # healed, which is the user's own choice of a branch
+            for jump in self.open_jumps:
+                jump.undone = True
+            self.open_jumps.clear()
+            return Move(step, Meaning.RETURN)
         is_small = step.turns_lost < self.jump_turns
         if is_small and self._shows_a_second_process(step):
             if earlier:
@@ -110,6 +116,7 @@ class _MoveReader:
             return None
         move = self._jump_or_rewind(step)
         move.rejoins = rejoins
+        move.is_replay = step.repeated == step.parent != NONE and self._compacted_since_the_fork(step)
         return move
 
     def _jump_or_rewind(self, step: Step) -> Move:
@@ -245,6 +252,9 @@ class _MoveReader:
         if row <= step.previous:
             return not self._restarted(step)
         return start.checked and not start.turns_missing
+
+    def _compacted_since_the_fork(self, step: Step) -> bool:
+        return not self._restarted(step) and any_between(list(self.index.compactions), step.parent, step.previous)
 
     def _restarted(self, step: Step) -> bool:
         return any_between(self.restart_signs, step.previous, step.row)

@@ -8,16 +8,18 @@ from ..model.index import between
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind, Refusal
+from ..transcript.rewrite import Edits
+from .cure import Cure, Patient, cure_for
 from .moves import Meaning, Move
 
 _COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
 _ANSWERS = (Kind.REPLY, Kind.RESULT, Kind.SUMMARY)
-_REFUSED_CONTENT: dict[Refusal, int] = {"thinking": Flag.UNSIGNED, "empty-text": Flag.BLANK, "image": Flag.IMAGE}
-_CURED_BY_ANY_COPY: tuple[Refusal, ...] = ("previous-id", "encoding")  # it has no error replies, and only sound text
+_ROWS_IN_A_TAIL = 200
 
 
 class RepairPlan:
-    def __init__(self, session: Session, moves: list[Move], tip: int) -> None:
+    def __init__(self, session: Session, moves: list[Move], tip: int, keep_turns: int = 0) -> None:
+        self._session = session
         self._index = session.index
         self._tree = session.tree
         self._context = InContext(session, tip)
@@ -26,39 +28,47 @@ class RepairPlan:
         self.paired: dict[int, set[int]] = defaultdict(set)  # for a row with calls or results, those that stay
         self._branch = self._follow_branch(moves)
         self._errors = self._trailing_errors()
-        self._chain = self._without_refused_tail(self._branch)
-        self.rows = self._with_parallel_calls(self._copied(self._chain))
+        self._branch += self._tail()
+        whole = self._without_refused_tail(self._branch) if self._errors else self._branch
+        chain = self._last_turns(whole, keep_turns) if keep_turns else whole
+        self.is_cut = len(chain) < len(whole)
+        self._dropped = self._branch[len(whole) :]
+        self.rows = self._with_parallel_calls(self._copied(chain))
 
     @cached_property
-    def before_summary(self) -> set[int]:
-        """The rows whose usage is that of the context before the compaction."""
-        return set(self._context.kept) if self._context.summary != NONE else set()
+    def refusal(self) -> Refusal | None:
+        """Why the last requests on this branch were refused."""
+        refusals = (self._index.failures[row].refusal for row in reversed(self._errors))
+        return next(filter(None, refusals), None)
 
     @cached_property
-    def rejected_images(self) -> set[int]:
-        """Images that a real reply followed were accepted, unless it is their number that is refused."""
-        index = self._index
-        if not any(index.failures[row].refusal == "image" for row in self._errors):
-            return set()
-        images = {row for row in self.rows if index.flags[row] & Flag.IMAGE}
-        last_reply = max((row for row in self.rows if index.kind[row] == Kind.REPLY), default=NONE)
-        unanswered = {row for row in images if row > last_reply}
-        goes_with_its_prompt = any(index.flags[row] & Flag.IMAGE for row in self._branch[len(self._chain) :])
-        return unanswered if unanswered or goes_with_its_prompt else images
+    def cure(self) -> Cure:
+        if self.refusal is None or (self.is_cut and self.refusal == "too-long"):
+            return Cure(True)
+        error = next(row for row in reversed(self._errors) if self._index.failures[row].refusal)
+        messages = {row for row in (*self._branch, *self.rows) if self._index.kind[row] != Kind.ERROR}
+        patient = Patient(self._session, self.rows, self._dropped, error, self._has_unpaired_calls(messages))
+        return cure_for(patient, self.refusal)
+
+    @property
+    def needs_rewriting(self) -> bool:
+        """Whether more is wrong with the branch than that a resume may not choose it."""
+        mends = (self.mended[what] for what in ("broken link", "stranded reply", "replayed history"))
+        return self.refusal is not None or any(mends)
+
+    def edits_for(self, row: int) -> Edits:
+        """A client judges the size by the last usage, so that must go where it is no longer true."""
+        has_shrunk = self.is_cut or bool(self.cure.removals)
+        is_before_summary = self._context.summary != NONE and row in self._context.kept
+        return Edits(self.paired.get(row, ()), self.cure.removals.get(row, ()), not (has_shrunk or is_before_summary))
 
     def holds(self, row: int) -> bool:
         """Whether the copy has a row, or a summary of it."""
-        return row in self._row_set or self._context.where(row) == "compacted"
-
-    def removes_cause_of(self, refusal: Refusal) -> bool:
-        """Whether the branch holds the defect that an error names. Often only the running process has it."""
-        index = self._index
-        source = [row for row in {*self._branch, *self.rows} if index.kind[row] != Kind.ERROR]
-        if refusal == "tool-pairing":
-            return self._has_unpaired_calls(set(source))
-        if refusal in _REFUSED_CONTENT:
-            return any(index.flags[row] & _REFUSED_CONTENT[refusal] for row in source)
-        return refusal in _CURED_BY_ANY_COPY
+        root = self.rows[0] if self.rows else NONE
+        is_summed_up = self._context.where(row) == "compacted" or (
+            root in self._index.compactions and self._tree.leads_to(row, root)
+        )
+        return row in self._row_set or (is_summed_up and not self.is_cut)
 
     @cached_property
     def _row_set(self) -> set[int]:
@@ -74,11 +84,28 @@ class RepairPlan:
     def _follow_branch(self, moves: list[Move]) -> list[int]:
         """The way from the last summary to the tip, across gaps and through stranded replies."""
         stranded = {move.step.first: move.step.previous for move in moves if move.meaning is Meaning.STRANDED}
-        branch = self._context.chain(detours=stranded)
+        replays = {move.step.first: move.step.previous for move in moves if move.is_replay}
+        branch = self._context.chain(detours=stranded | replays)
+        self.mended["replayed history"] = sum(row in replays for row in branch)
         tree = self._tree
         self.mended["broken link"] = sum(row in tree.gaps and tree.up[row] != NONE for row in branch)
         self.mended["stranded reply"] = sum(row in stranded for row in branch)
         return branch
+
+    def _tail(self) -> list[int]:
+        """What follows the last thing said: commands, their output, and what a compaction attaches."""
+        index, tree = self._index, self._tree
+        end = self.tip
+        for row in range(self.tip + 1, min(self.tip + _ROWS_IN_A_TAIL, len(index))):
+            if tree.depth[row] and (index.kind[row] <= Kind.LAST_SPOKEN or index.kind[row] == Kind.BOUNDARY):
+                break
+            if tree.up[row] == end and not index.flags[row] & Flag.RESUMED:
+                end = row
+        return list(tree.path(end, self.tip))[::-1]
+
+    def _last_turns(self, chain: list[int], count: int) -> list[int]:
+        starts = [position for position, row in enumerate(chain) if self._index.kind[row] == Kind.PROMPT]
+        return chain[starts[-count] :] if len(starts) > count else chain
 
     def _trailing_errors(self) -> list[int]:
         """The failed requests since the last real reply."""
@@ -89,13 +116,13 @@ class RepairPlan:
         """Cut off the prompts at the end that only got errors."""
         kind = self._index.kind
         chain = list(branch)
-        while chain and kind[chain[-1]] > Kind.LAST_SPOKEN:
-            chain.pop()
         self.mended["error reply"] = len({*self._errors, *(row for row in chain if kind[row] == Kind.ERROR)})
-        if self._errors and any(kind[row] in (Kind.REPLY, Kind.SUMMARY) for row in chain):
-            while kind[chain[-1]] not in _ANSWERS:
-                if kind[chain.pop()] == Kind.PROMPT:
-                    self.mended["refused prompt"] += 1
+        if any(kind[row] in (Kind.REPLY, Kind.SUMMARY) for row in chain):
+            end = max(position for position, row in enumerate(chain) if kind[row] in _ANSWERS) + 1
+            while end < len(chain) and kind[chain[end]] in (Kind.ASIDE, Kind.ATTACHMENT):  # what came with a result
+                end += 1
+            self.mended["refused prompt"] = sum(kind[row] == Kind.PROMPT for row in chain[end:])
+            del chain[end:]
         return chain
 
     def _copied(self, chain: list[int]) -> list[int]:

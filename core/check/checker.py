@@ -5,6 +5,8 @@ from collections.abc import Generator
 from math import inf
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Inputs
 from ..errors import TipwatchError, cause_of
@@ -16,7 +18,7 @@ from . import acknowledgements
 from .environment import Environment
 from .follower import Follower
 from .health import Health
-from .outlook import FAILED, Outlook, outlook_of
+from .outlook import FAILED, Outlook, after_a_repair, outlook_of
 from .subagents import Subagents
 from .targets import target_for
 
@@ -94,6 +96,11 @@ class SessionChecker:
         failures += failures_inside
 
         outlook = self._outlook(analysis, findings, failures, awaiting_lines)
+        best_tip = _best_tip(analysis, findings)
+        repaired_as = analysis.repaired.session_id if analysis.repaired else ""
+        if repaired_as:
+            findings = _without_what_a_repair_mends(findings)
+            outlook = after_a_repair(outlook, repaired_as)
         self._was_unsafe = outlook.state == "unsafe"
         tip = analysis.tree.tip
         health = Health(
@@ -103,7 +110,8 @@ class SessionChecker:
             target=target_for(self.path, self._environment),
             findings=tuple(findings),
             outlook=outlook,
-            best_tip=_best_tip(analysis, findings),
+            best_tip=best_tip,
+            repaired_as=repaired_as,
             lines=session.index.lines,
             tip_line=session.index.line[tip] if tip != NONE else None,
             tip_uuid=session.index.uuid(tip) if tip != NONE else None,
@@ -134,6 +142,10 @@ def _best_tip(analysis: Analysis, findings: list[Finding]) -> int:
     lost = [found.repair_tip for found in findings if found.active and found.branch_is_lost and found.is_repairable]
     tree = analysis.tree
     return max(lost, key=lambda tip: (tree.turns[tip], tip != tree.tip), default=tree.tip)
+
+
+def _without_what_a_repair_mends(findings: list[Finding]) -> list[Finding]:
+    return [replace(found, active=False) if found.is_repairable else found for found in findings]
 
 
 def examine(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:

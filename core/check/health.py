@@ -50,6 +50,7 @@ class Health(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     outlook: Outlook = Outlook()
     best_tip: int = NONE  # the row that ends the branch to go on with: a lost one, or else the current one
+    repaired_as: str = ""  # the id of a copy, while nothing has been said here since
     lines: int = 0
     tip_line: int | None = None
     tip_uuid: str | None = None
@@ -117,7 +118,7 @@ class Health(Struct, frozen=True, kw_only=True):
         """The verdict in a few words."""
         if self.needs_attention:
             return self.incidents[0].lead.headline
-        return self._why_unknown or "Healthy"
+        return self._why_unknown or (f"Repaired as {self.repaired_as[:_SHORT_ID]}" if self.repaired_as else "Healthy")
 
     @property
     def _why_unknown(self) -> str:
@@ -155,6 +156,8 @@ class Health(Struct, frozen=True, kw_only=True):
         """What to do about a finding, with the very command that does it. Nothing for one that is over."""
         if not finding.active and not finding.is_repairable:
             return ""
+        if self.repaired_as and finding.is_repairable:
+            return f"It was repaired as {self.repaired_as}."
         command = f"tipwatch repair {self.target}"
         if not finding.needs_attention or finding.repair_tip != self.best_tip:
             command += f" --tip {finding.repair_line}"

@@ -46,3 +46,9 @@ def outlook_of(resume: NextResume, findings: Sequence[Finding], *, fully_checked
     if not fully_checked:
         return outlook("loads every turn", "loads every turn", "Not all of the session has been checked.")
     return outlook("safe", "probably safe" if prediction.doubt else "safe")
+
+
+def after_a_repair(outlook: Outlook, copy_id: str) -> Outlook:
+    """The original is no safer for having a copy."""
+    explanation = f"{outlook.explanation} It was repaired as {copy_id}: resume that."
+    return Outlook(outlook.state, f"resume {copy_id[:8]} instead", explanation)

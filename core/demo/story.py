@@ -72,8 +72,12 @@ def begin_turn(session: Composer, number: int) -> None:
     for other in chance.sample(_WORK, chance.randint(0, 2)):
         session.read(other[1], _code(other[1], number, chance.randint(40, 200)))
     session.read(name, _code(name, number, chance.randint(60, 300)))
-    session.write(name, f"# {answer}\n")
-    Path(session.folder, name).write_text(f"# {answer}\n", encoding="utf-8")
+    _write(session, name, f"# {answer}\n")
+
+
+def _write(session: Composer, name: str, content: str) -> None:
+    session.write(name, content)
+    Path(session.folder, name).write_text(content, encoding="utf-8")
 
 
 def _code(name: str, version: int, lines: int) -> str:
@@ -138,7 +142,7 @@ def bad_resume(session: Composer) -> Iterator[Pause]:
     session.pace = 0.05
     for name in ("menu.py", "keys.py"):
         session.read(name)
-        session.write(name, "# Written from an old idea of this file.\n")
+        _write(session, name, "# Written from an old idea of this file.\n")
         yield Pause(0.5)
     session.shell("pytest -q", "9 failed", failed=True)
     session.reply("Nine tests fail that I do not recognise. I can remove them.")

@@ -1,16 +1,15 @@
 """Gives pinned prompts back to the model, word for word."""
 
-import re
 import time
 
 from ..analysis.pins import pinned_rows
 from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
+from ..redact.text import inert
 from ..store.journal import Journal, JournalEvent, PinsGiven, Started
 
 _HEADING = "The user pinned these earlier prompts. They are the user's own words, and still apply."
-_CLIENT_TAG = re.compile(r"<(?=/?system-reminder)", re.IGNORECASE)
 _SAME_COMPACTION = 10  # seconds; its hook may run before or after its entry is stamped
 
 
@@ -44,5 +43,5 @@ def _give(session: Session, journal: Journal, rows: list[int]) -> str:
     if not rows:
         return ""
     journal.add(PinsGiven(time.time(), tuple(map(session.index.uuid, rows))))
-    texts = (_CLIENT_TAG.sub("&lt;", session.content(row).text) for row in rows)
+    texts = (inert(session.content(row).text) for row in rows)
     return "\n\n".join([_HEADING, *(f"Pinned prompt {number}:\n{text}" for number, text in enumerate(texts, 1))])

@@ -64,6 +64,8 @@ def _record(journal: Journal, event: JournalEvent) -> None:
 def _verdict(health: Health) -> str:
     if health.needs_attention:
         return f"{_GLYPHS[health.verdict]} {health.headline}"
+    if health.repaired_as:
+        return f"{health.headline.lower()}: resume that"
     if health.outlook.state == "unsafe":  # its warning was acknowledged or turned off
         return f"next resume {health.outlook.summary}"
     if health.verdict == "ok":

@@ -21,6 +21,9 @@ def other_branches(session: Session, tip: int) -> list[Branch]:
     tree = session.tree
     ends = {tree.tip, *(step.previous for step in tree.steps)}
     found = [Branch(end, fork := tree.fork(tip, end), tree.turns_after(fork, end)) for end in ends]
+    if tree.tip != NONE and tree.reply[tree.tip] != NONE and not tree.leads_to(tree.reply[tree.tip], tip):
+        # The current branch counts even if it only carries on a turn.
+        found = [branch._replace(turns=max(branch.turns, 1)) if branch.tip == tree.tip else branch for branch in found]
     largest = sorted((branch for branch in found if branch.turns), key=lambda b: (-b.turns, -b.tip))[:_MOST]
     return [b for b in largest if not any(b is not other and tree.leads_to(b.tip, other.tip) for other in largest)]
 

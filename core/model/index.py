@@ -21,6 +21,7 @@ from ..transcript.entry import (
     Failure,
     Flag,
     Kind,
+    Note,
     PromptOpening,
     Request,
     Setup,
@@ -77,6 +78,7 @@ class Index(Struct, dict=True):
     stale_exits: list[int] = []  # exits of a process that had not seen the latest prompt
     compactions: dict[int, Compaction] = {}
     commands: dict[int, str] = {}
+    notes: list[int] = []  # that a repair wrote
     failures: dict[int, Failure] = {}
     thinking_drops: dict[int, ThinkingDrop] = {}
     damage: dict[int, Damage] = {}
@@ -259,6 +261,8 @@ class Index(Struct, dict=True):
                 self.compactions[row] = detail
             case Command():
                 self.commands[row] = detail.name
+            case Note():
+                self.notes.append(row)
             case Failure():
                 self.failures[row] = detail
             case ThinkingDrop():

@@ -34,6 +34,12 @@ def is_long_by_default(model: str) -> bool:
     return family is not None and family[1:] >= _LONG_SINCE[family[0]]
 
 
+def binds_thinking(model: str) -> bool:
+    """Whether the model's thinking is valid only after the very messages that it followed."""
+    family = family_of(model)
+    return family is not None and family[1:] >= ((5, 1) if family[0] == "fable" else (5, 5))
+
+
 def infer_window(requests: list[Request]) -> Window:
     if not requests:
         return Window(STANDARD, "inferred")

@@ -3,7 +3,9 @@
 import difflib
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,11 @@ from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..transcript.entry import Call, Effect, Kind
 from ..transcript.tool_results import FileChange, backups_in, file_change
+
+_REACHES_ANY_FILE = re.compile(r"\b(?:git|patch|fmt|format|xargs|find)\b|--(?:fix|write)|[$`]")
+_ONLY_LOOKS = re.compile(
+    r"(?:\s*+(?:cat|head|tail|grep|rg|wc|ls|git (?:add|commit|diff|log|show|status))\b[^;&|>\n]*+[;&|]*+)++"
+)
 
 
 class Changed(NamedTuple):
@@ -66,6 +73,7 @@ class _Version(NamedTuple):
     edit: Edit
     before: Rebuilt | None  # None: not known
     after: Rebuilt | None
+    is_recorded: bool = False  # `before` is what the client saw, and no replay
 
 
 class History:
@@ -92,7 +100,7 @@ class History:
                 return Path(self.path).read_bytes()
         return None
 
-    def at(self, row: int) -> Rebuilt:
+    def at(self, row: int, *, against_the_disk: bool = True) -> Rebuilt:
         """The file once everything up to `row` had happened."""
         last = following = None
         for edit in self._edits:
@@ -102,12 +110,38 @@ class History:
                 break
             last = version
         if last and last.after:
-            return Rebuilt(last.after.content, last.after.doubts + self._doubts_after(last, following, row))
+            if (
+                following
+                and following.is_recorded
+                and following.before
+                and following.before.content == last.after.content
+            ):
+                return Rebuilt(last.after.content, [])  # the next edit found it so
+            doubts = last.after.doubts + self._doubts_after(last, following, row)
+            if against_the_disk and not following and self.workspace.present and self.on_disk() != last.after.content:
+                doubts.append("the file on disk differs from this session's last version, so something else changed it")
+            return Rebuilt(last.after.content, doubts)
         if following and following.before:
             return Rebuilt(
                 following.before.content, following.before.doubts + self._shell_doubts(row, following.edit.done_row)
             )
         raise TipwatchError(f"{self.path}: neither the transcript nor a backup holds its content at that line")
+
+    def was_edited_after(self, row: int) -> bool:
+        return not self._is_done_by(self._edits[-1], row)
+
+    def last_written(self) -> bytes | None:
+        with suppress(TipwatchError):
+            return self.at(len(self.session.index), against_the_disk=False).content
+        return None
+
+    def commands_naming_it_after(self, row: int) -> list[int]:
+        """The lines of those that change files. A subagent's count as of the line that started it."""
+
+        def names_it(author: Session, call: Call) -> bool:
+            return call.effect == Effect.ALTER and call.succeeded and self._is_named_in(author.tool_use(call).target)
+
+        return [self.session.index.line[each] for each in self._commands(row + 1, len(self.session.index), names_it)]
 
     def _is_done_by(self, edit: Edit, row: int) -> bool:
         """A subagent's edit comes after the session's last row before it."""
@@ -119,19 +153,17 @@ class History:
         if following and following.before and following.before.content != content:
             lines = f"{self._line(last.edit.done_row)} and {self._line(max(following.edit.row, last.edit.done_row))}"
             doubts.append(f"something else changed it between lines {lines}")
-        elif not following and self.workspace.present and self.on_disk() != content:
-            doubts.append("the file on disk differs from this session's last version, so something else changed it")
         return doubts
 
     def _replay(self, edit: Edit, previous: _Version | None) -> _Version:
         change = file_change(edit.use, edit.result)
         before = self._before(edit, change, previous)
+        after = None
         if change.whole is not None:
-            return _Version(edit, before, Rebuilt(change.whole.encode(), []))
-        if before is None or not change.replacements:
-            return _Version(edit, before, None)
-        content = _edit(before.content or b"", change)
-        return _Version(edit, before, None if content is None else Rebuilt(content, before.doubts))
+            after = Rebuilt(change.whole.encode(), [])
+        elif before and change.replacements and (content := _edit(before.content or b"", change)) is not None:
+            after = Rebuilt(content, before.doubts)
+        return _Version(edit, before, after, is_recorded=change.before is not None)
 
     def _before(self, edit: Edit, change: FileChange, previous: _Version | None) -> Rebuilt | None:
         """What the client saw just before a change is better evidence than any replay."""
@@ -153,22 +185,32 @@ class History:
         return None
 
     def _shell_doubts(self, after: int, upto: int) -> list[str]:
+        rows = self._commands(after, upto, self._may_change)
+        return [f"a shell command may have changed it, on line {', '.join(map(self._line, rows[:5]))}"] if rows else []
+
+    def _commands(self, after: int, upto: int, wanted: Callable[[Session, Call], bool]) -> list[int]:
         """A subagent's commands count from the row that started it until its last entry."""
-        rows = [
-            call.row for call in between(self.session.index.calls, after, upto) if self._may_change(self.session, call)
-        ]
+        rows = [call.row for call in between(self.session.index.calls, after, upto) if wanted(self.session, call)]
         for row, subagent in self._family.by_row():
             author = subagent.session
             last_row = self._family.row_at_time(author.time_near(len(author.index) - 1))
-            if row <= upto and last_row >= after and any(self._may_change(author, call) for call in author.index.calls):
+            if row <= upto and last_row >= after and any(wanted(author, call) for call in author.index.calls):
                 rows.append(row)
-        if not rows:
-            return []
-        return [f"a shell command may have changed it, on line {', '.join(map(self._line, sorted(rows)[:5]))}"]
+        return sorted(rows)
 
     def _may_change(self, author: Session, call: Call) -> bool:
-        name = re.split(r"[/\\]", self.path)[-1]
-        return call.effect in Effect.COMMANDS and (call.effect == Effect.ALTER or name in author.tool_use(call).target)
+        if call.effect not in Effect.COMMANDS:
+            return False
+        command = author.tool_use(call).target
+        if call.effect == Effect.ALTER:
+            return self._is_named_in(command) or _REACHES_ANY_FILE.search(command) is not None
+        return re.split(r"[/\\]", self.path)[-1] in command and not _ONLY_LOOKS.fullmatch(command)
+
+    def _is_named_in(self, command: str) -> bool:
+        """By its name, by a folder that holds it, or by a pattern."""
+        parts = re.split(r"[/\\]", self.workspace.relative(self.path))
+        named = {word.strip("\"'").rstrip("/").rpartition("/")[2] for word in re.split(r"[\s;&|<>()]+", command)}
+        return any(fnmatchcase(part, word) for part in parts for word in named) or "." in named
 
     def _line(self, row: int) -> str:
         return str(self.session.index.line[row])

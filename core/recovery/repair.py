@@ -1,41 +1,47 @@
-"""Writes a new session that every client loads in full. The original is only read."""
+"""Gets a branch back: as a new session, or in place."""
 
 import shlex
-import shutil
-import time
 import uuid
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from itertools import chain
-from pathlib import Path
+from collections import Counter
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.pins import pinned_rows
 from ..analysis.repair_plan import RepairPlan
+from ..check.acknowledgements import acknowledge
+from ..check.checker import examine
 from ..check.environment import Environment
-from ..check.follower import read_whole
 from ..check.health import Health
 from ..client import folders
-from ..errors import TipwatchError, cause_of
+from ..errors import TipwatchError
 from ..model.branches import Branch, linked_row_near, other_branches
 from ..model.session import Session
 from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
-from ..resume.clients import CHANGES, client_for
-from ..resume.predict import predict
-from ..store.journal import Pinned
-from ..store.writing import DRAFT_SUFFIX, drafting
-from ..transcript.entry import Kind
-from ..transcript.rewrite import Rewriter, backup_owner
+from ..store.journal import Pinned, Repaired
+from . import healing
+from .copying import Copy
+from .note import NOTHING_ELSE, note_for
 
-_VERBS = {"broken link": "Mended", "stranded reply": "Put back", "parallel result": "Put back"}
-_PLURALS = {"stranded reply": "stranded replies", "error reply": "error replies"}
-_BACKUP_LEAD = 20  # rows by which a record of file backups may come before its prompt
-_DRAFT_LIFETIME = 3600  # seconds, after which a draft cannot be of a repair in progress
+_VERBS = {
+    "broken link": "Mended",
+    "stranded reply": "Put back",
+    "parallel result": "Put back",
+    "replayed history": "Joined",
+    "invalid name or id": "Replaced",
+    "run of NUL characters": "Replaced",
+    "large result": "Stubbed",
+}
+_PLURALS = {
+    "stranded reply": "stranded replies",
+    "error reply": "error replies",
+    "replayed history": "replayed histories",
+    "invalid name or id": "invalid names or ids",
+    "run of NUL characters": "runs of NUL characters",
+}
 
 
 class Repair(NamedTuple):
@@ -44,14 +50,19 @@ class Repair(NamedTuple):
     title: str
     tip: int  # a row of the original
     changes: list[str]
-    left_behind: list[Branch]
+    other_branches: list[Branch]
+    prompts_left_behind: list[int]
     command: str
     notes: list[str]
+    cured: bool = True
+    in_place: bool = False
+    is_earlier_copy: bool = False
 
 
 def needs_repair(health: Health, analysis: Analysis) -> bool:
     """A risk counts even if its warning was acknowledged: the user is asking."""
-    return bool(health.repairable_faults) or not analysis.next_resume.prediction.loads_every_turn
+    loses_turns = not analysis.next_resume.prediction.loads_every_turn
+    return bool(health.repairable_faults or health.repaired_as) or loses_turns
 
 
 def repair(
@@ -61,42 +72,76 @@ def repair(
     tip: int = NONE,
     out: Path | None = None,
     *,
+    keep_turns: int = 0,
     dry_run: bool = False,
 ) -> Repair:
+    """Asking again for the same branch gives the first copy."""
     session = analysis.session
-    if session.is_subagent:
-        raise TipwatchError(f"{session.path}: this is a subagent's transcript; repair the session that it belongs to")
-    tip = _spoken_row_near(session, health.best_tip if tip == NONE else tip)
-    session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
-    path = out or session.path.with_name(session_id + folders.SUFFIX)
-    title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
-    plan = analysis.repair_plan(tip)
-    rewriter = Rewriter(session_id)
+    tip = _tip_for(health, session, tip)
+    plan = RepairPlan(session, analysis.moves, tip, keep_turns)
     if not plan.rows:
         raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
-    pins = pinned_rows(session, analysis.inputs.events)
-    pins_apart = [rewriter.set_apart(session.raw(row)) for row in pins if row not in plan.rows]
-    lines = chain(pins_apart, _lines(session, plan, rewriter), [rewriter.title(title)])
-    if dry_run:
-        for _ in lines:
+    earlier = analysis.repaired
+    if earlier and earlier.tip == session.index.uuid(tip) and not (out or keep_turns):
+        path, session_id = Path(earlier.path), earlier.session_id
+    else:
+        earlier = None
+        session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
+        path = out or session.path.with_name(session_id + folders.SUFFIX)
+    title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
+    note = note_for(analysis, tip, plan.holds)
+    copy = Copy(session, plan, session_id, pinned_rows(session, analysis.inputs.events))
+    lines = copy.lines(note.text, title)
+    if dry_run or earlier:
+        for _ in lines:  # to learn what changes
             pass
     else:
-        _write(session, path, session_id, lines, first_row=len(pins_apart))
-        if pins:
-            environment.journal(session_id).add(*(Pinned(session.index.uuid(row)) for row in pins))
+        copy.write(path, lines)
+        _hand_over(analysis, environment, plan, session_id, path)
     return Repair(
         path,
         session_id,
         title,
         tip,
-        changes=[_what_it_holds(session, plan), *_describe(plan.mended + rewriter.removed)],
-        left_behind=other_branches(session, tip),
+        changes=[_what_it_holds(session, plan), *_describe(plan.mended + copy.rewriter.removed), *_told(note.text)],
+        other_branches=[branch for branch in other_branches(session, tip) if not plan.holds(branch.tip)],
+        prompts_left_behind=note.left_behind,
         command=_resume_command(session, tip, session_id),
-        notes=_notes(health, session, path, session_id, title, edited=bool(rewriter.removed)),
+        notes=_notes_on_a_copy(health, session, path, session_id, title, edited=copy.rewriter.has_changed),
+        cured=plan.cure.works,
+        is_earlier_copy=earlier is not None,
     )
 
 
-def _spoken_row_near(session: Session, row: int) -> int:
+def heal(health: Health, analysis: Analysis, tip: int = NONE, *, dry_run: bool = False) -> Repair:
+    """Raises CannotHeal where appending would not do it."""
+    session = analysis.session
+    tip = _tip_for(health, session, tip)
+    plan = analysis.repair_plan(tip)
+    note = note_for(analysis, tip, plan.holds)
+    lines = healing.lines_that_heal(analysis, tip, note.text or NOTHING_ELSE)
+    if not dry_run:
+        healing.append(session, lines)
+    notes = []
+    command = _resume_command(session, tip, session.id)
+    if health.processes:
+        command = f"/resume {session.id}"
+        notes.append("Type that into the Claude Code that has it open. A prompt or an exit before that undoes this.")
+    if tip != analysis.tree.tip:
+        undo = f"tipwatch repair {health.target} --in-place --tip {session.index.line[analysis.tree.tip]}"
+        notes.append(f"To undo it: `{undo}`")
+    changes = [_what_it_holds(session, plan), "Two lines are appended, and nothing else changes.", *_told(note.text)]
+    others = other_branches(session, tip)
+    title = health.label.title
+    return Repair(
+        session.path, session.id, title, tip, changes, others, note.left_behind, command, notes, in_place=True
+    )
+
+
+def _tip_for(health: Health, session: Session, row: int) -> int:
+    if session.is_subagent:
+        raise TipwatchError(f"{session.path}: this is a subagent's transcript; repair the session that it belongs to")
+    row = health.best_tip if row == NONE else row
     while row != NONE:
         row = linked_row_near(session, row)
         if row == NONE:
@@ -107,69 +152,27 @@ def _spoken_row_near(session: Session, row: int) -> int:
     raise TipwatchError(f"{session.path}: there is no conversation up to that point")
 
 
-def _lines(session: Session, plan: RepairPlan, rewriter: Rewriter) -> Iterator[bytes]:
-    index = session.index
-    backups = defaultdict(list)  # by the uuid of their prompt
-    nearby = range(max(min(plan.rows) - _BACKUP_LEAD, 0), len(index))
-    for row, data in session.read(row for row in nearby if index.kind[row] in (Kind.SNAPSHOT, Kind.BOOKKEEPING)):
-        backups[backup_owner(data)].append(row)
-    for (row, data), when in zip(session.read(plan.rows), _rising_times(session, plan.rows), strict=True):
-        keep_images = row not in plan.rejected_images
-        keep_usage = row not in plan.before_summary
-        yield rewriter.link(data, when, plan.paired.get(row, ()), images=keep_images, usage=keep_usage)
-        yield from (rewriter.adopt(session.raw(backup)) for backup in backups.get(index.uuid(row), ()))
+def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, copy_id: str, path: Path) -> None:
+    """The copy gets the pins, and does not warn again of what happened in the original, which now names it."""
+    uuid_of = analysis.index.uuid
+    journal = environment.journal(copy_id)
+    past = [finding for finding in examine(path, environment)[0].findings if finding.needs_attention]
+    if pins := pinned_rows(analysis.session, analysis.inputs.events):
+        journal.add(*(Pinned(uuid_of(row)) for row in pins))
+    if past:
+        acknowledge(journal, past)
+    if plan.cure.works:
+        done = Repaired(copy_id, str(path.absolute()), uuid_of(plan.tip), uuid_of(analysis.tree.tip))
+        environment.journal(analysis.session.id).add(done)
 
 
-def _rising_times(session: Session, rows: list[int]) -> Iterator[int]:
-    """In milliseconds. They must rise, and stay in the past: some clients resume from the newest."""
-    now = round(time.time() * 1000)
-    last = 0
-    for row in rows:
-        own = round(session.time_near(row) * 1000)
-        if own > now:
-            own = last or now - len(rows)
-        last = max(last + 1, own)
-        yield last
-
-
-def _write(session: Session, path: Path, session_id: str, lines: Iterator[bytes], first_row: int) -> None:
-    _sweep_drafts(path.parent)
-    with ExitStack() as undo:
-        with drafting(path) as draft:
-            draft.writelines(lines)
-            draft.flush()
-            _verify(read_whole(Path(draft.name), saving=False), first_row, session.path)
-            companions = folders.companions_of(session.path, session.id), folders.companions_of(path, session_id)
-            for old, new in zip(*companions, strict=False):
-                if old.is_dir() and not new.exists():
-                    undo.callback(shutil.rmtree, new, ignore_errors=True)
-                    _copy_folder(old, new)
-        undo.pop_all()
-
-
-def _copy_folder(old: Path, new: Path) -> None:
-    try:
-        shutil.copytree(old, new, symlinks=True)
-    except OSError as error:
-        raise TipwatchError(f"{new}: could not be copied: {cause_of(error)}") from None
-
-
-def _verify(copy: Session, first_row: int, original: Path) -> None:
-    messages = {row for row, kind in enumerate(copy.index.kind) if kind <= Kind.LAST_MESSAGE and row >= first_row}
-    if not messages:
-        raise TipwatchError(f"{original}: that branch holds nothing that could be resumed; nothing was written")
-    for version in CHANGES:
-        client = client_for(".".join(map(str, version)))
-        if set(predict(copy, client).sent) != messages:
-            raise TipwatchError(f"{original}: the copy would not load in full on {client.name}; nothing was written")
-
-
-def _sweep_drafts(folder: Path) -> None:
-    """Remove what a killed repair left, once it is too old to be one in progress."""
-    for draft in folder.glob(f".*{DRAFT_SUFFIX}"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _DRAFT_LIFETIME:
-                draft.unlink()
+def working_folder(session: Session) -> str:
+    """After /cd or a worktree, a transcript lies in the project of another folder than its first."""
+    latest = session.content(session.tree.tip).folder
+    flavour = PureWindowsPath if "\\" in latest else PurePosixPath
+    candidates = [session.folder, latest, *map(str, flavour(latest).parents)]
+    project = session.path.absolute().parent.name
+    return next((each for each in candidates if folders.project_name(Path(each)) == project), session.folder)
 
 
 def _resume_command(session: Session, tip: int, session_id: str) -> str:
@@ -178,14 +181,22 @@ def _resume_command(session: Session, tip: int, session_id: str) -> str:
     # With the standard window, the client would refuse so large a context before it sent anything.
     if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
         command += ["--model", f"{last.model}[1m]"]
-    folder = words.safe(session.folder).replace("\n", "\ufffd")
+    folder = words.safe(working_folder(session)).replace("\n", "\ufffd")
     return f"cd {shlex.quote(folder)} && {shlex.join(command)}" if folder else shlex.join(command)
 
 
 def _what_it_holds(session: Session, plan: RepairPlan) -> str:
-    turns = words.count(session.tree.turns[plan.tip], "turn")
-    holds = f"It holds the branch that ends on line {session.index.line[plan.tip]:,}: {turns}"
+    holds = f"It holds the branch that ends on line {session.index.line[plan.tip]:,}"
+    if plan.is_cut:
+        return f"{holds}, from line {session.index.line[plan.rows[0]]:,} on."
+    if plan.mended["replayed history"]:
+        return f"{holds}."
+    holds += f": {words.count(session.tree.turns[plan.tip], 'turn')}"
     return f"{holds}, the earlier ones as their summary." if plan.rows[0] in session.index.compactions else f"{holds}."
+
+
+def _told(note: str) -> list[str]:
+    return ["A note tells the model what was asked and done on the other branch."] if note else []
 
 
 def _describe(counts: Counter[str]) -> list[str]:
@@ -195,7 +206,9 @@ def _describe(counts: Counter[str]) -> list[str]:
     ]
 
 
-def _notes(health: Health, session: Session, path: Path, session_id: str, title: str, *, edited: bool) -> list[str]:
+def _notes_on_a_copy(
+    health: Health, session: Session, path: Path, session_id: str, title: str, *, edited: bool
+) -> list[str]:
     notes = []
     if session.content(session.tree.tip).from_editor:
         notes.append(f'In VS Code, pick "{title}" from the past conversations.')
@@ -204,13 +217,10 @@ def _notes(health: Health, session: Session, path: Path, session_id: str, title:
             f"To resume it, put it in the project's folder under {folders.projects_in(folders.config_root())} "
             f"as {session_id}{folders.SUFFIX}."
         )
-    open_now = (
-        f"{words.count(health.processes, 'process has', 'processes have')} it open now. " if health.processes else ""
-    )
-    notes.append(f"Close any Claude Code that still has the old session. {open_now}".strip())
-    notes.append("Files on disk are as the last branch left them: `tipwatch files` shows what each changed.")
-    if edited:
+    if health.processes:
         notes.append(
-            "Earlier content changed, so the first request fills the cache anew and may drop earlier thinking."
+            f"Close the old session, which {words.count(health.processes, 'process has', 'processes have')} open."
         )
+    if edited:
+        notes.append("Earlier content changed, so the first request fills the cache anew.")
     return notes

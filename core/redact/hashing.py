@@ -27,6 +27,7 @@ _OPENINGS = (
     *phrases.CAVEAT_OPENINGS,
     *phrases.TEAMMATE_OPENINGS,
     phrases.SCHEDULED,
+    phrases.NOTE,
     phrases.NOTIFICATION,
     phrases.INTERRUPT,
     phrases.CONTINUE,
@@ -44,8 +45,10 @@ class Hasher:
     def __init__(self, salt: bytes) -> None:
         self.salt = salt
         self.failed = False  # the record at hand is an error, whose class is kept
+        self.is_summary = False
 
     def record(self, record: Json) -> Any:
+        self.is_summary = record.get("isCompactSummary") is True
         self.failed = record.get("isApiErrorMessage") is True
         return self._value("", record, 0)
 
@@ -92,6 +95,8 @@ class Hasher:
     def _prose(self, text: str) -> str:
         if text == phrases.NO_RESPONSE:
             return text
+        if self.is_summary and (fault := phrases.fault_in_summary(text)):
+            return f"API Error {self._hash(text)}" if fault == "error" else ""
         if self.failed:
             refusal = phrases.refusal_in(text)
             return f"{phrases.REFUSALS[refusal][0]} {self._hash(text)}" if refusal else self._hash(text)

@@ -22,6 +22,7 @@ _LABELLED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
+_FRAME_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
 _LOOK_AHEAD = 1000  # characters read beyond an excerpt's end, so that the length of a text costs nothing
 MASK = "(masked)"
 
@@ -32,6 +33,11 @@ def excerpt(text: str, limit: int = 200) -> str:
     if len(start) < len(text):
         start = re.sub(r"(?<!\S)\S*\Z", "…", start)  # the last word may be half a secret
     return one_line(_LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, start)), limit)
+
+
+def inert(text: str) -> str:
+    """Word for word, for the model, but unable to open or close the markup that it is sent in."""
+    return _FRAME_TAG.sub("&lt;", text)
 
 
 def plain(text: object) -> str:

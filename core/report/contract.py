@@ -63,6 +63,7 @@ def health_json(health: Health) -> Json:
             **room_json(health.room),
         },
         "findings": [advised_finding_json(health, finding) for finding in health.findings],
+        "repaired_as": health.repaired_as or None,
         "processes": health.processes,
         "not_checked": list(health.failures),
     }

@@ -31,7 +31,9 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _holds_lost_work(analysis: Analysis) -> bool:
-    """Not once the user has acknowledged the loss."""
+    """Not once the user has repaired or acknowledged the loss."""
+    if analysis.repaired:
+        return False
     jumps = (move.step.shown for move in analysis.moves if move.meaning is Meaning.JUMP and not move.undone)
     if any(not analysis.is_acknowledged("tip-jump", row) for row in jumps):
         return True

@@ -25,9 +25,14 @@ _ERRORS: dict[Refusal, str] = {
 }
 _LEAST_PROMPTS = 2
 _REPAIR = "`{repair}` writes a copy without the cause."
-_SHORTEN = "Rewind, or pick a model with a larger window, and then compact."
+_SHORTEN = (
+    "`tipwatch repair --keep-turns 5` writes a copy with only the last turns. Or pick a model with a larger window."
+)
 _HAND_OVER = "No repair can help. Rewind to before it began, or start afresh from `tipwatch handoff`."
-_RESTART = "The cause is not in the file. Restart or update Claude Code, and then rewind past the error."
+_RESTART = (
+    "No cause was found in the file. Restart or update Claude Code, and rewind past the error; or start afresh from "
+    "`tipwatch handoff`."
+)
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -43,7 +48,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         if len(rows) < _LEAST_PROMPTS:
             continue
         active = tree.tip == NONE or tree.reply[tree.tip] == last_reply
-        repairable = active and _repair_removes(analysis, refusal)
+        repairable = active and _repair_cures(analysis)
         yield Finding(
             rows[_LEAST_PROMPTS - 1],
             "EVERY PROMPT FAILS",
@@ -55,11 +60,11 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         )
 
 
-def _repair_removes(analysis: Analysis, refusal: Refusal) -> bool:
+def _repair_cures(analysis: Analysis) -> bool:
     tip = analysis.tree.tip
     if tip == NONE or analysis.session.is_subagent:
         return False
-    return analysis.repair_plan(tip).removes_cause_of(refusal)
+    return analysis.repair_plan(tip).cure.works
 
 
 def _remedy(refusal: Refusal, repairable: bool) -> str:

@@ -4,15 +4,19 @@ from typing import Any
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
+from ..model.index import between
+from ..model.step import Step
 from ..reader.columns import NONE
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
 
 _WORTH_TELLING_IN_TIME = 120  # seconds; a shorter distance is told in turns
 _LEAST_FALL = 5  # percent of the window
+_STUB_TURNS = 2
+_MEND_THE_CURRENT = "`{repair}` writes a copy of the current branch, and gives the model what it missed."
 _REMEDY = (
-    "Stop prompting and close the session. `{repair}` writes a copy with the lost branch and prints the command "
-    "that resumes it. If you went back on purpose, acknowledge the alert."
+    "Stop prompting. `{repair}` writes a copy with the lost branch and prints the command that resumes it; with "
+    "`--in-place` it heals this session instead. If you went back on purpose, acknowledge the alert."
 )
 
 
@@ -27,6 +31,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         distance = words.span(back) if back >= _WORTH_TELLING_IN_TIME else turns
         lost = f"{turns} {'is' if step.turns_lost == 1 else 'are'} out of the model's sight"
         opening = f"Went on from {distance} back" if back >= _WORTH_TELLING_IN_TIME else "Went on from an old point"
+        keeps_current = move.is_replay or _lost_only_a_stub(analysis, step)
         yield Finding(
             step.shown,
             f"TIP JUMPED BACK {distance}",
@@ -35,10 +40,20 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             active=not move.undone,
             provisional=move.waiting,
             incident=move.first_jump,
-            remedy=_REMEDY,
-            repair_tip=NONE if move.undone else step.previous,
+            remedy=_MEND_THE_CURRENT if keeps_current else _REMEDY,
+            repair_tip=NONE if move.undone else analysis.tree.tip if keeps_current else step.previous,
             branch_is_lost=True,
         )
+
+
+def _lost_only_a_stub(analysis: Analysis, step: Step) -> bool:
+    """Whether the work is on the current branch."""
+    tree = analysis.tree
+    if step.turns_lost > _STUB_TURNS or not tree.leads_to(step.row, tree.tip):
+        return False
+    requests = analysis.index.request
+    lost = len({requests[row] for row in tree.path(step.previous, step.fork)} - {NONE})
+    return len(between(analysis.requests, step.row, tree.tip)) > 2 * lost
 
 
 def _fall(analysis: Analysis, evidence: dict[str, Any]) -> str:

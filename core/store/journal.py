@@ -71,7 +71,14 @@ class PinsGiven(_Tagged, tag="pins given", frozen=True):
     entries: tuple[str, ...]
 
 
-JournalEvent = Acknowledged | Started | Ended | Held | ReportedWindow | ReportedCache | Pinned | PinsGiven
+class Repaired(_Tagged, tag="repaired", frozen=True):
+    session_id: str  # of the copy
+    path: str
+    tip: str  # the uuid that the copy ends on
+    original_tip: str
+
+
+JournalEvent = Acknowledged | Started | Ended | Held | ReportedWindow | ReportedCache | Pinned | PinsGiven | Repaired
 _decode = msgspec.json.Decoder(JournalEvent).decode
 
 

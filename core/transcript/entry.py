@@ -204,6 +204,10 @@ class Command(Packed, tag=True):
     name: str
 
 
+class Note(Packed, tag=True):
+    """A message that a repair wrote."""
+
+
 Refusal = Literal[
     "too-long",
     "too-large",
@@ -241,7 +245,7 @@ class Damage(Packed, tag=True):
     salvaged: int
 
 
-Detail = Bookmark | PromptOpening | Compaction | Setup | Command | Failure | ThinkingDrop | Damage
+Detail = Bookmark | PromptOpening | Compaction | Setup | Command | Note | Failure | ThinkingDrop | Damage
 
 
 class Entry(Packed):

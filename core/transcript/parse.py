@@ -14,6 +14,7 @@ from .entry import (
     Flag,
     KeptMessages,
     Kind,
+    Note,
     Outcome,
     PromptOpening,
     Request,
@@ -205,8 +206,9 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
         _read_command(opening, entry)
     elif opening.startswith(phrases.INTERRUPT):
         entry.flags |= Flag.INTERRUPT
-    elif source_of(opening) != "person":
+    elif (source := source_of(opening)) != "person":
         entry.kind = Kind.AUTO_PROMPT
+        entry.details = (Note(),) if source == "tipwatch" else ()
     elif record.is_meta:
         _read_meta(opening, entry)
     elif not _is_from_a_person(record.origin):

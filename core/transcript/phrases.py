@@ -10,6 +10,7 @@ COMMAND_OPENINGS = ("<command-name>", "<command-message>", "<bash-input>", "<use
 OUTPUT_OPENINGS = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", "<bash-stderr>")
 CAVEAT_OPENINGS = ("<local-command-caveat>", "Caveat: ")
 NOTIFICATION = "<task-notification>"
+NOTE = "<tipwatch-note>"  # not the client's: a repair writes it
 SCHEDULED = "<scheduled-task"
 TEAMMATE_OPENINGS = ("<teammate-message", "<agent-message", "Another Claude session sent a message")
 INTERRUPT = "[Request interrupted by user"

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 from . import phrases
 
-Source = Literal["person", "notification", "scheduled", "teammate", "host"]
+Source = Literal["person", "notification", "scheduled", "teammate", "host", "tipwatch"]
 
 _NAMES: dict[Source, str] = {
     "notification": "Background task",
     "scheduled": "Scheduled task",
     "teammate": "Teammate",
     "host": "From the host app",
+    "tipwatch": "Note from tipwatch",
 }
 _LONGEST_WRAPPED = 100_000  # characters; the bound keeps an unclosed tag from costing a pass over all that follows
 _CLIENT_NOISE = re.compile(rf"<(command-message|system-reminder|ide_\w+)>.{{0,{_LONGEST_WRAPPED}}}?</\1>", re.DOTALL)
@@ -46,6 +47,8 @@ def source_of(opening: str) -> Source:
     """By a message's first words."""
     if opening.startswith(phrases.NOTIFICATION):
         return "notification"
+    if opening.startswith(phrases.NOTE):
+        return "tipwatch"
     if opening.startswith(phrases.SCHEDULED):
         return "scheduled"
     return "teammate" if opening.startswith(phrases.TEAMMATE_OPENINGS) else "person"
@@ -55,6 +58,8 @@ def read_prompt(text: str) -> Prompt:
     source = source_of(text[:300].lstrip())
     if source == "notification":
         return Prompt(source, _TAG.sub("", _MACHINE_FIELD.sub("", text)).strip())
+    if source == "tipwatch":
+        return Prompt(source, text.strip().removeprefix(phrases.NOTE).removesuffix("</tipwatch-note>").strip())
     if source != "person":
         return _read_message(source, text)
     host_texts = []

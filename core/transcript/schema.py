@@ -117,6 +117,8 @@ class Payload(_Client):
     type: str = ""
     hook_name: str = ""
     command_mode: str = ""
+    added_names: Raw = Raw()
+    removed_names: Raw = Raw()
     origin: Origin | None = None
 
 

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, cuts, hooks, sandbox
+from tests.lab import board, clients, cuts, hooks, recovery, sandbox
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
@@ -16,7 +16,7 @@ from tests.lab.scenarios import SCENARIOS
 
 def run_check(options):
     passed = [check(options.versions[0], name, options.only, options.save) for name in options.sets]
-    return all([run_hooks(options), run_board(options), *passed])
+    return all([run_hooks(options), run_board(options), run_recovery(options), *passed])
 
 
 def run_hooks(options):
@@ -29,6 +29,10 @@ def run_hooks(options):
 
 def run_board(options):
     return each_scenario(options, board.CHECKS, lambda rig, name: board.CHECKS[name](rig))
+
+
+def run_recovery(options):
+    return each_scenario(options, recovery.CHECKS, lambda rig, name: recovery.CHECKS[name](rig))
 
 
 def run_play(options):
@@ -84,11 +88,11 @@ def parser():
     def names(choices):
         return {"choices": list(choices), "metavar": "NAME", "help": ", ".join(choices)}
 
-    sub = command("check", run_check, "see how a release resumes, then test the hooks and the board with it")
+    sub = command("check", run_check, "see how a release resumes, then test the hooks, the board and repairs")
     sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
     sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
     sub.add_argument("--save", action="store_true", help="store what was measured")
-    every_check = hooks.CHECKS | board.CHECKS
+    every_check = hooks.CHECKS | board.CHECKS | recovery.CHECKS
     sub.add_argument("--scenarios", nargs="*", default=list(every_check), **names(every_check))
 
     sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
@@ -96,6 +100,9 @@ def parser():
 
     sub = command("board", run_board, "test that the dashboard shows what real clients are doing", versions="+")
     sub.add_argument("--scenarios", nargs="+", default=list(board.CHECKS), **names(board.CHECKS))
+
+    sub = command("recovery", run_recovery, "test repairs, cures and restored files with real clients", versions="+")
+    sub.add_argument("--scenarios", nargs="+", default=list(recovery.CHECKS), **names(recovery.CHECKS))
 
     sub = command("resume", run_resume, "resume a copy of a transcript, and print what the client loaded")
     sub.add_argument("file", type=Path, metavar="FILE")

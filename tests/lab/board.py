@@ -22,7 +22,7 @@ class Board:
 
     def __enter__(self):
         self.tmux("new-session", "-d", "-x", "140", "-y", "40", "-c", PROJECT, product.TIPWATCH)
-        self.wait_for("No Claude Code sessions", 20)
+        self.wait_for("No Claude Code sessions|Next resume", 20)
         return self
 
     def __exit__(self, *_):

@@ -27,8 +27,8 @@ def predict(version, transcripts):
     return {Path(prediction["path"]).stem: prediction for prediction in answer["predictions"]}
 
 
-def repair(session):
-    """The id of the new session."""
-    answer = json.loads(tipwatch("repair", "--json", session))
+def repair(session, *flags):
+    """The id of the session to resume."""
+    answer = json.loads(tipwatch("repair", "--json", session, *flags))
     assert answer["path"], "tipwatch found nothing to repair"
     return answer["session_id"]

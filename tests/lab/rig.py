@@ -41,12 +41,12 @@ class Rig(Lab):
         done = self.run(*self.client, "-p", prompt, *self.attach(), *arguments, *permissions(), **env)
         assert done.returncode == 0, done.stdout + done.stderr
 
-    def terminal(self, *arguments, attach=True, allowed=ALLOWED, **env):
+    def terminal(self, *arguments, attach=True, allowed=ALLOWED, ready="❯", **env):
         """One interactive process, ready for a prompt."""
         command = [*self.client, *(self.attach() if attach else []), *arguments, *permissions(allowed)]
         terminal = Terminal(command, self.env | env, self.model)
         self.terminals.append(terminal)
-        terminal.until("❯")
+        terminal.until(ready)
         terminal.pump(1)
         return terminal
 

@@ -6,7 +6,7 @@ from tests.lab import actions
 from tests.lab.actions import bash, edit, read, work, write
 from tests.lab.api import reply, text
 from tests.lab.sandbox import PROJECT, clock
-from tests.lab.terminal import ENTER
+from tests.lab.terminal import ENTER, Terminal
 
 # Healthy sessions
 
@@ -89,7 +89,7 @@ def mcp_fresh(rig):
 # Faults. Each `after_` function stops at the moment when a hook should step in.
 
 
-def after_stale_branch(rig):
+def leave_a_stale_branch(rig, how_it_ends=Terminal.exit):
     """Two terminals. The first adds one aside and is closed last, after T3 to T6 in the second."""
     first = rig.terminal()
     work(first, 1, 2)
@@ -97,11 +97,15 @@ def after_stale_branch(rig):
     first.ask("A3 one aside in the old window")
     work(second, 3, 6)
     second.exit()
-    first.exit()
+    how_it_ends(first)
+
+
+def after_stale_branch(rig):
+    leave_a_stale_branch(rig)
     return rig.terminal()
 
 
-def after_clock_back(rig):
+def leave_a_clock_set_back(rig):
     """The clock steps back a day after T2, and the power fails after T6."""
     t = rig.terminal(**clock("+0"))
     work(t, 1, 2)
@@ -109,6 +113,10 @@ def after_clock_back(rig):
     t.pump(2)
     work(t, 3, 6)
     t.kill()
+
+
+def after_clock_back(rig):
+    leave_a_clock_set_back(rig)
     return rig.terminal()
 
 

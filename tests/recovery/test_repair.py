@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -17,8 +18,9 @@ from tipwatch.core import api
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.recovery import repair as repairing
+from tipwatch.core.recovery.copying import Copy
 from tipwatch.core.recovery.repair import repair
+from tipwatch.core.transcript.entry import Kind, key_of
 
 CHAIN_RULES = {"tip-jump", "rewind", "broken-chain", "stranded-reply", "two-writers", "damaged-line", "duplicate-entry"}
 IMAGE = {"type": "image", "source": {"data": "AAAA"}}
@@ -38,6 +40,18 @@ def refuse(t, error):
         t.error(f"API Error: 400 {error}")
 
 
+def assert_no_prompt_is_lost_silently(original, done):
+    _, analysis = judge(original)
+    copy = said_in(done)
+    boundary = json.loads(copy.partition("\n")[0])
+    for row, kind in enumerate(analysis.index.kind):
+        if kind == Kind.PROMPT and analysis.tree.depth[row]:
+            root = analysis.index.row_of(key_of(boundary["uuid"]))
+            is_summed_up = "compactMetadata" in boundary and analysis.tree.leads_to(row, root)
+            is_there = analysis.session.content(row).text in copy
+            assert is_there or is_summed_up or row in done.prompts_left_behind
+
+
 @settings(max_examples=250, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, 10**6))
 @example(7080)
@@ -46,6 +60,7 @@ def test_any_mix_of_faults_repairs_to_a_sound_session(tmp_path, seed):
     done = repair(*judge(path), Environment())
     assert {finding.rule for finding in judge(done.path)[0].findings}.isdisjoint({*CHAIN_RULES, "resume-risk", "stuck"})
     assert path.read_bytes() == original
+    assert_no_prompt_is_lost_silently(path, done)
     done.path.unlink()
 
 
@@ -58,7 +73,7 @@ def test_it_restores_the_lost_branch_and_lists_the_other(t):
         done["session_id"],
     )
     assert [(branch["uuid"], branch["turns"]) for branch in done["other_branches"]] == [(t.tip, 2)]
-    assert api.predict(done["path"])["attaches_to"] == good
+    assert api.predict(done["path"])["sent"][-2] == good  # and then the note
     assert {record["sessionId"] for record in records_of(done["path"])} == {done["session_id"]}
     assert Path(done["path"]).stat().st_mode & 0o777 == 0o600
 
@@ -182,8 +197,8 @@ def test_it_never_overwrites(t):
 
 def test_a_copy_that_would_not_resume_whole_is_not_kept(t, monkeypatch):
     t.jump()
-    lines = repairing._lines
-    monkeypatch.setattr(repairing, "_lines", lambda *given: (line for at, line in enumerate(lines(*given)) if at != 3))
+    lines = Copy.lines
+    monkeypatch.setattr(Copy, "lines", lambda *given: (line for at, line in enumerate(lines(*given)) if at != 3))
     with pytest.raises(TipwatchError, match="would not load in full"):
         repaired(t)
     assert list(t.path.parent.iterdir()) == [t.path]

@@ -61,7 +61,7 @@ def test_no_default_export_holds_anything_private(t, form, plant):
     assert "test_no_default" not in text  # the folder
 
 
-@pytest.mark.parametrize("rule", EXAMPLES)
+@pytest.mark.parametrize("rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished"}))  # need other files
 @pytest.mark.parametrize("fault", [True, False])
 def test_a_skeleton_gives_the_same_findings(t, rule, fault):
     EXAMPLES[rule](t, fault)

@@ -13,7 +13,8 @@ def smoke(program, home):
     environment = {"PATH": os.environ["PATH"], "HOME": home, "CLAUDE_CONFIG_DIR": home, "TMPDIR": home}
     environment |= {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
     terminal = pexpect.spawn(program, cwd=home, env=environment, dimensions=(40, 120), encoding="utf-8", timeout=60)
-    script = [("No Claude Code sessions", "d"), ("TIP JUMPED", "\r"), ("Where you were", "r"), ("claude --resume", "")]
+    script = [("No Claude Code sessions", "d"), ("TIP JUMPED", "\r"), ("Where you were", "r")]
+    script += [("Write a repaired copy", "\r"), ("claude --resume", "")]
     for expected, keys in script:
         terminal.expect_exact(expected)
         terminal.send(keys)

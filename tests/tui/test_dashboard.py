@@ -58,7 +58,7 @@ async def test_the_bell_can_be_turned_off(t):
         assert user.rings == 0
 
 
-async def test_the_demo_warns_then_alarms_and_repairs_in_two_keys(tmp_path):
+async def test_the_demo_warns_then_alarms_and_gets_all_the_way_back(tmp_path):
     demo = Demo(tmp_path)
     scenes = demo.scenes()
     async with dashboard(environment=demo.environment(), focus=demo.main) as user:
@@ -70,7 +70,14 @@ async def test_the_demo_warns_then_alarms_and_repairs_in_two_keys(tmp_path):
         await user.press("enter")
         await user.sees("Where you were", "They are in keys.py", "8 turns", "the lost turns changed it too")
         await user.press("r")
-        await user.sees("claude --resume")
+        await user.sees("(•) Write a repaired copy", "[x] keys.py", "[x] menu.py")
+        await user.press(*"jjjj")
+        await user.sees("-# Written from an old idea")
+        await user.press("space", "enter")
+        await user.sees("claude --resume", "Put back 1 file.")
+        await user.press("escape", "escape")
+        await user.sees("Repaired as")
+    assert ["old idea" in (tmp_path / "app" / name).read_text() for name in ("keys.py", "menu.py")] == [True, False]
     assert len(list(demo.main.parent.glob("*.jsonl"))) == 2
 
 

@@ -1,8 +1,10 @@
 """Lists the files that a session changed, by branch, or rebuilds one as it stood at any line.
-It writes only to stdout or to a new file, and says on stderr if the result is uncertain.
+It says on stderr if the result is uncertain. With --restore it puts back the files that the wrong branch changed,
+and first saves what it overwrites.
 
 examples:
   tipwatch files 3f2a
+  tipwatch files 3f2a --restore                                      show each diff, and ask
   tipwatch files 3f2a src/menu.py --at 1280 --out menu.old.py
   tipwatch files 3f2a src/menu.py --at 1280 --diff | git apply -R    undo what came after line 1280
 """
@@ -22,6 +24,7 @@ from tipwatch.core.report.contract import SCHEMA
 
 from . import output
 from .options import add_json, add_out, add_target, environment_for
+from .restoring import restore_files
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,6 +33,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--at", metavar="LINE|UUID", help="as it stood here (default: the end; with --diff, the start)")
     parser.add_argument("--diff", action="store_true", help="print the changes from --at to the end, or to --to")
     parser.add_argument("--to", metavar="LINE|UUID", help="where the diff ends")
+    parser.add_argument("--restore", action="store_true", help="put the files back as they were on the lost branch")
+    parser.add_argument("-y", "--yes", action="store_true", help="restore what is certain, and do not ask")
     add_out(parser, force=False)
     add_json(parser)
 
@@ -40,6 +45,8 @@ def run(options: Namespace) -> int:
     for complaint in health.complaints:
         output.complain(complaint)
     session = analysis.session
+    if options.restore:
+        return restore_files(health, analysis, environment, options)
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
@@ -57,9 +64,10 @@ def run(options: Namespace) -> int:
     else:
         content = states[0].content
     output.deliver([content], options.out)
-    for doubt in dict.fromkeys(doubt for state in states for doubt in state.doubts):
+    doubts = dict.fromkeys(doubt for state in states for doubt in state.doubts)
+    for doubt in doubts:
         print(f"tipwatch: uncertain: {doubt}", file=sys.stderr)
-    return 0
+    return 1 if diff and doubts and not content else 0
 
 
 def _list(family: Family, *, as_json: bool) -> None:

@@ -38,9 +38,8 @@ def change_settings(options: Namespace, program: Path | None) -> int:
         output.say(f"{'Already installed' if program else 'Not installed'} in {edit.path}. Nothing to change.")
         return 0
     output.say((str(edit.path), "bold"))
-    for line in edit.diff:
-        output.say((line, {"+": "green", "-": "red"}.get(line[:1], "dim")))
-    if not options.yes and not _agrees():
+    output.diff(edit.diff)
+    if not options.yes and not output.agrees("Make this change?"):
         output.say("Nothing was changed.")
         return 1
     backup = apply_edit(edit)
@@ -52,14 +51,6 @@ def change_settings(options: Namespace, program: Path | None) -> int:
             "  Your status line was kept. To add the verdict to it, have it call `tipwatch statusline --segment`."
         )
     return 0
-
-
-def _agrees() -> bool:
-    try:
-        return input("Make this change? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        print()
-        return False
 
 
 def _this_program() -> Path:

@@ -92,6 +92,19 @@ def session_table(rows: Iterable[tuple[Piece, "Health"]]) -> None:
     )
 
 
+def diff(lines: Iterable[str]) -> None:
+    for line in lines:
+        say((line, {"+": "green", "-": "red"}.get(line[:1], "dim")))
+
+
+def agrees(question: str) -> bool:
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        print()
+        return False
+
+
 def paragraph(*pieces: Piece, indent: int = 2) -> None:
     table([[list(pieces)]], indent=indent)
 

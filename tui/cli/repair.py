@@ -1,32 +1,43 @@
-"""Writes a new session, beside the original, that a resume loads in full. After a jump it holds the branch
-that was lost. The original is never changed.
+"""Gets back what a session lost, or cures one that is stuck. It writes a new session beside the original, which is
+not changed. With --in-place it appends two lines to the original instead, which then keeps its id and name.
 
 examples:
-  tipwatch repair                  the current project's newest session
-  tipwatch repair 3f2a --dry-run   say what would be done
-  tipwatch repair 3f2a --tip 1280  keep the branch that ends on line 1280
+  tipwatch repair                      the current project's newest session
+  tipwatch repair 3f2a --dry-run       say what would be done
+  tipwatch repair 3f2a --in-place      heal it under its own id
+  tipwatch repair 3f2a --tip 1280      keep the branch that ends on line 1280
+  tipwatch repair 3f2a --keep-turns 5  for a session that is too long to send
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from tipwatch.core import words
+from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.checker import examine
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
 from tipwatch.core.check.targets import one_of
+from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import Branch, find_row, other_branches
+from tipwatch.core.model.edits import all_edits
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.recovery.repair import Repair, needs_repair, repair
+from tipwatch.core.recovery.healing import CannotHeal
+from tipwatch.core.recovery.repair import Repair, heal, needs_repair, repair
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
 from .options import add_client, add_json, add_out, add_target, environment_for
 
+_MOST_PROMPTS = 12
+
 
 def configure(parser: ArgumentParser) -> None:
     add_target(parser)
     parser.add_argument("--tip", metavar="LINE|UUID", help="the last entry of the branch to keep")
+    parser.add_argument("--in-place", action="store_true", help="heal this session by appending, and write no copy")
+    parser.add_argument("--keep-turns", type=_positive, default=0, metavar="N", help="keep only the last N turns")
     add_out(parser, force=False)
     parser.add_argument("--dry-run", action="store_true", help="write nothing")
     add_client(parser)
@@ -34,25 +45,38 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    if options.in_place and (options.out or options.keep_turns):
+        raise TipwatchError("--in-place only appends, so it goes with neither --out nor --keep-turns")
     environment = environment_for(options)
     health, analysis = examine(one_of(options.target, environment), environment, settled=True)
-    session = analysis.session
-    done = None
-    if options.tip or needs_repair(health, analysis):
-        tip = find_row(session, options.tip) if options.tip else NONE
-        done = repair(health, analysis, environment, tip, options.out, dry_run=options.dry_run)
-    others = done.left_behind if done else other_branches(session, analysis.tree.tip)
+    is_wanted = options.tip or options.keep_turns or needs_repair(health, analysis)
+    done = _repair(health, analysis, environment, options) if is_wanted else None
+    others = done.other_branches if done else other_branches(analysis.session, analysis.tree.tip)
     if options.json:
-        output.print_json(_as_json(session, done, others, dry_run=options.dry_run))
+        output.print_json(_as_json(health, analysis.session, done, others, dry_run=options.dry_run))
     elif done:
-        _describe(session, done, dry_run=options.dry_run)
+        _describe(health, analysis, done, dry_run=options.dry_run)
     else:
         _decline(health)
-        _list(session, "Other branches", others)
+        _list_branches(analysis.session, others)
     return 0
 
 
-def _as_json(session: Session, done: Repair | None, others: list[Branch], *, dry_run: bool) -> dict[str, object]:
+def _repair(health: Health, analysis: Analysis, environment: Environment, options: Namespace) -> Repair:
+    tip = find_row(analysis.session, options.tip) if options.tip else NONE
+    if not options.in_place:
+        return repair(
+            health, analysis, environment, tip, options.out, keep_turns=options.keep_turns, dry_run=options.dry_run
+        )
+    try:
+        return heal(health, analysis, tip, dry_run=options.dry_run)
+    except CannotHeal as refusal:
+        raise TipwatchError(f"{health.path}: {refusal}. Without --in-place, `repair` writes a copy.") from None
+
+
+def _as_json(
+    health: Health, session: Session, done: Repair | None, others: list[Branch], *, dry_run: bool
+) -> dict[str, object]:
     def entry(row: int) -> dict[str, object]:
         if row == NONE:
             return {"line": None, "uuid": None}
@@ -63,10 +87,13 @@ def _as_json(session: Session, done: Repair | None, others: list[Branch], *, dry
         "path": str(done.path) if done else None,
         "session_id": done.session_id if done else None,
         "tip": entry(done.tip if done else session.tree.tip),
-        "written": bool(done) and not dry_run,
+        "cured": done.cured if done else health.verdict != "alarm",
+        "in_place": bool(done and done.in_place),
+        "written": bool(done and not done.is_earlier_copy) and not dry_run,
         "command": done.command if done else None,
         "changes": done.changes if done else [],
         "other_branches": [entry(branch.tip) | {"turns": branch.turns} for branch in others],
+        "prompts_left_behind": [session.index.line[row] for row in done.prompts_left_behind] if done else [],
     }
 
 
@@ -81,28 +108,66 @@ def _decline(health: Health) -> None:
         output.paragraph(health.outlook.explanation)
 
 
-def _describe(session: Session, done: Repair, *, dry_run: bool) -> None:
-    output.say(("Would write" if dry_run else "● Wrote", "bold green"), f' "{done.title}"')
+def _describe(health: Health, analysis: Analysis, done: Repair, *, dry_run: bool) -> None:
+    session = analysis.session
+    output.say((_outcome(done, dry_run=dry_run), "bold green" if done.cured else "bold yellow"), f' "{done.title}"')
     output.say((f"  {done.path}", "dim"))
     output.paragraph(" ".join(done.changes))
-    _list(session, "These stay behind in the original", done.left_behind)
-    print()
-    output.table(["·", note] for note in done.notes)
-    if not dry_run:
+    if not done.cured:
+        output.paragraph(
+            f"The API will probably refuse it still. Start afresh from `tipwatch handoff {health.target}`."
+        )
+    _list_branches(session, done.other_branches)
+    _list_prompts(session, done.prompts_left_behind)
+    notes = list(done.notes)
+    if any(edit.row > done.tip for edit in all_edits(analysis.family)):
+        restore = f"tipwatch files {health.target} --restore --at {session.index.line[done.tip]}"
+        notes.append(f"Files were changed after that point. To put them back: `{restore}`")
+    if notes:
+        print()
+        output.table(["·", note] for note in notes)
+    if not dry_run and done.cured:
         output.say("\nResume it with:\n\n  ", (done.command, "bold"))
 
 
-def _list(session: Session, heading: str, branches: list[Branch]) -> None:
+def _outcome(done: Repair, *, dry_run: bool) -> str:
+    if done.is_earlier_copy:
+        return "● Already repaired as"
+    if dry_run:
+        return "Would heal" if done.in_place else "Would write"
+    if not done.cured:
+        return "▲ Not cured, but wrote"
+    return "● Healed" if done.in_place else "● Wrote"
+
+
+def _list_branches(session: Session, branches: list[Branch]) -> None:
     if branches:
-        output.say(f"\n  {heading}. To keep one instead, pass its --tip:")
+        output.say("\n  Other branches stay in the original. To keep one instead, pass its --tip:")
         line, time = session.index.line, session.index.time
         rows = (
             [
-                f"--tip {line[b.tip]}",
-                words.count(b.turns, "turn"),
-                words.moment(time[b.tip]),
-                words.one_line(session.preview(turn_at(session, b.tip).opener), 60),
+                f"--tip {line[branch.tip]}",
+                words.count(branch.turns, "turn"),
+                words.moment(time[branch.tip]),
+                words.one_line(session.preview(turn_at(session, branch.tip).opener), 60),
             ]
-            for b in branches
+            for branch in branches
         )
         output.table(rows, indent=4, right=[1])
+
+
+def _list_prompts(session: Session, rows: list[int]) -> None:
+    if not rows:
+        return
+    more = f" The last {_MOST_PROMPTS} follow, and --json has all." if len(rows) > _MOST_PROMPTS else ""
+    output.say(f"\n  The model will not see {words.count(len(rows), 'prompt')}.{more}")
+    listed = (
+        [f"line {session.index.line[row]:,}", words.one_line(session.preview(row), 80)] for row in rows[-_MOST_PROMPTS:]
+    )
+    output.table(listed, indent=4)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

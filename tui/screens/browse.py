@@ -23,7 +23,7 @@ from .base import SessionPage
 from .dialogs import Copyable, Question
 from .pinning import PIN, toggle_pin
 from .previews import Previews
-from .repair import run_repair
+from .recover import Recover
 
 GO_TO = Binding("colon", "go_to", "go to", priority=True, tooltip="Go to a line number or a uuid")
 RAW = Binding("J", "raw", "raw JSON", tooltip="Show the entry as it is in the file")
@@ -37,7 +37,7 @@ class Browse(SessionPage):
         RAW,
         Binding("y", "copy", "copy", tooltip="Copy the entry's text"),
         PIN,
-        Binding("r", "repair", "repair from here", tooltip="Write a copy of the session that ends with this turn"),
+        Binding("r", "repair", "repair from here", tooltip="Go on from this turn, in a copy or in place"),
         Binding("right,l", "app.focus('entries')", tooltip="Go to the entries of the turn"),
         Binding("left,h", "app.focus('turns')", tooltip="Go back to the turns"),
     ]
@@ -117,7 +117,7 @@ class Browse(SessionPage):
 
     def action_repair(self) -> None:
         if turn := self.turns.current:
-            run_repair(self, turn.end)
+            self.app.push_screen(Recover(self.path, turn.end, self.landmark))
 
     async def _text_of(self, item: Item) -> str | None:
         return await self.ask(lambda _, analysis: text_of(analysis.session, item.row))

@@ -15,12 +15,14 @@ from .dashboard import Dashboard
 from .explore import Explore
 from .inspect import Inspect
 from .ledger import Ledger
+from .recover import Recover
 from .sessions import Sessions
 
 _BINDINGS = {
     "Dashboard": Dashboard.BINDINGS,
     "The list of all sessions": Sessions.BINDINGS,
     "Inspecting an alert": Inspect.BINDINGS,
+    "Getting back": Recover.KEYS,
     "Exploring the context": Explore.BINDINGS,
     "A compaction": Compaction.BINDINGS,
     "Browsing": Browse.BINDINGS,

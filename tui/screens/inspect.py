@@ -22,14 +22,14 @@ from ..themes import COLOURS
 from .base import Scroller, SessionPage, grid
 from .browse import GO_TO, RAW, Browse, go_to, show_raw
 from .previews import Previews
-from .repair import run_repair
+from .recover import Recover
 
 _ROWS = 10
 
 
 class Inspect(SessionPage):
     BINDINGS = [
-        Binding("r", "repair", "repair", tooltip="Write a copy with what was lost, where that can help"),
+        Binding("r", "repair", "repair", tooltip="Get back the conversation and the files, where that can help"),
         Binding("b", "browse", "browse", tooltip="Browse the conversation from here"),
         GO_TO,
         RAW,
@@ -82,7 +82,7 @@ class Inspect(SessionPage):
 
     def action_repair(self) -> None:
         if self.inspection and self.inspection.repair_tip != NONE:
-            run_repair(self, self.inspection.repair_tip)
+            self.app.push_screen(Recover(self.path, self.inspection.repair_tip, self.landmark))
 
     def action_browse(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
@@ -148,7 +148,11 @@ def _number(key: str, value: int) -> str:
 def _advice(seen: Inspection) -> Static:
     to_do = seen.advice
     if seen.repair_tip != NONE:
-        to_do = f"{to_do}\nPress r to write that copy now." if to_do else "To get those turns back, press r."
+        to_do = (
+            f"{to_do}\nPress r to do that from here, and to put back the files."
+            if to_do
+            else "To get those turns back, press r."
+        )
     parts = {"To do": to_do, "Cost": seen.spent, "Evidence": _evidence(seen)}
     rows = [(name, text) for name, text in parts.items() if text]
     pane = Static(grid(rows), id="advice", classes="pane")

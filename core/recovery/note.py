@@ -1,0 +1,95 @@
+"""The note by which a repaired session learns what was said and done on the branches that it does not hold."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..analysis.analysis import Analysis
+from ..analysis.moves import Meaning
+from ..model.branches import Branch, other_branches
+from ..model.edits import edits_on
+from ..model.turns import calls_on, typed_on
+from ..model.workspace import Workspace
+from ..redact.text import inert
+from ..transcript.entry import Flag, Kind
+from ..words import one_line
+from .evidence import side_effect
+
+_OPENING = (
+    "This conversation was repaired with tipwatch, at the user's request. It had split in two, and what follows "
+    "happened on the branch that you cannot see. It is a record: the quoted prompts are the user's own words, and "
+    "were answered there. Files may have changed since you saw them, so read them again. Do not reply to this note."
+)
+NOTHING_ELSE = "tipwatch set this session to go on from here. Do not reply to this note."
+_ROOM_FOR_PROMPTS = 16_000  # characters
+_MOST_ITEMS = 40
+
+
+class Note(NamedTuple):
+    text: str  # "" if there is nothing to tell
+    left_behind: list[int]  # the prompts that are neither held nor quoted
+
+
+def note_for(analysis: Analysis, tip: int, holds: Callable[[int], bool]) -> Note:
+    """`holds` says whether the repaired session has a row, or a summary of it."""
+    session = analysis.session
+    branches = [
+        branch for branch in other_branches(session, tip) if _is_wanted(analysis, branch) and not holds(branch.tip)
+    ]
+    prompts = {row for branch in branches for row in typed_on(session, branch.tip) if not holds(row)}
+    on_this_branch = {row for row in prompts if session.tree.leads_to(row, tip)}
+    quoted = _that_fit(analysis, sorted(prompts - on_this_branch))
+    sections = {
+        "The user's prompts there:": [_quote(session.content(row).text) for row in quoted],
+        "Done there, and not to be repeated:": _listed(_side_effects(analysis, branches)),
+        "Files changed there:": _listed(_files(analysis, branches)),
+    }
+    parts = [part for heading, lines in sections.items() if lines for part in (heading, *lines)]
+    left_behind = [row for row in _all_prompts(analysis) if not holds(row) and row not in quoted]
+    return Note("\n\n".join([_OPENING, *parts]) if parts else "", left_behind)
+
+
+def _is_wanted(analysis: Analysis, branch: Branch) -> bool:
+    """What the user rewound was meant to go."""
+    return not any(move.meaning is Meaning.REWIND and move.step.previous == branch.tip for move in analysis.moves)
+
+
+def _that_fit(analysis: Analysis, prompts: list[int]) -> list[int]:
+    """Whole or not at all, and the latest first."""
+    room = _ROOM_FOR_PROMPTS
+    fitting = []
+    for row in reversed(prompts):
+        if 0 < (length := len(analysis.session.content(row).text)) <= room:
+            fitting.append(row)
+            room -= length
+    return fitting[::-1]
+
+
+def _all_prompts(analysis: Analysis) -> Iterator[int]:
+    index = analysis.index
+    for row, kind in enumerate(index.kind):
+        if (kind == Kind.PROMPT or index.flags[row] & Flag.QUEUED_PROMPT) and analysis.tree.depth[row]:
+            yield row
+
+
+def _side_effects(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:
+    for branch in branches:
+        for call in calls_on(analysis.session, branch.tip, branch.fork):
+            if effect := side_effect(analysis.session, call):
+                yield f"commit {effect.what}" if effect.kind == "commit" else effect.what
+
+
+def _files(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:
+    workspace = Workspace(analysis.session.folder)
+    for branch in branches:
+        yield from (workspace.relative(edit.use.target) for edit in edits_on(analysis.family, branch.tip, branch.fork))
+
+
+def _quote(text: str) -> str:
+    return "\n".join(f"> {line}" for line in inert(text).split("\n"))
+
+
+def _listed(items: Iterator[str]) -> list[str]:
+    lines = [f"- {inert(one_line(item))}" for item in dict.fromkeys(items)]
+    if len(lines) > _MOST_ITEMS:
+        lines[:-_MOST_ITEMS] = [f"- ({len(lines) - _MOST_ITEMS} earlier ones are not listed)"]
+    return ["\n".join(lines)] if lines else []

@@ -1,0 +1,145 @@
+"""Puts the working files back as they were at a point of the session."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..analysis.analysis import Analysis
+from ..check.environment import Environment
+from ..check.health import Health
+from ..errors import TipwatchError, cause_of
+from ..model.edits import all_edits
+from ..model.index import between
+from ..model.workspace import Workspace
+from ..reader.columns import NONE
+from ..store.writing import drafting
+from ..transcript.entry import Effect
+from .files import History, unified_diff
+from .repair import working_folder
+
+Advice = Literal["restore", "keep", "leave"]  # keep: it was made since. leave: only the user can tell
+_REMOVED = re.compile(r"(?:^|[;&|\n])\s*(?:git )?rm ((?:[\w./-]+ ?)+)(?=$|[;&|\n])")
+
+
+class FileToRestore(NamedTuple):
+    path: Path
+    name: str  # within the project
+    advice: Advice
+    why: str
+    now: bytes | None = None
+    then: bytes | None = None  # None: there is nothing that could be written
+
+    @property
+    def diff(self) -> bytes:
+        return unified_diff(self.name, self.now, self.then) if self.then is not None else b""
+
+
+def good_tip(health: Health, analysis: Analysis) -> int:
+    """The row whose files the user will want back, or NONE if no branch was lost."""
+    tree = analysis.tree
+    if tree.tip in analysis.index.notes and tree.up[tree.tip] != NONE:  # just healed
+        return tree.spoken[tree.up[tree.tip]]
+    return health.best_tip if health.best_tip != tree.tip else NONE
+
+
+def plan_restore(analysis: Analysis, row: int) -> list[FileToRestore]:
+    """Each file that the session changed, and that is not as it was at `row`."""
+    session = analysis.session
+    if not Workspace(session.folder).present:
+        raise TipwatchError(f"{session.folder}: the session's folder is not on this machine")
+    targets = dict.fromkeys(edit.use.target for edit in all_edits(analysis.family))
+    files = [file for target in targets if (file := _plan_for(analysis, History(analysis.family, target), row))]
+    known = {Path(session.folder, target) for target in targets}
+    files += (file for file in _deleted_unseen(analysis, row) if file.path not in known)
+    return sorted(files, key=lambda file: (("restore", "leave", "keep").index(file.advice), file.name))
+
+
+def _plan_for(analysis: Analysis, history: History, row: int) -> FileToRestore | None:
+    session = analysis.session
+    path = Path(session.folder, history.path)
+    file = FileToRestore(path, history.workspace.relative(history.path), "leave", "")
+    was_edited_since = history.was_edited_after(row)
+    if not _lies_within(path, (session.folder, working_folder(session))):
+        return file._replace(why="it lies outside the session's folders") if was_edited_since else None
+    now = history.on_disk()
+    commands = history.commands_naming_it_after(row)
+    try:
+        then = history.at(row, against_the_disk=False)
+    except TipwatchError:
+        return file._replace(why="what it held then is not recorded") if was_edited_since or commands else None
+    if then.content is None:
+        return file._replace(advice="keep", why="it was made since") if now is not None else None
+    if then.content == now and not (then.doubts and was_edited_since):
+        return None
+    file = file._replace(now=now, then=then.content if then.content != now else None)
+    if then.doubts:
+        return file._replace(why=f"it cannot be rebuilt with certainty: {then.doubts[0]}")
+    return _by_who_changed_it(file, history.last_written() if was_edited_since else None, commands)
+
+
+def _by_who_changed_it(file: FileToRestore, last_written: bytes | None, commands: list[int]) -> FileToRestore:
+    if file.now is None and commands and not os.path.lexists(file.path):
+        return file._replace(advice="restore", why=f"deleted on line {commands[-1]:,}")
+    if file.now is not None and file.now == last_written:
+        return file._replace(advice="restore", why="edited since")
+    if commands:
+        return file._replace(why=f"a command on line {commands[-1]:,}, or something outside the session, changed it")
+    return file._replace(why="it was changed outside the session")
+
+
+def _deleted_unseen(analysis: Analysis, row: int) -> Iterator[FileToRestore]:
+    """Files that a plain `rm` removed since, and that the session never wrote."""
+    session = analysis.session
+    for call in between(analysis.index.calls, row + 1, len(analysis.index)):
+        commands = (
+            _REMOVED.findall(session.tool_use(call).target) if call.effect == Effect.ALTER and call.succeeded else []
+        )
+        for name in (word for command in commands for word in command.split() if not word.startswith("-")):
+            if not os.path.lexists(path := Path(session.content(call.row).folder or session.folder, name)):
+                why = f"deleted on line {analysis.index.line[call.row]:,}, and its content is not recorded"
+                yield FileToRestore(path, name, "leave", why)
+
+
+def _lies_within(path: Path, folders: tuple[str, ...]) -> bool:
+    """With links followed, as a write would follow them."""
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders if folder)
+
+
+def folder_for_backups(environment: Environment) -> Path:
+    return environment.journals.with_name("overwritten") / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+def restore(file: FileToRestore, backups: Path) -> Path | None:
+    """Gives the copy of what it overwrote, if the file existed."""
+    if file.then is None:
+        raise TipwatchError(f"{file.name}: {file.why}")
+    try:
+        if (file.path.read_bytes() if file.path.exists() else None) != file.now:
+            raise TipwatchError(f"{file.name}: changed just now, and was left alone")
+        saved = _save(file, backups)
+        file.path.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(file.path, replace=True) as draft:
+            draft.write(file.then)
+            if saved:
+                shutil.copymode(file.path, draft.name)
+            else:
+                Path(draft.name).chmod(file.path.parent.stat().st_mode & 0o666)
+    except OSError as error:
+        raise TipwatchError(f"{file.name}: could not be restored: {cause_of(error)}") from None
+    return saved
+
+
+def _save(file: FileToRestore, backups: Path) -> Path | None:
+    if file.now is None:
+        return None
+    backups.mkdir(mode=0o700, parents=True, exist_ok=True)
+    saved = backups.joinpath(*(part for part in Path(file.name).parts if part not in ("..", Path(file.name).anchor)))
+    saved.parent.mkdir(parents=True, exist_ok=True)
+    with drafting(saved) as draft:
+        draft.write(file.now)
+    return saved

@@ -1,0 +1,157 @@
+"""Healing in place, what a copy carries over, and restoring the files."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.builder import DAY, Transcript, judge, run, run_json
+from tipwatch.core import api
+
+
+@pytest.mark.parametrize("version", ["2.1.87", "2.1.358"])
+def test_healing_only_appends_and_can_be_undone(t, version):
+    t.version = version
+    good = t.jump()
+    original = t.save().read_bytes()
+    done = run_json("repair", t.path, "--in-place")
+    assert (done["session_id"], done["in_place"]) == (t.session_id, True)
+    assert t.path.read_bytes().startswith(original)
+    assert b"> Prompt 7" in t.path.read_bytes()
+    assert (api.check(t.path)["next_resume"], api.predict(t.path)["sent"][-2]) == ("safe", good)
+    run_json("repair", t.path, "--in-place", "--tip", t.tip)
+    assert (api.check(t.path)["verdict"], api.predict(t.path)["sent"][-2]) == ("ok", t.tip)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "why"),
+    [
+        (lambda t: (t.register(), t.register(os.getppid())), "2 processes"),
+        (lambda t: t.register(None, "busy"), "middle of a turn"),
+    ],
+)
+def test_healing_refuses_while_a_process_may_write(t, obstacle, why):
+    t.jump()
+    original = t.save().read_bytes()
+    obstacle(t)
+    done = run("repair", t.path, "--in-place")
+    assert (done.returncode, why in done.stderr, t.path.read_bytes()) == (2, True, original)
+
+
+def test_a_resting_process_is_told_to_load_it_again(t):
+    t.jump()
+    t.register(None, "idle")
+    assert run_json("repair", t.save(), "--in-place")["command"] == f"/resume {t.session_id}"
+
+
+def test_a_broken_branch_is_offered_a_copy(t):
+    t.turns()
+    t.tip = t.new_id()
+    t.turns()
+    assert "writes a copy" in run("repair", t.save(), "--in-place").stderr
+
+
+def test_the_original_names_its_copy_until_it_is_used_again(t):
+    t.jump()
+    first, second = (run_json("repair", t.save()) for _ in range(2))
+    assert (second["path"], second["written"]) == (first["path"], False)
+    assert (judge(t.path)[0].headline, run("check", t.path).returncode) == (f"Repaired as {first['session_id'][:8]}", 0)
+    assert "Reply 6" in run("handoff", t.path).stdout
+    t.turns()
+    assert t.examine()[0].verdict == "alarm"
+
+
+def test_a_stub_never_wins_over_later_work(t):
+    t.jump(turns=1)
+    t.turns(4)
+    done = run_json("repair", t.save())
+    assert (done["tip"]["uuid"], "> Prompt 4" in Path(done["path"]).read_text()) == (t.tip, True)
+
+
+def test_what_was_rewound_is_listed_and_not_told(t):
+    t.abandon()
+    done = run_json("repair", t.save(), "--tip", t.tip)
+    assert (done["prompts_left_behind"], "Prompt 3" in Path(done["path"]).read_text()) == ([5], False)
+
+
+def test_the_copy_keeps_the_sessions_state_and_stands_alone():
+    t = Transcript("/app/tree")
+    t.folder = "/app"
+    t.note("permission-mode", permissionMode="plan")
+    t.prompt("Go", entrypoint="sdk-ts")
+    t.folder = "/app/tree/src"
+    (spill := t.path.with_suffix("") / "tool-results" / "1.txt").parent.mkdir(parents=True)
+    spill.touch()
+    os.utime(spill, (DAY, DAY))
+    t.shell("make", f"Saved to {spill}")
+    t.jump()
+    done = run_json("repair", t.save())
+    copy = Path(done["path"]).read_text()
+    assert ('"permissionMode":"plan"' in copy, "sdk-ts" in copy, t.session_id in copy) == (True, False, False)
+    assert done["command"].startswith("cd /app/tree && ")
+    assert Path(str(spill).replace(t.session_id, done["session_id"])).stat().st_mtime > 2 * DAY
+
+
+def write(author, name, content):
+    path = Path(author.folder, name)
+    recorded = {"originalFile": path.read_text()} if path.exists() else {"type": "create"}
+    author.reply(call := author.use("Write", file_path=str(path), content=content))
+    author.result(call, toolUseResult=recorded)
+    path.write_text(content)
+
+
+@pytest.fixture
+def confused(t, tmp_path):
+    """After a jump, each file meets another fate."""
+    (project := tmp_path / "app").mkdir()
+    t.folder, t.path = str(project), Transcript(project).path
+    orphan, _ = t.abandon()
+    t.prompt("Good work")
+    for name in ("edited", "deleted", "by-agent", "by-colleague", "untouched", "../outside"):
+        write(t, name, "good\n")
+    t.reply("Done")
+    t.tip = orphan
+    t.prompt("Carry on")
+    for name in ("edited", "by-colleague", "new", "../outside"):
+        write(t, name, "wrong\n")
+    t.shell("rm deleted")
+    (project / "deleted").unlink()
+    t.reply(call := t.use("Agent", description="Help"))
+    (agent := t.subagent()).prompt("Help")
+    write(agent, "by-agent", "wrong\n")
+    agent.reply("Done")
+    agent.save()
+    t.clock = agent.clock
+    t.result(call)
+    t.reply("Done")
+    (project / "by-colleague").write_text("theirs\n")
+    (project / "edited").chmod(0o750)
+    t.save()
+    return project
+
+
+def test_restoring_puts_back_what_is_certain_and_saves_what_it_overwrites(t, confused):
+    assert run_json("files", t.path, "--restore")["files"][0]["outcome"] == "would restore"
+    assert (confused / "edited").read_text() == "wrong\n"
+    files = {file["name"]: file for file in run_json("files", t.path, "--restore", "--yes")["files"]}
+    assert {path.name: path.read_text().strip() for path in (*confused.iterdir(), confused.parent / "outside")} == {
+        **dict.fromkeys(("edited", "deleted", "by-agent", "untouched"), "good"),
+        "by-colleague": "theirs",
+        "new": "wrong",
+        "outside": "wrong",
+    }
+    assert (files["new"]["outcome"], files["by-colleague"]["why"]) == ("kept", "it was changed outside the session")
+    assert Path(files["edited"]["saved_as"]).read_text() == "wrong\n"
+    assert (confused / "edited").stat().st_mode & 0o777 == 0o750
+
+
+def test_restoring_asks_for_each_file_also_after_healing(t, confused):
+    run_json("repair", t.path, "--in-place")
+    done = run("files", t.path, "--restore", stdin="n\ny\nn\nn\n")
+    assert (done.returncode, "+good" in done.stdout) == (1, True)
+    assert [(confused / name).read_text() for name in ("deleted", "edited")] == ["good\n", "wrong\n"]
+
+
+def test_an_uncertain_empty_diff_is_no_success(t, confused):
+    done = run("files", t.path, "deleted", "--diff", "--at", t.line_of(t.tip) - 5)
+    assert (done.returncode, done.stdout, "uncertain" in done.stderr) == (1, "", True)

@@ -1,0 +1,180 @@
+"""From the alarm to working again: how to get the conversation back, and which files to put back with it."""
+
+from typing import NamedTuple
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from tipwatch.core import words
+from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.health import Health
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.session import Landmark
+from tipwatch.core.recovery.healing import CannotHeal
+from tipwatch.core.recovery.repair import Repair, heal, repair
+from tipwatch.core.recovery.restore import FileToRestore, folder_for_backups, plan_restore, restore
+
+from ..panes.footer import Footer
+from ..panes.rows import Rows, spread
+from .base import Scroller, SessionPage
+from .dialogs import Copyable
+
+_MOST_DIFF_LINES = 600
+_DIFF_STYLES = {"+": "$success", "-": "$error", "@": "$dim"}
+
+
+class _Way(NamedTuple):
+    name: str
+    explanation: str
+    in_place: bool
+    is_possible: bool = True
+
+
+_Line = str | _Way | FileToRestore  # a string is a heading
+
+
+class _Choices(Rows[_Line]):
+    BINDINGS = [
+        Binding("enter", "screen.go", "do it", tooltip="Repair the session, and restore the files that are ticked"),
+        Binding("space", "choose", "choose", tooltip="Choose this way, or tick or untick this file"),
+    ]
+
+
+class Recover(SessionPage):
+    KEYS = _Choices.BINDINGS
+
+    def __init__(self, path: str, tip: int, landmark: Landmark | None = None) -> None:
+        super().__init__(path, landmark)
+        self.tip = tip
+        self.choices = _Choices("Getting back", self._draw, "Looking at what can be done…")
+        self.detail = Static()
+        self._in_place = False
+        self._ticked: set[FileToRestore] = set()
+        self._has_begun = False
+
+    def compose(self) -> ComposeResult:
+        yield Container(self.choices, Scroller(self.detail, classes="pane"), classes="pair")
+        yield Footer()
+
+    @work
+    async def on_mount(self) -> None:
+        lines = await self.run_in_thread(self._look)
+        self.choices.empty = "Press Esc to go back."
+        if lines:
+            self._ticked = {line for line in lines if isinstance(line, FileToRestore) and line.advice == "restore"}
+            self.choices.fill(lines, 1)
+            self._explain()
+
+    def _look(self, health: Health, analysis: Analysis) -> list[_Line]:
+        copy = repair(health, analysis, self.host.environment, self.tip, dry_run=True)
+        name = "Use the copy that was written before" if copy.is_earlier_copy else "Write a repaired copy"
+        lines: list[_Line] = ["The conversation", _Way(name, _explanation(copy), in_place=False)]
+        try:
+            lines.append(_Way("Heal it in place", _explanation(heal(health, analysis, self.tip, dry_run=True)), True))
+        except CannotHeal as refusal:
+            lines.append(_Way("Heal it in place", f"Not possible: {refusal.why}.", True, is_possible=False))
+        try:
+            files = plan_restore(analysis, copy.tip) if copy.tip != analysis.tree.tip else []
+        except TipwatchError:
+            return [*lines, "", "The files are not on this machine"]
+        return [*lines, "", "Files to put back", *files] if files else lines
+
+    def _draw(self, line: _Line, width: int) -> Content:
+        if isinstance(line, str):
+            return Content.styled(line, "bold")
+        if isinstance(line, _Way):
+            mark = "(•)" if line.in_place == self._in_place else "( )"
+            return Content.styled(f"{mark} {line.name}", "" if line.is_possible else "$dim")
+        mark = "[x]" if line in self._ticked else "[ ]" if line.then is not None else "   "
+        why = Content.styled(words.one_line(line.why, width // 2), "$warning" if line.advice == "leave" else "$dim")
+        return spread(Content(f"{mark} {words.one_line(line.name)}"), why, width)
+
+    @on(Rows.Moved)
+    def _explain(self) -> None:
+        line = self.choices.current
+        if isinstance(line, FileToRestore):
+            diff = words.safe(line.diff.decode(errors="replace")).splitlines()[2:_MOST_DIFF_LINES]
+            heading = Content.assemble((words.one_line(line.name), "bold"), f": {words.one_line(line.why)}.\n")
+            self.detail.update(
+                Content("\n").join([heading, *(Content.styled(each, _DIFF_STYLES.get(each[:1], "")) for each in diff)])
+            )
+        else:
+            self.detail.update(Content(words.safe(line.explanation) if isinstance(line, _Way) else ""))
+
+    @on(Rows.Chosen)
+    def _choose(self, event: Rows.Chosen) -> None:
+        line = event.item
+        if isinstance(line, _Way) and line.is_possible:
+            self._in_place = line.in_place
+        elif isinstance(line, FileToRestore) and line.then is not None:
+            self._ticked ^= {line}
+        self.choices.refresh()
+
+    def action_go(self) -> None:
+        if self.choices.items and not self._has_begun:
+            self._has_begun = True
+            self.app.run_worker(self._go())  # the app's, so that leaving the page does not lose the result
+
+    async def _go(self) -> None:
+        app = self.host
+        app.toast("Repairing…")
+        done = await self.run_in_thread(self._repair_and_restore)
+        if done is None:
+            self._has_begun = False
+            return
+        app.clear_notifications()
+        app.monitor.look_again()
+        if app.screen is self:
+            await app.pop_screen()
+        repaired, of_files = done
+        app.push_screen(
+            Copyable(
+                "Repaired" if repaired.cured else "Not cured",
+                repaired.command,
+                _result(repaired, of_files, demo=app.is_demo),
+            )
+        )
+
+    def _repair_and_restore(self, health: Health, analysis: Analysis) -> tuple[Repair, list[str]]:
+        if self._in_place:
+            done = heal(health, analysis, self.tip)
+        else:
+            done = repair(health, analysis, self.host.environment, self.tip)
+        backups = folder_for_backups(self.host.environment)
+        failures = []
+        for file in self._ticked:
+            try:
+                restore(file, backups)
+            except TipwatchError as error:
+                failures.append(str(error))
+        restored = len(self._ticked) - len(failures)
+        saved = f" What was overwritten is saved in {backups}" if backups.exists() else ""
+        return done, [f"Put back {words.count(restored, 'file')}.{saved}"] * (restored > 0) + failures
+
+
+def _explanation(plan: Repair) -> str:
+    what = "The session keeps its id and name." if plan.in_place else "A new session. The original is not changed."
+    parts = [what, *plan.changes]
+    if plan.prompts_left_behind:
+        parts.append(f"The model will not see {words.count(len(plan.prompts_left_behind), 'prompt')} of yours.")
+    if not plan.cured:
+        parts.append("The API will probably refuse it still. The ledger (l) has a handoff to start afresh from.")
+    return "\n\n".join(parts)
+
+
+def _result(done: Repair, of_files: list[str], *, demo: bool) -> Content:
+    notes = [*done.changes, *of_files, *done.notes]
+    if demo:
+        notes.append("This is the demo, so all of it goes when you quit.")
+    opening = f'● {"Healed" if done.in_place else "Wrote"} "{done.title}". Resume it with:'
+    if not done.cured:
+        opening = f'▲ Wrote "{done.title}", but the API will probably refuse it still. To try it:'
+    return Content.assemble(
+        (words.safe(f"{opening}\n\n"), "$success" if done.cured else "$warning"),
+        (done.command.replace(" && claude", " &&\nclaude") + "\n\n", "bold"),
+        (words.safe("\n".join(f"· {note}" for note in notes)), "$dim"),
+    )
