@@ -9,6 +9,7 @@ Level = Literal["notice", "warning", "alarm"]
 Notify = Literal["bell", "desktop", "off"]
 Theme = Literal["auto", "dark", "light"]
 OnStaleWrite = Literal["ask", "reread"]
+OnUnattendedLoss = Literal["tell", "stop"]
 
 
 class Thresholds(Struct, frozen=True):
@@ -31,6 +32,7 @@ class Settings(Struct, frozen=True):
     notify_wait_seconds: int = 0  # 0: a wait is only shown
     theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
+    on_unattended_loss: OnUnattendedLoss = "tell"
     rules: dict[str, Level | Literal["off"]] = {}
     thresholds: Thresholds = Thresholds()
 

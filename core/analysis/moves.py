@@ -247,11 +247,12 @@ class _MoveReader:
         if recorded is None:
             return False
         row, start = recorded
-        if start.others:
+        if start.others or start.at_a_chosen_point:
             return False
         if row <= step.previous:
             return not self._restarted(step)
-        return start.checked and not start.turns_missing
+        # A host may have resumed at an earlier point without the hooks seeing it.
+        return start.checked and not start.turns_missing and step.turns_lost < self.jump_turns
 
     def _compacted_since_the_fork(self, step: Step) -> bool:
         return not self._restarted(step) and any_between(list(self.index.compactions), step.parent, step.previous)

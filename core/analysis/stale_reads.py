@@ -14,6 +14,4 @@ def staleness(analysis: Analysis, read: Call, row: int, when: float) -> str:
         return f"{words.span(age)} earlier"
     if any_between(analysis.compactions, read.row, row):
         return f"{words.span(age)} earlier, before a compaction"
-    if analysis.restarts.between(read.row, row):
-        return f"{words.span(age)} earlier, before a restart"
     return ""

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from msgspec import structs
 
 from ..errors import TipwatchError, cause_of
-from ..settings import Level, Notify, OnStaleWrite, Settings, Theme, Thresholds
+from ..settings import Level, Notify, OnStaleWrite, OnUnattendedLoss, Settings, Theme, Thresholds
 from ..store import paths
 
 
@@ -36,7 +36,12 @@ def _settings_from(given: dict[str, Any]) -> Settings:
     folders = given.get("folders", [])
     if not isinstance(folders, list) or not all(isinstance(folder, str) for folder in folders):
         raise ValueError(f'folders is {folders!r}; it must be a list of paths, such as ["~/.claude-work"]')
-    for name, kind in (("notify", Notify), ("theme", Theme), ("on_stale_write", OnStaleWrite)):
+    for name, kind in (
+        ("notify", Notify),
+        ("theme", Theme),
+        ("on_stale_write", OnStaleWrite),
+        ("on_unattended_loss", OnUnattendedLoss),
+    ):
         _choice(name, given.get(name, get_args(kind)[0]), get_args(kind))
     for rule, level in rules.items():
         _choice(f"rules.{rule}", level, (*get_args(Level), "off"))

@@ -1,5 +1,6 @@
 """What the client passes to a hook or a status line, what it takes back, and how its settings list them."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,6 +11,7 @@ from ..errors import TipwatchError
 from ..transcript import tools
 from ..transcript.content import ToolUse, dict_in, dicts_in, text_in
 from ..transcript.decode import REFUSED, Json, dump, load
+from ..words import is_plain_name
 
 LONGEST_OUTPUT = 10_000  # characters of one string
 
@@ -20,13 +22,13 @@ _MOMENTS: dict[str, Moment] = {
     "PreToolUse": "tool",
     "SessionEnd": "end",
 }
-_STARTS: dict[str, Moment] = {"resume": "resume", "compact": "compacted"}
+_STARTS: dict[str, Moment] = {"resume": "resume", "fork": "resume", "compact": "compacted"}
 # The events to listen for, each with its matcher and the seconds that the client is told to allow.
 LISTENED_FOR = {
     "SessionStart": ("", 60),
     "UserPromptSubmit": ("", 10),
     "PreToolUse": (f"{tools.MCP_PREFIX}.*|^(Bash|PowerShell|Edit|MultiEdit|Write)$", 15),
-    "SessionEnd": ("", 2),
+    "SessionEnd": ("", 20),  # only healing a very large session takes more than a moment
 }
 
 
@@ -47,6 +49,20 @@ class HookEvent(NamedTuple):
     loaded_tokens: int  # of the tip that a resume loaded, where the client says
     tool: ToolUse
     context: ContextReport
+    prompt: str
+    permission_mode: str
+    is_fork: bool
+
+    @property
+    def is_attended(self) -> bool:
+        """False under `-p` and the SDK, where nobody would see a held prompt or answer a question."""
+        stated = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
+        return stated != "0" if stated else not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
+    @property
+    def can_ask(self) -> bool:
+        """In these modes a hook's `ask` is passed or denied, and is no question."""
+        return self.is_attended and self.permission_mode not in ("bypassPermissions", "dontAsk", "auto")
 
     @property
     def transcript_size(self) -> int:
@@ -62,17 +78,30 @@ def read_event(data: bytes) -> HookEvent:
         raise TipwatchError("the input is not a JSON object with a session_id and a transcript_path")
     name, transcript = text_in(given, "hook_event_name"), Path(given["transcript_path"])
     moment = _MOMENTS.get(name, "other")
-    if (agent := text_in(given, "agent_id")).isalnum():
-        transcript = transcript.with_suffix("") / "subagents" / f"agent-{agent}.jsonl"
+    agent = text_in(given, "agent_id")
     return HookEvent(
         _STARTS.get(text_in(given, "source"), moment) if moment == "start" else moment,
         given["session_id"],
-        transcript,
+        _found(transcript, agent),
         LISTENED_FOR.get(name, ("", 10))[1],
         _count(given.get("context_tokens")),
         ToolUse(text_in(given, "tool_use_id"), text_in(given, "tool_name"), dict_in(given, "tool_input")),
         _context_report(given),
+        text_in(given, "prompt"),
+        text_in(given, "permission_mode"),
+        text_in(given, "source") == "fork",
     )
+
+
+def _found(transcript: Path, agent: str) -> Path:
+    """After a resume from another folder, the client names a file in that folder's project, where there is none."""
+    if not transcript.exists() and is_plain_name(transcript.stem) and transcript.parent.parent.name == "projects":
+        transcript = next(transcript.parent.parent.glob(f"*/{transcript.name}"), transcript)
+    if not is_plain_name(agent):
+        return transcript
+    subagents = transcript.with_suffix("") / "subagents"
+    usual = subagents / f"agent-{agent}.jsonl"
+    return usual if usual.exists() else next(subagents.rglob(usual.name), usual)  # a workflow's lie deeper
 
 
 def _context_report(given: Json) -> ContextReport:
@@ -95,7 +124,7 @@ def tell_user(text: str) -> bytes:
 
 
 def tell_model(text: str, moment: Moment) -> bytes:
-    name = "UserPromptSubmit" if moment == "prompt" else "SessionStart"
+    name = next((name for name, each in _MOMENTS.items() if each == moment), "SessionStart")
     return dump({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
 
 
@@ -103,15 +132,17 @@ def hold_prompt(reason: str) -> bytes:
     return dump({"decision": "block", "reason": reason})
 
 
+def stop_run(reason: str) -> bytes:
+    """The client still exits with 0, so the reason goes into every field that a host may show."""
+    return dump(
+        {"decision": "block", "reason": reason, "continue": False, "stopReason": reason, "systemMessage": reason}
+    )
+
+
 def stop_tool(decision: Literal["ask", "deny"], reason: str) -> bytes:
     """There is no "allow": it would skip the user's own permission prompt."""
     answer = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
     return dump({"hookSpecificOutput": answer})
-
-
-def settings_file(root: Path, project: Path | None) -> Path:
-    """A project's local settings, as the command names a path on this machine."""
-    return project / ".claude" / "settings.local.json" if project else root / "settings.json"
 
 
 def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: str | None, status_line: str | None) -> Json:

@@ -1,7 +1,7 @@
 """Which processes have which sessions open, and what each says that it is doing, from the client's own list."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,18 +62,33 @@ class ProcessList:
         return (stamp, entry) if entry else (known_stamp, known)  # it may be half written
 
 
-def own_ancestors() -> set[int]:
-    """The processes that started this one. In a hook, the client is among them."""
-    return ancestors_of(os.getpid())
+def own_client(running: Callable[[], Iterable[Process]]) -> int:
+    """In a hook, the pid of the client that runs it, or 0. A client may run inside another's shell."""
+    if (stated := os.environ.get("CLAUDE_PID", "")).isdecimal():
+        return int(stated)
+    listed = {process.pid for process in running()}
+    return next((pid for pid in ancestors_of(os.getpid()) if pid in listed), 0) if listed else 0
 
 
-def ancestors_of(pid: int) -> set[int]:
+def arguments_of(pid: int) -> list[str]:
+    """Its command line, with `--flag=value` as two words."""
     import psutil
 
     try:
-        return {parent.pid for parent in psutil.Process(pid).parents()}
+        words = psutil.Process(pid).cmdline() if pid else []
     except psutil.Error:
-        return set()
+        return []
+    return [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+
+
+def ancestors_of(pid: int) -> list[int]:
+    """The nearest first."""
+    import psutil
+
+    try:
+        return [parent.pid for parent in psutil.Process(pid).parents()]
+    except psutil.Error:
+        return []
 
 
 def _process(entry: Json) -> Process:

@@ -14,9 +14,9 @@ from ..client.hook_protocol import HookEvent
 from ..model.index import between
 from ..model.mcp_reads import McpReads
 from ..reader.columns import NONE
-from ..redact.text import excerpt
+from ..redact.text import excerpt, inert
 from ..resume.clients import client_for
-from ..transcript.entry import Call, Effect
+from ..transcript.entry import Call, Outcome
 from ..transcript.tools import describe
 
 _TRANSCRIPT_LAG = 1.0  # seconds by which the file may trail the client
@@ -41,12 +41,12 @@ def _objection(event: HookEvent, call: Call, environment: Environment) -> tuple[
     events = environment.journal(event.session_id).read()
     inputs = Inputs(environment.settings, client_for(session.index.version), Clock(time.time()), events=events)
     analysis = Analysis(session, inputs)
-    objection = _stale_write(event, analysis, call) or _repeat(analysis, call)
+    objection = _stale_write(event, analysis, call) or _repeat(event, analysis, call)
     return objection, call.id in session.index.open_calls
 
 
 def _stale_write(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
-    if call.effect != Effect.OVERWRITE or not analysis.settings.interrupts_for("stale-write"):
+    if not call.replaces or not analysis.settings.interrupts_for("stale-write"):
         return b""
     reads = McpReads()
     for earlier in analysis.index.calls:
@@ -54,19 +54,24 @@ def _stale_write(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
     read = reads.basis_of(call)
     if not read or not (age := staleness(analysis, read, len(analysis.index), time.time())):
         return b""
-    facts = f'tipwatch: this replaces all of "{excerpt(event.tool.target, 80)}", last seen {age}.'
-    # If it has tried and could not read it, it is for the user to say.
-    if analysis.settings.on_stale_write == "reread" and not _tried_since(analysis, read):
+    facts = f'tipwatch: this replaces all of "{inert(excerpt(event.tool.resource, 80))}", last seen {age}.'
+    sends_back = analysis.settings.on_stale_write == "reread" or not event.can_ask
+    if sends_back and not _was_sent_back(analysis, read, call):
         return hook_protocol.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")
-    return hook_protocol.stop_tool("ask", f"{facts} Anyone's edits since then would be lost.")
+    return _ask_or_tell(event, f"{facts} Anyone's edits since then would be lost.")
 
 
-def _tried_since(analysis: Analysis, read: Call) -> bool:
+def _was_sent_back(analysis: Analysis, read: Call, write: Call) -> bool:
+    """Once is enough: the model may have no way to read it again that counts as one."""
     later = between(analysis.index.calls, read.row + 1, len(analysis.index))
-    return any(call.effect == Effect.FETCH and call.target == read.target for call in later)
+    return any(call.replaces == write.replaces and call.outcome & Outcome.FAILED for call in later)
 
 
-def _repeat(analysis: Analysis, call: Call) -> bytes:
+def _ask_or_tell(event: HookEvent, reason: str) -> bytes:
+    return hook_protocol.stop_tool("ask", reason) if event.can_ask else hook_protocol.tell_model(reason, event.moment)
+
+
+def _repeat(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
     if not analysis.settings.interrupts_for("repeated-work"):
         return b""
     index = analysis.index
@@ -76,4 +81,4 @@ def _repeat(analysis: Analysis, call: Call) -> bytes:
         return b""
     age = words.span(max(0.0, time.time() - index.time[original.row]))
     reason = f"tipwatch: the same call succeeded {age} ago, before the last compaction or resume."
-    return hook_protocol.stop_tool("ask", reason)
+    return _ask_or_tell(event, reason)

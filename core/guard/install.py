@@ -5,20 +5,24 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..check.environment import Environment
 from ..client import hook_protocol
-from ..client.settings import settings_files, switch_that_stops_hooks
+from ..client.settings import SettingsFile, read_json, settings_files, switch_that_stops_hooks
 from ..errors import TipwatchError, cause_of
 from ..model.workspace import Workspace
 from ..store.writing import drafting
+from ..transcript.decode import Json
 
 _OURS = re.compile(
     r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?:\.exe)?' | (?:[^\s']*[/\\])?tipwatch(?:\.exe)? )  # quoted, or bare
-    [ ](?:hook|statusline) (?:[ ]2>/dev/null[ ]\|\|[ ]true)?""",
+    [ ](?:hook(?:[ ]--heal)?|statusline) (?:[ ]2>/dev/null[ ]\|\|[ ]true)?""",
     re.VERBOSE,
 )
 
@@ -31,6 +35,7 @@ class Edit(NamedTuple):
     before: bytes | None
     after: bytes | None  # equal to `before` if there is nothing to change
     other_status_line: bool
+    heals: bool
 
     @property
     def diff(self) -> list[str]:
@@ -38,8 +43,10 @@ class Edit(NamedTuple):
         return list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
 
 
-def plan_edit(path: Path, program: Path | None) -> Edit:
-    """The edit that installs `program`, or with None uninstalls."""
+def plan_edit(
+    path: Path, program: Path | None, *, heals: bool | None = None, other_levels: Sequence[SettingsFile] = ()
+) -> Edit:
+    """The edit that installs `program`, or with None uninstalls. With `heals` as None, that stays as it is."""
     try:
         path = path.resolve()
         before = path.read_bytes() if path.exists() else None
@@ -47,30 +54,43 @@ def plan_edit(path: Path, program: Path | None) -> Edit:
         settings = json.loads(text.strip() or "{}")
         if not isinstance(settings, dict):
             raise ValueError("it is not a JSON object")
+        heals = _heals(settings) if heals is None else heals
+        # Only one status line shows, so ours must not outrank the user's own.
+        theirs_elsewhere = any(_has_their_status_line(file.values) for file in other_levels)
+        hook = _command(program, "hook --heal" if heals else "hook")
         changed = hook_protocol.with_hooks(
-            settings, _is_ours, _command(program, "hook"), _command(program, "statusline")
+            settings, _is_ours, hook, None if theirs_elsewhere else _command(program, "statusline")
         )
     except (OSError, RuntimeError, ValueError) as error:
         cause = cause_of(error) if isinstance(error, OSError) else str(error)
         raise TipwatchError(f"{path}: left alone, as it cannot be read as settings: {cause}") from None
-    status_line = hook_protocol.status_command(changed)
     return Edit(
         path,
         before,
         before if changed == settings else _like(before or b"", text, changed),
-        bool(status_line) and not _is_ours(status_line),
+        theirs_elsewhere or _has_their_status_line(changed),
+        heals,
     )
 
 
-def apply_edit(edit: Edit) -> Path | None:
-    """Gives the backup, if there was a file to back up."""
+def _heals(settings: Json) -> bool:
+    return any(_is_ours(command) and " hook --heal" in command for command in hook_protocol.hook_commands(settings))
+
+
+def _has_their_status_line(settings: Json) -> bool:
+    return "statusLine" in settings and not _is_ours(hook_protocol.status_command(settings))
+
+
+def apply_edit(edit: Edit, backups: Path | None = None) -> Path | None:
+    """Gives the backup, if there was a file to back up. It goes into `backups`, or else beside the file."""
     backup = None
     try:
         if (edit.path.read_bytes() if edit.path.exists() else None) != edit.before:
             raise TipwatchError(f"{edit.path}: changed meanwhile, and was left alone; run the command again")
         edit.path.parent.mkdir(parents=True, exist_ok=True)
         if edit.before is not None:
-            backup = edit.path.with_name(f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}")
+            backup = (backups or edit.path.parent) / f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}"
+            backup.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with drafting(backup) as file:
                 file.write(edit.before)
         with drafting(edit.path, replace=True) as file:
@@ -80,6 +100,21 @@ def apply_edit(edit: Edit) -> Path | None:
     except OSError as error:
         raise TipwatchError(f"{edit.path}: could not be written: {cause_of(error)}") from None
     return backup
+
+
+def tidy_project(settings: Path) -> None:
+    """Leave nothing for `git status` to show: an empty file goes, and any other is ignored in this clone."""
+    with suppress(OSError, subprocess.SubprocessError):
+        if read_json(settings) == {}:
+            settings.unlink()
+            settings.parent.rmdir()
+            return
+        git = ["git", "-C", str(settings.parent)]
+        if subprocess.run([*git, "check-ignore", "-q", settings.name], capture_output=True).returncode == 1:
+            found = subprocess.check_output([*git, "rev-parse", "--git-path", "info/exclude"], text=True)
+            (exclude := settings.parent / found.strip()).parent.mkdir(exist_ok=True)
+            with exclude.open("a", encoding="utf-8") as file:
+                file.write(f"\n**/.claude/{settings.name}\n")
 
 
 def hooks_run_in(environment: Environment, folder: str) -> bool:

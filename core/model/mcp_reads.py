@@ -1,9 +1,8 @@
-"""What the model has read through MCP tools, and so believes those resources to hold."""
+"""What the model has read elsewhere, through MCP tools or the shell, and so believes those resources to hold."""
 
 from ..transcript.entry import Call, Effect
+from ..transcript.resources import ASIDE_KEYS
 from .session import Session
-
-_SHOWS_THE_BODY = (Effect.FETCH, Effect.OVERWRITE)
 
 
 class McpReads:
@@ -13,27 +12,29 @@ class McpReads:
         self._seen: dict[int, dict[tuple[int, ...], Call]] = {}
 
     def note(self, call: Call) -> None:
-        known = call.effect == Effect.FETCH or (call.effect == Effect.OVERWRITE and call.target in self._seen)
-        if known and call.target and call.succeeded:
-            self._seen.setdefault(call.target, {})[call.nouns] = call
+        if call.succeeded:
+            for resource in (call.replaces,) if call.replaces in self._seen else call.reads:
+                self._seen.setdefault(resource, {})[call.nouns] = call
 
     def basis_of(self, write: Call) -> Call | None:
-        """Page 7 and comment 7 are different things, so the tools' names must not disagree."""
-        alike = [
-            call
-            for nouns, call in self._seen.get(write.target, {}).items()
-            if not nouns or not write.nouns or set(nouns) <= set(write.nouns) or set(write.nouns) <= set(nouns)
-        ]
+        sights = self._seen.get(write.replaces, {})
+        alike = [call for nouns, call in sights.items() if _name_one_thing(set(nouns), set(write.nouns))]
         return max(alike, key=lambda call: call.row, default=None)
 
     def latest(self) -> list[Call]:
-        return [max(calls.values(), key=lambda call: call.row) for calls in self._seen.values()]
+        newest = (max(calls.values(), key=lambda call: call.row) for calls in self._seen.values())
+        return list({call.id: call for call in newest}.values())
+
+
+def _name_one_thing(one: set[int], other: set[int]) -> bool:
+    """Page 7 and issue 7 are different things, and so are a page and its comments."""
+    return (one <= other or other <= one) and ASIDE_KEYS.isdisjoint(one ^ other)
 
 
 def held_reads(session: Session, tip: int) -> list[Call]:
-    """The last sight of each resource on the path to `tip`, oldest first."""
+    """The last sight of each MCP resource on the path to `tip`, oldest first."""
     reads, tree = McpReads(), session.tree
     for call in session.index.calls:
-        if call.effect in _SHOWS_THE_BODY and tree.leads_to(call.row, tip):
+        if call.effect in (Effect.FETCH, Effect.OVERWRITE) and tree.leads_to(call.row, tip):
             reads.note(call)
     return sorted(reads.latest(), key=lambda call: call.row)

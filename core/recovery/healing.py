@@ -13,7 +13,7 @@ from ..reader.scan import scan
 from ..resume.clients import Client, client_for
 from ..resume.predict import predict
 from ..transcript.entry import key_of
-from ..transcript.rewrite import note_lines
+from ..transcript.rewrite import bookmark_line, note_lines
 
 _CLOCK_SLACK = 60  # seconds
 
@@ -43,6 +43,14 @@ def lines_that_heal(analysis: Analysis, tip: int, note: str) -> bytes:
     return lines
 
 
+def bookmark_that_heals(analysis: Analysis) -> bytes:
+    """A bookmark on the current tip, and no entry: a process that is still at work there just carries on from it."""
+    tip = analysis.index.uuid(analysis.tree.tip)
+    line = bookmark_line(tip, analysis.session.id)
+    _try_out(analysis.session, line, tip, {analysis.inputs.next_client})
+    return line
+
+
 def append(session: Session, lines: bytes) -> None:
     """In one write, and only if the file is still as it was judged."""
     try:
@@ -70,7 +78,7 @@ def _refuse_if_in_use(analysis: Analysis) -> None:
         raise CannotHeal("Claude Code is in the middle of a turn; stop that first")
 
 
-def _try_out(original: Session, lines: bytes, note_id: str, clients: set[Client]) -> None:
+def _try_out(original: Session, lines: bytes, tip_id: str, clients: set[Client]) -> None:
     with original.path.open("rb") as file:
         if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):
             raise CannotHeal("it is saved as UTF-16, which Claude Code does not read")
@@ -78,10 +86,10 @@ def _try_out(original: Session, lines: bytes, note_id: str, clients: set[Client]
     batch = scan(io.BytesIO(lines), 0, len(lines))
     batch.offset = array("Q", (session.index.end + offset for offset in batch.offset))
     session.add(batch)
-    note = session.index.row_of(key_of(note_id))
+    tip = session.index.row_of(key_of(tip_id))
     for client in clients:
         prediction = predict(session, client)
-        if note not in prediction.sent or not prediction.loads_every_turn or session.tree.tip != note:
+        if tip not in prediction.sent or not prediction.loads_every_turn or session.tree.tip != tip:
             raise CannotHeal(f"a resume on {client.name} would still not load the whole branch")
         if prediction.doubt:
             raise CannotHeal(f"the result could not be verified, as {prediction.doubt}")

@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 
-from ..transcript import phrases, schema, tools
+from ..transcript import phrases, resources, schema, tools
 from ..transcript.content import text_in
 from ..transcript.decode import Json, dump
+from ..transcript.entry import Effect
 from .vocabulary import COMMANDS, is_public
 
 _KEYS = schema.FIELD_NAMES.union(
@@ -39,6 +40,7 @@ _FAMILY = re.compile(
     r"|^(plan_mode|UserPromptSubmit|clear_thinking)|^\d{1,3}\.\d{1,3}\.\d{1,4}(?!\d)"
 )
 _DEEPEST = 40
+_LONGEST_LINK = 2000
 
 
 class Hasher:
@@ -138,25 +140,48 @@ class Hasher:
         }
 
     def _words(self, name: str) -> str:
-        return "_".join(word if word in tools.VOCABULARY else self._hash(word, 4) for word in tools.words_of(name))
+        return "_".join(
+            word if word in resources.VOCABULARY else self._hash(word, 4) for word in resources.words_of(name)
+        )
 
     def _argument_name(self, key: str, is_mcp: bool) -> str:
         if is_mcp:
-            return key if key in tools.MODES else self._words(key)
+            return key if key in resources.MODES else self._words(key)
         return key if key in tools.TARGETS else self._hash(key)
 
     def _argument(self, key: str, value: Any, is_mcp: bool) -> Any:
         if value in (None, "", 0) or value is True:
             return value
+        if is_mcp and key not in ("body", "content"):
+            value = resources.unpacked(value)
         if is_mcp and isinstance(value, dict):  # the tools' shapes reach one level down
             inner = {name: [item] if isinstance(item, dict) and item else item for name, item in value.items()}
             return {self._argument_name(name, True): self._argument(name, item, True) for name, item in inner.items()}
+        if isinstance(value, list) and is_mcp:
+            return [
+                self._hash(resources.id_in(item)) if isinstance(item, str) else [self._hash(item)] for item in value
+            ]
         if not isinstance(value, str | int):
             return [self._hash(value)]
-        if isinstance(value, str) and is_mcp and key in tools.MODES:
-            return "_".join((*(word for word in tools.words_of(value) if word in tools.VOCABULARY), self._hash(value)))
-        if isinstance(value, str) and key == "command" and (verb := tools.PUBLISHING.search(value)):
-            return f"{f'git {verb[1]}' if verb[1] else f'gh {verb[2]}'} {self._hash(value)}"
-        if key == "command" and tools.ALTERING.search(str(value)):
-            return f"> {self._hash(value)}"
-        return self._hash(value)
+        if isinstance(value, str) and is_mcp and key in resources.MODES:
+            return "_".join(
+                (*(word for word in resources.words_of(value) if word in resources.VOCABULARY), self._hash(value))
+            )
+        if isinstance(value, str) and key == "command":
+            return self._command(value)
+        return self._hash(
+            resources.id_in(value) if is_mcp and isinstance(value, str) and len(value) < _LONGEST_LINK else value
+        )
+
+    def _command(self, command: str) -> str:
+        """Another command with the same effects."""
+        parts = []
+        if verb := tools.PUBLISHING.search(command):
+            parts.append(f"git {verb[1]}" if verb[1] else f"gh {verb[2]}")
+        elif tools.ALTERING.search(command):
+            parts.append(">")
+        parts.append(self._hash(command))
+        if access := resources.shell_access(command):
+            how = "" if access.effect == Effect.FETCH else "-X PUT -d x "
+            parts += [f"; curl {how}https://{self._hash(name)}" for name in access.names]
+        return " ".join(parts)

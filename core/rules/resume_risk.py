@@ -1,12 +1,16 @@
 from collections.abc import Iterator
 
+from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.next_resume import Risk
 from ..reader.columns import NONE
+from ..store.journal import Healed
+from ..transcript.entry import key_of
 from .rule import Finding, Rule
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
+    yield from _healings(analysis)
     resume = analysis.next_resume
     if resume.risk is not Risk.LOSES_TURNS:
         return
@@ -30,6 +34,21 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         repair_tip=tip,
         branch_is_lost=resume.takes_another_branch,
     )
+
+
+def _healings(analysis: Analysis) -> Iterator[Finding]:
+    for healed in (event for event in analysis.inputs.events if isinstance(event, Healed)):
+        if (row := analysis.index.row_of(key_of(healed.left_tip))) != NONE:
+            yield Finding(
+                row,
+                "Healed",
+                f"Healed after a stale window closed. {words.count(healed.turns_left, 'turn')} stayed on its branch.",
+                {"turns_lost": healed.turns_left},
+                active=analysis.tree.tip < analysis.index.row_after(healed.offset),
+                only_notice=True,
+                remedy="Nothing, unless you want what was said there.",
+                is_worth_a_line=True,
+            )
 
 
 RULE = Rule(

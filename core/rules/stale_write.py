@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
 
@@ -24,7 +24,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "STALE WRITE",
             f"{{tool}} replaced all of {{resource}}, last seen {age}.",
             {
-                "resource": use.target,
+                "resource": use.resource,
                 "tool": use.label,
                 "read_line": index.line[read.row],
                 "age_seconds": round(index.time[write.row] - index.time[read.row]),
@@ -37,27 +37,25 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 def _mcp_writes(analysis: Analysis) -> Iterator[tuple[Call, Call]]:
     """Each write of a resource's whole body, after the call that last showed that body."""
     reads = McpReads()
-    for call in _calls_on_targets_of(analysis, Effect.OVERWRITE, also=(Effect.FETCH,)):
-        if call.effect == Effect.OVERWRITE and (read := reads.basis_of(call)):
+    for call in _once_each(call for call in analysis.index.calls if call.reads or call.replaces):
+        if call.replaces and (read := reads.basis_of(call)):
             yield read, call
         reads.note(call)
 
 
 def _local_writes(analysis: Analysis) -> Iterator[tuple[Call, Call]]:
+    by_effect = analysis.calls_by_effect
+    written = {call.target for call in by_effect[Effect.WRITE]} - {0}
+    sights = (call for effect in (Effect.WRITE, Effect.READ, Effect.EDIT) for call in by_effect[effect])
     last_seen: dict[int, Call] = {}
-    for call in _calls_on_targets_of(analysis, Effect.WRITE, also=(Effect.READ, Effect.EDIT)):
+    for call in _once_each(call for call in sights if call.target in written):
         if call.effect == Effect.WRITE and call.target in last_seen:
             yield last_seen[call.target], call
         last_seen[call.target] = call
 
 
-def _calls_on_targets_of(analysis: Analysis, effect: int, also: tuple[int, ...]) -> list[Call]:
-    """In order, and each once, as old clients copy earlier calls when they resume. Most sessions have none."""
-    by_effect = analysis.calls_by_effect
-    targets = {call.target for call in by_effect[effect]} - {0}
-    if not targets:
-        return []
-    calls = [call for each in (effect, *also) for call in by_effect[each] if call.target in targets]
+def _once_each(calls: Iterable[Call]) -> list[Call]:
+    """In order. Old clients copy earlier calls when they resume."""
     first_copies: dict[int, Call] = {}
     for call in sorted(calls, key=attrgetter("row")):
         if not call.outcome & Outcome.FAILED:
@@ -68,8 +66,9 @@ def _calls_on_targets_of(analysis: Analysis, effect: int, also: tuple[int, ...])
 RULE = Rule(
     "stale-write",
     "warning",
-    sees="An MCP tool replaced a resource's whole body, passing no version, from a read that was 30 minutes old or "
-    "came before a compaction or restart. For a local file it is a notice, as the client has a check of its own.",
+    sees="An MCP tool, `gh` or `curl` replaced a resource's whole body, passing no version, from a read that was 30 "
+    "minutes old or came before a compaction. "
+    "For a local file it is a notice, as the client has a check of its own.",
     matters="Whatever someone else changed in between is gone, with no error. The transcript shows the risk, never "
     "the loss itself.",
     remedy="Open the resource's history and look for edits between the read and the write. `tipwatch install` makes "

@@ -36,6 +36,11 @@ class Started(_Tagged, tag="started", frozen=True):
     loaded: str = ""  # the uuid of the tip that was loaded
     turns_missing: int = 0
     missing_when: str = ""  # their lines and time, in words
+    pid: int | None = None  # of the client; 0 if unknown, and None if written by release 0.1
+    to_check: bool = False
+    loaded_tokens: int = 0
+    at_a_chosen_point: bool = False  # by --resume-session-at
+    original: str = ""  # for a fork, the id of the session that it is of
 
 
 class Ended(_Tagged, tag="ended", frozen=True):
@@ -78,7 +83,15 @@ class Repaired(_Tagged, tag="repaired", frozen=True):
     original_tip: str
 
 
-JournalEvent = Acknowledged | Started | Ended | Held | ReportedWindow | ReportedCache | Pinned | PinsGiven | Repaired
+class Healed(_Tagged, tag="healed", frozen=True):
+    offset: int  # where the bookmark was appended
+    turns_left: int  # on the other branch
+    left_tip: str
+
+
+JournalEvent = (
+    Acknowledged | Started | Ended | Held | ReportedWindow | ReportedCache | Pinned | PinsGiven | Repaired | Healed
+)
 _decode = msgspec.json.Decoder(JournalEvent).decode
 
 

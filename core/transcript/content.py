@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from . import tools
 from .decode import Json, load
 from .prompts import Prompt, read_prompt
+from .resources import shell_access
 
 _COMPLETED_TASK = re.compile(
     r"<task-notification>\s*<task-id>([\w-]+)</task-id>.{0,1000}?<status>completed<", re.DOTALL
@@ -45,6 +46,12 @@ class ToolUse(NamedTuple):
     @property
     def target(self) -> str:
         return tools.target_of(self.name, self.arguments)
+
+    @property
+    def resource(self) -> str:
+        """As `target`, but for a command the page or issue that it reads or replaces."""
+        access = shell_access(self.target) if "command" in self.arguments and self.name in tools.BUILT_IN else None
+        return access.names[0] if access else self.target
 
     @property
     def label(self) -> str:

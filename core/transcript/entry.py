@@ -126,6 +126,8 @@ class Call(Packed):
     target: int = 0  # the file, command or MCP resource
     digest: int = 0  # equal for calls that would do the same thing
     nouns: tuple[int, ...] = ()  # what an MCP tool's name says that it works on
+    reads: tuple[int, ...] = ()  # the resources elsewhere that it shows
+    replaces: int = 0  # the one whose whole body it writes, passing no version
     # The index fills in the rest.
     row: int = -1
     result: int = -1

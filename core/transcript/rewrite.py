@@ -60,8 +60,11 @@ def note_lines(model: Content, parent: str | None, text: str, session_id: str, m
     message = {"role": "user", "content": f"{NOTE}\n{text}\n</tipwatch-note>"}
     note = {"parentUuid": parent, "isSidechain": False, "type": "user", "message": message, "isMeta": True}
     note |= {"uuid": note_id, "timestamp": timestamp(milliseconds), "sessionId": session_id} | shared
-    bookmark = {"type": "last-prompt", "leafUuid": note_id, "sessionId": session_id}
-    return note_id, dump(note) + b"\n" + dump(bookmark) + b"\n"
+    return note_id, dump(note) + b"\n" + bookmark_line(note_id, session_id)
+
+
+def bookmark_line(leaf: str, session_id: str) -> bytes:
+    return dump({"type": "last-prompt", "leafUuid": leaf, "sessionId": session_id}) + b"\n"
 
 
 class Edits(NamedTuple):

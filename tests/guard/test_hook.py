@@ -36,15 +36,22 @@ def before(t, name, **arguments):
     )
 
 
-def test_a_bad_resume_holds_one_prompt(t):
+def told(said):
+    assert "decision" not in said
+    assert "permissionDecision" not in said["hookSpecificOutput"]
+    return said["hookSpecificOutput"]["additionalContext"]
+
+
+def test_each_bad_resume_holds_one_prompt(t):
     t.exit(t.abandon()[0])
     assert "3 finished turns" in resume(t)["systemMessage"]
     held = answer(t, "UserPromptSubmit")
     assert held["decision"] == "block"
     assert f"tipwatch repair {t.session_id}" in held["reason"]
+    assert "lacks 3 finished turns" in told(answer(t, "UserPromptSubmit"))
     assert answer(t, "UserPromptSubmit") is None
-    resume(t)  # as each headless run does
-    assert answer(t, "UserPromptSubmit") is None
+    resume(t)
+    assert answer(t, "UserPromptSubmit")["decision"] == "block"
 
 
 @pytest.mark.parametrize("bookmark_is_right", [True, False])
@@ -119,12 +126,13 @@ def test_after_a_compaction_it_reminds_and_asks_before_a_repeat(t):
     assert before(t, "Bash", command="git push")[0] == "ask"
 
 
-def test_a_resume_that_could_not_be_checked_says_so_and_holds_nothing(t, monkeypatch):
+def test_a_resume_that_could_not_be_checked_says_so_and_is_checked_at_the_prompt(t, monkeypatch):
     t.exit(t.abandon()[0])
-    monkeypatch.setitem(hook_protocol.LISTENED_FOR, "SessionStart", ("", 0.2))
-    monkeypatch.setattr(starts, "_check", lambda *_: time.sleep(600))
-    assert "could not check" in resume(t)["systemMessage"]
-    assert answer(t, "UserPromptSubmit") is None
+    with monkeypatch.context() as slow:
+        slow.setitem(hook_protocol.LISTENED_FOR, "SessionStart", ("", 1))
+        slow.setattr(starts, "check_start", lambda *_: time.sleep(600))
+        assert "could not check" in resume(t)["systemMessage"]
+    assert answer(t, "UserPromptSubmit")["decision"] == "block"
     assert "gave up" in paths.hook_log().read_text()
 
 

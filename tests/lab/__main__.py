@@ -6,12 +6,14 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, cuts, hooks, recovery, sandbox
+from tests.lab import board, clients, cuts, hooks, hosts, recovery, sandbox
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
 from tests.lab.rig import Rig
 from tests.lab.scenarios import SCENARIOS
+
+HOOK_CHECKS = hooks.CHECKS | hosts.CHECKS
 
 
 def run_check(options):
@@ -22,9 +24,9 @@ def run_check(options):
 def run_hooks(options):
     def with_hooks(rig, name):
         hooks.install()
-        return hooks.CHECKS[name](rig)
+        return HOOK_CHECKS[name](rig)
 
-    return each_scenario(options, hooks.CHECKS, with_hooks, prefix="hooks-")
+    return each_scenario(options, HOOK_CHECKS, with_hooks, prefix="hooks-")
 
 
 def run_board(options):
@@ -92,11 +94,11 @@ def parser():
     sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
     sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
     sub.add_argument("--save", action="store_true", help="store what was measured")
-    every_check = hooks.CHECKS | board.CHECKS | recovery.CHECKS
+    every_check = HOOK_CHECKS | board.CHECKS | recovery.CHECKS
     sub.add_argument("--scenarios", nargs="*", default=list(every_check), **names(every_check))
 
     sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
-    sub.add_argument("--scenarios", nargs="+", default=list(hooks.CHECKS), **names(hooks.CHECKS))
+    sub.add_argument("--scenarios", nargs="+", default=list(HOOK_CHECKS), **names(HOOK_CHECKS))
 
     sub = command("board", run_board, "test that the dashboard shows what real clients are doing", versions="+")
     sub.add_argument("--scenarios", nargs="+", default=list(board.CHECKS), **names(board.CHECKS))

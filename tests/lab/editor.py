@@ -58,6 +58,10 @@ class Editor:
         response = {"subtype": "success", "request_id": request["request_id"], "response": answer}
         self._send("control_response", response=response)
 
+    def exit(self):
+        self.child.stdin.close()
+        self.child.wait(30)
+
     def kill(self):
         self.child.kill()
         self.child.wait()

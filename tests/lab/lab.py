@@ -25,11 +25,11 @@ class Lab:
         time.sleep(float(os.environ.get("LAB_HOLD", 0)))
         self.api.close()
 
-    def run(self, *command, timeout=120, **env):
+    def run(self, *command, timeout=120, cwd=sandbox.PROJECT, **env):
         """Run a command as the lab's user would, in the project folder."""
         return subprocess.run(
             command,
-            cwd=sandbox.PROJECT,
+            cwd=cwd,
             env=self.env | env,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -27,7 +27,7 @@ def cures(cause, rig):
 
 
 def by_the_picker(rig):
-    t = rig.terminal("--resume", attach=False, ready="Search")
+    t = rig.terminal("--resume", attach=False, ready="Small app work")
     t.keys(ENTER)
     t.until("Finished T6")
     t.pump(1)

@@ -40,6 +40,7 @@ class Rig(Lab):
         """One `-p` process, which starts the session or resumes it."""
         done = self.run(*self.client, "-p", prompt, *self.attach(), *arguments, *permissions(), **env)
         assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     def terminal(self, *arguments, attach=True, allowed=ALLOWED, ready="❯", **env):
         """One interactive process, ready for a prompt."""

@@ -76,7 +76,7 @@ class Terminal:
 
     def turn_ended(self):
         words = self.model.last_words
-        return words and any(words.encode() in path.read_bytes() for path in TRANSCRIPTS.glob("*.jsonl"))
+        return words and any(words.encode() in path.read_bytes() for path in TRANSCRIPTS.parent.glob("*/*.jsonl"))
 
     def settle(self):
         self.pump(0.2)

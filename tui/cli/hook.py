@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: "ArgumentParser") -> None:
-    pass
+    parser.add_argument("--heal", action="store_true", help="heal a session when a stale window closes")
 
 
 def serve(arguments: list[str]) -> NoReturn:
@@ -23,9 +23,9 @@ def serve(arguments: list[str]) -> NoReturn:
         from tipwatch.core.guard import hook
         from tipwatch.core.store import debug_log, paths
 
-        if arguments:
-            debug_log.write_to_log(f"hook takes no arguments, and did nothing: {' '.join(arguments)}", paths.hook_log())
+        if arguments not in ([], ["--heal"]):
+            debug_log.write_to_log(f"hook did nothing, as it was given: {' '.join(arguments)}", paths.hook_log())
         else:
-            sys.stdout.buffer.write(hook.answer(sys.stdin.buffer.read))
+            sys.stdout.buffer.write(hook.answer(sys.stdin.buffer.read, heals=bool(arguments)))
             sys.stdout.buffer.flush()
     os._exit(0)  # work that overran is still running

@@ -1,25 +1,38 @@
-"""Adds tipwatch's hooks and status line to Claude Code's settings. It shows the change, asks first and keeps a
-backup. Every other setting and hook, and a status line that you already have, stay as they are.
+"""Adds tipwatch's hooks and status line to Claude Code's settings, or brings them up to date. It shows the change,
+asks first and keeps a backup. Every other setting and hook, and a status line that you already have, stay as they are.
 
 examples:
   tipwatch install              for all your projects
   tipwatch install --project    for this project alone
+  tipwatch install --heal       also heal a session when a stale window closes
 """
 
 import shutil
 import sys
 import sysconfig
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
-from tipwatch.core.client import folders, hook_protocol
+from tipwatch.core.client import folders
+from tipwatch.core.client.settings import path_of, settings_files, switch_that_stops_hooks
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.guard.install import apply_edit, plan_edit
+from tipwatch.core.guard.install import Edit, apply_edit, plan_edit, tidy_project
+from tipwatch.core.store import paths
 
 from . import output
 
+_OFFER = (
+    "  Healing is off. With `tipwatch install --heal`, a stale window that closes no longer spoils the next resume: "
+    "tipwatch then appends one line to the transcript."
+)
+
 
 def configure(parser: ArgumentParser) -> None:
+    add_place(parser)
+    parser.add_argument("--heal", action=BooleanOptionalAction, help="turn self-healing on or off (default: as it is)")
+
+
+def add_place(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--project", nargs="?", type=Path, const=Path(), metavar="FOLDER", help="for one project (default: this one)"
     )
@@ -27,30 +40,48 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    return change_settings(options, _this_program())
+    return change_settings(options, _this_program(), heals=options.heal)
 
 
-def change_settings(options: Namespace, program: Path | None) -> int:
-    if options.project and not options.project.is_dir():
-        raise TipwatchError(f"{options.project}: no such folder")
-    edit = plan_edit(hook_protocol.settings_file(folders.config_root(), options.project), program)
+def change_settings(options: Namespace, program: Path | None, *, heals: bool | None = None) -> int:
+    project: Path | None = options.project
+    if project and not project.is_dir():
+        raise TipwatchError(f"{project}: no such folder")
+    root = folders.config_root()
+    path = path_of("local" if project else "user", root, project or root)
+    levels = settings_files(root, project)
+    edit = plan_edit(path, program, heals=heals, other_levels=[file for file in levels if file.path != path])
     if edit.after == edit.before:
         output.say(f"{'Already installed' if program else 'Not installed'} in {edit.path}. Nothing to change.")
-        return 0
+    elif not _apply(edit, options, "Installed" if program else "Uninstalled"):
+        return 1
+    if program:
+        _advise(edit, switch_that_stops_hooks(levels))
+    return 0
+
+
+def _apply(edit: Edit, options: Namespace, done: str) -> bool:
     output.say((str(edit.path), "bold"))
     output.diff(edit.diff)
     if not options.yes and not output.agrees("Make this change?"):
         output.say("Nothing was changed.")
-        return 1
-    backup = apply_edit(edit)
-    output.say(("● Installed." if program else "● Uninstalled.", "bold green"), " It takes effect in new sessions.")
+        return False
+    backup = apply_edit(edit, paths.journals().with_name("overwritten") if options.project else None)
+    if options.project:
+        tidy_project(edit.path)
+    output.say((f"● {done}.", "bold green"), " It takes effect in new sessions.")
     if backup:
         output.say(f"  The old settings are in {backup}")
-    if program and edit.other_status_line:
-        output.say(
-            "  Your status line was kept. To add the verdict to it, have it call `tipwatch statusline --segment`."
-        )
-    return 0
+    return True
+
+
+def _advise(edit: Edit, switch: str) -> None:
+    if switch:
+        output.say((f"▲ The hooks will not run, because of {switch}.", "bold yellow"))
+    if edit.other_status_line:
+        output.say("  Your status line was kept. To add the verdict, have it call `tipwatch statusline --segment`.")
+    if not edit.heals:
+        output.say(_OFFER)
 
 
 def _this_program() -> Path:

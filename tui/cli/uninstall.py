@@ -5,11 +5,13 @@ examples:
   tipwatch uninstall --project --yes
 """
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from .install import change_settings, configure
+from .install import add_place, change_settings
 
-__all__ = ["configure", "run"]
+
+def configure(parser: ArgumentParser) -> None:
+    add_place(parser)
 
 
 def run(options: Namespace) -> int:

@@ -48,6 +48,8 @@ def verdict_lines(state: DashboardState, width: int) -> list[Content]:
         if health.verdict == "ok" and (step := health.doubtful_step):
             question = "If you did not rewind, press Enter." if width >= _MEDIUM else "Not you? Enter."
             lines.append(Content(f" {step.headline}. {question}"))
+        told = (finding for finding in health.findings if finding.active and finding.is_worth_a_line)
+        lines += [Content.styled(f"   {finding.message}", "$dim") for finding in told]
     failures = [*(health.failures if health else ()), state.overview.failure, *state.unreadable]
     for failure in list(filter(None, failures))[:_MOST_EXTRA_LINES]:
         lines.append(Content.styled(f" ▲ Not checked: {words.one_line(failure)}", "$warning"))
