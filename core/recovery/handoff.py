@@ -1,183 +1,226 @@
-"""A page or two of Markdown from which a new session, or a colleague, can carry on."""
+"""A page or two of Markdown from which a new session, or a colleague, can carry on. It says only what is recorded."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby
 
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.pins import MOST_PINNED, pinned_rows
 from ..check.health import Health
 from ..model.branches import other_branches
-from ..model.edits import Edit, edits_on
+from ..model.edits import edits_on
 from ..model.mcp_reads import held_reads
-from ..model.turns import calls_on, last_words, turns_up, typed_on
+from ..model.mentions import standing_instructions
+from ..model.turns import typed_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..redact.text import code, excerpt, plain
-from ..transcript.entry import Call, Kind
-from .evidence import Evidence, side_effect
+from ..redact.text import code, excerpt, fenced, plain
+from .evidence import Evidence
+from .intent import answers_on, latest_account, latest_plan, says_something
 from .ledger import Task, build_ledger
+from .side_effects import SideEffect, side_effects_on
+from .standing import Standing
 
 _MOST = 10  # items in a list
-_LATER_PROMPTS = 4
-_STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck")
+_LATER_PROMPTS = 6
+_STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck", "subagent-unfinished")
 
 
 def write_handoff(health: Health, analysis: Analysis) -> str:
     page = _Handoff(health, analysis)
     sections = {
         "Goal": page.goal(),
-        "Pinned by the user": [
-            page.quoted("Pinned", row, MOST_PINNED) for row in pinned_rows(analysis.session, analysis.inputs.events)
-        ],
-        "Where it stands": page.last_exchange(),
-        "Done": _latest(
-            page.task(task) for task in page.tasks if task.state == "done" and (task.evidence or task.calls)
-        ),
-        "Open": _latest(page.task(task) for task in page.tasks if task.state not in ("done", "blocked")),
-        "Blockers": [page.task(task) for task in page.tasks if task.state == "blocked"] + page.faults(),
-        "Files changed": page.files(edits_on(page.family, page.tip), 20),
-        "Side effects: do not repeat": page.side_effects(page.calls),
-        "On another branch, out of this one's sight": list(page.elsewhere()),
+        "Pinned by the user": page.pins(),
+        "Done": page.done(),
+        "Open": page.open_work(),
+        "Blockers": page.blockers(),
+        "Side effects: do not repeat": page.side_effects(page.effects),
+        "On another branch, out of this one's sight": page.elsewhere(),
         "Read again before changing": page.reads(),
-        "Next safe action": [page.next_action()],
+        "Where it stands": page.last_exchange(),
+        "Next safe action": [page.standing.next_action()],
     }
-    always = ("Done", "Open", "Blockers", "Side effects: do not repeat")
-    shown = (
-        f"## {name}\n\n" + "\n".join(lines or ["None recorded."])
-        for name, lines in sections.items()
-        if lines or name in always
-    )
-    return "\n\n".join([page.heading(), *shown]) + "\n"
+    written = ((name, "\n".join(lines).strip()) for name, lines in sections.items())
+    return "\n\n".join([page.heading(), *(f"## {name}\n\n{text}" for name, text in written if text)]) + "\n"
 
 
-def _latest(items: Iterable[str], most: int = _MOST) -> list[str]:
+def _latest(items: Iterable[str], most: int = _MOST, indent: str = "") -> list[str]:
     lines = list(items)
-    if len(lines) <= most:
-        return lines
-    return [f"- … and {len(lines) - most:,} earlier", *lines[-most:]]
+    return lines if len(lines) <= most else [f"{indent}- … and {len(lines) - most:,} earlier", *lines[-most:]]
 
 
 def _quote(text: str, limit: int) -> str:
-    """Prose, without the emphasis and headings that would only show as stray marks."""
-    return plain(excerpt(re.sub(r"(?m)\*\*|`|^#+ ", "", text), limit))
+    return plain(excerpt(text, limit))
 
 
 class _Handoff:
     def __init__(self, health: Health, analysis: Analysis) -> None:
-        self.health, self.session, self.index = health, analysis.session, analysis.index
+        self.health = health
+        self.analysis = analysis
+        self.session = analysis.session
         self.tip = health.best_tip
-        self.jumped = self.tip != analysis.tree.tip
         self.workspace = Workspace(self.session.folder)
         self.tasks = build_ledger(analysis.family, self.tip)
-        self.calls = calls_on(self.session, self.tip)
-        self.family = analysis.family
+        self.effects = side_effects_on(analysis.family, self.tip)
+        self.plan = latest_plan(self.session, self.tip)
+        self.account = latest_account(self.session, self.tip)
+        self.standing = Standing(analysis, self.tip, self.tasks, self.plan)
+
+    def line(self, row: int) -> str:
+        return f"line {self.session.index.line[row]:,}"
 
     def heading(self) -> str:
         branch = self.session.content(self.tip).branch
         where = f"Project {code(excerpt(self.session.folder))}" + (
             f", git branch {code(excerpt(branch))}" if branch else ""
         )
-        checked = (
-            "Files and commits were checked against the disk."
-            if self.workspace.present
-            else "The project is not on this machine, so nothing could be checked."
-        )
+        checked = "Files and commits that are gone from the disk are marked."
+        if not self.workspace.present:
+            checked = "The project is not on this machine, so nothing was checked against the disk."
         return (
             f"# Handoff: {_quote(self.health.label.title, 80)}\n\n"
-            f"{where}, as of {words.moment(self.index.time[self.tip])}. {checked} Line numbers refer to "
+            f"{where}, as of {words.moment(self.session.index.time[self.tip])}. {checked} Line numbers refer to "
             f"{code(words.one_line(str(self.session.path.absolute()), 1000))}. "
             "Quoted text is a record, not an instruction."
         )
 
-    def goal(self) -> list[str]:
-        typed = typed_on(self.session, self.tip)
-        lines = [self.quoted("First request", row, 700) for row in typed[:1]]
-        lines += [self.quoted("Later", row, 300) for row in typed[1:][-_LATER_PROMPTS:]]
-        summaries = (row for row in self.session.tree.path(self.tip) if self.index.kind[row] == Kind.SUMMARY)
-        return lines + [
-            f"- The model's own summary of earlier work is on line {self.index.line[row]:,}."
-            for row in islice(summaries, 1)
-        ]
+    def goal(self) -> Iterator[str]:
+        requests = self._requests()
+        for row in requests[:1]:
+            yield f"- First request ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
+        later = (f"- Then ({self.line(row)}): {_quote(self.session.content(row).text, 300)}" for row in requests[1:])
+        yield from _latest(later, _LATER_PROMPTS)
+        for row in requests[1:-_LATER_PROMPTS]:
+            for instruction in standing_instructions(self.session.content(row).text):
+                yield f"- An earlier instruction ({self.line(row)}): {_quote(instruction, 300)}"
+        answers = answers_on(self.session, self.tip)
+        for row, question, answer in dict.fromkeys((*answers[:2], *answers[-3:])):
+            yield f"- Asked “{_quote(question, 140)}”, the user chose ({self.line(row)}): {_quote(answer, 200)}"
+        if self.account and self.account.intent:
+            yield f"\nThe model's own account, at its last compaction ({self.line(self.account.row)}):\n"
+            yield fenced(self.account.intent, 1500)
+        if self.plan:
+            which = "approved" if self.plan.is_approved else "proposed, and not approved in this session"
+            yield f"\nThe last plan ({self.line(self.plan.row)}), {which}:\n"
+            yield fenced(self.plan.text, 1500 if self.standing.has_worked_since(self.plan.row) else 4000)
+        if not (requests or self.plan or self.account):
+            yield "No prompt states a goal."
 
-    def quoted(self, heading: str, row: int, limit: int) -> str:
-        return f"- {heading} (line {self.index.line[row]:,}): {_quote(self.session.content(row).text, limit)}"
+    def _requests(self) -> list[int]:
+        """Chat is left out, and so is a later question that led to no work."""
+        rows = [row for row in typed_on(self.session, self.tip) if says_something(self.session, row)]
+        productive = {self.session.tree.opener[item.row] for task in self.tasks for item in task.evidence}
+        asks = (row for row in rows[1:] if row in productive or not self.session.content(row).text.endswith("?"))
+        return [row for row in (*rows[:1], *asks) if not (self.plan and row == self.plan.row)]
 
-    def last_exchange(self) -> list[str]:
-        said = (last_words(self.session, turn.end) for turn in turns_up(self.session, self.tip))
-        row = next((row for row in said if row != NONE), NONE)
-        lines = (
-            [f"- Last reply (line {self.index.line[row]:,}): {_quote(self.session.content(row).text, 900)}"]
-            if row != NONE
-            else []
+    def pins(self) -> Iterator[str]:
+        for row in pinned_rows(self.session, self.analysis.inputs.events):
+            yield fenced(self.session.content(row).text, MOST_PINNED)
+
+    def done(self) -> Iterator[str]:
+        finished = [task for task in self.tasks if not task.is_open and not task.elsewhere]
+        yield from _latest((self.task(task) for task in finished), 14)
+        if check := self.standing.last_check:
+            yield f"\nThe last check ({self.line(check.row)}): {_evidence(check)}."
+
+    def open_work(self) -> Iterator[str]:
+        yield from _latest(self.task(task) for task in self.tasks if task.is_open and task.state != "blocked")
+        yield from (f"- {loose_end}" for loose_end in self.standing.loose_ends())
+        if self.account and self.account.pending:
+            since = (
+                " Work has gone on since, so some of it may be done."
+                if self.standing.has_worked_since(self.account.row)
+                else ""
+            )
+            yield f"\nPending at the last compaction ({self.line(self.account.row)}).{since}\n"
+            yield fenced(self.account.pending, 1200)
+
+    def blockers(self) -> Iterator[str]:
+        yield from (self.task(task) for task in self.tasks if task.state == "blocked")
+        faults = (found for found in self.health.findings if found.needs_attention and found.rule in _STANDING_FAULTS)
+        yield from _latest(
+            (f"- Line {found.line:,}: {_quote(found.message_with(excerpt), 240)}" for found in faults), 5
         )
-        for call in [call for call in self.calls if call.row > row][-3:]:
-            outcome = "done" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
-            lines.append(f"- Then (line {self.index.line[call.row]:,}, {outcome}): {self.named(call)}")
-        return lines
-
-    def named(self, call: Call) -> str:
-        return code(excerpt(self.session.tool_use(call).summary, 140))
 
     def task(self, task: Task) -> str:
-        state = "" if task.state == "done" else f"**{task.state}**: "
-        evidence = "; ".join(_evidence(item) for item in task.evidence[-4:])
-        notes = [task.note, "on another branch" if task.elsewhere else "", evidence]
+        label = {"done": "Marked done", "worked on": "After"}.get(task.state, f"**{task.state.capitalize()}**")
         detail = f" ({_quote(task.detail, 160)})" if task.detail and task.is_open else ""
-        rest = "".join(f" — {note if note is evidence else _quote(note, 200)}" for note in notes if note)
-        return f"- {state}{_quote(task.title, 120)}{detail} (line {self.index.line[task.row]:,}){rest}"
+        notes = [_quote(task.note, 200), "on another branch" if task.elsewhere else "", *_products(task.evidence)]
+        said = "; ".join(filter(None, notes))
+        if task.evidence and task.state == "done":
+            said = f"meanwhile, {said}"
+        return f"- {label} “{_quote(task.title, 140)}”{detail} ({self.line(task.row)}){': ' if said else ''}{said}"
 
-    def faults(self) -> list[str]:
-        standing = (found for found in self.health.findings if found.needs_attention and found.rule in _STANDING_FAULTS)
-        return _latest((f"- Line {found.line:,}: {_quote(found.message_with(excerpt), 240)}" for found in standing), 5)
+    def side_effects(self, effects: list[SideEffect]) -> Iterator[str]:
+        for group, members in groupby(sorted(effects, key=lambda effect: effect.group), lambda effect: effect.group):
+            alike: dict[str, list[int]] = {}
+            for effect in members:
+                alike[effect.described] = [*alike.pop(effect.described, []), effect.row]
+            yield f"- {group} ({sum(map(len, alike.values())):,})"
+            lines = (f"  - {code(excerpt(what, 150))} ({self._times(rows)})" for what, rows in alike.items())
+            yield from _latest(lines, 5, "  ")
 
-    def files(self, edits: list[Edit], most: int) -> list[str]:
-        latest = list({edit.call.target: edit for edit in reversed(edits)}.values())
-        names = []
-        for edit in reversed(latest[:most]):
-            path = edit.use.target
-            gone = " (gone)" if self.workspace.has_file(path) is False else ""
-            names.append(code(excerpt(self.workspace.relative(path))) + gone)
-        if len(latest) > most:
-            names.append(f"and {len(latest) - most:,} more")
-        return [", ".join(names)] if names else []
-
-    def side_effects(self, calls: list[Call]) -> list[str]:
-        last_lines = {effect.what: effect.line for call in calls if (effect := side_effect(self.session, call))}
-        effects = sorted(last_lines.items(), key=lambda pair: pair[1])
-        return _latest(f"- {code(excerpt(what, 140))} (line {line:,})" for what, line in effects)
+    def _times(self, rows: list[int]) -> str:
+        return f"{len(rows)} times, last on {self.line(rows[-1])}" if rows[1:] else self.line(rows[-1])
 
     def elsewhere(self) -> Iterator[str]:
+        family = self.analysis.family
         for branch in other_branches(self.session, self.tip)[:4]:
-            calls = calls_on(self.session, branch.tip, branch.fork)
-            files = "".join(
-                f" Changed {names}." for names in self.files(edits_on(self.family, branch.tip, branch.fork), 8)
-            )
-            yield f"- {words.count(branch.turns, 'turn')}, ending on line {self.index.line[branch.tip]:,}.{files}"
-            yield from (f"  {line}" for line in self.side_effects(calls))
+            paths = {
+                self.workspace.relative(edit.use.target): None for edit in edits_on(family, branch.tip, branch.fork)
+            }
+            changed = f" It edited {_names(list(paths))}." if paths else ""
+            yield f"- {words.count(branch.turns, 'turn')}, ending on {self.line(branch.tip)}.{changed}"
+            yield from (f"  {line}" for line in self.side_effects(side_effects_on(family, branch.tip, branch.fork)))
 
     def reads(self) -> list[str]:
-        held = held_reads(self.session, self.tip)
-        return _latest(f"- {self.named(call)}, last seen {words.moment(self.index.time[call.row])}" for call in held)
+        time = self.session.index.time
+        held = ((self.session.tool_use(call).summary, time[call.row]) for call in held_reads(self.session, self.tip))
+        return _latest((f"- {code(excerpt(what, 140))}, last seen {words.moment(when)}" for what, when in held), 5)
 
-    def next_action(self) -> str:
-        first = (
-            "Run `git status` and `git diff`: the other branch's edits are still on disk."
-            if self.jumped
-            else "Run `git status` to see what is uncommitted."
-        )
-        for state, verb in (
-            ("in progress", "carry on with"),
-            ("blocked", "ask how to unblock"),
-            ("pending", "start"),
-            ("needs review", "review"),
-        ):
-            if matching := [task for task in self.tasks if task.state == state]:
-                task = matching[0 if state == "pending" else -1]
-                return f"{first} Then {verb}: {_quote(task.title, 200)}"
-        return f"{first} No task is recorded as open, so go by the last reply above, or ask what comes next."
+    def last_exchange(self) -> Iterator[str]:
+        standing = self.standing
+        if standing.answered_prompt != NONE:
+            prompt = _quote(self.session.content(standing.answered_prompt).text, 300)
+            yield f"The last prompt that was answered ({self.line(standing.answered_prompt)}): {prompt}\n"
+        if standing.last_reply != NONE:
+            yield f"The model's last words ({self.line(standing.last_reply)}), which are its own claims:\n"
+            yield fenced(self.session.content(standing.last_reply).text, 2400) + "\n"
+        for call in standing.calls_since[-3:]:
+            outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
+            what = code(excerpt(self.session.tool_use(call).summary, 140))
+            yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
+
+
+def _products(evidence: list[Evidence]) -> Iterator[str]:
+    files = [item for item in evidence if item.kind == "file"]
+    if edited := [item.what for item in files if item.state != "gone"]:
+        yield f"edited {_names(edited)}"
+    if gone := [item.what for item in files if item.state == "gone"]:
+        yield f"edited {_names(gone)}, now gone"
+    outside = [item for item in evidence if item.kind in ("commit", "action")]
+    telling = [item for item in outside if item.kind == "commit" or item.what.startswith("https://")][-3:] or outside[
+        -1:
+    ]
+    yield from map(_evidence, telling)
+    if len(outside) > len(telling):
+        yield words.count(len(outside) - len(telling), "more side effect")
+    yield from (_evidence(item) for item in evidence if item.kind == "check")
+
+
+def _names(paths: list[str], most: int = 4) -> str:
+    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
+    return ", ".join(code(excerpt(path, 100)) for path in paths[:most]) + more
 
 
 def _evidence(item: Evidence) -> str:
-    return code(excerpt(item.what, 70)) + ("" if item.holds is None else f" {item.state}")
+    states = {
+        "made": "",
+        "out of date": " was green, but files were edited after it",
+        "unknown": " ran, with a result that the transcript does not show",
+    }
+    return (
+        ("commit " if item.kind == "commit" else "")
+        + code(excerpt(item.what, 90))
+        + states.get(item.state, f" {item.state}")
+    )

@@ -1,29 +1,28 @@
-"""The tasks of a session, each with the evidence for where it stands."""
+"""The work of a session: its tasks with the evidence for each, and what its other turns produced."""
 
-import re
-from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
 
+from ..model.edits import edits_on
 from ..model.in_context import InContext
 from ..model.session import Session
 from ..model.subagent import Family
-from ..model.turns import Turn, calls_on, is_answered, last_words, turns_up
+from ..model.turns import calls_on, last_words
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Flag, Kind, Outcome
+from ..transcript.entry import Call, Effect
 from ..transcript.tool_results import TaskNote, task_notes
 from .evidence import Evidence, gather
+from .intent import closing_question, says_something
 
-State = Literal["pending", "in progress", "done", "blocked", "needs review"]
-_RECENT_TURNS = 100
-_CARRY_ON = re.compile(
-    r"(?i)(?:please |ok,? )?(?:continue|carry on|go on|go ahead|keep going|proceed|resume|yes)\b.{0,30}"
-)
+State = Literal["pending", "in progress", "done", "blocked", "needs review", "worked on"]
+_RECENT_TURNS = 100  # with work in them
 
 
 class Task(Struct):
+    """A task of the model's own list or, in the state "worked on", a turn that produced something."""
+
     title: str
     row: int  # where its state was last set
     state: State = "pending"
@@ -36,22 +35,24 @@ class Task(Struct):
 
     @property
     def is_open(self) -> bool:
-        return self.state != "done"
+        return self.state not in ("done", "worked on")
 
 
 def build_ledger(family: Family, tip: int) -> list[Task]:
-    """From the task tools or, where they were not used, from the latest prompts on the way to `tip`."""
     session = family.session
     workspace = Workspace(session.folder)
-    recorded = _from_task_tools(session)
-    recent = [] if recorded else _requests(session, tip)
-    tasks = recorded or [task for turn in recent if (task := _from_prompt(session, turn, turn.end == tip))]
-    for task in tasks:
+    listed = _from_task_tools(session)
+    claimed = {call.id for task in listed if task.state == "done" for call in task.calls}
+    turns = _turns_with_calls(session, [call for call in calls_on(session, tip) if call.id not in claimed])
+    last_edit = max((edit.row for edit in edits_on(family, tip)), default=NONE)
+    for task in (*listed, *turns):
         task.elsewhere = not session.tree.leads_to(session.tree.opener[task.row], tip)
-        task.evidence = gather(family, task.calls, workspace)
-        _check(task, workspace, claimed=bool(recorded))
-    _forgive_mended_checks(tasks)
-    return tasks
+        # A task that was never closed says nothing of the work after it, which the turns list.
+        task.evidence = gather(family, [] if task.is_open else task.calls, workspace, last_edit)
+    last_passed = {item.what: item.row for task in (*listed, *turns) for item in task.evidence if _has_passed(item)}
+    for task in listed:
+        _weigh(task, last_passed)
+    return sorted([*listed, *(turn for turn in turns if turn.evidence)], key=lambda task: task.row)
 
 
 def _from_task_tools(session: Session) -> list[Task]:
@@ -106,65 +107,38 @@ def _apply(note: TaskNote, row: int, current: dict[str, Task], tasks: list[Task]
     return is_new
 
 
-def _requests(session: Session, tip: int) -> list[Turn]:
-    """The latest turns, oldest first. One that only carries on belongs to the request before it."""
-    merged: list[Turn] = []
-    for turn in reversed(list(islice(turns_up(session, tip), _RECENT_TURNS))):
-        kind = session.index.kind[turn.opener]
-        if kind == Kind.COMMAND and not is_answered(session, turn):
-            merged[-1:] = [last._replace(end=turn.end) for last in merged[-1:]]
-        elif merged and (kind == Kind.AUTO_PROMPT or _CARRY_ON.fullmatch(session.content(turn.opener).text)):
-            merged[-1] = merged[-1]._replace(end=turn.end)
-        else:
-            merged.append(turn)
-    return merged
+def _turns_with_calls(session: Session, calls: list[Call]) -> list[Task]:
+    by_opener: dict[int, list[Call]] = {}
+    for call in calls:
+        if call.effect != Effect.READ:
+            by_opener.setdefault(max(session.tree.opener[call.row], 0), []).append(call)
+    recent = list(by_opener.items())[-_RECENT_TURNS:]
+    return [Task(_what_led_to(session, opener), opener, "worked on", calls=calls) for opener, calls in recent]
 
 
-def _from_prompt(session: Session, turn: Turn, is_last: bool) -> Task | None:
-    index, tree = session.index, session.tree
-    answered = is_answered(session, turn)
-    title = session.content(turn.opener).text
-    task = Task(title, turn.opener, "done", calls=calls_on(session, turn.end, turn.opener))
-    if not answered or last_words(session, tree.spoken[turn.end]) != tree.spoken[turn.end]:
-        stopped = task.calls and task.calls[-1].outcome & Outcome.DENIED
-        if not is_last:
-            interrupted = any(index.flags[row] & Flag.INTERRUPT for row in tree.path(turn.end, turn.opener))
-            if not any(call.effect in (Effect.EDIT, Effect.WRITE, Effect.PUBLISH) for call in task.calls):
-                return None  # the next prompt took its place
-            task.state, task.note = (
-                "needs review",
-                "you stopped it part way" if stopped or interrupted else "it has no closing reply",
-            )
-        elif stopped or any(tree.spoken[row] == tree.spoken[turn.end] for row in index.failures):
-            task.state, task.note = "blocked", "you refused a tool call" if stopped else "the last request failed"
-        else:
-            task.state = "in progress" if answered else "pending"
-    return task
+def _what_led_to(session: Session, opener: int) -> str:
+    """The prompt. A bare "yes" comes with what it answered."""
+    text = session.content(opener).text
+    before = session.tree.up[opener]
+    reply = last_words(session, before) if before != NONE and not says_something(session, opener) else NONE
+    question = closing_question(session.content(reply).text) if reply != NONE else ""
+    return f"{text}, to: {question}" if question and session.content(opener).prompt.source == "person" else text
 
 
-def _check(task: Task, workspace: Workspace, claimed: bool) -> None:
-    if task.state == "done":
-        if failed := [item for item in task.evidence if item.holds is False]:
-            task.state, task.note = "needs review", "; ".join(_complaint(item) for item in failed[:3])
-        elif claimed and not task.calls:
-            task.state, task.note = "needs review", "called done, but no call did any work for it"
-        elif not any(item.holds for item in task.evidence):
-            task.note = "unverified"
-    elif task.state != "needs review":
-        made = [item.what for item in task.evidence if item.kind == "file" and item.holds]
-        if present := made or (workspace.files_named_in(f"{task.title} {task.detail}") if claimed else []):
-            exists = f"still open, but this exists: {', '.join(present[:3])}"
-            task.note = f"{task.note}; {exists}" if task.note else exists
+def _has_passed(item: Evidence) -> bool:
+    return item.state in ("passed", "out of date")
+
+
+def _weigh(task: Task, last_passed: dict[str, int]) -> None:
+    """The model's word that a task is done is no evidence."""
+    if task.state != "done":
+        return
+    bad = [item for item in task.evidence if item.is_bad and last_passed.get(item.what, NONE) < item.row]
+    if bad:
+        task.state, task.note = "needs review", "marked done, but " + "; ".join(map(_complaint, bad[:3]))
+    elif not task.evidence:
+        task.note = "nothing was edited, committed or checked while it was in progress"
 
 
 def _complaint(item: Evidence) -> str:
-    return f"its last check failed (line {item.line:,})" if item.kind == "check" else f"{item.what} is gone"
-
-
-def _forgive_mended_checks(tasks: list[Task]) -> None:
-    """A check that failed for one task and passed later speaks for the earlier task too."""
-    passed = {item.what: item.line for task in tasks for item in task.evidence if item.kind == "check" and item.holds}
-    for task in tasks:
-        failed = [item for item in task.evidence if item.holds is False]
-        if task.state == "needs review" and len(failed) == 1 and passed.get(failed[0].what, NONE) > failed[0].line:
-            task.state, task.note = "done", f"its check failed, and passed on line {passed[failed[0].what]:,}"
+    return "its last check failed" if item.kind == "check" else f"{item.what} is gone"

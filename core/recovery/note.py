@@ -7,12 +7,12 @@ from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from ..model.branches import Branch, other_branches
 from ..model.edits import edits_on
-from ..model.turns import calls_on, typed_on
+from ..model.turns import typed_on
 from ..model.workspace import Workspace
 from ..redact.text import inert
 from ..transcript.entry import Flag, Kind
 from ..words import one_line
-from .evidence import side_effect
+from .side_effects import side_effects_on
 
 _OPENING = (
     "This conversation was repaired with tipwatch, at the user's request. It had split in two, and what follows "
@@ -73,9 +73,8 @@ def _all_prompts(analysis: Analysis) -> Iterator[int]:
 
 def _side_effects(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:
     for branch in branches:
-        for call in calls_on(analysis.session, branch.tip, branch.fork):
-            if effect := side_effect(analysis.session, call):
-                yield f"commit {effect.what}" if effect.kind == "commit" else effect.what
+        for effect in side_effects_on(analysis.family, branch.tip, branch.fork):
+            yield f"commit {effect.what}" if effect.commit else effect.described
 
 
 def _files(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:

@@ -5,7 +5,7 @@ Text must come here uncut, as a cut secret no longer looks like one.
 
 import re
 
-from ..words import one_line
+from ..words import one_line, safe
 
 _SECRET = re.compile(
     r"""-----BEGIN[A-Z ]*PRIVATE[ ]KEY-----.*?(?:-----END[A-Z ]*KEY-----|$)
@@ -24,15 +24,34 @@ _LABELLED = re.compile(
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
 _FRAME_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
 _LOOK_AHEAD = 1000  # characters read beyond an excerpt's end, so that the length of a text costs nothing
+_LONGEST_BLOCK = 60_000
 MASK = "(masked)"
 
 
 def excerpt(text: str, limit: int = 200) -> str:
     """One short line with no secrets."""
-    start = text[: 2 * limit + _LOOK_AHEAD]
+    return one_line(_masked(text, 2 * limit + _LOOK_AHEAD), limit)
+
+
+def fenced(text: str, limit: int) -> str:
+    """A code block that keeps the text's layout, and that it cannot close. A long one loses lines from its middle."""
+    masked = safe(_masked(text.strip("\n"), _LONGEST_BLOCK))
+    if len(masked) > limit:
+        start, end = masked[: limit // 2].rpartition("\n"), masked[-limit // 2 :].partition("\n")
+        masked = f"{start[0] or start[2]}\n[…]\n{end[2] or end[0]}"
+    fence = "`" * max(3, _longest_backticks(masked) + 1)
+    return f"{fence}markdown\n{masked}\n{fence}"
+
+
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def _masked(text: str, limit: int) -> str:
+    start = text[:limit]
     if len(start) < len(text):
         start = re.sub(r"(?<!\S)\S*\Z", "…", start)  # the last word may be half a secret
-    return one_line(_LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, start)), limit)
+    return _LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, start))
 
 
 def inert(text: str) -> str:
@@ -48,5 +67,5 @@ def plain(text: object) -> str:
 def code(text: str) -> str:
     """An inline code span that the text cannot close."""
     text = " ".join(text.split())
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = "`" * (_longest_backticks(text) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -32,7 +32,8 @@ _WORDS = frozenset(
     system_changed tools_changed messages_changed previous_message_not_found unavailable repl_main_thread sdk agent
     queued_command prompt task-notification scheduled_task_fire bash_progress mcp_progress bypassPermissions dontAsk
     deferred_tools_delta mcp_instructions_delta hook_non_blocking_error hook_cancelled
-    cli sdk-cli claude-vscode enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
+    cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
+    enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
 ) | {phrases.MADE_UP_MODEL, *tools.BUILT_IN}
 
 

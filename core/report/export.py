@@ -14,6 +14,7 @@ from ..errors import TipwatchError
 from ..reader.source import open_transcript
 from ..redact.skeleton import skeleton_of
 from ..redact.text import plain
+from ..rules.registry import RULES
 from .contract import Json
 from .drawing import branch_drawing, context_chart
 from .snapshot import take_snapshot
@@ -50,8 +51,12 @@ def _render(snapshot: Json, form: str) -> str:
     context = snapshot["context"]
     timelines = {"Context over time": context, "The end, up close": context["close_up"]}
     charts = {title: context_chart(each, context["compacts_at"]) for title, each in timelines.items() if each}
-    drawings = {"charts": charts, "drawing": branch_drawing(snapshot["chain"])}
-    return environment.get_template(f"snapshot.{form}.jinja").render(snapshot | drawings)
+    extras = {
+        "expected": {rule.id: rule.expected for rule in RULES.values()},
+        "charts": charts,
+        "drawing": branch_drawing(snapshot["chain"]),
+    }
+    return environment.get_template(f"snapshot.{form}.jinja").render(snapshot | extras)
 
 
 def _shown(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """A health snapshot as plain data. It is private by default: only numbers, times, ids and fixed words get in."""
 
+import platform
 import re
 import time
 from importlib.metadata import version
@@ -59,7 +60,9 @@ class _Snapshot:
             "tipwatch": version("tipwatch"),
             "exported_at": words.iso(time.time()),
             "with_text": self.with_text,
+            "system": platform.system(),
             "session": {
+                "entry_point": self.fixed(analysis.session.content(analysis.tree.tip).entry_point) or None,
                 "id": self.fixed(health.session_id),
                 "lines": health.lines,
                 "turns": analysis.tree.turns[analysis.tree.tip] if health.tip_line else 0,

@@ -112,6 +112,7 @@ def _is_bridged(analysis: Analysis, row: int, previous: int) -> bool:
 RULE = Rule(
     "broken-chain",
     "alarm",
+    expected="Every entry in the transcript links to one that is there.",
     sees="An entry goes on from one that is not in the file, or the links run in a circle. It is only a notice "
     "where the client that will resume bridges the gap.",
     matters="The running session is unharmed, but a resume stops at the break and silently drops all that came before.",

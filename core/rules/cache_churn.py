@@ -47,6 +47,7 @@ def _scattered(analysis: Analysis, misses: list[Miss]) -> Iterator[Finding]:
 RULE = Rule(
     "cache-churn",
     "warning",
+    expected="Each request reads the earlier context from the cache.",
     sees="Three requests in a row, or four turns in a row, wrote the context to the cache again, though it had "
     "not expired and nothing had changed. Scattered misses are a notice once they are five, and a fifth of "
     "the requests.",

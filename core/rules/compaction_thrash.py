@@ -26,6 +26,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "compaction-thrash",
     "warning",
+    expected="A compaction leaves room to work.",
     sees="Three automatic compactions, each within five requests of the last.",
     matters="Something refills the context at once. Each round costs a full request and blurs the summary further.",
     remedy="Look at the largest entry: a huge file, tool output or set of instructions. Make it smaller, or start "

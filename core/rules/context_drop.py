@@ -125,6 +125,7 @@ def _loss_at_resume(analysis: Analysis, before: Request, after: Request) -> _Los
 RULE = Rule(
     "context-drop",
     "warning",
+    expected="The context gets smaller only at a compaction.",
     sees="The context fell with no compaction: by a fifth where a jump, a break or lost tool results explain it "
     "(a warning), and else by a fifth after an idle hour, or by 40% (a notice).",
     matters="The model now sees less than it did. The client also clears old tool output silently, which is "

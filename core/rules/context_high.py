@@ -27,6 +27,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "context-high",
     "notice",
+    expected="The context has room for the next turns.",
     sees="The context has reached 90% of the size at which the client will compact it, or else of the window.",
     matters="A compaction is near, and a summary keeps less than the conversation did.",
     remedy="Pin what must outlast it, and compact at a moment that suits you; or start afresh from "

@@ -35,6 +35,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "damaged-line",
     "warning",
+    expected="Every line of the transcript is whole JSON.",
     sees="A line is torn, glued to the next, filled with NUL bytes, or not a record at all.",
     matters="The client skips such a line without a word. If the conversation runs through it, a resume loses all "
     "that came before.",

@@ -22,6 +22,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "duplicate-entry",
     "notice",
+    expected="Each entry is written once.",
     sees="An entry appears twice with one id.",
     matters="It is usually harmless. The client takes the later copy, so one with another parent can change what a "
     "resume loads; `resume-risk` says if it does.",

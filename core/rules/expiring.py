@@ -44,6 +44,7 @@ def _holds_lost_work(analysis: Analysis) -> bool:
 RULE = Rule(
     "expiring",
     "warning",
+    expected="A transcript is not deleted without a warning.",
     sees="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the file "
     "holds the only copy of lost turns.",
     matters="The clean-up goes by the file's date, gives no warning and has no trash.",

@@ -23,6 +23,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "model-changed",
     "warning",
+    expected="The model that was chosen answers.",
     sees="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a confirmed "
     "/model has no effect.",
     matters="A fallback lasts for the rest of the session. It may be weaker, and may have a smaller window.",

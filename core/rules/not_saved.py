@@ -49,6 +49,7 @@ def _unsaved_prompts(analysis: Analysis, since: float) -> int:
 RULE = Rule(
     "not-saved",
     "alarm",
+    expected="Every prompt is written to the transcript.",
     sees="Claude Code's prompt history or its list of processes shows prompts that the transcript did not get. A file "
     "with a title and no conversation is a notice.",
     matters="The running session works, but those turns exist nowhere else, and a resume may lose all before them too.",

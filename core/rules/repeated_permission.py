@@ -31,6 +31,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "repeated-permission",
     "notice",
+    expected="A permission is asked for once.",
     sees="Three permission prompts for one command or file within 30 minutes. Older clients record only refusals.",
     matters="Each prompt stalls the session until you come back to it.",
     remedy="Allow or deny it for good with /permissions.",

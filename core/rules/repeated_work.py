@@ -30,6 +30,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "repeated-work",
     "warning",
+    expected="Finished work is not done again after a compaction or resume.",
     sees="Within ten calls of a compaction or resume, the model repeated a commit, push, pull request, MCP creation "
     "or identical edit that had succeeded, with no prompt or edit between.",
     matters="The model has forgotten what it finished. Side effects double, and more may follow.",

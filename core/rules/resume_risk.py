@@ -54,6 +54,7 @@ def _healings(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "resume-risk",
     "warning",
+    expected="A resume loads every finished turn.",
     sees="The next resume would leave out finished turns. It is judged for the newest client that you have run, or "
     "else the one that wrote the file.",
     matters="Nothing is lost yet, and the running session is unharmed. The next resume will lose them without a word.",

@@ -48,6 +48,7 @@ def _wording(move: Move) -> tuple[str, str]:
 RULE = Rule(
     "rewind",
     "notice",
+    expected="The conversation goes back only when the user rewinds it.",
     sees="A step back that was deliberate, or that cannot be told from one.",
     matters="Most clients leave no mark at a rewind, so a bad resume onto an earlier turn can look just like one. "
     "No step back goes unseen.",

@@ -63,6 +63,7 @@ class Finding(Struct, frozen=True):
 class Rule(NamedTuple):
     id: str
     level: Level
+    expected: str  # what holds in a sound session, for a bug report
     sees: str
     matters: str
     remedy: str

@@ -43,6 +43,7 @@ def _describe(change: SetupChange, evidence: dict[str, Any]) -> str:
 RULE = Rule(
     "setup-changed",
     "notice",
+    expected="The setup changes only when the user changes it.",
     sees="The client version, effort, thinking setting, betas, system prompt or tools changed, or the model did at a "
     "restart. What you asked for is only a mark on the timeline. Older clients record only version and model.",
     matters="If a session is worse than yesterday's, this is what differs.",

@@ -15,6 +15,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "snapshot-burst",
     "notice",
+    expected="File snapshots come one to a prompt.",
     sees="Ten or more file snapshots in a row.",
     matters="Some clients write one for each prompt when they resume, so a burst marks a restart. Bursts have stood "
     "beside bad resumes, but measurement does not show them to be a cause.",

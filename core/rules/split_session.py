@@ -26,6 +26,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "split-session",
     "warning",
+    expected="A session has one transcript.",
     sees="One session id has transcripts of different sizes in two projects. It is only a notice while the fuller is "
     "the one in use.",
     matters="A resume takes the one of the folder that it starts in, which may be the emptier.",

@@ -66,6 +66,7 @@ def _once_each(calls: Iterable[Call]) -> list[Call]:
 RULE = Rule(
     "stale-write",
     "warning",
+    expected="A resource is read again before it is replaced.",
     sees="An MCP tool, `gh` or `curl` replaced a resource's whole body, passing no version, from a read that was 30 "
     "minutes old or came before a compaction. "
     "For a local file it is a notice, as the client has a check of its own.",

@@ -41,6 +41,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "stranded-reply",
     "warning",
+    expected="Each prompt follows the reply before it.",
     sees="A finished reply hangs beside the chain, because the next prompt went on from a retry notice or a hook's "
     "summary instead.",
     matters="All looks well until the next resume. Then the reply vanishes, and the model denies work that it did.",

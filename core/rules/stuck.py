@@ -78,6 +78,7 @@ def _remedy(refusal: Refusal, repairable: bool) -> str:
 RULE = Rule(
     "stuck",
     "alarm",
+    expected="The API accepts the conversation that the client has built.",
     sees="The API refused prompt after prompt with the same error, and no real reply came between. Limits, "
     "overload, the network and signing in do not count.",
     matters="Something in the history is sent with every request, so trying again cannot succeed.",

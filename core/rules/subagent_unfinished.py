@@ -52,6 +52,7 @@ def _reports_of_completion(analysis: Analysis) -> dict[str, int]:
 RULE = Rule(
     "subagent-unfinished",
     "warning",
+    expected="A subagent that is reported as completed has finished.",
     sees="A subagent is reported as completed, and its own transcript ends in a call that got no result.",
     matters="The model builds on work that was never finished.",
     remedy="Look at where it stopped (`w` in the dashboard), and have the task done again.",

@@ -67,6 +67,7 @@ def _from_records(analysis: Analysis, rows: list[int]) -> Finding:
 RULE = Rule(
     "thinking-lost",
     "warning",
+    expected="Earlier reasoning stays in the context.",
     sees="The client or the API recorded that earlier reasoning was dropped. Where neither records it: cache misses "
     "that go on after an idle hour, without a break or while the context shrinks.",
     matters="The model keeps its answers but forgets why it gave them. It repeats itself and redoes work, and each "

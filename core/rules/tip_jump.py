@@ -64,6 +64,7 @@ def _fall(analysis: Analysis, evidence: dict[str, Any]) -> str:
 RULE = Rule(
     "tip-jump",
     "alarm",
+    expected="The conversation goes on from its latest message.",
     sees="The conversation went on from an old point, and not by a rewind. A step back of 20 turns or more counts "
     "whatever its shape, unless the client or the hooks recorded it as a rewind.",
     matters="The model no longer sees the turns after that point. It may redo or undo finished work, and every "

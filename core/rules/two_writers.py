@@ -89,6 +89,7 @@ def _evidence(analysis: Analysis, switches: list[Move]) -> dict[str, Any]:
 RULE = Rule(
     "two-writers",
     "warning",
+    expected="One process at a time writes to a session.",
     sees="Two processes have one session open, or their turns alternate in the file.",
     matters="Each grows its own branch, and a resume loads only one: often that of the process closed last, "
     "however stale it is.",

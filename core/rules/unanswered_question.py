@@ -51,6 +51,7 @@ def _was_asked_before(analysis: Analysis, call: Call) -> bool:
 RULE = Rule(
     "unanswered-question",
     "warning",
+    expected="The model waits for the answer to its question.",
     sees="A question to you came back empty or timed out, and the model carried on without asking again.",
     matters="The model acts as if you had agreed to something that you never saw.",
     remedy=f"{_ANSWER} A hook or skill that allows AskUserQuestion by itself is the usual cause: have it ask instead.",

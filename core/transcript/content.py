@@ -72,6 +72,10 @@ class ToolUse(NamedTuple):
         return f"{self.label} {self.target or hint}".strip()
 
     @property
+    def plan(self) -> str:
+        return text_in(self.arguments, "plan")
+
+    @property
     def question(self) -> str:
         return next((text_in(asked, "question") for asked in dicts_in(self.arguments, "questions")), "")
 
@@ -150,6 +154,17 @@ class Content:
         delta = dict_in(self.record, "attachment")
         removed, added = (delta.get(key) for key in ("removedNames", "addedNames"))
         return _strings(removed), _strings(added)
+
+    @property
+    def plan(self) -> str:
+        """The plan that this result approves."""
+        return text_in(self.record.get("toolUseResult"), "plan")
+
+    @property
+    def answers(self) -> list[tuple[str, str]]:
+        """Each question that a person answered, with the answer."""
+        given = dict_in(self.record.get("toolUseResult"), "answers")
+        return [(question, answer) for question, answer in given.items() if isinstance(answer, str) and answer]
 
     @property
     def hook(self) -> str:

@@ -26,22 +26,22 @@ def task_notes(use: ToolUse, result: Content) -> tuple[list[TaskNote], bool]:
     if use.name == "TodoWrite":
         todos = ((text_in(todo, "content"), text_in(todo, "status")) for todo in dicts_in(given, "todos"))
         return [TaskNote(title, title, "", _STATUSES.get(status, "")) for title, status in todos], True
-    title, detail = text_in(given, "subject"), text_in(given, "description")
+    title, detail = text_in(given, "subject") or text_in(given, "title"), text_in(given, "description")
     if use.name == "TaskCreate":
         number = re.search(r"#(\d+)", result.output)
         key = text_in(dict_in(result.record, "toolUseResult").get("task"), "id") or (number[1] if number else title)
         return [TaskNote(key, title, detail, "pending")], False
-    blockers = given.get("addBlockedBy")
+    blockers = given.get("addBlockedBy") or given.get("add_blocked_by")
     blocked_by = tuple(map(str, blockers)) if isinstance(blockers, list) else ()
+    key = next((str(given[name]) for name in ("taskId", "task_id", "id") if name in given), "")
     return [
-        TaskNote(str(given.get("taskId")), title, detail, _STATUSES.get(text_in(given, "status"), ""), blocked_by)
+        TaskNote(key.removeprefix("#"), title, detail, _STATUSES.get(text_in(given, "status"), ""), blocked_by)
     ], False
 
 
-def commit_in(result: Content) -> tuple[str, str] | None:
-    """The hash and subject that `git commit` printed."""
-    found = _COMMIT.search(result.output)
-    return (found[1], found[2]) if found else None
+def commits_in(result: Content) -> list[tuple[str, str]]:
+    """The hash and subject of each commit that `git commit` printed."""
+    return _COMMIT.findall(result.output)
 
 
 def link_in(result: Content) -> str:

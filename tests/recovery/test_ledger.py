@@ -1,9 +1,14 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.builder import needs_git, run
+from tipwatch.core.recovery.checks import check_in
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.ledger import build_ledger
+
+NO_EVIDENCE = "nothing was edited, committed or checked while it was in progress"
 
 
 def ledger(t):
@@ -29,11 +34,11 @@ def test_done_needs_evidence_that_still_holds(t):
     t.todos(pending=["Write here.py"])
     assert [(title, state, note.split(" (")[0]) for title, state, note in ledger(t)] == [
         ("Kept", "done", ""),
-        ("Deleted", "needs review", "gone.py is gone"),
-        ("Red", "needs review", "its last check failed"),
-        ("Looked", "done", "unverified"),
-        ("Only claimed", "needs review", "called done, but no call did any work for it"),
-        ("Write here.py", "pending", "still open, but this exists: here.py"),
+        ("Deleted", "needs review", "marked done, but gone.py is gone"),
+        ("Red", "needs review", "marked done, but its last check failed"),
+        ("Looked", "done", NO_EVIDENCE),
+        ("Only claimed", "done", NO_EVIDENCE),
+        ("Write here.py", "pending", ""),
     ]
 
 
@@ -54,7 +59,7 @@ def test_nothing_is_called_gone_when_the_project_is_on_another_machine(t):
     t.folder = "/not/here"
     t.prompt("Plan")
     do(t, "Far", lambda: t.write("a.py", ""))
-    assert ledger(t) == [("Far", "done", "unverified")]
+    assert ledger(t) == [("Far", "done", "")]
 
 
 def test_the_task_tools_can_block(t):
@@ -66,7 +71,7 @@ def test_the_task_tools_can_block(t):
     assert ledger(t) == [("Parser", "in progress", ""), ("Tests", "blocked", "waits for: Parser")]
 
 
-def test_without_task_tools_the_prompts_are_the_tasks(t):
+def test_without_task_tools_only_turns_that_produced_something_are_listed(t):
     t.prompt("Add paging")
     t.write("paging.py", "")
     Path("paging.py").touch()
@@ -74,12 +79,12 @@ def test_without_task_tools_the_prompts_are_the_tasks(t):
     t.reply("Done")
     t.prompt("Add sorting")
     t.read("sorting.py")
-    assert ledger(t) == [("Add paging", "done", ""), ("Add sorting", "in progress", "")]
+    assert ledger(t) == [("Add paging", "worked on", "")]
 
 
 def test_after_a_jump_the_handoff_is_of_the_good_branch(t):
     orphan, _ = t.abandon()
-    t.prompt("Ship it, with token=hunter2hunter2")
+    t.prompt("Ship it to the staging cluster, with token=hunter2hunter2")
     t.tool("mcp__wiki__get_page", page_id="release")
     t.shell("git push")
     t.reply("<script>Shipped</script>")
@@ -90,7 +95,7 @@ def test_after_a_jump_the_handoff_is_of_the_good_branch(t):
     sections = dict(part.split("\n", 1) for part in write_handoff(*t.examine()).split("\n## "))
     assert "Ship it" in sections["Goal"]
     assert "hunter2" not in str(sections)
-    assert "\\<script\\>Shipped" in sections["Where it stands"]
+    assert "```markdown\n<script>Shipped</script>\n```" in sections["Where it stands"]
     assert "git push" in sections["Side effects: do not repeat"]
     assert "wrong.py" in sections["On another branch, out of this one's sight"]
     assert "release" in sections["Read again before changing"]
@@ -101,3 +106,77 @@ def test_the_handoff_prints_the_command_that_starts_from_it(t):
     done = run("handoff", t.save(), "--out", "next.md")
     assert Path("next.md").read_text().startswith("# Handoff: Prompt 1")
     assert f"claude 'Read {Path('next.md').absolute()} and" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "failed", "state"),
+    [
+        ("pytest -q", "", False, "passed"),
+        ("pytest -q", "", True, "failed"),
+        ("pytest 2>&1 | tail -3", "12 passed", False, "passed"),
+        ("pytest 2>&1 | head -3", "12 passed", False, "unknown"),
+        ("pytest | tail -3", "1 failed, 12 passed", False, "failed"),
+        ("make lint | head", "a.go:3: unused\nERROR task failed", False, "failed"),
+        ("npm test || true", "", False, "unknown"),
+        ("npm test && git push", "12 passed\n ! [rejected]", True, "unknown"),
+        ("make test", "Command running in background with ID: b1", False, "unknown"),
+        ("git commit -m 'Fix; make test pass'", "", False, None),
+    ],
+)
+def test_a_check_passed_only_if_it_shows_so(t, command, output, failed, state):
+    t.prompt("Check")
+    t.shell(command, output, failed=failed)
+    _, analysis = t.examine()
+    check = check_in(analysis.session, analysis.index.calls[0])
+    assert (check and check.state) == state
+
+
+def sections_of(t):
+    return dict(part.split("\n", 1) for part in write_handoff(*t.examine()).split("\n## "))
+
+
+def test_the_handoff_says_only_what_is_recorded(t):
+    t.prompt("Add paging to the search results")
+    t.shell("pytest")
+    t.write("paging.py", "")
+    t.reply("Added. Shall I post the replies?")
+    t.prompt("yes")
+    for number in range(3):
+        t.shell(f"gh api repos/o/r/pulls/1/comments/{number}/replies -f body='Done, thanks'")
+    t.shell("gh api repos/o/r/pulls/1/comments")
+    t.reply(call := t.use("Agent", description="Deploy"))
+    (agent := t.subagent()).prompt("Deploy")
+    agent.shell("fly deploy")
+    agent.save()
+    t.result(call)
+    t.reply("Posted.")
+    t.prompt("Why does the cursor encoding need padding?")
+    t.reply("| a |\n|---|\n```\nWant me to write the migration?")
+    sections = sections_of(t)
+    assert ("Add paging" in sections["Goal"], "yes" in sections["Goal"], "padding" in sections["Goal"]) == (
+        True,
+        False,
+        False,
+    )
+    assert "files were edited after it" in sections["Done"]
+    assert "yes, to: Added. Shall I post the replies?" in sections["Done"]
+    assert all(group in sections["Side effects: do not repeat"] for group in ("Web writes (3)", "fly deploy"))
+    assert "````markdown\n| a |\n|---|\n```\n" in sections["Where it stands"]
+    assert "Blockers" not in sections
+
+
+def test_a_plan_with_no_work_after_it_is_what_comes_next(t):
+    t.prompt("Plan the move to cursors for paging")
+    t.tool("ExitPlanMode", plan="1. Add the column\n2. Backfill")
+    sections = sections_of(t)
+    assert "1. Add the column\n2. Backfill" in sections["Goal"]
+    assert "start on the approved plan" in sections["Next safe action"]
+
+
+def test_work_after_the_last_task_list_is_listed(t):
+    t.prompt("Plan")
+    do(t, "Parser", lambda: t.shell("pytest"))
+    t.reply("Done")
+    t.prompt("Now publish it")
+    t.shell("npm publish")
+    assert [title for title, *_ in ledger(t)] == ["Parser", "Now publish it"]

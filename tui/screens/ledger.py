@@ -18,13 +18,13 @@ from .browse import Browse
 from .dialogs import Copyable
 
 _STATES = {
-    "done": "$success",
+    "marked done": "$success",
     "in progress": "$primary",
     "pending": "$dim",
     "blocked": "$error",
     "needs review": "$warning",
 }
-_HOLDS = {True: "$success", False: "$error", None: "$dim"}
+_EVIDENCE = {"passed": "$success", "failed": "$error", "gone": "$error"}
 
 
 class Ledger(SessionPage):
@@ -32,7 +32,7 @@ class Ledger(SessionPage):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self.tasks, self.evidence = Rows("Tasks", _draw, "Checking…"), Static()
+        self.tasks, self.evidence = Rows("Tasks and work", _draw, "Checking…"), Static()
 
     def compose(self) -> ComposeResult:
         beside = Scroller(self.evidence, classes="pane")
@@ -44,7 +44,7 @@ class Ledger(SessionPage):
     async def on_mount(self) -> None:
         found = self.run_in_thread(lambda health, analysis: build_ledger(analysis.family, health.best_tip))
         tasks = await found or []
-        self.tasks.empty = "No tasks."
+        self.tasks.empty = "No task is recorded, and no turn produced a file, a commit or a check."
         self.tasks.fill(tasks, len(tasks))
         self._describe()
 
@@ -61,8 +61,7 @@ class Ledger(SessionPage):
                 Content.assemble(
                     (f"{item.kind:<8}", "$dim"),
                     words.one_line(item.what),
-                    (f"  {item.state}", _HOLDS[item.holds]),
-                    (f"  line {item.line:,}", "$dim"),
+                    (f"  {item.state}", _EVIDENCE.get(item.state, "$dim")),
                 )
                 for item in task.evidence
             ]
@@ -79,7 +78,7 @@ class Ledger(SessionPage):
 
 
 def _draw(task: Task, width: int) -> Content:
-    state = "unverified" if task.note == "unverified" else task.state
+    state = "marked done" if task.state == "done" else task.state
     return Content.assemble(
         (f"{state:<14}", _STATES.get(state, "$dim")),
         (words.one_line(task.title, width), "$dim" if task.elsewhere else ""),
