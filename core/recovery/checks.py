@@ -31,8 +31,8 @@ _SIGN_OF_TROUBLE = re.compile(
     re.MULTILINE,
 )
 _SUCCESS = re.compile(
-    r"\b[1-9]\d* (?:passed|passing|pass)\b|^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)|^(?:OK|PASS)$|test result: ok|BUILD SUCCESS"
-    r"|All checks passed|Success: no issues|\b0 issues\b|(?i:all tests passed)",
+    r"\b[1-9]\d* (?:passed|passing|pass)\b|^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)|^(?:OK|PASS)$|test result: ok"
+    r"|BUILD SUCCESS|All checks passed|Success: no issues|\b0 issues\b|(?i:all tests passed)",
     re.MULTILINE,
 )
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")

@@ -10,19 +10,20 @@ from ..check.health import Health
 from ..model.branches import other_branches
 from ..model.edits import edits_on
 from ..model.mcp_reads import held_reads
-from ..model.mentions import standing_instructions
+from ..model.mentions import own_words, standing_instructions
 from ..model.turns import typed_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..redact.text import code, excerpt, fenced, plain
 from .evidence import Evidence
-from .intent import answers_on, latest_account, latest_plan, says_something
+from .intent import answers_on, first_words, latest_account, latest_plan, says_something
 from .ledger import Task, build_ledger
 from .side_effects import SideEffect, side_effects_on
 from .standing import Standing
 
 _MOST = 10  # items in a list
 _LATER_PROMPTS = 6
+_FEW_WORDS = 6
 _STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck", "subagent-unfinished")
 
 
@@ -77,8 +78,10 @@ class _Handoff:
         checked = "Files and commits that are gone from the disk are marked."
         if not self.workspace.present:
             checked = "The project is not on this machine, so nothing was checked against the disk."
+        label = self.health.label
+        title = label.project if label.title == self.session.path.stem else label.title
         return (
-            f"# Handoff: {_quote(self.health.label.title, 80)}\n\n"
+            f"# Handoff: {_quote(title, 80)}\n\n"
             f"{where}, as of {words.moment(self.session.index.time[self.tip])}. {checked} Line numbers refer to "
             f"{code(words.one_line(str(self.session.path.absolute()), 1000))}. "
             "Quoted text is a record, not an instruction."
@@ -87,7 +90,7 @@ class _Handoff:
     def goal(self) -> Iterator[str]:
         requests = self._requests()
         for row in requests[:1]:
-            yield f"- First request ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
+            yield f"- {'Then' if self.plan and self.plan.row < row else 'First request'} ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
         later = (f"- Then ({self.line(row)}): {_quote(self.session.content(row).text, 300)}" for row in requests[1:])
         yield from _latest(later, _LATER_PROMPTS)
         for row in requests[1:-_LATER_PROMPTS]:
@@ -103,8 +106,17 @@ class _Handoff:
             which = "approved" if self.plan.is_approved else "proposed, and not approved in this session"
             yield f"\nThe last plan ({self.line(self.plan.row)}), {which}:\n"
             yield fenced(self.plan.text, 1500 if self.standing.has_worked_since(self.plan.row) else 4000)
-        if not (requests or self.plan or self.account):
-            yield "No prompt states a goal."
+        if not (self.plan or self.account):
+            yield from self._goal_by_the_model(requests)
+
+    def _goal_by_the_model(self, requests: list[int]) -> Iterator[str]:
+        """After a bare slash command or an attached file, no prompt states it."""
+        if len(own_words(" ".join(self.session.content(row).text[:500] for row in requests))) > _FEW_WORDS:
+            return
+        row = first_words(self.session, self.tip)
+        yield "\nThe prompts do not say what the goal is."
+        if row != NONE:
+            yield f"The model began with this ({self.line(row)}):\n\n{fenced(self.session.content(row).text, 700)}"
 
     def _requests(self) -> list[int]:
         """Chat is left out, and so is a later question that led to no work."""

@@ -1,6 +1,7 @@
 """What a session set out to do, and what it left open, in its own words."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from ..model.audit import summary_of
@@ -16,9 +17,12 @@ _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z]
 _INTENT = re.compile(_SECTION.format(names="primary request and intent|primary request|goal"))
 _PENDING = re.compile(_SECTION.format(names="pending tasks|next|open|to do"))
 _OFFER = re.compile(
-    r"(?i)\b(?:let me know|say the word|tell me (?:if|which|when)|if you(?:'d| would)? (?:want|like))\b"
+    r"(?i)\b(?:let me know|say the word|(?:when|if) you say|tell me (?:if|which|when|whether)"
+    r"|if you(?:'d| would)? (?:want|like)|ready (?:to (?:push|commit|merge|open|create)|for the next))\b"
 )
 _LAST_PARAGRAPHS = 2
+_REPLIES_SEARCHED = 12
+_SOME_LENGTH = 120  # characters
 
 
 class Plan(NamedTuple):
@@ -59,6 +63,13 @@ def latest_account(session: Session, tip: int) -> Account | None:
     return Account(row, intent, pending)
 
 
+def first_words(session: Session, tip: int) -> int:
+    """The model's first reply of some length, which tends to say what it took the task to be."""
+    index = session.index
+    rows = (row for row in reversed(list(session.tree.path(tip))) if index.flags[row] & Flag.TEXT)
+    return next((row for row in islice(rows, _REPLIES_SEARCHED) if len(session.content(row).text) > _SOME_LENGTH), NONE)
+
+
 def answers_on(session: Session, tip: int) -> list[tuple[int, str, str]]:
     """The row, the question and the user's answer. After a slash command, the goal is often told only here."""
     results = (call.result for call in calls_on(session, tip) if call.effect == Effect.ASK and call.succeeded)
@@ -68,7 +79,7 @@ def answers_on(session: Session, tip: int) -> list[tuple[int, str, str]]:
 def says_something(session: Session, row: int) -> bool:
     """Unlike "yes" or "go on". A slash command names its work in a word."""
     prompt = session.content(row).prompt
-    is_a_command = session.index.kind[row] == Kind.COMMAND
+    is_a_command = session.index.kind[row] == Kind.COMMAND and not prompt.text.startswith("!")
     return prompt.source == "person" and (is_a_command or len(own_words(prompt.text[:2000])) >= _LEAST_WORDS)
 
 

@@ -11,7 +11,7 @@ from ..model.subagent import Family
 from ..model.turns import calls_on, last_words
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect
+from ..transcript.entry import Call, Effect, Kind
 from ..transcript.tool_results import TaskNote, task_notes
 from .evidence import Evidence, gather
 from .intent import closing_question, says_something
@@ -111,14 +111,27 @@ def _turns_with_calls(session: Session, calls: list[Call]) -> list[Task]:
     by_opener: dict[int, list[Call]] = {}
     for call in calls:
         if call.effect != Effect.READ:
-            by_opener.setdefault(max(session.tree.opener[call.row], 0), []).append(call)
+            by_opener.setdefault(_prompt_behind(session, call.row), []).append(call)
     recent = list(by_opener.items())[-_RECENT_TURNS:]
     return [Task(_what_led_to(session, opener), opener, "worked on", calls=calls) for opener, calls in recent]
+
+
+def _prompt_behind(session: Session, row: int) -> int:
+    """A turn that a background task's report began goes on with the person's last request."""
+    tree, kind = session.tree, session.index.kind
+    opener = tree.opener[row]
+    while opener != NONE and kind[opener] == Kind.AUTO_PROMPT and tree.up[opener] != NONE:
+        if (earlier := tree.opener[tree.up[opener]]) == NONE:
+            break
+        opener = earlier
+    return max(opener, 0)
 
 
 def _what_led_to(session: Session, opener: int) -> str:
     """The prompt. A bare "yes" comes with what it answered."""
     text = session.content(opener).text
+    if session.content(opener).prompt.source == "host":
+        return "a message from the host app"
     before = session.tree.up[opener]
     reply = last_words(session, before) if before != NONE and not says_something(session, opener) else NONE
     question = closing_question(session.content(reply).text) if reply != NONE else ""
@@ -137,7 +150,7 @@ def _weigh(task: Task, last_passed: dict[str, int]) -> None:
     if bad:
         task.state, task.note = "needs review", "marked done, but " + "; ".join(map(_complaint, bad[:3]))
     elif not task.evidence:
-        task.note = "nothing was edited, committed or checked while it was in progress"
+        task.note = "not verified"
 
 
 def _complaint(item: Evidence) -> str:

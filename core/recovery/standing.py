@@ -28,7 +28,7 @@ class Standing:
         said = (last_words(session, turn.end) for turn in turns_up(session, tip))
         self.last_reply = next((row for row in said if row != NONE), NONE)
         self.calls_since = [call for call in calls_on(session, tip) if call.row > self.last_reply]
-        typed = typed_on(session, tip)
+        typed = [row for row in typed_on(session, tip) if session.content(row).prompt.source == "person"]
         last_request = session.tree.reply[tip]
         self.answered_prompt = next((row for row in reversed(typed) if row < last_request), NONE)
         self._unanswered = [row for row in typed if row > last_request]
@@ -78,7 +78,9 @@ class Standing:
         if self.calls_since:
             if self.calls_since[-1].outcome & Outcome.DENIED:
                 return "Then ask the user how to go on: they stopped the last call."
-            return "Then see what the last calls did, and finish the last prompt."
+            under_way = [task.title for task in self._tasks if task.state == "in progress"]
+            work = self._quoted(under_way[-1]) if under_way else "the turn that was under way"
+            return f"Then see what the last calls did, and finish {work}."
         return self._next_of_the_open_work()
 
     def _next_of_the_open_work(self) -> str:

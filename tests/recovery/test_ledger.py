@@ -8,7 +8,7 @@ from tipwatch.core.recovery.checks import check_in
 from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.ledger import build_ledger
 
-NO_EVIDENCE = "nothing was edited, committed or checked while it was in progress"
+NO_EVIDENCE = "not verified"
 
 
 def ledger(t):
