@@ -39,7 +39,7 @@ def title_from(openers: Iterable[Content]) -> str:
     for content in islice(openers, _OPENERS_TRIED):
         prompt = content.prompt
         if prompt.source == "person" and prompt.text and not _SAYS_NOTHING.match(prompt.text):
-            return prompt.text.lstrip("# ")
+            return prompt.text.partition("\n")[0].lstrip("# ") if prompt.text.startswith("#") else prompt.text
     return ""
 
 

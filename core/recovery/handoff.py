@@ -90,7 +90,7 @@ class _Handoff:
     def goal(self) -> Iterator[str]:
         requests = self._requests()
         for row in requests[:1]:
-            yield f"- {'Then' if self.plan and self.plan.row < row else 'First request'} ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
+            yield f"- Request ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
         later = (f"- Then ({self.line(row)}): {_quote(self.session.content(row).text, 300)}" for row in requests[1:])
         yield from _latest(later, _LATER_PROMPTS)
         for row in requests[1:-_LATER_PROMPTS]:

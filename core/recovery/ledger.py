@@ -90,9 +90,11 @@ def _drop_unlisted(session: Session, current: dict[str, Task], tasks: list[Task]
 def _apply(note: TaskNote, row: int, current: dict[str, Task], tasks: list[Task], since: list[Call]) -> bool:
     """Whether the note made or closed a task, after which earlier work is no evidence for the next."""
     task, is_new = current.get(note.key), False
+    if task is None and not note.title:  # the model named a number that no task has
+        return False
     if task is None or (note.title and note.title != task.title and note.status == "pending"):
         is_new = True
-        task = current[note.key] = Task(note.title or f"Task {note.key}", row)
+        task = current[note.key] = Task(note.title, row)
         tasks.append(task)
     task.title, task.detail = note.title or task.title, note.detail or task.detail
     task.blocked_by += note.blocked_by

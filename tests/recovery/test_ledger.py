@@ -67,7 +67,8 @@ def test_the_task_tools_can_block(t):
     for number, subject in enumerate(("Parser", "Tests"), 1):
         t.tool("TaskCreate", f"Task #{number} created", subject=subject)
     t.tool("TaskUpdate", taskId="2", addBlockedBy=["1"])
-    t.tool("TaskUpdate", taskId="1", status="in_progress")
+    t.tool("TaskUpdate", task_id="1", status="in_progress")
+    t.tool("TaskUpdate", id="8", status="in_progress")
     assert ledger(t) == [("Parser", "in progress", ""), ("Tests", "blocked", "waits for: Parser")]
 
 
