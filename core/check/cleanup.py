@@ -17,7 +17,7 @@ class Cleanup(NamedTuple):
 
     @property
     def counts(self) -> str:
-        """ "Empty if there is nothing to say."""
+        """Empty if there is nothing to say."""
         soon = f"{words.count(self.soon, 'session goes', 'sessions go')} within 3 days" if self.soon else ""
         return ", ".join(filter(None, (soon, f"{self.gone:,} already gone" if self.gone else "")))
 

@@ -158,12 +158,12 @@ def test_a_fall_at_a_resume_names_the_break_that_caused_it(t):
     assert drop.message.endswith(f"the resume stopped at the break on line {t.line_of(gap)}.")
 
 
-def test_a_session_too_long_to_send_is_offered_no_repair(t):
+def test_a_session_too_long_to_send_with_nothing_to_shorten_is_offered_fewer_turns(t):
     t.turns()
     for _ in range(3):
         t.prompt("Again")
         t.error("Prompt is too long")
     health, analysis = t.examine()
     inspection = inspect(health, analysis, health.findings[0].row, health.findings[0])
-    assert (inspection.repair_tip, "repair" in inspection.advice) == (-1, False)
+    assert (inspection.repair_tip, "--keep-turns" in inspection.advice) == (-1, True)
     assert run("repair", t.path).stdout.startswith("▲ A repair would not help.")

@@ -69,7 +69,7 @@ def test_the_task_tools_can_block(t):
     t.tool("TaskUpdate", taskId="2", addBlockedBy=["1"])
     t.tool("TaskUpdate", task_id="1", status="in_progress")
     t.tool("TaskUpdate", id="8", status="in_progress")
-    assert ledger(t) == [("Parser", "in progress", ""), ("Tests", "blocked", "waits for: Parser")]
+    assert ledger(t) == [("Tests", "blocked", "waits for: Parser"), ("Parser", "in progress", "")]
 
 
 def test_without_task_tools_only_turns_that_produced_something_are_listed(t):

@@ -31,15 +31,22 @@ def test_outside_writes_are_told_by_shape(t, read, write, arguments, stale):
     assert t.loud() == ({"stale-write"} if stale else set())
 
 
-@pytest.mark.parametrize(("between", "said"), [("compact", "before a compaction"), ("resume_hook", "before a restart")])
-def test_a_read_from_before_a_break_is_stale_at_any_age(t, between, said):
+def test_a_read_from_before_a_compaction_is_stale_at_any_age(t):
     t.prompt("Go")
     t.tool("mcp__wiki__get_page", page_id="home")
-    getattr(t, between)()
+    t.compact()
     t.tool("mcp__wiki__update_page", page_id="home", body="all")
     (finding,) = t.found("stale-write")
     assert "home" in finding.message
-    assert said in finding.message
+    assert "before a compaction" in finding.message
+
+
+def test_a_restart_alone_makes_no_read_stale(t):
+    t.prompt("Go")
+    t.tool("mcp__wiki__get_page", page_id="home")
+    t.resume_hook()
+    t.tool("mcp__wiki__update_page", page_id="home", body="all")
+    assert t.loud() == set()
 
 
 def test_a_local_file_is_only_a_notice_and_reading_again_helps(t):

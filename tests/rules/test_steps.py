@@ -236,8 +236,8 @@ def test_no_warning_after_an_unmarked_rewind_while_the_process_lives(t):
     assert t.loud() == {"resume-risk"}
 
 
-@pytest.mark.parametrize(("missing", "turns", "loud"), [(0, 25, set()), (2, 2, {"tip-jump"})])
-def test_the_hooks_record_tells_a_resume_from_a_rewind(t, missing, turns, loud):
+@pytest.mark.parametrize(("missing", "turns", "loud"), [(0, 2, set()), (2, 2, {"tip-jump"}), (0, 25, {"tip-jump"})])
+def test_the_hooks_record_can_raise_an_alarm_and_never_clears_one(t, missing, turns, loud):
     t.version = "2.1.87"
     go_back(t, turns)
     start = Started(t.clock, t.save().stat().st_size, 0, resumed=True, checked=True, turns_missing=missing)

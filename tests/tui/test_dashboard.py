@@ -145,13 +145,14 @@ async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
     t.prompt(HOSTILE)
     t.tool(f"mcp__{HOSTILE}__get", id=HOSTILE)
     t.write(HOSTILE, HOSTILE)
+    t.tool("TaskCreate", "Task #1 created", subject=HOSTILE)
     t.reply(HOSTILE)
     t.save()
     screens = {
         "enter": "Where you were",
         "b": "This turn",
         "d": "Cache",
-        "l": "unverified",
+        "l": "pending",
         "c": "Sessions",
         "question_mark": "Dashboard",
     }
