@@ -12,7 +12,7 @@ from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.repair import repair
 from tipwatch.core.report.export import export
 from tipwatch.core.resume.clients import client_for
-from tipwatch.core.resume.predict import predict
+from tipwatch.core.resume.predict import Prediction
 from tipwatch.core.views import browsing, comparison, details, filling, inspection, overview
 
 ODD_VALUES = [
@@ -51,7 +51,7 @@ def survive(path):
         return
     assert not health.failures
     for version in ("2.1.50", "2.1.112", ""):
-        assert predict(analysis.session, client_for(version)).sentence
+        assert Prediction(analysis.session, client_for(version)).sentence
     overview.overview(analysis), details.details(analysis), comparison.profile(analysis.session)
     for finding in health.findings:
         assert finding.message

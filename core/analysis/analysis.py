@@ -1,16 +1,15 @@
 """One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
 import os
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from operator import attrgetter
 
 from ..model.audit import Audit, audit_of
 from ..model.cache import Miss, expiry_after, find_misses
 from ..model.in_context import InContext
-from ..model.session import Session, irregular_requests
+from ..model.requests import Requests
+from ..model.session import Session
 from ..model.setup import SetupChange, setup_changes
 from ..model.subagent import Family, Subagent
 from ..model.window import Window, infer_window
@@ -85,16 +84,16 @@ class Analysis:
         return self.repair_plan(self.tree.tip).holds(row)
 
     @cached_property
-    def requests(self) -> list[Request]:
+    def requests(self) -> Requests:
         return self.session.requests()
 
     @cached_property
     def irregular(self) -> list[int]:
-        return irregular_requests(self.requests)
+        return self.requests.irregular()
 
     def request_after(self, row: int) -> Request | None:
         """The first request at or after a row, once it is answered."""
-        position = bisect_left(self.requests, row, key=attrgetter("row"))
+        position = self.requests.first_from(row)
         return self.requests[position] if position < len(self.requests) else None
 
     @cached_property

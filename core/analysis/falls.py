@@ -1,7 +1,7 @@
 """Why the context was smaller at a request than at the one before, where no compaction came between."""
 
 from .. import words
-from ..model.index import any_between, between
+from ..model.index import any_between
 from ..model.session import Session
 from ..transcript.entry import Flag, Request
 from .restarts import Restarts
@@ -23,7 +23,7 @@ def cause_of_fall(session: Session, restarts: Restarts, before: Request, after: 
     if before.model != after.model:
         return "another model counted it"
     opener = session.tree.opener[before.row]
-    thought = sum(request.thinking for request in between(index.requests, opener, before.row))
+    thought = sum(request.thinking for request in index.requests.between(opener, before.row))
     if opener != session.tree.opener[after.row] and thought >= before.tokens - after.tokens:
         return "at a new turn, when some models drop the last turn's thinking"
     return ""

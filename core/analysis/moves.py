@@ -176,7 +176,7 @@ class _MoveReader:
         first_request = next((position for position in following if position != NONE), NONE)
         if first_request == NONE:
             return is_backdated and step.parent == NONE  # the first reply will tell
-        was_written_before = index.requests[first_request].row < step.first
+        was_written_before = index.requests.row[first_request] < step.first
         return was_written_before and (is_backdated or index.kind[step.row] == Kind.REPLY)
 
     def _shows_a_second_process(self, step: Step) -> bool:

@@ -7,7 +7,7 @@ from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..resume.landing import was_typed_after_a_rewind
-from ..resume.predict import predict
+from ..resume.predict import Prediction
 from ..store.journal import Started
 from ..transcript.entry import Flag, Kind, key_of
 from .inputs import Inputs
@@ -33,12 +33,12 @@ class NextResume:
         self._inputs = inputs
         self._restarts = restarts
         self._last_move = moves[-1] if moves else None
-        self.prediction = predict(session, inputs.next_client)
+        self.prediction = Prediction(session, inputs.next_client)
         self._bad_resume = self._latest_bad_resume()
         if self._bad_resume and self.prediction.loads_every_turn and not self._bookmarked_since(self._bad_resume):
             # A real client has just done otherwise with this very file.
             loaded = self._index.row_of(key_of(self._bad_resume.loaded))
-            self.prediction = predict(session, inputs.next_client, loaded)
+            self.prediction = Prediction(session, inputs.next_client, loaded)
 
     @cached_property
     def risk(self) -> Risk:

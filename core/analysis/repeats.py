@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from operator import attrgetter
 
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Kind
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Kind
 from .analysis import Analysis
 from .moves import Meaning
 
@@ -30,6 +31,10 @@ class Repeats:
         firsts = {self._first_call_after(row) for row in self._lapses}
         soon_after = {position for first in firsts for position in range(first, first + self._soon)}
         return sorted(position for position in soon_after if position < len(self._calls))
+
+    def may_come(self, position: int) -> bool:
+        """Whether a call at the end of the session could be a repeat, or a later one with no further lapse."""
+        return bool(self._lapses) and position - self._first_call_after(self._lapses[-1]) < self._soon
 
     def original_of(self, call: Call, position: int, row: int) -> Call | None:
         """The finished call that `call` repeats, if it comes at this position among the calls and below this row."""

@@ -5,12 +5,12 @@ from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from .. import words
+from ..model.requests import Requests
 from ..model.session import Session
 from ..model.turns import is_answered, turns_up
 from ..model.window import Window, is_long_by_default, model_key
 from ..resume.clients import client_for
 from ..store.journal import ReportedWindow
-from ..transcript.entry import Request
 from .inputs import Inputs
 
 Source = Literal["reported", "settings", "earlier compaction", "model", "end of the window"]
@@ -52,7 +52,7 @@ class Room(NamedTuple):
         return f"{verb} in {words.tokens(self.left)}, about {words.count(self.turns_left, 'turn')}"
 
 
-def room_of(session: Session, inputs: Inputs, requests: list[Request], window: Window, tokens: int) -> Room:
+def room_of(session: Session, inputs: Inputs, requests: Requests, window: Window, tokens: int) -> Room:
     """By the best source that the session has not already proved wrong."""
     last_compaction = next(reversed(session.index.compactions), -1)
     peak = max((request.tokens for request in requests[-2:] if request.row > last_compaction), default=0)
@@ -77,7 +77,7 @@ def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:
     return min(round(100 * tokens // percent, -4), window) if percent >= _TELLING_PERCENT else 0
 
 
-def _points(session: Session, inputs: Inputs, requests: list[Request], window: Window) -> Iterator[tuple[int, Source]]:
+def _points(session: Session, inputs: Inputs, requests: Requests, window: Window) -> Iterator[tuple[int, Source]]:
     report = next((event for event in reversed(inputs.events) if isinstance(event, ReportedWindow)), None)
     used = report.used if report and report.tokens == window.tokens else 0
     if 0 < used < window.tokens:
@@ -93,13 +93,13 @@ def _points(session: Session, inputs: Inputs, requests: list[Request], window: W
     yield window.tokens - _RESERVE, "model"
 
 
-def _usual_window(session: Session, requests: list[Request], window: Window) -> int:
+def _usual_window(session: Session, requests: Requests, window: Window) -> int:
     if client_for(session.index.version).limits_long_window and requests and is_long_by_default(requests[-1].model):
         return min(window.tokens, _USUAL_LONG_WINDOW)
     return window.tokens
 
 
-def _last_automatic_compaction(session: Session, requests: list[Request]) -> tuple[int, int] | None:
+def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[int, int] | None:
     """The size at which it had not come yet, and that at which it had. Only if the model is still the same."""
     for row, compaction in reversed(session.index.compactions.items()):
         before = session.request_at(row)

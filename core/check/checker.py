@@ -11,12 +11,15 @@ from ..analysis.analysis import Analysis
 from ..analysis.inputs import Inputs
 from ..errors import TipwatchError, cause_of
 from ..reader.columns import NONE
+from ..reader.pool import OnProgress
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
 from ..store.debug_log import log_failure
+from ..store.journal import Repaired
 from . import acknowledgements
+from .basis import Basis, digest_of
 from .environment import Environment
-from .follower import Follower
+from .follower import QUIET, Follower
 from .health import Health
 from .outlook import FAILED, Outlook, after_a_repair, outlook_of
 from .subagents import Subagents
@@ -28,11 +31,12 @@ class SessionChecker:
         self.path = path
         self._environment = environment
         self._follower = Follower(path, saving=environment.saving)
-        self._subagents = Subagents(path, saving=environment.saving)
+        self._subagents = Subagents(path, environment)
         self._shown: set[tuple[str, str]] = set()  # the keys of the last findings
         self._was_unsafe = False
         self._inputs: Inputs | None = None  # of the last judgement
         self._journal_size = 0
+        self.basis: Basis | None = None  # of the last judgement, if that is worth saving
 
     @property
     def due(self) -> float:
@@ -51,7 +55,7 @@ class SessionChecker:
 
     @property
     def is_open(self) -> bool:
-        return bool(self._environment.processes_on(self._follower.session))
+        return bool(self._environment.processes_on(self._follower.session.identity))
 
     @property
     def has_new_inputs(self) -> bool:
@@ -61,16 +65,16 @@ class SessionChecker:
         environment = self._environment
         session = self._follower.session
         return (
-            environment.processes_on(session) != self._inputs.processes
+            environment.processes_on(session.identity) != self._inputs.processes
             or environment.journal(session.id).size() != self._journal_size
-            or environment.next_client(session) != self._inputs.next_client
-            or environment.prompt_times(session) != self._inputs.prompt_times
+            or environment.next_client(session.identity) != self._inputs.next_client
+            or environment.prompt_times(session.identity) != self._inputs.prompt_times
         )
 
     def catch_up(self) -> Generator[float]:
         """Read what is new, pausing after each batch with the share of the session's own file that is done."""
         yield from self._follower.catch_up()
-        for _ in self._subagents.catch_up():
+        for _ in self._subagents.catch_up(self._environment.next_client(self._follower.session.identity)):
             yield 1.0
 
     def judge(self, *, settled: bool | None = None) -> tuple[Health, Analysis]:
@@ -80,8 +84,10 @@ class SessionChecker:
         session = follower.session
         journal = self._environment.journal(session.id)
         self._journal_size = journal.size()
-        inputs = self._inputs = self._environment.inputs_for(session, modified=follower.modified, settled=is_settled)
-        findings_inside, failures_inside = self._subagents.judge(inputs, settled=settled)
+        inputs = self._inputs = self._environment.inputs_for(
+            session.identity, modified=follower.modified, settled=is_settled
+        )
+        findings_inside, failures_inside = self._subagents.judge(settled=settled)
         analysis = Analysis(session, inputs, self._subagents.all)
 
         found, failures = run_rules(analysis)
@@ -126,7 +132,25 @@ class SessionChecker:
             awaiting_lines=awaiting_lines,
             failures=tuple(failures),
         )
+        self.basis = self._basis_of(health, inputs)
         return health, analysis
+
+    def examine(self, *, settled: bool = False, on_progress: OnProgress | None = None) -> tuple[Health, Analysis]:
+        """Read and judge. The end counts as settled if the caller says so, or no live process is writing it."""
+        for share in self.catch_up():
+            if on_progress:
+                on_progress(share)
+        return self.judge(settled=True if settled or not self.is_open else None)
+
+    def _basis_of(self, health: Health, inputs: Inputs) -> Basis | None:
+        """None for a session that is in use, and for one with a repaired copy, which may be deleted unseen."""
+        was_repaired = any(isinstance(event, Repaired) for event in inputs.events)
+        is_at_rest = inputs.settled and not inputs.processes and abs(inputs.clock.now - inputs.modified) > QUIET
+        if was_repaired or not is_at_rest or not health.is_fully_checked or self._subagents.settles_at < inf:
+            return None
+        at_home = self._environment.is_at_home(self.path)
+        digest = digest_of(inputs, self._follower.checkpoint.stamp, self._subagents.stamps, at_home)
+        return Basis(self._follower.session.identity, digest, inputs.clock.now, inputs.clock.next_change)
 
     def _outlook(self, analysis: Analysis, findings: list[Finding], failures: list[str], awaiting: bool) -> Outlook:
         try:
@@ -149,11 +173,8 @@ def _without_what_a_repair_mends(findings: list[Finding]) -> list[Finding]:
 
 
 def examine(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:
-    """Judge a session once. Its end counts as settled if the caller says so, or no live process is writing it."""
-    checker = SessionChecker(path, environment)
-    for _ in checker.catch_up():
-        pass
-    return checker.judge(settled=True if settled or not checker.is_open else None)
+    """Judge a session once."""
+    return SessionChecker(path, environment).examine(settled=settled)
 
 
 def as_failure(path: Path, error: Exception) -> Health:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ..client.history import PromptHistory
 from ..client.processes import Process, ProcessList
 from ..client.settings import ClientSettings, client_settings, settings_files
 from ..model.label import peek
-from ..model.session import Session
+from ..model.session import Identity
 from ..reader.checkpoint import Stamp
 from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
@@ -20,6 +21,7 @@ from ..store.journal import Journal
 from .settings_file import load_settings
 
 _NAMES_HOLD_FOR = 20  # seconds
+_SETTINGS_HOLD_FOR = 0.1
 _RECENT_SESSIONS = 5  # that are looked at for the newest client
 
 
@@ -43,6 +45,8 @@ class Environment:
         self._chosen_client = client
         self._shared_names: dict[str, list[Path]] = {}
         self._list_names_at = 0.0
+        self._client_settings = ClientSettings()
+        self._read_settings_at = 0.0
         self._homes_by_path: dict[Path, Path | None] = {}
         self._newest_version: str | None = None
 
@@ -62,10 +66,17 @@ class Environment:
 
     def _home_of(self, path: Path) -> Path | None:
         if path not in self._homes_by_path:
-            forms = (os.path.abspath, os.path.realpath)
-            holding = (home for home in self.homes for form in forms if Path(form(path)).is_relative_to(form(home)))
+            holding = (home for home, form, prefix in self._prefixes if os.path.normcase(form(path)).startswith(prefix))
             self._homes_by_path[path] = next(holding, None)
         return self._homes_by_path[path]
+
+    @cached_property
+    def _prefixes(self) -> list[tuple[Path, Callable[[Path], str], str]]:
+        """How the paths in each home begin, as they are written and with links followed."""
+        forms: tuple[Callable[[Path], str], ...] = (os.path.abspath, os.path.realpath)
+        return [
+            (home, form, os.path.normcase(form(home)).rstrip(os.sep) + os.sep) for home in self.homes for form in forms
+        ]
 
     def refresh_processes(self) -> bool:
         """Whether anything about the running processes has changed."""
@@ -75,17 +86,17 @@ class Environment:
             self._newest_version = None  # an update shows when a process starts
         return before != self.processes
 
-    def processes_on(self, session: Session) -> list[Process]:
+    def processes_on(self, session: Identity) -> list[Process]:
         found = [process for process in self.processes if process.session_id == session.id]
         return found if found and self.is_at_home(session.path) else []
 
-    def next_client(self, session: Session) -> Client:
+    def next_client(self, session: Identity) -> Client:
         """The client that will resume a session next: the newest that the user has run, else the file's own."""
         if self._chosen_client:
             return client_for(self._chosen_client)
         if not self.is_at_home(session.path):
-            return client_for(session.index.version)
-        return client_for(newest_of(self.newest_version(), session.index.version))
+            return client_for(session.version)
+        return client_for(newest_of(self.newest_version(), session.version))
 
     def newest_version(self) -> str:
         """The newest client that the latest sessions and the running processes show, or ""."""
@@ -98,18 +109,23 @@ class Environment:
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
 
-    def client_settings_for(self, session: Session) -> ClientSettings:
+    def client_settings_for(self, session: Identity) -> ClientSettings:
         """A project's own settings count only while a process runs there."""
         if not self.is_in_the_clients_folder(session.path):
             return ClientSettings()
         project = next((Path(process.folder) for process in self.processes_on(session) if process.folder), None)
-        return client_settings(settings_files(self.roots[0], project))
+        if project:
+            return client_settings(settings_files(self.roots[0], project))
+        if time.monotonic() > self._read_settings_at:  # a check of many sessions asks for each
+            self._read_settings_at = time.monotonic() + _SETTINGS_HOLD_FOR
+            self._client_settings = client_settings(settings_files(self.roots[0], None))
+        return self._client_settings
 
     def is_in_the_clients_folder(self, path: Path) -> bool:
         """Extra folders are at home too, but are not this client's to configure or clean up."""
         return self._home_of(path) == self.homes[0]
 
-    def prompt_times(self, session: Session) -> list[float]:
+    def prompt_times(self, session: Identity) -> list[float]:
         return self.history.recent_times(session.id) if self.is_in_the_clients_folder(session.path) else []
 
     def namesakes_of(self, path: Path) -> dict[str, Stamp]:
@@ -121,7 +137,7 @@ class Environment:
         others = (project / path.name for project in self._shared_names[path.name] if project.name != path.parent.name)
         return folders.sessions_under(others, folders.ignore)
 
-    def inputs_for(self, session: Session, *, modified: float, settled: bool) -> Inputs:
+    def inputs_for(self, session: Identity, *, modified: float, settled: bool) -> Inputs:
         return Inputs(
             self.settings,
             self.next_client(session),

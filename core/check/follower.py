@@ -14,7 +14,7 @@ from ..reader.checkpoint import Checkpoint, FileState, Stamp
 from ..reader.scan import scan
 from ..reader.source import Unreadable, open_transcript
 from ..reader.workers import batches
-from ..store import saved_index
+from ..store.saved_index import SAVED_INDEXES, SavedIndex
 
 WORTH_SAVING = 2 << 20  # bytes read since the index was last saved
 QUIET = 2.0  # seconds without a write, after which later lines are no longer waited for
@@ -93,7 +93,7 @@ class Follower:
 
     def save(self) -> None:
         if self.saving and not self._past_checkpoint and self.checkpoint.offset - self._saved_to >= WORTH_SAVING:
-            saved_index.save(self.session, self.checkpoint)
+            SAVED_INDEXES.save(self.path, SavedIndex(self.checkpoint, self.session.index, self.session.tree))
             self._saved_to = self.checkpoint.offset
 
     def _read(self, file: BinaryIO) -> Generator[float, None, bool]:
@@ -124,14 +124,11 @@ class Follower:
         return True
 
     def _restore(self, file: BinaryIO, stamp: Stamp) -> None:
-        saved = saved_index.load(self.path) if self.saving else None
-        if saved is None:
-            return
-        session, checkpoint = saved
-        if checkpoint.change(file, stamp) is not FileState.REWRITTEN:
-            self.session = session
-            self.checkpoint = checkpoint
-            self._saved_to = checkpoint.offset
+        saved = SAVED_INDEXES.load(self.path) if self.saving else None
+        if saved and saved.checkpoint.change(file, stamp) is not FileState.REWRITTEN:
+            self.session = Session(self.path, saved.index, saved.tree)
+            self.checkpoint = saved.checkpoint
+            self._saved_to = saved.checkpoint.offset
 
     def _add(self, batch: Batch) -> None:
         self.session.add(batch)

@@ -1,6 +1,7 @@
 """Before a tool runs: ask, if it is a stale write or work that is already done."""
 
 import time
+from contextlib import suppress
 
 from .. import words
 from ..analysis.analysis import Analysis
@@ -11,13 +12,16 @@ from ..check.environment import Environment
 from ..check.follower import read_whole
 from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
+from ..errors import TipwatchError
 from ..model.index import between
 from ..model.mcp_reads import McpReads
 from ..reader.columns import NONE
 from ..redact.text import excerpt, inert
 from ..resume.clients import client_for
+from ..store.journal import Journal, Steady
+from ..transcript.calls import describe
+from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
-from ..transcript.tools import describe
 
 _TRANSCRIPT_LAG = 1.0  # seconds by which the file may trail the client
 
@@ -38,10 +42,10 @@ def _objection(event: HookEvent, call: Call, environment: Environment) -> tuple[
     if session.tree.tip == NONE:
         return b"", True
     # Nothing here is about the next resume, so the search for the newest client is spared.
-    events = environment.journal(event.session_id).read()
-    inputs = Inputs(environment.settings, client_for(session.index.version), Clock(time.time()), events=events)
+    journal = environment.journal(event.session_id)
+    inputs = Inputs(environment.settings, client_for(session.index.version), Clock(time.time()), events=journal.read())
     analysis = Analysis(session, inputs)
-    objection = _stale_write(event, analysis, call) or _repeat(event, analysis, call)
+    objection = _stale_write(event, analysis, call) or _repeat(event, analysis, call, journal)
     return objection, call.id in session.index.open_calls
 
 
@@ -71,13 +75,17 @@ def _ask_or_tell(event: HookEvent, reason: str) -> bytes:
     return hook_protocol.stop_tool("ask", reason) if event.can_ask else hook_protocol.tell_model(reason, event.moment)
 
 
-def _repeat(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
+def _repeat(event: HookEvent, analysis: Analysis, call: Call, journal: Journal) -> bytes:
     if not analysis.settings.interrupts_for("repeated-work"):
         return b""
     index = analysis.index
     position = index.open_calls.get(call.id, len(index.calls))
-    original = Repeats(analysis).original_of(call, position, analysis.tree.tip)
+    repeats = Repeats(analysis)
+    original = repeats.original_of(call, position, analysis.tree.tip)
     if original is None:
+        if call.effect in Effect.FILE_CHANGES and not analysis.session.is_subagent and not repeats.may_come(position):
+            with suppress(TipwatchError):  # the next edit is then checked in full too
+                journal.add(Steady(index.end))
         return b""
     age = words.span(max(0.0, time.time() - index.time[original.row]))
     reason = f"tipwatch: the same call succeeded {age} ago, before the last compaction or resume."

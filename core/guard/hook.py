@@ -1,60 +1,18 @@
 """The hook's one entry point. Whatever goes wrong in here, the client carries on as if there were no hook."""
 
-import time
 from collections.abc import Callable
 
-from ..client import hook_protocol
-from ..client.hook_protocol import HookEvent
-from ..store import paths
-from ..store.journal import Ended, Journal
-from ..transcript.entry import Call, Effect
-from ..transcript.tools import describe
 from .deadline import within
-from .prompts import on_prompt
+from .triage import is_of_no_concern
 
 _SECONDS_FOR_INPUT = 2
-_OWN_SHARE = 0.75  # of the time that the client allows
-_GUARDED = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.CREATE)
 
 
 def answer(read_input: Callable[[], bytes], *, heals: bool = False) -> bytes:
     """What to print, which on a healthy session is nothing. The caller must exit without waiting for threads."""
-    event = within(_SECONDS_FOR_INPUT, lambda: hook_protocol.read_event(read_input()))
-    if event is None:
+    data = within(_SECONDS_FOR_INPUT, read_input)
+    if data is None or is_of_no_concern(data):
         return b""
-    output = within(event.seconds * _OWN_SHARE, lambda: _handle(event, heals))
-    if output is None and event.moment == "resume":
-        message = f"tipwatch: could not check this resume; run `tipwatch check`. Why: {paths.hook_log()}"
-        return hook_protocol.tell_user(message)
-    return output or b""
+    from .events import respond  # it takes several times as long to import as all of the above takes to run
 
-
-def _is_guarded(call: Call) -> bool:
-    return call.effect in _GUARDED or call.replaces != 0
-
-
-def _handle(event: HookEvent, heals: bool) -> bytes:
-    """The index and the analysis are imported only for events that need them: most need a few milliseconds."""
-    journal = Journal(paths.journals(), event.session_id)
-    match event.moment:
-        case "prompt":
-            return on_prompt(event, journal)
-        case "end":
-            journal.add(Ended(time.time(), event.transcript_size))
-            if heals and event.transcript.exists():
-                from .ends import heal_if_clear
-
-                heal_if_clear(event, journal)
-        case "start" | "resume":
-            from .starts import on_start
-
-            return on_start(event, journal)
-        case "compacted":
-            from .reminder import after_compaction
-
-            return after_compaction(event, journal)
-        case "tool" if _is_guarded(describe(*event.tool)) and event.transcript.exists():
-            from .calls import before_call
-
-            return before_call(event)
-    return b""
+    return respond(data, heals=heals)

@@ -12,7 +12,7 @@ from ..recovery.ledger import build_ledger
 from ..recovery.side_effects import side_effects_on
 from ..redact.text import excerpt
 from ..store.journal import Journal
-from ..transcript.entry import Effect
+from ..transcript.effect import Effect
 from .pins import all_pins
 
 _MOST = 12
@@ -22,7 +22,7 @@ def after_compaction(event: HookEvent, journal: Journal) -> bytes:
     """The pins come first, as only the rest may be cut."""
     session = read_whole(event.transcript)
     paths = (Path(path) for path in folders.subagents_of(event.transcript, folders.ignore))
-    family = Family(session, map(Subagent, read_each(paths, folders.ignore)))
+    family = Family(session, map(Subagent.of, read_each(paths, folders.ignore)))
     lines = "\n\n".join(filter(None, (all_pins(session, journal), _facts(family)))).split("\n")
     while sum(len(line) + 1 for line in lines) > hook_protocol.LONGEST_OUTPUT:
         lines.pop()

@@ -17,7 +17,7 @@ from ..model.session import Session
 from ..model.turns import turn_at
 from ..reader.columns import NONE
 from ..resume.clients import Client, client_for
-from ..resume.predict import Prediction, predict
+from ..resume.predict import Prediction
 from ..store import paths
 from ..store.debug_log import log_failure
 from ..store.journal import Healed, Journal, JournalEvent, Started
@@ -84,7 +84,9 @@ def check_start(event: HookEvent, start: Started, environment: Environment) -> S
         client = client_for("")  # the user has upgraded since the file was written
     chosen = session.index.row_of(key_of(_value_of("--resume-session-at", arguments)))
     loaded = (
-        predict(session, client, chosen) if chosen != NONE else _what_was_loaded(session, client, start.loaded_tokens)
+        Prediction(session, client, chosen)
+        if chosen != NONE
+        else _what_was_loaded(session, client, start.loaded_tokens)
     )
     reply = session.tree.reply[loaded.tip] if loaded.tip != NONE else NONE
     # An editor goes back a few turns this way whenever its user edits a message.
@@ -132,15 +134,15 @@ def _matches(session: Session, tokens: int) -> list[Request]:
 
 def _what_was_loaded(session: Session, client: Client, tokens: int) -> Prediction:
     """The client's count of tokens names a reply, and overrules the resume model where the two disagree."""
-    predicted = predict(session, client)
+    predicted = Prediction(session, client)
     matches = _matches(session, tokens)
     if not matches or (predicted.tip != NONE and session.request_at(predicted.tip) in matches):
         return predicted
     tree = session.tree
     if session.request_at(tree.tip) in matches:
-        return predict(session, client, tree.tip)
+        return Prediction(session, client, tree.tip)
     if InContext(session, tree.tip).compaction > tree.reply[tree.tip]:
         return predicted  # no reply since the compaction, so the count is of something else
     first_block = matches[-1].row
     blocks = (row for row in range(first_block, len(session.index)) if session.index.same_reply(row, first_block))
-    return predict(session, client, max(blocks))
+    return Prediction(session, client, max(blocks))

@@ -35,7 +35,8 @@ def find_row(session: Session, reference: str) -> int:
         return max(index.row_at(int(digits)), 0)
     if len(reference) >= 6:
         wanted, at = reference.encode(errors="replace"), -1
-        while (at := index.uuid_text.find(wanted, at + 1)) >= 0:
+        uuids = index.uuid_text.tobytes()
+        while (at := uuids.find(wanted, at + 1)) >= 0:
             if index.uuid(row := bisect_right(index.uuid_end, at)).startswith(reference):
                 return row
     raise TipwatchError(f"{reference}: not a line from 1 to {index.lines:,}, nor the uuid of an entry")

@@ -18,6 +18,7 @@ _ROWS_TO_A_REPORT = 5  # from /context to its table
 _WORTH_A_MENTION = 200  # tokens
 _RESULTS: tuple[Part, ...] = ("files read", "commands", "other results", "images")
 _NEARLY_ALL = 0.9
+_MOST_REQUESTS = 3000  # that are itemised. A window is full long before that
 
 
 class Group(NamedTuple):
@@ -89,12 +90,18 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
         size = session.index.compactions[compaction].after
         return Breakdown(size, (Item(compaction, "summary", size),))
     requests = [last]
-    while (before := request_before(session, requests[-1])) and before.row > compaction:
+    while len(requests) < _MOST_REQUESTS and (before := request_before(session, requests[-1])):
+        if before.row <= compaction:
+            break
         requests.append(before)
     requests.reverse()
     first = requests[0]
-    reported = _reported_setup(session)
-    items = list(session.remember(("start", first.row, *reported.values()), lambda: _start(session, first, reported)))
+    if len(requests) == _MOST_REQUESTS:
+        items = [Item(NONE, "earlier turns", first.tokens)]
+    else:
+        reported = _reported_setup(session)
+        key = ("start", first.row, *reported.values())
+        items = list(session.remember(key, lambda: _start(session, first, reported)))
     for before, request in pairwise(requests):
         step = step_to(session, before, request)
         if step.removed:

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Effect, Flag, Request
+from ..transcript.effect import Effect
+from ..transcript.entry import Flag, Request
 from .index import any_between, between
+from .requests import Requests
 from .session import Session
 
 _WORTH_CACHING = 10_000
@@ -22,14 +24,14 @@ class Miss(NamedTuple):
     wasted: int
 
 
-def lifetime(requests: list[Request], position: int) -> int:
+def lifetime(requests: Requests | list[Request], position: int) -> int:
     """For how many seconds the cache outlives a request. One that writes nothing does not say, so look back."""
     recent = reversed(requests[max(0, position - _REQUESTS_SEARCHED) : position + 1])
     is_long = next((request.long_cache for request in recent if request.cache_write), False)
     return _LONG_LIFETIME if is_long else _SHORT_LIFETIME
 
 
-def expiry_after(session: Session, requests: list[Request]) -> float:
+def expiry_after(session: Session, requests: Requests) -> float:
     """0 if the last of the requests made no use of the cache."""
     if not requests or not requests[-1].cache_read + requests[-1].cache_write:
         return 0.0
@@ -40,7 +42,7 @@ def expiry_after(session: Session, requests: list[Request]) -> float:
     return (sent if 0 < answered - sent < _SHORT_LIFETIME else answered) + lifetime(requests, len(requests) - 1)
 
 
-def find_misses(session: Session, requests: list[Request], irregular: list[int]) -> list[Miss]:
+def find_misses(session: Session, requests: Requests, irregular: list[int]) -> list[Miss]:
     index = session.index
     causes = sorted(
         {*index.compactions, *session.restarts(), *session.index.rows_flagged(Flag.TRIMMED | Flag.TOOLS_CHANGED)}
@@ -55,7 +57,7 @@ def find_misses(session: Session, requests: list[Request], irregular: list[int])
             idle > lifetime(requests, position - 1)
             or (before.model, before.effort) != (request.model, request.effort)
             or any_between(causes, before.row, request.row)
-            or session.request_at(session.tree.up[request.row]) is not before  # the tip moved
+            or session.request_at(session.tree.up[request.row]) != before  # the tip moved
             or not before.cache_read + before.cache_write
             or any(call.effect == Effect.LOAD_TOOLS for call in between(index.calls, before.row, request.row - 1))
         )

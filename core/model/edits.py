@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ..reader.columns import NONE
 from ..transcript.content import Content, ToolUse
-from ..transcript.entry import Call, Effect
+from ..transcript.effect import Effect
+from ..transcript.entry import Call
 from .session import Session
 from .subagent import Family, Subagent
 from .turns import calls_on

@@ -8,7 +8,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Kind, Request
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Kind, Request
 from ..transcript.pieces import Part, Piece, pieces_of
 from .index import between
 from .session import Session

@@ -95,7 +95,7 @@ class InContext:
         reply = self._tree.reply[row]
         if index.kind[row] not in (Kind.RESULT, Kind.REPLY) or reply == NONE:
             return row
-        return index.requests[index.request[reply]].row
+        return index.requests.row[index.request[reply]]
 
 
 def kept_by(session: Session, compaction: int) -> list[int]:

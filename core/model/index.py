@@ -2,12 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import takewhile
-from operator import attrgetter
-from typing import TypeVar
+from itertools import count, takewhile
+from operator import attrgetter, ge
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ..reader.batch import Batch
 from ..reader.columns import NONE, Floats, Ints, column
@@ -23,11 +21,11 @@ from ..transcript.entry import (
     Kind,
     Note,
     PromptOpening,
-    Request,
     Setup,
     ThinkingDrop,
 )
 from .lookup import Lookup
+from .requests import Requests
 
 MISSING = -2  # a parent that is named, but is not in the file
 # The flags whose rows can be listed. They are rare, and rules look for them.
@@ -44,10 +42,9 @@ _INDEXED_FLAGS = (
     | Flag.TOOLS_CHANGED
     | Flag.HOOK_FAILED
 )
-Rowed = TypeVar("Rowed", Call, Request)
 
 
-class Index(Struct, dict=True):
+class Index(Struct):
     lines: int = 0
     # One value a row.
     kind: Ints = column("B")
@@ -56,14 +53,14 @@ class Index(Struct, dict=True):
     offset: Ints = column("Q")
     size: Ints = column("I")
     time: Floats = column("d")
-    key: Ints = column("Q")
+    uuids: Lookup = field(default_factory=Lookup)
     parent: Ints = column("i")  # a row, NONE or MISSING
     request: Ints = column("i")  # a position in `requests`, or NONE
     uuid_end: Ints = column("Q")
-    uuid_text: bytearray = bytearray()
+    uuid_text: Ints = column("B")
     # In order of their rows.
-    requests: list[Request] = []
-    request_id: Ints = column("Q")
+    requests: Requests = field(default_factory=Requests)
+    request_ids: Lookup = field(default_factory=Lookup)
     calls: list[Call] = []
     result_row: Ints = column("i")
     result_call: Ints = column("Q")
@@ -94,6 +91,9 @@ class Index(Struct, dict=True):
     opening: int = 0
     familiar: bool = False  # something shows that the client wrote this file
     has_main_thread: bool = False
+    has_unknown_links: bool = False  # entries of a type that tipwatch does not know
+    has_forward_links: bool = False  # a parent comes after its child
+    layouts: set[int] = set()  # the values of Flag.LOOSE among its entries
 
     def __len__(self) -> int:
         return len(self.kind)
@@ -104,11 +104,11 @@ class Index(Struct, dict=True):
         return self.offset[-1] + self.size[-1] if self.kind else 0
 
     def uuid(self, row: int) -> str:
-        return self.uuid_text[self.uuid_end[row - 1] if row else 0 : self.uuid_end[row]].decode()
+        return self.uuid_text[self.uuid_end[row - 1] if row else 0 : self.uuid_end[row]].tobytes().decode()
 
     def row_of(self, key: int) -> int:
         """The first row with this uuid's key."""
-        return self._rows.find(key) if key else NONE
+        return self.uuids.find(key)
 
     def row_at(self, line: int) -> int:
         """The last row on or before a line."""
@@ -141,14 +141,6 @@ class Index(Struct, dict=True):
         part = slice(bisect_left(self.result_row, first), bisect_right(self.result_row, last))
         return zip(self.result_row[part], self.result_call[part], strict=True)
 
-    @cached_property
-    def _rows(self) -> Lookup:
-        return Lookup(self.key)
-
-    @cached_property
-    def _requests(self) -> Lookup:
-        return Lookup(self.request_id)
-
     def extend(self, batch: Batch) -> None:
         first = len(self)
         self._link(batch, first)
@@ -159,7 +151,7 @@ class Index(Struct, dict=True):
         self.time.extend(batch.time)
         self.line.extend(map(self.lines.__add__, batch.line))
         self.uuid_end.extend(map(len(self.uuid_text).__add__, batch.uuid_end))
-        self.uuid_text += batch.uuid_text
+        self.uuid_text.frombytes(batch.uuid_text)
         self.lines += batch.lines
         self._note_rows(batch, first)
         self._note_requests(batch, first)
@@ -172,15 +164,13 @@ class Index(Struct, dict=True):
 
     def _link(self, batch: Batch, first: int) -> None:
         """Turn uuids into rows. A parent may lie anywhere in the file, also after its child."""
-        first_rows = self._rows.extend(batch.key)
-        for row, (key, first_row) in enumerate(zip(batch.key, first_rows, strict=True), first):
-            if key and first_row != row:
-                self.repeats[row] = first_row
+        self.repeats |= self.uuids.extend(batch.key)
         if self.awaited:
             self._adopt_waiting_children(batch.key)
-        found = self._rows.find_all(batch.parent, MISSING)
-        parents = [row if key else NONE for key, row in zip(batch.parent, found, strict=True)]
+        found = self.uuids.find_all(batch.parent)
+        parents = [MISSING if row == NONE and key else row for key, row in zip(batch.parent, found, strict=True)]
         self.parent.extend(parents)
+        self.has_forward_links |= any(map(ge, parents, count(first)))
         if MISSING in parents:
             for row, key in enumerate(batch.parent, first):
                 if self.parent[row] == MISSING:
@@ -189,14 +179,19 @@ class Index(Struct, dict=True):
     def _adopt_waiting_children(self, new_keys: Ints) -> None:
         for key in self.awaited.keys() & new_keys:
             self.late_parents += 1
+            self.has_forward_links = True
             for child in self.awaited.pop(key):
                 self.parent[child] = self.row_of(key)
 
     def _note_rows(self, batch: Batch, first: int) -> None:
         rows = list(zip(range(first, len(self)), batch.kind, batch.flags, strict=True))
         self.flagged += [row for row, _, flags in rows if flags & _INDEXED_FLAGS and row not in self.repeats]
-        self.familiar |= any(kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR for _, kind, flags in rows)
-        self.has_main_thread |= any(kind <= Kind.LAST_LINKED and not flags & Flag.SIDECHAIN for _, kind, flags in rows)
+        for kind, flags in set(zip(batch.kind, batch.flags, strict=True)):
+            self.familiar |= kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR
+            if kind <= Kind.LAST_LINKED:
+                self.has_main_thread |= not flags & Flag.SIDECHAIN
+                self.has_unknown_links |= kind == Kind.UNKNOWN
+                self.layouts.add(flags & Flag.LOOSE)
         for row, kind, flags in rows:
             if kind == Kind.SNAPSHOT:
                 self._note_snapshot(row)
@@ -214,12 +209,13 @@ class Index(Struct, dict=True):
         return self.title_row != NONE and bool(self.flags[self.title_row] & Flag.CUSTOM)
 
     def _note_requests(self, batch: Batch, first: int) -> None:
-        positions = []  # of the batch's requests among all
-        for request in batch.requests:
-            position = self._requests.add(request.id)
-            positions.append(position)
+        ids = [request.id for request in batch.requests]
+        known = self.request_ids.find_all(ids)
+        self.request_ids.extend(dict.fromkeys(key for key, at in zip(ids, known, strict=True) if at == NONE))
+        positions = self.request_ids.find_all(ids)  # of the batch's requests among all
+        for request, position in zip(batch.requests, positions, strict=True):
             if position < len(self.requests):
-                self.requests[position].absorb(request)
+                self.requests.absorb(position, request)
             else:
                 request.row += first
                 self.requests.append(request)
@@ -289,10 +285,10 @@ class Index(Struct, dict=True):
             self.setups[row] = changed
 
 
-def between(items: list[Rowed], first: int, last: int) -> list[Rowed]:
-    """The calls or requests on the rows from `first` to `last`."""
+def between(calls: list[Call], first: int, last: int) -> list[Call]:
+    """The calls on the rows from `first` to `last`."""
     row = attrgetter("row")
-    return items[bisect_left(items, first, key=row) : bisect_right(items, last, key=row)]
+    return calls[bisect_left(calls, first, key=row) : bisect_right(calls, last, key=row)]
 
 
 def any_between(rows: list[int], after: int, upto: int) -> bool:

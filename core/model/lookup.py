@@ -1,55 +1,57 @@
-"""A column of keys that can be searched."""
+"""A column of keys that can be searched.
 
+It is a hash table with linear probing, in an array. A dict takes ten times the memory, and would have to be built
+again after every load. The keys are hashes already.
+"""
+
+from array import array
 from collections.abc import Iterable
 
-from ..reader.columns import NONE, Ints, position_of
+from msgspec import Struct, field
 
-_SEARCHES = 40  # about as many as building the table would cost
+from ..reader.columns import NONE, Ints, column
 
 
-class Lookup:
-    """After loading a saved index only a few keys are asked for, and searching for those beats building a table."""
-
-    def __init__(self, keys: Ints) -> None:
-        self._keys = keys
-        self._searches_left = _SEARCHES
-        self._positions: dict[int, int] = {}
-        self._is_complete = not keys
+class Lookup(Struct):
+    keys: Ints = column("Q")  # 0 stands for none, and is never found
+    slots: Ints = field(
+        default_factory=lambda: array("i", [NONE])
+    )  # positions in `keys`, or NONE. At most half are in use
 
     def find(self, key: int) -> int:
         """The first position of a key, or NONE."""
-        self._learn([key])
-        return self._positions.get(key, NONE)
+        return self.find_all([key])[0]
 
-    def find_all(self, keys: Ints, default: int) -> list[int]:
-        self._learn(keys)
-        positions = self._positions
-        return [positions.get(key, default) for key in keys]
+    def find_all(self, wanted: Iterable[int]) -> list[int]:
+        keys, slots, mask = self.keys, self.slots, len(self.slots) - 1
+        found = []
+        for key in wanted:
+            slot = key & mask
+            while (position := slots[slot]) != NONE and keys[position] != key:
+                slot = (slot + 1) & mask
+            found.append(position)
+        return found
 
-    def extend(self, keys: Ints) -> list[int]:
-        """Append keys to the column, and give the first position of each."""
-        self._learn(keys)
-        first_position = self._positions.setdefault
-        start = len(self._keys)
-        self._keys.extend(keys)
-        return [first_position(key, position) for position, key in enumerate(keys, start)]
+    def extend(self, new: Iterable[int]) -> dict[int, int]:
+        """Append keys. For the position of each that was there already, gives its first."""
+        start = len(self.keys)
+        self.keys.extend(new)
+        if 2 * len(self.keys) >= len(self.slots):
+            self.slots = array("i", [NONE]) * (4 << len(self.keys).bit_length())
+            self._place(0, start)
+        return self._place(start, len(self.keys))
 
-    def add(self, key: int) -> int:
-        """Append a key unless it is there already, and give its position."""
-        self._learn([key])
-        if key not in self._positions:
-            self._positions[key] = len(self._keys)
-            self._keys.append(key)
-        return self._positions[key]
-
-    def _learn(self, keys: Iterable[int]) -> None:
-        if self._is_complete:
-            return
-        unknown = set(keys) - self._positions.keys() - {0}
-        self._searches_left -= len(unknown)
-        if self._searches_left >= 0:
-            found = {key: position_of(key, self._keys) for key in unknown}
-            self._positions |= {key: position for key, position in found.items() if position != NONE}
-        else:
-            self._positions = dict(zip(reversed(self._keys), reversed(range(len(self._keys))), strict=True))
-            self._is_complete = True
+    def _place(self, start: int, stop: int) -> dict[int, int]:
+        keys, slots, mask = self.keys, self.slots, len(self.slots) - 1
+        repeats = {}
+        for position, key in enumerate(keys[start:stop], start):
+            if not key:
+                continue
+            slot = key & mask
+            while (first := slots[slot]) != NONE and keys[first] != key:
+                slot = (slot + 1) & mask
+            if first == NONE:
+                slots[slot] = position
+            else:
+                repeats[position] = first
+        return repeats

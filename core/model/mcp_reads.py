@@ -1,8 +1,11 @@
 """What the model has read elsewhere, through MCP tools or the shell, and so believes those resources to hold."""
 
-from ..transcript.entry import Call, Effect
-from ..transcript.resources import ASIDE_KEYS
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, key_of
+from ..transcript.resources import ASIDES
 from .session import Session
+
+_ASIDE_KEYS = frozenset(map(key_of, ASIDES))
 
 
 class McpReads:
@@ -28,7 +31,7 @@ class McpReads:
 
 def _name_one_thing(one: set[int], other: set[int]) -> bool:
     """Page 7 and issue 7 are different things, and so are a page and its comments."""
-    return (one <= other or other <= one) and ASIDE_KEYS.isdisjoint(one ^ other)
+    return (one <= other or other <= one) and _ASIDE_KEYS.isdisjoint(one ^ other)
 
 
 def held_reads(session: Session, tip: int) -> list[Call]:

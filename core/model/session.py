@@ -1,9 +1,8 @@
 """One transcript's index and tree, with the way back to its text."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from .. import words
 from ..reader.batch import Batch
@@ -13,6 +12,7 @@ from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call, Flag, Kind, Request, key_of
 from .index import Index
 from .label import Label, branch_from, label_for, title_from
+from .requests import Requests
 from .tree import Tree
 
 Landmark = tuple[int, int, int]
@@ -24,6 +24,14 @@ _MOST_PREVIEWS = 2000
 _MOST_REMEMBERED = 50_000
 _REPLIES_SEARCHED_FOR_USAGE = 20  # a file may have no usage at all
 _ROWS_SEARCHED_FOR_A_TIME = 20
+
+
+class Identity(NamedTuple):
+    """All that the things around a transcript go by."""
+
+    path: Path
+    id: str
+    version: str
 
 
 class Session:
@@ -55,6 +63,10 @@ class Session:
         return self.index.session_id or words.safe(self.path.stem)
 
     @property
+    def identity(self) -> Identity:
+        return Identity(self.path, self.id, self.index.version)
+
+    @property
     def is_subagent(self) -> bool:
         return self.tree.tip != NONE and not self.index.has_main_thread
 
@@ -73,15 +85,16 @@ class Session:
         """Where the client was started."""
         return self.content(next(iter(self.index.versions), self.tree.tip)).folder
 
-    def requests(self) -> list[Request]:
+    def requests(self) -> Requests:
         """The main thread's requests that report their usage, in file order."""
+        every = self.index.requests
         depth = self.tree.depth
-        return [request for request in self.index.requests if request.tokens and depth[request.row]]
+        return every.only([tokens > 0 and depth[row] > 0 for tokens, row in zip(every.tokens, every.row, strict=True)])
 
     def landmark(self, rows: int | None = None) -> Landmark:
         """Stands for the first rows. It stays equal for as long as the file is only appended to."""
         rows = len(self.index) if rows is None else min(rows, len(self.index))
-        return (rows, self.index.offset[rows - 1], self.index.key[rows - 1]) if rows else (0, 0, 0)
+        return (rows, self.index.offset[rows - 1], self.index.uuids.keys[rows - 1]) if rows else (0, 0, 0)
 
     def request_at(self, row: int) -> Request | None:
         """The last request with usage on the path to `row`."""
@@ -90,9 +103,9 @@ class Session:
             reply = tree.reply[row] if row != NONE else NONE
             if reply == NONE:
                 break
-            request = self.index.requests[self.index.request[reply]]
-            if request.tokens:
-                return request
+            position = self.index.request[reply]
+            if self.index.requests.tokens[position]:
+                return self.index.requests[position]
             row = tree.up[reply]
         return None
 
@@ -158,15 +171,3 @@ class Session:
 
     def tool_use(self, call: Call) -> ToolUse:
         return next((use for use in self.content(call.row).calls if key_of(use.id) == call.id), ToolUse("", "", {}))
-
-
-def irregular_requests(requests: list[Request]) -> list[int]:
-    """The positions of the few requests that do not simply carry on from the one before."""
-    return [
-        position
-        for position, (before, after) in enumerate(pairwise(requests), 1)
-        if after.cache_read * 2 < before.tokens
-        or after.tokens < before.tokens
-        or after.model != before.model
-        or after.effort != before.effort
-    ]

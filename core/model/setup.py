@@ -1,15 +1,15 @@
 """How a session is set up, and where that changed: model, client, effort, thinking, betas, system prompt, tools."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Effect, Flag, Kind, Request
+from ..transcript.effect import Effect
+from ..transcript.entry import Flag, Kind, Request
 from ..transcript.phrases import model_chosen_in
 from .index import any_between, between
+from .requests import Requests
 from .session import Session
 from .window import family_of, model_key
 
@@ -29,7 +29,7 @@ class SetupChange(NamedTuple):
     was_only_chosen: bool = False  # `before` is a model that /model confirmed, and that never answered
 
 
-def current_setup(session: Session, requests: list[Request]) -> dict[str, str | None]:
+def current_setup(session: Session, requests: Requests) -> dict[str, str | None]:
     """None stands for what this client does not record."""
     known = session.index.setup | {"client version": session.index.version}
     if requests:
@@ -37,7 +37,7 @@ def current_setup(session: Session, requests: list[Request]) -> dict[str, str | 
     return {part: known.get(part) or None for part in PARTS}
 
 
-def setup_changes(session: Session, requests: list[Request], irregular: list[int]) -> list[SetupChange]:
+def setup_changes(session: Session, requests: Requests, irregular: list[int]) -> list[SetupChange]:
     index = session.index
     commands = [row for row, name in index.commands.items() if name in SETUP_COMMANDS]
     versions = pairwise(index.versions.items())
@@ -57,7 +57,7 @@ def was_swapped(request: Request) -> bool:
 
 
 def _request_changes(
-    session: Session, requests: list[Request], irregular: list[int], commands: list[int]
+    session: Session, requests: Requests, irregular: list[int], commands: list[int]
 ) -> Iterator[SetupChange]:
     pairs = [
         (a, b)
@@ -100,14 +100,10 @@ def _chosen_by_a_host(session: Session, before: Request, after: Request) -> bool
     return bool(prompt.prompt.host_text) or "queue-operation" in earlier
 
 
-def _choices_without_effect(session: Session, requests: list[Request], told: set[int]) -> Iterator[SetupChange]:
+def _choices_without_effect(session: Session, requests: Requests, told: set[int]) -> Iterator[SetupChange]:
     """A /model that the client confirmed, after which another model answered."""
     index = session.index
-    next_request = {
-        bisect_left(requests, row, key=attrgetter("row")): row
-        for row, name in index.commands.items()
-        if name == "model"
-    }
+    next_request = {requests.first_from(row): row for row, name in index.commands.items() if name == "model"}
     for position, row in next_request.items():
         outputs = range(row + 1, min(row + _ROWS_TO_AN_OUTPUT, len(index)))
         chosen = next(filter(None, (model_chosen_in(session.content(each).text) for each in outputs)), "")
@@ -122,11 +118,11 @@ def _choices_without_effect(session: Session, requests: list[Request], told: set
             yield SetupChange(answer.row, "model", f"claude-{chosen}", answer.model, False, was_only_chosen=True)
 
 
-def _announced_tool_changes(session: Session, requests: list[Request], commands: list[int]) -> Iterator[SetupChange]:
+def _announced_tool_changes(session: Session, requests: Requests, commands: list[int]) -> Iterator[SetupChange]:
     """Older clients record no list of tools, only what they tell the model. A new context gets them all again."""
     fresh_starts = sorted([*session.restarts(), *session.index.compactions])
     for row in session.index.rows_flagged(Flag.TOOLS_CHANGED):
-        position = bisect_left(requests, row, key=attrgetter("row"))
+        position = requests.first_from(row)
         # Servers that connect late add tools in most sessions, which matters only where it empties the cache.
         if 0 < position < len(requests) and requests[position].cache_read * 2 < requests[position - 1].tokens:
             before, after = requests[position - 1].row, requests[position].row
@@ -150,11 +146,11 @@ def _chosen_for_the_turn(session: Session, before: Request, after: Request, plan
     )
 
 
-def _recorded_changes(session: Session, requests: list[Request], commands: list[int]) -> Iterator[SetupChange]:
+def _recorded_changes(session: Session, requests: Requests, commands: list[int]) -> Iterator[SetupChange]:
     """Compares answered requests only, as a retry may drop betas for one attempt."""
     in_effect: dict[int, dict[str, str]] = {}
     for row, values in session.index.setups.items():
-        in_effect.setdefault(bisect_left(requests, row, key=attrgetter("row")), {}).update(values)
+        in_effect.setdefault(requests.first_from(row), {}).update(values)
     known: dict[str, str] = {}
     for position, values in in_effect.items():
         if 0 < position < len(requests):

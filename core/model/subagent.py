@@ -1,32 +1,59 @@
 """A subagent's transcript, and its place in the session that started it."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 from ..client.subagent_notes import SubagentNotes, notes_on
 from ..reader.columns import NONE
-from ..transcript.entry import Effect, Kind, key_of
+from ..transcript.effect import Effect
+from ..transcript.entry import Flag, Kind, key_of
 from .session import Session
 
 _WRITE_ORDER_SLACK = 1.0  # seconds by which a subagent's first entry may be stamped before the call that started it
 
 
+class Outline(NamedTuple):
+    """The little that judging a session needs to know of each subagent."""
+
+    is_empty: bool = True
+    ends_in_a_call: bool = False  # that has no result, and was not interrupted
+
+    @classmethod
+    def of(cls, session: Session) -> "Outline":
+        index, tip = session.index, session.tree.tip
+        calls_last = tip != NONE and bool(index.calls) and index.calls[-1].row == tip
+        return cls(not len(index), calls_last and not any(flags & Flag.INTERRUPT for flags in index.flags[tip:]))
+
+
 class Subagent:
     """Workflow agents are subagents too."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, path: Path, outline: Outline, read: Callable[[], Session]) -> None:
+        self.path = path
+        self.outline = outline
+        self._read = read
         self._notes = SubagentNotes()
+
+    @classmethod
+    def of(cls, session: Session) -> "Subagent":
+        return cls(session.path, Outline.of(session), lambda: session)
+
+    @property
+    def session(self) -> Session:
+        """Its file may be read only now, so ask the outline where that is enough."""
+        return self._read()
 
     @property
     def id(self) -> str:
-        return self.session.path.stem.removeprefix("agent-")
+        return self.path.stem.removeprefix("agent-")
 
     @property
     def notes(self) -> SubagentNotes:
         if not any(self._notes):  # they may be written after the transcript
-            self._notes = notes_on(self.session.path)
+            self._notes = notes_on(self.path)
         return self._notes
 
     @property
@@ -46,7 +73,7 @@ class Family:
 
     def __init__(self, session: Session, subagents: Iterable[Subagent]) -> None:
         self.session = session
-        self.subagents = [subagent for subagent in subagents if len(subagent.session.index)]
+        self.subagents = [subagent for subagent in subagents if not subagent.outline.is_empty]
 
     def started_by(self, subagent: Subagent) -> int:
         """The row of the call that started a subagent: the one that its notes name, else the last before it began."""
@@ -69,9 +96,9 @@ class Family:
     def row_at_time(self, when: float) -> int:
         """The last row of the conversation that was written by a given time."""
         index = self.session.index
-        position = bisect_right(index.requests, when, key=lambda request: index.time[request.row])
-        first = index.requests[position - 1].row if position else 0
-        end = index.requests[position].row if position < len(index.requests) else len(index)
+        position = bisect_right(index.requests.row, when, key=index.time.__getitem__)
+        first = index.requests.row[position - 1] if position else 0
+        end = index.requests.row[position] if position < len(index.requests) else len(index)
         depth = self.session.tree.depth
         return next((row for row in reversed(range(first, end)) if depth[row] and index.time[row] <= when), NONE)
 

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from ..transcript.entry import Request
+from .requests import Requests
 
 STANDARD, LONG = 200_000, 1_000_000
 _MODEL = re.compile(r"(opus|sonnet|haiku|fable)-(\d)(?!\d)(?:-(\d)(?!\d))?")
@@ -40,13 +40,13 @@ def binds_thinking(model: str) -> bool:
     return family is not None and family[1:] >= ((5, 1) if family[0] == "fable" else (5, 5))
 
 
-def infer_window(requests: list[Request]) -> Window:
+def infer_window(requests: Requests) -> Window:
     if not requests:
         return Window(STANDARD, "inferred")
     last = requests[-1]
     long = (
         is_long_by_default(last.model)
         or "[1m]" in last.asked_model
-        or any(request.tokens > STANDARD and request.model == last.model for request in reversed(requests))
+        or any(requests[at].model == last.model for at, tokens in enumerate(requests.tokens) if tokens > STANDARD)
     )
     return Window(LONG if long else STANDARD, "inferred")

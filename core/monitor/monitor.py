@@ -13,6 +13,7 @@ from ..check.environment import Environment
 from ..check.health import Health
 from ..client.processes import Process
 from ..errors import PathError
+from .backlog import Backlog
 from .file_events import FileEvents
 from .open_sessions import processes_by_path
 from .publisher import Publisher
@@ -21,7 +22,8 @@ from .session_task import LONG_LOAD, SessionTask
 from .state import DashboardState
 
 Answer = TypeVar("Answer")
-_JUDGED_AT_START = 50  # the newest sessions; older ones wait until they change or are looked at
+_JUDGED_FIRST = 50  # the newest sessions. A screen gets the others too, when there is time
+_READ_AT_ONCE = 16  # besides those in use. Each holds its file open
 _TICK = 0.7  # seconds. No event tells of a killed process
 _LOOK_AT_FILES = 2.0
 _TICK_WITHOUT_EVENTS = 0.2
@@ -49,7 +51,7 @@ class Monitor:
         self._tasks: dict[str, SessionTask] = {}
         self._in_use: list[str] = []  # the sessions whose indexes stay in memory
         self._last_asked = ""  # stays too, as more questions are likely
-        self._wanted: dict[str, None] = {}  # to be judged when nothing in use needs the time
+        self._backlog = Backlog(environment)
         self._running = True
         self._ready = False
         self._for_a_screen = True
@@ -62,7 +64,8 @@ class Monitor:
         self._for_a_screen = for_a_screen
         try:
             self._sessions.scan()
-            self._wanted = dict.fromkeys(self._sessions.order[:_JUDGED_AT_START])
+            self._backlog.want(self._sessions.order[:_JUDGED_FIRST])
+            self._backlog.add(self._sessions.order if for_a_screen else [])
             self._update_tasks()
             self._publish()
             while self._running:
@@ -89,9 +92,7 @@ class Monitor:
 
     def want(self, paths: Iterable[str]) -> None:
         """Judge these sessions too, when there is time."""
-        self._jobs.put(
-            lambda: self._wanted.update({path: None for path in paths if path not in self._publisher.judged})
-        )
+        self._jobs.put(lambda: self._backlog.want(path for path in paths if self._is_unknown(path)))
 
     def look_again(self) -> None:
         """Notice at once what the timer would notice soon, such as an acknowledgement."""
@@ -141,13 +142,8 @@ class Monitor:
             self._scan()
         if time.monotonic() >= self._next_tick:
             self._tick()
-        for path, task in list(self._tasks.items()):
-            is_needed = path in self._in_use or path == self._last_asked
-            if is_needed or (path in self._sessions.stamps and not task.is_done):
-                self._step(path, task)
-            else:
-                self._tasks.pop(path).close()
-        if not self._ready and not self._wanted and all(task.is_judged for task in self._tasks.values()):
+        self._step_tasks()
+        if not self._ready and not self._backlog.has_wanted and all(task.is_judged for task in self._tasks.values()):
             self._ready = True
             self._publisher.refresh(at_once=True)
             self.on_ready()
@@ -157,13 +153,30 @@ class Monitor:
         self._publish()
         return any(task.is_reading for task in self._tasks.values()) or self._do_spare_work()
 
+    def _step_tasks(self) -> None:
+        reading = 0
+        for path, task in list(self._tasks.items()):
+            if path in self._in_use or path == self._last_asked:
+                self._step(path, task)
+            elif path not in self._sessions.stamps or task.is_done:
+                self._tasks.pop(path).close()
+                if judged := task.at_rest:
+                    self._backlog.put_to_rest(path, judged)
+            elif reading < _READ_AT_ONCE:
+                self._step(path, task)
+                reading += task.is_reading
+
     def _do_spare_work(self) -> bool:
-        """Begin on an idle session, and read some titles. Whether there was any to do."""
-        wanted = next(iter(self._wanted), None)
-        if wanted:
-            self._task_for(wanted)
+        """Saved results come first, then titles, then the reading of idle sessions. Whether there was any to do."""
+        if self._backlog.has_unseen:
+            for saved_path, health in self._backlog.take_saved():
+                self._publisher.note(saved_path, health, None, in_use=False)
+                self.on_health(health, False)
+            return True
         read_labels = self._for_a_screen and self._publisher.read_some_labels()
-        return read_labels or wanted is not None
+        if path := self._backlog.next(only_wanted=read_labels):
+            self._task_for(path)
+        return read_labels or path is not None
 
     def _publish(self) -> None:
         self._publisher.publish(self._focus, following=self._following, ready=self._ready)
@@ -188,6 +201,7 @@ class Monitor:
         if with_files:
             self._next_look_at_files = now + _LOOK_AT_FILES
             self._file_events.renew()
+            self._backlog.review()
             changed = self._sessions.touch(self._tasks)
         self._next_tick = now + (_TICK if self._file_events.working else _TICK_WITHOUT_EVENTS)
         processes_changed = self._refresh_processes()
@@ -201,7 +215,7 @@ class Monitor:
         newest = self.environment.newest_version()
         has_changed = self.environment.refresh_processes()
         if self.environment.newest_version() != newest:  # every session's next resume may now go otherwise
-            self._wanted.update(dict.fromkeys(self._publisher.judged))
+            self._backlog.add(self._publisher.judged.keys() - self._tasks.keys())
         return has_changed
 
     def _update_tasks(self, changed: Iterable[str] = ()) -> None:
@@ -209,7 +223,7 @@ class Monitor:
         sessions = self._sessions
         present = [path for path in changed if path in sessions.stamps]
         for path in set(changed).difference(present):
-            self._wanted.pop(path, None)
+            self._backlog.drop(path)
             self._publisher.forget(path)
         open_paths = self._open_paths()
         self._publisher.set_open(open_paths)
@@ -235,8 +249,11 @@ class Monitor:
             return found
         return {path: processes for path, processes in found.items() if path in self._sessions.stamps}
 
+    def _is_unknown(self, path: str) -> bool:
+        return path not in self._publisher.judged and path not in self._tasks
+
     def _task_for(self, path: str) -> SessionTask:
-        self._wanted.pop(path, None)
+        self._backlog.drop(path)
         if path not in self._tasks:
             self._tasks[path] = SessionTask(Path(path), self.environment)
         return self._tasks[path]

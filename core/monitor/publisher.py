@@ -31,6 +31,7 @@ class Publisher:
         self._statuses: dict[str, Status | None] = {}
         self._open: dict[str, list[Process]] = {}
         self._labels: dict[str, Label] = {}
+        self._named_order: list[str] = []  # the list of sessions in which none lacked a title
         self._overview = Overview()
         self._cleanup = Cleanup()
         self._next_overview_of: Analysis | None = None
@@ -88,9 +89,12 @@ class Publisher:
 
     def read_some_labels(self) -> bool:
         """Whether any were left to read."""
-        if len(self._labels) >= len(self._sessions.order):
+        if self._named_order is self._sessions.order:
             return False
-        unnamed = [path for path in self._sessions.order if path not in self._labels]
+        unnamed = [path for path in self._sessions.order if path not in self._labels and path not in self._healths]
+        if not unnamed:
+            self._named_order = self._sessions.order
+            return False
         self._labels |= {path: peek(Path(path)) for path in unnamed[:_LABELS_AT_ONCE]}
         self.refresh()
         return True

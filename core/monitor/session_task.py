@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
+from ..check.basis import Saved
 from ..check.checker import SessionChecker, as_failure
 from ..check.environment import Environment
 from ..check.health import Health
@@ -42,8 +43,14 @@ class SessionTask:
 
     @property
     def is_done(self) -> bool:
-        """Read, and with nothing that time could change, so that dropping it loses nothing."""
-        return not self.is_reading and self.due == inf
+        """Read, and with nothing that time could change unnoticed, so that dropping it loses nothing."""
+        return not self.is_reading and (self.due == inf or self.at_rest is not None)
+
+    @property
+    def at_rest(self) -> Saved[Health] | None:
+        """Its health with what that depends on, if nothing more is expected of the session."""
+        basis = self._checker.basis
+        return Saved(basis, self.health) if basis and self.health and self.analysis and not self.is_reading else None
 
     def wake(self) -> None:
         """Start reading if there is anything new."""
@@ -90,7 +97,7 @@ class SessionTask:
         with open_transcript(self.path) as file:
             size = file.seek(0, 2)
             session.add(scan(file, max(0, size - _LAST_PART), size))
-        analysis = Analysis(session, self._environment.inputs_for(session, modified=0.0, settled=False))
+        analysis = Analysis(session, self._environment.inputs_for(session.identity, modified=0.0, settled=False))
         self.health = replace(self._loading(), tokens=analysis.tokens, window=analysis.window)
         return analysis
 

@@ -1,6 +1,11 @@
-"""Typed arrays as fields of a struct, and their way through MessagePack."""
+"""Typed arrays as fields of a struct, and their way through MessagePack.
+
+The arrays follow the message, and are not inside it, so that hundreds of megabytes are never copied.
+"""
 
 from array import array
+from io import BufferedIOBase
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -13,34 +18,42 @@ else:
 
 Unpacked = TypeVar("Unpacked")
 NONE = -1  # no such row
+_SIZE = 8  # bytes that give a length
 
 
 def column(typecode: str) -> Any:
     return msgspec.field(default_factory=lambda: array(typecode))
 
 
-def position_of(value: int, values: Ints) -> int:
-    """The first position of a value, or NONE. It searches the bytes, which is many times as fast as `array.index`."""
-    wanted, data = array(values.typecode, [value]).tobytes(), values.tobytes()
-    at = data.find(wanted)
-    while at > 0 and at % values.itemsize:
-        at = data.find(wanted, at + 1)
-    return at // values.itemsize
+def pack(value: msgspec.Struct) -> list[memoryview]:
+    """The pieces to write, in order."""
+    columns = []
+
+    def stand_in(part: Ints | Path) -> msgspec.msgpack.Ext | str:
+        if isinstance(part, Path):
+            return str(part)
+        columns.append(memoryview(part).cast("B"))
+        return msgspec.msgpack.Ext(ord(part.typecode), len(part).to_bytes(_SIZE))
+
+    message = msgspec.msgpack.encode(value, enc_hook=stand_in)
+    return [memoryview(len(message).to_bytes(_SIZE) + message), *columns]
 
 
-def pack(value: msgspec.Struct) -> bytes:
-    return msgspec.msgpack.encode(value, enc_hook=_pack_column)
+def unpack(file: BufferedIOBase, kind: type[Unpacked]) -> Unpacked:
+    """Raises EOFError if the pieces end too soon."""
 
+    def read(typecode: str, length: bytes | memoryview) -> Ints:
+        values = array(typecode, [0]) * int.from_bytes(length)
+        if file.readinto(values) != len(values) * values.itemsize:
+            raise EOFError
+        return values
 
-def unpack(data: bytes | memoryview, kind: type[Unpacked]) -> Unpacked:
-    return msgspec.msgpack.decode(data, type=kind, ext_hook=_unpack_column)
-
-
-def _pack_column(values: Ints) -> msgspec.msgpack.Ext:
-    return msgspec.msgpack.Ext(ord(values.typecode), memoryview(values).cast("B"))
-
-
-def _unpack_column(code: int, data: memoryview) -> Ints:
-    values = array(chr(code))
-    values.frombytes(data)
-    return values
+    if not (size := file.read(_SIZE)):
+        raise EOFError
+    message = read("B", size)
+    return msgspec.msgpack.decode(
+        memoryview(message),
+        type=kind,
+        ext_hook=lambda code, length: read(chr(code), length),
+        dec_hook=lambda wanted, part: Path(part) if wanted is Path else part,
+    )

@@ -1,5 +1,6 @@
 """Parses the lines that begin in a range of bytes. Ranges that tile a file give every line once."""
 
+from io import BytesIO
 from typing import BinaryIO
 
 from ..transcript.entry import Damage, Entry, Kind
@@ -8,9 +9,9 @@ from .batch import Batch, batch_of
 
 RANGE = 4 << 20
 LINE_LIMIT = 64 << 20
+_BLOCK = 256 << 10
 _STRIDE = 1 << 20
 _FAR = 1 << 62
-_NEWLINE = ord("\n")
 
 
 def scan(file: BinaryIO, start: int, stop: int, *, unfinished: bool = False) -> Batch:
@@ -23,18 +24,26 @@ def read_entries(file: BinaryIO, start: int, stop: int, unfinished: bool = False
     found: list[Entry] = []
     lines, end = 0, 0
     offset = _end_of_line(file, start - 1, stop) if start else file.seek(0)
-    while offset is not None and offset < stop and (line := file.readline(_STRIDE)):
-        if line[-1] == _NEWLINE:
-            entries, end = parse_line(line, offset), offset + len(line)
-        elif (after := _end_of_line(file, offset, _FAR) or (file.tell() if unfinished else None)) is None:
-            break
+    while offset is not None and offset < stop:
+        file.seek(offset)
+        # Lines are cut from a block in memory, as a file's own `readline` looks at each byte in turn.
+        block = file.read(min(_BLOCK, stop - offset))
+        if whole := block.rfind(b"\n") + 1:
+            for line in BytesIO(block[:whole]):
+                lines += 1
+                for entry in parse_line(line, offset):
+                    entry.line = lines
+                    found.append(entry)
+                offset += len(line)
+        elif block and (after := _end_of_line(file, offset, _FAR) or (file.tell() if unfinished else None)):
+            lines += 1
+            for entry in _parse_long(file, offset, after):
+                entry.line = lines
+                found.append(entry)
+            offset = after
         else:
-            entries, end = _parse_long(file, offset, after), after
-        lines += 1
-        for entry in entries:
-            entry.line = lines
-        found += entries
-        offset = end
+            break
+        end = offset
     return found, lines, end
 
 

@@ -8,8 +8,9 @@ import os
 import sys
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from .batch import Batch
 from .columns import pack, unpack
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
 
 WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
+
+
+def worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST)
 
 
 def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
@@ -35,8 +41,7 @@ def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
 def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list["Popen[bytes]"]:
     import subprocess  # neither a small file nor a worker needs it
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, _MOST)
+    count = worker_count()
     if count < 2:
         return []
     workers = []
@@ -57,10 +62,10 @@ def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list["P
 
 
 def _receive(worker: "Popen[bytes]") -> Batch | None:
-    assert worker.stdout
-    size = int.from_bytes(worker.stdout.read(4))
-    frame = worker.stdout.read(size)
-    return unpack(frame, Batch) if size and len(frame) == size else None
+    try:
+        return unpack(cast(BufferedReader, worker.stdout), Batch)
+    except EOFError:
+        return None
 
 
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
@@ -70,8 +75,7 @@ def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):
-            frame = pack(scan(file, offset, min(offset + RANGE, stop)))
-            sys.stdout.buffer.write(len(frame).to_bytes(4) + frame)
+            sys.stdout.buffer.writelines(pack(scan(file, offset, min(offset + RANGE, stop))))
             sys.stdout.buffer.flush()
 
 

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Outcome
 from ..transcript.shell import without_text
 
 CheckState = Literal["passed", "failed", "unknown"]

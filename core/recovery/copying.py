@@ -15,7 +15,7 @@ from ..errors import TipwatchError, cause_of
 from ..model.session import Session
 from ..model.window import binds_thinking
 from ..resume.clients import CHANGES, OLDEST_MEASURED, client_for
-from ..resume.predict import predict
+from ..resume.predict import Prediction
 from ..store.writing import DRAFT_SUFFIX, drafting
 from ..transcript.entry import Flag, Kind
 from ..transcript.rewrite import Rewriter, backup_owner, describes_the_session, is_exit, note_lines
@@ -94,7 +94,7 @@ class Copy:
             raise TipwatchError(f"{original}: that branch holds nothing that could be resumed; nothing was written")
         for version in (version for version in CHANGES if version >= OLDEST_MEASURED):
             client = client_for(".".join(map(str, version)))
-            if set(predict(copy, client).sent) != messages:
+            if set(Prediction(copy, client).sent) != messages:
                 raise TipwatchError(
                     f"{original}: the copy would not load in full on {client.name}; nothing was written"
                 )

@@ -1,6 +1,5 @@
 """The files that a session changed, and what each held at any line."""
 
-import difflib
 import os
 import re
 from collections.abc import Callable
@@ -18,7 +17,8 @@ from ..model.session import Session
 from ..model.subagent import Family
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Kind
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Kind
 from ..transcript.tool_results import FileChange, backups_in, file_change
 
 _REACHES_ANY_FILE = re.compile(r"\b(?:git|patch|fmt|format|xargs|find)\b|--(?:fix|write)|[$`]")
@@ -258,13 +258,3 @@ def _edit(before: bytes, change: FileChange) -> bytes | None:
             old += b"\n"  # the client deletes the line's end with it
         content = content.replace(old, new, -1 if replacement.everywhere else 1) if old else new
     return _with_line_ends(content, before)
-
-
-def unified_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
-    """A patch that `git apply` and `patch` accept."""
-    names = [
-        b"/dev/null" if content is None else f"{side}/{path}".encode() for side, content in (("a", old), ("b", new))
-    ]
-    sides = (re.findall(rb"[^\n]*\n|[^\n]+", content or b"") for content in (old, new))
-    lines = difflib.diff_bytes(difflib.unified_diff, next(sides), next(sides), names[0], names[1])
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

@@ -11,7 +11,7 @@ from ..errors import TipwatchError, cause_of
 from ..model.session import Session
 from ..reader.scan import scan
 from ..resume.clients import Client, client_for
-from ..resume.predict import predict
+from ..resume.predict import Prediction
 from ..transcript.entry import key_of
 from ..transcript.rewrite import bookmark_line, note_lines
 
@@ -88,7 +88,7 @@ def _try_out(original: Session, lines: bytes, tip_id: str, clients: set[Client])
     session.add(batch)
     tip = session.index.row_of(key_of(tip_id))
     for client in clients:
-        prediction = predict(session, client)
+        prediction = Prediction(session, client)
         if tip not in prediction.sent or not prediction.loads_every_turn or session.tree.tip != tip:
             raise CannotHeal(f"a resume on {client.name} would still not load the whole branch")
         if prediction.doubt:

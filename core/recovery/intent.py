@@ -10,7 +10,8 @@ from ..model.mentions import own_words
 from ..model.session import Session
 from ..model.turns import calls_on, typed_on
 from ..reader.columns import NONE
-from ..transcript.entry import Effect, Flag, Kind
+from ..transcript.effect import Effect
+from ..transcript.entry import Flag, Kind
 
 _LEAST_WORDS = 4
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"

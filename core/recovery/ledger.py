@@ -11,7 +11,8 @@ from ..model.subagent import Family
 from ..model.turns import calls_on, last_words
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Kind
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Kind
 from ..transcript.tool_results import TaskNote, task_notes
 from .evidence import Evidence, gather
 from .intent import closing_question, says_something

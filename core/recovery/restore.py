@@ -17,8 +17,9 @@ from ..model.index import between
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..store.writing import drafting
-from ..transcript.entry import Effect
-from .files import History, unified_diff
+from ..transcript.effect import Effect
+from .diff import unified_diff
+from .files import History
 from .repair import working_folder
 
 Advice = Literal["restore", "keep", "leave"]  # keep: it was made since. leave: only the user can tell

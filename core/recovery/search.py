@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -16,6 +17,7 @@ from ..errors import PathError, TipwatchError
 from ..model.in_context import InContext, Where
 from ..model.label import Label, peek
 from ..model.session import Session
+from ..reader.pool import OnProgress, map_files
 from ..reader.sift import sift
 from ..reader.source import open_transcript
 from ..transcript.content import Content
@@ -94,8 +96,8 @@ def search(
     """Hits as they are found. A file that cannot be read goes to `failed`, and the rest are still searched."""
     pattern = query.pattern()
     for path in paths:
-        label = peek(path)
-        if query.project.lower() in f"{label.project}\n{path.parent.name}".lower():
+        label = cache(partial(peek, path))  # most files have no hit, and need none
+        if not query.project or query.project.lower() in f"{label().project}\n{path.parent.name}".lower():
             for each in (path, *map(Path, folders.subagents_of(path, failed))):
                 try:
                     yield from _search_file(each, label, query, pattern, saving)
@@ -103,7 +105,21 @@ def search(
                     failed(error)
 
 
-def _search_file(path: Path, label: Label, query: Query, pattern: regex.Pattern[str], saving: bool) -> Iterator[Hit]:
+def search_on_all_cores(paths: list[Path], query: Query, on_progress: OnProgress) -> Iterator[Hit | str]:
+    """The hits, and a line for each file that cannot be read, in the order of the files."""
+    query.pattern()  # a bad one is reported once, and at once
+    for found in map_files(partial(_search_session, query), paths, on_progress):
+        yield from found
+
+
+def _search_session(query: Query, path: Path, on_progress: OnProgress) -> list[Hit | str]:
+    failures: list[TipwatchError] = []
+    return [*search([path], query, failures.append), *map(str, failures)]
+
+
+def _search_file(
+    path: Path, label: Callable[[], Label], query: Query, pattern: regex.Pattern[str], saving: bool
+) -> Iterator[Hit]:
     session: Session | None = None  # read at the first hit, as most files have none
     for entry, role, found in _matches(path, query, pattern):
         if session is None:
@@ -114,7 +130,15 @@ def _search_file(path: Path, label: Label, query: Query, pattern: regex.Pattern[
         if row < len(index) and row not in index.repeats:
             where = in_context.where(row)
             yield Hit(
-                path, label.project, label.title, index.line[row], entry.uuid, entry.time, role, where, *_snippet(found)
+                path,
+                label().project,
+                label().title,
+                index.line[row],
+                entry.uuid,
+                entry.time,
+                role,
+                where,
+                *_snippet(found),
             )
 
 

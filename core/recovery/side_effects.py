@@ -9,7 +9,8 @@ from ..model.subagent import Family
 from ..model.turns import calls_on
 from ..reader.columns import NONE
 from ..transcript.content import Content
-from ..transcript.entry import Call, Effect, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Outcome
 from ..transcript.shell import without_text
 from ..transcript.tool_results import commits_in, link_in
 

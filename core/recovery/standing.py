@@ -7,7 +7,8 @@ from ..model.edits import edits_on
 from ..model.turns import calls_on, last_words, turns_up, typed_on
 from ..reader.columns import NONE
 from ..redact.text import code, excerpt, plain
-from ..transcript.entry import Effect, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Outcome
 from .intent import Plan, closing_question
 from .ledger import Task
 

@@ -9,7 +9,7 @@ import msgspec
 from ..transcript import phrases, resources, schema, tools
 from ..transcript.content import text_in
 from ..transcript.decode import Json, dump
-from ..transcript.entry import Effect
+from ..transcript.effect import Effect
 from .vocabulary import COMMANDS, is_public
 
 _KEYS = schema.FIELD_NAMES.union(
@@ -176,9 +176,9 @@ class Hasher:
     def _command(self, command: str) -> str:
         """Another command with the same effects."""
         parts = []
-        if verb := tools.PUBLISHING.search(command):
-            parts.append(f"git {verb[1]}" if verb[1] else f"gh {verb[2]}")
-        elif tools.ALTERING.search(command):
+        if verb := tools.publishes(command):
+            parts.append(verb)
+        elif tools.alters(command):
             parts.append(">")
         parts.append(self._hash(command))
         if access := resources.shell_access(command):

@@ -59,6 +59,7 @@ CHANGES: dict[Version, dict[str, object]] = {
 }
 
 
+@lru_cache(maxsize=64)
 def parse_version(text: str) -> Version | None:
     found = re.match(r"v?(\d{1,6})\.(\d{1,6})\.(\d{1,6})(?!\d)", text)
     return (int(found[1]), int(found[2]), int(found[3])) if found else None

@@ -1,6 +1,6 @@
 """What a client's resume will load, set against the conversation as it stands."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 from .. import words
 from ..model.in_context import InContext
@@ -11,6 +11,7 @@ from .choosing import choose_tip
 from .client_tree import ClientTree
 from .clients import Client, TipBy
 from .loading import Load, load
+from .straight import is_straight
 
 _WRONG_CHOICES: dict[TipBy, str] = {
     "clock": "it takes the entry with the newest timestamp, on line {line:,}",
@@ -19,62 +20,97 @@ _WRONG_CHOICES: dict[TipBy, str] = {
 }
 
 
-class Prediction(NamedTuple):
-    """Entries are given as rows."""
+class Prediction:
+    """Entries are given as rows. What a client loads is worked out only when it is asked for."""
 
-    client: Client
-    tip: int
-    went_by: TipBy
-    attaches_to: int
-    loaded: set[int]
-    sent: list[int]
-    cut_at: int  # the entry whose broken link ends the history, or NONE
-    left_out: list[int]  # the last reply of each finished turn that is not loaded, newest first
-    turns_left_out: int  # these, and the turns behind a summary that is not loaded
-    reason: str  # why turns are left out, or ""
-    doubt: str  # why the prediction is not certain, or ""
+    def __init__(self, session: Session, client: Client, known_tip: int = NONE) -> None:
+        """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
+        self.client = client
+        self._session = session
+        self._known_tip = known_tip
+        self._is_straight = known_tip == NONE and is_straight(session)
+
+    @property
+    def tip(self) -> int:
+        return self._choice[0]
+
+    @property
+    def went_by(self) -> TipBy:
+        return self._choice[1]
+
+    @property
+    def attaches_to(self) -> int:
+        return self._load.attaches_to
+
+    @property
+    def sent(self) -> list[int]:
+        return self._load.sent
+
+    @property
+    def cut_at(self) -> int:
+        """The entry whose broken link ends the history, or NONE."""
+        return self._load.cut_at
+
+    @cached_property
+    def loaded(self) -> set[int]:
+        return set(self._load.chain)
+
+    @cached_property
+    def left_out(self) -> list[int]:
+        """The last reply of each finished turn that is not loaded, newest first."""
+        return _turns_not_loaded(self._session, self._in_context, self.loaded) if self._may_lose_turns else []
+
+    @cached_property
+    def turns_left_out(self) -> int:
+        """Those in `left_out`, and the turns behind a summary that is not loaded."""
+        if not self._may_lose_turns:
+            return 0
+        return len(self.left_out) + _turns_behind_a_lost_summary(self._session, self._in_context, self.loaded)
 
     @property
     def loads_every_turn(self) -> bool:
         return not self.turns_left_out
 
+    @cached_property
+    def doubt(self) -> str:
+        """Why the prediction is not certain, or ""."""
+        if not self.client.measured:
+            return f"{self.client.name} is outside the range of releases that were measured"
+        return "" if self._is_straight else _doubt(self._client_tree, self._load)
+
     @property
     def sentence(self) -> str:
         if self.turns_left_out:
-            outcome = f"will leave out {words.count(self.turns_left_out, 'finished turn')}: {self.reason}"
-        elif self.sent:
+            reason = _reason(self._session, self._client_tree, self._load, *self._choice)
+            outcome = f"will leave out {words.count(self.turns_left_out, 'finished turn')}: {reason}"
+        elif self._is_straight or self.sent:
             outcome = "loads every turn of the current branch"
         else:
             outcome = "finds no conversation"
         sentence = f"A resume on {self.client.name} {outcome}."
         return f"{sentence} Not certain: {self.doubt}." if self.doubt else sentence
 
+    @property
+    def _may_lose_turns(self) -> bool:
+        return not self._is_straight and self._session.tree.tip != NONE and not self._session.is_subagent
 
-def predict(session: Session, client: Client, known_tip: int = NONE) -> Prediction:
-    """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
-    client_tree = ClientTree(session.index, client)
-    tip, went_by = (known_tip, client.tip_by) if known_tip in client_tree.parent else choose_tip(client_tree)
-    result = load(client_tree, tip) if tip != NONE else Load(chain=[], sent=[])
-    loaded = set(result.chain)
-    left_out: list[int] = []
-    turns_left_out = 0
-    if session.tree.tip != NONE and not session.is_subagent:
-        in_context = InContext(session, session.tree.tip)
-        left_out = _turns_not_loaded(session, in_context, loaded)
-        turns_left_out = len(left_out) + _turns_behind_a_lost_summary(session, in_context, loaded)
-    return Prediction(
-        client=client,
-        tip=tip,
-        went_by=went_by,
-        attaches_to=result.attaches_to,
-        loaded=loaded,
-        sent=result.sent,
-        cut_at=result.cut_at,
-        left_out=left_out,
-        turns_left_out=turns_left_out,
-        reason=_reason(session, client_tree, result, tip, went_by) if turns_left_out else "",
-        doubt=_doubt(client_tree, result),
-    )
+    @cached_property
+    def _in_context(self) -> InContext:
+        return InContext(self._session, self._session.tree.tip)
+
+    @cached_property
+    def _client_tree(self) -> ClientTree:
+        return ClientTree(self._session.index, self.client)
+
+    @cached_property
+    def _choice(self) -> tuple[int, TipBy]:
+        if self._known_tip in self._client_tree.parent:
+            return self._known_tip, self.client.tip_by
+        return choose_tip(self._client_tree)
+
+    @cached_property
+    def _load(self) -> Load:
+        return load(self._client_tree, self.tip) if self.tip != NONE else Load(chain=[], sent=[])
 
 
 def _turns_not_loaded(session: Session, in_context: InContext, loaded: set[int]) -> list[int]:
@@ -135,8 +171,6 @@ def _doubt(tree: ClientTree, result: Load) -> str:
     The comments name transcripts of the lab.
     """
     index = tree.index
-    if not tree.client.measured:
-        return f"{tree.client.name} is outside the range of releases that were measured"
     if any(index.kind[entry] == Kind.UNKNOWN for entry in result.chain):
         return "the chain runs through an entry of a type that was never measured"
     if result.met_a_cycle and _has_parallel_calls(tree, result.chain):  # as in mix_022

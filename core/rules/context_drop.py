@@ -34,7 +34,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         if after.row in moves:
             if moves[after.row].meaning is Meaning.JUMP:
                 yield _at_a_jump(fall, moves[after.row])
-        elif analysis.session.request_at(analysis.tree.up[after.row]) is not before:
+        elif analysis.session.request_at(analysis.tree.up[after.row]) != before:
             continue  # another conversation in the same file
         elif loss := _loss_at_resume(analysis, before, after):
             yield _at_a_resume(analysis, fall, loss)

@@ -2,7 +2,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..transcript.entry import Call, Effect, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
 
 _WITHIN = 1800  # seconds

@@ -5,7 +5,8 @@ from operator import attrgetter
 from ..analysis.analysis import Analysis
 from ..analysis.stale_reads import staleness
 from ..model.mcp_reads import McpReads
-from ..transcript.entry import Call, Effect, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
 
 _LOCAL_REMEDY = "Nothing, as a rule: the client refuses to write over a file that has changed since it was read."

@@ -1,21 +1,19 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..model.subagent import Subagent
-from ..reader.columns import NONE
-from ..transcript.entry import Call, Effect, Flag, Kind
+from ..transcript.effect import Effect
+from ..transcript.entry import Flag, Kind
 from .rule import Finding, Rule
 
 _TIME_TO_WRITE = 10  # seconds by which a subagent's file may lag behind the report
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    cut_off = {
-        subagent.id: (subagent, call) for subagent in analysis.family.subagents if (call := _open_call(subagent))
-    }
+    cut_off = {subagent.id: subagent for subagent in analysis.family.subagents if subagent.outline.ends_in_a_call}
     reports = _reports_of_completion(analysis) if cut_off else {}
     for agent_id in cut_off.keys() & reports.keys():
-        subagent, call = cut_off[agent_id]
+        subagent = cut_off[agent_id]
+        call = subagent.session.index.calls[-1]
         row = reports[agent_id]
         reported_at = analysis.index.time[row]
         was_started_again = subagent.session.index.time[call.row] > reported_at
@@ -28,15 +26,6 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             {"action": subagent.session.tool_use(call).summary, "resource": str(subagent.session.path)},
             active=analysis.in_context.where(row) == "in context",
         )
-
-
-def _open_call(subagent: Subagent) -> Call | None:
-    """The call that its last message makes."""
-    index = subagent.session.index
-    tip = subagent.session.tree.tip
-    if tip == NONE or not index.calls or index.calls[-1].row != tip:
-        return None
-    return None if any(flags & Flag.INTERRUPT for flags in index.flags[tip:]) else index.calls[-1]
 
 
 def _reports_of_completion(analysis: Analysis) -> dict[str, int]:

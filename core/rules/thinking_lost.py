@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.streaks import find_streaks
-from ..model.index import between
 from .rule import Finding, Rule
 
 _RECORDS = {
@@ -50,7 +49,7 @@ def _from_records(analysis: Analysis, rows: list[int]) -> Finding:
     drop = index.thinking_drops[rows[-1]]
     if drop.how == "stripped":  # it stays removed for as long as the process lives
         later = [row for row in (*analysis.restarts.rows, *analysis.compactions) if row > rows[-1]]
-        active = not later or not between(analysis.requests, min(later), len(index))
+        active = not later or not analysis.requests.between(min(later), len(index))
     else:
         active = _turn_at(analysis, rows[-1]) >= analysis.tree.turns[analysis.tree.tip]
     last = analysis.request_after(rows[-1])

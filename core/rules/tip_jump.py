@@ -4,7 +4,6 @@ from typing import Any
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
-from ..model.index import between
 from ..model.step import Step
 from ..reader.columns import NONE
 from .rule import Finding, Rule
@@ -53,7 +52,7 @@ def _lost_only_a_stub(analysis: Analysis, step: Step) -> bool:
         return False
     requests = analysis.index.request
     lost = len({requests[row] for row in tree.path(step.previous, step.fork)} - {NONE})
-    return len(between(analysis.requests, step.row, tree.tip)) > 2 * lost
+    return len(analysis.requests.between(step.row, tree.tip)) > 2 * lost
 
 
 def _fall(analysis: Analysis, evidence: dict[str, Any]) -> str:

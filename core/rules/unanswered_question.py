@@ -3,7 +3,8 @@ from itertools import takewhile
 
 from ..analysis.analysis import Analysis
 from ..model.index import between
-from ..transcript.entry import Call, Effect, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Outcome
 from ..transcript.phrases import TIMED_OUT
 from .rule import Finding, Rule
 
@@ -18,7 +19,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         if not call.outcome & Outcome.UNANSWERED:
             continue
         horizon = call.result + _ROWS_SEARCHED
-        if not any(opener[reply.row] == opener[call.row] for reply in between(index.requests, call.result, horizon)):
+        if not any(opener[reply.row] == opener[call.row] for reply in index.requests.between(call.result, horizon)):
             continue  # the model has not gone on
         later = [other for other in between(index.calls, call.result, horizon) if opener[other.row] == opener[call.row]]
         before_asking_again = list(takewhile(lambda other: other.effect != Effect.ASK, later))

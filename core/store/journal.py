@@ -54,6 +54,12 @@ class Held(_Tagged, tag="held", frozen=True):
     what: str
 
 
+class Steady(_Tagged, tag="steady", frozen=True):
+    """No compaction or resume was recent here, so until the next one the hook need not look for repeated edits."""
+
+    offset: int
+
+
 class ReportedWindow(_Tagged, tag="window", frozen=True):
     tokens: int
     used: int = 0  # the part of it that the client lets the context fill, where its figures show that
@@ -90,7 +96,17 @@ class Healed(_Tagged, tag="healed", frozen=True):
 
 
 JournalEvent = (
-    Acknowledged | Started | Ended | Held | ReportedWindow | ReportedCache | Pinned | PinsGiven | Repaired | Healed
+    Acknowledged
+    | Started
+    | Ended
+    | Held
+    | Steady
+    | ReportedWindow
+    | ReportedCache
+    | Pinned
+    | PinsGiven
+    | Repaired
+    | Healed
 )
 _decode = msgspec.json.Decoder(JournalEvent).decode
 

@@ -15,8 +15,8 @@ def journals() -> Path:
     return _FOLDERS.user_state_path / "sessions"
 
 
-def saved_indexes() -> Path:
-    return _FOLDERS.user_cache_path / "index"
+def cache(*names: str) -> Path:
+    return Path(_FOLDERS.user_cache_dir, *names)
 
 
 def debug_log() -> Path:

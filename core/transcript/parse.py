@@ -2,7 +2,8 @@
 
 import re
 
-from . import phrases, tools
+from . import phrases
+from .calls import describe
 from .decode import BOM, decode
 from .entry import (
     Bookmark,
@@ -57,7 +58,7 @@ _FLAGS_BY_MODE = {"plan": Flag.PLAN_MODE, "bypassPermissions": Flag.NEVER_ASKS, 
 
 def parse_line(line: bytes, offset: int) -> list[Entry]:
     """Usually one entry; none for a blank line; a note of the damage and what could be saved for a bad one."""
-    if line[:3] == BOM:
+    if line.startswith(BOM):
         line, offset = line[3:], offset + 3
     if entry := _parse(line, offset):
         return [entry]
@@ -76,7 +77,8 @@ def _parse(data: bytes, offset: int) -> Entry | None:
     record = decode(data)
     if record is None or not (record.type or record.uuid):
         return None
-    when = record.timestamp.timestamp() if record.timestamp and 1970 < record.timestamp.year < 2200 else 0.0
+    stamp = record.timestamp
+    when = stamp.timestamp() if stamp and 1970 < stamp.year < 2200 else 0.0
     parent = key_of(record.parent_uuid) if record.parent_uuid else 0
     entry = Entry(Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id)
     entry.offset, entry.size = offset, len(data)
@@ -105,7 +107,7 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
     for block in _blocks(message):
         if block.type == "tool_use":
             entry.flags |= Flag.CALLS
-            entry.calls += (tools.describe(block.id, block.name, block.input or {}),)
+            entry.calls += (describe(block.id, block.name, block.input or {}),)
         elif block.type == "text":
             text = block.text
             entry.flags |= Flag.TEXT if text and not text.isspace() else Flag.BLANK

@@ -24,6 +24,7 @@ Part = Literal[
     "other results",
     "images",
     "reminders",
+    "earlier turns",
     "not recorded",
 ]
 SETUP: tuple[Part, ...] = ("system prompt", "tools", "system prompt and tools", "memory files", "skills")

@@ -4,8 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .decode import load
-from .entry import Effect, key_of
+from .effect import Effect
 
 
 def _words(text: str) -> frozenset[str]:
@@ -27,7 +26,7 @@ _SCOPES = _words("cloud workspace space team project parent owner org account us
 _QUALIFIERS = _words("format type message comment")  # "contentFormat" is no body, and "versionMessage" no version
 _GENERIC = _words("repo by or and for with mcp api content detail full")
 # What hangs on a resource, and is not its body.
-_ASIDES = _words(
+ASIDES = _words(
     "comment review reply descendant children ancestor status info transition history version revision label metadata "
     "permission attachment diff commit check link watcher worklog property propertie reaction sub"
 )
@@ -48,18 +47,17 @@ VOCABULARY = _VERBS.union(
     MODES,
     _QUALIFIERS,
     _GENERIC,
-    _ASIDES,
+    ASIDES,
 )
-ASIDE_KEYS = frozenset(map(key_of, _ASIDES))
 
-_UUID = re.compile(r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}(?![0-9a-f])")
-_ID_IN_A_LINK = re.compile(r"(?:/d/)([\w-]{20,})|[/=]([A-Z][A-Z0-9]+-\d+|\d+)(?=[/?#&]|$)")
+_UUID = r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}(?![0-9a-f])"
+_ID_IN_A_LINK = r"(?:/d/)([\w-]{20,})|[/=]([A-Z][A-Z0-9]+-\d+|\d+)(?=[/?#&]|$)"
 _LONGEST_NAME = 2000
-_FORGE_COMMAND = re.compile(r"(?:^|[;&|(\n])\s*(?:gh|glab) (issue|pr|mr) (view|edit|update)\b([^;&|\n]{0,2000})")
-_REQUEST = re.compile(r"(?:^|[;&|(\n])\s*(?:curl|gh api)\b((?:[^;&|\n]|\\\n){0,4000})")
-_ADDRESS = re.compile(r"https?://[^\s\"'?]+|(?<=\s)[\"']?/?repos/[^\s\"'?]+")
-_METHOD = re.compile(r"(?:-X|--request|--method)[ =]?[\"']?([A-Za-z]+)")
-_SENDS_DATA = re.compile(r"\s(?:-[dFfT]|--data[\w-]*|--json|--form|--upload-file|--(?:raw-)?field|--input)\b")
+_FORGE_COMMAND = r"(?:^|[;&|(\n])\s*(?:gh|glab) (issue|pr|mr) (view|edit|update)\b([^;&|\n]{0,2000})"
+_REQUEST = r"(?:^|[;&|(\n])\s*(?:curl|gh api)\b((?:[^;&|\n]|\\\n){0,4000})"
+_ADDRESS = r"https?://[^\s\"'?]+|(?<=\s)[\"']?/?repos/[^\s\"'?]+"
+_METHOD = r"(?:-X|--request|--method)[ =]?[\"']?([A-Za-z]+)"
+_SENDS_DATA = r"\s(?:-[dFfT]|--data[\w-]*|--json|--form|--upload-file|--(?:raw-)?field|--input)\b"
 
 
 class Access(NamedTuple):
@@ -79,17 +77,21 @@ def id_in(name: str) -> str:
     """The same for a link and for the id in it."""
     name = name[:_LONGEST_NAME]
     is_a_link = name.startswith(("http://", "https://", "ari:"))
-    found = _UUID.findall(name.lower().partition("?")[0])
+    found = re.findall(_UUID, name.lower().partition("?")[0])
     if found and (is_a_link or found[-1] == name.lower()) and not name.startswith("ari:"):
         return str(found[-1].replace("-", ""))
-    ids = _ID_IN_A_LINK.findall(name.partition("#")[0]) if is_a_link else []
+    ids = re.findall(_ID_IN_A_LINK, name.partition("#")[0]) if is_a_link else []
     return "".join(ids[-1]) if ids else name
 
 
 def unpacked(value: Any) -> Any:
     """Some tools take an object as a string of JSON."""
     is_json = isinstance(value, str) and value.startswith("{") and value.rstrip().endswith("}")
-    return (load(value.encode()) or value) if is_json else value
+    if not is_json:
+        return value
+    from .decode import load
+
+    return load(value.encode()) or value
 
 
 def mcp_access(tool: str, given: dict[str, Any]) -> Access:
@@ -98,14 +100,19 @@ def mcp_access(tool: str, given: dict[str, Any]) -> Access:
     modes = _mode_words(arguments)
     effect = _effect(words, modes, arguments)
     nouns = frozenset(words) - _VERBS - _GENERIC - _IDS
-    if effect == Effect.FETCH and modes & (_ASIDES | _ADDRESSES):  # as in method: "get_comments"
+    if effect == Effect.FETCH and modes & (ASIDES | _ADDRESSES):  # as in method: "get_comments"
         nouns |= {"info"}
     return Access(effect, _names(words, arguments), nouns)
 
 
 def shell_access(command: str) -> Access | None:
     """For `gh` and `curl`. Anything but a plain read or a whole replacement is None."""
-    accesses = [*map(_forge_access, _FORGE_COMMAND.finditer(command)), *map(_web_access, _REQUEST.finditer(command))]
+    if "gh " not in command and "glab " not in command and "curl " not in command:
+        return None
+    accesses = [
+        *map(_forge_access, re.finditer(_FORGE_COMMAND, command)),
+        *map(_web_access, re.finditer(_REQUEST, command)),
+    ]
     found = [access for access in accesses if access]
     reads = tuple(name for access in found if access.effect == Effect.FETCH for name in access.names)
     # A command that reads a resource and then writes it has seen it afresh.
@@ -125,15 +132,15 @@ def _forge_access(command: re.Match[str]) -> Access | None:
 
 def _web_access(request: re.Match[str]) -> Access | None:
     options = request[1]
-    address = _ADDRESS.search(options)
-    stated = _METHOD.search(options)
-    method = stated[1].upper() if stated else "POST" if _SENDS_DATA.search(options) else "GET"
+    address = re.search(_ADDRESS, options)
+    stated = re.search(_METHOD, options)
+    method = stated[1].upper() if stated else "POST" if re.search(_SENDS_DATA, options) else "GET"
     if not address or re.search('if-match|sha=|"sha"', options, re.IGNORECASE):
         return None
     name = address[0].strip("\"'/")
     if method == "GET":
         return Access(Effect.FETCH, (name,))
-    replaces = (method == "PUT" and _SENDS_DATA.search(options)) or (method == "PATCH" and "body=" in options)
+    replaces = (method == "PUT" and re.search(_SENDS_DATA, options)) or (method == "PATCH" and "body=" in options)
     return Access(Effect.OVERWRITE, (name,)) if replaces else None
 
 

@@ -1,13 +1,13 @@
-"""What a tool call does, told from its name and arguments."""
+"""What a tool call does, told from its name and arguments.
+
+The hook asks this before every call. So here and in resources.py little is imported, and no pattern is compiled early.
+"""
 
 import re
 from typing import Any
 
-import msgspec
-from xxhash import xxh3_64_intdigest
-
-from .entry import Call, Effect, key_of
-from .resources import REPOSITORY, Access, id_in, mcp_access, shell_access, words_of
+from .effect import Effect
+from .resources import mcp_access, shell_access
 
 BUILT_IN = {
     "Read": Effect.READ,
@@ -31,16 +31,16 @@ BUILT_IN = {
 }
 TARGETS = ("file_path", "command", "notebook_path")
 MCP_PREFIX = "mcp__"
-PUBLISHING = re.compile(
+_PUBLISHING = (
     r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)"
     r"|(?:gh|glab) ((?:pr|mr|issue|release) (?:create|comment|merge)))"
     r"(?![\w-])(?![^;&|\n]{0,200}--dry-run)"
 )
-
-
-ALTERING = re.compile(
-    r"\b(?:rm|mv|cp|tee|patch|fmt|format|sed -i|git (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert))\b"
-    r"|--(?:fix|write)\b|(?<![0-9&=-])> ?(?!/dev/|&)"
+_ALTERING = (
+    r"(?=[cfgmprst>-])"  # a look at the first character makes it faster
+    r"(?:\b(?:rm|mv|cp|tee|patch|fmt|format|sed -i"
+    r"|git (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert))\b"
+    r"|--(?:fix|write)\b|(?<![0-9&=-])> ?(?!/dev/|&))"
 )
 
 
@@ -48,15 +48,6 @@ def split_mcp_name(name: str) -> tuple[str, str]:
     """The server and the tool in an MCP tool's name."""
     server, _, tool = name.removeprefix(MCP_PREFIX).rpartition("__")
     return server, tool
-
-
-def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
-    if name.startswith(MCP_PREFIX):
-        return _describe_mcp(key_of(call_id), name, arguments)
-    effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
-    if effect == Effect.SHELL:
-        return _describe_command(key_of(call_id), target)
-    return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
 
 
 def target_of(name: str, arguments: dict[str, Any]) -> str:
@@ -69,32 +60,27 @@ def target_of(name: str, arguments: dict[str, Any]) -> str:
     return ""
 
 
-def _describe_command(call_id: int, command: str) -> Call:
-    uses_a_forge = "gh " in command or "glab " in command
-    publishes = (uses_a_forge or "git " in command) and PUBLISHING.search(command)
-    effect = Effect.PUBLISH if publishes else Effect.ALTER if ALTERING.search(command) else Effect.SHELL
-    call = Call(call_id, effect, (key := key_of(command)), key)
-    if (uses_a_forge or "curl " in command) and (access := shell_access(command)):
-        _note_access(call, access, tuple(map(key_of, access.names)))
-    return call
+def effect_of(name: str, arguments: dict[str, Any]) -> int:
+    """The gravest thing that a call does elsewhere or, if it does nothing there, what its tool is for."""
+    if name.startswith(MCP_PREFIX):
+        return mcp_access(split_mcp_name(name)[1], arguments).effect
+    effect = BUILT_IN.get(name, Effect.OTHER)
+    if effect != Effect.SHELL:
+        return effect
+    command = target_of(name, arguments)
+    if publishes(command):
+        return Effect.PUBLISH
+    access = shell_access(command)
+    return access.effect if access else effect
 
 
-def _describe_mcp(call_id: int, name: str, arguments: dict[str, Any]) -> Call:
-    server, tool = split_mcp_name(name)
-    access = mcp_access(tool, arguments)
-    resources = tuple(key_of(f"{server} {arguments.get(REPOSITORY)} {id_in(each)}") for each in access.names)
-    nouns = tuple(sorted(map(key_of, access.nouns.difference(words_of(server)))))
-    call = Call(call_id, access.effect, resources[0] if resources else 0, _digest(name, arguments), nouns)
-    _note_access(call, access, resources)
-    return call
+def publishes(command: str) -> str:
+    """How a command commits, pushes or posts, as "git push", or ""."""
+    found = ("git " in command or "gh " in command or "glab " in command) and re.search(_PUBLISHING, command)
+    if not found:
+        return ""
+    return f"git {found[1]}" if found[1] else f"gh {found[2]}"
 
 
-def _note_access(call: Call, access: Access, resources: tuple[int, ...]) -> None:
-    if access.effect == Effect.FETCH:
-        call.reads = resources
-    elif access.effect == Effect.OVERWRITE and resources:
-        call.replaces = resources[0]
-
-
-def _digest(name: str, arguments: dict[str, Any]) -> int:
-    return xxh3_64_intdigest(msgspec.json.encode((name, arguments), order="sorted"))
+def alters(command: str) -> bool:
+    return re.search(_ALTERING, command) is not None

@@ -9,7 +9,8 @@ from ..model.index import between
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.content import ToolUse
-from ..transcript.entry import Call, Effect, Flag, Kind
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Flag, Kind
 
 State = Literal["waiting", "working", "idle", "unknown"]
 
@@ -108,7 +109,7 @@ def _open_calls(session: Session, last: int) -> list[Call]:
     reply = session.tree.reply[last]
     if reply == NONE:
         return []
-    first_block = index.requests[index.request[reply]].row
+    first_block = index.requests.row[index.request[reply]]
     calls = between(index.calls, first_block, len(index))
     return [call for call in calls if call.result == NONE and index.same_reply(call.row, reply)]
 

@@ -13,7 +13,8 @@ from ..model.session import Session
 from ..model.setup import current_setup
 from ..model.window import model_key
 from ..resume.clients import parse_version
-from ..transcript.entry import Effect, Flag, Outcome
+from ..transcript.effect import Effect
+from ..transcript.entry import Flag, Outcome
 
 # Each measure's name, and how to write its value.
 MEASURES = {
@@ -109,7 +110,7 @@ def _edits_to_unread_files(session: Session) -> set[int]:
 
 def _measure(session: Session, first: int, last: int, unread: set[int]) -> Values:
     depth = session.tree.depth
-    requests = [request for request in between(session.index.requests, first, last) if depth[request.row]]
+    requests = [request for request in session.index.requests.between(first, last) if depth[request.row]]
     calls = [call for call in between(session.index.calls, first, last) if depth[call.row]]
     effects = Counter(call.effect for call in calls)
     edits, thoughts = effects[Effect.EDIT] + effects[Effect.WRITE], [r.thinking for r in requests if r.thinking]

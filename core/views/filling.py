@@ -117,7 +117,7 @@ def _cause(analysis: Analysis, previous: Request, request: Request) -> tuple[str
     session = analysis.session
     if compacted := [row for row in analysis.compactions if previous.row < row < request.row]:
         return "a compaction", compacted[-1]
-    if request_before(session, request) is not previous:
+    if request_before(session, request) != previous:
         return "the conversation went on from another point", request.row
     if request.tokens < previous.tokens:
         cause = cause_of_fall(session, analysis.restarts, previous, request)

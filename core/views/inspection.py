@@ -15,7 +15,8 @@ from ..model.turns import Turn, is_answered, last_words, turn_at, turns_up
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..rules.rule import Finding
-from ..transcript.entry import Call, Effect
+from ..transcript.effect import Effect
+from ..transcript.entry import Call
 
 _MOST_ACTIONS = 200
 _ABOUT_MOVES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
@@ -139,7 +140,7 @@ def _with_move(inspection: Inspection, analysis: Analysis, move: Move) -> Inspec
         if m.step.row > step.row and analysis.tree.leads_to(step.previous, m.step.row)
     )
     end = next(back, len(analysis.index)) - 1
-    requests = between(analysis.requests, step.row, end)
+    requests = analysis.requests.between(step.row, end)
     written, read = sum(r.tokens - r.cache_read for r in requests), sum(r.cache_read for r in requests)
     spent = (
         f"{words.count(len(requests), 'request')} since: {words.tokens(written)} tokens in, "

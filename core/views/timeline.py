@@ -58,7 +58,7 @@ def squeezed(line: Timeline) -> Timeline:
 
 def context_timelines(analysis: Analysis, moves: list[Move]) -> tuple[Timeline, ...]:
     """The whole session, and then each closer look that shows less."""
-    requests, marks = analysis.requests, _marks(analysis, moves)
+    requests, marks = list(analysis.requests), _marks(analysis, moves)
     zooms = [zoom for zoom in ZOOMS if zoom * 1.5 < len(requests)]
     return tuple(timeline(analysis, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
 
@@ -66,7 +66,7 @@ def context_timelines(analysis: Analysis, moves: list[Move]) -> tuple[Timeline, 
 def close_up(analysis: Analysis, row: int) -> Timeline | None:
     """From a little before a row to the end, if on the whole timeline that would be too small to read."""
     requests = analysis.requests
-    position = bisect_left(requests, row, key=attrgetter("row"))
+    position = requests.first_from(row)
     after = len(requests) - position
     first = position - max(after, _LEAD_IN)
     if first < len(requests) * (1 - _TOO_SMALL):

@@ -8,7 +8,7 @@ from ..analysis.analysis import Analysis
 from ..model.edits import is_edit
 from ..model.index import between
 from ..model.subagent import Subagent
-from ..transcript.entry import Effect
+from ..transcript.effect import Effect
 
 
 class TurnCost(NamedTuple):
@@ -52,7 +52,7 @@ class TurnCosts:
         analysis = self._analysis
         size = analysis.session.tokens_at(opener)
         growth = 0
-        for request in between(analysis.requests, opener, last):
+        for request in analysis.requests.between(opener, last):
             if analysis.tree.opener[request.row] == opener:
                 growth += max(0, request.tokens - size)
                 size = request.tokens

@@ -1,6 +1,7 @@
 """The benchmark's transcripts. The same arguments give the same bytes."""
 
 import os
+import random
 import time
 
 from tipwatch.core.transcript.compose import Composer
@@ -58,6 +59,58 @@ class Heavy(Composer):
             if self.tokens > 940_000:
                 self.compact()
             self.turn()
+
+
+class Ordinary(Heavy):
+    """As the 683 real sessions of docs/figures.md are: 2.8 kB a line, and a third of the lines progress rows."""
+
+    def step(self, name, output, recorded, **arguments):
+        self.reply(self.thought(self.text(500)), call := self.use(name, **arguments))
+        for hook in ("PreToolUse", "PostToolUse"):
+            self.link("progress", data={"type": "hook_progress", "hookName": f"{hook}:{name}"}, toolUseID=call["id"])
+        self.result(call, output, toolUseResult=recorded)
+
+    def text(self, mean):
+        return super().text(mean * 3 // 4)
+
+    def backups(self, count, owner=None):
+        self.snapshots(count)
+
+
+def folder(root, count=1400):
+    """Sizes follow those of the real sessions: a median of 620 kB, a mean of 900 kB, and at most 4 MB."""
+    sizes = random.Random(1)
+    for number in range(count):
+        (project := root / "projects" / f"-home-dev-project-{number % 16}").mkdir(parents=True, exist_ok=True)
+        size = min(620_000 * sizes.lognormvariate(0, 0.95), 4_200_000)
+        with (draft := project / "draft").open("wb") as file:
+            session = Ordinary(file, seed=number)
+            while file.tell() < size:
+                session.turn()
+        os.utime(draft.rename(project / f"{session.session_id}.jsonl"), (time.time() - DAY - number * 60,) * 2)
+
+
+def with_subagents(path, count):
+    """A session of one turn, and that many finished subagents of 200 lines each."""
+    session = Composer()
+    session.prompt("Go")
+    session.reply("Done")
+    path.write_bytes(session.take())
+    (subagents := path.with_suffix("") / "subagents").mkdir(parents=True)
+    for number in range(count):
+        agent = session.subagent(f"a{number}")
+        for _ in range(100):
+            agent.prompt("Go")
+            agent.reply("Done. " * 160)
+        (subagents / f"agent-a{number}.jsonl").write_bytes(agent.take())
+
+
+def small_turn(session):
+    """Four lines."""
+    session.prompt("Write it.")
+    session.write(f"part_{session.random.randrange(50)}.c", "int main;")
+    session.reply("Done.")
+    return session.take()
 
 
 def incident(path, scale=1.0):

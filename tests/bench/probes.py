@@ -1,17 +1,55 @@
 """Ways to measure a program from outside."""
 
+import os
+import shutil
 import subprocess
+import sys
 import sysconfig
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 
 import pexpect
 import psutil
 
 PROGRAM = str(Path(sysconfig.get_path("scripts"), "tipwatch"))
+BARE_LOOP = """
+import orjson, pathlib, sys
+top = pathlib.Path(sys.argv[1])
+for path in top.rglob("*.jsonl") if top.is_dir() else [top]:
+    for line in path.open("rb"):
+        try: orjson.loads(line)
+        except ValueError: pass
+"""
+
+
+def show(what, figure):
+    print(f"{what:<58}{figure}", flush=True)
+
+
+def against_f(location, works, rounds):
+    """Each round times F beside the work, as a shared machine's speed drifts. Shows the median ratios."""
+    measured = []
+    for _ in range(rounds):
+        f = timed(sys.executable, "-c", BARE_LOOP, location)
+        measured.append([f, *(work() / f for work in works.values())])
+    f, *ratios = zip(*measured, strict=True)
+    show("F, a bare orjson loop", f"{median(f):.2f} s")
+    for what, values in zip(works, ratios, strict=True):
+        show(what, f"{median(values):.2f} F ({min(values):.2f} to {max(values):.2f})")
+
+
+def ccusage():
+    """Its command line, if it is installed. It gets no network, as some tools update themselves or send telemetry."""
+    program = shutil.which("ccusage")
+    return program and ("unshare", "-n", program, "claude", "session", "--offline", "--json")
+
+
+def forget():
+    """Drop all that tipwatch has saved."""
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
 
 
 def timed(*command, stdin=b"", codes=(0, 1)):
@@ -76,8 +114,11 @@ class Terminal:
     def press(self, key):
         return self.after(lambda: self.child.send(key))
 
+    def cpu_seconds(self):
+        return sum(self.process.cpu_times()[:2])
+
     def idle_share(self, seconds):
         """Of one core, in percent."""
-        before = sum(self.process.cpu_times()[:2])
+        before = self.cpu_seconds()
         time.sleep(seconds)
-        return 100 * (sum(self.process.cpu_times()[:2]) - before) / seconds
+        return 100 * (self.cpu_seconds() - before) / seconds

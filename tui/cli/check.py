@@ -8,17 +8,17 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from tipwatch.core.check.acknowledgements import acknowledge
-from tipwatch.core.check.checker import as_failure, examine
 from tipwatch.core.check.cleanup import Cleanup, count_expiring, sessions_gone
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
+from tipwatch.core.check.many import check_each
 from tipwatch.core.report.contract import SCHEMA, health_json
 
 from . import health_report, output
 from .options import Targets, add_json, add_targets, add_window, environment_for
+from .progress import Progress
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,15 +31,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     environment = environment_for(options)
     targets = Targets(environment, options.targets)
-    healths = []
-    for path in targets:
-        health = _check(path, environment)
-        faults = [finding for finding in health.findings if finding.needs_attention]
-        if options.acknowledge and faults:
-            acknowledge(environment.journal(health.session_id), faults)
-            health = _check(path, environment)
+    with Progress("Checking") as progress:
+        healths = check_each(list(targets), environment, progress.show)
+        if options.acknowledge:
+            healths = [_acknowledged(health, environment, progress) for health in healths]
+    for health in healths:
         targets.report_failures(health)
-        healths.append(health)
     if options.json:
         output.print_json({"schema": SCHEMA, "sessions": [health_json(health) for health in healths]})
     elif len(healths) > 1:
@@ -60,8 +57,9 @@ def _cleanup(environment: Environment, healths: list[Health]) -> Cleanup:
     return Cleanup(count_expiring(environment, files), sessions_gone(environment, [path for path, _, _ in files]))
 
 
-def _check(path: Path, environment: Environment) -> Health:
-    try:
-        return examine(path, environment)[0]
-    except Exception as error:
-        return as_failure(path, error)
+def _acknowledged(health: Health, environment: Environment, progress: Progress) -> Health:
+    faults = [finding for finding in health.findings if finding.needs_attention]
+    if not faults:
+        return health
+    acknowledge(environment.journal(health.session_id), faults)
+    return check_each([health.path], environment, progress.show)[0]

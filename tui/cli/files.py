@@ -19,7 +19,8 @@ from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.subagent import Family
 from tipwatch.core.model.workspace import Workspace
-from tipwatch.core.recovery.files import History, files_by_branch, unified_diff
+from tipwatch.core.recovery.diff import unified_diff
+from tipwatch.core.recovery.files import History, files_by_branch
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output

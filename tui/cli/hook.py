@@ -21,9 +21,10 @@ def configure(parser: "ArgumentParser") -> None:
 def serve(arguments: list[str]) -> NoReturn:
     with suppress(BaseException):
         from tipwatch.core.guard import hook
-        from tipwatch.core.store import debug_log, paths
 
         if arguments not in ([], ["--heal"]):
+            from tipwatch.core.store import debug_log, paths
+
             debug_log.write_to_log(f"hook did nothing, as it was given: {' '.join(arguments)}", paths.hook_log())
         else:
             sys.stdout.buffer.write(hook.answer(sys.stdin.buffer.read, heals=bool(arguments)))

@@ -8,20 +8,28 @@ examples:
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.checker import as_failure, examine
+from tipwatch.core.check.basis import Saved
+from tipwatch.core.check.checker import SessionChecker, as_failure
+from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
+from tipwatch.core.check.many import ask_each, check_each
 from tipwatch.core.check.outlook import OutlookState
 from tipwatch.core.model.branches import other_branches
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.report.contract import SCHEMA, prediction_json
+from tipwatch.core.store.cache import Cache
+from tipwatch.core.transcript.decode import Json
 
 from . import output
 from .options import Targets, add_client, add_json, add_targets, environment_for
+from .progress import Progress
 
+_SAVED = Cache("prediction", Saved[Json])
 _MOST_TURNS = 8
 # In the order of the table: each state's heading, its style, and how sessions in that state are counted.
 _STATES: dict[OutlookState, tuple[str, str, str]] = {
@@ -45,31 +53,45 @@ def run(options: Namespace) -> int:
     environment = environment_for(options)
     targets = Targets(environment, options.targets)
     paths = list(targets)
-    answers = []
-    healths = []
-    for path in paths:
-        try:
-            health, analysis = examine(path, environment)
-            if options.json:
-                answers.append(prediction_json(health, analysis))
-            elif len(paths) == 1 or targets.singled_out(path):
-                _describe(health, analysis)
-            else:
-                healths.append(health)
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            targets.report_failures(as_failure(path, error))
     if options.json:
-        output.print_json({"schema": SCHEMA, "predictions": answers})
-    elif healths:
-        _summarise(healths)
-    elif not paths and not targets.failed:
+        output.print_json({"schema": SCHEMA, "predictions": _as_json(paths, environment, targets)})
+    elif paths:
+        in_detail = [path for path in paths if len(paths) == 1 or targets.singled_out(path)]
+        for path in in_detail:
+            _describe_one(path, environment, targets)
+        _summarise([path for path in paths if path not in in_detail], environment, targets)
+    elif not targets.failed:
         output.say(f"No sessions under {environment.homes[0]}")
     return 2 if targets.failed else 0
 
 
-def _summarise(healths: list[Health]) -> None:
+def _as_json(paths: list[Path], environment: Environment, targets: Targets) -> list[Json]:
+    with Progress("Predicting") as progress:
+        answers = list(ask_each(paths, environment, prediction_json, _SAVED, progress.show))
+    for answer in answers:
+        if isinstance(answer, Health):
+            targets.report_failures(answer)
+    return [answer for answer in answers if not isinstance(answer, Health)]
+
+
+def _describe_one(path: Path, environment: Environment, targets: Targets) -> None:
+    try:
+        with Progress("Predicting") as progress:
+            health, analysis = SessionChecker(path, environment).examine(on_progress=progress.show)
+    except Exception as error:
+        targets.report_failures(as_failure(path, error))
+    else:
+        _describe(health, analysis)
+
+
+def _summarise(paths: list[Path], environment: Environment, targets: Targets) -> None:
+    with Progress("Predicting") as progress:
+        checked = check_each(paths, environment, progress.show)
+    for health in checked:
+        if health.problem:
+            targets.report_failures(health)
+    if not (healths := [health for health in checked if not health.problem]):
+        return
     listed = [health for health in healths if health.outlook.state in _LISTED]
     listed.sort(key=lambda health: (_LISTED.index(health.outlook.state), -health.date, -health.modified))
     if listed:

@@ -10,10 +10,11 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from tipwatch.core import words
-from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search, start_of
+from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search_on_all_cores, start_of
 
 from . import output
 from .options import Targets, add_json, add_targets, environment_for
+from .progress import Progress
 
 _IN_JSON = {"in context": "live"}  # its name in schema 1
 _STYLES = {"in context": "green", "compacted": "yellow", "lost branch": "red", "subagent": "dim"}
@@ -36,12 +37,17 @@ def run(options: Namespace) -> int:
         options.text, options.regex, options.project, options.role, start_of(options.since), end_of(options.until)
     )
     last = None
-    for hit in search(targets, query, targets.fail):
-        if options.json:
-            output.print_json(_as_json(hit))
-        else:
-            _show(hit, first_in_file=last is None or last.path != hit.path)
-        last = hit
+    with Progress("Searching") as progress:
+        for hit in search_on_all_cores(list(targets), query, progress.show):
+            progress.hide()
+            if isinstance(hit, str):
+                targets.fail(hit)
+                continue
+            if options.json:
+                output.print_json(_as_json(hit))
+            else:
+                _show(hit, first_in_file=last is None or last.path != hit.path)
+            last = hit
     return 2 if targets.failed else int(last is None)
 
 

@@ -184,8 +184,7 @@ def _draw_closed(closed: ClosedSessions, width: int) -> Content:
         line += Content.assemble((" · ", "$dim"), (f"{closed.in_trouble:,} {needs} attention", "$warning"))
     if width < _ROOM_FOR_A_HINT:
         return line
-    if closed.not_checked:
-        line += Content.styled(f" · {closed.not_checked:,} not checked", "$dim")
+    line += Content.styled(f" · {closed.not_checked:,} not checked" if closed.not_checked else " · all checked", "$dim")
     if closed.cleanup:
         line += Content.styled(f" · {closed.cleanup} (cleanupPeriodDays)", "$dim")
     return spread(line, Content.styled("s lists them", "$dim"), width)

@@ -1,0 +1,106 @@
+"""A session's requests, in file order. They are kept as columns, which take a tenth of the memory of objects."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress, count, islice
+from typing import overload
+
+from msgspec import Struct
+
+from ..reader.columns import Ints, column
+from ..transcript.entry import Request
+
+_Words = tuple[str, str, str, str]  # a request's model, the model asked for, its effort and why it missed the cache
+
+
+class Requests(Struct, dict=True):
+    row: Ints = column("i")
+    tokens: Ints = column("q")
+    cache_read: Ints = column("q")
+    cache_write: Ints = column("q")
+    output: Ints = column("q")
+    long_cache: Ints = column("B")
+    thinking: Ints = column("q")
+    wording: Ints = column("I")  # a position in `wordings`
+    wordings: list[_Words] = []
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @overload
+    def __getitem__(self, position: int) -> Request: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Request]: ...
+    def __getitem__(self, position: int | slice) -> Request | list[Request]:
+        if isinstance(position, slice):
+            return list(map(self._request, *(values[position] for values in self._columns)))
+        return self._request(*[values[position] for values in self._columns])
+
+    def __iter__(self) -> Iterator[Request]:
+        return map(self._request, *self._columns)
+
+    def first_from(self, row: int) -> int:
+        """The position of the first request at or after a row. It may not have been made yet."""
+        return bisect_left(self.row, row)
+
+    def between(self, first: int, last: int) -> list[Request]:
+        """Those on the rows from `first` to `last`."""
+        return self[bisect_left(self.row, first) : bisect_right(self.row, last)]
+
+    def only(self, wanted: Sequence[object]) -> "Requests":
+        """A copy with those whose place in `wanted` is true."""
+        kept = Requests(wordings=self.wordings)
+        wants_all = all(wanted)
+        for source, target in zip(self._columns, kept._columns, strict=True):
+            target.extend(source if wants_all else compress(source, wanted))
+        return kept
+
+    def irregular(self) -> list[int]:
+        """The positions of the few that do not simply carry on from the one before."""
+        later = (islice(values, 1, None) for values in (self.tokens, self.cache_read, self.wording))
+        return [
+            position
+            for position, before, wording_before, tokens, read, wording in zip(
+                count(1), self.tokens, self.wording, *later
+            )
+            if read * 2 < before or tokens < before or (wording != wording_before and self._changes_setup(position))
+        ]
+
+    def append(self, request: Request) -> None:
+        for values, value in zip(self._columns, self._values(request), strict=True):
+            values.append(value)
+
+    def absorb(self, position: int, later: Request) -> None:
+        """Take in a later line of a reply that is already here."""
+        request = self[position]
+        request.absorb(later)
+        for values, value in zip(self._columns, self._values(request), strict=True):
+            values[position] = value
+
+    def _changes_setup(self, position: int) -> bool:
+        before, after = self[position - 1 : position + 1]
+        return (before.model, before.effort) != (after.model, after.effort)
+
+    @cached_property
+    def _columns(self) -> tuple[Ints, ...]:
+        counts = (self.tokens, self.cache_read, self.cache_write, self.output, self.long_cache, self.thinking)
+        return (self.row, *counts, self.wording)
+
+    @cached_property
+    def _positions_of_wordings(self) -> dict[_Words, int]:
+        return {words: position for position, words in enumerate(self.wordings)}
+
+    def _values(self, request: Request) -> tuple[int, ...]:
+        words = (request.model, request.asked_model, request.effort, request.miss_reason)
+        wording = self._positions_of_wordings.setdefault(words, len(self.wordings))
+        if wording == len(self.wordings):
+            self.wordings.append(words)
+        counts = (request.tokens, request.cache_read, request.cache_write, request.output)
+        return (request.row, *counts, request.long_cache, request.thinking, wording)
+
+    def _request(
+        self, row: int, tokens: int, read: int, written: int, output: int, long: int, thinking: int, wording: int
+    ) -> Request:
+        model, asked, effort, reason = self.wordings[wording]
+        return Request(0, model, tokens, read, written, output, bool(long), thinking, asked, effort, reason, row)

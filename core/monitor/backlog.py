@@ -1,0 +1,75 @@
+"""The sessions that are not in use: which are still to be judged, and when a judged one needs another look."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from ..check.basis import Saved
+from ..check.environment import Environment
+from ..check.health import Health
+from ..check.many import SAVED_HEALTHS, still_valid
+
+_LOOKED_UP_AT_ONCE = 100
+
+
+class Backlog:
+    """Each queue is an ordered set of paths."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._unseen: dict[str, None] = {}  # a saved health may spare reading them
+        self._wanted: dict[str, None] = {}  # someone is waiting for these
+        self._waiting: dict[str, None] = {}
+        self._at_rest: dict[str, Saved[Health]] = {}
+
+    @property
+    def has_wanted(self) -> bool:
+        return bool(self._wanted)
+
+    @property
+    def has_unseen(self) -> bool:
+        return bool(self._unseen)
+
+    def add(self, paths: Iterable[str]) -> None:
+        self._unseen |= dict.fromkeys(paths)
+
+    def want(self, paths: Iterable[str]) -> None:
+        """These go first."""
+        wanted = dict.fromkeys(paths)
+        self._wanted |= wanted
+        self._unseen = wanted | self._unseen
+
+    def drop(self, path: str) -> None:
+        for queue in (self._unseen, self._wanted, self._waiting, self._at_rest):
+            queue.pop(path, None)
+
+    def take_saved(self) -> Iterator[tuple[str, Health]]:
+        """Of the next few, those whose saved health still holds."""
+        for path in list(islice(self._unseen, _LOOKED_UP_AT_ONCE)):
+            del self._unseen[path]
+            if saved := still_valid(Path(path), self._environment, SAVED_HEALTHS):
+                self.drop(path)
+                self._at_rest[path] = saved
+                yield path, saved.answer
+            else:
+                self._waiting[path] = None
+
+    def next(self, *, only_wanted: bool) -> str | None:
+        """The one to read next."""
+        return next(chain(self._wanted, () if only_wanted else self._waiting), None)
+
+    def put_to_rest(self, path: str, judged: Saved[Health]) -> None:
+        self._at_rest[path] = judged
+        if self._environment.saving:
+            SAVED_HEALTHS.save(Path(path), judged)
+
+    def review(self) -> None:
+        """Queue those that time has overtaken, and those with a fault that may have been acknowledged elsewhere."""
+        now = time.time()
+        for path, saved in list(self._at_rest.items()):
+            health = saved.answer
+            has_a_fault = health.findings and any(finding.level != "notice" for finding in health.findings)
+            if (has_a_fault or now >= saved.basis.until) and not saved.basis.holds(self._environment):
+                del self._at_rest[path]
+                self._waiting[path] = None

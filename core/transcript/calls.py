@@ -1,0 +1,49 @@
+"""A tool call as the index keeps it."""
+
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from .effect import Effect
+from .entry import Call, key_of
+from .resources import REPOSITORY, Access, id_in, mcp_access, shell_access, words_of
+from .tools import BUILT_IN, MCP_PREFIX, alters, publishes, split_mcp_name, target_of
+
+
+def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
+    if name.startswith(MCP_PREFIX):
+        return _describe_mcp(key_of(call_id), name, arguments)
+    effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
+    if effect == Effect.SHELL:
+        return _describe_command(key_of(call_id), target)
+    return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
+
+
+def _describe_command(call_id: int, command: str) -> Call:
+    effect = Effect.PUBLISH if publishes(command) else Effect.ALTER if alters(command) else Effect.SHELL
+    call = Call(call_id, effect, (key := key_of(command)), key)
+    if access := shell_access(command):
+        _note_access(call, access, tuple(map(key_of, access.names)))
+    return call
+
+
+def _describe_mcp(call_id: int, name: str, arguments: dict[str, Any]) -> Call:
+    server, tool = split_mcp_name(name)
+    access = mcp_access(tool, arguments)
+    resources = tuple(key_of(f"{server} {arguments.get(REPOSITORY)} {id_in(each)}") for each in access.names)
+    nouns = tuple(sorted(map(key_of, access.nouns.difference(words_of(server)))))
+    call = Call(call_id, access.effect, resources[0] if resources else 0, _digest(name, arguments), nouns)
+    _note_access(call, access, resources)
+    return call
+
+
+def _note_access(call: Call, access: Access, resources: tuple[int, ...]) -> None:
+    if access.effect == Effect.FETCH:
+        call.reads = resources
+    elif access.effect == Effect.OVERWRITE and resources:
+        call.replaces = resources[0]
+
+
+def _digest(name: str, arguments: dict[str, Any]) -> int:
+    return xxh3_64_intdigest(msgspec.json.encode((name, arguments), order="sorted"))

@@ -1,0 +1,50 @@
+"""An ordinary folder: some 1,400 sessions of about a megabyte each."""
+
+import os
+import time
+
+from tests.bench import data
+from tests.bench.probes import PROGRAM, Terminal, against_f, ccusage, forget, peak_memory, show, timed
+
+_ROUNDS = 3
+
+
+def measure(root, given=None):
+    """`given` is a config folder to measure in place of a made-up one. It is only read."""
+    config = given or root / "config"
+    if not given:
+        data.folder(config)
+        os.sync()
+    os.environ["CLAUDE_CONFIG_DIR"] = str(config)
+    files = list((config / "projects").rglob("*.jsonl"))
+    show("the folder", f"{len(files):,} files, {sum(path.stat().st_size for path in files) / 1e6:.0f} MB")
+    check, predict = (PROGRAM, "check", "--json"), (PROGRAM, "predict")
+    works = {
+        "predict, nothing saved": lambda: forget() or timed(*predict),
+        "predict again": lambda: timed(*predict),
+        "check, nothing saved": lambda: forget() or timed(*check),
+        "check again": lambda: timed(*check),
+        "search for a rare word": lambda: timed(PROGRAM, "search", "zeppelin"),
+        "dashboard, second start, all sessions judged": _second_start,
+    }
+    against_f(config / "projects", works | ({"ccusage": lambda: timed(*ccusage())} if ccusage() else {}), _ROUNDS)
+    forget()
+    show("peak memory of check, nothing saved", f"{peak_memory(*check):.0f} MiB")
+    if ccusage():
+        show("peak memory of ccusage", f"{peak_memory(*ccusage()):.0f} MiB")
+
+
+def _second_start():
+    with Terminal() as terminal:
+        return terminal.until("all checked")
+
+
+def idle(root):
+    data.crowd(root / "config", 2000)
+    os.sync()
+    with Terminal() as terminal:
+        show("2,000 sessions: listed, and the open ones judged", f"{terminal.until('closed', 'TIP JUMPED'):.2f} s")
+        show("all of them judged, nothing saved", f"{terminal.until('all checked'):.0f} s")
+        time.sleep(5)
+        show("idle with those 2,000, six of them open", f"{terminal.idle_share(40):.2f}% of a core")
+        show("its memory", f"{terminal.process.memory_info().rss / 2**20:.0f} MiB")
