@@ -11,7 +11,7 @@ from importlib.util import resolve_name
 import pytest
 
 from tests.builder import ROOT
-from tipwatch.core.store import saved_index
+from tipwatch.core.store.saved_index import SAVED_INDEXES
 
 # A part may import only those before it.
 LAYERS = [
@@ -93,7 +93,7 @@ def test_the_saved_index_depends_on_all_code_that_shapes_it():
     while more := {name for module in shaping for name in imports_of(module) if name in SOURCES} - shaping:
         shaping |= more
     only_words_errors = {"tipwatch.core.errors"}
-    assert {SOURCES[module] for module in shaping - only_words_errors} <= set(saved_index.shaping_sources())
+    assert {SOURCES[module] for module in shaping - only_words_errors} <= set(SAVED_INDEXES.sources)
 
 
 def test_panes_import_only_frozen_values():

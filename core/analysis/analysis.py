@@ -1,6 +1,7 @@
 """One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
 import os
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -89,7 +90,14 @@ class Analysis:
 
     @cached_property
     def irregular(self) -> list[int]:
-        return self.requests.irregular()
+        """Only the new requests are looked at, unless one has come in among the old."""
+        rows = self.requests.row
+        seen, found = self.session.remember("irregular", lambda: (array("i"), list[int]()))
+        if rows[: len(seen)] != seen:
+            del seen[:], found[:]
+        found += self.requests.irregular(after=max(len(seen) - 1, 0))
+        seen[:] = rows
+        return list(found)
 
     def request_after(self, row: int) -> Request | None:
         """The first request at or after a row, once it is answered."""

@@ -9,9 +9,9 @@ from .analysis import Analysis
 def staleness(analysis: Analysis, read: Call, row: int, when: float) -> str:
     """How old a read is at a later row and time, in words, or "" while it is fresh."""
     read_at = analysis.index.time[read.row]
-    age = max(0.0, when - read_at) if read_at else 0.0
+    age = when - read_at if 0 < read_at < when else 0.0
     if age >= analysis.limits.stale_read_minutes * 60:
         return f"{words.span(age)} earlier"
-    if any_between(analysis.compactions, read.row, row):
+    if analysis.compactions and any_between(analysis.compactions, read.row, row):
         return f"{words.span(age)} earlier, before a compaction"
     return ""

@@ -50,6 +50,11 @@ class SessionChecker:
         return self._follower.is_behind or self._subagents.is_behind
 
     @property
+    def has_grown(self) -> bool:
+        """As `is_behind`, for the session's own file alone."""
+        return self._follower.is_behind
+
+    @property
     def bytes_to_read(self) -> int:
         return self._follower.unread
 

@@ -1,5 +1,6 @@
 """The frozen result of checking one session, which the dashboard, the commands and the status line all show."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -42,7 +43,7 @@ class Incident(NamedTuple):
         return RANK[lead.level] if lead.active else 0
 
 
-class Health(Struct, frozen=True, kw_only=True):
+class Health(Struct, frozen=True, kw_only=True, dict=True):
     path: Path
     session_id: str
     label: Label
@@ -73,7 +74,7 @@ class Health(Struct, frozen=True, kw_only=True):
         label = label or label_for(path)
         return cls(path=path, session_id=label.session_id or path.stem, label=label, outlook=FAILED, problem=cause)
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         levels = {finding.level for finding in self.findings if finding.active}
         if "alarm" in levels:
@@ -132,7 +133,7 @@ class Health(Struct, frozen=True, kw_only=True):
             return "Checking"
         return "No conversation yet" if self.tip_line is None else ""
 
-    @property
+    @cached_property
     def incidents(self) -> list[Incident]:
         """What needs attention first, worst first; then the rest, newest first."""
         groups: dict[tuple[str, int], list[Finding]] = {}

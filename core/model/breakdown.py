@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ _ROWS_TO_A_REPORT = 5  # from /context to its table
 _WORTH_A_MENTION = 200  # tokens
 _RESULTS: tuple[Part, ...] = ("files read", "commands", "other results", "images")
 _NEARLY_ALL = 0.9
-_MOST_REQUESTS = 3000  # that are itemised. A window is full long before that
+_MOST_REQUESTS = 2000  # that are itemised. A window is full long before that
+_ROUND_NUMBER = 500
 
 
 class Group(NamedTuple):
@@ -89,27 +91,48 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
     if compaction > last.row:  # no request has measured it yet
         size = session.index.compactions[compaction].after
         return Breakdown(size, (Item(compaction, "summary", size),))
-    requests = [last]
-    while len(requests) < _MOST_REQUESTS and (before := request_before(session, requests[-1])):
-        if before.row <= compaction:
-            break
-        requests.append(before)
-    requests.reverse()
+    requests, is_whole = _requests_up_to(session, last, compaction)
     first = requests[0]
-    if len(requests) == _MOST_REQUESTS:
-        items = [Item(NONE, "earlier turns", first.tokens)]
-    else:
-        reported = _reported_setup(session)
-        key = ("start", first.row, *reported.values())
-        items = list(session.remember(key, lambda: _start(session, first, reported)))
-    for before, request in pairwise(requests):
-        step = step_to(session, before, request)
-        if step.removed:
-            was_cleared = any_between(session.index.rows_flagged(Flag.TRIMMED), before.row, request.row)
-            items = _shrunk([*items, *step.items], step.removed, results_first=was_cleared)
-        else:
+    reported = _reported_setup(session)
+
+    def begin() -> _Progress:
+        items = _start(session, first, reported) if is_whole else [Item(NONE, "earlier turns", first.tokens)]
+        return _Progress(items, 0, first, items)
+
+    progress = session.remember(("breakdown", first.row, *reported.values()), begin)
+    return Breakdown(last.tokens, tuple(item for item in progress.advance(session, requests) if item.tokens > 0))
+
+
+def _requests_up_to(session: Session, last: Request, compaction: int) -> tuple[list[Request], bool]:
+    """Those since the compaction, and whether they are all. If not, they begin at a round number, which holds still."""
+    requests = [last]
+    while (before := request_before(session, requests[-1])) and before.row > compaction:
+        if len(requests) > _MOST_REQUESTS and session.index.request[before.row] % _ROUND_NUMBER == 0:
+            return requests[::-1], False
+        requests.append(before)
+    return requests[::-1], True
+
+
+@dataclass
+class _Progress:
+    """How far a context was followed the last time, so that an append costs only its own steps."""
+
+    at_first: list[Item]
+    position: int
+    request: Request
+    items: list[Item]
+
+    def advance(self, session: Session, requests: list[Request]) -> list[Item]:
+        goes_on = requests[self.position : self.position + 1] == [self.request]
+        items = list(self.items if goes_on else self.at_first)
+        for before, request in pairwise(requests[self.position if goes_on else 0 :]):
+            step = step_to(session, before, request)
             items += step.items
-    return Breakdown(last.tokens, tuple(item for item in items if item.tokens > 0))
+            if step.removed:
+                was_cleared = any_between(session.index.rows_flagged(Flag.TRIMMED), before.row, request.row)
+                items = _shrunk(items, step.removed, results_first=was_cleared)
+        self.position, self.request, self.items = len(requests) - 1, requests[-1], items
+        return items
 
 
 def _shrunk(items: list[Item], removed: float, *, results_first: bool) -> list[Item]:
@@ -121,7 +144,10 @@ def _shrunk(items: list[Item], removed: float, *, results_first: bool) -> list[I
                 taken = min(item.tokens, removed)
                 items[position] = item._replace(tokens=item.tokens - taken, is_measured=False, digest=0)
                 removed -= taken
-    return _scaled(items, sum(item.tokens for item in items) - removed) if removed > 0 else items
+    left = sum(item.tokens for item in items) - max(removed, 0)
+    if removed > 0:
+        return _scaled([item for item in items if item.tokens >= 1] or items, left)
+    return [item for item in items if item.tokens]
 
 
 def _scaled(items: list[Item], tokens: float) -> list[Item]:

@@ -18,6 +18,7 @@ _CHARACTERS_A_TOKEN = 3.0  # where nothing measures it
 _MOST_CHARACTERS_A_TOKEN = 8  # growth below this means that something else left the context
 _FRAMING = 40  # characters' worth of tokens around each piece
 _UNRECORDED_FROM = 500  # tokens beyond one for each character, which no text costs
+_LEAST_REMOVED = 100  # tokens; a smaller shortfall is put down to the estimate
 _NEARLY_ALL = 0.9
 _SENT = (*range(Kind.ERROR), Kind.ATTACHMENT)
 _RESULTS: dict[int, Part] = {Effect.READ: "files read", **dict.fromkeys(Effect.COMMANDS, "commands")}
@@ -61,7 +62,10 @@ def _measure(session: Session, before: Request, request: Request) -> Step:
     items = items_on(session, [before.row, *rows], request.row)
     growth = request.tokens - before.tokens
     if growth * _MOST_CHARACTERS_A_TOKEN < sum(item.length for item in items if not item.is_hidden) or growth < 0:
-        return Step(tuple(items), sum(item.tokens for item in items) - growth)
+        estimate = sum(item.tokens for item in items)
+        if growth >= 0 and estimate - growth < _LEAST_REMOVED:
+            return Step(tuple(item._replace(tokens=item.tokens * growth / estimate) for item in items))
+        return Step(tuple(items), estimate - growth)
     reply = [item for item in items if session.index.same_reply(item.row, before.row)]
     rest = [item for item in items if not session.index.same_reply(item.row, before.row)]
     # Older clients record a placeholder as the output, and older models drop their thinking at a new turn.

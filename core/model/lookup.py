@@ -36,8 +36,9 @@ class Lookup(Struct):
         """Append keys. For the position of each that was there already, gives its first."""
         start = len(self.keys)
         self.keys.extend(new)
-        if 2 * len(self.keys) >= len(self.slots):
-            self.slots = array("i", [NONE]) * (4 << len(self.keys).bit_length())
+        size = 2 << len(self.keys).bit_length()
+        if size != len(self.slots):
+            self.slots = array("i", [NONE]) * size
             self._place(0, start)
         return self._place(start, len(self.keys))
 

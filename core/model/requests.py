@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import compress, count, islice
+from itertools import compress
 from typing import overload
 
 from msgspec import Struct
@@ -51,20 +51,19 @@ class Requests(Struct, dict=True):
     def only(self, wanted: Sequence[object]) -> "Requests":
         """A copy with those whose place in `wanted` is true."""
         kept = Requests(wordings=self.wordings)
-        wants_all = all(wanted)
         for source, target in zip(self._columns, kept._columns, strict=True):
-            target.extend(source if wants_all else compress(source, wanted))
+            target.extend(compress(source, wanted))
         return kept
 
-    def irregular(self) -> list[int]:
+    def irregular(self, after: int = 0) -> list[int]:
         """The positions of the few that do not simply carry on from the one before."""
-        later = (islice(values, 1, None) for values in (self.tokens, self.cache_read, self.wording))
+        tokens, read, wording = self.tokens, self.cache_read, self.wording
         return [
-            position
-            for position, before, wording_before, tokens, read, wording in zip(
-                count(1), self.tokens, self.wording, *later
-            )
-            if read * 2 < before or tokens < before or (wording != wording_before and self._changes_setup(position))
+            at
+            for at in range(after + 1, len(self))
+            if read[at] * 2 < tokens[at - 1]
+            or tokens[at] < tokens[at - 1]
+            or (wording[at] != wording[at - 1] and self._changes_setup(at))
         ]
 
     def append(self, request: Request) -> None:

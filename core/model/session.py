@@ -89,6 +89,8 @@ class Session:
         """The main thread's requests that report their usage, in file order."""
         every = self.index.requests
         depth = self.tree.depth
+        if all(every.tokens) and all(map(depth.__getitem__, every.row)):
+            return every
         return every.only([tokens > 0 and depth[row] > 0 for tokens, row in zip(every.tokens, every.row, strict=True)])
 
     def landmark(self, rows: int | None = None) -> Landmark:
@@ -162,7 +164,7 @@ class Session:
         return self._previews[row]
 
     def remember(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
-        """For an answer that needs text to be read, and that later rows cannot change."""
+        """For an answer that needs text to be read, and that later rows cannot change; or for work in progress."""
         if key not in self._remembered:
             if len(self._remembered) >= _MOST_REMEMBERED:
                 self._remembered.clear()

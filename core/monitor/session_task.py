@@ -44,7 +44,7 @@ class SessionTask:
     @property
     def is_done(self) -> bool:
         """Read, and with nothing that time could change unnoticed, so that dropping it loses nothing."""
-        return not self.is_reading and (self.due == inf or self.at_rest is not None)
+        return not self.is_reading and (self.due == inf or (self.at_rest is not None and self.due > 0))
 
     @property
     def at_rest(self) -> Saved[Health] | None:
@@ -106,6 +106,8 @@ class SessionTask:
         if share is None:
             self._reading = None
             self._judge()
+            if self._checker.has_grown:  # word of that came during the reading, and went unheard
+                self.due = 0.0
         elif self._checker.bytes_to_read >= LONG_LOAD or (self.health and not self.is_judged):
             self.analysis = None
             self.health = replace(self._loading(), loading=round(share, 2))

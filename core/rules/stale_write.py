@@ -1,67 +1,78 @@
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Iterable
 
 from ..analysis.analysis import Analysis
 from ..analysis.stale_reads import staleness
 from ..model.mcp_reads import McpReads
+from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
 
+_SHOWS_A_FILE = (Effect.WRITE, Effect.READ, Effect.EDIT)
 _LOCAL_REMEDY = "Nothing, as a rule: the client refuses to write over a file that has changed since it was read."
 
 
-def find(analysis: Analysis) -> Iterator[Finding]:
+def find(analysis: Analysis) -> Iterable[Finding]:
+    writes = analysis.session.remember(("stale writes", analysis.limits.stale_read_minutes), _Writes)
+    writes.catch_up(analysis)
+    return writes.stale
+
+
+class _Writes:
+    """Goes through each call once, however often the session is judged."""
+
+    def __init__(self) -> None:
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.stale: list[Finding] = []
+        self._count = 0
+        self._ids: set[int] = set()  # old clients copy earlier calls when they resume
+        self._unanswered: list[Call] = []  # taken to succeed
+        self._remote = McpReads()
+        self._local: dict[int, Call] = {}  # the last sight of each file
+
+    def catch_up(self, analysis: Analysis) -> None:
+        if any(call.outcome & Outcome.FAILED for call in self._unanswered):
+            self._start_over()
+        self._unanswered = [call for call in self._unanswered if call.result == NONE]
+        for call in analysis.index.calls[self._count :]:
+            matters = call.effect in _SHOWS_A_FILE or call.reads or call.replaces
+            if matters and not call.outcome & Outcome.FAILED and call.id not in self._ids:
+                self._take(analysis, call)
+            self._count += 1
+
+    def _take(self, analysis: Analysis, call: Call) -> None:
+        if call.effect in _SHOWS_A_FILE:
+            read = self._local.get(call.target) if call.effect == Effect.WRITE and call.target else None
+            self._local[call.target] = call
+        else:
+            read = self._remote.basis_of(call) if call.replaces else None
+            self._remote.note(call)
+        if read and (age := staleness(analysis, read, call.row, analysis.index.time[call.row])):
+            self.stale.append(_finding(analysis, read, call, age))
+        self._ids.add(call.id)
+        if call.result == NONE:
+            self._unanswered.append(call)
+
+
+def _finding(analysis: Analysis, read: Call, write: Call, age: str) -> Finding:
     index = analysis.index
-    for read, write in chain(_mcp_writes(analysis), _local_writes(analysis)):
-        age = staleness(analysis, read, write.row, index.time[write.row])
-        if not age:
-            continue
-        use = analysis.session.tool_use(write)
-        is_local = write.effect == Effect.WRITE
-        yield Finding(
-            write.row,
-            "STALE WRITE",
-            f"{{tool}} replaced all of {{resource}}, last seen {age}.",
-            {
-                "resource": use.resource,
-                "tool": use.label,
-                "read_line": index.line[read.row],
-                "age_seconds": round(index.time[write.row] - index.time[read.row]),
-            },
-            only_notice=is_local,
-            remedy=_LOCAL_REMEDY if is_local else "",
-        )
-
-
-def _mcp_writes(analysis: Analysis) -> Iterator[tuple[Call, Call]]:
-    """Each write of a resource's whole body, after the call that last showed that body."""
-    reads = McpReads()
-    for call in _once_each(call for call in analysis.index.calls if call.reads or call.replaces):
-        if call.replaces and (read := reads.basis_of(call)):
-            yield read, call
-        reads.note(call)
-
-
-def _local_writes(analysis: Analysis) -> Iterator[tuple[Call, Call]]:
-    by_effect = analysis.calls_by_effect
-    written = {call.target for call in by_effect[Effect.WRITE]} - {0}
-    sights = (call for effect in (Effect.WRITE, Effect.READ, Effect.EDIT) for call in by_effect[effect])
-    last_seen: dict[int, Call] = {}
-    for call in _once_each(call for call in sights if call.target in written):
-        if call.effect == Effect.WRITE and call.target in last_seen:
-            yield last_seen[call.target], call
-        last_seen[call.target] = call
-
-
-def _once_each(calls: Iterable[Call]) -> list[Call]:
-    """In order. Old clients copy earlier calls when they resume."""
-    first_copies: dict[int, Call] = {}
-    for call in sorted(calls, key=attrgetter("row")):
-        if not call.outcome & Outcome.FAILED:
-            first_copies.setdefault(call.id, call)
-    return list(first_copies.values())
+    use = analysis.session.tool_use(write)
+    is_local = write.effect == Effect.WRITE
+    return Finding(
+        write.row,
+        "STALE WRITE",
+        f"{{tool}} replaced all of {{resource}}, last seen {age}.",
+        {
+            "resource": use.resource,
+            "tool": use.label,
+            "read_line": index.line[read.row],
+            "age_seconds": round(index.time[write.row] - index.time[read.row]),
+        },
+        only_notice=is_local,
+        remedy=_LOCAL_REMEDY if is_local else "",
+    )
 
 
 RULE = Rule(

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 from .. import words
@@ -65,9 +64,10 @@ def details(analysis: Analysis) -> Details:
         )
         for call in held_reads(session, analysis.tree.tip)[-100:]
     )
+    first = len(analysis.requests) - len(recent)
     return Details(
-        squeezed(timeline(analysis, recent, attrgetter("cache_read"), idle)),
-        squeezed(timeline(analysis, recent, attrgetter("cache_write"), idle)),
+        squeezed(timeline(analysis, analysis.requests.cache_read, first, idle)),
+        squeezed(timeline(analysis, analysis.requests.cache_write, first, idle)),
         tuple(mark.size for _, mark in idle),
         Expiry(analysis.cache_expiry, analysis.tokens) if analysis.cache_expiry else None,
         tuple(held),

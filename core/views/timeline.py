@@ -1,14 +1,12 @@
 """Context and cache over time, thinned to what a chart can show."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
-from ..transcript.entry import Request
 
 ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all
 _BUCKETS = 150
@@ -58,9 +56,9 @@ def squeezed(line: Timeline) -> Timeline:
 
 def context_timelines(analysis: Analysis, moves: list[Move]) -> tuple[Timeline, ...]:
     """The whole session, and then each closer look that shows less."""
-    requests, marks = list(analysis.requests), _marks(analysis, moves)
+    requests, marks = analysis.requests, _marks(analysis, moves)
     zooms = [zoom for zoom in ZOOMS if zoom * 1.5 < len(requests)]
-    return tuple(timeline(analysis, requests[-zoom:], attrgetter("tokens"), marks) for zoom in zooms)
+    return tuple(timeline(analysis, requests.tokens, len(requests) - zoom if zoom else 0, marks) for zoom in zooms)
 
 
 def close_up(analysis: Analysis, row: int) -> Timeline | None:
@@ -71,38 +69,36 @@ def close_up(analysis: Analysis, row: int) -> Timeline | None:
     first = position - max(after, _LEAD_IN)
     if first < len(requests) * (1 - _TOO_SMALL):
         return None
-    return timeline(analysis, requests[first:], attrgetter("tokens"), _marks(analysis, analysis.moves))
+    return timeline(analysis, requests.tokens, first, _marks(analysis, analysis.moves))
 
 
-def timeline(
-    analysis: Analysis, requests: list[Request], value: Callable[[Request], int], marks: Sequence[tuple[int, Mark]]
-) -> Timeline:
-    picked = _thin(requests, value)
+def timeline(analysis: Analysis, values: Sequence[int], first: int, marks: Sequence[tuple[int, Mark]]) -> Timeline:
+    """Of a value for each request, from the request at the position `first` on."""
+    picked = _thin(values, first)
+    rows = [analysis.requests.row[position] for position in picked]
     # A clock that steps back must not fold the line over itself.
-    times = list(accumulate((analysis.session.time_near(request.row) for request in picked), max))
-    rows = [request.row for request in picked]
-    whole = len(requests) == len(analysis.requests)
+    times = list(accumulate(map(analysis.session.time_near, rows), max))
+    whole = first == 0
     placed = []
     for row, mark in marks:
         if rows and (whole or row >= rows[0]):
             at = bisect_left(rows, row)
             latest = times[at] if at < len(times) else max(times[-1], mark.time)
             placed.append(mark._replace(time=min(max(mark.time, times[max(at - 1, 0)]), latest)))
-    return Timeline(
-        tuple(zip(times, map(value, picked), strict=True)), tuple(placed), len(requests), whole, tuple(rows)
-    )
+    points = tuple((when, values[position]) for when, position in zip(times, picked, strict=True))
+    return Timeline(points, tuple(placed), len(values) - first, whole, tuple(rows))
 
 
-def _thin(requests: list[Request], value: Callable[[Request], int]) -> list[Request]:
-    """Each bucket's ends and extremes, so that no peak or fall is lost."""
-    size = len(requests) // _BUCKETS
+def _thin(values: Sequence[int], first: int) -> Sequence[int]:
+    """The positions of each bucket's ends and extremes, so that no peak or fall is lost."""
+    size = (len(values) - first) // _BUCKETS
     if size < 4:
-        return requests
-    buckets = (requests[start : start + size] for start in range(0, len(requests), size))
-    kept = {
-        r.row: r for bucket in buckets for r in (bucket[0], min(bucket, key=value), max(bucket, key=value), bucket[-1])
-    }
-    return [kept[row] for row in sorted(kept)]
+        return range(first, len(values))
+    kept = set()
+    for start in range(first, len(values), size):
+        bucket = values[start : start + size]
+        kept |= {start + at for at in (0, bucket.index(min(bucket)), bucket.index(max(bucket)), len(bucket) - 1)}
+    return sorted(kept)
 
 
 def _marks(analysis: Analysis, moves: list[Move]) -> list[tuple[int, Mark]]:

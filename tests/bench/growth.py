@@ -22,7 +22,7 @@ def measure(root):
 def _cost_of_an_append(path, lines):
     """The dashboard's CPU time, from one appended turn to the next."""
     session = Composer()
-    session.growth = 2
+    session.growth, session.pace = 2, 1
     path.write_bytes(b"".join(data.small_turn(session) for _ in range(lines // 4)))
     costs = []
     with Terminal(path) as terminal:

@@ -7,7 +7,8 @@ from tests.builder import judge, outline, write_settings
 from tipwatch.core.check import follower as following
 from tipwatch.core.check.follower import Follower, read_whole
 from tipwatch.core.reader import checkpoint, scan, workers
-from tipwatch.core.store import paths, saved_index
+from tipwatch.core.store import cache
+from tipwatch.core.store.saved_index import SAVED_INDEXES
 
 
 def caught_up(follower):
@@ -109,7 +110,7 @@ def test_a_saved_index_is_private_and_holds_no_prose(t, saving):
     t.prompt("CONFIDENTIAL")
     t.shell("echo CONFIDENTIAL", "CONFIDENTIAL")
     read_whole(t.save())
-    (saved,) = paths.saved_indexes().iterdir()
+    (saved,) = SAVED_INDEXES.folder.iterdir()
     assert (saved.stat().st_mode & 0o777, saved.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     assert b"CONFIDENTIAL" not in saved.read_bytes()
 
@@ -117,14 +118,14 @@ def test_a_saved_index_is_private_and_holds_no_prose(t, saving):
 def test_a_saved_index_that_is_damaged_or_of_other_code_is_not_used(t, saving, monkeypatch):
     t.jump()
     read_whole(t.save())
-    (saved,) = paths.saved_indexes().iterdir()
+    (saved,) = SAVED_INDEXES.folder.iterdir()
     good = saved.read_bytes()
-    assert saved_index.load(t.path)
+    assert SAVED_INDEXES.load(t.path)
     saved.write_bytes(good.replace(t.tip.encode(), t.new_id().encode()))
-    assert saved_index.load(t.path) is None
+    assert SAVED_INDEXES.load(t.path) is None
     saved.write_bytes(good)
-    monkeypatch.setattr(saved_index, "_code_version", lambda: b"12345678")
-    assert saved_index.load(t.path) is None
+    monkeypatch.setattr(SAVED_INDEXES, "code_version", 12345678)
+    assert SAVED_INDEXES.load(t.path) is None
 
 
 def test_new_settings_apply_to_a_saved_index(t, saving):
@@ -136,18 +137,18 @@ def test_new_settings_apply_to_a_saved_index(t, saving):
 
 
 def test_saved_indexes_stay_within_their_budget(t, saving, monkeypatch):
-    monkeypatch.setattr(saved_index, "BUDGET", 4000)
+    monkeypatch.setattr(cache, "BUDGET", 4000)
     for seed in range(8):
         (session := type(t)(t.folder, seed)).turns()
         read_whole(session.save())
-    assert 0 < sum(path.stat().st_size for path in paths.saved_indexes().iterdir()) <= 4000
+    assert 0 < sum(path.stat().st_size for path in SAVED_INDEXES.folder.iterdir()) <= 4000
 
 
 def test_everything_works_with_no_writable_cache(t, saving, home):
     t.jump()
     expected = outline(t.examine()[0].findings)
-    paths.saved_indexes().parent.parent.rename(home / "moved")
-    paths.saved_indexes().parent.parent.touch()
+    SAVED_INDEXES.folder.parent.parent.rename(home / "moved")
+    SAVED_INDEXES.folder.parent.parent.touch()
     assert outline(judge(t.path)[0].findings) == expected
 
 

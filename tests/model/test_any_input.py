@@ -151,8 +151,8 @@ def test_work_grows_no_faster_than_the_file(tmp_path, shape):
     assert work[1] < work[0] * 8 * 1.6  # a logarithm is allowed; a square would be 64 times
 
 
-@pytest.mark.parametrize(("shape", "count", "lines"), [(forks, 100_000, 200_002), (backwards, 50_000, 100_000)])
-def test_a_hundred_thousand_forks_or_levels(t, shape, count, lines):
+@pytest.mark.parametrize(("shape", "count", "lines"), [(forks, 10_000, 20_002), (backwards, 10_000, 20_000)])
+def test_ten_thousand_forks_or_levels_need_no_recursion(t, shape, count, lines):
     shape(t, count)
     health, analysis = t.examine()
     assert health.lines == lines

@@ -5,9 +5,10 @@ import time
 import pytest
 import watchfiles
 
-from tests.builder import Transcript
+from tests.builder import Transcript, run
 from tests.rules.test_clocks import rewind_under_an_old_bookmark
 from tipwatch.core.analysis import next_resume
+from tipwatch.core.check import follower
 from tipwatch.core.check.checker import SessionChecker
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
@@ -146,3 +147,57 @@ def test_two_busy_sessions_of_one_project_do_not_take_turns_on_screen(t):
         other.turns()
         other.save(age=0)
         assert running.until(lambda state: state.sessions[0].path == str(other.path)).focus.path == str(t.path)
+
+
+def closed_sessions(folder, count):
+    sessions = [Transcript(folder, seed) for seed in range(count)]
+    for session in sessions:
+        session.turns(2)
+        session.save()
+    return sessions
+
+
+def verdicts(state):
+    return [row.health and row.health.verdict for row in state.sessions]
+
+
+def test_every_session_is_judged_and_a_second_start_reads_only_the_one_in_focus(tmp_path, monkeypatch):
+    closed_sessions(tmp_path, 60)
+    with Running() as running:
+        running.until(lambda state: verdicts(state) == ["ok"] * 60)
+    read, catch_up = set(), SessionChecker.catch_up
+    monkeypatch.setattr(SessionChecker, "catch_up", lambda self: read.add(self.path) or catch_up(self))
+    with Running() as running:
+        running.until(lambda state: verdicts(state) == ["ok"] * 60)
+    assert len(read) == 1
+
+
+def test_an_acknowledgement_elsewhere_reaches_a_session_at_rest(tmp_path):
+    troubled, in_focus = closed_sessions(tmp_path, 2)
+    troubled.jump()
+    troubled.save()
+    with Running(in_focus.path) as running:
+        running.until(lambda state: "alarm" in verdicts(state))
+        run("check", troubled.path, "--acknowledge")
+        running.until(lambda state: verdicts(state) == ["ok", "ok"])
+
+
+def test_hundreds_of_sessions_changing_at_once_are_not_all_open_at_once(tmp_path, monkeypatch):
+    sessions = closed_sessions(tmp_path, 200)
+    opened, most, open_transcript = [], [0], follower.open_transcript
+
+    def counting(path):
+        opened.append(open_transcript(path))
+        most[0] = max(most[0], sum(not file.closed for file in opened))
+        return opened[-1]
+
+    monkeypatch.setattr(follower, "open_transcript", counting)
+    with Running() as running:
+        release = threading.Event()
+        running.monitor.ask(str(sessions[0].path), lambda *_: release.wait(30))
+        for session in sessions:
+            session.jump()
+            session.save(age=0)
+        release.set()
+        running.until(lambda state: verdicts(state) == ["alarm"] * 200)
+    assert most[0] <= 64

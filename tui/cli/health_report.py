@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from tipwatch.core import words
 from tipwatch.core.check.health import Health
-from tipwatch.core.rules.rule import Finding
+from tipwatch.core.rules.rule import RANK, Finding
 from tipwatch.tui.glyphs import GLYPHS, glyph_of
 
 from . import output
 from .output import COLOURS, Piece
 
+_MOST_FAULTS = 100
 _MOST_NOTICES = 12
 _WORST_FIRST = ("alarm", "warning", "unknown", "ok")
 
@@ -30,12 +31,14 @@ def describe(health: Health) -> None:
     output.paragraph((" · ".join(facts), "dim"))
     faults = [finding for finding in health.findings if finding.needs_attention]
     others = [finding for finding in health.findings if not finding.needs_attention]
-    shown = sorted(faults + others[-_MOST_NOTICES:], key=lambda finding: finding.line)
+    shown = sorted(_most_urgent(faults) + others[-_MOST_NOTICES:], key=lambda finding: finding.line)
     if shown:
         print()
         output.table(map(_finding_row, shown), right=[1])
-    if hidden := len(health.findings) - len(shown):
-        output.say((f"  and {hidden:,} more that need no attention (see --json)", "dim"))
+    if len(faults) > _MOST_FAULTS:
+        output.say(f"  and {len(faults) - _MOST_FAULTS:,} more that need attention (see --json)")
+    if len(others) > _MOST_NOTICES:
+        output.say((f"  and {len(others) - _MOST_NOTICES:,} more that need no attention (see --json)", "dim"))
     _print_remedies({health.remedy_for(lead): lead.rule for lead in _leads(health)})
 
 
@@ -65,6 +68,10 @@ def _tally_name(health: Health) -> str:
     if health.verdict != "unknown":
         return {"alarm": "with an alarm", "warning": "with a warning", "ok": "healthy"}[health.verdict]
     return "with no conversation" if health.is_fully_checked else "not fully checked"
+
+
+def _most_urgent(faults: list[Finding]) -> list[Finding]:
+    return sorted(faults, key=lambda fault: (RANK[fault.level], fault.line))[-_MOST_FAULTS:]
 
 
 def _verdict(health: Health) -> Piece:
