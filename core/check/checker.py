@@ -27,10 +27,10 @@ from .targets import target_for
 
 
 class SessionChecker:
-    def __init__(self, path: Path, environment: Environment) -> None:
+    def __init__(self, path: Path, environment: Environment, *, one_off: bool = False) -> None:
         self.path = path
         self._environment = environment
-        self._follower = Follower(path, saving=environment.saving)
+        self._follower = Follower(path, saving=environment.saving, one_off=one_off)
         self._subagents = Subagents(path, environment)
         self._shown: set[tuple[str, str]] = set()  # the keys of the last findings
         self._was_unsafe = False
@@ -84,15 +84,19 @@ class SessionChecker:
 
     def judge(self, *, settled: bool | None = None) -> tuple[Health, Analysis]:
         """Each file counts as settled once it has been quiet for a while, unless `settled` says so for all."""
+        is_settled = self._follower.settle_if(settled)
+        with self._follower.session.kept_open():
+            return self._judge(is_settled, settled)
+
+    def _judge(self, is_settled: bool, subagents_settled: bool | None) -> tuple[Health, Analysis]:
         follower = self._follower
-        is_settled = follower.settle_if(settled)
         session = follower.session
         journal = self._environment.journal(session.id)
         self._journal_size = journal.size()
         inputs = self._inputs = self._environment.inputs_for(
             session.identity, modified=follower.modified, settled=is_settled
         )
-        findings_inside, failures_inside = self._subagents.judge(settled=settled)
+        findings_inside, failures_inside = self._subagents.judge(settled=subagents_settled)
         analysis = Analysis(session, inputs, self._subagents.all)
 
         found, failures = run_rules(analysis)

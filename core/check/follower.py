@@ -21,8 +21,9 @@ QUIET = 2.0  # seconds without a write, after which later lines are no longer wa
 
 
 class Follower:
-    def __init__(self, path: Path, *, saving: bool = True) -> None:
+    def __init__(self, path: Path, *, saving: bool = True, one_off: bool = False) -> None:
         self.path = path
+        self._is_one_off = one_off
         self.saving = saving
         self._quiet_at: float | None = None  # by the monotonic clock, as the file's may be another machine's
         self._is_settled = True
@@ -110,7 +111,7 @@ class Follower:
         start = offset = self.checkpoint.offset
         if start == size and stamp == self.checkpoint.stamp:
             return True  # the saved index has it all
-        at_the_end = Checkpoint.at(file, stamp, size)
+        at_the_end = Checkpoint.at(file, stamp, size) if self._needs_fingerprints(size) else Checkpoint(stamp, size)
         self._past_checkpoint = True  # until the loop is through, as the caller may abandon it
         for batch in batches(file, start, size):
             self._add(batch)
@@ -118,10 +119,15 @@ class Follower:
             yield (offset - start) / (size - start)
         if at_the_end.change(file, Stamp.of(self.path.stat())) is FileState.REWRITTEN:
             self._start_over()
+            self._is_one_off = False
             return False
         self.checkpoint = at_the_end if offset == size else Checkpoint.at(file, stamp, offset)
         self._past_checkpoint = False
         return True
+
+    def _needs_fingerprints(self, size: int) -> bool:
+        """Without one, any later change to the file counts as a rewrite."""
+        return not self._is_one_off or size >= WORTH_SAVING
 
     def _restore(self, file: BinaryIO, stamp: Stamp) -> None:
         saved = SAVED_INDEXES.load(self.path) if self.saving else None
@@ -139,7 +145,7 @@ class Follower:
 
 def read_whole(path: Path, *, saving: bool = True) -> Session:
     """A file as it stands, its last line included."""
-    follower = Follower(path, saving=saving)
+    follower = Follower(path, saving=saving, one_off=True)
     for _ in follower.catch_up():
         pass
     follower.settle()

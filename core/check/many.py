@@ -55,7 +55,7 @@ def _ask(
     on_progress: OnProgress,
 ) -> Answer | Health:
     try:
-        checker = SessionChecker(path, environment)
+        checker = SessionChecker(path, environment, one_off=True)
         answer = question(*checker.examine(on_progress=on_progress))
     except Exception as error:
         return as_failure(path, error)

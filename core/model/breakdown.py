@@ -100,7 +100,9 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
         return _Progress(items, 0, first, items)
 
     progress = session.remember(("breakdown", first.row, *reported.values()), begin)
-    return Breakdown(last.tokens, tuple(item for item in progress.advance(session, requests) if item.tokens > 0))
+    with session.kept_open():
+        items = progress.advance(session, requests)
+    return Breakdown(last.tokens, tuple(item for item in items if item.tokens > 0))
 
 
 def _requests_up_to(session: Session, last: Request, compaction: int) -> tuple[list[Request], bool]:

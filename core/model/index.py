@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import count, takewhile
+from itertools import compress, count, takewhile
 from operator import attrgetter, ge
 
 from msgspec import Struct, field
@@ -184,18 +184,18 @@ class Index(Struct):
                 self.parent[child] = self.row_of(key)
 
     def _note_rows(self, batch: Batch, first: int) -> None:
-        rows = list(zip(range(first, len(self)), batch.kind, batch.flags, strict=True))
-        self.flagged += [row for row, _, flags in rows if flags & _INDEXED_FLAGS and row not in self.repeats]
+        flagged = compress(count(first), map(_INDEXED_FLAGS.__and__, batch.flags))
+        self.flagged += [row for row in flagged if row not in self.repeats]
         for kind, flags in set(zip(batch.kind, batch.flags, strict=True)):
             self.familiar |= kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR
             if kind <= Kind.LAST_LINKED:
                 self.has_main_thread |= not flags & Flag.SIDECHAIN
                 self.has_unknown_links |= kind == Kind.UNKNOWN
                 self.layouts.add(flags & Flag.LOOSE)
-        for row, kind, flags in rows:
-            if kind == Kind.SNAPSHOT:
+        for row in compress(count(first), map(Kind.LAST_LINKED.__lt__, batch.kind)):
+            if self.kind[row] == Kind.SNAPSHOT:
                 self._note_snapshot(row)
-            elif kind == Kind.TITLE and (flags & Flag.CUSTOM or not self._has_custom_title()):
+            elif self.kind[row] == Kind.TITLE and (self.flags[row] & Flag.CUSTOM or not self._has_custom_title()):
                 self.title_row = row
 
     def _note_snapshot(self, row: int) -> None:

@@ -67,15 +67,25 @@ class Requests(Struct, dict=True):
         ]
 
     def append(self, request: Request) -> None:
-        for values, value in zip(self._columns, self._values(request), strict=True):
-            values.append(value)
+        self.row.append(request.row)
+        self.tokens.append(request.tokens)
+        self.cache_read.append(request.cache_read)
+        self.cache_write.append(request.cache_write)
+        self.output.append(request.output)
+        self.long_cache.append(request.long_cache)
+        self.thinking.append(request.thinking)
+        self.wording.append(self._wording_of(request))
 
     def absorb(self, position: int, later: Request) -> None:
         """Take in a later line of a reply that is already here."""
         request = self[position]
         request.absorb(later)
-        for values, value in zip(self._columns, self._values(request), strict=True):
-            values[position] = value
+        self.tokens[position] = request.tokens
+        self.cache_read[position] = request.cache_read
+        self.cache_write[position] = request.cache_write
+        self.output[position] = request.output
+        self.long_cache[position] = request.long_cache
+        self.thinking[position] = request.thinking
 
     def _changes_setup(self, position: int) -> bool:
         before, after = self[position - 1 : position + 1]
@@ -90,13 +100,12 @@ class Requests(Struct, dict=True):
     def _positions_of_wordings(self) -> dict[_Words, int]:
         return {words: position for position, words in enumerate(self.wordings)}
 
-    def _values(self, request: Request) -> tuple[int, ...]:
+    def _wording_of(self, request: Request) -> int:
         words = (request.model, request.asked_model, request.effort, request.miss_reason)
         wording = self._positions_of_wordings.setdefault(words, len(self.wordings))
         if wording == len(self.wordings):
             self.wordings.append(words)
-        counts = (request.tokens, request.cache_read, request.cache_write, request.output)
-        return (request.row, *counts, request.long_cache, request.thinking, wording)
+        return wording
 
     def _request(
         self, row: int, tokens: int, read: int, written: int, output: int, long: int, thinking: int, wording: int

@@ -1,8 +1,9 @@
 """One transcript's index and tree, with the way back to its text."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 from .. import words
 from ..reader.batch import Batch
@@ -44,6 +45,8 @@ class Session:
         self._contents: dict[int, Content] = {}
         self._previews: dict[int, str] = {}
         self._remembered: dict[Hashable, Any] = {}
+        self._file: BinaryIO | None = None
+        self._readers = 0
 
     def add(self, batch: Batch) -> None:
         self.index.extend(batch)
@@ -100,6 +103,10 @@ class Session:
 
     def request_at(self, row: int) -> Request | None:
         """The last request with usage on the path to `row`."""
+        position = self._request_position(row)
+        return self.index.requests[position] if position != NONE else None
+
+    def _request_position(self, row: int) -> int:
         tree = self.tree
         for _ in range(_REPLIES_SEARCHED_FOR_USAGE):
             reply = tree.reply[row] if row != NONE else NONE
@@ -107,13 +114,13 @@ class Session:
                 break
             position = self.index.request[reply]
             if self.index.requests.tokens[position]:
-                return self.index.requests[position]
+                return position
             row = tree.up[reply]
-        return None
+        return NONE
 
     def tokens_at(self, row: int) -> int:
-        request = self.request_at(row)
-        return request.tokens if request else 0
+        position = self._request_position(row)
+        return self.index.requests.tokens[position] if position != NONE else 0
 
     def restarts(self) -> list[int]:
         """Rows that show one process ending or another beginning. Many restarts leave no such sign."""
@@ -132,9 +139,24 @@ class Session:
     def raw(self, row: int) -> bytes:
         """A record's bytes, or none if the file has gone. The next check reports that."""
         try:
-            return next(self.read([row]))[1]
+            with self.kept_open():
+                self._file = self._file or open_transcript(self.path)
+                self._file.seek(self.index.offset[row])
+                return self._file.read(self.index.size[row])
         except (Unreadable, OSError):
             return b""
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For work that reads many records. Opening the file costs more than reading one."""
+        self._readers += 1
+        try:
+            yield
+        finally:
+            self._readers -= 1
+            if self._file and not self._readers:
+                self._file.close()
+                self._file = None
 
     def read(self, rows: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """The bytes of many rows, one at a time."""

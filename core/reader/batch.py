@@ -3,7 +3,9 @@
 from array import array
 from itertools import accumulate
 
-from ..transcript.entry import Call, Detail, Entry, Packed, Request, key_of
+from xxhash import xxh3_64_intdigest
+
+from ..transcript.entry import Call, Detail, Entry, Packed, Request
 from .columns import NONE, Floats, Ints
 
 
@@ -43,7 +45,7 @@ def batch_of(entries: list[Entry], lines: int, end: int) -> Batch:
         offset=array("Q", [entry.offset for entry in entries]),
         size=array("I", [entry.size for entry in entries]),
         time=array("d", [entry.time for entry in entries]),
-        key=array("Q", [key_of(entry.uuid) for entry in entries]),
+        key=array("Q", [xxh3_64_intdigest(uuid) if uuid else 0 for uuid in uuids]),  # as `key_of` does
         parent=array("Q", [entry.parent for entry in entries]),
         request=array("i", [NONE]) * len(entries),
         uuid_end=array("Q", accumulate(map(len, uuids))),

@@ -1,5 +1,6 @@
 """Does the same work on many files, on several cores. It is for commands: a Textual app cannot start the pool."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Generator
@@ -70,6 +71,7 @@ def _begin(work: Work[Any]) -> None:
             parent.join()
             os._exit(1)
 
+    gc.freeze()  # or each collection walks all that was imported, and copies its pages
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl+C

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,14 +14,6 @@ from .client_tree import ClientTree
 from .clients import BRIDGE_SECONDS
 
 _IN_THE_USERS_NAME = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
-
-
-class Load(NamedTuple):
-    chain: list[int]  # all that was loaded, before unpaired calls and results are dropped
-    sent: list[int]
-    attaches_to: int = NONE
-    cut_at: int = NONE  # the entry whose broken link ended the walk
-    met_a_cycle: bool = False
 
 
 class _Walk(NamedTuple):
@@ -45,17 +38,41 @@ class _ToolIds:
             self.answered.setdefault(row, []).append(call_id)
 
 
-def load(tree: ClientTree, tip: int) -> Load:
-    walk = _walk_up(tree, tip)
-    tools = _ToolIds(tree)
-    chain = walk.chain
-    if tree.client.restores_parallel:
-        chain = _with_parallel_calls(tree, tools, chain)
-    if tree.client.tip_by == "bookmark":
-        chain = chain + _entries_below(tree, tip, set(chain))
-    kept, closed_call = _without_unanswered_calls(tree, tools, chain)
-    attaches_to = closed_call if closed_call != NONE else _attachment_point(tree, kept)
-    return Load(chain, _messages_sent(tree, tools, kept), attaches_to, walk.cut_at, walk.met_a_cycle)
+class Load:
+    """With NONE for the tip, nothing is loaded."""
+
+    def __init__(self, tree: ClientTree, tip: int) -> None:
+        self._tree = tree
+        self._tip = tip
+        # `cut_at` is the entry whose broken link ended the walk.
+        self.walked, self.cut_at, self.met_a_cycle = _walk_up(tree, tip) if tip != NONE else _Walk([], NONE, False)
+
+    @cached_property
+    def chain(self) -> list[int]:
+        """All that was loaded, before unpaired calls and results are dropped."""
+        chain = self.walked
+        if self._tree.client.restores_parallel:
+            chain = _with_parallel_calls(self._tree, self._tools, chain)
+        if chain and self._tree.client.tip_by == "bookmark":
+            chain = chain + _entries_below(self._tree, self._tip, set(chain))
+        return chain
+
+    @cached_property
+    def sent(self) -> list[int]:
+        return _messages_sent(self._tree, self._tools, self._paired[0])
+
+    @property
+    def attaches_to(self) -> int:
+        kept, closed_call = self._paired
+        return closed_call if closed_call != NONE else _attachment_point(self._tree, kept)
+
+    @cached_property
+    def _paired(self) -> tuple[list[int], int]:
+        return _without_unanswered_calls(self._tree, self._tools, self.chain)
+
+    @cached_property
+    def _tools(self) -> _ToolIds:
+        return _ToolIds(self._tree)
 
 
 def _walk_up(tree: ClientTree, tip: int) -> _Walk:

@@ -10,7 +10,7 @@ from ..transcript.entry import Flag, Kind
 from .choosing import choose_tip
 from .client_tree import ClientTree
 from .clients import Client, TipBy
-from .loading import Load, load
+from .loading import Load
 from .straight import is_straight
 
 _WRONG_CHOICES: dict[TipBy, str] = {
@@ -58,13 +58,17 @@ class Prediction:
     @cached_property
     def left_out(self) -> list[int]:
         """The last reply of each finished turn that is not loaded, newest first."""
-        return _turns_not_loaded(self._session, self._in_context, self.loaded) if self._may_lose_turns else []
+        if not self._may_lose_turns or not _turns_not_loaded(self._session, self._in_context, self._walked):
+            return []  # what hangs beside the chain can only add to it
+        return _turns_not_loaded(self._session, self._in_context, self.loaded)
 
     @cached_property
     def turns_left_out(self) -> int:
         """Those in `left_out`, and the turns behind a summary that is not loaded."""
         if not self._may_lose_turns:
             return 0
+        if not _turns_behind_a_lost_summary(self._session, self._in_context, self._walked):
+            return len(self.left_out)
         return len(self.left_out) + _turns_behind_a_lost_summary(self._session, self._in_context, self.loaded)
 
     @property
@@ -83,7 +87,7 @@ class Prediction:
         if self.turns_left_out:
             reason = _reason(self._session, self._client_tree, self._load, *self._choice)
             outcome = f"will leave out {words.count(self.turns_left_out, 'finished turn')}: {reason}"
-        elif self._is_straight or self.sent:
+        elif self._is_straight or self._sends_something:
             outcome = "loads every turn of the current branch"
         else:
             outcome = "finds no conversation"
@@ -93,6 +97,16 @@ class Prediction:
     @property
     def _may_lose_turns(self) -> bool:
         return not self._is_straight and self._session.tree.tip != NONE and not self._session.is_subagent
+
+    @property
+    def _sends_something(self) -> bool:
+        """A prompt always goes, so the pairing of calls and results is seldom needed to tell."""
+        kinds = self._session.index.kind
+        return any(kinds[entry] in (Kind.PROMPT, Kind.SUMMARY) for entry in self._load.walked) or bool(self.sent)
+
+    @cached_property
+    def _walked(self) -> set[int]:
+        return set(self._load.walked)
 
     @cached_property
     def _in_context(self) -> InContext:
@@ -110,7 +124,7 @@ class Prediction:
 
     @cached_property
     def _load(self) -> Load:
-        return load(self._client_tree, self.tip) if self.tip != NONE else Load(chain=[], sent=[])
+        return Load(self._client_tree, self.tip)
 
 
 def _turns_not_loaded(session: Session, in_context: InContext, loaded: set[int]) -> list[int]:
@@ -171,7 +185,7 @@ def _doubt(tree: ClientTree, result: Load) -> str:
     The comments name transcripts of the lab.
     """
     index = tree.index
-    if any(index.kind[entry] == Kind.UNKNOWN for entry in result.chain):
+    if index.has_unknown_links and any(index.kind[entry] == Kind.UNKNOWN for entry in result.chain):
         return "the chain runs through an entry of a type that was never measured"
     if result.met_a_cycle and _has_parallel_calls(tree, result.chain):  # as in mix_022
         return "clients differ on a cycle through parallel calls"
@@ -192,4 +206,4 @@ def _has_parallel_calls(tree: ClientTree, chain: list[int]) -> bool:
 
 
 def _is_partly_reformatted(tree: ClientTree) -> bool:
-    return len({tree.index.flags[entry] & Flag.LOOSE for entry in tree.parent}) > 1
+    return len(tree.index.layouts) > 1 and len({tree.index.flags[entry] & Flag.LOOSE for entry in tree.parent}) > 1

@@ -12,10 +12,9 @@ from typing import Generic, TypeVar
 from msgspec import MsgspecError, Struct
 from xxhash import xxh3_64, xxh3_128_hexdigest
 
-from ..errors import TipwatchError
 from ..reader.columns import pack, unpack
 from . import paths
-from .writing import drafting
+from .writing import open_private
 
 Value = TypeVar("Value", bound=Struct)
 
@@ -60,14 +59,16 @@ class Cache(Generic[Value]):
         return value
 
     def save(self, transcript: Path, value: Value) -> None:
-        with suppress(OSError, TipwatchError, UnicodeError, OverflowError):
+        with suppress(OSError, UnicodeError, OverflowError):
             pieces = pack(value)
             checksum = xxh3_64(seed=self.code_version)
             for piece in pieces:
                 checksum.update(piece)
             saved = self._file_for(transcript)
-            saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with drafting(saved, replace=True, durable=False) as file:  # the checksum catches a torn one
+            if not saved.parent.is_dir():
+                saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            saved.unlink(missing_ok=True)  # so that a reader keeps the old one whole
+            with open_private(saved, "x") as file:  # the checksum catches a torn one
                 file.writelines([checksum.digest(), *pieces])
             if time.monotonic() >= self._tidy_at or sum(map(len, pieces)) > BUDGET // 100:
                 self._tidy_at = time.monotonic() + _TIDY_EVERY

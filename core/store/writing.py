@@ -16,7 +16,7 @@ def open_private(path: Path, mode: str) -> BinaryIO:
 
 
 @contextmanager
-def drafting(path: Path, *, replace: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+def drafting(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
     """A file that gets its name only once it is whole and on disk. No client takes a draft for a session."""
     if replace:
         path = _replaceable(path)
@@ -28,8 +28,7 @@ def drafting(path: Path, *, replace: bool = False, durable: bool = True) -> Iter
             with open_private(draft, "x") as file:
                 yield file
                 file.flush()
-                if durable:
-                    os.fsync(file.fileno())
+                os.fsync(file.fileno())
             if replace:
                 draft.replace(path)
             else:

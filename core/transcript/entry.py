@@ -234,11 +234,10 @@ class Entry(Packed):
     time: float = 0.0
     version: str = ""
     session: str = ""
+    offset: int = 0
+    size: int = 0
     request: Request | None = None
     calls: tuple[Call, ...] = ()
     results: tuple[Result, ...] = ()
     details: tuple[Detail, ...] = ()
-    # Where the record lies. The scanner fills these in.
-    line: int = 0
-    offset: int = 0
-    size: int = 0
+    line: int = 0  # the scanner fills this in

@@ -30,7 +30,9 @@ from .schema import Block, Message, Origin, Params, Payload, Record, Shape, Tool
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
+_HOOKS_OF_TOOLS = ("PreToolUse", "PostToolUse")
 _NO_MESSAGE, _NO_USAGE = Message(), Usage()
+_KINDS_OF_LINK = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
     "api_error": Flag.BYPASS | Flag.RETRY,
     "turn_duration": Flag.ENDS_TURN,
@@ -60,7 +62,7 @@ def parse_line(line: bytes, offset: int) -> list[Entry]:
     """Usually one entry; none for a blank line; a note of the damage and what could be saved for a bad one."""
     if line.startswith(BOM):
         line, offset = line[3:], offset + 3
-    if entry := _parse(line, offset):
+    if (entry := _parse(line, offset)) is not None:
         return [entry]
     if not line.strip():
         return []
@@ -80,8 +82,7 @@ def _parse(data: bytes, offset: int) -> Entry | None:
     stamp = record.timestamp
     when = stamp.timestamp() if stamp and 1970 < stamp.year < 2200 else 0.0
     parent = key_of(record.parent_uuid) if record.parent_uuid else 0
-    entry = Entry(Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id)
-    entry.offset, entry.size = offset, len(data)
+    entry = Entry(Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id, offset, len(data))
     if not record.uuid:
         _read_bookkeeping(record, entry)
         return entry
@@ -261,12 +262,14 @@ def _read_link(record: Record, entry: Entry) -> None:
         if record.subtype == "local_command":
             _read_command(bytes(record.content)[:300].decode(errors="replace"), entry)
     else:
-        entry.kind = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}.get(record.type, Kind.UNKNOWN)
+        entry.kind = _KINDS_OF_LINK.get(record.type, Kind.UNKNOWN)
     if payload := record.attachment or record.data:
         _read_payload(payload, entry)
 
 
 def _read_payload(payload: Payload, entry: Entry) -> None:
+    if payload.hook_name.startswith(_HOOKS_OF_TOOLS) and payload.type == "hook_progress":
+        return  # the most common line of all, and it says nothing
     entry.flags |= _FLAGS_BY_PAYLOAD.get(payload.type, 0)
     if payload.hook_name == "SessionStart:resume":
         entry.flags |= Flag.RESUMED

@@ -53,6 +53,7 @@ VOCABULARY = _VERBS.union(
 _UUID = r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}(?![0-9a-f])"
 _ID_IN_A_LINK = r"(?:/d/)([\w-]{20,})|[/=]([A-Z][A-Z0-9]+-\d+|\d+)(?=[/?#&]|$)"
 _LONGEST_NAME = 2000
+_REMOTE_COMMANDS = ("curl ", "gh api", "gh issue ", "gh pr ", "gh mr ", "glab ")
 _FORGE_COMMAND = r"(?:^|[;&|(\n])\s*(?:gh|glab) (issue|pr|mr) (view|edit|update)\b([^;&|\n]{0,2000})"
 _REQUEST = r"(?:^|[;&|(\n])\s*(?:curl|gh api)\b((?:[^;&|\n]|\\\n){0,4000})"
 _ADDRESS = r"https?://[^\s\"'?]+|(?<=\s)[\"']?/?repos/[^\s\"'?]+"
@@ -107,7 +108,7 @@ def mcp_access(tool: str, given: dict[str, Any]) -> Access:
 
 def shell_access(command: str) -> Access | None:
     """For `gh` and `curl`. Anything but a plain read or a whole replacement is None."""
-    if "gh " not in command and "glab " not in command and "curl " not in command:
+    if not any(map(command.__contains__, _REMOTE_COMMANDS)):
         return None
     accesses = [
         *map(_forge_access, re.finditer(_FORGE_COMMAND, command)),

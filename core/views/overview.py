@@ -19,4 +19,5 @@ def overview(analysis: Analysis, *, is_partial: bool = False) -> Overview:
     """`is_partial` is for the last part of a file alone, in which a fork cannot be judged."""
     moves = [] if is_partial else analysis.moves
     timelines = tuple(map(squeezed, context_timelines(analysis, moves)))
-    return Overview(timelines, draw_chain(analysis, moves), Glance() if is_partial else glance(analysis))
+    with analysis.session.kept_open():
+        return Overview(timelines, draw_chain(analysis, moves), Glance() if is_partial else glance(analysis))

@@ -45,7 +45,7 @@ class Incident:
             "hook at a resume": lambda: hook(self.path, hook_event_name="SessionStart", source="resume"),
             "hook before a push": lambda: hook(self.path, **PUSH),
         }
-        against_f(self.path, works | ({"ccusage": lambda: timed(*ccusage())} if ccusage() else {}), _ROUNDS)
+        against_f(self.path, works | ({"ccusage": lambda: timed(*ccusage(), codes=[0])} if ccusage() else {}), _ROUNDS)
         repair = (PROGRAM, "repair", self.path, "--out", self.root / "copy.jsonl")
         for what, command in (("check", check), ("repair", repair)):
             forget()

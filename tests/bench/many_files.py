@@ -27,7 +27,9 @@ def measure(root, given=None):
         "search for a rare word": lambda: timed(PROGRAM, "search", "zeppelin"),
         "dashboard, second start, all sessions judged": _second_start,
     }
-    against_f(config / "projects", works | ({"ccusage": lambda: timed(*ccusage())} if ccusage() else {}), _ROUNDS)
+    against_f(
+        config / "projects", works | ({"ccusage": lambda: timed(*ccusage(), codes=[0])} if ccusage() else {}), _ROUNDS
+    )
     forget()
     show("peak memory of check, nothing saved", f"{peak_memory(*check):.0f} MiB")
     if ccusage():
