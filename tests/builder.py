@@ -4,8 +4,11 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -19,14 +22,27 @@ from tipwatch.core.transcript.compose import Composer
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
-PROGRAM = Path(sysconfig.get_path("scripts"), "tipwatch")
+PROGRAM = Path(sysconfig.get_path("scripts"), "tipwatch.exe" if sys.platform == "win32" else "tipwatch")
 HOUR, DAY = 3600, 86_400
 needs_shared = pytest.mark.skipif(
     not (SHARED / "score.py").exists(), reason="the reference transcripts are not beside the checkout"
 )
 
-
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(sys.platform == "win32", reason=reason)
+
+
+def _can_make_links():
+    with tempfile.TemporaryDirectory() as folder, suppress(OSError):
+        Path(folder, "link").symlink_to(folder)
+        return Path(folder, "link").is_symlink()
+    return False
+
+
+needs_links = pytest.mark.skipif(not _can_make_links(), reason="this user cannot make symbolic links")
 
 
 class Transcript(Composer):

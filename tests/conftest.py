@@ -1,10 +1,12 @@
 import os
+import tempfile
 import time
 
 import pytest
 from hypothesis import settings
 
 from tests.builder import Transcript
+from tipwatch.core.store import paths
 
 INHERITED = ("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR", "TMUX")
 
@@ -16,16 +18,25 @@ settings.load_profile("seeded")
 def home(tmp_path, monkeypatch):
     """No test sees the real home, config folder, settings or cache."""
     (home := tmp_path / "home").mkdir()
-    for name in [
-        name for name in os.environ if name.startswith(("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR", "TMUX"))
-    ]:
+    for name in [name for name in os.environ if name.startswith(INHERITED)]:
         monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(home))
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
-    monkeypatch.setenv("CLAUDE_CODE_MANAGED_SETTINGS_PATH", str(home / "managed"))
+    (home / "temp").mkdir()
+    places = {
+        "HOME": home,
+        "USERPROFILE": home,
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": home / "AppData",  # on Windows, platformdirs heeds no other variable
+        "CLAUDE_CONFIG_DIR": home / ".claude",
+        "CLAUDE_CODE_MANAGED_SETTINGS_PATH": home / "managed",
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), home / "temp"),
+    }
+    for name, place in places.items():
+        monkeypatch.setenv(name, str(place))
+    monkeypatch.setattr(tempfile, "tempdir", str(home / "temp"))
+    own_files = (paths.settings_file(), paths.journals(), paths.cache(), paths.debug_log())
+    assert all(path.is_relative_to(home) for path in own_files), "this platformdirs cannot be redirected"
     monkeypatch.setenv("TZ", "UTC")
-    time.tzset()
+    if hasattr(time, "tzset"):
+        time.tzset()
     monkeypatch.chdir(tmp_path)
     return home
 

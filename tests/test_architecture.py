@@ -17,6 +17,7 @@ from tipwatch.core.store.saved_index import SAVED_INDEXES
 LAYERS = [
     "errors",
     "words",
+    "system",
     "settings",
     "transcript",
     "reader",

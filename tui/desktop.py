@@ -15,6 +15,7 @@ from tipwatch.core.words import one_line
 from . import tmux
 
 _PATIENCE = 5  # seconds
+_TO_WRITE = os.O_WRONLY | getattr(os, "O_NOCTTY", 0)
 # Each sequence, and the names of the terminals that know it.
 _SEQUENCES = {
     "\x1b]99;;tipwatch: {text}\x1b\\": re.compile("kitty"),
@@ -22,6 +23,14 @@ _SEQUENCES = {
     "\x1b]777;notify;tipwatch;{text}\x07": re.compile("foot|rxvt"),
 }
 _APPLESCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "tipwatch"', "end run")
+_POWERSHELL = (
+    "$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, "
+    "ContentType = WindowsRuntime]",
+    "$toast = $manager::GetTemplateContent('ToastText01')",
+    "$toast.GetElementsByTagName('text').Item(0).InnerText = $env:TIPWATCH_NOTICE",
+    r"$app = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe'",
+    "$manager::CreateToastNotifier($app).Show([Windows.UI.Notifications.ToastNotification]::new($toast))",
+)
 
 
 def send_notice(text: str, write: Callable[[str], object]) -> None:
@@ -49,16 +58,19 @@ def _send_past_tmux(text: str) -> bool:
     sent = False
     for terminal in tmux.attached_terminals():
         if sequence := sequence_for(terminal.description, text):
-            with suppress(OSError), os.fdopen(os.open(terminal.device, os.O_WRONLY | os.O_NOCTTY), "wb", 0) as device:
+            with suppress(OSError), os.fdopen(os.open(terminal.device, _TO_WRITE), "wb", 0) as device:
                 device.write(sequence.encode())
                 sent = True
     return sent
 
 
 def _send_to_the_system(text: str) -> None:
-    if sys.platform == "darwin":
-        command = ["osascript", *(part for line in _APPLESCRIPT for part in ("-e", line)), "--", text]
-    else:
-        command = ["notify-send", "--", "tipwatch", text]
+    """The text is only ever data: an argument, or a variable."""
+    commands = {
+        "darwin": ["osascript", *(part for line in _APPLESCRIPT for part in ("-e", line)), "--", text],
+        "win32": ["powershell", "-NoProfile", "-NonInteractive", "-Command", "; ".join(_POWERSHELL)],
+    }
+    command = commands.get(sys.platform, ["notify-send", "--", "tipwatch", text])
+    variables = os.environ | {"TIPWATCH_NOTICE": f"tipwatch: {text}"}
     with suppress(OSError, subprocess.SubprocessError):
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE)
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE, env=variables)

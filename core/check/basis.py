@@ -13,6 +13,7 @@ from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
 from ..transcript.entry import key_of
 from .environment import Environment
+from .targets import target_for
 
 Answer = TypeVar("Answer")
 
@@ -34,7 +35,7 @@ class Basis(Struct, frozen=True):
         errors: list[Unreadable] = []
         subagents = folders.subagents_of(path, errors.append)
         inputs = environment.inputs_for(self.session, modified=stamp.modified, settled=True)
-        return not errors and self.digest == digest_of(inputs, stamp, subagents, environment.is_at_home(path))
+        return not errors and self.digest == digest_of(inputs, stamp, subagents, target_for(path, environment))
 
 
 class Saved(Struct, Generic[Answer]):
@@ -42,6 +43,6 @@ class Saved(Struct, Generic[Answer]):
     answer: Answer
 
 
-def digest_of(inputs: Inputs, *more: Stamp | Mapping[str, Stamp] | bool) -> int:
+def digest_of(inputs: Inputs, *more: Stamp | Mapping[str, Stamp] | str) -> int:
     """It takes the inputs whole, so that one which is added later counts too. Messages give times in the local zone."""
     return key_of(repr((inputs._replace(clock=None), more, time.tzname, time.timezone)))  # type: ignore[arg-type]

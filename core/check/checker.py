@@ -157,8 +157,7 @@ class SessionChecker:
         is_at_rest = inputs.settled and not inputs.processes and abs(inputs.clock.now - inputs.modified) > QUIET
         if was_repaired or not is_at_rest or not health.is_fully_checked or self._subagents.settles_at < inf:
             return None
-        at_home = self._environment.is_at_home(self.path)
-        digest = digest_of(inputs, self._follower.checkpoint.stamp, self._subagents.stamps, at_home)
+        digest = digest_of(inputs, self._follower.checkpoint.stamp, self._subagents.stamps, health.target)
         return Basis(self._follower.session.identity, digest, inputs.clock.now, inputs.clock.next_change)
 
     def _outlook(self, analysis: Analysis, findings: list[Finding], failures: list[str], awaiting: bool) -> Outlook:

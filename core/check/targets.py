@@ -1,12 +1,13 @@
 """Which transcripts a command's TARGET names."""
 
 import os
-import shlex
 from pathlib import Path
 
 from ..client import folders
 from ..errors import TipwatchError
 from ..reader.source import Unreadable
+from ..system.files import expand_wildcards
+from ..system.shell import quote
 from ..words import is_plain_name
 from .environment import Environment
 
@@ -16,6 +17,8 @@ def all_of(target: str | None, environment: Environment, failed: folders.OnError
     if target is None:
         return _newest_first(environment.homes, failed)
     location = folders.locate(target, environment.homes)
+    if not os.path.lexists(location) and (matches := expand_wildcards(target)):
+        return _newest_first(matches, failed)
     if not os.path.isdir(location):  # noqa: PTH112 (never raises)
         return [location]
     errors: list[Unreadable] = []
@@ -55,7 +58,7 @@ def target_for(path: Path, environment: Environment) -> str:
     """How a command that tipwatch suggests names a session."""
     if is_plain_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_at_home(path):
         return path.stem
-    return shlex.quote(str(path))
+    return quote(str(path))
 
 
 def _newest_first(locations: list[Path], failed: folders.OnError) -> list[Path]:

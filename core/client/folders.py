@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import TipwatchError, cause_of
 from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
+from ..system.files import expand_home
 from ..words import is_plain_name
 
 SUFFIX = ".jsonl"
@@ -104,11 +105,11 @@ def newest_of_project(paths: Iterable[str], folder: Path | None) -> str | None:
     for path in paths:
         *_, project, name = ("", *path.rsplit(os.sep, 2))
         if not name.startswith(_SUBAGENT_PREFIX):
-            first.setdefault(project[:_PROJECT_NAME_LIMIT], path)
-    names = [os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")]
+            first.setdefault(os.path.normcase(project[:_PROJECT_NAME_LIMIT]), path)
+    names = [os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")]
     if folder:
         names += map(project_name, (folder, *folder.parents))
-    return next((first[name] for name in names if name and name in first), None)
+    return next((first[name] for name in map(os.path.normcase, names) if name and name in first), None)
 
 
 def project_name(folder: Path) -> str:
@@ -121,7 +122,7 @@ def locate(target: str, homes: list[Path]) -> Path:
     """The file or folder that a path, a session id or the start of an id names."""
     if not target:
         raise TipwatchError("an empty target names no session")
-    path = Path(target).expanduser() if target.startswith("~/") else Path(target)
+    path = expand_home(target)
     if os.path.lexists(path) or not is_plain_name(target):
         return path
     matches = [Path(found) for found in sessions_under(homes, ignore) if Path(found).name.startswith(target)]
@@ -149,7 +150,7 @@ def _walk(folder: str, depth: int, failed: OnError) -> Iterator[tuple[str, Stamp
         may_hold_sessions = depth > 0 and child.name + SUFFIX not in names
         try:
             if _is_transcript_name(child.name, names) and child.is_file():
-                yield child.path, Stamp.of(child.stat())
+                yield child.path, Stamp.of(os.stat(child))  # noqa: PTH116 (on Windows, an entry's own has no inode)
             elif may_hold_sessions and child.is_dir(follow_symlinks=depth == _DEEPEST):
                 yield from _walk(child.path, depth - 1, failed)
         except FileNotFoundError:

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ..reader.checkpoint import Stamp
+from ..system.files import open_to_read
 
 _RECENT = 256 << 10  # bytes
 
@@ -40,7 +41,7 @@ class PromptHistory:
         times = defaultdict(list)
         if not self._path.is_file():
             return {}
-        with suppress(OSError), self._path.open("rb") as file:
+        with suppress(OSError), open_to_read(self._path) as file:
             file.seek(max(start, 0))
             for data in file:
                 with suppress(ValueError, msgspec.DecodeError):

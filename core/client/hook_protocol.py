@@ -1,7 +1,6 @@
-"""What the client passes to a hook or a status line, what it takes back, and how its settings list them."""
+"""What the client passes to a hook or a status line, and what it takes back."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +8,7 @@ import msgspec
 
 from ..errors import TipwatchError
 from ..transcript import tools
-from ..transcript.content import ToolUse, dict_in, dicts_in, text_in
+from ..transcript.content import ToolUse, dict_in, text_in
 from ..transcript.decode import REFUSED, Json, dump, load
 from ..words import is_plain_name
 
@@ -143,59 +142,3 @@ def stop_tool(decision: Literal["ask", "deny"], reason: str) -> bytes:
     """There is no "allow": it would skip the user's own permission prompt."""
     answer = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
     return dump({"hookSpecificOutput": answer})
-
-
-def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: str | None, status_line: str | None) -> Json:
-    """The settings with our entries set to these commands, or removed for None. All else stays as it is."""
-    changed = dict(settings)
-    before = settings.get("hooks", {})
-    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in LISTENED_FOR):
-        raise ValueError('its "hooks" are not a table of lists')
-    hooks = dict(before)
-    for event in LISTENED_FOR:
-        groups = _with_our_group(before.get(event, []), _our_group(event, hook) if hook else None, is_ours)
-        if groups:
-            hooks[event] = groups
-        elif before.get(event):
-            del hooks[event]
-    if hooks:
-        changed["hooks"] = hooks
-    elif before:
-        del changed["hooks"]
-    if "statusLine" not in settings or is_ours(status_command(settings)):
-        if status_line:
-            changed["statusLine"] = dict_in(settings, "statusLine") | {"type": "command", "command": status_line}
-        else:
-            changed.pop("statusLine", None)
-    return changed
-
-
-def _our_group(event: str, command: str) -> Json:
-    matcher, seconds = LISTENED_FOR[event]
-    handlers: Json = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
-    return {"matcher": matcher} | handlers if matcher else handlers
-
-
-def _with_our_group(groups: list[Any], ours: Json | None, is_ours: Callable[[str], bool]) -> list[Any]:
-    others = [kept for group in groups if (kept := _without_ours(group, is_ours)) is not None]
-    if ours is None:
-        return others
-    already_there = ours in groups and len(others) == len(groups) - 1
-    return groups if already_there else [*others, ours]
-
-
-def hook_commands(settings: Json) -> list[str]:
-    groups = (group for event in LISTENED_FOR for group in dicts_in(settings.get("hooks"), event))
-    return [text_in(handler, "command") for group in groups for handler in dicts_in(group, "hooks")]
-
-
-def status_command(settings: Json) -> str:
-    return text_in(settings.get("statusLine"), "command")
-
-
-def _without_ours(group: Any, is_ours: Callable[[str], bool]) -> Any:
-    listed = group.get("hooks") if isinstance(group, dict) else None
-    if not isinstance(listed, list) or not listed:
-        return group
-    kept = [each for each in listed if not is_ours(text_in(each, "command"))]
-    return group | {"hooks": kept} if kept else None

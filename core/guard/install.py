@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,15 +14,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..check.environment import Environment
-from ..client import hook_protocol
+from ..client import hook_settings
 from ..client.settings import SettingsFile, read_json, settings_files, switch_that_stops_hooks
 from ..errors import TipwatchError, cause_of
 from ..model.workspace import Workspace
 from ..store.writing import drafting
+from ..system.shell import program_for_either_shell
 from ..transcript.decode import Json
 
 _OURS = re.compile(
-    r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?:\.exe)?' | (?:[^\s']*[/\\])?tipwatch(?:\.exe)? )  # quoted, or bare
+    r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?i:\.exe)?'  # quoted,
+    | (?:(?:[^\s'"]|"[^"]*"|'[$`]')*[/\\])?tipwatch(?i:\.exe)? )  # or bare but for some names on the way
     [ ](?:hook(?:[ ]--heal)?|statusline) (?:[ ]2>/dev/null[ ]\|\|[ ]true)?""",
     re.VERBOSE,
 )
@@ -57,10 +60,9 @@ def plan_edit(
         heals = _heals(settings) if heals is None else heals
         # Only one status line shows, so ours must not outrank the user's own.
         theirs_elsewhere = any(_has_their_status_line(file.values) for file in other_levels)
-        hook = _command(program, "hook --heal" if heals else "hook")
-        changed = hook_protocol.with_hooks(
-            settings, _is_ours, hook, None if theirs_elsewhere else _command(program, "statusline")
-        )
+        hook = _hook_command(program, ["hook", "--heal"] if heals else ["hook"]) if program else None
+        status_line = _shell_command(program, "statusline") if program and not theirs_elsewhere else None
+        changed = hook_settings.with_hooks(settings, _is_ours, hook, status_line)
     except (OSError, RuntimeError, ValueError) as error:
         cause = cause_of(error) if isinstance(error, OSError) else str(error)
         raise TipwatchError(f"{path}: left alone, as it cannot be read as settings: {cause}") from None
@@ -74,11 +76,11 @@ def plan_edit(
 
 
 def _heals(settings: Json) -> bool:
-    return any(_is_ours(command) and " hook --heal" in command for command in hook_protocol.hook_commands(settings))
+    return any(_is_ours(command) and " hook --heal" in command for command in hook_settings.hook_commands(settings))
 
 
 def _has_their_status_line(settings: Json) -> bool:
-    return "statusLine" in settings and not _is_ours(hook_protocol.status_command(settings))
+    return "statusLine" in settings and not _is_ours(hook_settings.status_command(settings))
 
 
 def apply_edit(edit: Edit, backups: Path | None = None) -> Path | None:
@@ -119,13 +121,22 @@ def tidy_project(settings: Path) -> None:
 
 def hooks_run_in(environment: Environment, folder: str) -> bool:
     files = settings_files(environment.roots[0], Path(folder) if Workspace(folder).present else None)
-    commands = (command for file in files for command in hook_protocol.hook_commands(file.values))
+    commands = (command for file in files for command in hook_settings.hook_commands(file.values))
     return any(map(_is_ours, commands)) and not switch_that_stops_hooks(files)
 
 
-def _command(program: Path | None, verb: str) -> str | None:
-    """It succeeds even once the program is gone, so that a removed tipwatch blocks nothing."""
-    return f"{shlex.quote(program.as_posix())} {verb} 2>/dev/null || true" if program else None
+def _hook_command(program: Path, arguments: list[str]) -> hook_settings.Command:
+    """On Windows there is no telling which shell the client would take, so it gets none."""
+    if sys.platform == "win32":
+        return [program.as_posix(), *arguments]
+    return _shell_command(program, " ".join(arguments))
+
+
+def _shell_command(program: Path, verb: str) -> str:
+    if sys.platform == "win32":
+        return f"{program_for_either_shell(program.as_posix())} {verb}"
+    # It succeeds even once the program is gone, so that a removed tipwatch shows no errors.
+    return f"{shlex.quote(program.as_posix())} {verb} 2>/dev/null || true"
 
 
 def _is_ours(command: str) -> bool:

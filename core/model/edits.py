@@ -58,5 +58,13 @@ def edits_on(family: Family, tip: int, fork: int = NONE) -> list[Edit]:
     return edits_among(family, calls, (pair for pair in family.by_row() if pair[0] in rows))
 
 
+def one_for_each_file(edits: Iterable[Edit]) -> list[Edit]:
+    """The first of each. A file's path may be spelled in several ways."""
+    first: dict[int, Edit] = {}
+    for edit in edits:
+        first.setdefault(edit.call.target, edit)
+    return list(first.values())
+
+
 def is_edit(call: Call) -> bool:
     return call.effect in Effect.FILE_CHANGES and call.target != 0 and call.succeeded

@@ -3,7 +3,9 @@
 import os
 import re
 import subprocess
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
+
+from ..transcript.file_names import one_spelling, pure_path
 
 _FILE_NAME = re.compile(r"(?<![\w/.:@-])[\w-][\w./-]{0,200}\.[A-Za-z]\w{0,5}\b")
 
@@ -16,9 +18,13 @@ class Workspace:
         self.present = bool(folder) and _is_local(folder) and os.path.isdir(folder)  # noqa: PTH112 (never raises)
 
     def relative(self, path: str) -> str:
-        flavour = PureWindowsPath if "\\" in self.folder else PurePosixPath
-        inside = self.folder and flavour(path).is_relative_to(self.folder)
-        return str(flavour(path).relative_to(self.folder)) if inside else path
+        """With forward slashes, as git has them. A path outside the folder stays as it is."""
+        inside = self.folder and pure_path(path).is_relative_to(self.folder)
+        return pure_path(path).relative_to(self.folder).as_posix() if inside else path
+
+    def spelling_of(self, path: str) -> str:
+        """Equal for all paths to one file, also relative ones."""
+        return one_spelling(str(pure_path(self.folder) / path))
 
     def has_file(self, path: str) -> bool | None:
         return os.path.lexists(Path(self.folder, path)) if self.present and _is_local(path) else None

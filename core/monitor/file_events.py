@@ -1,5 +1,6 @@
 """Hints that files have changed. They make the monitor quick; its own timer makes it right."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -47,9 +48,11 @@ class FileEvents:
     def _run(self, stop: threading.Event) -> None:
         import watchfiles  # slow to import, and not needed for the first frame
 
+        # Some systems report real paths, whatever was asked for. So ask for those, and translate them back.
+        names = [(os.path.realpath(folder), str(folder)) for folder, _ in self._watched]
         try:
             for changes in watchfiles.watch(
-                *(folder for folder, _ in self._watched),
+                *(real for real, _ in names),
                 watch_filter=None,
                 debounce=60,
                 step=50,
@@ -58,7 +61,11 @@ class FileEvents:
                 force_polling=False,  # its polling misses appends
                 ignore_permission_denied=True,
             ):
-                self._changed({path for _, path in changes})
+                self._changed({each for _, path in changes for each in _as_named(path, names)})
         except Exception as error:
             # Too many folders, a name that is not UTF-8, a folder gone meanwhile: the timer carries on alone.
             log_failure("file events", error)
+
+
+def _as_named(path: str, names: list[tuple[str, str]]) -> list[str]:
+    return [name + path.removeprefix(real) for real, name in names if (path + os.sep).startswith(real + os.sep)]

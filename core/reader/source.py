@@ -2,13 +2,13 @@
 
 import codecs
 import io
-import os
 import stat
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO
 
 from ..errors import PathError, cause_of
+from ..system.files import open_to_read
 
 BUFFER = 32 << 10
 _SNIFF = 4096
@@ -25,12 +25,12 @@ def open_transcript(path: Path) -> BinaryIO:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable(path, "not a regular file")
-        file = path.open("rb", BUFFER)
+        file = open_to_read(path, BUFFER)
         head = file.read(_SNIFF)
         file.seek(0)
         if encoding := _utf16(head):
             file.close()
-            return _reopen(_utf8_copy(path, encoding, status.st_mtime_ns, status.st_size))
+            return open_to_read(_utf8_copy(path, encoding, status.st_mtime_ns, status.st_size).name, BUFFER)
     except OSError as error:
         raise Unreadable(path, cause_of(error)) from None
     if head.translate(None, _TEXT_BYTES) and not head.lstrip(b"\0\xef\xbb\xbf \r\n").startswith(b'{"'):
@@ -52,13 +52,7 @@ def _utf8_copy(path: Path, encoding: str, *_version: int) -> IO[bytes]:
     import tempfile  # slow to import, and seldom needed
 
     copy = tempfile.NamedTemporaryFile(prefix="tipwatch-")  # noqa: SIM115
-    with path.open(encoding=encoding, errors="replace", newline="") as text:
+    with io.TextIOWrapper(open_to_read(path), encoding, errors="replace", newline="") as text:
         shutil.copyfileobj(text, codecs.getwriter("utf-8")(copy))
     copy.flush()
     return copy
-
-
-def _reopen(copy: IO[bytes]) -> BinaryIO:
-    # Windows lets a temporary file be opened again only as a temporary file.
-    flags = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_TEMPORARY", 0)
-    return io.BufferedReader(io.FileIO(copy.name, opener=lambda name, _: os.open(name, flags)))

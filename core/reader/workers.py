@@ -12,10 +12,10 @@ from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
+from ..system.files import open_to_read
 from .batch import Batch
 from .columns import pack, unpack
 from .scan import RANGE, scan
-from .source import BUFFER
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -71,7 +71,7 @@ def _receive(worker: "Popen[bytes]") -> Batch | None:
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # keys come first
-    with path.open("rb", 8 * BUFFER) as file:
+    with open_to_read(path) as file:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):

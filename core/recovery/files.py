@@ -85,7 +85,7 @@ class History:
         self.workspace = Workspace(self.session.folder)
         paths = {edits[0].use.target: edits for edits in _by_file(all_edits(family)).values()}
         wanted = name.replace("\\", "/").removeprefix("./")
-        matches = [path for path in paths if name in (path, self.workspace.relative(path))]
+        matches = [path for path in paths if self.workspace.spelling_of(path) == self.workspace.spelling_of(name)]
         matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]
         if len(matches) != 1:
             cause = f"it could be {' or '.join(matches[:3])}" if matches else "this session changed no such file"
@@ -223,12 +223,12 @@ class History:
         if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (never raises)
             return {}
         rows = (row for row, kind in enumerate(session.index.kind) if kind in (Kind.SNAPSHOT, Kind.BOOKKEEPING))
-        names = (self.path, self.workspace.relative(self.path))
+        spelling = self.workspace.spelling_of(self.path)
         return {
             folder / name: when
             for _, data in session.read(rows)
             for path, name, when in backups_in(data)
-            if path in names
+            if self.workspace.spelling_of(path) == spelling
         }
 
     def _backup_between(self, after: float, upto: float) -> bytes | None:

@@ -8,7 +8,7 @@ from ..analysis.analysis import Analysis
 from ..analysis.pins import MOST_PINNED, pinned_rows
 from ..check.health import Health
 from ..model.branches import other_branches
-from ..model.edits import edits_on
+from ..model.edits import edits_on, one_for_each_file
 from ..model.mcp_reads import held_reads
 from ..model.mentions import own_words, standing_instructions
 from ..model.turns import typed_on
@@ -178,10 +178,9 @@ class _Handoff:
     def elsewhere(self) -> Iterator[str]:
         family = self.analysis.family
         for branch in other_branches(self.session, self.tip)[:4]:
-            paths = {
-                self.workspace.relative(edit.use.target): None for edit in edits_on(family, branch.tip, branch.fork)
-            }
-            changed = f" It edited {_names(list(paths))}." if paths else ""
+            edits = one_for_each_file(edits_on(family, branch.tip, branch.fork))
+            paths = [self.workspace.relative(edit.use.target) for edit in edits]
+            changed = f" It edited {_names(paths)}." if paths else ""
             yield f"- {words.count(branch.turns, 'turn')}, ending on {self.line(branch.tip)}.{changed}"
             yield from (f"  {line}" for line in self.side_effects(side_effects_on(family, branch.tip, branch.fork)))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning
 from ..model.branches import Branch, other_branches
-from ..model.edits import edits_on
+from ..model.edits import edits_on, one_for_each_file
 from ..model.turns import typed_on
 from ..model.workspace import Workspace
 from ..redact.text import inert
@@ -80,7 +80,8 @@ def _side_effects(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:
 def _files(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:
     workspace = Workspace(analysis.session.folder)
     for branch in branches:
-        yield from (workspace.relative(edit.use.target) for edit in edits_on(analysis.family, branch.tip, branch.fork))
+        edits = one_for_each_file(edits_on(analysis.family, branch.tip, branch.fork))
+        yield from (workspace.relative(edit.use.target) for edit in edits)
 
 
 def _quote(text: str) -> str:

@@ -1,9 +1,8 @@
 """Gets a branch back: as a new session, or in place."""
 
-import shlex
 import uuid
 from collections import Counter
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
 from .. import words
@@ -22,6 +21,8 @@ from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
 from ..store.journal import Pinned, Repaired
+from ..system.shell import run_in
+from ..transcript.file_names import pure_path
 from . import healing
 from .copying import Copy
 from .note import NOTHING_ELSE, note_for
@@ -169,10 +170,9 @@ def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, c
 def working_folder(session: Session) -> str:
     """After /cd or a worktree, a transcript lies in the project of another folder than its first."""
     latest = session.content(session.tree.tip).folder
-    flavour = PureWindowsPath if "\\" in latest else PurePosixPath
-    candidates = [session.folder, latest, *map(str, flavour(latest).parents)]
-    project = session.path.absolute().parent.name
-    return next((each for each in candidates if folders.project_name(Path(each)) == project), session.folder)
+    candidates = [session.folder, latest, *map(str, pure_path(latest).parents)]
+    project = session.path.absolute().parent.name.lower()  # the case of a drive's letter varies
+    return next((each for each in candidates if folders.project_name(Path(each)).lower() == project), session.folder)
 
 
 def _resume_command(session: Session, tip: int, session_id: str) -> str:
@@ -182,7 +182,7 @@ def _resume_command(session: Session, tip: int, session_id: str) -> str:
     if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
         command += ["--model", f"{last.model}[1m]"]
     folder = words.safe(working_folder(session)).replace("\n", "\ufffd")
-    return f"cd {shlex.quote(folder)} && {shlex.join(command)}" if folder else shlex.join(command)
+    return run_in(folder, command)
 
 
 def _what_it_holds(session: Session, plan: RepairPlan) -> str:

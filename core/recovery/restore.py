@@ -12,7 +12,7 @@ from ..analysis.analysis import Analysis
 from ..check.environment import Environment
 from ..check.health import Health
 from ..errors import TipwatchError, cause_of
-from ..model.edits import all_edits
+from ..model.edits import all_edits, one_for_each_file
 from ..model.index import between
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
@@ -52,7 +52,7 @@ def plan_restore(analysis: Analysis, row: int) -> list[FileToRestore]:
     session = analysis.session
     if not Workspace(session.folder).present:
         raise TipwatchError(f"{session.folder}: the session's folder is not on this machine")
-    targets = dict.fromkeys(edit.use.target for edit in all_edits(analysis.family))
+    targets = [edit.use.target for edit in one_for_each_file(all_edits(analysis.family))]
     files = [file for target in targets if (file := _plan_for(analysis, History(analysis.family, target), row))]
     known = {Path(session.folder, target) for target in targets}
     files += (file for file in _deleted_unseen(analysis, row) if file.path not in known)

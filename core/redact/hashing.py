@@ -10,6 +10,7 @@ from ..transcript import phrases, resources, schema, tools
 from ..transcript.content import text_in
 from ..transcript.decode import Json, dump
 from ..transcript.effect import Effect
+from ..transcript.file_names import one_spelling
 from .vocabulary import COMMANDS, is_public
 
 _KEYS = schema.FIELD_NAMES.union(
@@ -169,6 +170,8 @@ class Hasher:
             )
         if isinstance(value, str) and key == "command":
             return self._command(value)
+        if isinstance(value, str) and key in tools.TARGETS and not is_mcp:
+            return self._hash(one_spelling(value))
         return self._hash(
             resources.id_in(value) if is_mcp and isinstance(value, str) and len(value) < _LONGEST_LINK else value
         )

@@ -7,8 +7,9 @@ from xxhash import xxh3_64_intdigest
 
 from .effect import Effect
 from .entry import Call, key_of
+from .file_names import is_on_windows, one_spelling
 from .resources import REPOSITORY, Access, id_in, mcp_access, shell_access, words_of
-from .tools import BUILT_IN, MCP_PREFIX, alters, publishes, split_mcp_name, target_of
+from .tools import BUILT_IN, MCP_PREFIX, TARGETS, alters, publishes, split_mcp_name, target_of
 
 
 def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
@@ -17,6 +18,9 @@ def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
     effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
     if effect == Effect.SHELL:
         return _describe_command(key_of(call_id), target)
+    if is_on_windows(target):
+        target = one_spelling(target)
+        arguments = arguments | dict.fromkeys(arguments.keys() & TARGETS, target)
     return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
 
 

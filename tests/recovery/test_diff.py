@@ -1,13 +1,13 @@
 import random
-import shutil
 import subprocess
 
 import pytest
 
+from tests.builder import needs_git
 from tipwatch.core.recovery import diff
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@needs_git
 @pytest.mark.parametrize("most_lines", [0, 1000])
 def test_git_applies_any_patch(tmp_path, monkeypatch, most_lines):
     monkeypatch.setattr(diff, "_MOST_LINES_FOR_THE_SHORTEST", most_lines)

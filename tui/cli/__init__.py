@@ -8,12 +8,13 @@ from importlib import import_module
 
 def main() -> int:
     gc.set_threshold(50_000)  # at the default, it walks the imports and the index again and again
-    arguments = sys.argv[1:]
+    arguments = sys.argv[1:] or _lost_arguments()
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         import_module(".hook", __name__).serve(arguments[1:])  # not through argparse: its exit 2 would block a prompt
     from tipwatch.core.errors import PathError, TipwatchError, cause_of
+    from tipwatch.core.system.files import is_closed_pipe
 
     from ..crashes import crash_report
     from . import output
@@ -23,16 +24,22 @@ def main() -> int:
         return _run(arguments)
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
-        return 141
     except TipwatchError as error:
         output.complain(error)
     except OSError as error:
+        if is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
+            return 141
         output.complain(PathError(error.filename, cause_of(error)) if error.filename else cause_of(error))
     except Exception as error:
         print(crash_report(error), file=sys.stderr)
     return 2
+
+
+def _lost_arguments() -> list[str]:
+    """Clients before 2.1.139 drop a hook's `args`, and the dashboard's exit code would then block each prompt."""
+    is_a_hook = sys.platform == "win32" and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0)
+    return ["hook"] if is_a_hook else []
 
 
 def _run(arguments: list[str]) -> int:

@@ -20,7 +20,7 @@ from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.subagent import Family
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.diff import unified_diff
-from tipwatch.core.recovery.files import History, files_by_branch
+from tipwatch.core.recovery.files import BranchFiles, Changed, History, files_by_branch
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
@@ -80,7 +80,11 @@ def _list(family: Family, *, as_json: bool) -> None:
         return
     if not any(branch.files for branch in branches):
         output.say("This session changed no files with Write or Edit.")
-    current = {file.path for branch in branches if branch.current for file in branch.files}
+    current = {workspace.spelling_of(file.path) for branch in branches if branch.current for file in branch.files}
+
+    def is_on_both(branch: BranchFiles, file: Changed) -> bool:
+        return not branch.current and workspace.spelling_of(file.path) in current
+
     for branch in (branch for branch in branches if branch.files):
         output.say(
             ("The current branch" if branch.current else "A branch out of sight", "bold"),
@@ -92,7 +96,7 @@ def _list(family: Family, *, as_json: bool) -> None:
                 (f"lines {file.first_line:,} to {file.last_line:,}", "dim"),
                 [
                     workspace.relative(file.path),
-                    ("  also on the current branch" if not branch.current and file.path in current else "", "yellow"),
+                    ("  also on the current branch" if is_on_both(branch, file) else "", "yellow"),
                 ],
             ]
             for file in branch.files

@@ -6,14 +6,15 @@ examples:
   tipwatch handoff 3f2a --out HANDOFF.md
 """
 
-import shlex
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from tipwatch.core.check.checker import examine
 from tipwatch.core.check.targets import one_of
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery.handoff import write_handoff
+from tipwatch.core.system.shell import quote, users_shell
 from tipwatch.core.words import safe
 
 from . import output
@@ -32,9 +33,16 @@ def run(options: Namespace) -> int:
         raise TipwatchError(f"{health.path}: there is no conversation to hand over")
     output.deliver([write_handoff(health, analysis).encode()], options.out, force=options.force, keep=[health.path])
     sys.stdout.flush()
-    if options.out:
-        prompt = shlex.quote(f"Read {options.out.absolute()} and take the next safe action.")
-    else:
-        prompt = f'"$(tipwatch handoff {shlex.quote(str(health.path.absolute()))})"'
-    print(safe(f"\nStart a new session from it with:\n\n  claude {prompt}"), file=sys.stderr)
+    print(
+        safe(f"\nStart a new session from it with:\n\n  {_how_to_start(health.target, options.out)}"), file=sys.stderr
+    )
     return 0
+
+
+def _how_to_start(target: str, page: Path | None) -> str:
+    if page:
+        return f"claude {quote(f'Read {page.absolute()} and take the next safe action.')}"
+    if users_shell() == "posix":
+        return f'claude "$(tipwatch handoff {target})"'
+    # The shells of Windows cannot pass a page as one argument.
+    return f"tipwatch handoff {target} --out handoff.md\n  {_how_to_start(target, Path('handoff.md'))}"

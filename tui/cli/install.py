@@ -18,6 +18,7 @@ from tipwatch.core.client.settings import path_of, settings_files, switch_that_s
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.guard.install import Edit, apply_edit, plan_edit, tidy_project
 from tipwatch.core.store import paths
+from tipwatch.core.system.files import expand_home
 
 from . import output
 
@@ -34,7 +35,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def add_place(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--project", nargs="?", type=Path, const=Path(), metavar="FOLDER", help="for one project (default: this one)"
+        "--project",
+        nargs="?",
+        type=expand_home,
+        const=Path(),
+        metavar="FOLDER",
+        help="for one project (default: this one)",
     )
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
@@ -87,7 +93,7 @@ def _advise(edit: Edit, switch: str) -> None:
 def _this_program() -> Path:
     """By its full path, as hooks do not run with this shell's PATH."""
     ran = Path(sys.argv[0])
-    found = shutil.which(ran) if ran.stem == "tipwatch" else None
+    found = shutil.which(str(ran)) if ran.stem == "tipwatch" else None
     if not (found := found or shutil.which("tipwatch", path=sysconfig.get_path("scripts"))):
         raise TipwatchError("cannot find the tipwatch program to name in the settings; install the package first")
     return Path(found).absolute()

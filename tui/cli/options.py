@@ -15,6 +15,7 @@ from tipwatch.core.check.targets import all_of
 from tipwatch.core.client.folders import calling_session_id
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
+from tipwatch.core.system.files import expand_home
 
 from . import output
 
@@ -39,7 +40,7 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_out(parser: ArgumentParser, *, force: bool = True) -> None:
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write to this new file").complete = _FILES  # type: ignore[attr-defined]
+    parser.add_argument("--out", type=expand_home, metavar="FILE", help="write to this new file").complete = _FILES  # type: ignore[attr-defined]
     if force:
         parser.add_argument("--force", action="store_true", help="replace the file if it exists")
 
@@ -78,7 +79,7 @@ class Targets:
             except TipwatchError as error:
                 self.fail(error)
                 continue
-            if target is not None and not os.path.isdir(target):  # noqa: PTH112 (never raises)
+            if target is not None and not os.path.isdir(expand_home(target)):  # noqa: PTH112 (never raises)
                 self._named.update(paths)
             yield from paths
 

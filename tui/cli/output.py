@@ -25,7 +25,8 @@ COLOURS |= {"waiting": "magenta", "working": "blue", "idle": "dim", "stopped": "
 def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console that lacks a glyph must not end the command
+            # On Windows a pipe would get the code page. A console that lacks a glyph must not end the command.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def complain(error: TipwatchError | str) -> None:
@@ -123,4 +124,6 @@ def _console() -> "Console":
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError  # Rich would exit 1, which means that something was found
 
-    return QuietConsole(highlight=False, width=None if sys.stdout.isatty() else 120)
+    if sys.stdout.isatty():
+        return QuietConsole(highlight=False)
+    return QuietConsole(highlight=False, width=120, legacy_windows=False)

@@ -17,6 +17,7 @@ from tipwatch.core.model.session import Landmark
 from tipwatch.core.recovery.healing import CannotHeal
 from tipwatch.core.recovery.repair import Repair, heal, repair
 from tipwatch.core.recovery.restore import FileToRestore, folder_for_backups, plan_restore, restore
+from tipwatch.core.system.shell import users_shell
 
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
@@ -175,6 +176,11 @@ def _result(done: Repair, of_files: list[str], *, demo: bool) -> Content:
         opening = f'▲ Wrote "{done.title}", but the API will probably refuse it still. To try it:'
     return Content.assemble(
         (words.safe(f"{opening}\n\n"), "$success" if done.cured else "$warning"),
-        (done.command.replace(" && claude", " &&\nclaude") + "\n\n", "bold"),
+        (_on_two_lines(done.command) + "\n\n", "bold"),
         (words.safe("\n".join(f"· {note}" for note in notes)), "$dim"),
     )
+
+
+def _on_two_lines(command: str) -> str:
+    """Where a shell reads on after the break."""
+    return command.replace(" && claude", " &&\nclaude") if users_shell() == "posix" else command

@@ -1,0 +1,74 @@
+"""How the client's settings list hooks and a status line."""
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from ..transcript.content import dict_in, dicts_in, text_in
+from ..transcript.decode import Json
+from .hook_protocol import LISTENED_FOR
+
+Command = str | list[str]  # for a shell, or a program and its arguments
+
+
+def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: Command | None, status_line: str | None) -> Json:
+    """The settings with our entries set to these commands, or removed for None. All else stays as it is."""
+    changed = dict(settings)
+    before = settings.get("hooks", {})
+    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in LISTENED_FOR):
+        raise ValueError('its "hooks" are not a table of lists')
+    hooks = dict(before)
+    for event in LISTENED_FOR:
+        groups = _with_our_group(before.get(event, []), _our_group(event, hook) if hook else None, is_ours)
+        if groups:
+            hooks[event] = groups
+        elif before.get(event):
+            del hooks[event]
+    if hooks:
+        changed["hooks"] = hooks
+    elif before:
+        del changed["hooks"]
+    if "statusLine" not in settings or is_ours(status_command(settings)):
+        if status_line:
+            changed["statusLine"] = dict_in(settings, "statusLine") | {"type": "command", "command": status_line}
+        else:
+            changed.pop("statusLine", None)
+    return changed
+
+
+def _our_group(event: str, command: Command) -> Json:
+    matcher, seconds = LISTENED_FOR[event]
+    run = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
+    handlers: Json = {"hooks": [{"type": "command", **run, "timeout": seconds}]}
+    return {"matcher": matcher} | handlers if matcher else handlers
+
+
+def _with_our_group(groups: list[Any], ours: Json | None, is_ours: Callable[[str], bool]) -> list[Any]:
+    others = [kept for group in groups if (kept := _without_ours(group, is_ours)) is not None]
+    if ours is None:
+        return others
+    already_there = ours in groups and len(others) == len(groups) - 1
+    return groups if already_there else [*others, ours]
+
+
+def hook_commands(settings: Json) -> list[str]:
+    groups = (group for event in LISTENED_FOR for group in dicts_in(settings.get("hooks"), event))
+    return [_as_one_line(handler) for group in groups for handler in dicts_in(group, "hooks")]
+
+
+def _as_one_line(handler: Any) -> str:
+    command = text_in(handler, "command")
+    has_arguments = isinstance(handler, dict) and isinstance(handler.get("args"), list)
+    return shlex.join([command, *map(str, handler["args"])]) if has_arguments else command
+
+
+def status_command(settings: Json) -> str:
+    return text_in(settings.get("statusLine"), "command")
+
+
+def _without_ours(group: Any, is_ours: Callable[[str], bool]) -> Any:
+    listed = group.get("hooks") if isinstance(group, dict) else None
+    if not isinstance(listed, list) or not listed:
+        return group
+    kept = [each for each in listed if not is_ours(_as_one_line(each))]
+    return group | {"hooks": kept} if kept else None

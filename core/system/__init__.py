@@ -1,0 +1,1 @@
+"""Each difference between operating systems and their shells, in one place. It knows nothing of transcripts."""
