@@ -29,6 +29,8 @@ def cause_of(error: BaseException) -> str:
     """A few words. An unexpected exception is named only by its type, as its text could quote a transcript."""
     if isinstance(error, TipwatchError):
         return error.cause
+    if isinstance(error, FileNotFoundError):
+        return "no such file or directory"  # Windows has several wordings
     if isinstance(error, OSError):
         reason = error.strerror or str(error) or type(error).__name__  # without the errno and path that `str` adds
         return reason[0].lower() + reason[1:]

@@ -134,7 +134,12 @@ def outline(findings):
 
 def write_settings(text):
     paths.settings_file().parent.mkdir(parents=True, exist_ok=True)
-    paths.settings_file().write_text(text)
+    paths.settings_file().write_text(text, "utf-8")
+
+
+def has_mode(path, mode):
+    """Windows has no such permissions."""
+    return sys.platform == "win32" or Path(path).stat().st_mode & 0o777 == mode
 
 
 def run(*arguments, stdin=""):

@@ -8,7 +8,7 @@ from hypothesis import settings
 from tests.builder import Transcript
 from tipwatch.core.store import paths
 
-INHERITED = ("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR", "TMUX")
+INHERITED = ("XDG_", "CLAUDE_", "NO_COLOR", "FORCE_COLOR", "TMUX", "MSYSTEM", "PROMPT")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -76,7 +76,7 @@ def arguments_of(pid: int) -> list[str]:
 
     try:
         words = psutil.Process(pid).cmdline() if pid else []
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return []
     return [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
 
@@ -87,7 +87,7 @@ def ancestors_of(pid: int) -> list[int]:
 
     try:
         return [parent.pid for parent in psutil.Process(pid).parents()]
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return []
 
 
@@ -123,10 +123,10 @@ def _is_alive(entry: Json) -> bool:
 
     try:
         process = psutil.Process(pid)  # reads, and never signals
-        if process.status() == psutil.STATUS_ZOMBIE:
+        if psutil.POSIX and process.status() == psutil.STATUS_ZOMBIE:
             return False
         born = process.create_time()
-    except psutil.AccessDenied:
+    except (psutil.AccessDenied, OSError):
         return True
     except (psutil.Error, ValueError, OverflowError):
         return False

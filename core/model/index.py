@@ -164,11 +164,17 @@ class Index(Struct):
 
     def _link(self, batch: Batch, first: int) -> None:
         """Turn uuids into rows. A parent may lie anywhere in the file, also after its child."""
-        self.repeats |= self.uuids.extend(batch.key)
+        repeats = self.uuids.extend(batch.key)
+        self.repeats |= repeats
         if self.awaited:
             self._adopt_waiting_children(batch.key)
-        found = self.uuids.find_all(batch.parent)
-        parents = [MISSING if row == NONE and key else row for key, row in zip(batch.parent, found, strict=True)]
+        # Nearly every parent is in the same batch, where a dict finds it faster.
+        rows = {} if repeats else dict(zip(batch.key, count(first)))
+        rows[0] = NONE
+        elsewhere = set(batch.parent).difference(rows)
+        for key, row in zip(elsewhere, self.uuids.find_all(elsewhere), strict=True):
+            rows[key] = MISSING if row == NONE else row
+        parents = list(map(rows.__getitem__, batch.parent))
         self.parent.extend(parents)
         self.has_forward_links |= any(map(ge, parents, count(first)))
         if MISSING in parents:
@@ -209,16 +215,18 @@ class Index(Struct):
         return self.title_row != NONE and bool(self.flags[self.title_row] & Flag.CUSTOM)
 
     def _note_requests(self, batch: Batch, first: int) -> None:
-        ids = [request.id for request in batch.requests]
-        known = self.request_ids.find_all(ids)
-        self.request_ids.extend(dict.fromkeys(key for key, at in zip(ids, known, strict=True) if at == NONE))
-        positions = self.request_ids.find_all(ids)  # of the batch's requests among all
-        for request, position in zip(batch.requests, positions, strict=True):
-            if position < len(self.requests):
+        known = self.request_ids.find_all([request.id for request in batch.requests])
+        new: dict[int, int] = {}
+        positions = []  # of the batch's requests among all
+        for request, position in zip(batch.requests, known, strict=True):
+            if position != NONE or request.id in new:
+                position = new.get(request.id, position)
                 self.requests.absorb(position, request)
             else:
                 request.row += first
-                self.requests.append(request)
+                position = new[request.id] = self.requests.append(request)
+            positions.append(position)
+        self.request_ids.extend(new)
         self.request.extend([NONE if own == NONE else positions[own] for own in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE

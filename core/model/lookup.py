@@ -6,6 +6,7 @@ again after every load. The keys are hashes already.
 
 from array import array
 from collections.abc import Iterable
+from math import ceil
 
 from msgspec import Struct, field
 
@@ -36,7 +37,7 @@ class Lookup(Struct):
         """Append keys. For the position of each that was there already, gives its first."""
         start = len(self.keys)
         self.keys.extend(new)
-        size = 2 << len(self.keys).bit_length()
+        size = 2 * 4 ** ceil(len(self.keys).bit_length() / 2)  # fourfold, as each growth places every key again
         if size != len(self.slots):
             self.slots = array("i", [NONE]) * size
             self._place(0, start)

@@ -66,7 +66,8 @@ class Requests(Struct, dict=True):
             or (wording[at] != wording[at - 1] and self._changes_setup(at))
         ]
 
-    def append(self, request: Request) -> None:
+    def append(self, request: Request) -> int:
+        """Gives its position."""
         self.row.append(request.row)
         self.tokens.append(request.tokens)
         self.cache_read.append(request.cache_read)
@@ -75,6 +76,7 @@ class Requests(Struct, dict=True):
         self.long_cache.append(request.long_cache)
         self.thinking.append(request.thinking)
         self.wording.append(self._wording_of(request))
+        return len(self.row) - 1
 
     def absorb(self, position: int, later: Request) -> None:
         """Take in a later line of a reply that is already here."""

@@ -12,6 +12,7 @@ LINE_LIMIT = 64 << 20
 _BLOCK = 256 << 10
 _STRIDE = 1 << 20
 _FAR = 1 << 62
+_NEWLINE = ord("\n")
 
 
 def scan(file: BinaryIO, start: int, stop: int, *, unfinished: bool = False) -> Batch:
@@ -28,8 +29,10 @@ def read_entries(file: BinaryIO, start: int, stop: int, unfinished: bool = False
         file.seek(offset)
         # Lines are cut from a block in memory, as a file's own `readline` looks at each byte in turn.
         block = file.read(min(_BLOCK, stop - offset))
-        if whole := block.rfind(b"\n") + 1:
-            for line in BytesIO(block[:whole]):
+        if b"\n" in block:
+            for line in BytesIO(block):
+                if line[-1] != _NEWLINE:
+                    break  # the next block begins with it
                 lines += 1
                 for entry in parse_line(line, offset):
                     entry.line = lines

@@ -1,36 +1,22 @@
 """Commands for people to paste, in the language of the shell that they ran tipwatch from."""
 
+import os
 import re
 import shlex
 import sys
-from contextlib import suppress
-from functools import cache
 from typing import Literal
 
 Shell = Literal["posix", "powershell", "cmd"]
 
-_SHELLS_ON_WINDOWS: dict[str, Shell] = {
-    "powershell.exe": "powershell",
-    "pwsh.exe": "powershell",
-    "cmd.exe": "cmd",
-    "bash.exe": "posix",
-    "sh.exe": "posix",
-    "zsh.exe": "posix",
-}
 _PLAIN_ON_WINDOWS = r"[\w.:/\\-]+"
 
 
-@cache
 def users_shell() -> Shell:
-    if sys.platform != "win32":
+    """On Windows, by the variables that each sets: Git Bash its system, cmd its prompt, and PowerShell its modules."""
+    if sys.platform != "win32" or "MSYSTEM" in os.environ:
         return "posix"
-    import psutil  # slow to import
-
-    with suppress(psutil.Error):
-        for parent in psutil.Process().parents():
-            if shell := _SHELLS_ON_WINDOWS.get(parent.name().lower()):
-                return shell
-    return "powershell"
+    in_powershell = os.environ.get("USERPROFILE", "\0").lower() in os.environ.get("PSMODULEPATH", "").lower()
+    return "cmd" if "PROMPT" in os.environ and not in_powershell else "powershell"
 
 
 def quote(word: str, shell: Shell | None = None) -> str:

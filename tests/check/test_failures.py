@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.builder import Transcript, run
+from tests.builder import Transcript, not_on_windows, run
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check import checker
 from tipwatch.core.check.checker import SessionChecker
@@ -48,6 +48,7 @@ def test_a_session_that_fails_costs_only_itself(t, monkeypatch, capsys, command,
     assert (status, err) == (2, f"tipwatch: {other.path}: a bug in tipwatch (ZeroDivisionError)\n")
 
 
+@not_on_windows("its names are not bytes")
 def test_a_name_that_is_not_utf_8_is_no_failure(t):
     EXAMPLES["snapshot-burst"](t, fault=True)
     t.save().with_name(os.fsdecode(b"caf\xe9.jsonl")).touch()
@@ -135,6 +136,7 @@ def test_bad_input_gets_one_line(t, arguments):
     assert "bug" not in done.stderr
 
 
+@not_on_windows("the current folder cannot be deleted there")
 def test_commands_work_in_a_folder_that_has_been_deleted(t, tmp_path, monkeypatch):
     t.turns()
     t.save()

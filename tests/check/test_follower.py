@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.builder import judge, outline, write_settings
+from tests.builder import has_mode, judge, outline, write_settings
 from tipwatch.core.check import follower as following
 from tipwatch.core.check.follower import Follower, read_whole
 from tipwatch.core.reader import checkpoint, scan, workers
@@ -111,7 +111,8 @@ def test_a_saved_index_is_private_and_holds_no_prose(t, saving):
     t.shell("echo CONFIDENTIAL", "CONFIDENTIAL")
     read_whole(t.save())
     (saved,) = SAVED_INDEXES.folder.iterdir()
-    assert (saved.stat().st_mode & 0o777, saved.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert has_mode(saved, 0o600)
+    assert has_mode(saved.parent, 0o700)
     assert b"CONFIDENTIAL" not in saved.read_bytes()
 
 

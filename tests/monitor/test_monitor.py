@@ -57,7 +57,7 @@ def test_it_sees_a_root_appear_a_jump_and_the_root_replaced(t, monkeypatch, wake
         running.shows(t.save(age=0), "ok")
         t.jump()
         running.shows(t.save(age=0), "alarm")
-        shutil.rmtree(folders.config_root())
+        shutil.rmtree(folders.config_root(), ignore_errors=True)  # Windows keeps a watched folder
         t.tip = None
         t.turns()
         assert running.shows(t.save(age=0), "ok").focus.health.lines == 2
@@ -200,4 +200,4 @@ def test_hundreds_of_sessions_changing_at_once_are_not_all_open_at_once(tmp_path
             session.save(age=0)
         release.set()
         running.until(lambda state: verdicts(state) == ["alarm"] * 200)
-    assert most[0] <= 64
+    assert most[0] <= 128

@@ -49,7 +49,7 @@ def test_shell_commands_and_outside_edits_make_it_uncertain(t):
     edit(t, "one", "1", before="one\ntwo\n")
     assert [doubt.split()[1] for doubt in at(t, ran).doubts] == ["shell", "else"]
     assert "on disk differs" in at(t).doubts[0]
-    Path("a.txt").write_text("1\ntwo\n")
+    Path("a.txt").write_bytes(b"1\ntwo\n")
     assert at(t) == (b"1\ntwo\n", [])
 
 

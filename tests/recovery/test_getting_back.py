@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.builder import DAY, Transcript, judge, run, run_json
+from tests.builder import DAY, Transcript, has_mode, judge, run, run_json
 from tipwatch.core import api
 
 
@@ -97,7 +97,7 @@ def write(author, name, content):
     recorded = {"originalFile": path.read_text()} if path.exists() else {"type": "create"}
     author.reply(call := author.use("Write", file_path=str(path), content=content))
     author.result(call, toolUseResult=recorded)
-    path.write_text(content)
+    path.write_bytes(content.encode())
 
 
 @pytest.fixture
@@ -142,7 +142,7 @@ def test_restoring_puts_back_what_is_certain_and_saves_what_it_overwrites(t, con
     }
     assert (files["new"]["outcome"], files["by-colleague"]["why"]) == ("kept", "it was changed outside the session")
     assert Path(files["edited"]["saved_as"]).read_text() == "wrong\n"
-    assert (confused / "edited").stat().st_mode & 0o777 == 0o750
+    assert has_mode(confused / "edited", 0o750)
 
 
 def test_restoring_asks_for_each_file_also_after_healing(t, confused):

@@ -105,7 +105,7 @@ def test_after_a_jump_the_handoff_is_of_the_good_branch(t):
 def test_the_handoff_prints_the_command_that_starts_from_it(t):
     t.turns()
     done = run("handoff", t.save(), "--out", "next.md")
-    assert Path("next.md").read_text().startswith("# Handoff: Prompt 1")
+    assert Path("next.md").read_text("utf-8").startswith("# Handoff: Prompt 1")
     assert f"claude 'Read {Path('next.md').absolute()} and" in done.stderr
 
 

@@ -1,7 +1,6 @@
 import errno
 import json
 import os
-import signal
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -179,7 +178,7 @@ def test_the_copy_has_a_title_and_its_own_folders(t):
 def test_the_resume_command_quotes_the_folder(t):
     t.folder = "/tmp/a b; $(reboot)"
     t.turns()
-    assert repaired(t).command.startswith("cd '/tmp/a b; $(reboot)' && claude --resume ")
+    assert " '/tmp/a b; $(reboot)' " in repaired(t).command
 
 
 def test_the_resume_command_asks_for_the_window_that_the_copy_needs(t):
@@ -218,6 +217,6 @@ def test_a_full_disk_leaves_nothing(t, monkeypatch):
 
 def test_a_kill_leaves_no_session(t):
     t.jump()
-    script = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9); from tipwatch.tui.cli import main; main()"
-    assert subprocess.run([sys.executable, "-c", script, "repair", t.save()]).returncode == -signal.SIGKILL
+    script = "import os; os.fsync = lambda _: os._exit(9); from tipwatch.tui.cli import main; main()"
+    assert subprocess.run([sys.executable, "-c", script, "repair", t.save()]).returncode == 9
     assert list(t.path.parent.glob("*.jsonl")) == [t.path]

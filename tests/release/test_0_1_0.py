@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
 import pytest
 
-from tests.builder import PROGRAM, judge, outline, run, run_json, write_settings
+from tests.builder import PROGRAM, judge, not_on_windows, outline, run, run_json, write_settings
 from tipwatch.core import api
 from tipwatch.core.check.settings_file import load_settings
 from tipwatch.core.rules.registry import RULES
@@ -33,7 +34,8 @@ def session(home):
 
 @pytest.fixture
 def journal(home):
-    (folder := home / ".local" / "state" / "tipwatch" / "sessions").mkdir(parents=True)
+    state = {"win32": "AppData", "darwin": "Library/Application Support"}.get(sys.platform, ".local/state")
+    (folder := home / state / "tipwatch" / "sessions").mkdir(parents=True)
     return Path(shutil.copy(RELEASED / "journal.ndjson", folder / f"{SESSION_ID}.ndjson"))
 
 
@@ -109,6 +111,7 @@ def test_every_setting_is_still_read(home):
         assert getattr(settings.thresholds, name) == int(value)
 
 
+@not_on_windows("release 0.1 installed commands for sh")
 def test_installed_hooks_still_run(session):
     installed = stored("claude-settings.json")
     event = {"session_id": SESSION_ID, "transcript_path": str(session), "hook_event_name": "SessionStart"}

@@ -164,7 +164,7 @@ def test_a_file_is_never_overwritten_unasked_and_a_transcript_never(t):
     t.turns()
     original = t.save().read_bytes()
     assert [run("export", "--out", "a.html", *more).returncode for more in ([], [], ["--force"])] == [0, 2, 0]
-    assert Path("a.html").read_text().startswith("<!doctype html>")
+    assert Path("a.html").read_text("utf-8").startswith("<!doctype html>")
     assert run("export", "--out", t.path, "--force").returncode == 2
     assert t.path.read_bytes() == original
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.builder import judge, outline
+from tests.builder import judge, not_on_windows, outline
 from tipwatch.core.check.follower import read_whole
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.reader import scan
@@ -109,9 +109,9 @@ def test_a_line_past_the_limit_is_reported_and_skipped(t, monkeypatch):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (os.mkfifo, "not a regular file"),
-        (lambda path: path.symlink_to("/dev/zero"), "not a regular file"),
-        (lambda path: path.symlink_to(path), "symbolic links"),
+        pytest.param(lambda path: os.mkfifo(path), "not a regular file", marks=not_on_windows("it has no such pipes")),
+        pytest.param(lambda path: path.symlink_to("/dev/zero"), "not a regular file", marks=not_on_windows("no /dev")),
+        pytest.param(lambda path: path.symlink_to(path), "symbolic links", marks=not_on_windows("its words differ")),
         (lambda path: path.write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256))), "binary"),
         (lambda path: path.write_text('{"level":"info","type":"log"}\n'), "not a Claude Code transcript"),
         (lambda path: path.write_text("a,b\n1,2"), "not a Claude Code transcript"),

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from textual import events
 
-from tests.builder import Transcript, write_settings
+from tests.builder import Transcript, not_on_windows, write_settings
 from tests.rules.examples import EXAMPLES
 from tests.tui.user import dashboard
 from tipwatch.core.check.environment import Environment
@@ -171,8 +171,8 @@ async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
 
 async def test_painting_reads_no_files(t, monkeypatch):
     readers = set()
-    read = Session.read
-    monkeypatch.setattr(Session, "read", lambda *given: readers.add(threading.current_thread().name) or read(*given))
+    read = Session.raw
+    monkeypatch.setattr(Session, "raw", lambda *given: readers.add(threading.current_thread().name) or read(*given))
     t.jump()
     t.save()
     async with dashboard() as user:
@@ -193,6 +193,7 @@ async def test_a_failure_behind_a_screen_is_a_message_and_no_crash(t, monkeypatc
         await user.sees("a bug in tipwatch (KeyError)")
 
 
+@not_on_windows("the current folder cannot be deleted there")
 async def test_exporting_from_a_deleted_folder_says_so(t, tmp_path, monkeypatch):
     t.turns()
     t.save()
