@@ -4,6 +4,7 @@ Plain child processes on pipes: multiprocessing fails to start inside a Textual 
 parent has gone ends by itself at its next write.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Generator
@@ -69,6 +70,7 @@ def _receive(worker: "Popen[bytes]") -> Batch | None:
 
 
 def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
+    gc.disable()  # nothing here makes a cycle
     if hasattr(os, "nice"):
         os.nice(5)  # keys come first
     with open_to_read(path) as file:

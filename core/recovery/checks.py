@@ -74,7 +74,7 @@ def _shown(command: str, checks: list[re.Match[str]]) -> str:
     for check in checks:
         before = re.split(r"[;&|(\n]", command[: check.start("check")])[-1]
         parts.append((before + re.split(r"&&|[;\n]", command[check.start("check") :])[0]).strip())
-    return "; ".join(dict.fromkeys(parts))
+    return "; ".join(dict.fromkeys(parts)).replace("''", "'…'")
 
 
 def _state(command: str, output: str, *, succeeded: bool, is_alone: bool) -> CheckState:

@@ -228,7 +228,7 @@ def _evidence(item: Evidence) -> str:
     states = {
         "made": "",
         "out of date": " was green, but files were edited after it",
-        "unknown": " ran, with a result that the transcript does not show",
+        "unknown": " ran, with no clear result",
     }
     return (
         ("commit " if item.kind == "commit" else "")

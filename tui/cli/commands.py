@@ -3,25 +3,36 @@
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
 
-COMMANDS = {
-    "demo": "the dashboard, on a made-up day that goes wrong",
-    "status": "what each open session is doing, and which waits for you",
-    "context": "what fills the context, and what compactions dropped",
-    "check": "judge sessions once; exit 1 if one needs attention",
-    "watch": "print findings as they arise",
-    "explain": "what a rule sees, why it matters and what to do",
-    "predict": "what the next resume will load",
-    "repair": "write a copy of a session with what it lost",
-    "export": "a health snapshot that is safe to share",
-    "handoff": "a page from which a new session can carry on",
-    "files": "the files a session changed, as they stood at any line",
-    "search": "find text, and whether the model can still see it",
-    "compare": "a session beside another, or beside your usual",
-    "install": "add the hooks and status line to Claude Code",
-    "uninstall": "take them out again",
-    "hook": "run by Claude Code: holds a prompt after a bad resume",
-    "statusline": "run by Claude Code: verdict, context and cache",
+GROUPS = {
+    "on an ordinary day": {
+        "status": "what each open session is doing, and which waits for you",
+        "context": "what fills the context, and what compactions dropped",
+        "search": "find text, and whether the model can still see it",
+        "watch": "print findings as they arise",
+    },
+    "when something seems wrong": {
+        "check": "judge sessions once; exit 1 if one needs attention",
+        "predict": "what the next resume will load",
+        "compare": "a session beside another, or beside your usual",
+        "explain": "what a rule sees, why it matters and what to do",
+        "export": "a health snapshot that is safe to share",
+    },
+    "to get the work back": {
+        "repair": "bring back what a session lost, in a copy or in place",
+        "files": "the files a session changed; put them back as they were",
+        "handoff": "a page from which a new session can carry on",
+    },
+    "to set it up": {
+        "demo": "the dashboard, on a made-up day that goes wrong",
+        "install": "add the hooks and status line to Claude Code",
+        "uninstall": "take them out again",
+    },
+    "run by Claude Code": {
+        "hook": "holds a prompt after a bad resume",
+        "statusline": "the verdict, the context and the cache in one line",
+    },
 }
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 
 
 def parser_for(name: str, parser: ArgumentParser | None = None) -> ArgumentParser:

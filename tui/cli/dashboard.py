@@ -1,4 +1,4 @@
-"""Watches Claude Code sessions, and says at once when one loses its history.
+"""Shows what your Claude Code sessions are doing, and says at once when one loses its history.
 With no command, it opens the dashboard.
 
 examples:
@@ -17,14 +17,15 @@ from tipwatch.core.check.targets import calling_session
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.rules.registry import RULES
 
-from .commands import COMMANDS, parser_for
+from .commands import COMMANDS, GROUPS, parser_for
 from .monitoring import monitor_for, need_a_terminal
 from .options import add_target, add_window, environment_for
 
 
 def configure(parser: ArgumentParser) -> None:
-    listing = "".join(f"\n  {name:<12}{summary}" for name, summary in COMMANDS.items())
-    parser.description = f"{parser.description}\n\ncommands:{listing}"
+    for heading, group in GROUPS.items():
+        listing = "".join(f"\n  {name:<12}{summary}" for name, summary in group.items())
+        parser.description = f"{parser.description}\n\n{heading}:{listing}"
     parser.usage = "tipwatch [TARGET] [--window TOKENS]\n       tipwatch COMMAND ..."
     add_target(parser)
     add_window(parser)
