@@ -4,10 +4,11 @@ import os
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from tests.builder import PROGRAM, SHARED, judge, needs_shared, outline
+from tests.builder import PROGRAM, SHARED, judge, needs_shared, not_on_windows, outline
 from tipwatch.core.check import follower
 from tipwatch.core.check.checker import SessionChecker
 from tipwatch.core.check.environment import Environment
@@ -27,11 +28,28 @@ def own(health):
     return outline(finding for finding in health.findings if not finding.subagent)
 
 
+@not_on_windows("the scorer's command line is too long there, and it would not keep to a scratch folder")
 @pytest.mark.parametrize("what", [["findings"], ["findings", SHARED / "cases"], ["resume"]])
 def test_the_scorer_holds(what):
     environment = os.environ | {"TIPWATCH": shlex.quote(str(PROGRAM))}
     done = subprocess.run([sys.executable, SHARED / "score.py", *what], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+# True warnings that the set's own list lacks, each checked against its transcript.
+ALSO_TRUE = {
+    "aefcb05b": "stale-write",  # `gh issue edit --body` rewrites the whole issue from a read of 45 minutes earlier
+}
+
+
+@pytest.mark.skipif("REAL_SESSIONS" not in os.environ, reason="REAL_SESSIONS does not name the extracted real sessions")
+def test_the_scorer_holds_on_real_sessions():
+    folder = Path(os.environ["REAL_SESSIONS"])
+    listed = {next(folder.rglob(f"{start}*.jsonl")): rule for start, rule in ALSO_TRUE.items()}
+    for path, rule in listed.items():
+        assert {finding.rule for finding in judge(path)[0].findings if finding.level != "notice"} == {rule}
+    left_out = ",".join(path.relative_to(folder).as_posix() for path in listed)
+    test_the_scorer_holds(["findings", folder, "--expect", SHARED / "real" / "expect.tsv", "--except", left_out])
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

@@ -77,7 +77,7 @@ def begin_turn(session: Composer, number: int) -> None:
 
 def _write(session: Composer, name: str, content: str) -> None:
     session.write(name, content)
-    Path(session.folder, name).write_text(content, encoding="utf-8")
+    Path(session.folder, name).write_bytes(content.encode())
 
 
 def _code(name: str, version: int, lines: int) -> str:

@@ -67,7 +67,7 @@ def assert_one_answer(tipwatch, path):
     assert all(("tipwatch repair" in each.advice) == (each.repair_tip != -1) for each in inspected), path
     advice = "\n".join([prediction, *(found["remedy"] or "" for found in checked["findings"])])
     for command in set(re.findall(r"tipwatch (repair [^`\n]+)", advice)):
-        status, printed = tipwatch(*shlex.split(command), "--dry-run", "--json")
+        status, printed = tipwatch(*shlex.split(command.replace("\\", "/")), "--dry-run", "--json")
         assert status == 0, (path, command)
         assert json.loads(printed)["path"], (path, command)
     if claims["check"]:

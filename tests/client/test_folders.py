@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.builder import Transcript
+from tests.builder import Transcript, not_on_windows
 from tipwatch.core.check import targets
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
@@ -86,6 +86,7 @@ def test_a_listed_process_counts_only_if_it_is_really_that_one(t, listed, alive)
     assert len(Environment().processes) == alive
 
 
+@not_on_windows("it has no zombies")
 def test_a_process_that_has_ended_does_not_count_while_it_waits_to_be_reaped(t):
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
         while psutil.Process(ended.pid).status() != psutil.STATUS_ZOMBIE:

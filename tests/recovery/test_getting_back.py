@@ -88,7 +88,7 @@ def test_the_copy_keeps_the_sessions_state_and_stands_alone():
     done = run_json("repair", t.save())
     copy = Path(done["path"]).read_text()
     assert ('"permissionMode":"plan"' in copy, "sdk-ts" in copy, t.session_id in copy) == (True, False, False)
-    assert done["command"].startswith("cd /app/tree && ")
+    assert " /app/tree " in done["command"]
     assert Path(str(spill).replace(t.session_id, done["session_id"])).stat().st_mtime > 2 * DAY
 
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from tests.builder import DAY, judge, records_of, run, run_json
+from tests.builder import DAY, has_mode, judge, records_of, run, run_json
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
 from tipwatch.core import api
@@ -74,7 +74,7 @@ def test_it_restores_the_lost_branch_and_lists_the_other(t):
     assert [(branch["uuid"], branch["turns"]) for branch in done["other_branches"]] == [(t.tip, 2)]
     assert api.predict(done["path"])["sent"][-2] == good  # and then the note
     assert {record["sessionId"] for record in records_of(done["path"])} == {done["session_id"]}
-    assert Path(done["path"]).stat().st_mode & 0o777 == 0o600
+    assert has_mode(done["path"], 0o600)
 
 
 def test_tip_picks_another_branch_and_a_dry_run_writes_nothing(t):
