@@ -1,7 +1,6 @@
 """One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
 import os
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -92,7 +91,7 @@ class Analysis:
     def irregular(self) -> list[int]:
         """Only the new requests are looked at, unless one has come in among the old."""
         rows = self.requests.row
-        seen, found = self.session.remember("irregular", lambda: (array("i"), list[int]()))
+        seen, found = self.session.remember("irregular", lambda: (rows[:0], list[int]()))
         if rows[: len(seen)] != seen:
             del seen[:], found[:]
         found += self.requests.irregular(after=max(len(seen) - 1, 0))

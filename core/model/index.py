@@ -149,8 +149,9 @@ class Index(Struct):
         self.offset.extend(batch.offset)
         self.size.extend(batch.size)
         self.time.extend(batch.time)
-        self.line.extend(map(self.lines.__add__, batch.line))
-        self.uuid_end.extend(map(len(self.uuid_text).__add__, batch.uuid_end))
+        self.line.fromlist([self.lines + line for line in batch.line])
+        start = len(self.uuid_text)
+        self.uuid_end.fromlist([start + end for end in batch.uuid_end])
         self.uuid_text.frombytes(batch.uuid_text)
         self.lines += batch.lines
         self._note_rows(batch, first)
@@ -164,17 +165,11 @@ class Index(Struct):
 
     def _link(self, batch: Batch, first: int) -> None:
         """Turn uuids into rows. A parent may lie anywhere in the file, also after its child."""
-        repeats = self.uuids.extend(batch.key)
-        self.repeats |= repeats
+        self.repeats |= self.uuids.extend(batch.key)
         if self.awaited:
             self._adopt_waiting_children(batch.key)
-        # Nearly every parent is in the same batch, where a dict finds it faster.
-        rows = {} if repeats else dict(zip(batch.key, count(first)))
-        rows[0] = NONE
-        elsewhere = set(batch.parent).difference(rows)
-        for key, row in zip(elsewhere, self.uuids.find_all(elsewhere), strict=True):
-            rows[key] = MISSING if row == NONE else row
-        parents = list(map(rows.__getitem__, batch.parent))
+        found = self.uuids.find_all(batch.parent)
+        parents = [MISSING if row == NONE and key else row for key, row in zip(batch.parent, found, strict=True)]
         self.parent.extend(parents)
         self.has_forward_links |= any(map(ge, parents, count(first)))
         if MISSING in parents:
@@ -216,17 +211,21 @@ class Index(Struct):
 
     def _note_requests(self, batch: Batch, first: int) -> None:
         known = self.request_ids.find_all([request.id for request in batch.requests])
-        new: dict[int, int] = {}
-        positions = []  # of the batch's requests among all
+        new: dict[int, int] = {}  # the position of each id that comes for the first time
+        added, later_lines, positions = [], [], []
         for request, position in zip(batch.requests, known, strict=True):
             if position != NONE or request.id in new:
                 position = new.get(request.id, position)
-                self.requests.absorb(position, request)
+                later_lines.append((position, request))
             else:
                 request.row += first
-                position = new[request.id] = self.requests.append(request)
+                position = new[request.id] = len(self.request_ids.keys) + len(new)
+                added.append(request)
             positions.append(position)
         self.request_ids.extend(new)
+        self.requests.extend(added)
+        for position, request in later_lines:
+            self.requests.absorb(position, request)
         self.request.extend([NONE if own == NONE else positions[own] for own in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE

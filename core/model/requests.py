@@ -15,13 +15,13 @@ _Words = tuple[str, str, str, str]  # a request's model, the model asked for, it
 
 
 class Requests(Struct, dict=True):
-    row: Ints = column("i")
-    tokens: Ints = column("q")
-    cache_read: Ints = column("q")
-    cache_write: Ints = column("q")
-    output: Ints = column("q")
-    long_cache: Ints = column("B")
-    thinking: Ints = column("q")
+    row: Ints = column("I")
+    tokens: Ints = column("Q")
+    cache_read: Ints = column("Q")
+    cache_write: Ints = column("Q")
+    output: Ints = column("Q")
+    long_cache: Ints = column("I")
+    thinking: Ints = column("Q")
     wording: Ints = column("I")  # a position in `wordings`
     wordings: list[_Words] = []
 
@@ -66,17 +66,21 @@ class Requests(Struct, dict=True):
             or (wording[at] != wording[at - 1] and self._changes_setup(at))
         ]
 
-    def append(self, request: Request) -> int:
-        """Gives its position."""
-        self.row.append(request.row)
-        self.tokens.append(request.tokens)
-        self.cache_read.append(request.cache_read)
-        self.cache_write.append(request.cache_write)
-        self.output.append(request.output)
-        self.long_cache.append(request.long_cache)
-        self.thinking.append(request.thinking)
-        self.wording.append(self._wording_of(request))
-        return len(self.row) - 1
+    def extend(self, requests: list[Request]) -> None:
+        self.row.fromlist([request.row for request in requests])
+        self.tokens.fromlist([request.tokens for request in requests])
+        self.cache_read.fromlist([request.cache_read for request in requests])
+        self.cache_write.fromlist([request.cache_write for request in requests])
+        self.output.fromlist([request.output for request in requests])
+        self.long_cache.fromlist([request.long_cache for request in requests])
+        self.thinking.fromlist([request.thinking for request in requests])
+        wordings = [(each.model, each.asked_model, each.effort, each.miss_reason) for each in requests]
+        positions = self._positions_of_wordings
+        for words in dict.fromkeys(wordings):
+            if words not in positions:
+                positions[words] = len(self.wordings)
+                self.wordings.append(words)
+        self.wording.extend(map(positions.__getitem__, wordings))
 
     def absorb(self, position: int, later: Request) -> None:
         """Take in a later line of a reply that is already here."""
@@ -101,13 +105,6 @@ class Requests(Struct, dict=True):
     @cached_property
     def _positions_of_wordings(self) -> dict[_Words, int]:
         return {words: position for position, words in enumerate(self.wordings)}
-
-    def _wording_of(self, request: Request) -> int:
-        words = (request.model, request.asked_model, request.effort, request.miss_reason)
-        wording = self._positions_of_wordings.setdefault(words, len(self.wordings))
-        if wording == len(self.wordings):
-            self.wordings.append(words)
-        return wording
 
     def _request(
         self, row: int, tokens: int, read: int, written: int, output: int, long: int, thinking: int, wording: int

@@ -6,6 +6,7 @@ and not of how the bytes arrived.
 
 from array import array
 from collections.abc import Callable, Iterator
+from itertools import count
 
 from msgspec import Struct
 
@@ -13,6 +14,10 @@ from ..reader.columns import NONE, Ints, column
 from ..transcript.entry import Flag, Kind, Packed
 from .index import MISSING, Index
 from .step import Step
+
+# The loops here run for every row, and a class's attribute is slow to look up.
+_AUTO_PROMPT, _REPLY, _COMMAND, _BOUNDARY = Kind.AUTO_PROMPT, Kind.REPLY, Kind.COMMAND, Kind.BOUNDARY
+_LAST_SPOKEN, _LAST_LINKED, _SIDECHAIN = Kind.LAST_SPOKEN, Kind.LAST_LINKED, Flag.SIDECHAIN
 
 
 class Gap(Packed):
@@ -60,21 +65,21 @@ class Tree(Struct):
             values.extend(array("i", [NONE]) * added)
         for values in (self.depth, self.turns):
             values.extend(array("i", [0]) * added)
-        kinds, flags, parents, repeats = index.kind, index.flags, index.parent, index.repeats
-        depth, roots, thread, place = self.depth, self.root, self.thread, self._place
-        for row in range(start, len(index)):
-            if kinds[row] > Kind.LAST_LINKED:
-                if row in index.bookmarks:
-                    leaf = index.row_of(index.bookmarks[row].leaf)
-                    self.bookmark = leaf if leaf < row else NONE
-            elif depth[row] or flags[row] & Flag.SIDECHAIN != thread:
-                continue
-            elif row in repeats:
-                self.repeated = repeats[row]
-            elif (parent := parents[row]) >= 0 and depth[parent]:
-                place(index, row, parent, roots[parent])
-            else:
-                self._place_from_the_top(index, row)
+        depth, thread, repeats = self.depth, self.thread, index.repeats
+        run: list[int] = []  # rows that each hang from the one before, and are not placed yet
+        last = NONE
+        for row, kind, flags, parent in zip(
+            count(start), index.kind[start:], index.flags[start:], index.parent[start:]
+        ):
+            is_in_the_thread = kind <= _LAST_LINKED and flags & _SIDECHAIN == thread
+            if parent == last >= 0 and is_in_the_thread and row not in repeats and not depth[row]:
+                run.append(last := row)
+            elif is_in_the_thread or row in index.bookmarks:
+                self._place_run(index, run)
+                run = []
+                self._take(index, row)
+                last = row if depth[row] else NONE
+        self._place_run(index, run)
 
     def ancestor(self, row: int, depth: int) -> int:
         """The ancestor of `row` at a depth, or `row` itself if it lies no deeper."""
@@ -121,6 +126,26 @@ class Tree(Struct):
             yield row
             row = self.up[row]
 
+    def _take(self, index: Index, row: int) -> None:
+        """A bookmark, or an entry that does not simply follow the last."""
+        parent = index.parent[row]
+        if index.kind[row] > Kind.LAST_LINKED:
+            leaf = index.row_of(index.bookmarks[row].leaf)
+            self.bookmark = leaf if leaf < row else NONE
+        elif self.depth[row]:
+            return
+        elif row in index.repeats:
+            self.repeated = index.repeats[row]
+        elif parent >= 0 and self.depth[parent]:
+            self._place(index, [row], parent, self.root[parent])
+        else:
+            self._place_from_the_top(index, row)
+
+    def _place_run(self, index: Index, run: list[int]) -> None:
+        if run:
+            up = index.parent[run[0]]
+            self._place(index, run, up, self.root[up])
+
     def _place_from_the_top(self, index: Index, row: int) -> None:
         """Place a row whose parent is not in the tree, after those of its ancestors that come later in the file."""
         waiting = {row: None}
@@ -137,49 +162,59 @@ class Tree(Struct):
             waiting = dict.fromkeys(members[: first + 1])
         top, *rest = reversed(waiting)
         if parent >= 0 and self.depth[parent]:
-            self._place(index, top, parent, self.root[parent])
+            self._place(index, [top], parent, self.root[parent])
         elif index.kind[top] == Kind.BOUNDARY and parent == NONE:
             follows = index.row_of(index.compactions[top].follows)
-            self._place(index, top, follows if 0 <= follows < top and self.depth[follows] else self.tip, top)
+            self._place(index, [top], follows if 0 <= follows < top and self.depth[follows] else self.tip, top)
         elif parent == NONE:
-            self._place(index, top, NONE, top)
+            self._place(index, [top], NONE, top)
         else:
             self.gaps[top] = Gap(self.tip, cycle or parent != MISSING)
-            self._place(index, top, self.tip, top)
-        for below in rest:
-            self._place(index, below, index.parent[below], self.root[top])
+            self._place(index, [top], self.tip, top)
+        self._place_run(index, rest)
 
-    def _place(self, index: Index, row: int, up: int, root: int) -> None:
-        kind, depth, skip = index.kind[row], self.depth, self.skip
-        self.up[row], self.root[row] = up, root
-        if up == NONE:
-            depth[row], skip[row] = 1, row
-            spoken = reply = opener = NONE
-            turns = 0
-        else:
-            far = skip[up]
-            depth[row] = depth[up] + 1
-            skip[row] = skip[far] if depth[up] - depth[far] == depth[far] - depth[skip[far]] else up
-            spoken, reply, opener, turns = self.spoken[up], self.reply[up], self.opener[up], self.turns[up]
-        if kind == Kind.REPLY:
-            if reply == NONE or self.opener[reply] != opener:
-                turns += 1
-            reply = row
-        elif kind <= Kind.AUTO_PROMPT or kind == Kind.COMMAND:
-            opener = row
-        elif kind == Kind.BOUNDARY:
-            self.bookmark = NONE
-        self.reply[row], self.opener[row], self.turns[row] = reply, opener, turns
-        if kind > Kind.LAST_SPOKEN:
-            self.spoken[row] = spoken
-            return
-        self.spoken[row] = row
-        if spoken == self.tip or self._leave_tip(index, row):
-            self.tip, self.repeated = row, NONE
-            if self.newest == NONE or index.time[row] > index.time[self.newest]:
-                self.newest = row
-            if root in self.gaps:
-                self.gaps[root].cuts = True
+    def _place(self, index: Index, run: list[int], up: int, root: int) -> None:
+        """Hang the first row under `up`, and each of the others under the one before."""
+        self._link(run, up, root)
+        spoken, reply, opener = (NONE,) * 3 if up == NONE else (self.spoken[up], self.reply[up], self.opener[up])
+        turns = 0 if up == NONE else self.turns[up]
+        is_answered = reply != NONE and self.opener[reply] == opener
+        kinds = index.kind
+        for row in run:
+            kind = kinds[row]
+            if kind == _REPLY:
+                turns += 0 if is_answered else 1
+                reply, is_answered = row, True
+            elif kind <= _AUTO_PROMPT or kind == _COMMAND:
+                opener, is_answered = row, False
+            elif kind == _BOUNDARY:
+                self.bookmark = NONE
+            self.reply[row], self.opener[row], self.turns[row] = reply, opener, turns
+            self.spoken[row] = row if kind <= _LAST_SPOKEN else spoken
+            if kind <= _LAST_SPOKEN:
+                if spoken == self.tip or self._leave_tip(index, row):
+                    self._move_tip(index, row, root)
+                spoken = row
+
+    def _link(self, run: list[int], up: int, root: int) -> None:
+        depths, skip = self.depth, self.skip
+        depth = 0 if up == NONE else depths[up]
+        for row in run:
+            if up == NONE:
+                skip[row] = row
+            else:
+                far = skip[up]
+                skip[row] = skip[far] if depth - depths[far] == depths[far] - depths[skip[far]] else up
+            depth += 1
+            self.up[row], self.root[row], depths[row] = up, root, depth
+            up = row
+
+    def _move_tip(self, index: Index, row: int, root: int) -> None:
+        self.tip, self.repeated = row, NONE
+        if self.newest == NONE or index.time[row] > index.time[self.newest]:
+            self.newest = row
+        if root in self.gaps:
+            self.gaps[root].cuts = True
 
     def _leave_tip(self, index: Index, row: int) -> bool:
         """Note a step if `row` leaves replies behind. False if it does not move the tip at all."""

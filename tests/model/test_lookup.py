@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -6,11 +8,12 @@ from tipwatch.core.model.lookup import Lookup
 KEYS = st.one_of(st.integers(0, 40), st.integers(0, 40).map(lambda key: key << 20))  # many fall into one slot
 
 
-@given(st.lists(st.lists(KEYS, max_size=30), max_size=6))
-def test_it_answers_as_a_list_would(batches):
+@given(st.sampled_from([4, 16, 1000]), st.lists(st.lists(KEYS, max_size=30), max_size=6))
+def test_it_answers_as_a_list_would(most_in_the_dict, batches):
     lookup, keys, repeats = Lookup(), [], {}
-    for batch in batches:
-        repeats |= lookup.extend(batch)
-        keys += batch
+    with patch("tipwatch.core.model.lookup._MOST_IN_THE_DICT", most_in_the_dict):
+        for batch in batches:
+            repeats |= lookup.extend(batch)
+            keys += batch
     assert repeats == {at: keys.index(key) for at, key in enumerate(keys) if key and keys.index(key) != at}
     assert lookup.find_all([*keys, 41]) == [*(keys.index(key) if key else -1 for key in keys), -1]
