@@ -50,6 +50,7 @@ class Incident:
         for what, command in (("check", check), ("repair", repair)):
             forget()
             show(f"peak memory of {what}, nothing saved", f"{peak_memory(*command):.0f} MiB")
+        (self.root / "copy.jsonl").unlink()  # or the session counts as repaired
 
     def dashboard(self):
         frames, keys = [], []
