@@ -76,7 +76,7 @@ def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder)
                 if line.startswith(b"//"):
                     continue  # an owner's comment, before anything shows that this is a transcript
                 list(checker.catch_up())
-                assert loud or checker.judge(settled=False)[0].verdict in ("ok", "unknown"), path
+                assert checker.judge(settled=False)[0].verdict in ("ok", "unknown") or loud, path
         os.utime(growing, (path.stat().st_mtime,) * 2)
         list(checker.catch_up())
         assert own(checker.judge(settled=True)[0]) == whole, path

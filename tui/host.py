@@ -47,11 +47,11 @@ class Host(App[str]):
         try:
             return await work
         except Exception as error:
-            self.clear_notifications()
             self.toast(str(error) if isinstance(error, TipwatchError) else log_failure("That failed", error), bad=True)
             return None
 
     def toast(self, text: str, *, bad: bool = False) -> None:
+        self.clear_notifications()  # an earlier one may no longer be true
         self.notify(safe(text), severity="error" if bad else "information", markup=False)
 
     def copy(self, text: str) -> None:

@@ -1,6 +1,5 @@
 """One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -75,7 +74,7 @@ class Analysis:
         """The latest copy, for as long as it exists and nothing more is said in the original."""
         copy = next((event for event in reversed(self.inputs.events) if isinstance(event, Repaired)), None)
         is_current = copy and self.tree.tip != NONE and copy.original_tip == self.index.uuid(self.tree.tip)
-        return copy if copy and is_current and os.path.isfile(copy.path) else None  # noqa: PTH113 (never raises)
+        return copy if copy and is_current and self.inputs.has_its_copy else None
 
     def repair_restores(self, row: int) -> bool:
         """Whether a copy of the current branch has a row that the next resume of the original would lack."""

@@ -38,6 +38,7 @@ class Inputs(NamedTuple):
     client_settings: ClientSettings = ClientSettings()
     prompt_times: Sequence[float] = ()  # by the client's history
     namesakes: Mapping[str, Stamp] = {}  # transcripts with the same id in other projects
+    has_its_copy: bool = False  # the last repaired copy is still there
 
     def awaits_parent(self, row: int, rows: int) -> bool:
         """Whether lines that have not arrived yet could supply this row's parent."""

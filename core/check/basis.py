@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -11,8 +12,10 @@ from ..client import folders
 from ..model.session import Identity
 from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
+from ..store.cache import Cache
 from ..transcript.entry import key_of
 from .environment import Environment
+from .health import Health
 from .targets import target_for
 
 Answer = TypeVar("Answer")
@@ -41,6 +44,14 @@ class Basis(Struct, frozen=True):
 class Saved(Struct, Generic[Answer]):
     basis: Basis
     answer: Answer
+
+
+SAVED_HEALTHS = Cache("health", Saved[Health])
+
+
+def still_valid(path: Path, environment: Environment, cache: Cache[Saved[Answer]]) -> Saved[Answer] | None:
+    saved = cache.load(path) if environment.saving else None
+    return saved if saved and saved.basis.session.path == path and saved.basis.holds(environment) else None
 
 
 def digest_of(inputs: Inputs, *more: Stamp | Mapping[str, Stamp] | str) -> int:

@@ -15,7 +15,6 @@ from ..reader.pool import OnProgress
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
 from ..store.debug_log import log_failure
-from ..store.journal import Repaired
 from . import acknowledgements
 from .basis import Basis, digest_of
 from .environment import Environment
@@ -35,7 +34,6 @@ class SessionChecker:
         self._shown: set[tuple[str, str]] = set()  # the keys of the last findings
         self._was_unsafe = False
         self._inputs: Inputs | None = None  # of the last judgement
-        self._journal_size = 0
         self.basis: Basis | None = None  # of the last judgement, if that is worth saving
 
     @property
@@ -67,14 +65,11 @@ class SessionChecker:
         """Whether anything but the transcripts and the time has changed since the last judgement."""
         if self._inputs is None:
             return False
-        environment = self._environment
-        session = self._follower.session
-        return (
-            environment.processes_on(session.identity) != self._inputs.processes
-            or environment.journal(session.id).size() != self._journal_size
-            or environment.next_client(session.identity) != self._inputs.next_client
-            or environment.prompt_times(session.identity) != self._inputs.prompt_times
+        last = self._inputs
+        now = self._environment.inputs_for(
+            self._follower.session.identity, modified=last.modified, settled=last.settled
         )
+        return now._replace(clock=last.clock) != last
 
     def catch_up(self) -> Generator[float]:
         """Read what is new, pausing after each batch with the share of the session's own file that is done."""
@@ -92,11 +87,10 @@ class SessionChecker:
         follower = self._follower
         session = follower.session
         journal = self._environment.journal(session.id)
-        self._journal_size = journal.size()
         inputs = self._inputs = self._environment.inputs_for(
             session.identity, modified=follower.modified, settled=is_settled
         )
-        findings_inside, failures_inside = self._subagents.judge(settled=subagents_settled)
+        findings_inside, failures_inside = self._subagents.judge(inputs, settled=subagents_settled)
         analysis = Analysis(session, inputs, self._subagents.all)
 
         found, failures = run_rules(analysis)
@@ -152,10 +146,9 @@ class SessionChecker:
         return self.judge(settled=True if settled or not self.is_open else None)
 
     def _basis_of(self, health: Health, inputs: Inputs) -> Basis | None:
-        """None for a session that is in use, and for one with a repaired copy, which may be deleted unseen."""
-        was_repaired = any(isinstance(event, Repaired) for event in inputs.events)
+        """None for a session that is in use, or was not checked in full."""
         is_at_rest = inputs.settled and not inputs.processes and abs(inputs.clock.now - inputs.modified) > QUIET
-        if was_repaired or not is_at_rest or not health.is_fully_checked or self._subagents.settles_at < inf:
+        if not is_at_rest or not health.is_fully_checked or self._subagents.settles_at < inf:
             return None
         digest = digest_of(inputs, self._follower.checkpoint.stamp, self._subagents.stamps, health.target)
         return Basis(self._follower.session.identity, digest, inputs.clock.now, inputs.clock.next_change)

@@ -17,7 +17,7 @@ from ..reader.checkpoint import Stamp
 from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
-from ..store.journal import Journal
+from ..store.journal import Journal, Repaired
 from .settings_file import load_settings
 
 _NAMES_HOLD_FOR = 20  # seconds
@@ -138,6 +138,8 @@ class Environment:
         return folders.sessions_under(others, folders.ignore)
 
     def inputs_for(self, session: Identity, *, modified: float, settled: bool) -> Inputs:
+        events = self.journal(session.id).read()
+        copy = next((event.path for event in reversed(events) if isinstance(event, Repaired)), None)
         return Inputs(
             self.settings,
             self.next_client(session),
@@ -145,8 +147,9 @@ class Environment:
             modified,
             settled,
             self.processes_on(session),
-            self.journal(session.id).read(),
+            events,
             self.client_settings_for(session),
             self.prompt_times(session),
             self.namesakes_of(session.path),
+            copy is not None and os.path.isfile(copy),  # noqa: PTH113 (never raises)
         )

@@ -8,15 +8,13 @@ from typing import TypeVar
 from ..analysis.analysis import Analysis
 from ..reader.pool import OnProgress, map_files
 from ..store.cache import Cache
-from .basis import Saved
+from .basis import SAVED_HEALTHS, Saved, still_valid
 from .checker import SessionChecker, as_failure
 from .environment import Environment
 from .health import Health
 
 Answer = TypeVar("Answer")
 Question = Callable[[Health, Analysis], Answer]
-
-SAVED_HEALTHS = Cache("health", Saved[Health])
 
 
 def check_each(paths: list[Path], environment: Environment, on_progress: OnProgress) -> list[Health]:
@@ -36,11 +34,6 @@ def ask_each(
     fresh = map_files(work, [path for path in paths if path not in known], on_progress)
     for path in paths:
         yield known[path].answer if path in known else next(fresh)
-
-
-def still_valid(path: Path, environment: Environment, cache: Cache[Saved[Answer]]) -> Saved[Answer] | None:
-    saved = cache.load(path) if environment.saving else None
-    return saved if saved and saved.basis.session.path == path and saved.basis.holds(environment) else None
 
 
 def _health(health: Health, analysis: Analysis) -> Health:

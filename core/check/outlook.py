@@ -51,4 +51,4 @@ def outlook_of(resume: NextResume, findings: Sequence[Finding], *, fully_checked
 def after_a_repair(outlook: Outlook, copy_id: str) -> Outlook:
     """The original is no safer for having a copy."""
     explanation = f"{outlook.explanation} It was repaired as {copy_id}: resume that."
-    return Outlook(outlook.state, f"resume {copy_id[:8]} instead", explanation)
+    return Outlook(outlook.state, f"use the copy {copy_id[:8]}", explanation)

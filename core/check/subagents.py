@@ -52,7 +52,7 @@ class _SubagentFile:
         self._is_read = False
         self._is_readable = True
         self.judged = saved
-        self.is_final = saved is not None  # it was settled when it was judged, and has not changed since
+        self.is_final = saved is not None  # nothing but a change to its file or inputs can alter the judgement
         self.failures: list[str] = []
         self.subagent = Subagent(path, saved.outline if saved else Outline(), self._session)
 
@@ -88,12 +88,14 @@ class _SubagentFile:
         if self.is_final or not self._is_readable:
             return
         try:
+            session = self._session()
             follower = self._follower
+            clock = Clock(inputs.clock.now)
             is_settled = follower.settle_if(settled)
             if self.judged and not is_settled:
                 return
             found, failures = run_rules(
-                Analysis(follower.session, inputs._replace(modified=follower.modified, settled=is_settled))
+                Analysis(session, inputs._replace(clock=clock, modified=follower.modified, settled=is_settled))
             )
         except Exception as error:
             self._fail(error)
@@ -103,9 +105,10 @@ class _SubagentFile:
             for finding in found
             if finding.level != "notice" and not finding.provisional
         ]
-        self.subagent.outline = Outline.of(follower.session)
+        self.subagent.outline = Outline.of(session)
         self.judged = _Judged(follower.checkpoint.stamp, self.subagent.outline, faults)
-        self.is_final = is_settled
+        self.is_final = is_settled and clock.next_change == inf
+        inputs.clock.is_before(clock.next_change)  # so that the session is judged again by then
         self.failures = [f"the subagent {self._path.name}: {failure}" for failure in failures]
 
     def _fail(self, error: Exception) -> None:
@@ -140,7 +143,7 @@ class Subagents:
         return min((file.settles_at for file in self._files.values()), default=inf)
 
     def catch_up(self, next_client: Client) -> Generator[float]:
-        self._inputs = self._inputs._replace(next_client=next_client)
+        self._use(next_client)
         stamps, self._unlisted = self._list()
         if stamps and not self._files:
             self._load()
@@ -152,17 +155,25 @@ class Subagents:
                 yield from file.catch_up()
         self.stamps = stamps
 
-    def judge(self, *, settled: bool | None) -> tuple[list[Finding], list[str]]:
+    def judge(self, of_the_session: Inputs, *, settled: bool | None) -> tuple[list[Finding], list[str]]:
         """Their faults, and a line for each part that could not be checked."""
         findings = []
         failures = list(self._unlisted)
-        inputs = self._inputs._replace(clock=Clock(time.time()))
+        self._use(of_the_session.next_client)
+        inputs = self._inputs._replace(clock=of_the_session.clock)
         for file in self._files.values():
             file.judge(inputs, settled)
             findings += file.judged.findings if file.judged else []
             failures += file.failures
         self._save()
         return findings, failures
+
+    def _use(self, next_client: Client) -> None:
+        if next_client != self._inputs.next_client:
+            self._inputs = self._inputs._replace(next_client=next_client)
+            self._saved = {}
+            for file in self._files.values():
+                file.is_final = False
 
     def _new_file(self, path: str, stamp: Stamp) -> _SubagentFile:
         saved = self._saved.get(path)

@@ -88,5 +88,5 @@ def _repeat(event: HookEvent, analysis: Analysis, call: Call, journal: Journal) 
                 journal.add(Steady(index.end))
         return b""
     age = words.span(max(0.0, time.time() - index.time[original.row]))
-    reason = f"tipwatch: the same call succeeded {age} ago, before the last compaction or resume."
+    reason = f"tipwatch: the same call succeeded {age} ago, before the last compaction, resume or jump."
     return _ask_or_tell(event, reason)

@@ -48,7 +48,7 @@ def _is_ordinary_call(event: dict[str, Any]) -> bool:
 
 
 def _has_forgotten_nothing(session_id: str, transcript: str) -> bool:
-    """Whether the engine found no recent compaction or resume, and none has come since."""
+    """Whether the engine found no recent compaction or resume, and the same turn is still going on."""
     marks = [entry for entry in _journal_of(session_id) if entry["event"] in ("started", "steady")]
     if not marks or marks[-1]["event"] != "steady":
         return False
@@ -56,17 +56,23 @@ def _has_forgotten_nothing(session_id: str, transcript: str) -> bool:
         if not 0 <= file.seek(0, os.SEEK_END) - marks[-1]["offset"] <= _LONGEST_UNSEEN:
             return False
         file.seek(marks[-1]["offset"])
-        return b'"compact_boundary"' not in file.read()
+        return not any(map(_may_begin_afresh, file))
+
+
+def _may_begin_afresh(line: bytes) -> bool:
+    """A compaction or a prompt. A resume or a jump shows at a prompt."""
+    return b'"compact_boundary"' in line or (b'"user"' in line and b'"tool_result"' not in line)
 
 
 def _journal_of(session_id: str) -> list[dict[str, Any]]:
-    entries = []
-    for folder in journal_folders():
-        path = os.path.join(folder, f"{session_id}.ndjson")
-        if os.path.exists(path):
+    paths = (os.path.join(folder, f"{session_id}.ndjson") for folder in journal_folders())
+    match [path for path in paths if os.path.exists(path)]:
+        case []:
+            return []
+        case [path]:
             with open(path, "rb") as file:
-                entries += [json.loads(line) for line in file if line.strip()]
-    return entries
+                return [json.loads(line) for line in file if line.strip()]
+    raise LookupError("only the engine knows which of them is in use")
 
 
 def journal_folders() -> set[str]:

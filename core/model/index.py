@@ -1,6 +1,7 @@
 """Every record of a transcript as a row, in file order. Rows are only ever added, and nothing here is judged."""
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterator
 from itertools import compress, count, takewhile
 from operator import attrgetter, ge
@@ -231,19 +232,25 @@ class Index(Struct):
             self.request[row] = NONE
 
     def _note_calls(self, batch: Batch, first: int) -> None:
-        for call in batch.calls:
-            call.row += first
-            if call.row not in self.repeats:
-                self.open_calls[call.id] = len(self.calls)
-                self.calls.append(call)
+        """In the order of their rows, as a call's id may be written again."""
+        calls = deque(batch.calls)
         for row, call_id, outcome in batch.results:
+            while calls and calls[0].row < row:
+                self._note_call(calls.popleft(), first)
             if (row := first + row) not in self.repeats:
                 self.result_row.append(row)
                 self.result_call.append(call_id)
-                position = self.open_calls.get(call_id)
-                if position is not None and (call := self.calls[position]).row < row:
+                if (position := self.open_calls.pop(call_id, None)) is not None:
+                    call = self.calls[position]
                     call.result, call.outcome = row, outcome
-                    del self.open_calls[call_id]
+        for call in calls:
+            self._note_call(call, first)
+
+    def _note_call(self, call: Call, first: int) -> None:
+        call.row += first
+        if call.row not in self.repeats:
+            self.open_calls[call.id] = len(self.calls)
+            self.calls.append(call)
 
     def _note_writer(self, row: int, version: str, session: str) -> None:
         if version and version != self.version:

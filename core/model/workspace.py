@@ -1,13 +1,10 @@
 """The folder that a session worked in, as it is now. It is only ever read."""
 
 import os
-import re
 import subprocess
 from pathlib import Path
 
 from ..transcript.file_names import one_spelling, pure_path
-
-_FILE_NAME = re.compile(r"(?<![\w/.:@-])[\w-][\w./-]{0,200}\.[A-Za-z]\w{0,5}\b")
 
 
 class Workspace:
@@ -28,9 +25,6 @@ class Workspace:
 
     def has_file(self, path: str) -> bool | None:
         return os.path.lexists(Path(self.folder, path)) if self.present and _is_local(path) else None
-
-    def files_named_in(self, text: str) -> list[str]:
-        return [name for name in dict.fromkeys(_FILE_NAME.findall(text[:2000])) if self.has_file(name)]
 
     def has_commit(self, commit: str) -> bool | None:
         """Asks git, with a fixed command and a hash that is known to be hexadecimal."""

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from ..check.basis import Saved
+from ..check.basis import SAVED_HEALTHS, Saved, still_valid
 from ..check.environment import Environment
 from ..check.health import Health
-from ..check.many import SAVED_HEALTHS, still_valid
 
 _LOOKED_UP_AT_ONCE = 100
+_REVIEWED_IN_TURN = 12
 
 
 class Backlog:
@@ -65,11 +65,19 @@ class Backlog:
             SAVED_HEALTHS.save(Path(path), judged)
 
     def review(self) -> None:
-        """Queue those that time has overtaken, and those with a fault that may have been acknowledged elsewhere."""
+        """Queue those whose health no longer holds.
+
+        To ask costs little, but there may be thousands. So those with a fault, which may have been acknowledged, and
+        those that time has overtaken are asked about each time, and the others a few at a time.
+        """
         now = time.time()
-        for path, saved in list(self._at_rest.items()):
-            health = saved.answer
-            has_a_fault = health.findings and any(finding.level != "notice" for finding in health.findings)
-            if (has_a_fault or now >= saved.basis.until) and not saved.basis.holds(self._environment):
-                del self._at_rest[path]
+        in_turn = list(islice(self._at_rest, _REVIEWED_IN_TURN))
+        pressing = [
+            path for path, saved in self._at_rest.items() if now >= saved.basis.until or saved.answer.had_a_fault
+        ]
+        for path in dict.fromkeys([*in_turn, *pressing]):
+            saved = self._at_rest.pop(path)
+            if saved.basis.holds(self._environment):
+                self._at_rest[path] = saved  # at the end of the round
+            else:
                 self._waiting[path] = None

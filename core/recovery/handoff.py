@@ -89,25 +89,32 @@ class _Handoff:
 
     def goal(self) -> Iterator[str]:
         requests = self._requests()
-        for row in requests[:1]:
-            yield f"- Request ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
-        later = (f"- Then ({self.line(row)}): {_quote(self.session.content(row).text, 300)}" for row in requests[1:])
-        yield from _latest(later, _LATER_PROMPTS)
-        for row in requests[1:-_LATER_PROMPTS]:
-            for instruction in standing_instructions(self.session.content(row).text):
-                yield f"- An earlier instruction ({self.line(row)}): {_quote(instruction, 300)}"
+        # As in a repaired copy, which begins at the last compaction.
+        lacks_the_start = self.account is not None and not any(row < self.account.row for row in requests)
+        if lacks_the_start:
+            yield "The first request is not on this branch, which begins at a compaction.\n"
+        yield from self._prompts([] if lacks_the_start else requests[:1], requests if lacks_the_start else requests[1:])
         answers = answers_on(self.session, self.tip)
         for row, question, answer in dict.fromkeys((*answers[:2], *answers[-3:])):
             yield f"- Asked “{_quote(question, 140)}”, the user chose ({self.line(row)}): {_quote(answer, 200)}"
-        if self.account and self.account.intent:
+        if self.account and (self.account.intent or lacks_the_start):
             yield f"\nThe model's own account, at its last compaction ({self.line(self.account.row)}):\n"
-            yield fenced(self.account.intent, 1500)
+            yield fenced(self.account.intent or self.session.content(self.account.row).text, 1500)
         if self.plan:
             which = "approved" if self.plan.is_approved else "proposed, and not approved in this session"
             yield f"\nThe last plan ({self.line(self.plan.row)}), {which}:\n"
             yield fenced(self.plan.text, 1500 if self.standing.has_worked_since(self.plan.row) else 4000)
         if not (self.plan or self.account):
             yield from self._goal_by_the_model(requests)
+
+    def _prompts(self, first: list[int], later: list[int]) -> Iterator[str]:
+        for row in first:
+            yield f"- Request ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
+        quoted = (f"- Then ({self.line(row)}): {_quote(self.session.content(row).text, 300)}" for row in later)
+        yield from _latest(quoted, _LATER_PROMPTS)
+        for row in later[:-_LATER_PROMPTS]:
+            for instruction in standing_instructions(self.session.content(row).text):
+                yield f"- An earlier instruction ({self.line(row)}): {_quote(instruction, 300)}"
 
     def _goal_by_the_model(self, requests: list[int]) -> Iterator[str]:
         """After a bare slash command or an attached file, no prompt states it."""
@@ -120,8 +127,12 @@ class _Handoff:
 
     def _requests(self) -> list[int]:
         """Chat is left out, and so is a later question that led to no work."""
-        rows = [row for row in typed_on(self.session, self.tip) if says_something(self.session, row)]
-        productive = {self.session.tree.opener[item.row] for task in self.tasks for item in task.evidence}
+        tree = self.session.tree
+        # A copy carries its pinned prompts ahead of its first compaction, and none of those got a reply.
+        is_carried = self.account is not None and tree.reply[self.account.row] == NONE
+        start = self.account.row if self.account and is_carried else NONE
+        rows = [row for row in typed_on(self.session, self.tip) if row > start and says_something(self.session, row)]
+        productive = {tree.opener[item.row] for task in self.tasks for item in task.evidence}
         asks = (row for row in rows[1:] if row in productive or not self.session.content(row).text.endswith("?"))
         return [row for row in (*rows[:1], *asks) if not (self.plan and row == self.plan.row)]
 

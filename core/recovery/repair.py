@@ -20,7 +20,7 @@ from ..model.session import Session
 from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
-from ..store.journal import Pinned, Repaired
+from ..store.journal import Copied, Pinned, Repaired
 from ..system.shell import run_in
 from ..transcript.file_names import pure_path
 from . import healing
@@ -64,6 +64,16 @@ def needs_repair(health: Health, analysis: Analysis) -> bool:
     """A risk counts even if its warning was acknowledged: the user is asking."""
     loses_turns = not analysis.next_resume.prediction.loads_every_turn
     return bool(health.repairable_faults or health.repaired_as) or loses_turns
+
+
+def or_its_original(health: Health, analysis: Analysis, environment: Environment) -> tuple[Health, Analysis]:
+    """A sound copy is its project's newest session, but what went wrong is known only to the original."""
+    copied = next((event for event in analysis.inputs.events if isinstance(event, Copied)), None)
+    if copied and not needs_repair(health, analysis) and Path(copied.original).is_file():
+        original = examine(Path(copied.original), environment, settled=True)
+        if original[0].repaired_as == health.session_id:
+            return original
+    return health, analysis
 
 
 def repair(
@@ -127,7 +137,7 @@ def heal(health: Health, analysis: Analysis, tip: int = NONE, *, dry_run: bool =
     command = _resume_command(session, tip, session.id)
     if health.processes:
         command = f"/resume {session.id}"
-        notes.append("Type that into the Claude Code that has it open. A prompt or an exit before that undoes this.")
+        notes.append("Type this into the Claude Code that has it open. A prompt or an exit first undoes the healing.")
     if tip != analysis.tree.tip:
         undo = f"tipwatch repair {health.target} --in-place --tip {session.index.line[analysis.tree.tip]}"
         notes.append(f"To undo it: `{undo}`")
@@ -157,6 +167,7 @@ def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, c
     """The copy gets the pins, and does not warn again of what happened in the original, which now names it."""
     uuid_of = analysis.index.uuid
     journal = environment.journal(copy_id)
+    journal.add(Copied(str(analysis.session.path.absolute())))
     past = [finding for finding in examine(path, environment)[0].findings if finding.needs_attention]
     if pins := pinned_rows(analysis.session, analysis.inputs.events):
         journal.add(*(Pinned(uuid_of(row)) for row in pins))
@@ -218,9 +229,7 @@ def _notes_on_a_copy(
             f"as {session_id}{folders.SUFFIX}."
         )
     if health.processes:
-        notes.append(
-            f"Close the old session, which {words.count(health.processes, 'process has', 'processes have')} open."
-        )
+        notes.append("The old session is still open in Claude Code. Close it.")
     if edited:
         notes.append("Earlier content changed, so the first request fills the cache anew.")
     return notes

@@ -28,12 +28,12 @@ class _Writes:
         self.stale: list[Finding] = []
         self._count = 0
         self._ids: set[int] = set()  # old clients copy earlier calls when they resume
-        self._unanswered: list[Call] = []  # taken to succeed
+        self._unanswered: list[Call] = []
         self._remote = McpReads()
         self._local: dict[int, Call] = {}  # the last sight of each file
 
     def catch_up(self, analysis: Analysis) -> None:
-        if any(call.outcome & Outcome.FAILED for call in self._unanswered):
+        if any(map(_has_turned_out_otherwise, self._unanswered)):
             self._start_over()
         self._unanswered = [call for call in self._unanswered if call.result == NONE]
         for call in analysis.index.calls[self._count :]:
@@ -54,6 +54,11 @@ class _Writes:
         self._ids.add(call.id)
         if call.result == NONE:
             self._unanswered.append(call)
+
+
+def _has_turned_out_otherwise(call: Call) -> bool:
+    """Until its result comes, a call on a local file is taken to succeed, and any other to have shown nothing."""
+    return bool(call.outcome & Outcome.FAILED) or (call.result != NONE and call.effect not in _SHOWS_A_FILE)
 
 
 def _finding(analysis: Analysis, read: Call, write: Call, age: str) -> Finding:

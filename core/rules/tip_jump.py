@@ -56,8 +56,9 @@ def _lost_only_a_stub(analysis: Analysis, step: Step) -> bool:
 
 
 def _fall(analysis: Analysis, evidence: dict[str, Any]) -> str:
-    before, after = (analysis.window.percent(evidence[key]) for key in ("tokens_before", "tokens_after"))
-    return f", and context fell from {before}% to {after}%" if after and before - after >= _LEAST_FALL else ""
+    before, after = evidence["tokens_before"], evidence["tokens_after"]
+    fell = after and analysis.window.percent(before) - analysis.window.percent(after) >= _LEAST_FALL
+    return f", and context fell from {words.tokens(before)} to {words.tokens(after)}" if fell else ""
 
 
 RULE = Rule(

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from io import BufferedReader
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -26,9 +26,15 @@ _CHECKSUM = 8  # bytes
 _CORE = Path(__file__).parent.parent
 
 
+@cache
+def _code() -> dict[Path, bytes]:
+    """Read once for all caches, and so early, as tipwatch may be upgraded under a running dashboard."""
+    return {path: path.read_bytes() for path in sorted(_CORE.rglob("*.py"))}
+
+
 class Cache(Generic[Value]):
-    def __init__(self, name: str, kind: type[Value], shaped_by: tuple[str, ...] = ("**",)) -> None:
-        """A value is dropped when the code in any of the packages `shaped_by` changes."""
+    def __init__(self, name: str, kind: type[Value], shaped_by: tuple[str, ...] = ()) -> None:
+        """A value is dropped when the code changes: any of it, or that of the packages `shaped_by`."""
         self._name = name
         self._kind = kind
         self._shaped_by = shaped_by
@@ -40,12 +46,13 @@ class Cache(Generic[Value]):
 
     @property
     def sources(self) -> list[Path]:
-        return sorted([Path(__file__), *(source for part in self._shaped_by for source in _CORE.glob(f"{part}/*.py"))])
+        is_all = not self._shaped_by
+        return [path for path in _code() if is_all or path.parent.name in self._shaped_by or path == Path(__file__)]
 
     @cached_property
     def code_version(self) -> int:
         """It follows the code, so that no one has to remember to raise a number."""
-        return xxh3_64(b"".join(map(Path.read_bytes, self.sources)) + sys.byteorder.encode()).intdigest()
+        return xxh3_64(b"".join(map(_code().__getitem__, self.sources)) + sys.byteorder.encode()).intdigest()
 
     def load(self, transcript: Path) -> Value | None:
         saved = self._file_for(transcript)

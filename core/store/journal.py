@@ -55,7 +55,7 @@ class Held(_Tagged, tag="held", frozen=True):
 
 
 class Steady(_Tagged, tag="steady", frozen=True):
-    """No compaction or resume was recent here, so until the next one the hook need not look for repeated edits."""
+    """No compaction or resume was recent, so for the rest of the turn the hook need not look for repeated edits."""
 
     offset: int
 
@@ -89,6 +89,12 @@ class Repaired(_Tagged, tag="repaired", frozen=True):
     original_tip: str
 
 
+class Copied(_Tagged, tag="copied", frozen=True):
+    """This session is a repaired copy."""
+
+    original: str  # its path
+
+
 class Healed(_Tagged, tag="healed", frozen=True):
     offset: int  # where the bookmark was appended
     turns_left: int  # on the other branch
@@ -106,6 +112,7 @@ JournalEvent = (
     | Pinned
     | PinsGiven
     | Repaired
+    | Copied
     | Healed
 )
 _decode = msgspec.json.Decoder(JournalEvent).decode
@@ -126,12 +133,6 @@ class Journal:
             with suppress(ValueError, msgspec.DecodeError):
                 events.append(_decode(line))
         return events
-
-    def size(self) -> int:
-        try:
-            return self.path.stat().st_size
-        except OSError:
-            return 0
 
     def add(self, *events: JournalEvent) -> None:
         try:

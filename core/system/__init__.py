@@ -1,1 +1,1 @@
-"""Each difference between operating systems and their shells, in one place. It knows nothing of transcripts."""
+"""Shells, and opening and naming files, as they differ between operating systems."""

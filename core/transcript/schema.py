@@ -117,7 +117,7 @@ class Payload(_Client):
     type: str = ""
     hook_name: str = ""
     command_mode: str = ""
-    added_names: Raw = Raw()
+    added_names: Raw = Raw()  # listed here, with the next, so that a skeleton keeps their keys
     removed_names: Raw = Raw()
     origin: Origin | None = None
 

@@ -161,3 +161,17 @@ def test_an_edit_between_the_samples_of_a_large_file_is_noticed(t, monkeypatch):
     caught_up(follower)
     t.path.write_bytes(t.path.read_bytes().replace(b'"Reply 20"', b'"        "'))
     assert_as_if_fresh(caught_up(follower))
+
+
+def test_a_call_that_is_written_again_keeps_its_own_result(t):
+    t.prompt("Commit")
+    t.reply(call := t.use("Bash", command="git commit"))
+    t.result(call)
+    follower = Follower(t.save())
+    caught_up(follower)
+    t.reply(call)
+    t.result(call)
+    t.save()
+    session = caught_up(follower)
+    assert [each.result for each in session.index.calls] == [2, 4]
+    assert_as_if_fresh(session)

@@ -146,3 +146,13 @@ def test_finished_subagents_are_read_once_and_then_only_when_asked_for(t, reads)
     _, analysis = examine(t.path, Environment())
     assert reads == [t.path.name]
     assert [subagent.task for subagent in analysis.family.subagents] == ["Look around."]
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_predict_names_a_part_that_could_not_be_checked(t, form):
+    t.turns()
+    t.save()
+    a_subagent(t, None)
+    done = run("predict", *form)
+    assert done.returncode == 2
+    assert "agent-a1.jsonl" in done.stderr

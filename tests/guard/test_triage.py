@@ -41,8 +41,8 @@ def test_a_prompt_reaches_the_engine_only_after_a_bad_resume(t):
     assert not passes(t, "UserPromptSubmit")
 
 
-@pytest.mark.parametrize("lapse", [lambda t: t.compact(), resume])
-def test_edits_pass_unseen_until_the_next_compaction_or_resume(t, lapse):
+@pytest.mark.parametrize("lapse", [lambda t: t.compact(), resume, lambda t: t.jump()])
+def test_edits_pass_unseen_for_the_rest_of_a_turn(t, lapse):
     t.turns()
     assert not passes(t, tool_name="Edit", tool_input=_EDIT)
     assert before(t, "Edit", **_EDIT) is None

@@ -1,6 +1,8 @@
+import json
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import watchfiles
@@ -201,3 +203,21 @@ def test_hundreds_of_sessions_changing_at_once_are_not_all_open_at_once(tmp_path
         release.set()
         running.until(lambda state: verdicts(state) == ["alarm"] * 200)
     assert most[0] <= 128
+
+
+def test_a_healthy_session_at_rest_is_judged_again_when_its_inputs_change(tmp_path):
+    resting, in_focus = closed_sessions(tmp_path, 2)
+    with Running(in_focus.path) as running:
+        running.until(lambda state: verdicts(state) == ["ok", "ok"])
+        typed = {"display": "Go", "sessionId": resting.session_id, "timestamp": (time.time() - 100) * 1000}
+        (folders.config_root() / "history.jsonl").write_text(f"{json.dumps(typed)}\n" * 2)
+        running.until(lambda state: "alarm" in verdicts(state))
+
+
+def test_the_alarm_comes_back_when_the_repaired_copy_is_deleted(t):
+    t.jump()
+    run("repair", t.save(), "--out", "copy.jsonl")
+    with Running(t.path) as running:
+        running.shows(t.path, "ok")
+        Path("copy.jsonl").unlink()
+        running.shows(t.path, "alarm")

@@ -155,3 +155,24 @@ def test_restoring_asks_for_each_file_also_after_healing(t, confused):
 def test_an_uncertain_empty_diff_is_no_success(t, confused):
     done = run("files", t.path, "deleted", "--diff", "--at", t.line_of(t.tip) - 5)
     assert (done.returncode, done.stdout, "uncertain" in done.stderr) == (1, "", True)
+
+
+def test_with_no_target_the_commands_after_a_repair_go_by_the_original(t, confused, monkeypatch):
+    monkeypatch.chdir(confused)
+    copy = run_json("repair")["path"]
+    assert run_json("repair")["path"] == copy
+    run("files", "--restore", "--yes")
+    assert (confused / "edited").read_text() == "good\n"
+
+
+def test_the_handoff_of_a_copy_takes_no_pinned_prompt_for_the_request(t):
+    t.prompt("Add a cover art menu to the library.")
+    t.reply("Yes.")
+    pinned = t.prompt("Never change the schema of the database.")
+    t.reply("No.")
+    t.compact("The user is building a cover art menu.")
+    t.jump()
+    run("context", t.save(), "--pin", t.line_of(pinned))
+    goal = run("handoff", run_json("repair", t.path)["path"]).stdout.partition("## Pinned")[0]
+    assert "building a cover art menu" in goal
+    assert "Never change" not in goal

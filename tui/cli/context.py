@@ -31,6 +31,14 @@ from .options import add_json, add_target, add_window, environment_for
 _WIDTH = 90
 _MOST_AUDITS, _MOST_MISSING = 3, 12
 
+_SOURCES = {
+    "reported": "what Claude Code reported",
+    "settings": "Claude Code's settings",
+    "earlier compaction": "its last compaction",
+    "model": "what is usual for its model",
+    "end of the window": "the size of the window",
+}
+
 
 def configure(parser: ArgumentParser) -> None:
     add_target(parser)
@@ -73,7 +81,7 @@ def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None
         output.paragraph("No usage is recorded.")
         return
     room = analysis.room
-    forecast = f" It {room.forecast} (at {room.point}, by: {room.source})." if is_now else ""
+    forecast = f" It {room.forecast} (at {room.point}, going by {_SOURCES[room.source]})." if is_now else ""
     output.paragraph(f"The context holds {words.tokens(breakdown.tokens)} tokens.{forecast}")
     output.paragraph((f"{breakdown.measured_share:.0%} of it is measured, and ~ marks an estimate.", "dim"))
     for heading, shares in sections_of(analysis.session, breakdown).items():

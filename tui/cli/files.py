@@ -21,6 +21,7 @@ from tipwatch.core.model.subagent import Family
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.diff import unified_diff
 from tipwatch.core.recovery.files import BranchFiles, Changed, History, files_by_branch
+from tipwatch.core.recovery.repair import or_its_original
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
@@ -47,6 +48,8 @@ def run(options: Namespace) -> int:
         output.complain(complaint)
     session = analysis.session
     if options.restore:
+        if not options.at:
+            health, analysis = or_its_original(health, analysis, environment)
         return restore_files(health, analysis, environment, options)
     if not options.file:
         if options.at or options.diff or options.to or options.out:

@@ -81,11 +81,8 @@ def _verdict(health: Health) -> Piece:
 def _context(health: Health) -> str:
     if not health.tokens:
         return "not recorded"
-    window = health.window
-    inferred = ", window inferred" if window.source == "inferred" else ""
-    return (
-        f"{words.tokens(health.tokens)} of {words.tokens(window.tokens)} ({window.percent(health.tokens)}%{inferred})"
-    )
+    room = health.room
+    return f"{words.tokens(health.tokens)}, {health.fullness:.0%} of the way to {room.event} at {room.point}"
 
 
 def _leads(health: Health) -> list[Finding]:

@@ -86,8 +86,7 @@ def _advise(edit: Edit, switch: str) -> None:
         output.say((f"▲ The hooks will not run, because of {switch}.", "bold yellow"))
     if edit.other_status_line:
         output.say("  Your status line was kept. To add the verdict, have it call `tipwatch statusline --segment`.")
-    if not edit.heals:
-        output.say(_OFFER)
+    output.say("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _OFFER)
 
 
 def _this_program() -> Path:

@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec import Struct
+
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.basis import Saved
@@ -29,14 +31,20 @@ from . import output
 from .options import Targets, add_client, add_json, add_targets, environment_for
 from .progress import Progress
 
-_SAVED = Cache("prediction", Saved[Json])
+
+class _Predicted(Struct):
+    prediction: Json
+    complaints: list[str]
+
+
+_SAVED = Cache("prediction", Saved[_Predicted])
 _MOST_TURNS = 8
 # In the order of the table: each state's heading, its style, and how sessions in that state are counted.
 _STATES: dict[OutlookState, tuple[str, str, str]] = {
     "unsafe": ("▲ UNSAFE", "bold yellow", "would lose turns"),
     "needs repair": ("▲ NEEDS A REPAIR", "bold yellow", "to repair first"),
     "unknown": ("○ Not known", "bold", "not known"),
-    "loads every turn": ("○ Loads every turn", "bold", "with a fault of another kind"),
+    "loads every turn": ("○ Loads every turn", "bold", "with another fault or not fully checked"),
     "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
     "safe": ("● Safe", "bold green", "safe"),
 }
@@ -67,11 +75,15 @@ def run(options: Namespace) -> int:
 
 def _as_json(paths: list[Path], environment: Environment, targets: Targets) -> list[Json]:
     with Progress("Predicting") as progress:
-        answers = list(ask_each(paths, environment, prediction_json, _SAVED, progress.show))
+        answers = list(ask_each(paths, environment, _predict, _SAVED, progress.show))
     for answer in answers:
-        if isinstance(answer, Health):
-            targets.report_failures(answer)
-    return [answer for answer in answers if not isinstance(answer, Health)]
+        for complaint in answer.complaints:
+            targets.fail(complaint)
+    return [answer.prediction for answer in answers if isinstance(answer, _Predicted)]
+
+
+def _predict(health: Health, analysis: Analysis) -> _Predicted:
+    return _Predicted(prediction_json(health, analysis), health.complaints)
 
 
 def _describe_one(path: Path, environment: Environment, targets: Targets) -> None:
@@ -81,6 +93,7 @@ def _describe_one(path: Path, environment: Environment, targets: Targets) -> Non
     except Exception as error:
         targets.report_failures(as_failure(path, error))
     else:
+        targets.report_failures(health)
         _describe(health, analysis)
 
 
@@ -88,8 +101,7 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
     with Progress("Predicting") as progress:
         checked = check_each(paths, environment, progress.show)
     for health in checked:
-        if health.problem:
-            targets.report_failures(health)
+        targets.report_failures(health)
     if not (healths := [health for health in checked if not health.problem]):
         return
     listed = [health for health in healths if health.outlook.state in _LISTED]

@@ -24,7 +24,7 @@ from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.recovery.healing import CannotHeal
-from tipwatch.core.recovery.repair import Repair, heal, needs_repair, repair
+from tipwatch.core.recovery.repair import Repair, heal, needs_repair, or_its_original, repair
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
@@ -49,6 +49,8 @@ def run(options: Namespace) -> int:
         raise TipwatchError("--in-place only appends, so it goes with neither --out nor --keep-turns")
     environment = environment_for(options)
     health, analysis = examine(one_of(options.target, environment), environment, settled=True)
+    if not (options.target or options.tip or options.keep_turns or options.in_place or options.out):
+        health, analysis = or_its_original(health, analysis, environment)
     is_wanted = options.tip or options.keep_turns or needs_repair(health, analysis)
     done = _repair(health, analysis, environment, options) if is_wanted else None
     others = done.other_branches if done else other_branches(analysis.session, analysis.tree.tip)

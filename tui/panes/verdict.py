@@ -99,7 +99,8 @@ def _context(health: Health, width: int) -> str:
 
 def _resume(health: Health, width: int) -> Content:
     if health.problem:
-        return Content.styled(f"   {words.one_line(health.problem).capitalize()}.", "$warning")
+        problem = words.one_line(health.problem)
+        return Content.styled(f"   {problem[:1].upper()}{problem[1:]}.", "$warning")
     line = Content.assemble(
         ("   Next resume: " if width >= _SNUG else "   Resume: ", "$dim"),
         (health.outlook.summary, _OUTLOOK_STYLES.get(health.outlook.state, "$dim")),

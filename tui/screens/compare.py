@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from rich.table import Table
 from textual import work
 from textual.app import ComposeResult
 from textual.content import Content
@@ -18,6 +19,7 @@ from ..comparing import sections
 from ..panes.footer import Footer
 from .base import Page, Scroller, grid
 
+_COLUMN = 18  # cells that a column needs
 _NOTE = "These vary a great deal in healthy work, so they are never alerts."
 
 
@@ -49,6 +51,22 @@ class Compare(Page):
                     f"Left out {words.count(len(unreadable), 'session')}, such as {unreadable[0]}", bad=True
                 )
             for heading, header, rows in sections(comparison):
-                pane = Static(grid(rows, header), classes="pane")
+                pane = Static(_fitted(header, rows, self.size.width), classes="pane")
                 pane.border_title = Content(heading)
                 await self.query_one(Scroller).mount(pane)
+
+
+def _fitted(header: list[str], rows: list[list[str]], width: int) -> Table:
+    """Where the columns have too little room, a row's cells go under one another."""
+    if len(header) < 3 or width >= (len(header) + 1) * _COLUMN:
+        return grid(rows, header)
+    stacked = (
+        (
+            name,
+            "\n".join(
+                f"{column}: {cell}" for column, cell in zip(header[1:], cells, strict=True) if cell and "●" not in cell
+            ),
+        )
+        for name, *cells in rows
+    )
+    return grid(stacked)

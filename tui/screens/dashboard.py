@@ -55,7 +55,8 @@ class Dashboard(Page):
         Binding("x", "open('explore')", "context", tooltip="Explore what fills the context, request by request"),
         Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
         Binding("s", "sessions", "sessions", tooltip="List all sessions"),
-        Binding("d", "details", "details", tooltip="Show the cache, MCP reads and setup"),
+        Binding("d", "open('details')", "details", tooltip="Show the cache, MCP reads and setup"),
+        Binding("d", "demo", "demo", tooltip="While there are no sessions, play the demo"),
         Binding("e", "open('export')", "export", tooltip="Export a snapshot into the current folder"),
         Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
         Binding("S", "search", "search", priority=True, tooltip="Search all sessions"),
@@ -178,10 +179,12 @@ class Dashboard(Page):
                 return self.alerts.current is not None
             case "next_alert":
                 return bool(self.alerts.incidents[1:]) or self.state.next_in_trouble is not None
+            case "demo":
+                return self.has_class("-empty")
             case "follow":
                 return not self.state.following and len(self.state.sessions) > 1
             case "go_to_pane":
-                return tmux.is_inside() and bool(self.state.open)
+                return tmux.is_inside() and bool(self.state.open) and not self.host.is_demo
         return action not in _NEED_A_SESSION or not self.has_class("-empty")
 
     # Alerts
@@ -331,11 +334,8 @@ class Dashboard(Page):
         if path := self._path_to_open():
             self.app.push_screen(getattr(import_module(f".{name}", __package__), name.capitalize())(path))
 
-    def action_details(self) -> None:
-        if self.has_class("-empty"):
-            self.app.exit("demo")
-        else:
-            self.action_open("details")
+    def action_demo(self) -> None:
+        self.app.exit("demo")
 
     def action_sessions(self) -> None:
         from .sessions import Sessions

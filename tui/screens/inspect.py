@@ -113,7 +113,7 @@ def _side(side: Side) -> Static:
 def _lists(seen: Inspection, previews: Previews) -> list[Rows[Turn] | Rows[Action]]:
     lists: list[Rows[Turn] | Rows[Action]] = []
     if seen.lost:
-        lost = Rows(f"{seen.lost_heading} · {words.count(len(seen.lost), 'turn')}", previews.draw_turn)
+        lost = Rows(f"{words.count(len(seen.lost), 'turn')} · {seen.lost_heading}", previews.draw_turn)
         lost.fill(seen.lost, len(seen.lost))
         lists.append(lost)
     if seen.spent:
@@ -149,7 +149,7 @@ def _advice(seen: Inspection) -> Static:
     to_do = seen.advice
     if seen.repair_tip != NONE:
         to_do = (
-            f"{to_do}\nPress r to do that from here, and to put back the files."
+            f"Press r to get back the conversation and the files.\n{to_do}"
             if to_do
             else "To get those turns back, press r."
         )

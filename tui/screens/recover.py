@@ -129,8 +129,9 @@ class Recover(SessionPage):
             return
         app.clear_notifications()
         app.monitor.look_again()
-        if app.screen is self:
-            await app.pop_screen()
+        if app.screen is self:  # the screens under this one still tell of the fault
+            while len(app.screen_stack) > 2:  # above the dashboard
+                await app.pop_screen()
         repaired, of_files = done
         app.push_screen(
             Copyable(
@@ -168,7 +169,7 @@ def _explanation(plan: Repair) -> str:
 
 
 def _result(done: Repair, of_files: list[str], *, demo: bool) -> Content:
-    notes = [*done.changes, *of_files, *done.notes]
+    notes = [*done.notes, *done.changes, *of_files]  # what is still to do comes first
     if demo:
         notes.append("This is the demo, so all of it goes when you quit.")
     opening = f'● {"Healed" if done.in_place else "Wrote"} "{done.title}". Resume it with:'

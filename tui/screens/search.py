@@ -77,8 +77,10 @@ class Search(Page):
 
 
 def _draw(hit: Hit, width: int) -> Content:
-    where = f"{f'{hit.project} · {hit.title}'[:22]:<23}{words.moment(hit.time):>12}  " if width >= 76 else ""
-    before = hit.before[-max(4, (width - len(where) - 12 - len(hit.match)) // 3) :]
+    name = words.one_line(f"{hit.project} · {hit.title}", 22)
+    where = f"{name:<23}{words.moment(hit.time):>12}  " if width >= 76 else ""
+    room = max(4, (width - len(where) - 12 - len(hit.match)) // 3)
+    before = hit.before if len(hit.before) <= room else "…" + hit.before[1 - room :]
     return Content.assemble(
         (where, "$dim"), (f"{hit.where:<12}", _SIGHTS[hit.where]), before, (hit.match, "bold reverse"), hit.after
     )

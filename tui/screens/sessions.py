@@ -48,7 +48,7 @@ class Sessions(Page):
             listed = [row for row in listed if row.matches(self._wanted)]
         # Rows never move under the cursor.
         positions = {row.path: position for position, row in enumerate(self.rows.items)}
-        listed.sort(key=lambda row: positions.get(row.path, len(positions)))
+        listed.sort(key=lambda row: (positions.get(row.path, len(positions)), -row.last_active))
         self._columns = SessionLines((), 0)
         self.rows.fill(listed)
         notes = [f"/{words.one_line(self._wanted, 16)}"] if self._wanted else []
