@@ -55,8 +55,8 @@ RULE = Rule(
     "resume-risk",
     "warning",
     expected="A resume loads every finished turn.",
-    sees="The next resume would leave out finished turns. It is judged for the newest client that you have run lately, or "
-    "else the one that wrote the file.",
+    sees="The next resume would leave out finished turns. It is judged for the newest client that you have run "
+    "lately, or else the one that wrote the file.",
     matters="Nothing is lost yet, and the running session is unharmed. The next resume will lose them without a word.",
     remedy="Do not resume this session. Run `tipwatch repair` and resume the copy that it writes.",
     find=find,

@@ -56,17 +56,13 @@ class Compare(Page):
                 await self.query_one(Scroller).mount(pane)
 
 
-def _fitted(header: list[str], rows: list[list[str]], width: int) -> Table:
-    """Where the columns have too little room, a row's cells go under one another."""
-    if len(header) < 3 or width >= (len(header) + 1) * _COLUMN:
+def _fitted(header: list[str], rows: list[list[str]], width: int) -> Table | Content:
+    """Where the columns have too little room, a row's cells go under its name. The range's bar is then left out."""
+    if width >= (len(header) + 1) * _COLUMN or not header:
         return grid(rows, header)
-    stacked = (
-        (
-            name,
-            "\n".join(
-                f"{column}: {cell}" for column, cell in zip(header[1:], cells, strict=True) if cell and "●" not in cell
-            ),
-        )
-        for name, *cells in rows
-    )
-    return grid(stacked)
+    lines = []
+    for name, *cells in rows:
+        lines.append(Content.styled(name, "bold"))
+        shown = ((column, cell) for column, cell in zip(header[1:], cells, strict=True) if cell and "●" not in cell)
+        lines += (Content.assemble((f"  {column}  ", "$dim"), cell) for column, cell in shown)
+    return Content("\n").join(lines)
