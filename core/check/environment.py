@@ -20,7 +20,7 @@ from ..store import paths
 from ..store.journal import Journal, Repaired
 from .settings_file import load_settings
 
-_NAMES_HOLD_FOR = 20  # seconds
+_NAMES_HOLD_FOR = 30  # seconds
 _SETTINGS_HOLD_FOR = 0.1
 _RECENT_SESSIONS = 5  # that are looked at for the newest client
 

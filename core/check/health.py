@@ -87,11 +87,6 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
     def needs_attention(self) -> bool:
         return self.verdict in ("warning", "alarm")
 
-    @cached_property
-    def had_a_fault(self) -> bool:
-        """Also if that is over, or acknowledged."""
-        return any(finding.level != "notice" for finding in self.findings)
-
     @property
     def is_fully_checked(self) -> bool:
         return not (self.problem or self.failures or self.awaiting_lines) and self.loading is None

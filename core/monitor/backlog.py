@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from math import inf
 from pathlib import Path
 
 from ..check.basis import SAVED_HEALTHS, Saved, still_valid
@@ -10,7 +11,7 @@ from ..check.environment import Environment
 from ..check.health import Health
 
 _LOOKED_UP_AT_ONCE = 100
-_REVIEWED_IN_TURN = 12
+_REVIEWED_IN_TURN = 4
 
 
 class Backlog:
@@ -22,6 +23,8 @@ class Backlog:
         self._wanted: dict[str, None] = {}  # someone is waiting for these
         self._waiting: dict[str, None] = {}
         self._at_rest: dict[str, Saved[Health]] = {}
+        self._pressing: set[str] = set()  # of those, the ones that are asked about at every review
+        self._first_overtaken_at = inf
 
     @property
     def has_wanted(self) -> bool:
@@ -43,14 +46,14 @@ class Backlog:
     def drop(self, path: str) -> None:
         for queue in (self._unseen, self._wanted, self._waiting, self._at_rest):
             queue.pop(path, None)
+        self._pressing.discard(path)
 
     def take_saved(self) -> Iterator[tuple[str, Health]]:
         """Of the next few, those whose saved health still holds."""
         for path in list(islice(self._unseen, _LOOKED_UP_AT_ONCE)):
             del self._unseen[path]
             if saved := still_valid(Path(path), self._environment, SAVED_HEALTHS):
-                self.drop(path)
-                self._at_rest[path] = saved
+                self._rest(path, saved)
                 yield path, saved.answer
             else:
                 self._waiting[path] = None
@@ -60,7 +63,7 @@ class Backlog:
         return next(chain(self._wanted, () if only_wanted else self._waiting), None)
 
     def put_to_rest(self, path: str, judged: Saved[Health]) -> None:
-        self._at_rest[path] = judged
+        self._rest(path, judged)
         if self._environment.saving:
             SAVED_HEALTHS.save(Path(path), judged)
 
@@ -70,14 +73,21 @@ class Backlog:
         To ask costs little, but there may be thousands. So those with a fault, which may have been acknowledged, and
         those that time has overtaken are asked about each time, and the others a few at a time.
         """
-        now = time.time()
-        in_turn = list(islice(self._at_rest, _REVIEWED_IN_TURN))
-        pressing = [
-            path for path, saved in self._at_rest.items() if now >= saved.basis.until or saved.answer.had_a_fault
-        ]
-        for path in dict.fromkeys([*in_turn, *pressing]):
-            saved = self._at_rest.pop(path)
-            if saved.basis.holds(self._environment):
-                self._at_rest[path] = saved  # at the end of the round
+        if time.time() >= self._first_overtaken_at:
+            self._pressing |= {path for path, saved in self._at_rest.items() if time.time() >= saved.basis.until}
+            ends = (saved.basis.until for path, saved in self._at_rest.items() if path not in self._pressing)
+            self._first_overtaken_at = min(ends, default=inf)
+        for path in {*islice(self._at_rest, _REVIEWED_IN_TURN), *self._pressing}:
+            if self._at_rest[path].basis.holds(self._environment):
+                self._at_rest[path] = self._at_rest.pop(path)  # to the end of the round
             else:
+                del self._at_rest[path]
+                self._pressing.discard(path)
                 self._waiting[path] = None
+
+    def _rest(self, path: str, judged: Saved[Health]) -> None:
+        self.drop(path)
+        self._at_rest[path] = judged
+        self._first_overtaken_at = min(self._first_overtaken_at, judged.basis.until)
+        if any(finding.level != "notice" for finding in judged.answer.findings):
+            self._pressing.add(path)

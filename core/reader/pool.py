@@ -26,7 +26,9 @@ def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) ->
     total = max(sum(sizes), 1)
     # A large file keeps all the cores busy by itself.
     small = [path for path, size in zip(paths, sizes, strict=True) if size < WORTH_WORKERS]
-    is_worth_it = worker_count() > 1 and sum(size for size in sizes if size < WORTH_WORKERS) >= WORTH_A_POOL
+    is_worth_it = (
+        min(worker_count(), len(small)) > 1 and sum(size for size in sizes if size < WORTH_WORKERS) >= WORTH_A_POOL
+    )
     pooled = _in_a_pool(work, small if is_worth_it else [])
     done = 0
 

@@ -15,5 +15,6 @@ def test_it_answers_as_a_list_would(most_in_a_dict, batches):
         for batch in batches:
             repeats |= lookup.extend(batch)
             keys += batch
+            lookup = Lookup(lookup.keys, lookup.slots) if len(keys) % 2 else lookup  # as if saved and loaded
     assert repeats == {at: keys.index(key) for at, key in enumerate(keys) if key and keys.index(key) != at}
     assert lookup.find_all([*keys, 41]) == [*(keys.index(key) if key else -1 for key in keys), -1]
