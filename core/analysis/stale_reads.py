@@ -12,6 +12,6 @@ def staleness(analysis: Analysis, read: Call, row: int, when: float) -> str:
     age = when - read_at if 0 < read_at < when else 0.0
     if age >= analysis.limits.stale_read_minutes * 60:
         return f"{words.span(age)} earlier"
-    if analysis.compactions and any_between(analysis.compactions, read.row, row):
+    if any_between(analysis.compactions, read.row, row):
         return f"{words.span(age)} earlier, before a compaction"
     return ""

@@ -74,6 +74,12 @@ class Follower:
         elif self.checkpoint.stamp != before:
             self._quiet_at = time.monotonic() + QUIET
 
+    def read_to_the_end(self) -> None:
+        """With no pauses, and the last line included."""
+        for _ in self.catch_up():
+            pass
+        self.settle()
+
     def settle_if(self, settled: bool | None) -> bool:
         """Settle the file if told to or, with None, if it has been quiet. Gives whether it was."""
         if settled is None:
@@ -146,9 +152,7 @@ class Follower:
 def read_whole(path: Path, *, saving: bool = True) -> Session:
     """A file as it stands, its last line included."""
     follower = Follower(path, saving=saving, one_off=True)
-    for _ in follower.catch_up():
-        pass
-    follower.settle()
+    follower.read_to_the_end()
     return follower.session
 
 

@@ -68,9 +68,7 @@ class _SubagentFile:
         if not self._is_read:
             self._is_read = True
             with suppress(Unreadable):  # it has gone or changed just now, which the next reading reports
-                for _ in self._follower.catch_up():
-                    pass
-                self._follower.settle()
+                self._follower.read_to_the_end()
         return self._follower.session
 
     def catch_up(self) -> Generator[float]:

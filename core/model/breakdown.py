@@ -146,8 +146,8 @@ def _shrunk(items: list[Item], removed: float, *, results_first: bool) -> list[I
                 taken = min(item.tokens, removed)
                 items[position] = item._replace(tokens=item.tokens - taken, is_measured=False, digest=0)
                 removed -= taken
-    left = sum(item.tokens for item in items) - max(removed, 0)
     if removed > 0:
+        left = sum(item.tokens for item in items) - removed
         return _scaled([item for item in items if item.tokens >= 1] or items, left)
     return [item for item in items if item.tokens]
 

@@ -58,12 +58,16 @@ def edits_on(family: Family, tip: int, fork: int = NONE) -> list[Edit]:
     return edits_among(family, calls, (pair for pair in family.by_row() if pair[0] in rows))
 
 
-def one_for_each_file(edits: Iterable[Edit]) -> list[Edit]:
-    """The first of each. A file's path may be spelled in several ways."""
-    first: dict[int, Edit] = {}
+def by_file(edits: Iterable[Edit]) -> dict[int, list[Edit]]:
+    """By each file's key, as its path may be spelled in several ways."""
+    grouped: dict[int, list[Edit]] = {}
     for edit in edits:
-        first.setdefault(edit.call.target, edit)
-    return list(first.values())
+        grouped.setdefault(edit.call.target, []).append(edit)
+    return grouped
+
+
+def one_for_each_file(edits: Iterable[Edit]) -> list[Edit]:
+    return [same_file[0] for same_file in by_file(edits).values()]
 
 
 def is_edit(call: Call) -> bool:

@@ -46,7 +46,7 @@ class Requests(Struct, dict=True):
 
     def between(self, first: int, last: int) -> list[Request]:
         """Those on the rows from `first` to `last`."""
-        return self[bisect_left(self.row, first) : bisect_right(self.row, last)]
+        return self[self.first_from(first) : bisect_right(self.row, last)]
 
     def only(self, wanted: Sequence[object]) -> "Requests":
         """A copy with those whose place in `wanted` is true."""

@@ -81,8 +81,7 @@ class Backlog:
             if self._at_rest[path].basis.holds(self._environment):
                 self._at_rest[path] = self._at_rest.pop(path)  # to the end of the round
             else:
-                del self._at_rest[path]
-                self._pressing.discard(path)
+                self.drop(path)
                 self._waiting[path] = None
 
     def _rest(self, path: str, judged: Saved[Health]) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..client import folders
 from ..errors import TipwatchError
 from ..model.branches import other_branches
-from ..model.edits import Edit, all_edits, edits_on
+from ..model.edits import Edit, all_edits, by_file, edits_on
 from ..model.index import between
 from ..model.session import Session
 from ..model.subagent import Family
@@ -45,13 +45,6 @@ class Rebuilt(NamedTuple):
     doubts: list[str]
 
 
-def _by_file(edits: list[Edit]) -> dict[int, list[Edit]]:
-    by_file: dict[int, list[Edit]] = {}
-    for edit in edits:
-        by_file.setdefault(edit.call.target, []).append(edit)
-    return by_file
-
-
 def files_by_branch(family: Family) -> list[BranchFiles]:
     """The current branch from its start, and then what only each other branch changed."""
     line = family.session.index.line
@@ -63,7 +56,7 @@ def files_by_branch(family: Family) -> list[BranchFiles]:
     for end, fork in branches:
         files = [
             Changed(edits[0].use.target, len(edits), line[edits[0].row], line[edits[-1].done_row])
-            for edits in _by_file(edits_on(family, end, fork)).values()
+            for edits in by_file(edits_on(family, end, fork)).values()
         ]
         listed.append(BranchFiles(line[end], end == tip, sorted(files)))
     return listed
@@ -83,7 +76,7 @@ class History:
         self._family = family
         self.session = family.session
         self.workspace = Workspace(self.session.folder)
-        paths = {edits[0].use.target: edits for edits in _by_file(all_edits(family)).values()}
+        paths = {edits[0].use.target: edits for edits in by_file(all_edits(family)).values()}
         wanted = name.replace("\\", "/").removeprefix("./")
         matches = [path for path in paths if self.workspace.spelling_of(path) == self.workspace.spelling_of(name)]
         matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]

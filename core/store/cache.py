@@ -72,8 +72,7 @@ class Cache(Generic[Value]):
             for piece in pieces:
                 checksum.update(piece)
             saved = self._file_for(transcript)
-            if not saved.parent.is_dir():
-                saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             saved.unlink(missing_ok=True)  # so that a reader keeps the old one whole
             with open_private(saved, "x") as file:  # the checksum catches a torn one
                 file.writelines([checksum.digest(), *pieces])
