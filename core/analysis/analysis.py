@@ -1,6 +1,5 @@
 """One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -154,9 +153,5 @@ class Analysis:
     def changes(self) -> list[SetupChange]:
         return setup_changes(self.session, self.requests, self.irregular)
 
-    @cached_property
-    def calls_by_effect(self) -> dict[int, list[Call]]:
-        found = defaultdict(list)
-        for call in self.index.calls:
-            found[call.effect].append(call)
-        return found
+    def calls_with(self, effect: int) -> list[Call]:
+        return [call for call in self.index.calls if call.effect == effect]

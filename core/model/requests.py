@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count, pairwise
 from typing import overload
 
 from msgspec import Struct
@@ -48,6 +48,9 @@ class Requests(Struct, dict=True):
         """Those on the rows from `first` to `last`."""
         return self[self.first_from(first) : bisect_right(self.row, last)]
 
+    def count_between(self, first: int, last: int) -> int:
+        return bisect_right(self.row, last) - self.first_from(first)
+
     def only(self, wanted: Sequence[object]) -> "Requests":
         """A copy with those whose place in `wanted` is true."""
         kept = Requests(wordings=self.wordings)
@@ -57,13 +60,13 @@ class Requests(Struct, dict=True):
 
     def irregular(self, after: int = 0) -> list[int]:
         """The positions of the few that do not simply carry on from the one before."""
-        tokens, read, wording = self.tokens, self.cache_read, self.wording
+        sizes, wordings = pairwise(self.tokens[after:]), pairwise(self.wording[after:])
         return [
             at
-            for at in range(after + 1, len(self))
-            if read[at] * 2 < tokens[at - 1]
-            or tokens[at] < tokens[at - 1]
-            or (wording[at] != wording[at - 1] and self._changes_setup(at))
+            for at, read, (before, now), (old, new) in zip(
+                count(after + 1), self.cache_read[after + 1 :], sizes, wordings
+            )
+            if read * 2 < before or now < before or (old != new and self._changes_setup(at))
         ]
 
     def extend(self, requests: list[Request]) -> None:

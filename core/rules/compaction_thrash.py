@@ -8,7 +8,7 @@ from .rule import Finding, Rule, runs_of
 def find(analysis: Analysis) -> Iterator[Finding]:
     index, most = analysis.index, analysis.limits.thrash_requests
     rows = [row for row in analysis.compactions if index.compactions[row].automatic]
-    close = [at for at, pair in enumerate(pairwise(rows)) if len(index.requests.between(*pair)) <= most]
+    close = [at for at, pair in enumerate(pairwise(rows)) if index.requests.count_between(*pair) <= most]
     for first, last in runs_of(close):
         if last > first:
             largest = max(range(rows[first], rows[last + 1]), key=index.size.__getitem__)

@@ -7,13 +7,14 @@ from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
 
 _WITHIN = 1800  # seconds
+_ASKED = Outcome.APPROVED | Outcome.DENIED
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     time, least = analysis.index.time, analysis.limits.permission_prompts
     asked: dict[int, list[Call]] = defaultdict(list)
     for call in analysis.index.calls:
-        if call.outcome & (Outcome.APPROVED | Outcome.DENIED) and call.effect not in (Effect.ASK, Effect.MODE):
+        if call.outcome & _ASKED and call.effect not in (Effect.ASK, Effect.MODE):
             asked[call.target or call.digest].append(call)
     for calls in asked.values():
         close = (

@@ -36,7 +36,10 @@ class _Writes:
         if any(map(_has_turned_out_otherwise, self._unanswered)):
             self._start_over()
         self._unanswered = [call for call in self._unanswered if call.result == NONE]
-        for call in analysis.index.calls[self._count :]:
+        new = analysis.index.calls[self._count :]
+        if _is_without_writes(new):
+            return  # they can wait until there is one to judge
+        for call in new:
             matters = call.effect in _SHOWS_A_FILE or call.reads or call.replaces
             if matters and not call.outcome & Outcome.FAILED and call.id not in self._ids:
                 self._take(analysis, call)
@@ -54,6 +57,10 @@ class _Writes:
         self._ids.add(call.id)
         if call.result == NONE:
             self._unanswered.append(call)
+
+
+def _is_without_writes(calls: list[Call]) -> bool:
+    return not any(call.effect == Effect.WRITE or call.replaces for call in calls)
 
 
 def _has_turned_out_otherwise(call: Call) -> bool:

@@ -31,7 +31,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 def _reports_of_completion(analysis: Analysis) -> dict[str, int]:
     """For each subagent, the last."""
     index = analysis.index
-    rows = [call.result for call in analysis.calls_by_effect[Effect.DELEGATE] if call.succeeded]
+    rows = [call.result for call in analysis.calls_with(Effect.DELEGATE) if call.succeeded]
     rows += [
         row for row, kind in enumerate(index.kind) if kind == Kind.AUTO_PROMPT or index.flags[row] & Flag.NOTIFICATION
     ]

@@ -15,7 +15,7 @@ _ROWS_SEARCHED = 500  # after the question, for the rest of its turn
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     index, opener = analysis.index, analysis.tree.opener
-    for call in analysis.calls_by_effect[Effect.ASK]:
+    for call in analysis.calls_with(Effect.ASK):
         if not call.outcome & Outcome.UNANSWERED:
             continue
         horizon = call.result + _ROWS_SEARCHED
