@@ -214,13 +214,14 @@ class Index(Struct):
         known = self.request_ids.find_all([request.id for request in batch.requests])
         new: dict[int, int] = {}  # the position of each id that comes for the first time
         added, later_lines, positions = [], [], []
+        free = count(len(self.requests))
         for request, position in zip(batch.requests, known, strict=True):
             if position != NONE or request.id in new:
                 position = new.get(request.id, position)
                 later_lines.append((position, request))
             else:
                 request.row += first
-                position = new[request.id] = len(self.request_ids.keys) + len(new)
+                position = new[request.id] = next(free)
                 added.append(request)
             positions.append(position)
         self.request_ids.extend(new)

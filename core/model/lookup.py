@@ -45,10 +45,10 @@ class Lookup(Struct, dict=True):
         start = len(self.keys)
         if start + len(new) <= _MOST_IN_A_DICT:
             positions = self._dict_for(new)
-            firsts = list(map(positions.setdefault, new, count(start)))
-            positions.pop(0, None)
             self.keys.extend(new)
-            return {at: first for at, first in enumerate(firsts, start) if first != at and self.keys[at]}
+            return {
+                at: first for at, key in enumerate(new, start) if key and (first := positions.setdefault(key, at)) != at
+            }
         self.keys.extend(new)
         if len(self.slots) != (size := 2 << len(self.keys).bit_length()):
             self._known.clear()

@@ -36,13 +36,13 @@ class Gap(Packed):
 class Tree(Struct):
     # One value a row. Rows off the main thread keep depth 0.
     up: Ints = column("i")
-    depth: Ints = column("i")
+    depth: Ints = column("I")
     skip: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) skips away
     root: Ints = column("i")  # where the file's own links end: a first entry, a compaction or a gap
     spoken: Ints = column("i")  # the nearest spoken entry at or above, as for the next two
     reply: Ints = column("i")
     opener: Ints = column("i")  # the prompt or command that began the turn
-    turns: Ints = column("i")  # answered turns so far on this path
+    turns: Ints = column("I")  # answered turns so far on this path
     tip: int = NONE
     steps: list[Step] = []
     gaps: dict[int, Gap] = {}
@@ -64,7 +64,7 @@ class Tree(Struct):
         for values in (self.up, self.skip, self.root, self.spoken, self.reply, self.opener):
             values.extend(array("i", [NONE]) * added)
         for values in (self.depth, self.turns):
-            values.extend(array("i", [0]) * added)
+            values.extend(array("I", [0]) * added)
         depth, thread, repeats = self.depth, self.thread, index.repeats
         run: list[int] = []  # rows that each hang from the one before, and are not placed yet
         last = NONE
@@ -180,10 +180,12 @@ class Tree(Struct):
         turns = 0 if up == NONE else self.turns[up]
         is_answered = reply != NONE and self.opener[reply] == opener
         kinds = index.kind
+        tips: list[int] = []
         for row in run:
             kind = kinds[row]
             if kind == _REPLY:
-                turns += 0 if is_answered else 1
+                if not is_answered:
+                    turns += 1
                 reply, is_answered = row, True
             elif kind <= _AUTO_PROMPT or kind == _COMMAND:
                 opener, is_answered = row, False
@@ -192,9 +194,11 @@ class Tree(Struct):
             self.reply[row], self.opener[row], self.turns[row] = reply, opener, turns
             self.spoken[row] = row if kind <= _LAST_SPOKEN else spoken
             if kind <= _LAST_SPOKEN:
-                if spoken == self.tip or self._leave_tip(index, row):
-                    self._move_tip(index, row, root)
+                if tips or spoken == self.tip or self._leave_tip(index, row):
+                    tips.append(row)
                 spoken = row
+        if tips:
+            self._move_tip(index, tips, root)
 
     def _link(self, run: list[int], up: int, root: int) -> None:
         depths, skip = self.depth, self.skip
@@ -204,15 +208,16 @@ class Tree(Struct):
                 skip[row] = row
             else:
                 far = skip[up]
-                skip[row] = skip[far] if depth - depths[far] == depths[far] - depths[skip[far]] else up
+                farther = skip[far]
+                skip[row] = farther if depth + depths[farther] == 2 * depths[far] else up
             depth += 1
             self.up[row], self.root[row], depths[row] = up, root, depth
             up = row
 
-    def _move_tip(self, index: Index, row: int, root: int) -> None:
-        self.tip, self.repeated = row, NONE
-        if self.newest == NONE or index.time[row] > index.time[self.newest]:
-            self.newest = row
+    def _move_tip(self, index: Index, rows: list[int], root: int) -> None:
+        """To each of the rows in turn."""
+        self.tip, self.repeated = rows[-1], NONE
+        self.newest = max(rows if self.newest == NONE else [self.newest, *rows], key=index.time.__getitem__)
         if root in self.gaps:
             self.gaps[root].cuts = True
 

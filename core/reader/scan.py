@@ -4,7 +4,7 @@ from io import BytesIO
 from typing import BinaryIO
 
 from ..transcript.entry import Damage, Entry, Kind
-from ..transcript.parse import parse_line
+from ..transcript.parse import parse_lines
 from .batch import Batch, batch_of
 
 RANGE = 4 << 20
@@ -12,7 +12,6 @@ LINE_LIMIT = 64 << 20
 _BLOCK = 256 << 10
 _STRIDE = 1 << 20
 _FAR = 1 << 62
-_NEWLINE = ord("\n")
 
 
 def scan(file: BinaryIO, start: int, stop: int, *, unfinished: bool = False) -> Batch:
@@ -29,20 +28,14 @@ def read_entries(file: BinaryIO, start: int, stop: int, unfinished: bool = False
         file.seek(offset)
         # Lines are cut from a block in memory, as a file's own `readline` looks at each byte in turn.
         block = file.read(min(_BLOCK, stop - offset))
-        if b"\n" in block:
-            for line in BytesIO(block):
-                if line[-1] != _NEWLINE:
-                    break  # the next block begins with it
-                lines += 1
-                for entry in parse_line(line, offset):
-                    entry.line = lines
-                    found.append(entry)
-                offset += len(line)
+        if whole := block.rfind(b"\n") + 1:
+            new = BytesIO(block).readlines(whole)  # the next block begins with the rest
+            found += parse_lines(new, offset, lines + 1)
+            lines += len(new)
+            offset += whole
         elif block and (after := _end_of_line(file, offset, _FAR) or (file.tell() if unfinished else None)):
             lines += 1
-            for entry in _parse_long(file, offset, after):
-                entry.line = lines
-                found.append(entry)
+            found += _parse_long(file, offset, after, lines)
             offset = after
         else:
             break
@@ -50,12 +43,12 @@ def read_entries(file: BinaryIO, start: int, stop: int, unfinished: bool = False
     return found, lines, end
 
 
-def _parse_long(file: BinaryIO, start: int, end: int) -> list[Entry]:
+def _parse_long(file: BinaryIO, start: int, end: int, number: int) -> list[Entry]:
     """A line that was measured before it is read, as it can be of any length."""
     if end - start > LINE_LIMIT:
-        return [Entry(Kind.DAMAGE, details=(Damage("oversize", 0),), offset=start)]
+        return [Entry(Kind.DAMAGE, details=(Damage("oversize", 0),), line=number, offset=start)]
     file.seek(start)
-    return parse_line(file.read(end - start), start)
+    return parse_lines([file.read(end - start)], start, number)
 
 
 def _end_of_line(file: BinaryIO, offset: int, stop: int) -> int | None:

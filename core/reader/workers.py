@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
+# Or glibc hands each block's memory back to the system, and faults it in again for the next.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(RANGE), "MALLOC_MMAP_THRESHOLD_": str(RANGE)}
 
 
 def worker_count() -> int:
@@ -55,6 +57,7 @@ def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list["P
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 pipesize=1 << 20,
+                env=os.environ | _KEEP_MEMORY,
             )
             cleanup.enter_context(worker)
             cleanup.callback(worker.kill)

@@ -1,16 +1,18 @@
 """The JSON that scripts depend on. Keys may be added here, and never removed."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.room import Room
 from ..check.health import Health
 from ..model.label import Label
-from ..monitor.state import SessionRow
 from ..reader.columns import NONE
 from ..rules.rule import Finding
-from ..views.status import SubagentStatus
+
+if TYPE_CHECKING:  # `check` has no other need of the views
+    from ..monitor.state import SessionRow
+    from ..views.status import SubagentStatus
 
 Json = dict[str, Any]
 SCHEMA = 1
@@ -72,7 +74,7 @@ def health_json(health: Health) -> Json:
     return result
 
 
-def status_json(row: SessionRow) -> Json:
+def status_json(row: "SessionRow") -> Json:
     """A session that has just been closed has no status."""
     health = row.health
     activity = row.status.activity if row.status else None
@@ -99,7 +101,7 @@ def status_json(row: SessionRow) -> Json:
     }
 
 
-def _subagent_json(subagent: SubagentStatus) -> Json:
+def _subagent_json(subagent: "SubagentStatus") -> Json:
     return {
         "id": subagent.id,
         "path": subagent.path,

@@ -29,7 +29,8 @@ _CORE = Path(__file__).parent.parent
 @cache
 def _code() -> dict[Path, bytes]:
     """Read once for all caches, and so early, as tipwatch may be upgraded under a running dashboard."""
-    return {path: path.read_bytes() for path in sorted(_CORE.rglob("*.py"))}
+    files = [*_CORE.glob("*.py"), *_CORE.glob("*/*.py")]
+    return {path: path.read_bytes() for path in sorted(files, key=str)}
 
 
 class Cache(Generic[Value]):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, get_args, get_origin
 
@@ -47,6 +48,13 @@ def decode(data: bytes) -> Record | None:
         return None if value is None else _decode_typed(dump(_conform(value, Record)))
     except REFUSED:
         return None
+
+
+def decode_each(lines: list[bytes]) -> Sequence[Record | None]:
+    try:
+        return list(map(_decode_typed, lines))
+    except REFUSED:
+        return list(map(decode, lines))
 
 
 def float_if_huge(digits: str) -> float:

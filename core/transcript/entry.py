@@ -137,7 +137,9 @@ class Request(Packed):
 
     def absorb(self, later: "Request") -> None:
         """Take in a later line of the same reply."""
-        self.output, self.thinking = max(self.output, later.output), self.thinking + later.thinking
+        self.thinking += later.thinking
+        if later.output > self.output:
+            self.output = later.output
         if not self.tokens:  # some clients fill in the usage only then
             self.tokens, self.cache_read, self.cache_write = later.tokens, later.cache_read, later.cache_write
             self.long_cache = later.long_cache
@@ -234,10 +236,10 @@ class Entry(Packed):
     time: float = 0.0
     version: str = ""
     session: str = ""
+    line: int = 0
     offset: int = 0
     size: int = 0
     request: Request | None = None
     calls: tuple[Call, ...] = ()
     results: tuple[Result, ...] = ()
     details: tuple[Detail, ...] = ()
-    line: int = 0  # the scanner fills this in

@@ -1,10 +1,10 @@
-"""One line to its entries. A pure function, so that any process can parse any part of a file."""
+"""Lines to entries. It is a pure function of each line, so that any process can parse any part of a file."""
 
-import re
+from itertools import count
 
 from . import phrases
 from .calls import describe
-from .decode import BOM, decode
+from .decode import BOM, decode, decode_each
 from .entry import (
     Bookmark,
     Command,
@@ -26,11 +26,12 @@ from .entry import (
 )
 from .prompts import source_of
 from .salvage import salvage
-from .schema import Block, Message, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
+from .schema import Block, ContextManagement, Message, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
 
-_EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
+_EMPTY_ANSWERS = tuple(phrase.encode() for phrase in phrases.EMPTY_ANSWERS)
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
 _HOOKS_OF_TOOLS = ("PreToolUse", "PostToolUse")
+_BRACKET = ord("[")
 _NO_MESSAGE, _NO_USAGE = Message(), Usage()
 _KINDS_OF_LINK = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
@@ -60,29 +61,44 @@ _FLAGS_BY_MODE = {"plan": Flag.PLAN_MODE, "bypassPermissions": Flag.NEVER_ASKS, 
 
 def parse_line(line: bytes, offset: int) -> list[Entry]:
     """Usually one entry; none for a blank line; a note of the damage and what could be saved for a bad one."""
-    if line.startswith(BOM):
-        line, offset = line[3:], offset + 3
-    if (entry := _parse(line, offset)) is not None:
-        return [entry]
-    if not line.strip():
-        return []
+    return parse_lines([line], offset, 0)
+
+
+def parse_lines(lines: list[bytes], offset: int, first_number: int) -> list[Entry]:
+    """Lines that follow one another. All are decoded first, which keeps each stage in the processor's cache."""
+    entries = []
+    for number, line, record in zip(count(first_number), lines, decode_each(lines)):
+        if line[:3] == BOM:
+            line, offset, record = line[3:], offset + 3, decode(line[3:])
+        if (entry := _entry_of(record, line, offset, number)) is not None:
+            entries.append(entry)
+        elif line.strip():
+            entries += _parse_damaged(line, offset, number)
+        offset += len(line)
+    return entries
+
+
+def _parse_damaged(line: bytes, offset: int, number: int) -> list[Entry]:
     kind, pieces = salvage(line)
     saved = []
     for start, end, flags in pieces:
-        if entry := _parse(line[start:end], offset + start):
+        piece = line[start:end]
+        if entry := _entry_of(decode(piece), piece, offset + start, number):
             entry.flags |= flags
             saved.append(entry)
-    return [Entry(Kind.DAMAGE, details=(Damage(kind, len(saved)),), offset=offset, size=len(line)), *saved]
+    damage = Entry(Kind.DAMAGE, details=(Damage(kind, len(saved)),), line=number, offset=offset, size=len(line))
+    return [damage, *saved]
 
 
-def _parse(data: bytes, offset: int) -> Entry | None:
-    record = decode(data)
+def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Entry | None:
     if record is None or not (record.type or record.uuid):
         return None
     stamp = record.timestamp
     when = stamp.timestamp() if stamp and 1970 < stamp.year < 2200 else 0.0
     parent = key_of(record.parent_uuid) if record.parent_uuid else 0
-    entry = Entry(Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id, offset, len(data))
+    entry = Entry(
+        Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id, line, offset, len(data)
+    )
     if not record.uuid:
         _read_bookkeeping(record, entry)
         return entry
@@ -116,24 +132,28 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
             thinking += len(block.signature)
             if not block.signature:
                 entry.flags |= Flag.UNSIGNED
+    if record.is_api_error_message or message.model == phrases.MADE_UP_MODEL:
+        _read_made_up_reply(record, text, entry)
+        return
+    entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
+    if message.stop_reason == "end_turn" and entry.flags & Flag.TEXT:
+        entry.flags |= Flag.ENDS_TURN
+    if message.context_management is not None:
+        _read_context_edits(message.context_management, entry)
+
+
+def _read_made_up_reply(record: Record, text: str, entry: Entry) -> None:
     if record.is_api_error_message:
         entry.kind = Kind.ERROR
         entry.details = (Failure(phrases.refusal_in(text), phrases.is_usage_limit(text), phrases.wording_of(text)),)
-    elif message.model == phrases.MADE_UP_MODEL:
+    else:
         entry.kind = Kind.FILLER
         if text == phrases.NO_RESPONSE:
             entry.flags |= Flag.RESUMED
-    else:
-        entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
-        _read_what_the_api_reports(message, entry)
 
 
-def _read_what_the_api_reports(message: Message, entry: Entry) -> None:
-    if message.stop_reason == "end_turn" and entry.flags & Flag.TEXT:
-        entry.flags |= Flag.ENDS_TURN
-    if message.context_management is None:
-        return
-    for edit in message.context_management.applied_edits:
+def _read_context_edits(management: ContextManagement, entry: Entry) -> None:
+    for edit in management.applied_edits:
         if edit.type.startswith("clear_thinking"):
             entry.details = (ThinkingDrop("cleared", edit.cleared_input_tokens),)
         else:
@@ -142,8 +162,7 @@ def _read_what_the_api_reports(message: Message, entry: Entry) -> None:
 
 def _request(record: Record, message: Message, thinking: int) -> Request:
     usage = message.usage or _NO_USAGE
-    # With an advisor the top level adds up several requests; the last of the main model's is the context.
-    context = next((u for u in reversed(usage.iterations) if u.type == "message"), usage) if usage.iterations else usage
+    context = _main_iteration(usage) if usage.iterations else usage
     read, written = context.cache_read_input_tokens or 0, context.cache_creation_input_tokens or 0
     reason = message.diagnostics and message.diagnostics.cache_miss_reason
     return Request(
@@ -153,12 +172,17 @@ def _request(record: Record, message: Message, thinking: int) -> Request:
         read,
         written,
         usage.output_tokens,
-        bool(usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens),
+        usage.cache_creation is not None and usage.cache_creation.ephemeral_1h_input_tokens > 0,
         thinking,
         record.requested_model,
         record.effort,
         reason.type if reason else "",
     )
+
+
+def _main_iteration(usage: Usage) -> Usage:
+    """With an advisor the top level adds up several requests; the last of the main model's is the context."""
+    return next((each for each in reversed(usage.iterations or ()) if each.type == "message"), usage)
 
 
 def _read_user(record: Record, message: Message, entry: Entry) -> None:
@@ -168,7 +192,7 @@ def _read_user(record: Record, message: Message, entry: Entry) -> None:
             entry.results += (Result(key_of(block.tool_use_id), _outcome(record, block)),)
             if block.is_error:
                 entry.flags |= Flag.FAILED
-            is_a_list = len(block.content) and memoryview(block.content)[0] == ord("[")
+            is_a_list = len(block.content) and memoryview(block.content)[0] == _BRACKET
             if is_a_list and b'"image"' in bytes(block.content):
                 entry.flags |= Flag.IMAGE
         elif block.type == "text":
@@ -196,9 +220,13 @@ def _outcome(record: Record, block: Block) -> int:
             outcome |= Outcome.DENIED
     elif isinstance(output := record.tool_use_result, ToolOutput) and output.answers is not None:
         outcome = Outcome.UNANSWERED if output.answers == {} else 0
-    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _EMPTY_ANSWER.search(memoryview(block.content)):
+    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _is_an_empty_answer(bytes(block.content)):
         outcome = Outcome.UNANSWERED
     return outcome | Outcome.APPROVED if source == "user_temporary" else outcome
+
+
+def _is_an_empty_answer(content: bytes) -> bool:
+    return any(map(content.count, _EMPTY_ANSWERS))
 
 
 def _read_prompt(record: Record, text: str, entry: Entry) -> None:

@@ -1,5 +1,6 @@
 """The command line: its entry point, and one module for each command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -8,6 +9,7 @@ from importlib import import_module
 
 def main() -> int:
     gc.set_threshold(50_000)  # at the default, it walks the imports and the index again and again
+    atexit.register(gc.freeze)  # and once more as Python ends
     arguments = sys.argv[1:] or _lost_arguments()
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]
