@@ -46,12 +46,12 @@ def _ask(
     cache: Cache[Saved[Answer]],
     path: Path,
     on_progress: OnProgress,
-) -> Answer | Health:
+) -> list[Answer | Health]:
     try:
         checker = SessionChecker(path, environment, one_off=True)
         answer = question(*checker.examine(on_progress=on_progress))
     except Exception as error:
-        return as_failure(path, error)
+        return [as_failure(path, error)]
     if checker.basis and environment.saving:
         cache.save(path, Saved(checker.basis, answer))
-    return answer
+    return [answer]

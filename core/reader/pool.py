@@ -3,7 +3,7 @@
 import gc
 import os
 import signal
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -13,15 +13,22 @@ from .workers import WORTH_WORKERS, worker_count
 
 Result = TypeVar("Result")
 OnProgress = Callable[[float], object]  # is given the share that is done
-Work = Callable[[Path, OnProgress], Result]
+Work = Callable[[Path, OnProgress], Iterable[Result]]
 
 WORTH_A_POOL = 24 << 20  # bytes
 _FILES_AT_ONCE = 8
 _work: Work[Any]  # of this process, if it is in a pool
 
 
+def ignore_progress(share: float) -> None:
+    pass
+
+
 def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) -> Generator[Result]:
-    """The results in order. `work` must not raise, and it and its results must be able to go to another process."""
+    """All the results of `work` on each file, in order. Those of a large file come as they are found.
+
+    `work` must not raise, and it and its results must be able to go to another process.
+    """
     sizes = list(map(_size, paths))
     total = max(sum(sizes), 1)
     # A large file keeps all the cores busy by itself.
@@ -38,7 +45,7 @@ def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) ->
     try:
         for path, size in zip(paths, sizes, strict=True):
             delivered = next(pooled, None) if size < WORTH_WORKERS else None
-            yield delivered[0] if delivered else work(path, partial(report, size))
+            yield from work(path, partial(report, size)) if delivered is None else delivered
             report(size, 1.0)
             done += size
     finally:
@@ -52,7 +59,7 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _in_a_pool(work: Work[Result], paths: list[Path]) -> Generator[tuple[Result]]:
+def _in_a_pool(work: Work[Result], paths: list[Path]) -> Generator[list[Result]]:
     """It ends early if the pool cannot be started or breaks, and the caller then does the rest."""
     if not paths:
         return
@@ -80,5 +87,5 @@ def _begin(work: Work[Any]) -> None:
     threading.Thread(target=end_with_the_parent, daemon=True).start()
 
 
-def _do(path: Path) -> tuple[Any]:
-    return (_work(path, lambda share: None),)
+def _do(path: Path) -> list[Any]:
+    return list(_work(path, ignore_progress))

@@ -1,9 +1,11 @@
 """Finds the lines that could hold some text without decoding the rest, which is what makes search fast."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from .pool import OnProgress
 from .scan import LINE_LIMIT
 
 try:
@@ -17,7 +19,7 @@ _ASCII_ESCAPE = re.compile(rb"\\u00[2-7]")
 _ANY_ESCAPE = re.compile(rb"\\u")
 
 
-def sift(file: BinaryIO, text: str) -> Iterator[tuple[int, bytes]]:
+def sift(file: BinaryIO, text: str, on_progress: OnProgress) -> Iterator[tuple[int, bytes]]:
     """The offset and bytes of each line in which `text` may be, in any case and however JSON escaped it."""
     # Look for the longest part that JSON may write as it is, and whose case `bytes.lower` can fold.
     plain = "".join(c if c.isascii() or c.lower() == c.upper() else "/" for c in text.lower())
@@ -29,6 +31,7 @@ def sift(file: BinaryIO, text: str) -> Iterator[tuple[int, bytes]]:
             return True
         return contains(data, b"\\u") and escape.search(data) is not None
 
+    size = file.seek(0, os.SEEK_END)
     offset = file.seek(0)
     while piece := file.read(_PIECE):
         piece += file.readline(LINE_LIMIT)
@@ -39,3 +42,4 @@ def sift(file: BinaryIO, text: str) -> Iterator[tuple[int, bytes]]:
                     yield at, line
                 at += len(line) + 1
         offset += len(piece)
+        on_progress(offset / max(size, offset))  # the file may grow meanwhile

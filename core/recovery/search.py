@@ -17,7 +17,7 @@ from ..errors import PathError, TipwatchError
 from ..model.in_context import InContext, Where
 from ..model.label import Label, peek
 from ..model.session import Session
-from ..reader.pool import OnProgress, map_files
+from ..reader.pool import OnProgress, ignore_progress, map_files
 from ..reader.sift import sift
 from ..reader.source import open_transcript
 from ..transcript.content import Content
@@ -26,6 +26,7 @@ from ..transcript.parse import parse_line
 from ..words import safe
 
 Role = Literal["user", "assistant", "tool"]
+_Matches = Iterator[tuple[Entry, Role, "regex.Match[str]"]]
 _SECONDS_A_MESSAGE = 2
 _HUGE_REPEAT = re.compile(r"(?<!\\)\{\d{6}")  # compiling one would take gigabytes
 _AROUND = 60
@@ -91,16 +92,25 @@ class Hit(NamedTuple):
 
 
 def search(
-    paths: Iterable[Path], query: Query, failed: Callable[[TipwatchError], object], *, saving: bool = True
+    paths: Iterable[Path],
+    query: Query,
+    failed: Callable[[TipwatchError], object],
+    *,
+    saving: bool = True,
+    on_progress: OnProgress = ignore_progress,
 ) -> Iterator[Hit]:
-    """Hits as they are found. A file that cannot be read goes to `failed`, and the rest are still searched."""
+    """Hits as they are found. A file that cannot be read goes to `failed`, and the rest are still searched.
+
+    The progress is that of each session's own transcript, without its subagents.
+    """
     pattern = query.pattern()
     for path in paths:
         label = cache(partial(peek, path))  # most files have no hit, and need none
         if not query.project or query.project.lower() in f"{label().project}\n{path.parent.name}".lower():
             for each in (path, *map(Path, folders.subagents_of(path, failed))):
+                matches = _matches(each, query, pattern, on_progress if each == path else ignore_progress)
                 try:
-                    yield from _search_file(each, label, query, pattern, saving)
+                    yield from _hits(each, matches, label, saving)
                 except PathError as error:
                     failed(error)
 
@@ -108,20 +118,18 @@ def search(
 def search_on_all_cores(paths: list[Path], query: Query, on_progress: OnProgress) -> Iterator[Hit | str]:
     """The hits, and a line for each file that cannot be read, in the order of the files."""
     query.pattern()  # a bad one is reported once, and at once
-    for found in map_files(partial(_search_session, query), paths, on_progress):
-        yield from found
+    yield from map_files(partial(_search_session, query), paths, on_progress)
 
 
-def _search_session(query: Query, path: Path, on_progress: OnProgress) -> list[Hit | str]:
+def _search_session(query: Query, path: Path, on_progress: OnProgress) -> Iterator[Hit | str]:
     failures: list[TipwatchError] = []
-    return [*search([path], query, failures.append), *map(str, failures)]
+    yield from search([path], query, failures.append, on_progress=on_progress)
+    yield from map(str, failures)
 
 
-def _search_file(
-    path: Path, label: Callable[[], Label], query: Query, pattern: regex.Pattern[str], saving: bool
-) -> Iterator[Hit]:
+def _hits(path: Path, matches: _Matches, label: Callable[[], Label], saving: bool) -> Iterator[Hit]:
     session: Session | None = None  # read at the first hit, as most files have none
-    for entry, role, found in _matches(path, query, pattern):
+    for entry, role, found in matches:
         if session is None:
             session = read_whole(path, saving=saving)
             in_context = InContext(session, session.tree.tip)
@@ -142,10 +150,10 @@ def _search_file(
             )
 
 
-def _matches(path: Path, query: Query, pattern: regex.Pattern[str]) -> Iterator[tuple[Entry, Role, regex.Match[str]]]:
+def _matches(path: Path, query: Query, pattern: regex.Pattern[str], on_progress: OnProgress) -> _Matches:
     """The first match in each message."""
     with open_transcript(path) as file:
-        for offset, line in sift(file, "" if query.is_regex else query.text):
+        for offset, line in sift(file, "" if query.is_regex else query.text, on_progress):
             for entry in parse_line(line, offset):
                 is_message = entry.kind <= Kind.LAST_MESSAGE or entry.flags & Flag.QUEUED_PROMPT
                 if not is_message or not query.since <= entry.time < query.until:

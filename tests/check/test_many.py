@@ -69,7 +69,7 @@ def test_a_pool_gives_the_same_in_the_same_order(one_of_each_fault, monkeypatch,
 
 
 def dies_in_a_worker(parent, path, on_progress):
-    return path.name if os.getpid() == parent else os._exit(1)
+    return [path.name] if os.getpid() == parent else os._exit(1)
 
 
 def test_what_a_broken_pool_leaves_is_done_without_it(monkeypatch, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from tests.builder import DAY, run
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery import search as searching
-from tipwatch.core.recovery.search import parse_query, search
+from tipwatch.core.recovery.search import parse_query, search, search_on_all_cores
 
 
 def hits(t, typed):
@@ -69,3 +69,15 @@ def test_the_command_exits_like_grep(t):
     t.turns()
     t.save()
     assert [run("search", text).returncode for text in ("reply", "absent")] == [0, 1]
+
+
+def test_one_long_file_gives_its_hits_and_its_progress_on_the_way(t):
+    for _ in range(4):
+        t.prompt("needle")
+        t.reply("hay " * 100_000)
+    shares = []
+    done_at_each_hit = [
+        max(shares, default=0) for _ in search_on_all_cores([t.save()], parse_query("needle"), shares.append)
+    ]
+    assert done_at_each_hit == pytest.approx([0, 0.25, 0.5, 0.75], abs=0.01)
+    assert shares[-1] == 1
