@@ -1,0 +1,101 @@
+"""One subagent's transcript, read and judged. If it fails, that costs only itself."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from functools import cached_property
+from math import inf
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..analysis.analysis import Analysis
+from ..analysis.inputs import Clock, Inputs
+from ..model.session import Session
+from ..model.subagent import Outline, Subagent
+from ..reader.checkpoint import Stamp
+from ..reader.source import Unreadable
+from ..rules.registry import run_rules
+from ..rules.rule import Finding
+from ..store.debug_log import log_failure
+from .follower import Follower
+
+
+class Judged(Struct, frozen=True, array_like=True):
+    """Only its warnings and alarms are kept. Its notices show when its file is checked alone."""
+
+    stamp: Stamp
+    outline: Outline
+    findings: list[Finding]
+
+
+class SubagentFile:
+    def __init__(self, path: Path, saved: Judged | None, *, saving: bool) -> None:
+        """With `saved`, the file is read only once it changes or its session is asked for."""
+        self._path = path
+        self._saving = saving
+        self._is_read = False
+        self._is_readable = True
+        self.judged = saved
+        self.is_final = saved is not None  # nothing but a change to its file or inputs can alter the judgement
+        self.failures: list[str] = []
+        self.subagent = Subagent(path, saved.outline if saved else Outline(), self._session)
+
+    @cached_property
+    def _follower(self) -> Follower:
+        return Follower(self._path, saving=self._saving)
+
+    @property
+    def settles_at(self) -> float:
+        return inf if self.is_final else self._follower.settles_at
+
+    def _session(self) -> Session:
+        if not self._is_read:
+            self._is_read = True
+            with suppress(Unreadable):  # it has gone or changed just now, which the next reading reports
+                self._follower.read_to_the_end()
+        return self._follower.session
+
+    def catch_up(self) -> Generator[float]:
+        self._is_read = True
+        self.is_final = False
+        self.judged = None
+        try:
+            yield from self._follower.catch_up()
+        except Exception as error:
+            self._fail(error)
+        else:
+            self._is_readable = True
+
+    def judge(self, inputs: Inputs, settled: bool | None) -> None:
+        if self.is_final or not self._is_readable:
+            return
+        try:
+            session = self._session()
+            follower = self._follower
+            clock = Clock(inputs.clock.now)
+            is_settled = follower.settle_if(settled)
+            if self.judged and not is_settled:
+                return
+            found, failures = run_rules(
+                Analysis(session, inputs._replace(clock=clock, modified=follower.modified, settled=is_settled))
+            )
+        except Exception as error:
+            self._fail(error)
+            return
+        faults = [
+            replace(finding, subagent=str(self._path), template=f"In a subagent: {finding.template}")
+            for finding in found
+            if finding.level != "notice" and not finding.provisional
+        ]
+        self.subagent.outline = Outline.of(session)
+        self.judged = Judged(follower.checkpoint.stamp, self.subagent.outline, faults)
+        self.is_final = is_settled and clock.next_change == inf
+        inputs.clock.is_before(clock.next_change)  # so that the session is judged again by then
+        self.failures = [f"the subagent {self._path.name}: {failure}" for failure in failures]
+
+    def _fail(self, error: Exception) -> None:
+        self._is_readable = False
+        self.judged = None
+        self.subagent.outline = Outline()
+        self.failures = [log_failure(f"the subagent {self._path.name}", error)]
