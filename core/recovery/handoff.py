@@ -126,13 +126,15 @@ class _Handoff:
             yield f"The model began with this ({self.line(row)}):\n\n{fenced(self.session.content(row).text, 700)}"
 
     def _requests(self) -> list[int]:
-        """Chat is left out, and so is a later question that led to no work."""
+        """Chat is left out, and so is a later question that led to no work. A first prompt that led to work stays."""
         tree = self.session.tree
         # A copy carries its pinned prompts ahead of its first compaction, and none of those got a reply.
         is_carried = self.account is not None and tree.reply[self.account.row] == NONE
         start = self.account.row if self.account and is_carried else NONE
-        rows = [row for row in typed_on(self.session, self.tip) if row > start and says_something(self.session, row)]
+        typed = [row for row in typed_on(self.session, self.tip) if row > start]
         productive = {tree.opener[item.row] for task in self.tasks for item in task.evidence}
+        began_the_work = productive.intersection(typed[:1]) if self.account is None else set()
+        rows = [row for row in typed if row in began_the_work or says_something(self.session, row)]
         asks = (row for row in rows[1:] if row in productive or not self.session.content(row).text.endswith("?"))
         return [row for row in (*rows[:1], *asks) if not (self.plan and row == self.plan.row)]
 

@@ -181,3 +181,14 @@ def test_work_after_the_last_task_list_is_listed(t):
     t.prompt("Now publish it")
     t.shell("npm publish")
     assert [title for title, *_ in ledger(t)] == ["Parser", "Now publish it"]
+
+
+@pytest.mark.parametrize(("leads_to_work", "request_quoted"), [(True, "Fix the build"), (False, "Add paging to")])
+def test_a_short_first_prompt_is_the_request_if_it_led_to_work(t, leads_to_work, request_quoted):
+    t.prompt("Fix the build")
+    if leads_to_work:
+        t.write("Makefile", "")
+    t.reply("Done")
+    t.prompt("Add paging to the search results")
+    t.reply("Added")
+    assert request_quoted in sections_of(t)["Goal"].strip().splitlines()[0]
