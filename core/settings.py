@@ -1,5 +1,6 @@
 """What the user can set, and the defaults."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,12 @@ Notify = Literal["bell", "desktop", "off"]
 Theme = Literal["auto", "dark", "light"]
 OnStaleWrite = Literal["ask", "reread"]
 OnUnattendedLoss = Literal["tell", "stop"]
+
+
+def parse_tokens(text: str) -> int:
+    """A size such as 200000, 200k or 1M, or else 0."""
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([kKmM]?)", re.sub("[,_]", "", text))
+    return round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2].lower()]) if found else 0
 
 
 class Thresholds(Struct, frozen=True):

@@ -64,6 +64,8 @@ class Tipwatch(Host):
         self._watcher.start()
         if not self.is_headless:
             self._exit_cleanly_on_signals()
+        if missing := self.environment.missing_folders():
+            self.toast("\n".join(missing), bad=True)
         if self._scenes:
             self.toast("These sessions are made up. When the alarm comes, press Enter, r and Enter.")
         self._play_next_scene()

@@ -60,6 +60,11 @@ class Environment:
             homes.append(projects if os.path.isdir(projects) else extra)  # noqa: PTH112 (never raises)
         return homes
 
+    def missing_folders(self) -> list[str]:
+        """A line for each. It is no error, as a drive may be unplugged, but a typing mistake must not go unseen."""
+        missing = (folder for folder in self.settings.folders if not os.path.exists(folder))  # noqa: PTH110 (never raises)
+        return [f"{folder}: no such folder, though the settings list it" for folder in missing]
+
     def is_at_home(self, path: Path) -> bool:
         """What the config folder says applies only to the transcripts that lie in it."""
         return self._home_of(path) is not None

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from msgspec import structs
 
 from ..errors import TipwatchError, cause_of
-from ..settings import Level, Notify, OnStaleWrite, OnUnattendedLoss, Settings, Theme, Thresholds
+from ..settings import Level, Notify, OnStaleWrite, OnUnattendedLoss, Settings, Theme, Thresholds, parse_tokens
 from ..store import paths
 
 
@@ -48,6 +48,8 @@ def _settings_from(given: dict[str, Any]) -> Settings:
     for name, value in limits.items():
         _number(f"thresholds.{name}", value, 1 if name.endswith(("minutes", "turns", "calls", "requests")) else 2)
     _number("notify_wait_seconds", given.get("notify_wait_seconds", 0), 0)
+    if isinstance(window := given.get("window"), str):
+        given["window"] = parse_tokens(window) or window
     _number("window", given.get("window", 1000), 1000)
     converted = {"folders": tuple(Path(folder).expanduser() for folder in folders), "thresholds": Thresholds(**limits)}
     return structs.replace(Settings(), **given | converted)

@@ -11,6 +11,7 @@ import pytest
 
 from tests.builder import DAY, PROGRAM, ROOT, Transcript, not_on_windows, run, run_json, write_settings
 from tests.rules.examples import EXAMPLES
+from tipwatch.core.check.settings_file import load_settings
 from tipwatch.tui import cli
 from tipwatch.tui.cli import check, commands
 
@@ -156,6 +157,7 @@ def test_a_crash_quotes_nothing(monkeypatch, capsys):
             "rules.stuck is 'high'; the values allowed are 'notice', 'warning', 'alarm', 'off'",
         ),
         ("[thresholds]\ncontext_high_percent = 900", "whole numbers from 2 to 100"),
+        ('window = "large"', "window is 'large'; the values allowed are whole numbers"),
         ("folders = 3", "a list of paths"),
         ("window = ", "settings.toml: Invalid value"),
     ],
@@ -173,6 +175,21 @@ def test_extra_folders_are_checked_too(t, tmp_path):
     t.save()
     write_settings(f"folders = [{json.dumps(str(tmp_path / 'work'))}]")
     assert run("check").returncode == 1
+
+
+def test_a_folder_in_the_settings_that_is_not_there_is_pointed_out(t, tmp_path):
+    t.turns()
+    t.save()
+    write_settings(f"folders = [{json.dumps(str(tmp_path / 'wrok'))}]")
+    done = run("check")
+    assert done.returncode == 0
+    assert "wrok: no such folder" in done.stderr
+
+
+@pytest.mark.parametrize("written", ["1000000", '"1M"', '"1,000k"'])
+def test_the_settings_take_a_window_as_the_flag_does(written):
+    write_settings(f"window = {written}")
+    assert load_settings().window == 1_000_000
 
 
 def test_compare_places_a_session_in_the_users_range(t):

@@ -1,7 +1,6 @@
 """Arguments that several commands share."""
 
 import os
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from tipwatch.core.check.targets import all_of
 from tipwatch.core.client.folders import calling_session_id
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
+from tipwatch.core.settings import parse_tokens
 from tipwatch.core.system.files import expand_home
 
 from . import output
@@ -73,6 +73,9 @@ class Targets:
         self.failed = False
 
     def __iter__(self) -> Iterator[Path]:
+        if not self._targets:
+            for complaint in self._environment.missing_folders():
+                output.complain(complaint)
         for target in self._targets or (None,):
             try:
                 paths = all_of(target, self._environment, self.fail)
@@ -97,9 +100,7 @@ class Targets:
 
 
 def _tokens(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([kKmM]?)", re.sub("[,_]", "", text))
-    size = round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2].lower()]) if found else 0
-    if size < 1000:
+    if (size := parse_tokens(text)) < 1000:
         raise ArgumentTypeError(f"{text!r} is not a size of 1k or more, such as 200000, 200k or 1M")
     return size
 
