@@ -8,7 +8,7 @@ from tests.bench import data
 from tests.bench.inside_the_client import PUSH, hook
 from tests.bench.probes import PROGRAM, Terminal, against_f, ccusage, forget, p95, peak_memory, show, timed
 
-_ROUNDS = 5
+_ROUNDS = 9
 
 
 def measure(root):

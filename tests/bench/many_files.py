@@ -6,7 +6,7 @@ import time
 from tests.bench import data
 from tests.bench.probes import PROGRAM, Terminal, against_f, ccusage, forget, peak_memory, show, timed
 
-_ROUNDS = 3
+_ROUNDS = 5
 
 
 def measure(root, given=None):
