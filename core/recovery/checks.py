@@ -36,6 +36,13 @@ _SUCCESS = re.compile(
     r"|BUILD SUCCESS|All checks passed|Success: no issues|\b0 issues\b|(?i:all tests passed)",
     re.MULTILINE,
 )
+# A runner that found nothing to run often exits 0. In a suite of many packages, some may have no tests.
+_FOUND_NO_TESTS = re.compile(
+    r"(?i:\bno tests? (?:files|found|ran|to run|were found))|\bRan 0 tests|(?<![\w.])0 (?:passed|passing|examples)\b"
+)
+_RAN_TESTS = re.compile(
+    r"\b[1-9]\d* (?:passed|passing|pass)\b|^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?!.*no tests to run)", re.MULTILINE
+)
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _REDIRECTION = re.compile(r"\d?>&\d|&>")
@@ -86,7 +93,7 @@ def _state(command: str, output: str, *, succeeded: bool, is_alone: bool) -> Che
         return "unknown" if may_be_anothers or (succeeded and has_its_own_status) else "failed"
     if not succeeded:
         return "failed" if has_its_own_status and "&&" not in command else "unknown"
-    if _SIGN_OF_TROUBLE.search(output):
+    if _SIGN_OF_TROUBLE.search(output) or (_FOUND_NO_TESTS.search(output) and not _RAN_TESTS.search(output)):
         return "unknown"
     if has_its_own_status:
         return "passed"
