@@ -89,7 +89,7 @@ def _by_who_changed_it(file: FileToRestore, last_written: bytes | None, commands
         return file._replace(advice="restore", why="edited since")
     if commands:
         return file._replace(why=f"a command on line {commands[-1]:,}, or something outside the session, changed it")
-    return file._replace(why="it was changed outside the session")
+    return file._replace(why=f"it was {'removed' if file.now is None else 'changed'} outside the session")
 
 
 def _deleted_unseen(analysis: Analysis, row: int) -> Iterator[FileToRestore]:

@@ -9,7 +9,7 @@ from ..transcript.phrases import TIMED_OUT
 from .rule import Finding, Rule
 
 _WRITES = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
-_ANSWER = "Answer it in your next prompt, and review what was done since."
+_ANSWER = "Answer it, if you have not yet, and review what was done since."
 _ROWS_SEARCHED = 500  # after the question, for the rest of its turn
 
 

@@ -36,9 +36,10 @@ def run(options: Namespace) -> int:
     query = Query(
         options.text, options.regex, options.project, options.role, start_of(options.since), end_of(options.until)
     )
+    paths = list(targets)
     last = None
     with Progress("Searching") as progress:
-        for hit in search_on_all_cores(list(targets), query, progress.show):
+        for hit in search_on_all_cores(paths, query, progress.show):
             progress.hide()
             if isinstance(hit, str):
                 targets.fail(hit)
@@ -48,6 +49,8 @@ def run(options: Namespace) -> int:
             else:
                 _show(hit, first_in_file=last is None or last.path != hit.path)
             last = hit
+    if last is None and not (options.json or targets.failed):
+        output.complain(f"no hit in {words.count(len(paths), 'session')}")
     return 2 if targets.failed else int(last is None)
 
 
