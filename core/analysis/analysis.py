@@ -71,9 +71,9 @@ class Analysis:
     @cached_property
     def repaired(self) -> Repaired | None:
         """The latest copy, for as long as it exists and nothing more is said in the original."""
-        copy = next((event for event in reversed(self.inputs.events) if isinstance(event, Repaired)), None)
+        copy = self.inputs.copy
         is_current = copy and self.tree.tip != NONE and copy.original_tip == self.index.uuid(self.tree.tip)
-        return copy if copy and is_current and self.inputs.has_its_copy else None
+        return copy if is_current else None
 
     def repair_restores(self, row: int) -> bool:
         """Whether a copy of the current branch has a row that the next resume of the original would lack."""

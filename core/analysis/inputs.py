@@ -9,7 +9,7 @@ from ..client.settings import ClientSettings
 from ..reader.checkpoint import Stamp
 from ..resume.clients import Client
 from ..settings import Settings
-from ..store.journal import JournalEvent
+from ..store.journal import JournalEvent, Repaired
 
 _LONGEST_DELAY = 200  # rows; parents have been seen to come about ten lines after their children
 
@@ -38,7 +38,7 @@ class Inputs(NamedTuple):
     client_settings: ClientSettings = ClientSettings()
     prompt_times: Sequence[float] = ()  # by the client's history
     namesakes: Mapping[str, Stamp] = {}  # transcripts with the same id in other projects
-    has_its_copy: bool = False  # the last repaired copy is still there
+    copy: Repaired | None = None  # the latest repaired copy that lies beside it
 
     def awaits_parent(self, row: int, rows: int) -> bool:
         """Whether lines that have not arrived yet could supply this row's parent."""

@@ -8,7 +8,7 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..resume.landing import was_typed_after_a_rewind
 from ..resume.predict import Prediction
-from ..store.journal import Started
+from ..store.journal import HealedWhileOpen, Started
 from ..transcript.entry import Flag, Kind, key_of
 from .inputs import Inputs
 from .moves import Meaning, Move
@@ -22,6 +22,7 @@ class Risk(Enum):
     NONE = auto()
     UNPREDICTABLE = auto()
     TRANSIENT = auto()  # the file is in mid-compaction or just after a rewind, and its process will put it right
+    HEALING_NOT_LOADED = auto()  # its process has yet to load the healed session, and can still undo that
     LOSES_TURNS = auto()
 
 
@@ -47,7 +48,7 @@ class NextResume:
         if self.prediction.client.reuses_caveat:
             return Risk.UNPREDICTABLE
         if self.prediction.loads_every_turn:
-            return Risk.NONE
+            return Risk.HEALING_NOT_LOADED if self._healing_is_not_loaded() else Risk.NONE
         if self._bad_resume is None and self._is_transient():
             return Risk.TRANSIENT
         if self._is_a_guess_about_the_last_reply():
@@ -92,6 +93,18 @@ class NextResume:
     def _context_after_resuming(self) -> InContext | None:
         tip = self.prediction.tip
         return InContext(self._session, tip) if tip != NONE and self._tree.depth[tip] else None
+
+    def _healing_is_not_loaded(self) -> bool:
+        """A client that loads the note answers it at once, with a made-up reply."""
+        note = self._tree.tip
+        if note not in self._index.notes:
+            return False
+        pids = {process.pid for process in self._inputs.processes}
+        was_open = any(
+            isinstance(event, HealedWhileOpen) and event.pid in pids and self._index.row_after(event.offset) == note
+            for event in self._inputs.events
+        )
+        return was_open and not any(self._tree.leads_to(note, row) for row in range(note + 1, len(self._index)))
 
     def _latest_bad_resume(self) -> Started | None:
         """The hooks' record of a resume that left out turns, if nothing has been said in the session since."""

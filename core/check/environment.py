@@ -17,7 +17,7 @@ from ..reader.checkpoint import Stamp
 from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
-from ..store.journal import Journal, Repaired
+from ..store.journal import Journal, JournalEvent, Repaired
 from .settings_file import load_settings
 
 _NAMES_HOLD_FOR = 30  # seconds
@@ -144,7 +144,6 @@ class Environment:
 
     def inputs_for(self, session: Identity, *, modified: float, settled: bool) -> Inputs:
         events = self.journal(session.id).read()
-        copy = next((event.path for event in reversed(events) if isinstance(event, Repaired)), None)
         return Inputs(
             self.settings,
             self.next_client(session),
@@ -156,5 +155,11 @@ class Environment:
             self.client_settings_for(session),
             self.prompt_times(session),
             self.namesakes_of(session.path),
-            copy is not None and os.path.isfile(copy),  # noqa: PTH113 (never raises)
+            _latest_copy_beside(session.path, events),
         )
+
+
+def _latest_copy_beside(path: Path, events: list[JournalEvent]) -> Repaired | None:
+    """A backup has the same id, and so the same journal. A copy of that does nothing for this file."""
+    copies = (event for event in reversed(events) if isinstance(event, Repaired))
+    return next((copy for copy in copies if os.path.isfile(folders.beside(path, copy.session_id))), None)  # noqa: PTH113 (never raises)

@@ -162,4 +162,4 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
         command = f"tipwatch repair {self.target}"
         if not finding.needs_attention or finding.repair_tip != self.best_tip:
             command += f" --tip {finding.repair_line}"
-        return finding.remedy.replace("{repair}", command)
+        return finding.remedy.replace("{repair}", command).replace("{target}", self.target)

@@ -18,6 +18,11 @@ class Outlook(NamedTuple):
 
 
 FAILED = Outlook("unknown", "could not be checked", "The next resume could not be checked.")
+_WHY_UNKNOWN = {
+    Risk.UNPREDICTABLE: ("cannot be predicted", ""),
+    Risk.TRANSIENT: ("needs a clean exit", "The running process puts that right by exiting cleanly."),
+    Risk.HEALING_NOT_LOADED: ("needs /resume first", "But the running process can still undo the healing."),
+}
 
 
 def outlook_of(resume: NextResume, findings: Sequence[Finding], *, fully_checked: bool, was_unsafe: bool) -> Outlook:
@@ -29,10 +34,8 @@ def outlook_of(resume: NextResume, findings: Sequence[Finding], *, fully_checked
     match resume.risk:
         case Risk.NOTHING_TO_RESUME:
             return outlook("nothing to resume", "nothing to resume")
-        case Risk.UNPREDICTABLE:
-            return outlook("unknown", "cannot be predicted")
-        case Risk.TRANSIENT:
-            return outlook("unknown", "needs a clean exit", "The running process puts that right by exiting cleanly.")
+        case risk if risk in _WHY_UNKNOWN:
+            return outlook("unknown", *_WHY_UNKNOWN[risk])
         case Risk.LOSES_TURNS if resume.is_provisional and not was_unsafe:
             return outlook("unknown", "checking", "The file is being written, so this may still change.")
         case Risk.LOSES_TURNS:

@@ -26,6 +26,11 @@ def config_root() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
+def beside(transcript: Path, session_id: str) -> Path:
+    """Where another session of the same project lies."""
+    return transcript.parent / f"{session_id}{SUFFIX}"
+
+
 def projects_in(root: Path) -> Path:
     return root / "projects"
 

@@ -20,7 +20,7 @@ from ..model.session import Session
 from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
-from ..store.journal import Copied, Pinned, Repaired
+from ..store.journal import Copied, HealedWhileOpen, Pinned, Repaired
 from ..system.shell import run_in
 from ..transcript.file_names import pure_path
 from . import healing
@@ -94,11 +94,11 @@ def repair(
         raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
     earlier = analysis.repaired
     if earlier and earlier.tip == session.index.uuid(tip) and not (out or keep_turns):
-        path, session_id = Path(earlier.path), earlier.session_id
+        session_id = earlier.session_id
     else:
         earlier = None
         session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
-        path = out or session.path.with_name(session_id + folders.SUFFIX)
+    path = out or folders.beside(session.path, session_id)
     title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
     note = note_for(analysis, tip, plan.holds)
     copy = Copy(session, plan, session_id, pinned_rows(session, analysis.inputs.events))
@@ -124,7 +124,9 @@ def repair(
     )
 
 
-def heal(health: Health, analysis: Analysis, tip: int = NONE, *, dry_run: bool = False) -> Repair:
+def heal(
+    health: Health, analysis: Analysis, environment: Environment, tip: int = NONE, *, dry_run: bool = False
+) -> Repair:
     """Raises CannotHeal where appending would not do it."""
     session = analysis.session
     tip = _tip_for(health, session, tip)
@@ -132,6 +134,8 @@ def heal(health: Health, analysis: Analysis, tip: int = NONE, *, dry_run: bool =
     note = note_for(analysis, tip, plan.holds)
     lines = healing.lines_that_heal(analysis, tip, note.text or NOTHING_ELSE)
     if not dry_run:
+        for process in analysis.inputs.processes:
+            environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))
         healing.append(session, lines)
     notes = []
     command = _resume_command(session, tip, session.id)
@@ -174,7 +178,7 @@ def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, c
     if past:
         acknowledge(journal, past)
     if plan.cure.works:
-        done = Repaired(copy_id, str(path.absolute()), uuid_of(plan.tip), uuid_of(analysis.tree.tip))
+        done = Repaired(copy_id, uuid_of(plan.tip), uuid_of(analysis.tree.tip))
         environment.journal(analysis.session.id).add(done)
 
 

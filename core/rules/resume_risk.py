@@ -12,6 +12,13 @@ from .rule import Finding, Rule
 def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _healings(analysis)
     resume = analysis.next_resume
+    if resume.risk is Risk.HEALING_NOT_LOADED:
+        yield Finding(
+            analysis.tree.tip,
+            "HEALING NOT LOADED",
+            "Claude Code has not loaded the healed session yet. A prompt or an exit can undo the healing.",
+            remedy="Type `/resume {target}` into the Claude Code that has it open.",
+        )
     if resume.risk is not Risk.LOSES_TURNS:
         return
     prediction = resume.prediction
@@ -56,7 +63,7 @@ RULE = Rule(
     "warning",
     expected="A resume loads every finished turn.",
     sees="The next resume would leave out finished turns. It is judged for the newest client that you have run "
-    "lately, or else the one that wrote the file.",
+    "lately, or else the one that wrote the file. It also warns while a running client has yet to load a healing.",
     matters="Nothing is lost yet, and the running session is unharmed. The next resume will lose them without a word.",
     remedy="Do not resume this session. Run `tipwatch repair` and resume the copy that it writes.",
     find=find,

@@ -27,7 +27,7 @@ class Finding(Struct, frozen=True):
     episode: str = ""  # differs when a fault has ended and come back on the same row
     needs_confirming: bool = False  # only the user can tell whether it was meant
     is_worth_a_line: bool = False  # under the verdict, though only a notice
-    remedy: str = ""  # where only part of the rule's remedy applies. {repair} stands for the command
+    remedy: str = ""  # in place of the rule's. {repair} stands for the command, and {target} for the session
     repair_tip: int = NONE  # the end of the branch whose repaired copy puts this right, if there is one
     branch_is_lost: bool = False  # that branch is out of sight or about to be, so a plain `repair` may choose it
     # Filled in when the rules are run.

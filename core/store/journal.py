@@ -84,7 +84,6 @@ class PinsGiven(_Tagged, tag="pins given", frozen=True):
 
 class Repaired(_Tagged, tag="repaired", frozen=True):
     session_id: str  # of the copy
-    path: str
     tip: str  # the uuid that the copy ends on
     original_tip: str
 
@@ -101,6 +100,11 @@ class Healed(_Tagged, tag="healed", frozen=True):
     left_tip: str
 
 
+class HealedWhileOpen(_Tagged, tag="healed while open", frozen=True):
+    offset: int  # where the note was appended
+    pid: int
+
+
 JournalEvent = (
     Acknowledged
     | Started
@@ -114,6 +118,7 @@ JournalEvent = (
     | Repaired
     | Copied
     | Healed
+    | HealedWhileOpen
 )
 _decode = msgspec.json.Decoder(JournalEvent).decode
 

@@ -51,7 +51,7 @@ def run_cuts(options):
 
 def run_resume(options):
     outcome = resume(options.versions[0], options.file.read_bytes())
-    keys = outcome if options.full else ["attaches_to", "replies_sent", "sent", "error"]
+    keys = outcome if options.full else ["attaches_to", "replies_sent", "error"]
     print(json.dumps({key: outcome[key] for key in keys}, indent=1))
     return not outcome["error"]
 

@@ -41,10 +41,18 @@ WAYS_BACK = {
 }
 
 
-def heals(way_back, rig):
-    """It goes on for a turn on the wrong branch first, so that the note has something to tell."""
+def lose_turns(rig):
     is_new = release(rig.version) >= (2, 1, 120)
     (scenarios.leave_a_stale_branch if is_new else scenarios.leave_a_clock_set_back)(rig)
+
+
+def next_resume(rig):
+    return json.loads(product.tipwatch("predict", rig.session, "--json"))["predictions"][0]["next_resume"]
+
+
+def heals(way_back, rig):
+    """It goes on for a turn on the wrong branch first, so that the note has something to tell."""
+    lose_turns(rig)
     scenarios.carry_on(rig.terminal())
     assert rig.model.seen[-1][:-1] != GOOD_BRANCH, "the scenario no longer brings the loss about"
     original = rig.path.read_bytes()
@@ -56,6 +64,25 @@ def heals(way_back, rig):
     assert rig.model.seen[-1] == [*GOOD_BRANCH, "T8"], f"the model saw {rig.model.seen[-1]}"
     assert json.loads(product.tipwatch("check", rig.session, "--json"))["sessions"][0]["next_resume"] == "safe"
     return "every good turn was loaded"
+
+
+def heals_while_open(rig):
+    """It is not called safe until the client has loaded it."""
+    lose_turns(rig)
+    t = rig.terminal()
+    t.ask("T7 carry on")
+    t.pump(2)
+    assert rig.model.seen[-1][:-1] != GOOD_BRANCH, "the scenario no longer brings the loss about"
+    if rig.session not in product.tipwatch("status", "--json"):
+        return "skipped, as the client's list of processes does not name the session"
+    product.repair(rig.session, "--in-place")
+    assert next_resume(rig) == "unknown", "it was called safe too soon"
+    t.type(f"/resume {rig.session}")
+    t.wait(lambda: next_resume(rig) == "safe", 15)
+    t.ask("T8 carry on")
+    t.exit()
+    assert rig.model.seen[-1] == [*GOOD_BRANCH, "T8"], f"the model saw {rig.model.seen[-1]}"
+    return "the warning lasted until /resume"
 
 
 def gets_all_the_way_back(rig):
@@ -101,5 +128,6 @@ def gets_all_the_way_back(rig):
 CHECKS = {
     **{f"cure-{cause}": partial(cures, cause) for cause in STUCK},
     **{f"heal-{name}": partial(heals, way_back) for name, way_back in WAYS_BACK.items()},
+    "heal-open": heals_while_open,
     "confused-edits": gets_all_the_way_back,
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import watchfiles
 
-from tests.builder import Transcript, run
+from tests.builder import Transcript, run, run_json
 from tests.rules.test_clocks import rewind_under_an_old_bookmark
 from tipwatch.core.analysis import next_resume
 from tipwatch.core.check import follower
@@ -216,8 +216,8 @@ def test_a_healthy_session_at_rest_is_judged_again_when_its_inputs_change(tmp_pa
 
 def test_the_alarm_comes_back_when_the_repaired_copy_is_deleted(t):
     t.jump()
-    run("repair", t.save(), "--out", "copy.jsonl")
+    copy = run_json("repair", t.save())["path"]
     with Running(t.path) as running:
         running.shows(t.path, "ok")
-        Path("copy.jsonl").unlink()
+        Path(copy).unlink()
         running.shows(t.path, "alarm")

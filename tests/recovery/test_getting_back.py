@@ -1,6 +1,7 @@
 """Healing in place, what a copy carries over, and restoring the files."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,30 @@ def test_a_resting_process_is_told_to_load_it_again(t):
     assert run_json("repair", t.save(), "--in-place")["command"] == f"/resume {t.session_id}"
 
 
+@pytest.mark.parametrize("next_step", ["loads it", "is killed", "is replaced"])
+def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
+    t.jump()
+    registration = t.register(None, "idle")
+    run_json("repair", t.save(), "--in-place")
+    health, analysis = judge(t.path)
+    assert (health.headline, health.outlook.state) == ("HEALING NOT LOADED", "unknown")
+    assert f"/resume {t.session_id}" in health.remedy_for(health.incidents[0].lead)
+    if next_step == "loads it":
+        t.tip = analysis.index.uuid(analysis.tree.tip)
+        filler = {
+            "id": t.new_id(),
+            "model": "<synthetic>",
+            "content": [{"type": "text", "text": "No response requested."}],
+        }
+        t.link("assistant", message=filler)
+    else:
+        registration.unlink()
+    if next_step == "is replaced":
+        t.register(os.getppid(), "idle")
+    health, _ = judge(t.save())
+    assert (health.headline, health.outlook.state) == ("Healthy", "safe")
+
+
 def test_a_broken_branch_is_offered_a_copy(t):
     t.turns()
     t.tip = t.new_id()
@@ -59,6 +84,24 @@ def test_the_original_names_its_copy_until_it_is_used_again(t):
     assert "Reply 6" in run("handoff", t.path).stdout
     t.turns()
     assert t.examine()[0].verdict == "alarm"
+
+
+def test_predict_asks_for_no_second_repair(t):
+    t.jump()
+    copy = run_json("repair", t.save())["session_id"]
+    said = run("predict", t.path).stdout
+    assert (copy in said, "tipwatch repair" in said) == (True, False)
+    assert "2 sessions: 1 with a repaired copy to resume, 1 safe." in run("predict").stdout
+
+
+def test_repairing_a_backup_leaves_the_alarm_of_the_original(t, tmp_path):
+    t.jump()
+    (tmp_path / "backup").mkdir()
+    backup = shutil.copy2(t.save(), tmp_path / "backup")
+    run_json("repair", backup)
+    assert (judge(backup)[0].verdict, judge(t.path)[0].verdict) == ("ok", "alarm")
+    assert Path(run_json("repair", t.path)["path"]).parent == t.path.parent
+    assert (judge(backup)[0].verdict, judge(t.path)[0].verdict) == ("ok", "ok")
 
 
 def test_a_stub_never_wins_over_later_work(t):

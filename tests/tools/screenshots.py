@@ -112,7 +112,7 @@ async def direct(camera, demo):
     await camera.still("browse", (120, 24), "b")
     await press("escape", "r")
     await camera.until(lambda: camera.app.screen.choices.items)
-    await press(*"jjjj")
+    await press(*"jj")
     await camera.frame(5)
     await camera.still("recover", (110, 16))
     await press("enter")

@@ -71,7 +71,7 @@ async def test_the_demo_warns_then_alarms_and_gets_all_the_way_back(tmp_path):
         await user.sees("Where you were", "They are in keys.py", "8 turns", "the lost turns changed it too")
         await user.press("r")
         await user.sees("(•) Write a repaired copy", "[x] keys.py", "[x] menu.py")
-        await user.press(*"jjjj")
+        await user.press(*"jj")
         await user.sees("-# Written from an old idea")
         await user.press("space", "enter")
         await user.sees("claude --resume", "Put back 1 file.")
@@ -79,6 +79,22 @@ async def test_the_demo_warns_then_alarms_and_gets_all_the_way_back(tmp_path):
         await user.sees("Repaired as")
     assert ["old idea" in (tmp_path / "app" / name).read_text() for name in ("keys.py", "menu.py")] == [True, False]
     assert len(list(demo.main.parent.glob("*.jsonl"))) == 2
+
+
+async def test_enter_never_does_another_way_than_the_one_described(t):
+    t.jump()
+    t.save()
+    async with dashboard() as user:
+        await user.sees("TIP JUMPED")
+        await user.press("enter")
+        await user.sees("Where you were")
+        await user.press("r")
+        await user.sees("(•) Write a repaired copy")
+        await user.press("j", "j", "enter")
+        await user.sees("(•) Heal it in place", "keeps its id")
+        await user.press("enter")
+        await user.sees("● Healed")
+    assert list(t.path.parent.glob("*.jsonl")) == [t.path]
 
 
 async def test_a_small_step_back_is_shown_calmly_and_can_be_inspected(t):

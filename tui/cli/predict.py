@@ -40,9 +40,10 @@ class _Predicted(Struct):
 _SAVED = Cache("prediction", Saved[_Predicted])
 _MOST_TURNS = 8
 # In the order of the table: each state's heading, its style, and how sessions in that state are counted.
-_STATES: dict[OutlookState, tuple[str, str, str]] = {
+_STATES: dict[str, tuple[str, str, str]] = {
     "unsafe": ("▲ UNSAFE", "bold yellow", "would lose turns"),
     "needs repair": ("▲ NEEDS A REPAIR", "bold yellow", "to repair first"),
+    "repaired": ("○ Use the copy", "bold", "with a repaired copy to resume"),
     "unknown": ("○ Not known", "bold", "not known"),
     "loads every turn": ("○ Loads every turn", "bold", "with another fault or not fully checked"),
     "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
@@ -109,15 +110,19 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
     if listed:
         output.session_table([((f"▲ {health.outlook.summary}", "bold yellow"), health) for health in listed])
         output.say("\n  `tipwatch predict ID` has the detail, and `tipwatch repair ID` writes a copy to resume.\n")
-    counts = Counter(health.outlook.state for health in healths)
+    counts = Counter(map(_state_of, healths))
     tally = ", ".join(f"{counts[state]:,} {name}" for state, (_, _, name) in _STATES.items() if counts[state])
     output.say(f"{words.count(len(healths), 'session')}: {tally}.")
+
+
+def _state_of(health: Health) -> str:
+    return "repaired" if health.repaired_as else health.outlook.state
 
 
 def _describe(health: Health, analysis: Analysis) -> None:
     session = analysis.session
     prediction = analysis.next_resume.prediction
-    heading, style, _ = _STATES[health.outlook.state]
+    heading, style, _ = _STATES[_state_of(health)]
     output.say((heading, style), f"  {health.label.project} · {health.label.title}", (f"  {health.short_id}", "dim"))
     output.paragraph(health.outlook.explanation)
     if prediction.attaches_to != NONE:
@@ -137,7 +142,7 @@ def _describe(health: Health, analysis: Analysis) -> None:
             for turn in turns
         )
         output.table(rows, indent=4, right=[0])
-    if health.outlook.state in _LISTED:
+    if _state_of(health) in _LISTED:
         output.say("  First run ", (f"tipwatch repair {health.target}", "bold"))
     elif health.needs_attention:
         output.say(f"  {health.headline}: see ", (f"tipwatch check {health.target}", "bold"))

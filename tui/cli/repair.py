@@ -71,7 +71,7 @@ def _repair(health: Health, analysis: Analysis, environment: Environment, option
             health, analysis, environment, tip, options.out, keep_turns=options.keep_turns, dry_run=options.dry_run
         )
     try:
-        return heal(health, analysis, tip, dry_run=options.dry_run)
+        return heal(health, analysis, environment, tip, dry_run=options.dry_run)
     except CannotHeal as refusal:
         raise TipwatchError(f"{health.path}: {refusal}. Without --in-place, `repair` writes a copy.") from None
 

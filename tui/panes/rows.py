@@ -107,7 +107,8 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and (at := offset.y + self.scroll_offset.y) < len(self.items):
             self.action_move(at - self.cursor)
-            self.action_choose()
+            if self.cursor == at:  # a list may keep the cursor off its headings
+                self.action_choose()
 
     def on_focus(self) -> None:
         self.refresh()

@@ -44,6 +44,13 @@ class _Choices(Rows[_Line]):
         Binding("space", "choose", "choose", tooltip="Choose this way, or tick or untick this file"),
     ]
 
+    def action_move(self, by: int) -> None:
+        """The cursor passes over headings."""
+        target = self.cursor + by
+        stops = [at for at, line in enumerate(self.items) if not isinstance(line, str)]
+        ahead = [at for at in stops if (at - self.cursor) * by > 0] or [self.cursor]
+        super().action_move(min(ahead, key=lambda at: abs(at - target)) - self.cursor)
+
 
 class Recover(SessionPage):
     KEYS = _Choices.BINDINGS
@@ -75,7 +82,8 @@ class Recover(SessionPage):
         name = "Use the copy that was written before" if copy.is_earlier_copy else "Write a repaired copy"
         lines: list[_Line] = ["The conversation", _Way(name, _explanation(copy), in_place=False)]
         try:
-            lines.append(_Way("Heal it in place", _explanation(heal(health, analysis, self.tip, dry_run=True)), True))
+            healed = heal(health, analysis, self.host.environment, self.tip, dry_run=True)
+            lines.append(_Way("Heal it in place", _explanation(healed), in_place=True))
         except CannotHeal as refusal:
             lines.append(_Way("Heal it in place", f"Not possible: {refusal.why}.", True, is_possible=False))
         try:
@@ -116,7 +124,10 @@ class Recover(SessionPage):
         self.choices.refresh()
 
     def action_go(self) -> None:
-        if self.choices.items and not self._has_begun:
+        line = self.choices.current
+        if isinstance(line, _Way) and line.in_place != self._in_place:  # never do one way while the other is described
+            self.choices.action_choose()
+        elif self.choices.items and not self._has_begun:
             self._has_begun = True
             self.app.run_worker(self._go())  # the app's, so that leaving the page does not lose the result
 
@@ -143,7 +154,7 @@ class Recover(SessionPage):
 
     def _repair_and_restore(self, health: Health, analysis: Analysis) -> tuple[Repair, list[str]]:
         if self._in_place:
-            done = heal(health, analysis, self.tip)
+            done = heal(health, analysis, self.host.environment, self.tip)
         else:
             done = repair(health, analysis, self.host.environment, self.tip)
         backups = folder_for_backups(self.host.environment)
