@@ -66,7 +66,7 @@ def inspect(health: Health, analysis: Analysis, row: int, finding: Finding | Non
     )
     if move and finding.rule in _ABOUT_MOVES:
         return _with_move(inspection, analysis, move)
-    if finding.rule == "resume-risk":
+    if finding.rule == "resume-risk" and not analysis.next_resume.prediction.loads_every_turn:
         return _with_next_resume(inspection, analysis)
     here = linked_row_near(analysis.session, row)
     if finding.rule == "broken-chain":
