@@ -7,24 +7,21 @@ parent has gone ends by itself at its next write.
 import gc
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack, suppress
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import BinaryIO
 
+from ..system.children import can_fork, forked, spawned
 from ..system.files import open_to_read
 from .batch import Batch
 from .columns import pack, unpack
 from .scan import RANGE, scan
 
-if TYPE_CHECKING:
-    from subprocess import Popen
-
 WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
-# Or glibc hands each block's memory back to the system, and faults it in again for the next.
-_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(RANGE), "MALLOC_MMAP_THRESHOLD_": str(RANGE)}
 
 
 def worker_count() -> int:
@@ -35,54 +32,48 @@ def worker_count() -> int:
 def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
     """The batches between two offsets, in order. Whatever a worker fails to deliver is scanned here."""
     with ExitStack() as cleanup:
-        workers = _start(file, start, stop, cleanup) if stop - start >= WORTH_WORKERS else []
+        pipes = _start(file, start, stop, cleanup) if stop - start >= WORTH_WORKERS else []
         for number, offset in enumerate(range(start, stop, RANGE)):
-            batch = _receive(workers[number % len(workers)]) if workers else None
+            batch = _receive(pipes[number % len(pipes)]) if pipes else None
             yield batch or scan(file, offset, min(offset + RANGE, stop))
 
 
-def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list["Popen[bytes]"]:
-    import subprocess  # neither a small file nor a worker needs it
-
+def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list[BufferedReader]:
     count = worker_count()
     if count < 2:
         return []
-    workers = []
+    pipes = []
     with suppress(OSError):  # the caller scans for itself if they cannot be started
         for number in range(count):
             plan = (os.fstat(file.fileno()).st_ino, start + number * RANGE, stop, count * RANGE)
-            worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, file.name, *map(str, plan)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                pipesize=1 << 20,
-                env=os.environ | _KEEP_MEMORY,
-            )
-            cleanup.enter_context(worker)
-            cleanup.callback(worker.kill)
-            workers.append(worker)
-    return workers if len(workers) == count else []
+            if can_fork():
+                worker = forked(partial(_work, Path(file.name), plan))
+            else:
+                worker = spawned(__name__, file.name, *map(str, plan))
+            pipes.append(cleanup.enter_context(worker))
+    return pipes if len(pipes) == count else []
 
 
-def _receive(worker: "Popen[bytes]") -> Batch | None:
+def _receive(pipe: BufferedReader) -> Batch | None:
     try:
-        return unpack(cast(BufferedReader, worker.stdout), Batch)
+        return unpack(pipe, Batch)
     except EOFError:
         return None
 
 
-def _work(path: Path, inode: int, start: int, stop: int, step: int) -> None:
+def _work(path: Path, plan: Iterable[int], output: BinaryIO) -> None:
+    inode, start, stop, step = plan
     gc.disable()  # nothing here makes a cycle
+    bytes(RANGE)  # once it has freed so much at once, glibc no longer hands each block's memory back to the system
     if hasattr(os, "nice"):
         os.nice(5)  # keys come first
     with open_to_read(path) as file:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):
-            sys.stdout.buffer.writelines(pack(scan(file, offset, min(offset + RANGE, stop))))
-            sys.stdout.buffer.flush()
+            output.writelines(pack(scan(file, offset, min(offset + RANGE, stop))))
+            output.flush()
 
 
 if __name__ == "__main__":
-    _work(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    _work(Path(sys.argv[1]), map(int, sys.argv[2:]), sys.stdout.buffer)

@@ -1,5 +1,6 @@
 """Lines to entries. It is a pure function of each line, so that any process can parse any part of a file."""
 
+import re
 from itertools import count
 
 from . import phrases
@@ -28,7 +29,7 @@ from .prompts import source_of
 from .salvage import salvage
 from .schema import Block, ContextManagement, Message, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
 
-_EMPTY_ANSWERS = tuple(phrase.encode() for phrase in phrases.EMPTY_ANSWERS)
+_EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
 _HOOKS_OF_TOOLS = ("PreToolUse", "PostToolUse")
 _BRACKET = ord("[")
@@ -220,13 +221,9 @@ def _outcome(record: Record, block: Block) -> int:
             outcome |= Outcome.DENIED
     elif isinstance(output := record.tool_use_result, ToolOutput) and output.answers is not None:
         outcome = Outcome.UNANSWERED if output.answers == {} else 0
-    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _is_an_empty_answer(bytes(block.content)):
+    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _EMPTY_ANSWER.search(block.content):
         outcome = Outcome.UNANSWERED
     return outcome | Outcome.APPROVED if source == "user_temporary" else outcome
-
-
-def _is_an_empty_answer(content: bytes) -> bool:
-    return any(map(content.count, _EMPTY_ANSWERS))
 
 
 def _read_prompt(record: Record, text: str, entry: Entry) -> None:

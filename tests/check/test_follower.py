@@ -1,6 +1,7 @@
 import os
 import sys
 
+import psutil
 import pytest
 
 from tests.builder import has_mode, judge, outline, write_settings
@@ -72,19 +73,50 @@ def test_a_rewrite_during_a_long_read_is_noticed(t, monkeypatch):
     assert_as_if_fresh(follower.session)
 
 
-@pytest.mark.parametrize("interpreter", [sys.executable, "/bin/false", "/no/such/python"])
-def test_workers_give_the_same_model_and_may_fail(t, monkeypatch, interpreter):
+@pytest.fixture(params=["fork", "spawn"])
+def alone(request, t, monkeypatch):
+    """A session of several ranges, as one process reads it. Any later read has two workers."""
+    if request.param == "fork" and sys.platform != "linux":
+        pytest.skip("workers are forked only on Linux")
     for _ in range(4):
         t.jump()
         t.prompt("x" * (scan.RANGE * 2 // 3))
-    alone = read_whole(t.save(), saving=False)
+    session = read_whole(t.save(), saving=False)
     monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(workers, "can_fork", lambda: request.param == "fork")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    monkeypatch.setattr(sys, "executable", interpreter)
-    if os.path.exists(interpreter) and "python" in interpreter:  # noqa: PTH110
-        monkeypatch.setattr(workers, "scan", None)  # so that only workers can have done it
-    together = read_whole(t.path, saving=False)
+    return session
+
+
+def test_workers_give_the_same_model(alone, monkeypatch):
+    parent = os.getpid()
+    monkeypatch.setattr(workers, "scan", lambda *range_: None if os.getpid() == parent else scan.scan(*range_))
+    together = read_whole(alone.path, saving=False)
     assert (together.index, together.tree) == (alone.index, alone.tree)
+
+
+@pytest.mark.parametrize("failure", ["at work", "to start"])
+def test_workers_may_fail(alone, monkeypatch, failure):
+    def refuse():
+        raise BlockingIOError
+
+    if failure == "at work":
+        monkeypatch.setattr(workers, "_work", lambda *_: 1 / 0)
+        monkeypatch.setattr(workers, "__name__", "no_such_module")
+    else:
+        monkeypatch.setattr(os, "fork", refuse, raising=False)
+        monkeypatch.setattr(sys, "executable", "/no/such/python")
+    together = read_whole(alone.path, saving=False)
+    assert (together.index, together.tree) == (alone.index, alone.tree)
+
+
+def test_a_read_that_is_given_up_leaves_no_worker(alone):
+    before = psutil.Process().children()
+    reading = Follower(alone.path, saving=False).catch_up()
+    next(reading)
+    assert len(psutil.Process().children()) == len(before) + 2
+    reading.close()
+    assert psutil.Process().children() == before
 
 
 def test_a_saved_index_spares_what_was_read(t, saving, monkeypatch):
