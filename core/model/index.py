@@ -171,7 +171,7 @@ class Index(Struct):
             self._adopt_waiting_children(batch.key)
         found = self.uuids.find_all(batch.parent)
         parents = [MISSING if row == NONE and key else row for key, row in zip(batch.parent, found, strict=True)]
-        self.parent.extend(parents)
+        self.parent.fromlist(parents)
         self.has_forward_links |= any(map(ge, parents, count(first)))
         if MISSING in parents:
             for row, key in enumerate(batch.parent, first):
@@ -186,9 +186,11 @@ class Index(Struct):
                 self.parent[child] = self.row_of(key)
 
     def _note_rows(self, batch: Batch, first: int) -> None:
-        flagged = compress(count(first), map(_INDEXED_FLAGS.__and__, batch.flags))
-        self.flagged += [row for row in flagged if row not in self.repeats]
-        for kind, flags in set(zip(batch.kind, batch.flags, strict=True)):
+        sorts = set(zip(batch.kind, batch.flags, strict=True))  # a few, in any number of rows
+        if any(flags & _INDEXED_FLAGS for _, flags in sorts):
+            flagged = compress(count(first), map(_INDEXED_FLAGS.__and__, batch.flags))
+            self.flagged += [row for row in flagged if row not in self.repeats]
+        for kind, flags in sorts:
             self.familiar |= kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR
             if kind <= Kind.LAST_LINKED:
                 self.has_main_thread |= not flags & Flag.SIDECHAIN
@@ -228,7 +230,7 @@ class Index(Struct):
         self.requests.extend(added)
         for position, request in later_lines:
             self.requests.absorb(position, request)
-        self.request.extend([NONE if own == NONE else positions[own] for own in batch.request])
+        self.request.fromlist([NONE if own == NONE else positions[own] for own in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
 

@@ -71,7 +71,8 @@ def _work(path: Path, plan: Iterable[int], output: BinaryIO) -> None:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):
-            output.writelines(pack(scan(file, offset, min(offset + RANGE, stop))))
+            batch = scan(file, offset, min(offset + RANGE, stop))
+            output.write(b"".join(pack(batch)))  # at once, as each write wakes the parent
             output.flush()
 
 
