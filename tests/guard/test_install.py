@@ -39,10 +39,11 @@ def test_install_and_uninstall_leave_everything_else_as_it_was(settings):
 
 @pytest.mark.parametrize(("typed", "changed"), [("y\n", True), ("n\n", False), ("", False)])
 def test_it_shows_the_change_and_asks(settings, typed, changed):
-    shown = run("install", stdin=typed).stdout
+    done = run("install", stdin=typed)
+    assert (done.returncode, done.stderr) == (0 if changed else 1, "")
     assert settings.exists() is changed
     run("install", "--yes")
-    added = "\n".join(line[1:] for line in shown.splitlines() if line.startswith("+"))
+    added = "\n".join(line[1:] for line in done.stdout.splitlines() if line.startswith("+"))
     assert json.loads(added) == json.loads(settings.read_text("utf-8"))
 
 
