@@ -10,6 +10,7 @@ from tipwatch.core.check.follower import Follower, read_whole
 from tipwatch.core.reader import checkpoint, scan, workers
 from tipwatch.core.store import cache
 from tipwatch.core.store.saved_index import SAVED_INDEXES
+from tipwatch.core.system import children
 
 
 def caught_up(follower):
@@ -110,7 +111,12 @@ def test_workers_may_fail(alone, monkeypatch, failure):
     assert (together.index, together.tree) == (alone.index, alone.tree)
 
 
-def test_a_read_that_is_given_up_leaves_no_worker(alone):
+def test_a_read_that_is_given_up_leaves_no_worker(alone, t, monkeypatch):
+    monkeypatch.setattr(children, "_PIPE_SIZE", 4096)
+    for _ in range(2):  # each worker finds more than its pipe holds, so none has ended by itself
+        t.turns(400)
+        t.prompt("x" * scan.RANGE)
+    t.save()
     before = psutil.Process().children()
     reading = Follower(alone.path, saving=False).catch_up()
     next(reading)
