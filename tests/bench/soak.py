@@ -1,6 +1,8 @@
 """The dashboard under 20 writers that also truncate, rename and delete: python -m tests.bench.soak [MINUTES]
 
-Prints its memory as it goes. Exits 1 unless what it holds at the end equals what `check` finds.
+Exits 1 unless what it holds at the end equals what `check` finds.
+Prints its memory as it goes. Some growth is expected: the dashboard remembers each finding that it has told,
+so as not to ring twice, and some of the faults leave files behind.
 """
 
 import asyncio
@@ -24,7 +26,7 @@ FAULTS = [build for rule, build in EXAMPLES.items() if rule != "two-writers"]
 
 
 async def write(number, until):
-    """A session lasts about a minute, so the amount on disk is steady and growth in memory is a leak."""
+    """Writes one session after another, each for about a minute, and deletes it."""
     chance = random.Random(number)
     while time.monotonic() < until:
         t = Transcript(f"/srv/project-{number % 4}", chance.getrandbits(32))
