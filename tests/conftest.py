@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def bytecode(tmp_path_factory):
-    """Many tests start the program. Compiling it anew would be half of each start, so they share a cache."""
+    """Many tests start the program. They share its bytecode, or PYTHONDONTWRITEBYTECODE would double each start."""
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))

@@ -58,7 +58,7 @@ def test_any_bytes_may_land_in_a_mix_of_faults(tmp_path, seed, junk, where):
     survive(path)
 
 
-@given(st.integers(0, 10**6), st.integers(50, 3000))  # 50 bytes already cut every line several times
+@given(st.integers(0, 10**6), st.integers(1, 3000))
 def test_the_tree_does_not_depend_on_where_the_bytes_were_cut(seed, size):
     assert_same_in_pieces(mix(seed), size)
 
@@ -145,7 +145,7 @@ def steps_taken(path):
 @pytest.mark.parametrize("shape", [forks, jumps, gaps, backwards, compactions, errors, Transcript.turns])
 def test_work_grows_no_faster_than_the_file(tmp_path, shape):
     work = []
-    for count in (100, 800):
+    for count in (150, 1200):
         shape(t := Transcript(tmp_path, seed=count), count)
         work.append(steps_taken(t.save()))
     assert work[1] < work[0] * 8 * 1.6  # a logarithm is allowed; a square would be 64 times
