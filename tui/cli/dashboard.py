@@ -9,6 +9,7 @@ examples:
   tipwatch COMMAND --help   the options of a command
 """
 
+import gc
 from argparse import ArgumentParser, Namespace
 from difflib import get_close_matches
 
@@ -51,8 +52,11 @@ def run(options: Namespace) -> int:
             raise
         raise TipwatchError(f"{options.target}: no such command or session; did you mean {meant[0]}?") from None
     need_a_terminal()
+    gc.disable()  # what is imported stays to the end, so a search for garbage in it only delays the first frame
     from tipwatch.tui.app import Tipwatch
 
+    gc.freeze()
+    gc.enable()
     app = Tipwatch(monitor)
     if app.run() == "demo":
         from . import demo

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+import plotext  # not at the first chart: a large file is loading by then, and an import takes several times as long
 from textual.content import Content
 from textual.widget import Widget
 
@@ -87,8 +88,6 @@ class Chart(Widget):
 
 
 def _curve(timeline: Timeline, span: tuple[float, float], top: int, width: int, rows: int) -> list[str]:
-    import plotext
-
     plotext.clear_figure()
     plotext.limit_size(False, False)
     plotext.plot_size(width, rows)
