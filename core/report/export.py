@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import orjson
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from .. import words
 from ..analysis.analysis import Analysis
@@ -36,7 +37,8 @@ def export(health: Health, analysis: Analysis, form: str, *, with_text: bool = F
         yield _render(snapshot, form).encode()
 
 
-def _render(snapshot: Json, form: str) -> str:
+@cache
+def _template(form: str) -> Template:
     """Every value is escaped on its way in, by the template engine and not by each template."""
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -48,6 +50,10 @@ def _render(snapshot: Json, form: str) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"tokens": words.tokens, "span": words.span, "count": words.count, "when": _when}
+    return environment.get_template(f"snapshot.{form}.jinja")
+
+
+def _render(snapshot: Json, form: str) -> str:
     context = snapshot["context"]
     timelines = {"Context over time": context, "The end, up close": context["close_up"]}
     charts = {title: context_chart(each, context["compacts_at"]) for title, each in timelines.items() if each}
@@ -56,7 +62,7 @@ def _render(snapshot: Json, form: str) -> str:
         "charts": charts,
         "drawing": branch_drawing(snapshot["chain"]),
     }
-    return environment.get_template(f"snapshot.{form}.jinja").render(snapshot | extras)
+    return _template(form).render(snapshot | extras)
 
 
 def _shown(value: Any) -> Any:
