@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 
 from tests.lab import clients, sandbox
@@ -15,8 +16,9 @@ class Lab:
         self.client = clients.command(version)
         self.api = MockApi(responder)
         self.env = sandbox.environment(self.api.url)
-        if setup := os.environ.get("LAB_SETUP"):
-            subprocess.run(setup, shell=True, cwd=sandbox.PROJECT, env=self.env, check=True)
+        setup = os.environ.get("LAB_SETUP")
+        if setup and (status := subprocess.call(setup, shell=True, cwd=sandbox.PROJECT, env=self.env)):
+            sys.exit(f"LAB_SETUP exited with {status}: {setup}")
 
     def __enter__(self):
         return self
