@@ -5,16 +5,14 @@ Nothing confirms that a notice was shown, so the caller rings the bell as well.
 
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from tipwatch.core.system.notices import send_to_the_desktop
 from tipwatch.core.words import one_line
 
 from . import tmux
 
-_PATIENCE = 5  # seconds
 _TO_WRITE = os.O_WRONLY | getattr(os, "O_NOCTTY", 0)
 # Each sequence, and the names of the terminals that know it.
 _SEQUENCES = {
@@ -22,15 +20,6 @@ _SEQUENCES = {
     "\x1b]9;tipwatch: {text}\x07": re.compile("iterm|wezterm|ghostty"),
     "\x1b]777;notify;tipwatch;{text}\x07": re.compile("foot|rxvt"),
 }
-_APPLESCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "tipwatch"', "end run")
-_POWERSHELL = (
-    "$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, "
-    "ContentType = WindowsRuntime]",
-    "$toast = $manager::GetTemplateContent('ToastText01')",
-    "$toast.GetElementsByTagName('text').Item(0).InnerText = $env:TIPWATCH_NOTICE",
-    r"$app = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe'",
-    "$manager::CreateToastNotifier($app).Show([Windows.UI.Notifications.ToastNotification]::new($toast))",
-)
 
 
 def send_notice(text: str, write: Callable[[str], object]) -> None:
@@ -38,7 +27,7 @@ def send_notice(text: str, write: Callable[[str], object]) -> None:
     text = one_line(text, 120).replace(";", ",")
     sent = _send_past_tmux(text) if tmux.is_inside() else _send_directly(text, write)
     if not sent:
-        _send_to_the_system(text)
+        send_to_the_desktop(text)
 
 
 def sequence_for(terminal: str, text: str) -> str:
@@ -62,15 +51,3 @@ def _send_past_tmux(text: str) -> bool:
                 device.write(sequence.encode())
                 sent = True
     return sent
-
-
-def _send_to_the_system(text: str) -> None:
-    """The text is only ever data: an argument, or a variable."""
-    commands = {
-        "darwin": ["osascript", *(part for line in _APPLESCRIPT for part in ("-e", line)), "--", text],
-        "win32": ["powershell", "-NoProfile", "-NonInteractive", "-Command", "; ".join(_POWERSHELL)],
-    }
-    command = commands.get(sys.platform, ["notify-send", "--", "tipwatch", text])
-    variables = os.environ | {"TIPWATCH_NOTICE": f"tipwatch: {text}"}
-    with suppress(OSError, subprocess.SubprocessError):
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE, env=variables)

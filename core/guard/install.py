@@ -3,10 +3,8 @@
 import difflib
 import json
 import re
-import shlex
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +17,7 @@ from ..client.settings import SettingsFile, read_json, settings_files, switch_th
 from ..errors import TipwatchError, cause_of
 from ..model.workspace import Workspace
 from ..store.writing import drafting
-from ..system.shell import program_for_either_shell
+from ..system.shell import clients_shell_is_known, line_for_the_client
 from ..transcript.decode import Json
 
 _OURS = re.compile(
@@ -61,7 +59,9 @@ def plan_edit(
         # Only one status line shows, so ours must not outrank the user's own.
         theirs_elsewhere = any(_has_their_status_line(file.values) for file in other_levels)
         hook = _hook_command(program, ["hook", "--heal"] if heals else ["hook"]) if program else None
-        status_line = _shell_command(program, "statusline") if program and not theirs_elsewhere else None
+        status_line = (
+            line_for_the_client(program.as_posix(), "statusline") if program and not theirs_elsewhere else None
+        )
         changed = hook_settings.with_hooks(settings, _is_ours, hook, status_line)
     except (OSError, RuntimeError, ValueError) as error:
         cause = cause_of(error) if isinstance(error, OSError) else str(error)
@@ -126,17 +126,9 @@ def hooks_run_in(environment: Environment, folder: str) -> bool:
 
 
 def _hook_command(program: Path, arguments: list[str]) -> hook_settings.Command:
-    """On Windows there is no telling which shell the client would take, so it gets none."""
-    if sys.platform == "win32":
-        return [program.as_posix(), *arguments]
-    return _shell_command(program, " ".join(arguments))
-
-
-def _shell_command(program: Path, verb: str) -> str:
-    if sys.platform == "win32":
-        return f"{program_for_either_shell(program.as_posix())} {verb}"
-    # It succeeds even once the program is gone, so that a removed tipwatch shows no errors.
-    return f"{shlex.quote(program.as_posix())} {verb} 2>/dev/null || true"
+    if clients_shell_is_known():
+        return line_for_the_client(program.as_posix(), " ".join(arguments))
+    return [program.as_posix(), *arguments]  # needs no shell
 
 
 def _is_ours(command: str) -> bool:

@@ -1,1 +1,1 @@
-"""Shells, and opening and naming files, as they differ between operating systems."""
+"""Shells, child processes, desktop notices, and opening and naming files, as they differ between operating systems."""

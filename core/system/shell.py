@@ -1,4 +1,4 @@
-"""Commands for people to paste, in the language of the shell that they ran tipwatch from."""
+"""Command lines, in the language of the shell that will run them: the user's own, or the client's."""
 
 import os
 import re
@@ -45,6 +45,18 @@ def run_in(folder: str, words: list[str], shell: Shell | None = None) -> str:
             return f"cd /d {quote(folder, shell)} && {command}"
         case "powershell":  # version 5, which Windows comes with, has no &&
             return f"Set-Location -LiteralPath {quote(folder, shell)} -ErrorAction Stop; {command}"
+
+
+def clients_shell_is_known() -> bool:
+    """On Windows it runs commands in Git Bash where it finds one, and else in PowerShell."""
+    return sys.platform != "win32"
+
+
+def line_for_the_client(program: str, arguments: str) -> str:
+    """Where the shell is known, it succeeds even once the program is gone, so a removed tipwatch shows no errors."""
+    if clients_shell_is_known():
+        return f"{shlex.quote(program)} {arguments} 2>/dev/null || true"
+    return f"{program_for_either_shell(program)} {arguments}"
 
 
 def program_for_either_shell(path: str) -> str:

@@ -40,7 +40,9 @@ def main() -> int:
 
 def _lost_arguments() -> list[str]:
     """Clients before 2.1.139 drop a hook's `args`, and the dashboard's exit code would then block each prompt."""
-    is_a_hook = sys.platform == "win32" and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0)
+    from tipwatch.core.system.shell import clients_shell_is_known
+
+    is_a_hook = not clients_shell_is_known() and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0)
     return ["hook"] if is_a_hook else []
 
 

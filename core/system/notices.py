@@ -1,0 +1,29 @@
+"""A desktop notice, through the program that each system has for one."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+_PATIENCE = 5  # seconds
+_APPLESCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "tipwatch"', "end run")
+_POWERSHELL = (
+    "$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, "
+    "ContentType = WindowsRuntime]",
+    "$toast = $manager::GetTemplateContent('ToastText01')",
+    "$toast.GetElementsByTagName('text').Item(0).InnerText = $env:TIPWATCH_NOTICE",
+    r"$app = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe'",
+    "$manager::CreateToastNotifier($app).Show([Windows.UI.Notifications.ToastNotification]::new($toast))",
+)
+
+
+def send_to_the_desktop(text: str) -> None:
+    """The text is only ever data: an argument, or a variable."""
+    commands = {
+        "darwin": ["osascript", *(part for line in _APPLESCRIPT for part in ("-e", line)), "--", text],
+        "win32": ["powershell", "-NoProfile", "-NonInteractive", "-Command", "; ".join(_POWERSHELL)],
+    }
+    command = commands.get(sys.platform, ["notify-send", "--", "tipwatch", text])
+    variables = os.environ | {"TIPWATCH_NOTICE": f"tipwatch: {text}"}
+    with suppress(OSError, subprocess.SubprocessError):
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE, env=variables)
