@@ -48,13 +48,13 @@ def run_in(folder: str, words: list[str], shell: Shell | None = None) -> str:
 
 
 def clients_shell_is_known() -> bool:
-    """On Windows it runs commands in Git Bash where it finds one, and else in PowerShell."""
+    """Not on Windows, where the client takes Git Bash if it finds one, and else PowerShell."""
     return sys.platform != "win32"
 
 
 def line_for_the_client(program: str, arguments: str) -> str:
-    """Where the shell is known, it succeeds even once the program is gone, so a removed tipwatch shows no errors."""
     if clients_shell_is_known():
+        # The line succeeds even once the program is gone, so that a removed tipwatch shows no errors.
         return f"{shlex.quote(program)} {arguments} 2>/dev/null || true"
     return f"{program_for_either_shell(program)} {arguments}"
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 
 from tests.lab import clients, sandbox
@@ -18,7 +17,7 @@ class Lab:
         self.env = sandbox.environment(self.api.url)
         setup = os.environ.get("LAB_SETUP")
         if setup and (status := subprocess.call(setup, shell=True, cwd=sandbox.PROJECT, env=self.env)):
-            sys.exit(f"LAB_SETUP exited with {status}: {setup}")
+            raise SystemExit(f"LAB_SETUP exited with {status}: {setup}")
 
     def __enter__(self):
         return self
