@@ -6,14 +6,14 @@ from contextlib import suppress
 from tipwatch.core.check.checker import examine
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.handoff.document import write_handoff
 from tipwatch.core.model.session import Session
 from tipwatch.core.reader.scan import scan
-from tipwatch.core.recovery.handoff import write_handoff
 from tipwatch.core.recovery.repair import repair
 from tipwatch.core.report.export import export
 from tipwatch.core.resume.clients import client_for
 from tipwatch.core.resume.predict import Prediction
-from tipwatch.core.views import browsing, comparison, details, filling, inspection, overview
+from tipwatch.core.views import browsing, comparison, context_usage, details, inspection, overview
 
 ODD_VALUES = [
     None,
@@ -61,7 +61,7 @@ def survive(path):
                 assert browsing.text_of(analysis.session, item.row)
                 assert browsing.json_of(analysis.session, item.row)
     for position in range(min(len(analysis.requests), 3)):
-        assert filling.change_at(analysis, position).cause
+        assert context_usage.change_at(analysis, position).cause
     analysis.audits_on(analysis.tree.tip)
     for form in ("json", "md", "skeleton"):
         list(export(health, analysis, form))

@@ -3,7 +3,7 @@
 from math import inf
 
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.news import News
+from tipwatch.core.check.new_findings import News
 from tipwatch.core.monitor.state import SessionRow
 from tipwatch.core.rules.rule import RANK
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from tipwatch.core.system.notices import send_to_the_desktop
+from tipwatch.core.system.notifications import send_to_the_desktop
 from tipwatch.core.words import one_line
 
 from . import tmux

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..model.audit import Audit, audit_of
-from ..model.cache import Miss, expiry_after, find_misses
+from ..context.compaction_audit import Audit, audit_of
 from ..model.in_context import InContext
+from ..model.prompt_cache import Miss, expiry_after, find_misses
 from ..model.requests import Requests
 from ..model.session import Session
 from ..model.setup import SetupChange, setup_changes
@@ -14,12 +14,12 @@ from ..model.window import Window, infer_window
 from ..reader.columns import NONE
 from ..store.journal import Acknowledged, Repaired, ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
+from .headroom import Room, room_of
 from .inputs import Inputs
 from .moves import Move, read_moves
 from .next_resume import NextResume
 from .repair_plan import RepairPlan
 from .restarts import Restarts
-from .room import Room, room_of
 
 
 class Analysis:

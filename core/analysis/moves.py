@@ -9,7 +9,7 @@ from ..model.session import Session
 from ..model.step import Step
 from ..reader.columns import NONE
 from ..resume.clients import Client, client_for
-from ..resume.landing import why_resumed_there
+from ..resume.past_resumes import why_resumed_there
 from ..transcript.entry import Flag, Kind
 from .inputs import Inputs
 from .restarts import Restarts

@@ -6,7 +6,7 @@ from functools import cached_property
 from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..resume.landing import was_typed_after_a_rewind
+from ..resume.past_resumes import was_typed_after_a_rewind
 from ..resume.predict import Prediction
 from ..store.journal import HealedWhileOpen, Started
 from ..transcript.entry import Flag, Kind, key_of

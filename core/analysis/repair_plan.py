@@ -9,8 +9,8 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind, Refusal
 from ..transcript.rewrite import Edits
-from .cure import Cure, Patient, cure_for
 from .moves import Meaning, Move
+from .request_fixes import Cure, Patient, cure_for
 
 _COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
 _ANSWERS = (Kind.REPLY, Kind.RESULT, Kind.SUMMARY)

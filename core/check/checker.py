@@ -16,11 +16,11 @@ from ..rules.registry import run_rules
 from ..rules.rule import Finding
 from ..store.debug_log import log_failure
 from . import acknowledgements
-from .basis import Basis, digest_of
+from .cache_key import Basis, digest_of
 from .environment import Environment
 from .follower import QUIET, Follower
 from .health import Health
-from .outlook import FAILED, Outlook, after_a_repair, outlook_of
+from .resume_safety import FAILED, Outlook, after_a_repair, outlook_of
 from .subagents import Subagents
 from .targets import target_for
 

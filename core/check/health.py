@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from ..analysis.room import Room
+from ..analysis.headroom import Room
 from ..model.label import Label, label_for
 from ..model.session import Landmark
 from ..model.window import STANDARD, Window
 from ..reader.columns import NONE
 from ..rules.rule import RANK, Finding
-from .outlook import FAILED, Outlook
+from .resume_safety import FAILED, Outlook
 
 Verdict = Literal["ok", "warning", "alarm", "unknown"]
 _SHORT_ID = 8

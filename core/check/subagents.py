@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ..analysis.inputs import Clock, Inputs
 from ..client import folders
-from ..client.subagent_notes import is_helper
+from ..client.subagent_metadata import is_helper
 from ..model.subagent import Subagent
 from ..reader.checkpoint import Stamp
 from ..reader.source import Unreadable
@@ -17,7 +17,7 @@ from ..resume.clients import Client, client_for
 from ..rules.rule import Finding
 from ..store.cache import Cache
 from ..store.debug_log import log_failure
-from .basis import digest_of
+from .cache_key import digest_of
 from .environment import Environment
 from .subagent_file import Judged, SubagentFile
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..client.subagent_notes import SubagentNotes, notes_on
+from ..client.subagent_metadata import SubagentNotes, notes_on
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind, key_of

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from math import inf
 from pathlib import Path
 
-from ..check.basis import SAVED_HEALTHS, Saved, still_valid
+from ..check.cache_key import SAVED_HEALTHS, Saved, still_valid
 from ..check.environment import Environment
 from ..check.health import Health
 

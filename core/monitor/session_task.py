@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
-from ..check.basis import Saved
+from ..check.cache_key import Saved
 from ..check.checker import SessionChecker, as_failure
 from ..check.environment import Environment
 from ..check.health import Health

@@ -19,7 +19,7 @@ from ..reader.columns import NONE
 from ..store.writing import drafting
 from ..transcript.effect import Effect
 from .diff import unified_diff
-from .files import History
+from .file_history import History
 from .repair import working_folder
 
 Advice = Literal["restore", "keep", "leave"]  # keep: it was made since. leave: only the user can tell

@@ -17,8 +17,8 @@ from ..errors import PathError, TipwatchError
 from ..model.in_context import InContext, Where
 from ..model.label import Label, peek
 from ..model.session import Session
+from ..reader.line_filter import sift
 from ..reader.pool import OnProgress, ignore_progress, map_files
-from ..reader.sift import sift
 from ..reader.source import open_transcript
 from ..transcript.content import Content
 from ..transcript.entry import Entry, Flag, Kind

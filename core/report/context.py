@@ -1,9 +1,9 @@
 """What fills the context, as the JSON of `context` and as a part of the snapshot."""
 
 from ..analysis.analysis import Analysis
-from ..model.audit import Audit
-from ..model.breakdown import Breakdown
-from ..views.filling import name_of
+from ..context.breakdown import Breakdown
+from ..context.compaction_audit import Audit
+from ..views.context_usage import name_of
 from .contract import SCHEMA, Json, room_json
 
 _MOST = 20

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.room import Room
+from ..analysis.headroom import Room
 from ..check.health import Health
 from ..model.label import Label
 from ..reader.columns import NONE

@@ -12,7 +12,7 @@ from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Meaning, Move
 from ..check.health import Health
-from ..model.breakdown import breakdown_at
+from ..context.breakdown import breakdown_at
 from ..model.edits import edits_on
 from ..model.setup import current_setup
 from ..model.turns import last_words, turn_at

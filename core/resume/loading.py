@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ..model.index import between
 from ..reader.columns import NONE
 from ..transcript.entry import Kind
-from .choosing import descendants
 from .client_tree import ClientTree
 from .clients import BRIDGE_SECONDS
+from .tip_choice import descendants
 
 _IN_THE_USERS_NAME = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
 

@@ -7,11 +7,11 @@ from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
-from .choosing import choose_tip
 from .client_tree import ClientTree
 from .clients import Client, TipBy
+from .linear import is_straight
 from .loading import Load
-from .straight import is_straight
+from .tip_choice import choose_tip
 
 _WRONG_CHOICES: dict[TipBy, str] = {
     "clock": "it takes the entry with the newest timestamp, on line {line:,}",

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..model.audit import summary_of
+from ..context.compaction_audit import summary_of
 from ..reader.columns import NONE
 from ..transcript.entry import Flag
 from .rule import Finding, Rule

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..analysis.streaks import Streak, find_streaks
-from ..model.cache import Miss
+from ..analysis.cache_misses import Streak, find_streaks
+from ..model.prompt_cache import Miss
 from .rule import Finding, Rule
 
 _LEAST_SCATTERED = 5

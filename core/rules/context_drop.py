@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.falls import cause_of_fall
+from ..analysis.context_drops import cause_of_fall
 from ..analysis.moves import Meaning, Move
 from ..model.index import any_between
 from ..reader.columns import NONE

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from ..analysis.analysis import Analysis
 from ..analysis.stale_reads import staleness
-from ..model.mcp_reads import McpReads
+from ..model.remote_reads import McpReads
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome

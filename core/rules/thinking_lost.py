@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.streaks import find_streaks
+from ..analysis.cache_misses import find_streaks
 from .rule import Finding, Rule
 
 _RECORDS = {

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..model.cache import lifetime
-from ..model.mcp_reads import held_reads
+from ..model.prompt_cache import lifetime
+from ..model.remote_reads import held_reads
 from ..model.setup import SetupChange, current_setup
 from ..transcript.entry import Flag
 from .timeline import Mark, Timeline, squeezed, timeline

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..analysis.analysis import Analysis
 from .chain import Link, draw_chain
-from .filling import Glance, glance
+from .context_usage import Glance, glance
 from .timeline import Timeline, context_timelines, squeezed
 
 

@@ -6,7 +6,7 @@ import sys
 
 from tests.builder import DAY
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.check.news import News
+from tipwatch.core.check.new_findings import News
 from tipwatch.core.store.journal import Acknowledged
 
 

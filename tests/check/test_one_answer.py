@@ -12,7 +12,7 @@ from tests.builder import SHARED, Transcript, judge, needs_shared, run, run_json
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.client.hook_protocol import read_event
-from tipwatch.core.guard.statusline import status_line
+from tipwatch.core.hooks.statusline import status_line
 from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.views.inspection import inspect
 from tipwatch.tui import cli

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.builder import needs_git, run, run_json
 from tipwatch.core.client import folders
-from tipwatch.core.recovery.files import History
+from tipwatch.core.recovery.file_history import History
 from tipwatch.core.transcript.rewrite import timestamp
 
 

@@ -10,8 +10,8 @@ from tests.hostile import places_in
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client.hook_protocol import read_event
-from tipwatch.core.guard.reminder import after_compaction
-from tipwatch.core.recovery.handoff import write_handoff
+from tipwatch.core.handoff.document import write_handoff
+from tipwatch.core.hooks.after_compaction import after_compaction
 from tipwatch.core.redact.text import excerpt
 from tipwatch.core.report.export import SUFFIXES, export
 from tipwatch.core.rules.registry import RULES

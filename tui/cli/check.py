@@ -10,10 +10,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.acknowledgements import acknowledge
+from tipwatch.core.check.batch import check_each
 from tipwatch.core.check.cleanup import Cleanup, count_expiring, sessions_gone
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.many import check_each
 from tipwatch.core.report.contract import SCHEMA, health_json
 
 from . import health_report, output

@@ -15,15 +15,15 @@ from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows, set_pin
 from tipwatch.core.check.checker import examine
 from tipwatch.core.check.targets import one_of
-from tipwatch.core.guard.install import PINS_NEED_HOOKS, hooks_run_in
-from tipwatch.core.model.audit import Audit
+from tipwatch.core.context.breakdown import Breakdown, breakdown_at
+from tipwatch.core.context.compaction_audit import Audit
+from tipwatch.core.hooks.install import PINS_NEED_HOOKS, hooks_run_in
 from tipwatch.core.model.branches import find_row, linked_row_near
-from tipwatch.core.model.breakdown import Breakdown, breakdown_at
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.report.context import context_json
-from tipwatch.core.views.filling import sections_of
+from tipwatch.core.views.context_usage import sections_of
 
 from . import output
 from .options import add_json, add_target, add_window, environment_for

@@ -20,7 +20,7 @@ from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.subagent import Family
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.diff import unified_diff
-from tipwatch.core.recovery.files import BranchFiles, Changed, History, files_by_branch
+from tipwatch.core.recovery.file_history import BranchFiles, Changed, History, files_by_branch
 from tipwatch.core.recovery.repair import or_its_original
 from tipwatch.core.report.contract import SCHEMA
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tipwatch.core.check.checker import examine
 from tipwatch.core.check.targets import one_of
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.recovery.handoff import write_handoff
+from tipwatch.core.handoff.document import write_handoff
 from tipwatch.core.system.shell import quote, users_shell
 from tipwatch.core.words import safe
 

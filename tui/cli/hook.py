@@ -20,7 +20,7 @@ def configure(parser: "ArgumentParser") -> None:
 
 def serve(arguments: list[str]) -> NoReturn:
     with suppress(BaseException):
-        from tipwatch.core.guard import hook
+        from tipwatch.core.hooks import hook
 
         if arguments not in ([], ["--heal"]):
             from tipwatch.core.store import debug_log, paths

@@ -16,7 +16,7 @@ from pathlib import Path
 from tipwatch.core.client import folders
 from tipwatch.core.client.settings import path_of, settings_files, switch_that_stops_hooks
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.guard.install import Edit, apply_edit, plan_edit, tidy_project
+from tipwatch.core.hooks.install import Edit, apply_edit, plan_edit, tidy_project
 from tipwatch.core.store import paths
 from tipwatch.core.system.files import expand_home
 

@@ -14,12 +14,12 @@ from msgspec import Struct
 
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.basis import Saved
+from tipwatch.core.check.batch import ask_each, check_each
+from tipwatch.core.check.cache_key import Saved
 from tipwatch.core.check.checker import SessionChecker, as_failure
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.many import ask_each, check_each
-from tipwatch.core.check.outlook import OutlookState
+from tipwatch.core.check.resume_safety import OutlookState
 from tipwatch.core.model.branches import other_branches
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE

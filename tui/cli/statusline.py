@@ -11,8 +11,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.client.hook_protocol import read_event
-from tipwatch.core.guard.deadline import within
-from tipwatch.core.guard.statusline import status_line
+from tipwatch.core.hooks.deadline import within
+from tipwatch.core.hooks.statusline import status_line
 
 _PATIENCE = 20  # seconds
 

@@ -11,7 +11,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.news import News
+from tipwatch.core.check.new_findings import News
 from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.report.contract import advised_finding_json, status_json
 from tipwatch.core.rules.rule import Finding

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows
-from tipwatch.core.model.audit import Audit
+from tipwatch.core.context.compaction_audit import Audit
 from tipwatch.core.model.session import Landmark
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.reader.columns import NONE

@@ -27,7 +27,7 @@ from ..panes.alerts import Alerts
 from ..panes.board import Board, ClosedSessions, MoreSubagents, SubagentLine
 from ..panes.chain import Chain
 from ..panes.context import Context
-from ..panes.filling import Filling
+from ..panes.context_usage import Filling
 from ..panes.footer import Footer
 from ..panes.heights import BORDER, share_height
 from ..panes.rows import Rows

@@ -12,9 +12,9 @@ from textual.widgets import Static
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
-from tipwatch.core.model.breakdown import breakdown_at
+from tipwatch.core.context.breakdown import breakdown_at
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.filling import Change, Share, change_at, next_large_change, sections_of
+from tipwatch.core.views.context_usage import Change, Share, change_at, next_large_change, sections_of
 from tipwatch.core.views.timeline import Timeline, context_timelines, squeezed
 
 from ..panes.chart import Chart, legend

@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.recovery.handoff import write_handoff
-from tipwatch.core.recovery.ledger import Task, build_ledger
+from tipwatch.core.handoff.document import write_handoff
+from tipwatch.core.handoff.tasks import Task, build_ledger
 
 from ..panes.footer import Footer
 from ..panes.rows import Rows

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows, set_pin
 from tipwatch.core.check.health import Health
-from tipwatch.core.guard.install import PINS_NEED_HOOKS, hooks_run_in
+from tipwatch.core.hooks.install import PINS_NEED_HOOKS, hooks_run_in
 
 from .base import SessionPage
 

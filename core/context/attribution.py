@@ -1,0 +1,114 @@
+"""What made the context grow from one request to the next.
+
+The growth of usage is the true size of what came between. The length of text only divides it.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from ..model.index import between
+from ..model.session import Session
+from ..reader.columns import NONE
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Kind, Request
+from ..transcript.pieces import Part, Piece, pieces_of
+
+_CHARACTERS_A_TOKEN = 3.0  # where nothing measures it
+_MOST_CHARACTERS_A_TOKEN = 8  # growth below this means that something else left the context
+_FRAMING = 40  # characters' worth of tokens around each piece
+_UNRECORDED_FROM = 500  # tokens beyond one for each character, which no text costs
+_LEAST_REMOVED = 100  # tokens; a smaller shortfall is put down to the estimate
+_NEARLY_ALL = 0.9
+_SENT = (*range(Kind.ERROR), Kind.ATTACHMENT)
+_RESULTS: dict[int, Part] = {Effect.READ: "files read", **dict.fromkeys(Effect.COMMANDS, "commands")}
+
+
+class Item(NamedTuple):
+    row: int
+    part: Part
+    tokens: float
+    name: str = ""  # for a result, its file or command
+    tool: str = ""
+    digest: int = 0
+    is_measured: bool = False  # its part made up nearly all of a measured step
+    is_alone: bool = False  # so did the item itself
+    length: int = 0
+    is_hidden: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.tool} {self.name}".strip() or self.part
+
+
+class Step(NamedTuple):
+    items: tuple[Item, ...]
+    removed: float = 0.0  # tokens that left the context meanwhile
+
+
+def request_before(session: Session, request: Request) -> Request | None:
+    """Always an earlier one, though ids may repeat and parents may come late."""
+    before = session.request_at(session.tree.up[request.row])
+    return before if before and before.row < request.row else None
+
+
+def step_to(session: Session, before: Request, request: Request) -> Step:
+    return session.remember(("step", before.row, request.row), lambda: _measure(session, before, request))
+
+
+def _measure(session: Session, before: Request, request: Request) -> Step:
+    path = session.tree.path(session.tree.up[request.row])
+    rows = takewhile(lambda row: row >= before.row, path)
+    items = items_on(session, [before.row, *rows], request.row)
+    growth = request.tokens - before.tokens
+    if growth * _MOST_CHARACTERS_A_TOKEN < sum(item.length for item in items if not item.is_hidden) or growth < 0:
+        estimate = sum(item.tokens for item in items)
+        if growth >= 0 and estimate - growth < _LEAST_REMOVED:
+            return Step(tuple(item._replace(tokens=item.tokens * growth / estimate) for item in items))
+        return Step(tuple(items), estimate - growth)
+    reply = [item for item in items if session.index.same_reply(item.row, before.row)]
+    rest = [item for item in items if not session.index.same_reply(item.row, before.row)]
+    # Older clients record a placeholder as the output, and older models drop their thinking at a new turn.
+    is_whole = before.output * _MOST_CHARACTERS_A_TOKEN >= sum(item.length for item in reply)
+    if reply and rest and is_whole and before.output < growth:
+        return Step((*_divide(before.output, reply), *_divide(growth - before.output, rest)))
+    return Step(tuple(_divide(growth, items)))
+
+
+def _divide(tokens: int, items: list[Item]) -> Iterator[Item]:
+    length = sum(item.length for item in items)
+    if not items or (tokens > length + _UNRECORDED_FROM and not any(item.is_hidden for item in items)):
+        yield from items
+        yield Item(NONE, "not recorded", tokens - sum(item.tokens for item in items))
+        return
+    for item in items:
+        own_part = sum(other.length for other in items if other.part == item.part)
+        yield item._replace(
+            tokens=tokens * item.length / length,
+            is_measured=own_part >= length * _NEARLY_ALL,
+            is_alone=item.length >= length * _NEARLY_ALL,
+        )
+
+
+def items_on(session: Session, path: Iterable[int], end: int) -> list[Item]:
+    """With sizes estimated from their text. Parallel calls and results before `end` count, though beside the path."""
+    index = session.index
+    rows = {row for row in path if index.kind[row] in _SENT}
+    replies = {index.request[row] for row in rows} - {NONE}
+    near = between(index.calls, min(rows, default=end), end)
+    calls = {call.id: call for call in near if index.request[call.row] in replies}
+    rows.update(row for call in calls.values() for row in (call.row, call.result) if NONE < row < end)
+    return [_item(session, row, piece, calls) for row in sorted(rows) for piece in pieces_of(session.content(row))]
+
+
+def _item(session: Session, row: int, piece: Piece, calls: dict[int, Call]) -> Item:
+    length = piece.length + _FRAMING
+    part = "reminders" if piece.part == "prompts" and session.index.kind[row] == Kind.ASIDE else piece.part
+    tokens = length / _CHARACTERS_A_TOKEN
+    item = Item(row, part, tokens, piece.name, digest=piece.digest, length=length, is_hidden=piece.is_hidden)
+    if (call := calls.get(piece.call)) is None:
+        return item
+    use = session.tool_use(call)
+    if part != "images":
+        part = _RESULTS.get(call.effect, part)
+    return item._replace(part=part, tool=use.label, name=use.summary.removeprefix(use.label).strip()[:300])

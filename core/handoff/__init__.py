@@ -1,0 +1,1 @@
+"""The handoff document, from which a new session or a colleague can continue the work."""

@@ -1,0 +1,148 @@
+"""At a start or resume: record it, and find out what the client has loaded."""
+
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from .. import words
+from ..check.environment import Environment
+from ..check.follower import read_each, read_whole
+from ..client import folders, hook_protocol, processes
+from ..client.hook_protocol import HookEvent
+from ..errors import TipwatchError
+from ..model.in_context import InContext
+from ..model.session import Session
+from ..model.turns import turn_at
+from ..reader.columns import NONE
+from ..resume.clients import Client, client_for
+from ..resume.predict import Prediction
+from ..store import paths
+from ..store.debug_log import log_failure
+from ..store.journal import Healed, Journal, JournalEvent, Started
+from ..transcript.entry import Request, key_of
+from .messages import loss_in_words
+
+_FORKS_SEARCHED = 5  # of the project's newest sessions
+
+
+def on_start(event: HookEvent, journal: Journal) -> bytes:
+    environment = Environment()
+    pid = processes.own_client(lambda: environment.processes)
+    others = sum(process.session_id == event.session_id and process.pid != pid for process in environment.processes)
+    resumed = event.moment == "resume"
+    to_check = resumed and environment.settings.interrupts_for("resume-risk")
+    start = Started(
+        time.time(),
+        event.transcript_size,
+        others,
+        resumed,
+        pid=pid,
+        to_check=to_check,
+        loaded_tokens=event.loaded_tokens,
+    )
+    earlier = journal.read()
+    _record(journal, start)  # now, in case the check does not finish
+    messages = [_tell_of_healing(earlier)] if resumed else []
+    if to_check:
+        start = check_start(event, start, environment)
+        _record(journal, start)
+        if start.turns_missing:
+            messages.append(loss_in_words(start, event))
+    if others and environment.settings.interrupts_for("two-writers"):
+        messages.append(
+            "This session is already open in another process, and neither will see the other's turns. Close one."
+        )
+    return hook_protocol.tell_user("tipwatch: " + " ".join(filter(None, messages))) if any(messages) else b""
+
+
+def _tell_of_healing(events: list[JournalEvent]) -> str:
+    last = next((event for event in reversed(events) if isinstance(event, Healed | Started)), None)
+    if not isinstance(last, Healed):
+        return ""
+    left = words.count(last.turns_left, "turn")
+    return f"A stale window had left this session on its own branch, and it was healed. {left} stayed on that branch."
+
+
+def _record(journal: Journal, start: Started) -> None:
+    try:
+        journal.add(start)
+    except TipwatchError as error:
+        log_failure("the journal", error, paths.hook_log())  # the user can still be told
+
+
+def check_start(event: HookEvent, start: Started, environment: Environment) -> Started:
+    arguments = processes.arguments_of(start.pid or 0)
+    session = _original_of_a_fork(event, start, arguments) if event.is_fork else read_whole(event.transcript)
+    if session is None:
+        return replace(start, to_check=False)
+    # This resume has happened, so it is judged for the client that made it, and not for the next.
+    own_version = next((process.version for process in environment.processes if process.pid == start.pid), "")
+    client = client_for(own_version or session.index.version)
+    if start.loaded_tokens and not client.reports_loaded_tokens:
+        client = client_for("")  # the user has upgraded since the file was written
+    chosen = session.index.row_of(key_of(_value_of("--resume-session-at", arguments)))
+    loaded = (
+        Prediction(session, client, chosen)
+        if chosen != NONE
+        else _what_was_loaded(session, client, start.loaded_tokens)
+    )
+    reply = session.tree.reply[loaded.tip] if loaded.tip != NONE else NONE
+    # An editor goes back a few turns this way whenever its user edits a message.
+    is_an_edit = chosen != NONE and loaded.turns_left_out < environment.settings.thresholds.jump_turns
+    return replace(
+        start,
+        to_check=False,
+        checked=True,
+        loaded=session.index.uuid(reply) if reply != NONE else "",
+        turns_missing=0 if is_an_edit else loaded.turns_left_out,
+        missing_when=_when(session, loaded),
+        at_a_chosen_point=chosen != NONE,
+        original=session.id if event.is_fork else "",
+    )
+
+
+def _when(session: Session, loaded: Prediction) -> str:
+    if not loaded.left_out:
+        return ""
+    first, last = (turn_at(session, row) for row in (loaded.left_out[-1], loaded.left_out[0]))
+    return f" (lines {first.line:,} to {session.index.line[last.end]:,}, the last at {words.moment(last.time)})"
+
+
+def _value_of(flag: str, arguments: list[str]) -> str:
+    return next((value for name, value in pairwise(arguments) if name == flag), "")
+
+
+def _original_of_a_fork(event: HookEvent, start: Started, arguments: list[str]) -> Session | None:
+    """The client does not say. A fork made inside a running process reads no file, and so can lose nothing."""
+    if arguments and "--fork-session" not in arguments:
+        return None
+    named = _value_of("--resume", arguments) or _value_of("-r", arguments)
+    if words.is_plain_name(named) and (path := next(event.transcript.parent.parent.glob(f"*/{named}.jsonl"), None)):
+        return read_whole(path)
+    newest = folders.newest_first(folders.sessions_under([event.transcript.parent], folders.ignore))
+    others = [Path(path) for path in newest if Path(path) != event.transcript][:_FORKS_SEARCHED]
+    return next(
+        (session for session in read_each(others, folders.ignore) if _matches(session, start.loaded_tokens)), None
+    )
+
+
+def _matches(session: Session, tokens: int) -> list[Request]:
+    return [request for request in session.requests() if request.tokens + request.output == tokens]
+
+
+def _what_was_loaded(session: Session, client: Client, tokens: int) -> Prediction:
+    """The client's count of tokens names a reply, and overrules the resume model where the two disagree."""
+    predicted = Prediction(session, client)
+    matches = _matches(session, tokens)
+    if not matches or (predicted.tip != NONE and session.request_at(predicted.tip) in matches):
+        return predicted
+    tree = session.tree
+    if session.request_at(tree.tip) in matches:
+        return Prediction(session, client, tree.tip)
+    if InContext(session, tree.tip).compaction > tree.reply[tree.tip]:
+        return predicted  # no reply since the compaction, so the count is of something else
+    first_block = matches[-1].row
+    blocks = (row for row in range(first_block, len(session.index)) if session.index.same_reply(row, first_block))
+    return Prediction(session, client, max(blocks))
