@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .check.checker import examine
+from .check.checker import check_session
 from .check.environment import Environment
 from .errors import TipwatchError
 from .report.contract import health_json, prediction_json
@@ -14,10 +14,10 @@ __all__ = ["TipwatchError", "check", "predict"]
 
 def check(transcript: str | PathLike[str]) -> dict[str, Any]:
     """One element of `sessions` in `tipwatch check --json`."""
-    health, _ = examine(Path(transcript), Environment())
+    health, _ = check_session(Path(transcript), Environment())
     return health_json(health)
 
 
 def predict(transcript: str | PathLike[str], client: str | None = None) -> dict[str, Any]:
     """One element of `predictions` in `tipwatch predict --json`."""
-    return prediction_json(*examine(Path(transcript), Environment(client=client)))
+    return prediction_json(*check_session(Path(transcript), Environment(client=client)))

@@ -25,7 +25,7 @@ class PathError(TipwatchError):
         return self._cause
 
 
-def cause_of(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """A few words. An unexpected exception is named only by its type, as its text could quote a transcript."""
     if isinstance(error, TipwatchError):
         return error.cause
@@ -37,7 +37,7 @@ def cause_of(error: BaseException) -> str:
     return f"a bug in tipwatch ({type(error).__name__})"
 
 
-def origin_of(error: BaseException) -> list[str]:
+def stack_frames(error: BaseException) -> list[str]:
     """The last frames of an exception, without their source text or variables."""
     import traceback  # slow to import, and seldom needed
 

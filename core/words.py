@@ -7,17 +7,17 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 _UNITS = (("day", "d", 86_400), ("hour", "h", 3_600), ("minute", "m", 60), ("second", "s", 1))
 
 
-def safe(text: str) -> str:
+def sanitize(text: str) -> str:
     """Text that cannot drive a terminal: no escapes, direction overrides or lone surrogates."""
     return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    flat = safe(" ".join(text[: limit * 8].split()))
+    flat = sanitize(" ".join(text[: limit * 8].split()))
     return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
-def is_plain_name(name: str) -> bool:
+def is_safe_name(name: str) -> bool:
     """Whether a session's id is safe in a path or a command."""
     return re.fullmatch(r"[\w-]+", name) is not None
 
@@ -32,7 +32,7 @@ def tokens(number: int) -> str:
     return f"{round(number / 1000)}k" if number >= 1000 else str(number)
 
 
-def span(seconds: float) -> str:
+def duration(seconds: float) -> str:
     """A length of time, in the largest unit of which there are about two: "8 days", "72 minutes"."""
     name, _, size = next((unit for unit in _UNITS if seconds >= 1.95 * unit[2]), _UNITS[-1])
     return count(round(seconds / size), name)
@@ -44,12 +44,12 @@ def age(seconds: float) -> str:
     return f"{int(max(seconds, 0) // size)} {letter}"
 
 
-def moment(when: float) -> str:
+def date_time(when: float) -> str:
     """Local date and time, as "5 Apr 02:15"."""
     return time.strftime("%d %b %H:%M", time.localtime(when)).lstrip("0") if when else "no time"
 
 
-def clock_or_date(when: float, beside: float) -> str:
+def time_or_date(when: float, beside: float) -> str:
     """The time of day if `when` falls on the same day as `beside`, else the date."""
     if not when:
         return ""

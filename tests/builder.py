@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tipwatch.core.check.acknowledgements import acknowledge
-from tipwatch.core.check.checker import examine
+from tipwatch.core.check.checker import check_session
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.store import paths
@@ -125,7 +125,7 @@ class Transcript(Composer):
 
 
 def judge(path):
-    return examine(Path(path), Environment())
+    return check_session(Path(path), Environment())
 
 
 def outline(findings):

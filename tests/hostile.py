@@ -3,7 +3,7 @@
 import io
 from contextlib import suppress
 
-from tipwatch.core.check.checker import examine
+from tipwatch.core.check.checker import check_session
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.handoff.document import write_handoff
@@ -46,7 +46,7 @@ def places_in(value):
 def survive(path):
     """Everything that the product does with a file either works or is refused in words."""
     try:
-        health, analysis = examine(path, Environment())
+        health, analysis = check_session(path, Environment())
     except TipwatchError:
         return
     assert not health.failures

@@ -54,7 +54,7 @@ def test_the_scorer_holds_on_real_sessions():
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_a_saved_index_and_a_skeleton_give_the_same_findings(tmp_path, monkeypatch, folder):
-    monkeypatch.setattr(follower, "WORTH_SAVING", 1)
+    monkeypatch.setattr(follower, "MIN_BYTES_TO_CACHE", 1)
     for number, path in enumerate(transcripts(folder)):
         cold = own(judge(path)[0])
         assert own(judge(path)[0]) == cold, path
@@ -76,7 +76,7 @@ def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder)
                 if line.startswith(b"//"):
                     continue  # an owner's comment, before anything shows that this is a transcript
                 list(checker.catch_up())
-                assert checker.judge(settled=False)[0].verdict in ("ok", "unknown") or loud, path
+                assert checker.evaluate(settled=False)[0].verdict in ("ok", "unknown") or loud, path
         os.utime(growing, (path.stat().st_mtime,) * 2)
         list(checker.catch_up())
-        assert own(checker.judge(settled=True)[0]) == whole, path
+        assert own(checker.evaluate(settled=True)[0]) == whole, path

@@ -20,7 +20,7 @@ from tipwatch.core.check.health import Health
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
 
-from .attention import Attention
+from .attention import Notifier
 from .crashes import crash_report
 from .desktop import send_notice
 from .host import Host, in_background
@@ -45,7 +45,7 @@ class Tipwatch(Host):
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__(monitor, is_demo=scenes is not None)
         self._scenes = scenes
-        self._attention = Attention(self.environment.settings.notify_wait_seconds)
+        self._attention = Notifier(self.environment.settings.notify_wait_seconds)
         self._wait_timer: Timer | None = None
         self._watcher = threading.Thread(target=self._watch, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
@@ -95,9 +95,9 @@ class Tipwatch(Host):
         self.theme = DARK.name if self.theme == LIGHT.name else LIGHT.name
 
     def action_help(self) -> None:
-        from .screens.help import Help
+        from .screens.help import HelpScreen
 
-        self.push_screen(Help())
+        self.push_screen(HelpScreen())
 
     def _exit_cleanly_on_signals(self) -> None:
         """Or the terminal is left on the alternate screen, reporting the mouse."""

@@ -3,14 +3,14 @@
 from math import inf
 
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.new_findings import News
+from tipwatch.core.check.new_findings import FindingTracker
 from tipwatch.core.monitor.state import SessionRow
 from tipwatch.core.rules.rule import RANK
 
 
-class Attention:
+class Notifier:
     def __init__(self, wait_seconds: int) -> None:
-        self._news = News()
+        self._news = FindingTracker()
         self._wait_seconds = wait_seconds or inf
         self._due: dict[tuple[str, float], float] = {}  # by session and the start of its wait; inf once it is told
 

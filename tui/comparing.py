@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from tipwatch.core import words
-from tipwatch.core.views.comparison import LEAST_SAMPLE, MEASURES, Comparison, Profile, Range, show
+from tipwatch.core.views.comparison import (
+    MEASURES,
+    MIN_SAMPLE,
+    BaselineRange,
+    Comparison,
+    SessionProfile,
+    format_measure,
+)
 
 from .glyphs import BARS
 
@@ -20,7 +27,7 @@ def sections(comparison: Comparison) -> Iterator[Section]:
     rows = [
         [
             measure,
-            *(show(measure, p.values[measure]) for p in profiles),
+            *(format_measure(measure, p.values[measure]) for p in profiles),
             *_against(measure, comparison.ranges.get(measure)),
         ]
         for measure in MEASURES
@@ -40,7 +47,7 @@ def sections(comparison: Comparison) -> Iterator[Section]:
     yield (
         "By client version (medians)",
         header,
-        [[m, *(show(m, values[m]) for _, values in versions.values())] for m in MEASURES],
+        [[m, *(format_measure(m, values[m]) for _, values in versions.values())] for m in MEASURES],
     )
     yield (
         "Setup",
@@ -49,30 +56,30 @@ def sections(comparison: Comparison) -> Iterator[Section]:
     )
 
 
-def _named(profile: Profile) -> str:
+def _named(profile: SessionProfile) -> str:
     return f"{profile.label.project} · {profile.label.title} ({words.count(profile.requests, 'request')})"
 
 
-def _against(measure: str, usual: Range | None) -> list[str]:
-    if usual is None or usual.sample < LEAST_SAMPLE:
+def _against(measure: str, usual: BaselineRange | None) -> list[str]:
+    if usual is None or usual.sample < MIN_SAMPLE:
         return ["", f"too few sessions (n={usual.sample if usual else 0})"]
-    spread = f"{show(measure, usual.low)} to {show(measure, usual.high)} (n={usual.sample})"
+    spread = f"{format_measure(measure, usual.low)} to {format_measure(measure, usual.high)} (n={usual.sample})"
     if usual.place is None:
         return ["", spread]
     at = round(usual.place * _TRACK)
     return [f"{'─' * at}●{'─' * (_TRACK - at)}", spread]
 
 
-def _course(measure: str, profile: Profile) -> str:
+def _course(measure: str, profile: SessionProfile) -> str:
     values = [stage[measure] for stage in profile.course]
     if not (known := [value for value in values if value is not None]):
         return "not recorded" if values else "too short"
     top = max(known) or 1
     bars = "".join(" " if value is None else BARS[round(value / top * (len(BARS) - 3))] for value in values)
-    return f"{bars}  {show(measure, known[0])} → {show(measure, known[-1])}"
+    return f"{bars}  {format_measure(measure, known[0])} → {format_measure(measure, known[-1])}"
 
 
-def _setup(part: str, profiles: list[Profile]) -> list[str]:
+def _setup(part: str, profiles: list[SessionProfile]) -> list[str]:
     """For a list of betas or tools, how many there are, and those that the other session lacks."""
     values = [profile.setup[part] for profile in profiles]
     if part not in ("betas", "tools"):

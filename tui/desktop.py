@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from tipwatch.core.system.notifications import send_to_the_desktop
+from tipwatch.core.system.notifications import send_notification
 from tipwatch.core.words import one_line
 
 from . import tmux
@@ -27,7 +27,7 @@ def send_notice(text: str, write: Callable[[str], object]) -> None:
     text = one_line(text, 120).replace(";", ",")
     sent = _send_past_tmux(text) if tmux.is_inside() else _send_directly(text, write)
     if not sent:
-        send_to_the_desktop(text)
+        send_notification(text)
 
 
 def sequence_for(terminal: str, text: str) -> str:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, TypeVar
 from textual.app import App
 
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.checker import examine
+from tipwatch.core.check.checker import check_session
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.store.debug_log import log_failure
-from tipwatch.core.words import safe
+from tipwatch.core.words import sanitize
 
 from . import tmux
 
@@ -40,7 +40,7 @@ class Host(App[str]):
 
     async def run_in_thread(self, path: str, work: Callable[[Health, Analysis], Answer]) -> Answer:
         """Slow work, on an index and a thread of its own, so that alarms still come."""
-        return await in_background(lambda: work(*examine(Path(path), self.environment, settled=True)))
+        return await in_background(lambda: work(*check_session(Path(path), self.environment, settled=True)))
 
     async def attempt(self, work: Awaitable[Answer]) -> Answer | None:
         """The result or, with the cause on screen, None. No failure of one screen's work ends the dashboard."""
@@ -52,13 +52,13 @@ class Host(App[str]):
 
     def toast(self, text: str, *, bad: bool = False) -> None:
         self.clear_notifications()  # an earlier one may no longer be true
-        self.notify(safe(text), severity="error" if bad else "information", markup=False)
+        self.notify(sanitize(text), severity="error" if bad else "information", markup=False)
 
     def copy(self, text: str) -> None:
         if not tmux.is_inside():
-            self.copy_to_clipboard(safe(text))
+            self.copy_to_clipboard(sanitize(text))
             self.toast("Sent to the clipboard, if your terminal allows it.")
-        elif tmux.copy(safe(text)):
+        elif tmux.copy(sanitize(text)):
             self.toast("Copied to tmux's buffer, and to the clipboard if your terminal allows it.")
         else:
             self.toast("Not copied: tmux did not take it. Hold Shift, and select the text with the mouse.", bad=True)

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..context.compaction_audit import Audit, audit_of
+from ..context.compaction_audit import CompactionAudit, audit_of
 from ..model.in_context import InContext
-from ..model.prompt_cache import Miss, expiry_after, find_misses
+from ..model.prompt_cache import CacheMiss, expiry_after, find_misses
 from ..model.requests import Requests
 from ..model.session import Session
 from ..model.setup import SetupChange, setup_changes
-from ..model.subagent import Family, Subagent
+from ..model.subagent import SessionFamily, Subagent
 from ..model.window import Window, infer_window
 from ..reader.columns import NONE
 from ..store.journal import Acknowledged, Repaired, ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
-from .headroom import Room, room_of
+from .headroom import Headroom, compute_headroom
 from .inputs import Inputs
 from .moves import Move, read_moves
 from .next_resume import NextResume
@@ -25,7 +25,7 @@ from .restarts import Restarts
 class Analysis:
     def __init__(self, session: Session, inputs: Inputs, subagents: Iterable[Subagent] = ()) -> None:
         self.session = session
-        self.family = Family(session, subagents)
+        self.family = SessionFamily(session, subagents)
         self.index = session.index
         self.tree = session.tree
         self.inputs = inputs
@@ -86,13 +86,13 @@ class Analysis:
         return self.session.requests()
 
     @cached_property
-    def irregular(self) -> list[int]:
+    def discontinuities(self) -> list[int]:
         """Only the new requests are looked at, unless one has come in among the old."""
         rows = self.requests.row
         seen, found = self.session.remember("irregular", lambda: (rows[:0], list[int]()))
         if rows[: len(seen)] != seen:
             del seen[:], found[:]
-        found += self.requests.irregular(after=max(len(seen) - 1, 0))
+        found += self.requests.discontinuities(after=max(len(seen) - 1, 0))
         seen[:] = rows
         return list(found)
 
@@ -121,8 +121,8 @@ class Analysis:
         return request.tokens
 
     @cached_property
-    def room(self) -> Room:
-        return room_of(self.session, self.inputs, self.requests, self.window, self.tokens)
+    def headroom(self) -> Headroom:
+        return compute_headroom(self.session, self.inputs, self.requests, self.window, self.tokens)
 
     @cached_property
     def cache_expiry(self) -> float:
@@ -132,12 +132,12 @@ class Analysis:
                 return event.expires_at
         return expiry_after(self.session, self.requests)
 
-    def audit(self, compaction: int) -> Audit:
+    def audit(self, compaction: int) -> CompactionAudit:
         first = self.request_after(compaction)
         follows = first is not None and InContext(self.session, first.row).compaction == compaction
         return audit_of(self.family, compaction, first.tokens if first and follows else 0)
 
-    def audits_on(self, row: int) -> list[Audit]:
+    def audits_on(self, row: int) -> list[CompactionAudit]:
         """Of the compactions on the way to `row`."""
         return [self.audit(each) for each in self.compactions if self.tree.leads_to(each, row)]
 
@@ -146,12 +146,12 @@ class Analysis:
         return [row for row in self.index.compactions if self.tree.depth[row]]
 
     @cached_property
-    def misses(self) -> list[Miss]:
-        return find_misses(self.session, self.requests, self.irregular)
+    def misses(self) -> list[CacheMiss]:
+        return find_misses(self.session, self.requests, self.discontinuities)
 
     @cached_property
     def changes(self) -> list[SetupChange]:
-        return setup_changes(self.session, self.requests, self.irregular)
+        return setup_changes(self.session, self.requests, self.discontinuities)
 
     def calls_with(self, effect: int) -> list[Call]:
         return [call for call in self.index.calls if call.effect == effect]

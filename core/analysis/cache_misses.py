@@ -4,14 +4,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .. import words
-from ..model.prompt_cache import Miss
+from ..model.prompt_cache import CacheMiss
 from .analysis import Analysis
 
 
-class Streak(NamedTuple):
+class MissStreak(NamedTuple):
     """Misses that nothing explains, on requests in a row or at the starts of turns in a row."""
 
-    misses: list[Miss]
+    misses: list[CacheMiss]
     running: int  # the most on requests in a row
     idle_before: float  # the pause that it followed
     since: int  # the position of the first request after that pause
@@ -57,9 +57,9 @@ class Streak(NamedTuple):
         return len({analysis.tree.opener[miss.request.row] for miss in self.misses})
 
 
-def find_streaks(analysis: Analysis) -> list[Streak]:
-    streaks: list[Streak] = []
-    previous: Miss | None = None
+def find_streaks(analysis: Analysis) -> list[MissStreak]:
+    streaks: list[MissStreak] = []
+    previous: CacheMiss | None = None
     running = 0
     for miss in analysis.misses:
         if miss.expected:
@@ -68,14 +68,14 @@ def find_streaks(analysis: Analysis) -> list[Streak]:
             running = running + 1 if previous and previous.position + 1 == miss.position else 1
             follows = previous if previous and _follows(analysis, previous, miss) else None
             if follows is None or follows.expected:
-                streaks.append(Streak([], 0, follows.idle if follows else 0, (follows or miss).position))
+                streaks.append(MissStreak([], 0, follows.idle if follows else 0, (follows or miss).position))
             streaks[-1].misses.append(miss)
             streaks[-1] = streaks[-1]._replace(running=max(streaks[-1].running, running))
         previous = miss
     return streaks
 
 
-def _follows(analysis: Analysis, earlier: Miss, later: Miss) -> bool:
+def _follows(analysis: Analysis, earlier: CacheMiss, later: CacheMiss) -> bool:
     """On the very next request, or at the start of the next turn. Soon after an idle hour, one turn may be spared."""
     turns, requests = analysis.tree.turns, analysis.requests
     if later.position == earlier.position + 1:

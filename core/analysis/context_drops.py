@@ -9,7 +9,7 @@ from .restarts import Restarts
 _LONG_PAUSE = 3600  # seconds, after which clients have been seen to clear old results or thinking
 
 
-def cause_of_fall(session: Session, restarts: Restarts, before: Request, after: Request) -> str:
+def cause_of_drop(session: Session, restarts: Restarts, before: Request, after: Request) -> str:
     """What the transcript shows at that point, or "". Only a recorded clearing is certain."""
     index = session.index
     if any_between(index.rows_flagged(Flag.TRIMMED), before.row, after.row):
@@ -19,7 +19,7 @@ def cause_of_fall(session: Session, restarts: Restarts, before: Request, after: 
     if restarts.between(before.row, after.row):
         return "after a resume"
     if (pause := index.time[after.row] - index.time[before.row]) >= _LONG_PAUSE:
-        return f"after a pause of {words.span(pause)}, when the client may clear old results or thinking"
+        return f"after a pause of {words.duration(pause)}, when the client may clear old results or thinking"
     if before.model != after.model:
         return "another model counted it"
     opener = session.tree.opener[before.row]

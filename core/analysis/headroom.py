@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from .. import words
 from ..model.requests import Requests
 from ..model.session import Session
-from ..model.turns import is_answered, turns_up
+from ..model.turns import is_answered, turns_newest_first
 from ..model.window import Window, is_long_by_default, model_key
 from ..resume.clients import client_for
 from ..store.journal import ReportedWindow
 from .inputs import Inputs
 
-Source = Literal["reported", "settings", "earlier compaction", "model", "end of the window"]
+PointSource = Literal["reported", "settings", "earlier compaction", "model", "end of the window"]
 
 _RESERVE = 33_000  # tokens of its window that the client keeps free
 _USUAL_LONG_WINDOW = 400_000  # what newer clients use of a window that is 1M by default
@@ -24,9 +24,9 @@ _TELLING_PERCENT = 20
 _MOST_TURNS_TOLD = 99
 
 
-class Room(NamedTuple):
+class Headroom(NamedTuple):
     compacts_at: int
-    source: Source
+    source: PointSource
     left: int
     turns_left: int | None = None  # at the recent pace, if there is one
 
@@ -52,7 +52,7 @@ class Room(NamedTuple):
         return f"{verb} in {words.tokens(self.left)}, about {words.count(self.turns_left, 'turn')}"
 
 
-def room_of(session: Session, inputs: Inputs, requests: Requests, window: Window, tokens: int) -> Room:
+def compute_headroom(session: Session, inputs: Inputs, requests: Requests, window: Window, tokens: int) -> Headroom:
     """By the best source that the session has not already proved wrong."""
     last_compaction = next(reversed(session.index.compactions), -1)
     peak = max((request.tokens for request in requests[-2:] if request.row > last_compaction), default=0)
@@ -61,7 +61,7 @@ def room_of(session: Session, inputs: Inputs, requests: Requests, window: Window
     point, source = next(holding, (window.tokens, "end of the window"))
     left = max(point - tokens, 0)
     pace = _pace(session)
-    return Room(point, source, left, max(1, round(left / pace)) if pace else None)
+    return Headroom(point, source, left, max(1, round(left / pace)) if pace else None)
 
 
 def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:
@@ -77,7 +77,7 @@ def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:
     return min(round(100 * tokens // percent, -4), window) if percent >= _TELLING_PERCENT else 0
 
 
-def _points(session: Session, inputs: Inputs, requests: Requests, window: Window) -> Iterator[tuple[int, Source]]:
+def _points(session: Session, inputs: Inputs, requests: Requests, window: Window) -> Iterator[tuple[int, PointSource]]:
     report = next((event for event in reversed(inputs.events) if isinstance(event, ReportedWindow)), None)
     used = report.used if report and report.tokens == window.tokens else 0
     if 0 < used < window.tokens:
@@ -111,7 +111,7 @@ def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[in
 
 def _pace(session: Session) -> float:
     """The mean growth of the latest turns, leaving out any in which the context fell."""
-    turns = islice(turns_up(session, session.tree.tip), 2 * _TURNS_FOR_THE_PACE)
+    turns = islice(turns_newest_first(session, session.tree.tip), 2 * _TURNS_FOR_THE_PACE)
     sizes = [session.tokens_at(turn.end) for turn in turns if is_answered(session, turn)]
     rises = [later - earlier for later, earlier in pairwise(sizes) if later > earlier > 0][:_TURNS_FOR_THE_PACE]
     return sum(rises) / len(rises) if len(rises) > 1 else 0.0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..client.processes import Process
 from ..client.settings import ClientSettings
-from ..reader.checkpoint import Stamp
+from ..reader.checkpoint import FileStamp
 from ..resume.clients import Client
 from ..settings import Settings
 from ..store.journal import JournalEvent, Repaired
@@ -37,7 +37,7 @@ class Inputs(NamedTuple):
     events: Sequence[JournalEvent] = ()
     client_settings: ClientSettings = ClientSettings()
     prompt_times: Sequence[float] = ()  # by the client's history
-    namesakes: Mapping[str, Stamp] = {}  # transcripts with the same id in other projects
+    same_id_files: Mapping[str, FileStamp] = {}  # transcripts with the same id in other projects
     copy: Repaired | None = None  # the latest repaired copy that lies beside it
 
     def awaits_parent(self, row: int, rows: int) -> bool:

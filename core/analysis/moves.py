@@ -20,7 +20,7 @@ _JUMPS_WATCHED = 8  # at each end of the open ones, so that a file of nothing bu
 _ROWS_TO_THE_FIRST_REPLY = 50
 
 
-class Meaning(Enum):
+class MoveKind(Enum):
     JUMP = auto()
     REWIND = auto()
     RETURN = auto()  # to a branch that a jump had lost
@@ -32,7 +32,7 @@ class Move(Struct):
     """A step, with its meaning."""
 
     step: Step
-    meaning: Meaning
+    kind: MoveKind
     why: str = ""
     certain: bool = True  # False where a rewind and a bad resume would look the same
     waiting: bool = False  # for a reply or a parent that may change the meaning
@@ -81,7 +81,7 @@ class _MoveReader:
             move.waiting = True
         self.moves.append(move)
         self.move_that_left[step.previous] = move
-        if move.meaning is Meaning.JUMP:
+        if move.kind is MoveKind.JUMP:
             move.first_jump = self.first_jump_onto.setdefault(step.base, step.shown)
             self.open_jumps.append(move)
             if move.certain:
@@ -96,12 +96,12 @@ class _MoveReader:
             for jump in self.open_jumps:
                 jump.undone = True
             self.open_jumps.clear()
-            return Move(step, Meaning.RETURN)
+            return Move(step, MoveKind.RETURN)
         is_small = step.turns_lost < self.jump_turns
         if is_small and self._shows_a_second_process(step):
             if earlier:
-                earlier.meaning = Meaning.SECOND_WRITER  # that was the other process, and no jump
-            return Move(step, Meaning.SECOND_WRITER)
+                earlier.kind = MoveKind.SECOND_WRITER  # that was the other process, and no jump
+            return Move(step, MoveKind.SECOND_WRITER)
         if not step.turns_lost and not step.turns_regained:
             return self._within_a_turn(step)
 
@@ -109,9 +109,9 @@ class _MoveReader:
         rejoins = earlier is not None and small_and_unbroken and self._same_sitting(step.row, step.previous)
         regains_a_lost_branch = self._undo_jumps(step)
         if rejoins and earlier and earlier.rejoins:  # there and back again, with no restart
-            return Move(step, Meaning.SECOND_WRITER, rejoins=True)
+            return Move(step, MoveKind.SECOND_WRITER, rejoins=True)
         if regains_a_lost_branch and (step.turns_lost <= step.turns_regained or small_and_unbroken):
-            return Move(step, Meaning.RETURN, rejoins=rejoins)
+            return Move(step, MoveKind.RETURN, rejoins=rejoins)
         if not step.turns_lost:
             return None
         move = self._jump_or_rewind(step)
@@ -125,26 +125,26 @@ class _MoveReader:
         # A rewind goes to the start of a turn on the current branch, unless a program names the very entry.
         has_a_rewinds_shape = step.at_turn_start and step.parent == step.fork
         if is_marked and (has_a_rewinds_shape or step.bookmark == step.parent):
-            return Move(step, Meaning.REWIND)
+            return Move(step, MoveKind.REWIND)
         why = why_resumed_there(self.session, step) or self._hooks_saw_a_bad_resume(step)
         why = why or self._another_program_wrote_the_lost_turns(step)
         if why or not has_a_rewinds_shape:
-            return Move(step, Meaning.JUMP, why)
+            return Move(step, MoveKind.JUMP, why)
         return self._unmarked_step_back(step, is_answered=answer != NONE)
 
     def _unmarked_step_back(self, step: Step, *, is_answered: bool) -> Move:
         """It has a rewind's shape, and nothing shows that a resume made it."""
         marker_may_come = not is_answered and self._writer(step).marks_rewinds
         if not any(self.index.kind[row] in _TYPED_BY_A_PERSON for row in self._new_entries(step)):
-            return Move(step, Meaning.JUMP, waiting=marker_may_come)
+            return Move(step, MoveKind.JUMP, waiting=marker_may_come)
         if self._hooks_saw_no_restart(step):
-            return Move(step, Meaning.REWIND)
+            return Move(step, MoveKind.REWIND)
         if step.base in self.proven_points:
-            return Move(step, Meaning.JUMP, "It jumped to this point before.", waiting=marker_may_come)
+            return Move(step, MoveKind.JUMP, "It jumped to this point before.", waiting=marker_may_come)
         waiting = marker_may_come or (not is_answered and not self.inputs.settled)
         if step.turns_lost >= self.jump_turns:
-            return Move(step, Meaning.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
-        return Move(step, Meaning.REWIND, certain=False, waiting=waiting)
+            return Move(step, MoveKind.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
+        return Move(step, MoveKind.REWIND, certain=False, waiting=waiting)
 
     def _within_a_turn(self, step: Step) -> Move | None:
         """Only the end of the last turn was left. That is harmless unless it was a finished reply."""
@@ -159,8 +159,8 @@ class _MoveReader:
         if is_a_retry or any(flags & Flag.INTERRUPT for flags in new_flags):
             return None
         if any(flags & Flag.BYPASS for flags in new_flags):
-            return Move(step, Meaning.STRANDED)
-        return Move(step, Meaning.REWIND, certain=False)
+            return Move(step, MoveKind.STRANDED)
+        return Move(step, MoveKind.REWIND, certain=False)
 
     def _begins_anew(self, step: Step) -> bool:
         """A new conversation in the same file."""

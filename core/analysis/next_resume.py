@@ -11,7 +11,7 @@ from ..resume.predict import Prediction
 from ..store.journal import HealedWhileOpen, Started
 from ..transcript.entry import Flag, Kind, key_of
 from .inputs import Inputs
-from .moves import Meaning, Move
+from .moves import Move, MoveKind
 from .restarts import Restarts
 
 _PRESUMED_ALIVE = 60  # seconds after a write, for a process that is not on the client's list
@@ -76,7 +76,7 @@ class NextResume:
         picks_a_wrong_tip = not self._tree.leads_to(self._tree.reply[self._tree.tip], prediction.tip)
         if not picks_a_wrong_tip:
             return prediction.cut_at
-        if prediction.went_by == "bookmark" and self._index.bookmarks:
+        if prediction.chosen_by == "bookmark" and self._index.bookmarks:
             return self._first_copy_of_the_bookmark()
         return prediction.tip
 
@@ -132,7 +132,7 @@ class NextResume:
     def _is_a_guess_about_the_last_reply(self) -> bool:
         prediction = self.prediction
         tip = self._tree.tip
-        if not prediction.doubt or prediction.tip == NONE:
+        if not prediction.uncertainty or prediction.tip == NONE:
             return False
         return prediction.left_out == [tip] and self._index.same_reply(prediction.tip, tip)
 
@@ -147,7 +147,7 @@ class NextResume:
         if loaded > tree.tip and not tree.leads_to(tree.tip, loaded):
             is_a_command = tree.opener[loaded] > tree.tip or bool(self._index.flags[loaded] & Flag.CAVEAT)
             return is_a_command and was_typed_after_a_rewind(self._session, tree.tip, len(self._index))
-        if self._last_move is None or self._last_move.meaning is not Meaning.REWIND:
+        if self._last_move is None or self._last_move.kind is not MoveKind.REWIND:
             return False
         # The bookmark from before an unmarked rewind stands until its process writes another.
         step = self._last_move.step

@@ -8,7 +8,7 @@ from ..reader.columns import NONE
 from ..store.journal import Journal, JournalEvent, Pinned
 from ..transcript.entry import Flag, Kind, key_of
 
-MOST_PINNED = 8_000  # characters; the client cuts a hook's output at 10,000
+MAX_PINNED_CHARS = 8_000  # characters; the client cuts a hook's output at 10,000
 
 
 def pinned_rows(session: Session, events: Sequence[JournalEvent]) -> list[int]:
@@ -35,8 +35,8 @@ def set_pin(session: Session, journal: Journal, row: int, *, pinned: bool) -> No
     if not is_pinnable(session, row):
         raise TipwatchError(f"{line} is not a prompt that you typed, and only those can be pinned")
     length = sum(len(session.content(each).text) for each in {*rows, row})
-    if pinned and length > MOST_PINNED:
+    if pinned and length > MAX_PINNED_CHARS:
         raise TipwatchError(
-            f"with {line} the pins would be {length:,} characters long, and a hook can give back only {MOST_PINNED:,}"
+            f"with {line} the pins would be {length:,} characters long, and a hook can give back only {MAX_PINNED_CHARS:,}"
         )
     journal.add(Pinned(session.index.uuid(row), undone=not pinned))

@@ -8,9 +8,9 @@ from ..model.index import between
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind, Refusal
-from ..transcript.rewrite import Edits
-from .moves import Meaning, Move
-from .request_fixes import Cure, Patient, cure_for
+from ..transcript.rewrite import RecordEdits
+from .moves import Move, MoveKind
+from .request_fixes import RefusedBranch, RequestFix, fix_for
 
 _COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
 _ANSWERS = (Kind.REPLY, Kind.RESULT, Kind.SUMMARY)
@@ -24,7 +24,7 @@ class RepairPlan:
         self._tree = session.tree
         self._context = InContext(session, tip)
         self.tip = tip
-        self.mended: Counter[str] = Counter()
+        self.fixes: Counter[str] = Counter()
         self.paired: dict[int, set[int]] = defaultdict(set)  # for a row with calls or results, those that stay
         self._branch = self._follow_branch(moves)
         self._errors = self._trailing_errors()
@@ -42,25 +42,27 @@ class RepairPlan:
         return next(filter(None, refusals), None)
 
     @cached_property
-    def cure(self) -> Cure:
+    def request_fix(self) -> RequestFix:
         if self.refusal is None or (self.is_cut and self.refusal == "too-long"):
-            return Cure(True)
+            return RequestFix(True)
         error = next(row for row in reversed(self._errors) if self._index.failures[row].refusal)
         messages = {row for row in (*self._branch, *self.rows) if self._index.kind[row] != Kind.ERROR}
-        patient = Patient(self._session, self.rows, self._dropped, error, self._has_unpaired_calls(messages))
-        return cure_for(patient, self.refusal)
+        patient = RefusedBranch(self._session, self.rows, self._dropped, error, self._has_unpaired_calls(messages))
+        return fix_for(patient, self.refusal)
 
     @property
     def needs_rewriting(self) -> bool:
         """Whether more is wrong with the branch than that a resume may not choose it."""
-        mends = (self.mended[what] for what in ("broken link", "stranded reply", "replayed history"))
+        mends = (self.fixes[what] for what in ("broken link", "stranded reply", "replayed history"))
         return self.refusal is not None or any(mends)
 
-    def edits_for(self, row: int) -> Edits:
+    def edits_for(self, row: int) -> RecordEdits:
         """A client judges the size by the last usage, so that must go where it is no longer true."""
-        has_shrunk = self.is_cut or bool(self.cure.removals)
+        has_shrunk = self.is_cut or bool(self.request_fix.removals)
         is_before_summary = self._context.summary != NONE and row in self._context.kept
-        return Edits(self.paired.get(row, ()), self.cure.removals.get(row, ()), not (has_shrunk or is_before_summary))
+        return RecordEdits(
+            self.paired.get(row, ()), self.request_fix.removals.get(row, ()), not (has_shrunk or is_before_summary)
+        )
 
     def holds(self, row: int) -> bool:
         """Whether the copy has a row, or a summary of it."""
@@ -83,13 +85,13 @@ class RepairPlan:
 
     def _follow_branch(self, moves: list[Move]) -> list[int]:
         """The way from the last summary to the tip, across gaps and through stranded replies."""
-        stranded = {move.step.first: move.step.previous for move in moves if move.meaning is Meaning.STRANDED}
+        stranded = {move.step.first: move.step.previous for move in moves if move.kind is MoveKind.STRANDED}
         replays = {move.step.first: move.step.previous for move in moves if move.is_replay}
         branch = self._context.chain(detours=stranded | replays)
-        self.mended["replayed history"] = sum(row in replays for row in branch)
+        self.fixes["replayed history"] = sum(row in replays for row in branch)
         tree = self._tree
-        self.mended["broken link"] = sum(row in tree.gaps and tree.up[row] != NONE for row in branch)
-        self.mended["stranded reply"] = sum(row in stranded for row in branch)
+        self.fixes["broken link"] = sum(row in tree.gaps and tree.up[row] != NONE for row in branch)
+        self.fixes["stranded reply"] = sum(row in stranded for row in branch)
         return branch
 
     def _tail(self) -> list[int]:
@@ -116,12 +118,12 @@ class RepairPlan:
         """Cut off the prompts at the end that only got errors."""
         kind = self._index.kind
         chain = list(branch)
-        self.mended["error reply"] = len({*self._errors, *(row for row in chain if kind[row] == Kind.ERROR)})
+        self.fixes["error reply"] = len({*self._errors, *(row for row in chain if kind[row] == Kind.ERROR)})
         if any(kind[row] in (Kind.REPLY, Kind.SUMMARY) for row in chain):
             end = max(position for position, row in enumerate(chain) if kind[row] in _ANSWERS) + 1
             while end < len(chain) and kind[chain[end]] in (Kind.ASIDE, Kind.ATTACHMENT):  # what came with a result
                 end += 1
-            self.mended["refused prompt"] = sum(kind[row] == Kind.PROMPT for row in chain[end:])
+            self.fixes["refused prompt"] = sum(kind[row] == Kind.PROMPT for row in chain[end:])
             del chain[end:]
         return chain
 
@@ -153,7 +155,7 @@ class RepairPlan:
                         self.paired[answer].add(call_id)
                         results.add(answer)
             rows.update(dict.fromkeys(sorted(results)))
-            self.mended["parallel result"] += len(results - on_chain)
+            self.fixes["parallel result"] += len(results - on_chain)
         return list(rows)
 
     def _blocks_by_request(self, chain: list[int], first: int) -> dict[int, list[int]]:

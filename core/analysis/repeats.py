@@ -7,7 +7,7 @@ from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from .analysis import Analysis
-from .moves import Meaning
+from .moves import MoveKind
 
 _MAKES_NEW_WORK = (*Effect.FILE_CHANGES, Effect.ALTER, Effect.DELEGATE)
 _SIDE_EFFECTS = (*Effect.FILE_CHANGES, Effect.PUBLISH, Effect.CREATE)
@@ -23,7 +23,7 @@ class Repeats:
         self._tree = analysis.tree
         self._calls = analysis.index.calls
         self._soon = analysis.limits.repeat_calls
-        self._jumps = {move.step.row: move.step for move in analysis.moves if move.meaning is Meaning.JUMP}
+        self._jumps = {move.step.row: move.step for move in analysis.moves if move.kind is MoveKind.JUMP}
         self._lapses = sorted({*analysis.compactions, *analysis.restarts.rows, *self._jumps})
 
     def candidates(self) -> list[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..transcript.defects import Defect, Suspects, suspects_in
+from ..transcript.defects import Defect, RecordDefects, find_defects
 from ..transcript.entry import Kind, Refusal
 from ..transcript.rewrite import Removal
 
@@ -29,12 +29,12 @@ _NAMED: dict[Refusal, tuple[Defect, Removal]] = {
 }
 
 
-class Cure(NamedTuple):
+class RequestFix(NamedTuple):
     works: bool
     removals: Mapping[int, set[Removal]] = {}  # by row
 
 
-class Patient(NamedTuple):
+class RefusedBranch(NamedTuple):
     """A branch whose last requests were refused."""
 
     session: Session
@@ -43,8 +43,8 @@ class Patient(NamedTuple):
     error: int
     has_unpaired_calls: bool
 
-    def suspects(self, row: int) -> Suspects:
-        return self.session.remember(("suspects", row), lambda: suspects_in(self.session.raw(row)))
+    def suspects(self, row: int) -> RecordDefects:
+        return self.session.remember(("suspects", row), lambda: find_defects(self.session.raw(row)))
 
     def rows_with(self, defect: Defect) -> list[int]:
         messages = (row for row in (*self.rows, *self.dropped) if self.session.index.kind[row] < Kind.ERROR)
@@ -57,83 +57,83 @@ class Patient(NamedTuple):
         return [row for row in rows if row > last_reply]
 
 
-def cure_for(patient: Patient, refusal: Refusal) -> Cure:
+def fix_for(branch: RefusedBranch, refusal: Refusal) -> RequestFix:
     if refusal in _MENDED_IN_EVERY_COPY:
-        return Cure(bool(patient.rows_with(_MENDED_IN_EVERY_COPY[refusal])))
+        return RequestFix(bool(branch.rows_with(_MENDED_IN_EVERY_COPY[refusal])))
     if refusal in _NAMED:
         defect, removal = _NAMED[refusal]
-        return _removing(removal, patient.rows_with(defect))
-    return _CURES.get(refusal, _remove_the_last_arrival)(patient)
+        return _removing(removal, branch.rows_with(defect))
+    return _CURES.get(refusal, _remove_the_last_arrival)(branch)
 
 
-def _removing(removal: Removal, rows: list[int]) -> Cure:
-    return Cure(bool(rows), {row: {removal} for row in rows})
+def _removing(removal: Removal, rows: list[int]) -> RequestFix:
+    return RequestFix(bool(rows), {row: {removal} for row in rows})
 
 
-def _pair_the_calls(patient: Patient) -> Cure:
+def _pair_the_calls(branch: RefusedBranch) -> RequestFix:
     """Every copy also joins a server's call with its result."""
-    index = patient.session.index
-    up = patient.session.tree.up
-    is_split = any(not index.same_reply(up[row], row) for row in patient.rows_with("server result"))
-    return Cure(patient.has_unpaired_calls or is_split)
+    index = branch.session.index
+    up = branch.session.tree.up
+    is_split = any(not index.same_reply(up[row], row) for row in branch.rows_with("server result"))
+    return RequestFix(branch.has_unpaired_calls or is_split)
 
 
-def _remove_bad_images(patient: Patient) -> Cure:
-    stated = _PIXELS.search(patient.session.content(patient.error).text)
+def _remove_bad_images(branch: RefusedBranch) -> RequestFix:
+    stated = _PIXELS.search(branch.session.content(branch.error).text)
     longest = int(stated[1]) if stated else _LONGEST_SIDE
-    images = {row: patient.suspects(row) for row in patient.rows_with("image")}
+    images = {row: branch.suspects(row) for row in branch.rows_with("image")}
     oversized = [
         row for row, each in images.items() if each.longest_side > longest or each.largest_image > _LARGEST_IMAGE
     ]
-    return _removing("image", oversized or patient.unanswered(images) or list(images))
+    return _removing("image", oversized or branch.unanswered(images) or list(images))
 
 
-def _remove_old_images(patient: Patient) -> Cure:
+def _remove_old_images(branch: RefusedBranch) -> RequestFix:
     old = []
     count = size = 0
-    for row in reversed(patient.rows_with("image")):
-        count += patient.suspects(row).images
-        size += patient.session.index.size[row]
+    for row in reversed(branch.rows_with("image")):
+        count += branch.suspects(row).images
+        size += branch.session.index.size[row]
         if count > _IMAGES_KEPT or size > _IMAGE_BYTES_KEPT:
             old.append(row)
     cures = (
         _removing("image", old),
-        _remove_the_last_arrival(patient),
-        _removing("document", patient.rows_with("document")),
+        _remove_the_last_arrival(branch),
+        _removing("document", branch.rows_with("document")),
     )
-    return next((cure for cure in cures if cure.works), Cure(False))
+    return next((request_fix for request_fix in cures if request_fix.works), RequestFix(False))
 
 
-def _remove_the_last_arrival(patient: Patient) -> Cure:
+def _remove_the_last_arrival(branch: RefusedBranch) -> RequestFix:
     """For an error that names nothing."""
-    documents = _removing("document", patient.unanswered(patient.rows_with("document")))
-    return documents if documents.works else _removing("image", patient.unanswered(patient.rows_with("image")))
+    documents = _removing("document", branch.unanswered(branch.rows_with("document")))
+    return documents if documents.works else _removing("image", branch.unanswered(branch.rows_with("image")))
 
 
-def _stub_large_results(patient: Patient) -> Cure:
+def _stub_large_results(branch: RefusedBranch) -> RequestFix:
     """The largest first, and of equal ones the oldest."""
-    sizes = _result_sizes(patient)
-    unanswered = patient.unanswered([*patient.rows, *patient.dropped])
-    refused = patient.session.tokens_at(patient.error) + sum(_estimate(patient, row) for row in unanswered)
-    left = refused - sum(_estimate(patient, row) for row in patient.dropped)
+    sizes = _result_sizes(branch)
+    unanswered = branch.unanswered([*branch.rows, *branch.dropped])
+    refused = branch.session.tokens_at(branch.error) + sum(_estimate(branch, row) for row in unanswered)
+    left = refused - sum(_estimate(branch, row) for row in branch.dropped)
     stubbed = []
     for row in sorted(sizes, key=lambda row: -round(sizes[row], -3)):
         if left <= refused * _SHRUNK_TO or sizes[row] < _WORTH_A_STUB:
             break
         stubbed.append(row)
         left -= sizes[row]
-    return Cure(bool(refused) and left <= refused * _STILL_TOO_LONG, {row: {"result"} for row in stubbed})
+    return RequestFix(bool(refused) and left <= refused * _STILL_TOO_LONG, {row: {"result"} for row in stubbed})
 
 
-def _result_sizes(patient: Patient) -> dict[int, float]:
+def _result_sizes(branch: RefusedBranch) -> dict[int, float]:
     """The results of one reply share the growth that followed it."""
-    session = patient.session
+    session = branch.session
     index = session.index
     sizes = {}
     waiting: list[int] = []
-    for row in patient.rows:
+    for row in branch.rows:
         if index.kind[row] == Kind.RESULT:
-            sizes[row] = _estimate(patient, row)
+            sizes[row] = _estimate(branch, row)
             waiting.append(row)
         elif index.kind[row] == Kind.REPLY and waiting:
             before = session.request_at(waiting[0])
@@ -144,15 +144,15 @@ def _result_sizes(patient: Patient) -> dict[int, float]:
     return sizes
 
 
-def _estimate(patient: Patient, row: int) -> float:
-    return patient.session.index.size[row] / _BYTES_A_TOKEN
+def _estimate(branch: RefusedBranch, row: int) -> float:
+    return branch.session.index.size[row] / _BYTES_A_TOKEN
 
 
-_CURES: dict[Refusal, Callable[[Patient], Cure]] = {
+_CURES: dict[Refusal, Callable[[RefusedBranch], RequestFix]] = {
     "tool-pairing": _pair_the_calls,
     "image": _remove_bad_images,
     "too-large": _remove_old_images,
     "too-long": _stub_large_results,
-    "previous-id": lambda _: Cure(True),  # no copy holds an error as a reply
-    "policy": lambda _: Cure(False),
+    "previous-id": lambda _: RequestFix(True),  # no copy holds an error as a reply
+    "policy": lambda _: RequestFix(False),
 }

@@ -11,7 +11,7 @@ def staleness(analysis: Analysis, read: Call, row: int, when: float) -> str:
     read_at = analysis.index.time[read.row]
     age = when - read_at if 0 < read_at < when else 0.0
     if age >= analysis.limits.stale_read_minutes * 60:
-        return f"{words.span(age)} earlier"
+        return f"{words.duration(age)} earlier"
     if any_between(analysis.compactions, read.row, row):
-        return f"{words.span(age)} earlier, before a compaction"
+        return f"{words.duration(age)} earlier, before a compaction"
     return ""

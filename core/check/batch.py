@@ -8,8 +8,8 @@ from typing import TypeVar
 from ..analysis.analysis import Analysis
 from ..reader.pool import OnProgress, map_files
 from ..store.cache import Cache
-from .cache_key import SAVED_HEALTHS, Saved, still_valid
-from .checker import SessionChecker, as_failure
+from .cache_key import HEALTH_CACHE, CachedResult, load_if_valid
+from .checker import SessionChecker, failed_health
 from .environment import Environment
 from .health import Health
 
@@ -18,22 +18,22 @@ Question = Callable[[Health, Analysis], Answer]
 
 
 def check_each(paths: list[Path], environment: Environment, on_progress: OnProgress) -> list[Health]:
-    return list(ask_each(paths, environment, _health, SAVED_HEALTHS, on_progress))
+    return list(ask_each(paths, environment, _health, HEALTH_CACHE, on_progress))
 
 
 def ask_each(
     paths: list[Path],
     environment: Environment,
     question: Question[Answer],
-    cache: Cache[Saved[Answer]],
+    cache: Cache[CachedResult[Answer]],
     on_progress: OnProgress,
 ) -> Iterator[Answer | Health]:
     """In the order of `paths`. A session that cannot be checked gives the health that says why."""
-    known = {path: saved for path in paths if (saved := still_valid(path, environment, cache))}
+    known = {path: saved for path in paths if (saved := load_if_valid(path, environment, cache))}
     work = partial(_ask, environment, question, cache)
     fresh = map_files(work, [path for path in paths if path not in known], on_progress)
     for path in paths:
-        yield known[path].answer if path in known else next(fresh)
+        yield known[path].result if path in known else next(fresh)
 
 
 def _health(health: Health, analysis: Analysis) -> Health:
@@ -43,15 +43,15 @@ def _health(health: Health, analysis: Analysis) -> Health:
 def _ask(
     environment: Environment,
     question: Question[Answer],
-    cache: Cache[Saved[Answer]],
+    cache: Cache[CachedResult[Answer]],
     path: Path,
     on_progress: OnProgress,
 ) -> list[Answer | Health]:
     try:
         checker = SessionChecker(path, environment, one_off=True)
-        answer = question(*checker.examine(on_progress=on_progress))
+        result = question(*checker.check(on_progress=on_progress))
     except Exception as error:
-        return [as_failure(path, error)]
-    if checker.basis and environment.saving:
-        cache.save(path, Saved(checker.basis, answer))
-    return [answer]
+        return [failed_health(path, error)]
+    if checker.cache_key and environment.saving:
+        cache.save(path, CachedResult(checker.cache_key, result))
+    return [result]

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from ..analysis.inputs import Inputs
 from ..client import folders
-from ..model.session import Identity
-from ..reader.checkpoint import Stamp
-from ..reader.source import Unreadable
+from ..model.session import SessionIdentity
+from ..reader.checkpoint import FileStamp
+from ..reader.source import UnreadableError
 from ..store.cache import Cache
 from ..transcript.entry import key_of
 from .environment import Environment
@@ -21,39 +21,41 @@ from .targets import target_for
 Answer = TypeVar("Answer")
 
 
-class Basis(Struct, frozen=True):
-    session: Identity
+class CacheKey(Struct, frozen=True):
+    session: SessionIdentity
     digest: int
     since: float
     until: float  # when time alone may change the judgement
 
-    def holds(self, environment: Environment) -> bool:
+    def is_valid(self, environment: Environment) -> bool:
         if not self.since <= time.time() < self.until:
             return False
         path = self.session.path
         try:
-            stamp = Stamp.of(path.stat())
+            stamp = FileStamp.of(path.stat())
         except OSError:
             return False
-        errors: list[Unreadable] = []
+        errors: list[UnreadableError] = []
         subagents = folders.subagents_of(path, errors.append)
         inputs = environment.inputs_for(self.session, modified=stamp.modified, settled=True)
         return not errors and self.digest == digest_of(inputs, stamp, subagents, target_for(path, environment))
 
 
-class Saved(Struct, Generic[Answer]):
-    basis: Basis
-    answer: Answer
+class CachedResult(Struct, Generic[Answer]):
+    cache_key: CacheKey
+    result: Answer
 
 
-SAVED_HEALTHS = Cache("health", Saved[Health])
+HEALTH_CACHE = Cache("health", CachedResult[Health])
 
 
-def still_valid(path: Path, environment: Environment, cache: Cache[Saved[Answer]]) -> Saved[Answer] | None:
+def load_if_valid(
+    path: Path, environment: Environment, cache: Cache[CachedResult[Answer]]
+) -> CachedResult[Answer] | None:
     saved = cache.load(path) if environment.saving else None
-    return saved if saved and saved.basis.session.path == path and saved.basis.holds(environment) else None
+    return saved if saved and saved.cache_key.session.path == path and saved.cache_key.is_valid(environment) else None
 
 
-def digest_of(inputs: Inputs, *more: Stamp | Mapping[str, Stamp] | str) -> int:
+def digest_of(inputs: Inputs, *more: FileStamp | Mapping[str, FileStamp] | str) -> int:
     """It takes the inputs whole, so that one which is added later counts too. Messages give times in the local zone."""
     return key_of(repr((inputs._replace(clock=None), more, time.tzname, time.timezone)))  # type: ignore[arg-type]

@@ -9,19 +9,19 @@ from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Inputs
-from ..errors import TipwatchError, cause_of
+from ..errors import TipwatchError, describe_error
 from ..reader.columns import NONE
 from ..reader.pool import OnProgress
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
 from ..store.debug_log import log_failure
 from . import acknowledgements
-from .cache_key import Basis, digest_of
+from .cache_key import CacheKey, digest_of
 from .environment import Environment
-from .follower import QUIET, Follower
+from .follower import SETTLE_SECONDS, TranscriptFollower
 from .health import Health
-from .resume_safety import FAILED, Outlook, after_a_repair, outlook_of
-from .subagents import Subagents
+from .resume_safety import FAILED, ResumeSafety, assess_resume, with_repaired_copy
+from .subagents import SubagentChecker
 from .targets import target_for
 
 
@@ -29,12 +29,12 @@ class SessionChecker:
     def __init__(self, path: Path, environment: Environment, *, one_off: bool = False) -> None:
         self.path = path
         self._environment = environment
-        self._follower = Follower(path, saving=environment.saving, one_off=one_off)
-        self._subagents = Subagents(path, environment)
+        self._follower = TranscriptFollower(path, saving=environment.saving, one_off=one_off)
+        self._subagents = SubagentChecker(path, environment)
         self._shown: set[tuple[str, str]] = set()  # the keys of the last findings
         self._was_unsafe = False
         self._inputs: Inputs | None = None  # of the last judgement
-        self.basis: Basis | None = None  # of the last judgement, if that is worth saving
+        self.cache_key: CacheKey | None = None  # of the last judgement, if that is worth saving
 
     @property
     def due(self) -> float:
@@ -77,20 +77,20 @@ class SessionChecker:
         for _ in self._subagents.catch_up(self._environment.next_client(self._follower.session.identity)):
             yield 1.0
 
-    def judge(self, *, settled: bool | None = None) -> tuple[Health, Analysis]:
+    def evaluate(self, *, settled: bool | None = None) -> tuple[Health, Analysis]:
         """Each file counts as settled once it has been quiet for a while, unless `settled` says so for all."""
         is_settled = self._follower.settle_if(settled)
         with self._follower.session.kept_open():
-            return self._judge(is_settled, settled)
+            return self._evaluate(is_settled, settled)
 
-    def _judge(self, is_settled: bool, subagents_settled: bool | None) -> tuple[Health, Analysis]:
+    def _evaluate(self, is_settled: bool, subagents_settled: bool | None) -> tuple[Health, Analysis]:
         follower = self._follower
         session = follower.session
         journal = self._environment.journal(session.id)
         inputs = self._inputs = self._environment.inputs_for(
             session.identity, modified=follower.modified, settled=is_settled
         )
-        findings_inside, failures_inside = self._subagents.judge(inputs, settled=subagents_settled)
+        findings_inside, failures_inside = self._subagents.evaluate(inputs, settled=subagents_settled)
         analysis = Analysis(session, inputs, self._subagents.all)
 
         found, failures = run_rules(analysis)
@@ -98,19 +98,19 @@ class SessionChecker:
         shown = [finding for finding in found if not finding.provisional or finding.key in self._shown]
         self._shown = {finding.key for finding in shown}
         held_back = [finding for finding in found if finding.key not in self._shown]
-        awaiting_lines = any(finding.needs_attention for finding in held_back)
+        is_pending = any(finding.needs_attention for finding in held_back)
         if is_settled and not failures and not session.is_subagent:
             acknowledgements.migrate(journal, shown, inputs.events)
         findings = acknowledgements.with_acknowledgements(shown + findings_inside, inputs.events)
         failures += failures_inside
 
-        outlook = self._outlook(analysis, findings, failures, awaiting_lines)
+        resume_safety = self._outlook(analysis, findings, failures, is_pending)
         best_tip = _best_tip(analysis, findings)
         repaired_as = analysis.repaired.session_id if analysis.repaired else ""
         if repaired_as:
             findings = _without_what_a_repair_mends(findings)
-            outlook = after_a_repair(outlook, repaired_as)
-        self._was_unsafe = outlook.state == "unsafe"
+            resume_safety = with_repaired_copy(resume_safety, repaired_as)
+        self._was_unsafe = resume_safety.state == "unsafe"
         tip = analysis.tree.tip
         health = Health(
             path=self.path,
@@ -118,7 +118,7 @@ class SessionChecker:
             label=session.label,
             target=target_for(self.path, self._environment),
             findings=tuple(findings),
-            outlook=outlook,
+            resume_safety=resume_safety,
             best_tip=best_tip,
             repaired_as=repaired_as,
             lines=session.index.lines,
@@ -126,37 +126,43 @@ class SessionChecker:
             tip_uuid=session.index.uuid(tip) if tip != NONE else None,
             tokens=analysis.tokens,
             window=analysis.window,
-            room=analysis.room,
+            headroom=analysis.headroom,
             cache_expiry=analysis.cache_expiry,
             processes=len(inputs.processes),
             modified=inputs.modified,
             last_active=session.time_near(len(session.index) - 1) if len(session.index) else 0.0,
-            landmark=session.landmark(),
-            awaiting_lines=awaiting_lines,
+            fingerprint=session.fingerprint(),
+            is_pending=is_pending,
             failures=tuple(failures),
         )
-        self.basis = self._basis_of(health, inputs)
+        self.cache_key = self._basis_of(health, inputs)
         return health, analysis
 
-    def examine(self, *, settled: bool = False, on_progress: OnProgress | None = None) -> tuple[Health, Analysis]:
+    def check(self, *, settled: bool = False, on_progress: OnProgress | None = None) -> tuple[Health, Analysis]:
         """Read and judge. The end counts as settled if the caller says so, or no live process is writing it."""
         for share in self.catch_up():
             if on_progress:
                 on_progress(share)
-        return self.judge(settled=True if settled or not self.is_open else None)
+        return self.evaluate(settled=True if settled or not self.is_open else None)
 
-    def _basis_of(self, health: Health, inputs: Inputs) -> Basis | None:
+    def _basis_of(self, health: Health, inputs: Inputs) -> CacheKey | None:
         """None for a session that is in use, or was not checked in full."""
-        is_at_rest = inputs.settled and not inputs.processes and abs(inputs.clock.now - inputs.modified) > QUIET
+        is_at_rest = (
+            inputs.settled and not inputs.processes and abs(inputs.clock.now - inputs.modified) > SETTLE_SECONDS
+        )
         if not is_at_rest or not health.is_fully_checked or self._subagents.settles_at < inf:
             return None
         digest = digest_of(inputs, self._follower.checkpoint.stamp, self._subagents.stamps, health.target)
-        return Basis(self._follower.session.identity, digest, inputs.clock.now, inputs.clock.next_change)
+        return CacheKey(self._follower.session.identity, digest, inputs.clock.now, inputs.clock.next_change)
 
-    def _outlook(self, analysis: Analysis, findings: list[Finding], failures: list[str], awaiting: bool) -> Outlook:
+    def _outlook(
+        self, analysis: Analysis, findings: list[Finding], failures: list[str], awaiting: bool
+    ) -> ResumeSafety:
         try:
             fully_checked = not failures and not awaiting
-            return outlook_of(analysis.next_resume, findings, fully_checked=fully_checked, was_unsafe=self._was_unsafe)
+            return assess_resume(
+                analysis.next_resume, findings, fully_checked=fully_checked, was_unsafe=self._was_unsafe
+            )
         except Exception as error:
             failures.append(log_failure("the next resume", error))
             return FAILED
@@ -173,13 +179,13 @@ def _without_what_a_repair_mends(findings: list[Finding]) -> list[Finding]:
     return [replace(found, active=False) if found.is_repairable else found for found in findings]
 
 
-def examine(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:
+def check_session(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:
     """Judge a session once."""
-    return SessionChecker(path, environment).examine(settled=settled)
+    return SessionChecker(path, environment).check(settled=settled)
 
 
-def as_failure(path: Path, error: Exception) -> Health:
+def failed_health(path: Path, error: Exception) -> Health:
     """The health of a session that could not be checked. One session's failure never ends the others' checks."""
     if not isinstance(error, TipwatchError):
         log_failure(f"the session {path.name}", error)
-    return Health.failed(path, cause_of(error))
+    return Health.failed(path, describe_error(error))

@@ -11,7 +11,7 @@ from .environment import Environment
 from .health import Health
 
 
-class Cleanup(NamedTuple):
+class CleanupStatus(NamedTuple):
     soon: int = 0
     gone: int = 0
 
@@ -30,7 +30,7 @@ def days_kept(environment: Environment) -> int:
     return client_settings(settings_files(environment.roots[0], None)).days_kept
 
 
-def sessions_gone(environment: Environment, paths: Collection[str]) -> int:
+def count_deleted(environment: Environment, paths: Collection[str]) -> int:
     """Those in the prompt history that are past the period and have no transcript."""
     limit = time.time() - days_kept(environment) * DAY
     present = {Path(path).stem for path in paths}
@@ -41,6 +41,6 @@ def sessions_gone(environment: Environment, paths: Collection[str]) -> int:
 def count_expiring(environment: Environment, files: Iterable[tuple[str, float, Health | None]]) -> int:
     """Each file is its path, its time, and its health if it has been checked. Else its time alone decides."""
     limit = time.time() - days_kept(environment) * DAY + EXPIRY_NOTICE
-    swept = str(environment.homes[0].absolute())
+    swept = str(environment.session_folders[0].absolute())
     old = (health for path, modified, health in files if modified < limit and path.startswith(swept))
     return sum(health is None or any(found.rule == "expiring" for found in health.findings) for health in old)

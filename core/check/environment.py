@@ -11,9 +11,9 @@ from ..client import folders
 from ..client.history import PromptHistory
 from ..client.processes import Process, ProcessList
 from ..client.settings import ClientSettings, client_settings, settings_files
-from ..model.label import peek
-from ..model.session import Identity
-from ..reader.checkpoint import Stamp
+from ..model.label import read_label
+from ..model.session import SessionIdentity
+from ..reader.checkpoint import FileStamp
 from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
@@ -51,21 +51,21 @@ class Environment:
         self._newest_version: str | None = None
 
     @cached_property
-    def homes(self) -> list[Path]:
+    def session_folders(self) -> list[Path]:
         """The folders that hold sessions. An extra one may be a config folder, or any folder of transcripts."""
         root, *extras = self.roots
-        homes = [folders.projects_in(root)]
+        session_folders = [folders.projects_in(root)]
         for extra in extras:
             projects = folders.projects_in(extra)
-            homes.append(projects if os.path.isdir(projects) else extra)  # noqa: PTH112 (never raises)
-        return homes
+            session_folders.append(projects if os.path.isdir(projects) else extra)  # noqa: PTH112 (never raises)
+        return session_folders
 
     def missing_folders(self) -> list[str]:
         """A line for each. It is no error, as a drive may be unplugged, but a typing mistake must not go unseen."""
         missing = (folder for folder in self.settings.folders if not os.path.exists(folder))  # noqa: PTH110 (never raises)
         return [f"{folder}: no such folder, though the settings list it" for folder in missing]
 
-    def is_at_home(self, path: Path) -> bool:
+    def is_in_session_folders(self, path: Path) -> bool:
         """What the config folder says applies only to the transcripts that lie in it."""
         return self._home_of(path) is not None
 
@@ -80,7 +80,9 @@ class Environment:
         """How the paths in each home begin, as they are written and with links followed."""
         forms: tuple[Callable[[Path], str], ...] = (os.path.abspath, os.path.realpath)
         return [
-            (home, form, os.path.normcase(form(home)).rstrip(os.sep) + os.sep) for home in self.homes for form in forms
+            (home, form, os.path.normcase(form(home)).rstrip(os.sep) + os.sep)
+            for home in self.session_folders
+            for form in forms
         ]
 
     def refresh_processes(self) -> bool:
@@ -91,32 +93,34 @@ class Environment:
             self._newest_version = None  # an update shows when a process starts
         return before != self.processes
 
-    def processes_on(self, session: Identity) -> list[Process]:
+    def processes_on(self, session: SessionIdentity) -> list[Process]:
         found = [process for process in self.processes if process.session_id == session.id]
-        return found if found and self.is_at_home(session.path) else []
+        return found if found and self.is_in_session_folders(session.path) else []
 
-    def next_client(self, session: Identity) -> Client:
+    def next_client(self, session: SessionIdentity) -> Client:
         """The client that will resume a session next: the newest that the user has run, else the file's own."""
         if self._chosen_client:
             return client_for(self._chosen_client)
-        if not self.is_at_home(session.path):
+        if not self.is_in_session_folders(session.path):
             return client_for(session.version)
         return client_for(newest_of(self.newest_version(), session.version))
 
     def newest_version(self) -> str:
         """The newest client that the latest sessions and the running processes show, or ""."""
         if self._newest_version is None:
-            recent = folders.newest_first(folders.sessions_under(self.homes, folders.ignore))[:_RECENT_SESSIONS]
-            written = (peek(Path(path)).version for path in recent)
+            recent = folders.newest_first(folders.sessions_under(self.session_folders, folders.ignore))[
+                :_RECENT_SESSIONS
+            ]
+            written = (read_label(Path(path)).version for path in recent)
             self._newest_version = newest_of(*written, *(process.version for process in self.processes))
         return self._newest_version
 
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
 
-    def client_settings_for(self, session: Identity) -> ClientSettings:
+    def client_settings_for(self, session: SessionIdentity) -> ClientSettings:
         """A project's own settings count only while a process runs there."""
-        if not self.is_in_the_clients_folder(session.path):
+        if not self.is_in_config_folder(session.path):
             return ClientSettings()
         project = next((Path(process.folder) for process in self.processes_on(session) if process.folder), None)
         if project:
@@ -126,23 +130,23 @@ class Environment:
             self._client_settings = client_settings(settings_files(self.roots[0], None))
         return self._client_settings
 
-    def is_in_the_clients_folder(self, path: Path) -> bool:
+    def is_in_config_folder(self, path: Path) -> bool:
         """Extra folders are at home too, but are not this client's to configure or clean up."""
-        return self._home_of(path) == self.homes[0]
+        return self._home_of(path) == self.session_folders[0]
 
-    def prompt_times(self, session: Identity) -> list[float]:
-        return self.history.recent_times(session.id) if self.is_in_the_clients_folder(session.path) else []
+    def prompt_times(self, session: SessionIdentity) -> list[float]:
+        return self.history.recent_times(session.id) if self.is_in_config_folder(session.path) else []
 
-    def namesakes_of(self, path: Path) -> dict[str, Stamp]:
+    def same_id_files_of(self, path: Path) -> dict[str, FileStamp]:
         if time.monotonic() > self._list_names_at:
             self._list_names_at = time.monotonic() + _NAMES_HOLD_FOR
-            self._shared_names = folders.names_in_several_projects(self.homes[0])
-        if path.name not in self._shared_names or not self.is_in_the_clients_folder(path):
+            self._shared_names = folders.names_in_several_projects(self.session_folders[0])
+        if path.name not in self._shared_names or not self.is_in_config_folder(path):
             return {}
         others = (project / path.name for project in self._shared_names[path.name] if project.name != path.parent.name)
         return folders.sessions_under(others, folders.ignore)
 
-    def inputs_for(self, session: Identity, *, modified: float, settled: bool) -> Inputs:
+    def inputs_for(self, session: SessionIdentity, *, modified: float, settled: bool) -> Inputs:
         events = self.journal(session.id).read()
         return Inputs(
             self.settings,
@@ -154,7 +158,7 @@ class Environment:
             events,
             self.client_settings_for(session),
             self.prompt_times(session),
-            self.namesakes_of(session.path),
+            self.same_id_files_of(session.path),
             _latest_copy_beside(session.path, events),
         )
 
@@ -162,4 +166,4 @@ class Environment:
 def _latest_copy_beside(path: Path, events: list[JournalEvent]) -> Repaired | None:
     """A backup has the same id, and so the same journal. A copy of that does nothing for this file."""
     copies = (event for event in reversed(events) if isinstance(event, Repaired))
-    return next((copy for copy in copies if os.path.isfile(folders.beside(path, copy.session_id))), None)  # noqa: PTH113 (never raises)
+    return next((copy for copy in copies if os.path.isfile(folders.sibling_transcript(path, copy.session_id))), None)  # noqa: PTH113 (never raises)

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..client.folders import OnError
-from ..errors import cause_of
+from ..errors import describe_error
 from ..model.session import Session
 from ..reader.batch import Batch
-from ..reader.checkpoint import Checkpoint, FileState, Stamp
+from ..reader.checkpoint import Checkpoint, FileStamp, FileState
 from ..reader.scan import scan
-from ..reader.source import Unreadable, open_transcript
+from ..reader.source import UnreadableError, open_transcript
 from ..reader.workers import batches
 from ..store.saved_index import SAVED_INDEXES, SavedIndex
 
-WORTH_SAVING = 2 << 20  # bytes read since the index was last saved
-QUIET = 2.0  # seconds without a write, after which later lines are no longer waited for
+MIN_BYTES_TO_CACHE = 2 << 20  # bytes read since the index was last saved
+SETTLE_SECONDS = 2.0  # seconds without a write, after which later lines are no longer waited for
 
 
-class Follower:
+class TranscriptFollower:
     def __init__(self, path: Path, *, saving: bool = True, one_off: bool = False) -> None:
         self.path = path
         self._is_one_off = one_off
@@ -39,7 +39,7 @@ class Follower:
     @property
     def is_behind(self) -> bool:
         try:
-            return Stamp.of(self.path.stat()) != self.checkpoint.stamp
+            return FileStamp.of(self.path.stat()) != self.checkpoint.stamp
         except OSError:
             return True
 
@@ -67,12 +67,12 @@ class Follower:
                 with open_transcript(self.path) as file:
                     finished = yield from self._read(file)
         except OSError as error:
-            raise Unreadable(self.path, cause_of(error)) from None
+            raise UnreadableError(self.path, describe_error(error)) from None
         if self._quiet_at is None:
-            self._quiet_at = time.monotonic() + QUIET - max(0.0, time.time() - self.modified)
+            self._quiet_at = time.monotonic() + SETTLE_SECONDS - max(0.0, time.time() - self.modified)
             self.save()
         elif self.checkpoint.stamp != before:
-            self._quiet_at = time.monotonic() + QUIET
+            self._quiet_at = time.monotonic() + SETTLE_SECONDS
 
     def read_to_the_end(self) -> None:
         """With no pauses, and the last line included."""
@@ -99,19 +99,19 @@ class Follower:
                 self._add(scan(file, offset, offset + 1, unfinished=True))
 
     def save(self) -> None:
-        if self.saving and not self._past_checkpoint and self.checkpoint.offset - self._saved_to >= WORTH_SAVING:
+        if self.saving and not self._past_checkpoint and self.checkpoint.offset - self._saved_to >= MIN_BYTES_TO_CACHE:
             SAVED_INDEXES.save(self.path, SavedIndex(self.checkpoint, self.session.index, self.session.tree))
             self._saved_to = self.checkpoint.offset
 
     def _read(self, file: BinaryIO) -> Generator[float, None, bool]:
         """False if the file was rewritten while it was being read."""
-        stamp = Stamp.of(self.path.stat())
+        stamp = FileStamp.of(self.path.stat())
         state = self.checkpoint.change(file, stamp)
         if state is FileState.UNCHANGED:
             return True
         if state is FileState.REWRITTEN or self._past_checkpoint:
             self._start_over()
-        if not self.checkpoint.offset and stamp.size >= WORTH_SAVING:
+        if not self.checkpoint.offset and stamp.size >= MIN_BYTES_TO_CACHE:
             self._restore(file, stamp)
         self._size = size = file.seek(0, 2)
         start = offset = self.checkpoint.offset
@@ -123,7 +123,7 @@ class Follower:
             self._add(batch)
             offset = batch.end or offset
             yield (offset - start) / (size - start)
-        if at_the_end.change(file, Stamp.of(self.path.stat())) is FileState.REWRITTEN:
+        if at_the_end.change(file, FileStamp.of(self.path.stat())) is FileState.REWRITTEN:
             self._start_over()
             self._is_one_off = False
             return False
@@ -133,9 +133,9 @@ class Follower:
 
     def _needs_fingerprints(self, size: int) -> bool:
         """Without one, any later change to the file counts as a rewrite."""
-        return not self._is_one_off or size >= WORTH_SAVING
+        return not self._is_one_off or size >= MIN_BYTES_TO_CACHE
 
-    def _restore(self, file: BinaryIO, stamp: Stamp) -> None:
+    def _restore(self, file: BinaryIO, stamp: FileStamp) -> None:
         saved = SAVED_INDEXES.load(self.path) if self.saving else None
         if saved and saved.checkpoint.change(file, stamp) is not FileState.REWRITTEN:
             self.session = Session(self.path, saved.index, saved.tree)
@@ -146,20 +146,20 @@ class Follower:
         self.session.add(batch)
         if len(self.session.index) and not self.session.index.familiar:
             self._start_over()
-            raise Unreadable(self.path, "not a Claude Code transcript")
+            raise UnreadableError(self.path, "not a Claude Code transcript")
 
 
-def read_whole(path: Path, *, saving: bool = True) -> Session:
+def read_session(path: Path, *, saving: bool = True) -> Session:
     """A file as it stands, its last line included."""
-    follower = Follower(path, saving=saving, one_off=True)
+    follower = TranscriptFollower(path, saving=saving, one_off=True)
     follower.read_to_the_end()
     return follower.session
 
 
-def read_each(paths: Iterable[Path], failed: OnError, *, saving: bool = True) -> Iterator[Session]:
+def read_sessions(paths: Iterable[Path], failed: OnError, *, saving: bool = True) -> Iterator[Session]:
     """Those files that can be read, one at a time."""
     for path in paths:
         try:
-            yield read_whole(path, saving=saving)
-        except Unreadable as error:
+            yield read_session(path, saving=saving)
+        except UnreadableError as error:
             failed(error)

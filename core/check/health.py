@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from ..analysis.headroom import Room
-from ..model.label import Label, label_for
-from ..model.session import Landmark
+from ..analysis.headroom import Headroom
+from ..model.label import SessionLabel, label_for
+from ..model.session import IndexFingerprint
 from ..model.window import STANDARD, Window
 from ..reader.columns import NONE
 from ..rules.rule import RANK, Finding
-from .resume_safety import FAILED, Outlook
+from .resume_safety import FAILED, ResumeSafety
 
 Verdict = Literal["ok", "warning", "alarm", "unknown"]
 _SHORT_ID = 8
@@ -46,10 +46,10 @@ class Incident(NamedTuple):
 class Health(Struct, frozen=True, kw_only=True, dict=True):
     path: Path
     session_id: str
-    label: Label
+    label: SessionLabel
     target: str = ""  # how a command names the session
     findings: tuple[Finding, ...] = ()
-    outlook: Outlook = Outlook()
+    resume_safety: ResumeSafety = ResumeSafety()
     best_tip: int = NONE  # the row that ends the branch to go on with: a lost one, or else the current one
     repaired_as: str = ""  # the id of a copy, while nothing has been said here since
     lines: int = 0
@@ -57,22 +57,24 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
     tip_uuid: str | None = None
     tokens: int = 0  # 0: not recorded
     window: Window = Window(STANDARD, "inferred")
-    room: Room = Room(STANDARD, "model", STANDARD)
+    headroom: Headroom = Headroom(STANDARD, "model", STANDARD)
     cache_expiry: float = 0.0  # 0: not recorded
     processes: int = 0
     modified: float = 0.0  # the file
     last_active: float = 0.0  # the time of its last entry, which a copy of the file keeps
-    landmark: Landmark = (0, 0, 0)  # of the rows that the findings name
+    fingerprint: IndexFingerprint = (0, 0, 0)  # of the rows that the findings name
     # Why the findings may not be all. With any of these, the verdict is never "ok".
     loading: float | None = None  # the share read so far
-    awaiting_lines: bool = False  # something looks wrong that lines still to come may explain
+    is_pending: bool = False  # something looks wrong that lines still to come may explain
     failures: tuple[str, ...] = ()  # each part that could not be checked, with its cause
     problem: str = ""  # why the session could not be checked at all
 
     @classmethod
-    def failed(cls, path: Path, cause: str, label: Label | None = None) -> "Health":
+    def failed(cls, path: Path, cause: str, label: SessionLabel | None = None) -> "Health":
         label = label or label_for(path)
-        return cls(path=path, session_id=label.session_id or path.stem, label=label, outlook=FAILED, problem=cause)
+        return cls(
+            path=path, session_id=label.session_id or path.stem, label=label, resume_safety=FAILED, problem=cause
+        )
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -89,17 +91,17 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def is_fully_checked(self) -> bool:
-        return not (self.problem or self.failures or self.awaiting_lines) and self.loading is None
+        return not (self.problem or self.failures or self.is_pending) and self.loading is None
 
     @property
-    def complaints(self) -> list[str]:
+    def errors(self) -> list[str]:
         """A line for each thing that could not be checked."""
         return [f"{self.path}: {cause}" for cause in (self.problem, *self.failures) if cause]
 
     @property
     def limit(self) -> int:
         """The size at which the context is compacted, or else full."""
-        return self.room.compacts_at
+        return self.headroom.compacts_at
 
     @property
     def fullness(self) -> float:
@@ -129,7 +131,7 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
             return f"Loading {self.loading:.0%}"
         if self.failures:
             return "PARTLY CHECKED"
-        if self.awaiting_lines:
+        if self.is_pending:
             return "Checking"
         return "No conversation yet" if self.tip_line is None else ""
 
@@ -144,12 +146,12 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
         return sorted(incidents, key=lambda incident: -incident.urgency)
 
     @property
-    def doubtful_step(self) -> Finding | None:
+    def unconfirmed_rewind(self) -> Finding | None:
         """A recent step back that may not have been the user's doing."""
         return next((found for found in reversed(self.findings) if found.active and found.needs_confirming), None)
 
     @property
-    def repairable_faults(self) -> list[Finding]:
+    def repairable_findings(self) -> list[Finding]:
         """What a plain `repair` puts right."""
         return [found for found in self.findings if found.needs_attention and found.repair_tip == self.best_tip != NONE]
 

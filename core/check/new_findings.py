@@ -4,7 +4,7 @@ from ..rules.rule import Finding
 from .health import Health
 
 
-class News:
+class FindingTracker:
     def __init__(self) -> None:
         # By the file's name, as a session may move. Each finding's last episode, or None once it was over.
         self._told: dict[str, dict[tuple[str, ...], str | None]] = {}

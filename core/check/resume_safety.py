@@ -8,16 +8,16 @@ from ..analysis.next_resume import NextResume, Risk
 from ..rules.rule import Finding
 
 # "loads every turn" is for a session with a fault of another kind, of which "safe" would say too much.
-OutlookState = Literal["safe", "loads every turn", "needs repair", "unsafe", "unknown", "nothing to resume"]
+SafetyState = Literal["safe", "loads every turn", "needs repair", "unsafe", "unknown", "nothing to resume"]
 
 
-class Outlook(NamedTuple):
-    state: OutlookState = "unknown"
+class ResumeSafety(NamedTuple):
+    state: SafetyState = "unknown"
     summary: str = "not checked yet"  # a few words, to follow "Next resume:"
     explanation: str = ""
 
 
-FAILED = Outlook("unknown", "could not be checked", "The next resume could not be checked.")
+FAILED = ResumeSafety("unknown", "could not be checked", "The next resume could not be checked.")
 _WHY_UNKNOWN = {
     Risk.UNPREDICTABLE: ("cannot be predicted", ""),
     Risk.TRANSIENT: ("needs a clean exit", "The running process puts that right by exiting cleanly."),
@@ -25,33 +25,35 @@ _WHY_UNKNOWN = {
 }
 
 
-def outlook_of(resume: NextResume, findings: Sequence[Finding], *, fully_checked: bool, was_unsafe: bool) -> Outlook:
+def assess_resume(
+    resume: NextResume, findings: Sequence[Finding], *, fully_checked: bool, was_unsafe: bool
+) -> ResumeSafety:
     prediction = resume.prediction
 
-    def outlook(state: OutlookState, summary: str, caveat: str = "") -> Outlook:
-        return Outlook(state, summary, f"{prediction.sentence} {caveat}".strip())
+    def resume_safety(state: SafetyState, summary: str, caveat: str = "") -> ResumeSafety:
+        return ResumeSafety(state, summary, f"{prediction.sentence} {caveat}".strip())
 
     match resume.risk:
         case Risk.NOTHING_TO_RESUME:
-            return outlook("nothing to resume", "nothing to resume")
+            return resume_safety("nothing to resume", "nothing to resume")
         case risk if risk in _WHY_UNKNOWN:
-            return outlook("unknown", *_WHY_UNKNOWN[risk])
+            return resume_safety("unknown", *_WHY_UNKNOWN[risk])
         case Risk.LOSES_TURNS if resume.is_provisional and not was_unsafe:
-            return outlook("unknown", "checking", "The file is being written, so this may still change.")
+            return resume_safety("unknown", "checking", "The file is being written, so this may still change.")
         case Risk.LOSES_TURNS:
-            verb = "may lose" if prediction.doubt else "loses"
-            return outlook("unsafe", f"{verb} {words.count(prediction.turns_left_out, 'turn')}")
+            verb = "may lose" if prediction.uncertainty else "loses"
+            return resume_safety("unsafe", f"{verb} {words.count(prediction.turns_left_out, 'turn')}")
     faults = [finding for finding in findings if finding.needs_attention]
     if any(fault.is_repairable for fault in faults):
-        return outlook("needs repair", "needs a repair first", "But it does not bring back what a repair would.")
+        return resume_safety("needs repair", "needs a repair first", "But it does not bring back what a repair would.")
     if faults:
-        return outlook("loads every turn", "loads every turn", "The session has a fault of another kind.")
+        return resume_safety("loads every turn", "loads every turn", "The session has a fault of another kind.")
     if not fully_checked:
-        return outlook("loads every turn", "loads every turn", "Not all of the session has been checked.")
-    return outlook("safe", "probably safe" if prediction.doubt else "safe")
+        return resume_safety("loads every turn", "loads every turn", "Not all of the session has been checked.")
+    return resume_safety("safe", "probably safe" if prediction.uncertainty else "safe")
 
 
-def after_a_repair(outlook: Outlook, copy_id: str) -> Outlook:
+def with_repaired_copy(resume_safety: ResumeSafety, copy_id: str) -> ResumeSafety:
     """The original is no safer for having a copy."""
-    explanation = f"{outlook.explanation} It was repaired as {copy_id}: resume that."
-    return Outlook(outlook.state, f"use the copy {copy_id[:8]}", explanation)
+    explanation = f"{resume_safety.explanation} It was repaired as {copy_id}: resume that."
+    return ResumeSafety(resume_safety.state, f"use the copy {copy_id[:8]}", explanation)

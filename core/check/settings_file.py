@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from msgspec import structs
 
-from ..errors import TipwatchError, cause_of
+from ..errors import TipwatchError, describe_error
 from ..settings import Level, Notify, OnStaleWrite, OnUnattendedLoss, Settings, Theme, Thresholds, parse_tokens
 from ..store import paths
 
@@ -17,7 +17,7 @@ def load_settings() -> Settings:
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except OSError as error:
-        raise TipwatchError(f"{path}: {cause_of(error)}") from None
+        raise TipwatchError(f"{path}: {describe_error(error)}") from None
     import tomllib  # most runs have no file to read
 
     try:

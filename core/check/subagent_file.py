@@ -12,38 +12,38 @@ from msgspec.structs import replace
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Clock, Inputs
 from ..model.session import Session
-from ..model.subagent import Outline, Subagent
-from ..reader.checkpoint import Stamp
-from ..reader.source import Unreadable
+from ..model.subagent import Subagent, SubagentOutline
+from ..reader.checkpoint import FileStamp
+from ..reader.source import UnreadableError
 from ..rules.registry import run_rules
 from ..rules.rule import Finding
 from ..store.debug_log import log_failure
-from .follower import Follower
+from .follower import TranscriptFollower
 
 
-class Judged(Struct, frozen=True, array_like=True):
+class SubagentResult(Struct, frozen=True, array_like=True):
     """Only its warnings and alarms are kept. Its notices show when its file is checked alone."""
 
-    stamp: Stamp
-    outline: Outline
+    stamp: FileStamp
+    outline: SubagentOutline
     findings: list[Finding]
 
 
 class SubagentFile:
-    def __init__(self, path: Path, saved: Judged | None, *, saving: bool) -> None:
+    def __init__(self, path: Path, saved: SubagentResult | None, *, saving: bool) -> None:
         """With `saved`, the file is read only once it changes or its session is asked for."""
         self._path = path
         self._saving = saving
         self._is_read = False
         self._is_readable = True
-        self.judged = saved
+        self.result = saved
         self.is_final = saved is not None  # nothing but a change to its file or inputs can alter the judgement
         self.failures: list[str] = []
-        self.subagent = Subagent(path, saved.outline if saved else Outline(), self._session)
+        self.subagent = Subagent(path, saved.outline if saved else SubagentOutline(), self._session)
 
     @cached_property
-    def _follower(self) -> Follower:
-        return Follower(self._path, saving=self._saving)
+    def _follower(self) -> TranscriptFollower:
+        return TranscriptFollower(self._path, saving=self._saving)
 
     @property
     def settles_at(self) -> float:
@@ -52,14 +52,14 @@ class SubagentFile:
     def _session(self) -> Session:
         if not self._is_read:
             self._is_read = True
-            with suppress(Unreadable):  # it has gone or changed just now, which the next reading reports
+            with suppress(UnreadableError):  # it has gone or changed just now, which the next reading reports
                 self._follower.read_to_the_end()
         return self._follower.session
 
     def catch_up(self) -> Generator[float]:
         self._is_read = True
         self.is_final = False
-        self.judged = None
+        self.result = None
         try:
             yield from self._follower.catch_up()
         except Exception as error:
@@ -67,7 +67,7 @@ class SubagentFile:
         else:
             self._is_readable = True
 
-    def judge(self, inputs: Inputs, settled: bool | None) -> None:
+    def evaluate(self, inputs: Inputs, settled: bool | None) -> None:
         if self.is_final or not self._is_readable:
             return
         try:
@@ -75,7 +75,7 @@ class SubagentFile:
             follower = self._follower
             clock = Clock(inputs.clock.now)
             is_settled = follower.settle_if(settled)
-            if self.judged and not is_settled:
+            if self.result and not is_settled:
                 return
             found, failures = run_rules(
                 Analysis(session, inputs._replace(clock=clock, modified=follower.modified, settled=is_settled))
@@ -88,14 +88,14 @@ class SubagentFile:
             for finding in found
             if finding.level != "notice" and not finding.provisional
         ]
-        self.subagent.outline = Outline.of(session)
-        self.judged = Judged(follower.checkpoint.stamp, self.subagent.outline, faults)
+        self.subagent.outline = SubagentOutline.of(session)
+        self.result = SubagentResult(follower.checkpoint.stamp, self.subagent.outline, faults)
         self.is_final = is_settled and clock.next_change == inf
         inputs.clock.is_before(clock.next_change)  # so that the session is judged again by then
         self.failures = [f"the subagent {self._path.name}: {failure}" for failure in failures]
 
     def _fail(self, error: Exception) -> None:
         self._is_readable = False
-        self.judged = None
-        self.subagent.outline = Outline()
+        self.result = None
+        self.subagent.outline = SubagentOutline()
         self.failures = [log_failure(f"the subagent {self._path.name}", error)]

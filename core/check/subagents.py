@@ -9,36 +9,36 @@ from msgspec import Struct
 
 from ..analysis.inputs import Clock, Inputs
 from ..client import folders
-from ..client.subagent_metadata import is_helper
+from ..client.subagent_metadata import is_internal_agent
 from ..model.subagent import Subagent
-from ..reader.checkpoint import Stamp
-from ..reader.source import Unreadable
+from ..reader.checkpoint import FileStamp
+from ..reader.source import UnreadableError
 from ..resume.clients import Client, client_for
 from ..rules.rule import Finding
 from ..store.cache import Cache
 from ..store.debug_log import log_failure
 from .cache_key import digest_of
 from .environment import Environment
-from .subagent_file import Judged, SubagentFile
+from .subagent_file import SubagentFile, SubagentResult
 
 
 class _SavedSubagents(Struct):
     digest: int  # of the inputs
-    by_path: dict[str, Judged]
+    by_path: dict[str, SubagentResult]
 
 
 _SAVED = Cache("subagents", _SavedSubagents)
 
 
-class Subagents:
+class SubagentChecker:
     def __init__(self, session: Path, environment: Environment) -> None:
         self._session = session
         self._saving = environment.saving
         # Of all that lies around a session, only these bear on its subagents.
         self._inputs = Inputs(environment.settings, client_for(""), Clock(time.time()))
         self._files: dict[str, SubagentFile] = {}
-        self._saved: dict[str, Judged] = {}
-        self.stamps: dict[str, Stamp] = {}  # as they were at the last reading, whether or not that failed
+        self._saved: dict[str, SubagentResult] = {}
+        self.stamps: dict[str, FileStamp] = {}  # as they were at the last reading, whether or not that failed
         self._unlisted: list[str] = []  # the folders that could not be read
 
     @property
@@ -48,7 +48,7 @@ class Subagents:
     @property
     def all(self) -> list[Subagent]:
         """Those that did work for the session."""
-        return [file.subagent for file in self._files.values() if not is_helper(file.subagent.path)]
+        return [file.subagent for file in self._files.values() if not is_internal_agent(file.subagent.path)]
 
     @property
     def settles_at(self) -> float:
@@ -67,15 +67,15 @@ class Subagents:
                 yield from file.catch_up()
         self.stamps = stamps
 
-    def judge(self, of_the_session: Inputs, *, settled: bool | None) -> tuple[list[Finding], list[str]]:
+    def evaluate(self, of_the_session: Inputs, *, settled: bool | None) -> tuple[list[Finding], list[str]]:
         """Their faults, and a line for each part that could not be checked."""
         findings = []
         failures = list(self._unlisted)
         self._use(of_the_session.next_client)
         inputs = self._inputs._replace(clock=of_the_session.clock)
         for file in self._files.values():
-            file.judge(inputs, settled)
-            findings += file.judged.findings if file.judged else []
+            file.evaluate(inputs, settled)
+            findings += file.result.findings if file.result else []
             failures += file.failures
         self._save()
         return findings, failures
@@ -87,7 +87,7 @@ class Subagents:
             for file in self._files.values():
                 file.is_final = False
 
-    def _new_file(self, path: str, stamp: Stamp) -> SubagentFile:
+    def _new_file(self, path: str, stamp: FileStamp) -> SubagentFile:
         saved = self._saved.get(path)
         return SubagentFile(Path(path), saved if saved and saved.stamp == stamp else None, saving=self._saving)
 
@@ -97,12 +97,12 @@ class Subagents:
 
     def _save(self) -> None:
         files = self._files.items()
-        final = {path: file.judged for path, file in files if file.judged and file.is_final and not file.failures}
+        final = {path: file.result for path, file in files if file.result and file.is_final and not file.failures}
         if self._saving and final != self._saved:
             self._saved = final
             _SAVED.save(self._session, _SavedSubagents(digest_of(self._inputs), final))
 
-    def _list(self) -> tuple[dict[str, Stamp], list[str]]:
-        errors: list[Unreadable] = []
+    def _list(self) -> tuple[dict[str, FileStamp], list[str]]:
+        errors: list[UnreadableError] = []
         stamps = folders.subagents_of(self._session, errors.append)
         return stamps, [log_failure("a folder of subagents", error) for error in errors]

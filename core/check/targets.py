@@ -5,23 +5,25 @@ from pathlib import Path
 
 from ..client import folders
 from ..errors import TipwatchError
-from ..reader.source import Unreadable
+from ..reader.source import UnreadableError
 from ..system.files import expand_wildcards
 from ..system.shell import quote
-from ..words import is_plain_name
+from ..words import is_safe_name
 from .environment import Environment
 
 
-def all_of(target: str | None, environment: Environment, failed: folders.OnError = folders.ignore) -> list[Path]:
+def resolve_targets(
+    target: str | None, environment: Environment, failed: folders.OnError = folders.ignore
+) -> list[Path]:
     """The sessions that a target names, newest first; with none, all of them."""
     if target is None:
-        return _newest_first(environment.homes, failed)
-    location = folders.locate(target, environment.homes)
+        return _newest_first(environment.session_folders, failed)
+    location = folders.locate(target, environment.session_folders)
     if not os.path.lexists(location) and (matches := expand_wildcards(target)):
         return _newest_first(matches, failed)
     if not os.path.isdir(location):  # noqa: PTH112 (never raises)
         return [location]
-    errors: list[Unreadable] = []
+    errors: list[UnreadableError] = []
     found = _newest_first([location], errors.append)
     if not found:
         raise errors[0] if errors else TipwatchError(f"{location}: no sessions in this folder")
@@ -30,10 +32,10 @@ def all_of(target: str | None, environment: Environment, failed: folders.OnError
     return found
 
 
-def one_of(target: str | None, environment: Environment) -> Path:
+def resolve_target(target: str | None, environment: Environment) -> Path:
     """The session that a target names, or its newest. With none: the calling session, else the project's newest."""
-    errors: list[Unreadable] = []
-    found = all_of(target, environment, errors.append)
+    errors: list[UnreadableError] = []
+    found = resolve_targets(target, environment, errors.append)
     if target:
         return next((path for path in found if not folders.is_subagent(path)), found[0])
     if calling := calling_session(environment):
@@ -43,20 +45,24 @@ def one_of(target: str | None, environment: Environment) -> Path:
         return Path(newest)
     if errors:
         raise errors[0]
-    cause = f"no session of {folder} under {environment.homes[0]}" if folder else "the current folder has been deleted"
+    cause = (
+        f"no session of {folder} under {environment.session_folders[0]}"
+        if folder
+        else "the current folder has been deleted"
+    )
     raise TipwatchError(f"{cause}; name a transcript or a session id")
 
 
 def calling_session(environment: Environment) -> Path | None:
     """The session whose shell runs this command, if it has a transcript."""
     if session_id := folders.calling_session_id():
-        return next((path for path in all_of(None, environment) if path.stem == session_id), None)
+        return next((path for path in resolve_targets(None, environment) if path.stem == session_id), None)
     return None
 
 
 def target_for(path: Path, environment: Environment) -> str:
     """How a command that tipwatch suggests names a session."""
-    if is_plain_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_at_home(path):
+    if is_safe_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_in_session_folders(path):
         return path.stem
     return quote(str(path))
 

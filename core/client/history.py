@@ -6,31 +6,31 @@ from pathlib import Path
 
 import msgspec
 
-from ..reader.checkpoint import Stamp
-from ..system.files import open_to_read
+from ..reader.checkpoint import FileStamp
+from ..system.files import open_shared
 
 _RECENT = 256 << 10  # bytes
 
 
-class _Line(msgspec.Struct, rename="camel", gc=False):
+class _HistoryLine(msgspec.Struct, rename="camel", gc=False):
     session_id: str
     timestamp: float
     display: str = ""
 
 
-_decode = msgspec.json.Decoder(_Line).decode
+_decode = msgspec.json.Decoder(_HistoryLine).decode
 
 
 class PromptHistory:
     def __init__(self, root: Path) -> None:
         self._path = root / "history.jsonl"
-        self._stamp = Stamp()
+        self._stamp = FileStamp()
         self._recent: dict[str, list[float]] = {}
 
     def recent_times(self, session_id: str) -> list[float]:
         """When a session's latest prompts were typed."""
         with suppress(OSError):  # there is none until someone types
-            stamp = Stamp.of(self._path.stat())
+            stamp = FileStamp.of(self._path.stat())
             if stamp != self._stamp:
                 self._stamp = stamp
                 self._recent = self.times_by_session(stamp.size - _RECENT)
@@ -41,7 +41,7 @@ class PromptHistory:
         times = defaultdict(list)
         if not self._path.is_file():
             return {}
-        with suppress(OSError), open_to_read(self._path) as file:
+        with suppress(OSError), open_shared(self._path) as file:
             file.seek(max(start, 0))
             for data in file:
                 with suppress(ValueError, msgspec.DecodeError):

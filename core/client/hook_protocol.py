@@ -9,21 +9,21 @@ import msgspec
 from ..errors import TipwatchError
 from ..transcript import tools
 from ..transcript.content import ToolUse, dict_in, text_in
-from ..transcript.decode import REFUSED, Json, dump, load
-from ..words import is_plain_name
+from ..transcript.decode import DECODE_ERRORS, Json, dump, load
+from ..words import is_safe_name
 
-LONGEST_OUTPUT = 10_000  # characters of one string
+MAX_OUTPUT_CHARS = 10_000  # characters of one string
 
-Moment = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
-_MOMENTS: dict[str, Moment] = {
+HookPoint = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
+_MOMENTS: dict[str, HookPoint] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "tool",
     "SessionEnd": "end",
 }
-_STARTS: dict[str, Moment] = {"resume": "resume", "fork": "resume", "compact": "compacted"}
+_STARTS: dict[str, HookPoint] = {"resume": "resume", "fork": "resume", "compact": "compacted"}
 # The events to listen for, each with its matcher and the seconds that the client is told to allow.
-LISTENED_FOR = {
+HOOK_EVENTS = {
     "SessionStart": ("", 60),
     "UserPromptSubmit": ("", 10),
     "PreToolUse": (f"{tools.MCP_PREFIX}.*|^(Bash|PowerShell|Edit|MultiEdit|Write)$", 15),
@@ -41,7 +41,7 @@ class ContextReport(NamedTuple):
 
 
 class HookEvent(NamedTuple):
-    moment: Moment
+    hook_point: HookPoint
     session_id: str
     transcript: Path
     seconds: int  # that the client allows
@@ -71,18 +71,18 @@ class HookEvent(NamedTuple):
 def read_event(data: bytes) -> HookEvent:
     try:
         given = msgspec.json.decode(data, type=Json)  # spares most hooks the import of orjson
-    except REFUSED:
+    except DECODE_ERRORS:
         given = load(data) or {}
     if not text_in(given, "session_id") or not text_in(given, "transcript_path"):
         raise TipwatchError("the input is not a JSON object with a session_id and a transcript_path")
     name, transcript = text_in(given, "hook_event_name"), Path(given["transcript_path"])
-    moment = _MOMENTS.get(name, "other")
+    hook_point = _MOMENTS.get(name, "other")
     agent = text_in(given, "agent_id")
     return HookEvent(
-        _STARTS.get(text_in(given, "source"), moment) if moment == "start" else moment,
+        _STARTS.get(text_in(given, "source"), hook_point) if hook_point == "start" else hook_point,
         given["session_id"],
         _found(transcript, agent),
-        LISTENED_FOR.get(name, ("", 10))[1],
+        HOOK_EVENTS.get(name, ("", 10))[1],
         _count(given.get("context_tokens")),
         ToolUse(text_in(given, "tool_use_id"), text_in(given, "tool_name"), dict_in(given, "tool_input")),
         _context_report(given),
@@ -94,9 +94,9 @@ def read_event(data: bytes) -> HookEvent:
 
 def _found(transcript: Path, agent: str) -> Path:
     """After a resume from another folder, the client names a file in that folder's project, where there is none."""
-    if not transcript.exists() and is_plain_name(transcript.stem) and transcript.parent.parent.name == "projects":
+    if not transcript.exists() and is_safe_name(transcript.stem) and transcript.parent.parent.name == "projects":
         transcript = next(transcript.parent.parent.glob(f"*/{transcript.name}"), transcript)
-    if not is_plain_name(agent):
+    if not is_safe_name(agent):
         return transcript
     subagents = transcript.with_suffix("") / "subagents"
     usual = subagents / f"agent-{agent}.jsonl"
@@ -122,8 +122,8 @@ def tell_user(text: str) -> bytes:
     return dump({"systemMessage": text})
 
 
-def tell_model(text: str, moment: Moment) -> bytes:
-    name = next((name for name, each in _MOMENTS.items() if each == moment), "SessionStart")
+def tell_model(text: str, hook_point: HookPoint) -> bytes:
+    name = next((name for name, each in _MOMENTS.items() if each == hook_point), "SessionStart")
     return dump({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
 
 

@@ -6,19 +6,21 @@ from typing import Any
 
 from ..transcript.content import dict_in, dicts_in, text_in
 from ..transcript.decode import Json
-from .hook_protocol import LISTENED_FOR
+from .hook_protocol import HOOK_EVENTS
 
-Command = str | list[str]  # for a shell, or a program and its arguments
+HookCommand = str | list[str]  # for a shell, or a program and its arguments
 
 
-def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: Command | None, status_line: str | None) -> Json:
+def with_hooks(
+    settings: Json, is_ours: Callable[[str], bool], hook: HookCommand | None, status_line: str | None
+) -> Json:
     """The settings with our entries set to these commands, or removed for None. All else stays as it is."""
     changed = dict(settings)
     before = settings.get("hooks", {})
-    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in LISTENED_FOR):
+    if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in HOOK_EVENTS):
         raise ValueError('its "hooks" are not a table of lists')
     hooks = dict(before)
-    for event in LISTENED_FOR:
+    for event in HOOK_EVENTS:
         groups = _with_our_group(before.get(event, []), _our_group(event, hook) if hook else None, is_ours)
         if groups:
             hooks[event] = groups
@@ -36,8 +38,8 @@ def with_hooks(settings: Json, is_ours: Callable[[str], bool], hook: Command | N
     return changed
 
 
-def _our_group(event: str, command: Command) -> Json:
-    matcher, seconds = LISTENED_FOR[event]
+def _our_group(event: str, command: HookCommand) -> Json:
+    matcher, seconds = HOOK_EVENTS[event]
     run = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
     handlers: Json = {"hooks": [{"type": "command", **run, "timeout": seconds}]}
     return {"matcher": matcher} | handlers if matcher else handlers
@@ -52,7 +54,7 @@ def _with_our_group(groups: list[Any], ours: Json | None, is_ours: Callable[[str
 
 
 def hook_commands(settings: Json) -> list[str]:
-    groups = (group for event in LISTENED_FOR for group in dicts_in(settings.get("hooks"), event))
+    groups = (group for event in HOOK_EVENTS for group in dicts_in(settings.get("hooks"), event))
     return [_as_one_line(handler) for group in groups for handler in dicts_in(group, "hooks")]
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..reader.checkpoint import Stamp
+from ..reader.checkpoint import FileStamp
 from ..transcript.content import text_in
 from ..transcript.decode import Json, load
 
@@ -34,7 +34,7 @@ class ProcessList:
 
     def __init__(self, roots: Iterable[Path]) -> None:
         self.folders = [root / "sessions" for root in roots]
-        self._known: dict[str, tuple[Stamp, Json]] = {}
+        self._known: dict[str, tuple[FileStamp, Json]] = {}
 
     def running(self) -> list[Process]:
         """The listed processes that are really alive: an entry outlasts a kill or a power cut."""
@@ -42,7 +42,7 @@ class ProcessList:
         found = (_process(entry) for _, entry in self._known.values() if _is_alive(entry))
         return list(dict.fromkeys(found))
 
-    def _entries(self) -> Iterator[tuple[str, tuple[Stamp, Json]]]:
+    def _entries(self) -> Iterator[tuple[str, tuple[FileStamp, Json]]]:
         for folder in self.folders:
             try:
                 names = sorted(os.listdir(folder))  # noqa: PTH208 (several times as fast)
@@ -53,9 +53,9 @@ class ProcessList:
                 with suppress(OSError):  # its process has just exited
                     yield path, self._read(path)
 
-    def _read(self, path: str) -> tuple[Stamp, Json]:
-        stamp = Stamp.of(os.stat(path))  # noqa: PTH116
-        known_stamp, known = self._known.get(path, (Stamp(), {}))
+    def _read(self, path: str) -> tuple[FileStamp, Json]:
+        stamp = FileStamp.of(os.stat(path))  # noqa: PTH116
+        known_stamp, known = self._known.get(path, (FileStamp(), {}))
         if stamp == known_stamp or not Path(path).is_file():
             return stamp, known
         entry = load(Path(path).read_bytes())

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from ..transcript.content import dict_in
 from ..transcript.decode import Json, load
 
-Level = Literal["managed", "local", "project", "user"]
+SettingsScope = Literal["managed", "local", "project", "user"]
 
 DAY = 86_400
 EXPIRY_NOTICE = 3 * DAY
@@ -18,7 +18,7 @@ _WINDOW_VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 
 
 class SettingsFile(NamedTuple):
-    level: Level
+    level: SettingsScope
     path: Path
     values: Json
 
@@ -31,7 +31,7 @@ class ClientSettings(NamedTuple):
     days_kept: int = 0  # 0: the clean-up does not reach this transcript
 
 
-def path_of(level: Level, root: Path, project: Path) -> Path:
+def path_of(level: SettingsScope, root: Path, project: Path) -> Path:
     match level:
         case "managed":
             usual = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
@@ -46,7 +46,7 @@ def path_of(level: Level, root: Path, project: Path) -> Path:
 
 def settings_files(root: Path, project: Path | None) -> list[SettingsFile]:
     """Those that can be read, the one that wins first. The client passes over the others too."""
-    levels: tuple[Level, ...] = ("managed", "local", "project", "user") if project else ("managed", "user")
+    levels: tuple[SettingsScope, ...] = ("managed", "local", "project", "user") if project else ("managed", "user")
     paths = ((level, path_of(level, root, project or root)) for level in levels)
     return [SettingsFile(level, path, values) for level, path in paths if (values := read_json(path))]
 
@@ -72,7 +72,7 @@ def client_settings(files: list[SettingsFile]) -> ClientSettings:
     )
 
 
-def switch_that_stops_hooks(files: list[SettingsFile]) -> str:
+def setting_that_disables_hooks(files: list[SettingsFile]) -> str:
     """The setting, and its file, by which the user's hooks and status line are off. Else ""."""
     for name in ("disableAllHooks", "allowManagedHooksOnly"):
         file = next((file for file in files if name in file.values), None)

@@ -9,19 +9,19 @@ from ..transcript.decode import load
 _HELPERS = ("agent-acompact", "agent-aprompt_suggestion", "agent-aside_question")
 
 
-class SubagentNotes(NamedTuple):
+class SubagentMetadata(NamedTuple):
     task: str = ""
     call_id: str = ""  # of the call that started it
 
 
-def notes_on(transcript: Path) -> SubagentNotes:
+def read_metadata(transcript: Path) -> SubagentMetadata:
     try:
         notes = load(transcript.with_suffix(".meta.json").read_bytes())
     except OSError:  # older clients write none
-        return SubagentNotes()
-    return SubagentNotes(text_in(notes, "description"), text_in(notes, "toolUseId"))
+        return SubagentMetadata()
+    return SubagentMetadata(text_in(notes, "description"), text_in(notes, "toolUseId"))
 
 
-def is_helper(transcript: Path) -> bool:
+def is_internal_agent(transcript: Path) -> bool:
     """Whether the client ran it for itself, as it does to compact. Such a file repeats its session's history."""
     return transcript.name.startswith(_HELPERS)

@@ -12,7 +12,7 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind, Request
-from ..transcript.pieces import Part, Piece, pieces_of
+from ..transcript.pieces import ContentPiece, Part, pieces_of
 
 _CHARACTERS_A_TOKEN = 3.0  # where nothing measures it
 _MOST_CHARACTERS_A_TOKEN = 8  # growth below this means that something else left the context
@@ -24,7 +24,7 @@ _SENT = (*range(Kind.ERROR), Kind.ATTACHMENT)
 _RESULTS: dict[int, Part] = {Effect.READ: "files read", **dict.fromkeys(Effect.COMMANDS, "commands")}
 
 
-class Item(NamedTuple):
+class ContextItem(NamedTuple):
     row: int
     part: Part
     tokens: float
@@ -41,8 +41,8 @@ class Item(NamedTuple):
         return f"{self.tool} {self.name}".strip() or self.part
 
 
-class Step(NamedTuple):
-    items: tuple[Item, ...]
+class GrowthStep(NamedTuple):
+    items: tuple[ContextItem, ...]
     removed: float = 0.0  # tokens that left the context meanwhile
 
 
@@ -52,11 +52,11 @@ def request_before(session: Session, request: Request) -> Request | None:
     return before if before and before.row < request.row else None
 
 
-def step_to(session: Session, before: Request, request: Request) -> Step:
+def growth_between(session: Session, before: Request, request: Request) -> GrowthStep:
     return session.remember(("step", before.row, request.row), lambda: _measure(session, before, request))
 
 
-def _measure(session: Session, before: Request, request: Request) -> Step:
+def _measure(session: Session, before: Request, request: Request) -> GrowthStep:
     path = session.tree.path(session.tree.up[request.row])
     rows = takewhile(lambda row: row >= before.row, path)
     items = items_on(session, [before.row, *rows], request.row)
@@ -64,22 +64,22 @@ def _measure(session: Session, before: Request, request: Request) -> Step:
     if growth * _MOST_CHARACTERS_A_TOKEN < sum(item.length for item in items if not item.is_hidden) or growth < 0:
         estimate = sum(item.tokens for item in items)
         if growth >= 0 and estimate - growth < _LEAST_REMOVED:
-            return Step(tuple(item._replace(tokens=item.tokens * growth / estimate) for item in items))
-        return Step(tuple(items), estimate - growth)
+            return GrowthStep(tuple(item._replace(tokens=item.tokens * growth / estimate) for item in items))
+        return GrowthStep(tuple(items), estimate - growth)
     reply = [item for item in items if session.index.same_reply(item.row, before.row)]
     rest = [item for item in items if not session.index.same_reply(item.row, before.row)]
     # Older clients record a placeholder as the output, and older models drop their thinking at a new turn.
     is_whole = before.output * _MOST_CHARACTERS_A_TOKEN >= sum(item.length for item in reply)
     if reply and rest and is_whole and before.output < growth:
-        return Step((*_divide(before.output, reply), *_divide(growth - before.output, rest)))
-    return Step(tuple(_divide(growth, items)))
+        return GrowthStep((*_divide(before.output, reply), *_divide(growth - before.output, rest)))
+    return GrowthStep(tuple(_divide(growth, items)))
 
 
-def _divide(tokens: int, items: list[Item]) -> Iterator[Item]:
+def _divide(tokens: int, items: list[ContextItem]) -> Iterator[ContextItem]:
     length = sum(item.length for item in items)
     if not items or (tokens > length + _UNRECORDED_FROM and not any(item.is_hidden for item in items)):
         yield from items
-        yield Item(NONE, "not recorded", tokens - sum(item.tokens for item in items))
+        yield ContextItem(NONE, "not recorded", tokens - sum(item.tokens for item in items))
         return
     for item in items:
         own_part = sum(other.length for other in items if other.part == item.part)
@@ -90,7 +90,7 @@ def _divide(tokens: int, items: list[Item]) -> Iterator[Item]:
         )
 
 
-def items_on(session: Session, path: Iterable[int], end: int) -> list[Item]:
+def items_on(session: Session, path: Iterable[int], end: int) -> list[ContextItem]:
     """With sizes estimated from their text. Parallel calls and results before `end` count, though beside the path."""
     index = session.index
     rows = {row for row in path if index.kind[row] in _SENT}
@@ -101,11 +101,11 @@ def items_on(session: Session, path: Iterable[int], end: int) -> list[Item]:
     return [_item(session, row, piece, calls) for row in sorted(rows) for piece in pieces_of(session.content(row))]
 
 
-def _item(session: Session, row: int, piece: Piece, calls: dict[int, Call]) -> Item:
+def _item(session: Session, row: int, piece: ContentPiece, calls: dict[int, Call]) -> ContextItem:
     length = piece.length + _FRAMING
     part = "reminders" if piece.part == "prompts" and session.index.kind[row] == Kind.ASIDE else piece.part
     tokens = length / _CHARACTERS_A_TOKEN
-    item = Item(row, part, tokens, piece.name, digest=piece.digest, length=length, is_hidden=piece.is_hidden)
+    item = ContextItem(row, part, tokens, piece.name, digest=piece.digest, length=length, is_hidden=piece.is_hidden)
     if (call := calls.get(piece.call)) is None:
         return item
     use = session.tool_use(call)

@@ -12,7 +12,7 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind, Request
 from ..transcript.pieces import SETUP, Part, reported_setup, shape_lengths
-from .attribution import Item, items_on, request_before, step_to
+from .attribution import ContextItem, growth_between, items_on, request_before
 
 _SETUP_CHARACTERS_A_TOKEN = 4  # it is mostly prose
 _ROWS_TO_A_REPORT = 5  # from /context to its table
@@ -23,15 +23,15 @@ _MOST_REQUESTS = 2000  # that are itemised. A window is full long before that
 _ROUND_NUMBER = 500
 
 
-class Group(NamedTuple):
+class ItemGroup(NamedTuple):
     """Items that have something in common, the largest first."""
 
-    items: list[Item]
+    items: list[ContextItem]
     tokens: int
     measured: int  # of those tokens
 
     @property
-    def first(self) -> Item:
+    def first(self) -> ContextItem:
         return self.items[0]
 
     @property
@@ -41,27 +41,27 @@ class Group(NamedTuple):
 
 class Breakdown(NamedTuple):
     tokens: int = 0
-    items: tuple[Item, ...] = ()
+    items: tuple[ContextItem, ...] = ()
 
     @property
-    def parts(self) -> list[Group]:
+    def parts(self) -> list[ItemGroup]:
         return _grouped(self.items, lambda item: item.part)
 
     @property
-    def by_tool(self) -> list[Group]:
+    def by_tool(self) -> list[ItemGroup]:
         return _grouped((item for item in self.items if item.tool), lambda item: item.tool)
 
     @property
-    def by_target(self) -> list[Group]:
+    def by_target(self) -> list[ItemGroup]:
         return _grouped((item for item in self.items if item.tool and item.name), lambda item: item.title)
 
     @property
-    def largest(self) -> list[Item]:
+    def largest(self) -> list[ContextItem]:
         """Of the conversation. The setup has parts of its own."""
         return sorted((item for item in self.items if item.row != NONE), key=lambda item: -item.tokens)
 
     @property
-    def repeated(self) -> list[Group]:
+    def repeated(self) -> list[ItemGroup]:
         """What is there twice or more, word for word."""
         sizeable = (item for item in self.items if item.digest and item.tokens >= _WORTH_A_MENTION)
         return [group for group in _grouped(sizeable, lambda item: item.digest) if len(group.items) > 1]
@@ -71,12 +71,12 @@ class Breakdown(NamedTuple):
         return sum(item.tokens for item in self.items if item.is_measured) / self.tokens if self.tokens else 0.0
 
 
-def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Group]:
+def _grouped(items: Iterable[ContextItem], key: Callable[[ContextItem], Hashable]) -> list[ItemGroup]:
     found = defaultdict(list)
     for item in sorted(items, key=lambda item: -item.tokens):
         found[key(item)].append(item)
     groups = (
-        Group(each, round(sum(i.tokens for i in each)), round(sum(i.tokens for i in each if i.is_measured)))
+        ItemGroup(each, round(sum(i.tokens for i in each)), round(sum(i.tokens for i in each if i.is_measured)))
         for each in found.values()
     )
     return sorted((group for group in groups if group.tokens), key=lambda group: -group.tokens)
@@ -90,13 +90,13 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
     compaction = InContext(session, row).compaction
     if compaction > last.row:  # no request has measured it yet
         size = session.index.compactions[compaction].after
-        return Breakdown(size, (Item(compaction, "summary", size),))
+        return Breakdown(size, (ContextItem(compaction, "summary", size),))
     requests, is_whole = _requests_up_to(session, last, compaction)
     first = requests[0]
     reported = _reported_setup(session)
 
     def begin() -> _Progress:
-        items = _start(session, first, reported) if is_whole else [Item(NONE, "earlier turns", first.tokens)]
+        items = _start(session, first, reported) if is_whole else [ContextItem(NONE, "earlier turns", first.tokens)]
         return _Progress(items, 0, first, items)
 
     progress = session.remember(("breakdown", first.row, *reported.values()), begin)
@@ -119,16 +119,16 @@ def _requests_up_to(session: Session, last: Request, compaction: int) -> tuple[l
 class _Progress:
     """How far a context was followed the last time, so that an append costs only its own steps."""
 
-    at_first: list[Item]
+    at_first: list[ContextItem]
     position: int
     request: Request
-    items: list[Item]
+    items: list[ContextItem]
 
-    def advance(self, session: Session, requests: list[Request]) -> list[Item]:
+    def advance(self, session: Session, requests: list[Request]) -> list[ContextItem]:
         goes_on = requests[self.position : self.position + 1] == [self.request]
         items = list(self.items if goes_on else self.at_first)
         for before, request in pairwise(requests[self.position if goes_on else 0 :]):
-            step = step_to(session, before, request)
+            step = growth_between(session, before, request)
             items += step.items
             if step.removed:
                 was_cleared = any_between(session.index.rows_flagged(Flag.TRIMMED), before.row, request.row)
@@ -137,7 +137,7 @@ class _Progress:
         return items
 
 
-def _shrunk(items: list[Item], removed: float, *, results_first: bool) -> list[Item]:
+def _shrunk(items: list[ContextItem], removed: float, *, results_first: bool) -> list[ContextItem]:
     """The transcript does not say what left. Thinking is dropped first as a rule, and then old results."""
     order = (_RESULTS, ("thinking",)) if results_first else (("thinking",), _RESULTS)
     for parts in order:
@@ -152,12 +152,12 @@ def _shrunk(items: list[Item], removed: float, *, results_first: bool) -> list[I
     return [item for item in items if item.tokens]
 
 
-def _scaled(items: list[Item], tokens: float) -> list[Item]:
+def _scaled(items: list[ContextItem], tokens: float) -> list[ContextItem]:
     total = sum(item.tokens for item in items)
     return [item._replace(tokens=item.tokens * tokens / total, is_measured=False) for item in items]
 
 
-def _start(session: Session, first: Request, reported: dict[Part, int]) -> list[Item]:
+def _start(session: Session, first: Request, reported: dict[Part, int]) -> list[ContextItem]:
     """The first request holds the setup, which the transcript has only in part. So that is what is left over."""
     path = InContext(session, session.tree.up[first.row]).chain()
     items = [
@@ -166,16 +166,16 @@ def _start(session: Session, first: Request, reported: dict[Part, int]) -> list[
     ]
     said = [item for item in items if item.part not in SETUP]
     if reported and sum(reported.values()) + sum(item.tokens for item in said) <= first.tokens / _NEARLY_ALL:
-        items = [*(Item(NONE, part, tokens) for part, tokens in reported.items()), *said]
+        items = [*(ContextItem(NONE, part, tokens) for part, tokens in reported.items()), *said]
         return _with_the_rest(items, first, {"not recorded": 1})
     return _with_the_rest(items, first, _recorded_shape(session, first))
 
 
-def _with_the_rest(items: list[Item], first: Request, shares: dict[Part, int]) -> list[Item]:
+def _with_the_rest(items: list[ContextItem], first: Request, shares: dict[Part, int]) -> list[ContextItem]:
     rest = first.tokens - sum(item.tokens for item in items)
     if rest < 0:
         return _scaled(items, first.tokens)
-    return [*(Item(NONE, part, rest * share / sum(shares.values())) for part, share in shares.items()), *items]
+    return [*(ContextItem(NONE, part, rest * share / sum(shares.values())) for part, share in shares.items()), *items]
 
 
 def _reported_setup(session: Session) -> dict[Part, int]:

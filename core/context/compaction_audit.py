@@ -6,11 +6,11 @@ from .. import words
 from ..model.edits import edits_on
 from ..model.in_context import InContext, kept_by
 from ..model.session import Session
-from ..model.subagent import Family
-from ..model.turns import typed_on
+from ..model.subagent import SessionFamily
+from ..model.turns import user_prompts_on
 from ..reader.columns import NONE
 from ..transcript.entry import Kind
-from .summary_match import Summary, standing_instructions
+from .summary_match import SummaryMatcher, standing_instructions
 
 _ROWS_TO_A_SUMMARY = 60
 
@@ -25,7 +25,7 @@ class MissingFile(NamedTuple):
     path: str
 
 
-class Audit(NamedTuple):
+class CompactionAudit(NamedTuple):
     row: int
     automatic: bool
     before: int
@@ -56,27 +56,27 @@ def summary_of(session: Session, compaction: int) -> int:
     )
 
 
-def audit_of(family: Family, compaction: int, first_request_tokens: int) -> Audit:
+def audit_of(family: SessionFamily, compaction: int, first_request_tokens: int) -> CompactionAudit:
     """The first request after it gives the true size: the client's own figure leaves out the setup."""
     session = family.session
     facts = session.index.compactions[compaction]
     before = facts.before or session.tokens_at(compaction)
     summary = summary_of(session, compaction)
-    audit = Audit(compaction, facts.automatic, before, first_request_tokens or facts.after, summary)
+    audit = CompactionAudit(compaction, facts.automatic, before, first_request_tokens or facts.after, summary)
     if summary == NONE:
         return audit
     missing = session.remember(("audit", compaction, len(family.subagents)), lambda: _compare(family, audit))
     return missing._replace(after=audit.after)
 
 
-def _compare(family: Family, audit: Audit) -> Audit:
+def _compare(family: SessionFamily, audit: CompactionAudit) -> CompactionAudit:
     session = family.session
-    summary = Summary(session.content(audit.summary).text)
+    summary = SummaryMatcher(session.content(audit.summary).text)
     kept = kept_by(session, audit.row)
     end = session.tree.up[audit.row]
     previous = InContext(session, end).compaction
     prompts = []
-    for row in typed_on(session, end) if end != NONE else ():
+    for row in user_prompts_on(session, end) if end != NONE else ():
         if row in kept or session.content(row).prompt.source != "person":
             continue
         lacking = [each for each in _instructions_in(session, row) if not summary.repeats(each)]

@@ -31,23 +31,23 @@ def standing_instructions(prompt: str) -> list[str]:
         return []
     sentences = (sentence.replace("’", "'").strip(" -*") for sentence in _SENTENCE_END.split(prompt))
     statements = (each for each in sentences if len(each) <= _LONGEST_INSTRUCTION and not each.endswith("?"))
-    return [statement for statement in statements if _INSTRUCTION.search(statement) and own_words(statement)]
+    return [statement for statement in statements if _INSTRUCTION.search(statement) and content_words(statement)]
 
 
-class Summary:
+class SummaryMatcher:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._lines = [own_words(line) for line in text.split("\n")]
+        self._lines = [content_words(line) for line in text.split("\n")]
         self._stems = set().union(*self._lines)
 
     def mentions(self, prompt: str) -> bool:
         """A prompt with no words of its own, such as "yes", has nothing to lose."""
-        whole, opening = own_words(prompt[:_SHORT_PROMPT]), own_words(prompt[:_OPENING])
+        whole, opening = content_words(prompt[:_SHORT_PROMPT]), content_words(prompt[:_OPENING])
         return any(len(stems & self._stems) >= len(stems) * _PROMPT_SHARE for stems in (whole, opening))
 
     def repeats(self, instruction: str) -> bool:
         """Its words must stand together, as a summary may name the same file for another reason."""
-        stems = own_words(instruction)
+        stems = content_words(instruction)
         return any(len(stems & line) >= len(stems) * _INSTRUCTION_SHARE for line in self._lines)
 
     def names(self, path: str) -> bool:
@@ -55,6 +55,6 @@ class Summary:
         return re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", self._text) is not None
 
 
-def own_words(text: str) -> set[str]:
+def content_words(text: str) -> set[str]:
     """The stems of all but its common words."""
     return {word.removesuffix("s")[:_STEM] for word in _WORD.findall(text.lower()) if word not in _COMMON}

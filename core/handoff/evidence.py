@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from ..model.edits import edits_among
-from ..model.subagent import Family
+from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
 from ..recovery.side_effects import side_effects_among
 from ..transcript.entry import Call
@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
         return self.state in ("gone", "failed")
 
 
-def gather(family: Family, calls: list[Call], workspace: Workspace, last_edit: int) -> list[Evidence]:
+def gather_evidence(family: SessionFamily, calls: list[Call], workspace: Workspace, last_edit: int) -> list[Evidence]:
     """The files, commits and outside changes of these calls, and the last check among them.
 
     `last_edit` is the row of the branch's last edit, before which no check says how things stand.

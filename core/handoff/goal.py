@@ -5,10 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..context.compaction_audit import summary_of
-from ..context.summary_match import own_words
+from ..context.summary_match import content_words
 from ..model.in_context import InContext
 from ..model.session import Session
-from ..model.turns import calls_on, typed_on
+from ..model.turns import calls_on, user_prompts_on
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     is_approved: bool
 
 
-class Account(NamedTuple):
+class CompactionSummary(NamedTuple):
     """The latest summary's."""
 
     row: int
@@ -45,7 +45,7 @@ def latest_plan(session: Session, tip: int) -> Plan | None:
     flags = session.index.flags
     plans = [
         Plan(row, session.content(row).text, True)
-        for row in typed_on(session, tip)
+        for row in user_prompts_on(session, tip)
         if session.index.kind[row] == Kind.PROMPT and flags[row] & Flag.FRESH
     ]
     for call in calls_on(session, tip):
@@ -54,17 +54,17 @@ def latest_plan(session: Session, tip: int) -> Plan | None:
     return max(plans, default=None)
 
 
-def latest_account(session: Session, tip: int) -> Account | None:
+def latest_summary(session: Session, tip: int) -> CompactionSummary | None:
     compaction = InContext(session, tip).compaction
     row = summary_of(session, compaction) if compaction != NONE else NONE
     if row == NONE:
         return None
     text = session.content(row).text
     intent, pending = (next(reversed(pattern.findall(text)), "").strip("\n") for pattern in (_INTENT, _PENDING))
-    return Account(row, intent, pending)
+    return CompactionSummary(row, intent, pending)
 
 
-def first_words(session: Session, tip: int) -> int:
+def first_long_reply(session: Session, tip: int) -> int:
     """The model's first reply of some length, which tends to say what it took the task to be."""
     index = session.index
     rows = (row for row in reversed(list(session.tree.path(tip))) if index.flags[row] & Flag.TEXT)
@@ -77,11 +77,11 @@ def answers_on(session: Session, tip: int) -> list[tuple[int, str, str]]:
     return [(row, question, answer) for row in results for question, answer in session.content(row).answers]
 
 
-def says_something(session: Session, row: int) -> bool:
+def is_substantive_prompt(session: Session, row: int) -> bool:
     """Unlike "yes" or "go on". A slash command names its work in a word."""
     prompt = session.content(row).prompt
     is_a_command = session.index.kind[row] == Kind.COMMAND and not prompt.text.startswith("!")
-    return prompt.source == "person" and (is_a_command or len(own_words(prompt.text[:2000])) >= _LEAST_WORDS)
+    return prompt.source == "person" and (is_a_command or len(content_words(prompt.text[:2000])) >= _LEAST_WORDS)
 
 
 def closing_question(reply: str) -> str:

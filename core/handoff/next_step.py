@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
 from ..model.edits import edits_on
-from ..model.turns import calls_on, last_words, turns_up, typed_on
+from ..model.turns import calls_on, last_text_reply, turns_newest_first, user_prompts_on
 from ..reader.columns import NONE
-from ..redact.text import code, excerpt, plain
+from ..redact.text import code_span, escape_markdown, excerpt
 from ..transcript.effect import Effect
 from ..transcript.entry import Outcome
 from .goal import Plan, closing_question
@@ -20,16 +20,16 @@ _TASK_VERBS = {
 }
 
 
-class Standing:
+class BranchEnding:
     def __init__(self, analysis: Analysis, tip: int, tasks: list[Task], plan: Plan | None) -> None:
         session = self._session = analysis.session
         self._tasks = [task for task in tasks if not task.elsewhere]
         self._plan = plan
         self._has_jumped = tip != analysis.tree.tip
-        said = (last_words(session, turn.end) for turn in turns_up(session, tip))
+        said = (last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip))
         self.last_reply = next((row for row in said if row != NONE), NONE)
         self.calls_since = [call for call in calls_on(session, tip) if call.row > self.last_reply]
-        typed = [row for row in typed_on(session, tip) if session.content(row).prompt.source == "person"]
+        typed = [row for row in user_prompts_on(session, tip) if session.content(row).prompt.source == "person"]
         last_request = session.tree.reply[tip]
         self.answered_prompt = next((row for row in reversed(typed) if row < last_request), NONE)
         self._unanswered = [row for row in typed if row > last_request]
@@ -108,7 +108,11 @@ class Standing:
 
     @property
     def _failed_check(self) -> str:
-        return code(excerpt(self.last_check.what, 90)) if self.last_check and self.last_check.state == "failed" else ""
+        return (
+            code_span(excerpt(self.last_check.what, 90))
+            if self.last_check and self.last_check.state == "failed"
+            else ""
+        )
 
     def _quoted(self, text: str, limit: int = 200) -> str:
-        return f"“{plain(excerpt(text.replace('**', ''), limit))}”"
+        return f"“{escape_markdown(excerpt(text.replace('**', ''), limit))}”"

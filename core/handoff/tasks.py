@@ -7,15 +7,15 @@ from msgspec import Struct
 from ..model.edits import edits_on
 from ..model.in_context import InContext
 from ..model.session import Session
-from ..model.subagent import Family
-from ..model.turns import calls_on, last_words
+from ..model.subagent import SessionFamily
+from ..model.turns import calls_on, last_text_reply
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
-from ..transcript.tool_results import TaskNote, task_notes
-from .evidence import Evidence, gather
-from .goal import closing_question, says_something
+from ..transcript.tool_results import TaskUpdate, task_updates
+from .evidence import Evidence, gather_evidence
+from .goal import closing_question, is_substantive_prompt
 
 State = Literal["pending", "in progress", "done", "blocked", "needs review", "worked on"]
 _RECENT_TURNS = 100  # with work in them
@@ -39,7 +39,7 @@ class Task(Struct):
         return self.state not in ("done", "worked on")
 
 
-def build_ledger(family: Family, tip: int) -> list[Task]:
+def build_ledger(family: SessionFamily, tip: int) -> list[Task]:
     session = family.session
     workspace = Workspace(session.folder)
     listed = _from_task_tools(session)
@@ -49,7 +49,7 @@ def build_ledger(family: Family, tip: int) -> list[Task]:
     for task in (*listed, *turns):
         task.elsewhere = not session.tree.leads_to(session.tree.opener[task.row], tip)
         # A task that was never closed says nothing of the work after it, which the turns list.
-        task.evidence = gather(family, [] if task.is_open else task.calls, workspace, last_edit)
+        task.evidence = gather_evidence(family, [] if task.is_open else task.calls, workspace, last_edit)
     last_passed = {item.what: item.row for task in (*listed, *turns) for item in task.evidence if _has_passed(item)}
     for task in listed:
         _weigh(task, last_passed)
@@ -68,7 +68,7 @@ def _from_task_tools(session: Session) -> list[Task]:
                 if task.state == "in progress":
                     task.calls.append(call)
         elif call.succeeded:
-            notes, whole_list = task_notes(session.tool_use(call), session.content(call.result))
+            notes, whole_list = task_updates(session.tool_use(call), session.content(call.result))
             if whole_list:
                 _drop_unlisted(session, current, tasks, {note.key for note in notes}, call.row)
             if any([_apply(note, call.row, current, tasks, since) for note in notes]):  # noqa: C419 (every note counts)
@@ -88,7 +88,7 @@ def _drop_unlisted(session: Session, current: dict[str, Task], tasks: list[Task]
             tasks[:] = [other for other in tasks if other is not task]
 
 
-def _apply(note: TaskNote, row: int, current: dict[str, Task], tasks: list[Task], since: list[Call]) -> bool:
+def _apply(note: TaskUpdate, row: int, current: dict[str, Task], tasks: list[Task], since: list[Call]) -> bool:
     """Whether the note made or closed a task, after which earlier work is no evidence for the next."""
     task, is_new = current.get(note.key), False
     if task is None and not note.title:  # the model named a number that no task has
@@ -136,7 +136,7 @@ def _what_led_to(session: Session, opener: int) -> str:
     if session.content(opener).prompt.source == "host":
         return "a message from the host app"
     before = session.tree.up[opener]
-    reply = last_words(session, before) if before != NONE and not says_something(session, opener) else NONE
+    reply = last_text_reply(session, before) if before != NONE and not is_substantive_prompt(session, opener) else NONE
     question = closing_question(session.content(reply).text) if reply != NONE else ""
     return f"{text}, to: {question}" if question and session.content(opener).prompt.source == "person" else text
 

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from ..check.follower import read_each, read_whole
+from ..check.follower import read_session, read_sessions
 from ..client import folders, hook_protocol
 from ..client.hook_protocol import HookEvent
 from ..handoff.tasks import build_ledger
-from ..model.subagent import Family, Subagent
+from ..model.subagent import SessionFamily, Subagent
 from ..reader.columns import NONE
 from ..recovery.side_effects import side_effects_on
 from ..redact.text import excerpt
@@ -20,16 +20,16 @@ _MOST = 12
 
 def after_compaction(event: HookEvent, journal: Journal) -> bytes:
     """The pins come first, as only the rest may be cut."""
-    session = read_whole(event.transcript)
+    session = read_session(event.transcript)
     paths = (Path(path) for path in folders.subagents_of(event.transcript, folders.ignore))
-    family = Family(session, map(Subagent.of, read_each(paths, folders.ignore)))
+    family = SessionFamily(session, map(Subagent.of, read_sessions(paths, folders.ignore)))
     lines = "\n\n".join(filter(None, (all_pins(session, journal), _facts(family)))).split("\n")
-    while sum(len(line) + 1 for line in lines) > hook_protocol.LONGEST_OUTPUT:
+    while sum(len(line) + 1 for line in lines) > hook_protocol.MAX_OUTPUT_CHARS:
         lines.pop()
-    return hook_protocol.tell_model("\n".join(lines), event.moment) if any(lines) else b""
+    return hook_protocol.tell_model("\n".join(lines), event.hook_point) if any(lines) else b""
 
 
-def _facts(family: Family) -> str:
+def _facts(family: SessionFamily) -> str:
     session = family.session
     if (tip := session.tree.tip) == NONE:
         return ""

@@ -7,7 +7,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def within(seconds: float, work: Callable[[], Result]) -> Result | None:
+def run_with_timeout(seconds: float, work: Callable[[], Result]) -> Result | None:
     """The result of `work`, or None if it fails or takes too long. The caller must exit without waiting for threads."""
     results: list[Result] = []
     errors: list[Exception] = []

@@ -6,7 +6,7 @@ from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
 from ..store import paths
 from ..store.journal import Ended, Journal
-from .deadline import within
+from .deadline import run_with_timeout
 from .on_prompt import on_prompt
 
 _SECONDS_TO_DECODE = 2
@@ -14,11 +14,11 @@ _OWN_SHARE = 0.75  # of the time that the client allows
 
 
 def respond(data: bytes, *, heals: bool) -> bytes:
-    event = within(_SECONDS_TO_DECODE, lambda: hook_protocol.read_event(data))
+    event = run_with_timeout(_SECONDS_TO_DECODE, lambda: hook_protocol.read_event(data))
     if event is None:
         return b""
-    output = within(event.seconds * _OWN_SHARE, lambda: _handle(event, heals))
-    if output is None and event.moment == "resume":
+    output = run_with_timeout(event.seconds * _OWN_SHARE, lambda: _handle(event, heals))
+    if output is None and event.hook_point == "resume":
         message = f"tipwatch: could not check this resume; run `tipwatch check`. Why: {paths.hook_log()}"
         return hook_protocol.tell_user(message)
     return output or b""
@@ -27,15 +27,15 @@ def respond(data: bytes, *, heals: bool) -> bytes:
 def _handle(event: HookEvent, heals: bool) -> bytes:
     """The index and the analysis are imported only for events that need them."""
     journal = Journal(paths.journals(), event.session_id)
-    match event.moment:
+    match event.hook_point:
         case "prompt":
             return on_prompt(event, journal)
         case "end":
             journal.add(Ended(time.time(), event.transcript_size))
             if heals and event.transcript.exists():
-                from .on_end import heal_if_clear
+                from .on_end import heal_if_unambiguous
 
-                heal_if_clear(event, journal)
+                heal_if_unambiguous(event, journal)
         case "start" | "resume":
             from .on_start import on_start
 

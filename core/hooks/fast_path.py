@@ -18,7 +18,7 @@ _PLAIN_ID = r"[A-Za-z0-9_-]{1,100}"
 _CHECKED = (Effect.PUBLISH, Effect.CREATE, Effect.OVERWRITE)
 
 
-def is_of_no_concern(data: bytes) -> bool:
+def can_skip(data: bytes) -> bool:
     try:
         event = json.loads(data)
         if not event["transcript_path"] or not re.fullmatch(_PLAIN_ID, event["session_id"]):

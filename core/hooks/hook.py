@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from .deadline import within
-from .fast_path import is_of_no_concern
+from .deadline import run_with_timeout
+from .fast_path import can_skip
 
 _SECONDS_FOR_INPUT = 2
 
 
 def answer(read_input: Callable[[], bytes], *, heals: bool = False) -> bytes:
     """What to print, which on a healthy session is nothing. The caller must exit without waiting for threads."""
-    data = within(_SECONDS_FOR_INPUT, read_input)
-    if data is None or is_of_no_concern(data):
+    data = run_with_timeout(_SECONDS_FOR_INPUT, read_input)
+    if data is None or can_skip(data):
         return b""
     from .dispatch import respond  # it takes several times as long to import as all of the above takes to run
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from ..check.environment import Environment
 from ..client import hook_settings
-from ..client.settings import SettingsFile, read_json, settings_files, switch_that_stops_hooks
-from ..errors import TipwatchError, cause_of
+from ..client.settings import SettingsFile, read_json, setting_that_disables_hooks, settings_files
+from ..errors import TipwatchError, describe_error
 from ..model.workspace import Workspace
-from ..store.writing import drafting
-from ..system.shell import clients_shell_is_known, line_for_the_client
+from ..store.writing import atomic_write
+from ..system.shell import client_command_line, is_client_shell_known
 from ..transcript.decode import Json
 
 _OURS = re.compile(
@@ -31,7 +31,7 @@ _OURS = re.compile(
 PINS_NEED_HOOKS = "Pins reach the model only through the hooks, which do not run here. Run `tipwatch install`."
 
 
-class Edit(NamedTuple):
+class SettingsEdit(NamedTuple):
     path: Path  # with links followed, so that a linked settings file stays a link
     before: bytes | None
     after: bytes | None  # equal to `before` if there is nothing to change
@@ -46,7 +46,7 @@ class Edit(NamedTuple):
 
 def plan_edit(
     path: Path, program: Path | None, *, heals: bool | None = None, other_levels: Sequence[SettingsFile] = ()
-) -> Edit:
+) -> SettingsEdit:
     """The edit that installs `program`, or with None uninstalls. With `heals` as None, that stays as it is."""
     try:
         path = path.resolve()
@@ -60,13 +60,13 @@ def plan_edit(
         theirs_elsewhere = any(_has_their_status_line(file.values) for file in other_levels)
         hook = _hook_command(program, ["hook", "--heal"] if heals else ["hook"]) if program else None
         status_line = (
-            line_for_the_client(program.as_posix(), "statusline") if program and not theirs_elsewhere else None
+            client_command_line(program.as_posix(), "statusline") if program and not theirs_elsewhere else None
         )
         changed = hook_settings.with_hooks(settings, _is_ours, hook, status_line)
     except (OSError, RuntimeError, ValueError) as error:
-        cause = cause_of(error) if isinstance(error, OSError) else str(error)
+        cause = describe_error(error) if isinstance(error, OSError) else str(error)
         raise TipwatchError(f"{path}: left alone, as it cannot be read as settings: {cause}") from None
-    return Edit(
+    return SettingsEdit(
         path,
         before,
         before if changed == settings else _like(before or b"", text, changed),
@@ -83,7 +83,7 @@ def _has_their_status_line(settings: Json) -> bool:
     return "statusLine" in settings and not _is_ours(hook_settings.status_command(settings))
 
 
-def apply_edit(edit: Edit, backups: Path | None = None) -> Path | None:
+def apply_edit(edit: SettingsEdit, backups: Path | None = None) -> Path | None:
     """Gives the backup, if there was a file to back up. It goes into `backups`, or else beside the file."""
     backup = None
     try:
@@ -93,18 +93,18 @@ def apply_edit(edit: Edit, backups: Path | None = None) -> Path | None:
         if edit.before is not None:
             backup = (backups or edit.path.parent) / f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}"
             backup.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with drafting(backup) as file:
+            with atomic_write(backup) as file:
                 file.write(edit.before)
-        with drafting(edit.path, replace=True) as file:
+        with atomic_write(edit.path, replace=True) as file:
             file.write(edit.after or b"")
             if backup:
                 shutil.copymode(edit.path, file.name)
     except OSError as error:
-        raise TipwatchError(f"{edit.path}: could not be written: {cause_of(error)}") from None
+        raise TipwatchError(f"{edit.path}: could not be written: {describe_error(error)}") from None
     return backup
 
 
-def tidy_project(settings: Path) -> None:
+def hide_from_git(settings: Path) -> None:
     """Leave nothing for `git status` to show: an empty file goes, and any other is ignored in this clone."""
     with suppress(OSError, subprocess.SubprocessError):
         if read_json(settings) == {}:
@@ -119,15 +119,15 @@ def tidy_project(settings: Path) -> None:
                 file.write(f"\n**/.claude/{settings.name}\n")
 
 
-def hooks_run_in(environment: Environment, folder: str) -> bool:
+def are_hooks_enabled(environment: Environment, folder: str) -> bool:
     files = settings_files(environment.roots[0], Path(folder) if Workspace(folder).present else None)
     commands = (command for file in files for command in hook_settings.hook_commands(file.values))
-    return any(map(_is_ours, commands)) and not switch_that_stops_hooks(files)
+    return any(map(_is_ours, commands)) and not setting_that_disables_hooks(files)
 
 
-def _hook_command(program: Path, arguments: list[str]) -> hook_settings.Command:
-    if clients_shell_is_known():
-        return line_for_the_client(program.as_posix(), " ".join(arguments))
+def _hook_command(program: Path, arguments: list[str]) -> hook_settings.HookCommand:
+    if is_client_shell_known():
+        return client_command_line(program.as_posix(), " ".join(arguments))
     return [program.as_posix(), *arguments]  # needs no shell
 
 

@@ -1,7 +1,7 @@
 """As a process ends, if the user has turned that on: heal a session whose resume a stale window has just spoiled."""
 
 from ..analysis.analysis import Analysis
-from ..check.checker import examine
+from ..check.checker import check_session
 from ..check.environment import Environment
 from ..client.hook_protocol import HookEvent
 from ..reader.columns import NONE
@@ -9,9 +9,9 @@ from ..recovery import healing
 from ..store.journal import Healed, Journal
 
 
-def heal_if_clear(event: HookEvent, journal: Journal) -> None:
+def heal_if_unambiguous(event: HookEvent, journal: Journal) -> None:
     """The client runs this after its last write."""
-    _, analysis = examine(event.transcript, Environment(), settled=True)
+    _, analysis = check_session(event.transcript, Environment(), settled=True)
     stale = _stale_tip(analysis)
     if stale == NONE:
         return
@@ -25,7 +25,12 @@ def _stale_tip(analysis: Analysis) -> int:
     """The end of the branch that the bookmark names, if the other is both newer and longer, and nobody chose it."""
     tree, index = analysis.tree, analysis.index
     prediction = analysis.next_resume.prediction
-    if prediction.loads_every_turn or prediction.went_by != "bookmark" or prediction.doubt or prediction.tip == NONE:
+    if (
+        prediction.loads_every_turn
+        or prediction.chosen_by != "bookmark"
+        or prediction.uncertainty
+        or prediction.tip == NONE
+    ):
         return NONE
     stale, good = tree.spoken[prediction.tip], tree.tip
     if stale == NONE or index.bookmarks[next(reversed(index.bookmarks))].explicit:

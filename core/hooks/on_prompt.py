@@ -2,9 +2,9 @@
 
 from ..client import folders, hook_protocol, processes
 from ..client.hook_protocol import HookEvent
-from ..store.journal import Held, Journal, JournalEvent, Pinned, Started
+from ..store.journal import HandledOnce, Journal, JournalEvent, Pinned, Started
 from ..transcript.prompts import source_of
-from .messages import loss_for_the_model, loss_in_words
+from .messages import loss_message_for_model, loss_message_for_user
 
 
 def on_prompt(event: HookEvent, journal: Journal) -> bytes:
@@ -15,9 +15,9 @@ def on_prompt(event: HookEvent, journal: Journal) -> bytes:
     if start and (stop := _stop(event, journal, events, start)):
         return stop
     if start and _is_first(journal, events, f"{start.at} told"):
-        told = loss_for_the_model(start)
+        told = loss_message_for_model(start)
     text = "\n\n".join(filter(None, (_pins(event, journal, events), told)))
-    return hook_protocol.tell_model(text, event.moment) if text else b""
+    return hook_protocol.tell_model(text, event.hook_point) if text else b""
 
 
 def _bad_start(event: HookEvent, journal: Journal, events: list[JournalEvent]) -> Started | None:
@@ -33,7 +33,7 @@ def _bad_start(event: HookEvent, journal: Journal, events: list[JournalEvent]) -
 
         start = check_start(event, start, Environment())
         journal.add(start)
-    is_released = start and start.pid is None and Held(f"{start.loaded} {start.turns_missing}") in events
+    is_released = start and start.pid is None and HandledOnce(f"{start.loaded} {start.turns_missing}") in events
     return start if start and start.turns_missing and not is_released else None
 
 
@@ -42,26 +42,30 @@ def _stop(event: HookEvent, journal: Journal, events: list[JournalEvent], start:
         from ..check.settings_file import load_settings
 
         stops = load_settings().on_unattended_loss == "stop"
-        return hook_protocol.stop_run(f"tipwatch: nothing was sent. {loss_in_words(start, event)}") if stops else b""
+        return (
+            hook_protocol.stop_run(f"tipwatch: nothing was sent. {loss_message_for_user(start, event)}")
+            if stops
+            else b""
+        )
     if source_of(event.prompt.lstrip()) != "person" or not _is_first(journal, events, str(start.at)):
         return b""
     return hook_protocol.hold_prompt(
-        f"tipwatch: held this prompt, and nothing was sent. {loss_in_words(start, event)} "
+        f"tipwatch: held this prompt, and nothing was sent. {loss_message_for_user(start, event)} "
         "To go on without them, send the prompt again."
     )
 
 
 def _is_first(journal: Journal, events: list[JournalEvent], what: str) -> bool:
-    if Held(what) in events:
+    if HandledOnce(what) in events:
         return False
-    journal.add(Held(what))
+    journal.add(HandledOnce(what))
     return True
 
 
 def _pins(event: HookEvent, journal: Journal, events: list[JournalEvent]) -> str:
     if not any(isinstance(each, Pinned) for each in events) or not event.transcript.exists():
         return ""
-    from ..check.follower import read_whole  # most prompts do not need it
-    from .pins import pins_out_of_sight
+    from ..check.follower import read_session  # most prompts do not need it
+    from .pins import pins_not_in_context
 
-    return pins_out_of_sight(read_whole(event.transcript), journal)
+    return pins_not_in_context(read_session(event.transcript), journal)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from .. import words
 from ..check.environment import Environment
-from ..check.follower import read_each, read_whole
+from ..check.follower import read_session, read_sessions
 from ..client import folders, hook_protocol, processes
 from ..client.hook_protocol import HookEvent
 from ..errors import TipwatchError
@@ -22,7 +22,7 @@ from ..store import paths
 from ..store.debug_log import log_failure
 from ..store.journal import Healed, Journal, JournalEvent, Started
 from ..transcript.entry import Request, key_of
-from .messages import loss_in_words
+from .messages import loss_message_for_user
 
 _FORKS_SEARCHED = 5  # of the project's newest sessions
 
@@ -31,7 +31,7 @@ def on_start(event: HookEvent, journal: Journal) -> bytes:
     environment = Environment()
     pid = processes.own_client(lambda: environment.processes)
     others = sum(process.session_id == event.session_id and process.pid != pid for process in environment.processes)
-    resumed = event.moment == "resume"
+    resumed = event.hook_point == "resume"
     to_check = resumed and environment.settings.interrupts_for("resume-risk")
     start = Started(
         time.time(),
@@ -49,7 +49,7 @@ def on_start(event: HookEvent, journal: Journal) -> bytes:
         start = check_start(event, start, environment)
         _record(journal, start)
         if start.turns_missing:
-            messages.append(loss_in_words(start, event))
+            messages.append(loss_message_for_user(start, event))
     if others and environment.settings.interrupts_for("two-writers"):
         messages.append(
             "This session is already open in another process, and neither will see the other's turns. Close one."
@@ -74,7 +74,7 @@ def _record(journal: Journal, start: Started) -> None:
 
 def check_start(event: HookEvent, start: Started, environment: Environment) -> Started:
     arguments = processes.arguments_of(start.pid or 0)
-    session = _original_of_a_fork(event, start, arguments) if event.is_fork else read_whole(event.transcript)
+    session = _original_of_a_fork(event, start, arguments) if event.is_fork else read_session(event.transcript)
     if session is None:
         return replace(start, to_check=False)
     # This resume has happened, so it is judged for the client that made it, and not for the next.
@@ -107,7 +107,7 @@ def _when(session: Session, loaded: Prediction) -> str:
     if not loaded.left_out:
         return ""
     first, last = (turn_at(session, row) for row in (loaded.left_out[-1], loaded.left_out[0]))
-    return f" (lines {first.line:,} to {session.index.line[last.end]:,}, the last at {words.moment(last.time)})"
+    return f" (lines {first.line:,} to {session.index.line[last.end]:,}, the last at {words.date_time(last.time)})"
 
 
 def _value_of(flag: str, arguments: list[str]) -> str:
@@ -119,12 +119,12 @@ def _original_of_a_fork(event: HookEvent, start: Started, arguments: list[str]) 
     if arguments and "--fork-session" not in arguments:
         return None
     named = _value_of("--resume", arguments) or _value_of("-r", arguments)
-    if words.is_plain_name(named) and (path := next(event.transcript.parent.parent.glob(f"*/{named}.jsonl"), None)):
-        return read_whole(path)
+    if words.is_safe_name(named) and (path := next(event.transcript.parent.parent.glob(f"*/{named}.jsonl"), None)):
+        return read_session(path)
     newest = folders.newest_first(folders.sessions_under([event.transcript.parent], folders.ignore))
     others = [Path(path) for path in newest if Path(path) != event.transcript][:_FORKS_SEARCHED]
     return next(
-        (session for session in read_each(others, folders.ignore) if _matches(session, start.loaded_tokens)), None
+        (session for session in read_sessions(others, folders.ignore) if _matches(session, start.loaded_tokens)), None
     )
 
 

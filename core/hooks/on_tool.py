@@ -9,17 +9,17 @@ from ..analysis.inputs import Clock, Inputs
 from ..analysis.repeats import Repeats
 from ..analysis.stale_reads import staleness
 from ..check.environment import Environment
-from ..check.follower import read_whole
+from ..check.follower import read_session
 from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
 from ..errors import TipwatchError
 from ..model.index import between
-from ..model.remote_reads import McpReads
+from ..model.remote_reads import RemoteReads
 from ..reader.columns import NONE
-from ..redact.text import excerpt, inert
+from ..redact.text import escape_client_tags, excerpt
 from ..resume.clients import client_for
-from ..store.journal import Journal, Steady
-from ..transcript.calls import describe
+from ..store.journal import Journal, RepeatCheckPassed
+from ..transcript.calls import index_call
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 
@@ -28,7 +28,7 @@ _TRANSCRIPT_LAG = 1.0  # seconds by which the file may trail the client
 
 def before_call(event: HookEvent) -> bytes:
     environment = Environment()
-    call = describe(*event.tool)
+    call = index_call(*event.tool)
     objection, is_current = _objection(event, call, environment)
     if objection and not is_current:  # a fresh read or a new prompt may be on its way to the disk
         time.sleep(_TRANSCRIPT_LAG)
@@ -38,7 +38,7 @@ def before_call(event: HookEvent) -> bytes:
 
 def _objection(event: HookEvent, call: Call, environment: Environment) -> tuple[bytes, bool]:
     """The answer, and whether the transcript had caught up with the call."""
-    session = read_whole(event.transcript)
+    session = read_session(event.transcript)
     if session.tree.tip == NONE:
         return b"", True
     # Nothing here is about the next resume, so the search for the newest client is spared.
@@ -52,13 +52,13 @@ def _objection(event: HookEvent, call: Call, environment: Environment) -> tuple[
 def _stale_write(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
     if not call.replaces or not analysis.settings.interrupts_for("stale-write"):
         return b""
-    reads = McpReads()
+    reads = RemoteReads()
     for earlier in analysis.index.calls:
         reads.note(earlier)
-    read = reads.basis_of(call)
+    read = reads.read_before(call)
     if not read or not (age := staleness(analysis, read, len(analysis.index), time.time())):
         return b""
-    facts = f'tipwatch: this replaces all of "{inert(excerpt(event.tool.resource, 80))}", last seen {age}.'
+    facts = f'tipwatch: this replaces all of "{escape_client_tags(excerpt(event.tool.resource, 80))}", last seen {age}.'
     sends_back = analysis.settings.on_stale_write == "reread" or not event.can_ask
     if sends_back and not _was_sent_back(analysis, read, call):
         return hook_protocol.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")
@@ -72,7 +72,9 @@ def _was_sent_back(analysis: Analysis, read: Call, write: Call) -> bool:
 
 
 def _ask_or_tell(event: HookEvent, reason: str) -> bytes:
-    return hook_protocol.stop_tool("ask", reason) if event.can_ask else hook_protocol.tell_model(reason, event.moment)
+    return (
+        hook_protocol.stop_tool("ask", reason) if event.can_ask else hook_protocol.tell_model(reason, event.hook_point)
+    )
 
 
 def _repeat(event: HookEvent, analysis: Analysis, call: Call, journal: Journal) -> bytes:
@@ -85,8 +87,8 @@ def _repeat(event: HookEvent, analysis: Analysis, call: Call, journal: Journal) 
     if original is None:
         if call.effect in Effect.FILE_CHANGES and not analysis.session.is_subagent and not repeats.may_come(position):
             with suppress(TipwatchError):  # the next edit is then checked in full too
-                journal.add(Steady(index.end))
+                journal.add(RepeatCheckPassed(index.end))
         return b""
-    age = words.span(max(0.0, time.time() - index.time[original.row]))
+    age = words.duration(max(0.0, time.time() - index.time[original.row]))
     reason = f"tipwatch: the same call succeeded {age} ago, before the last compaction, resume or jump."
     return _ask_or_tell(event, reason)

@@ -6,7 +6,7 @@ from ..analysis.pins import pinned_rows
 from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..redact.text import inert
+from ..redact.text import escape_client_tags
 from ..store.journal import Journal, JournalEvent, PinsGiven, Started
 
 _HEADING = "The user pinned these earlier prompts. They are the user's own words, and still apply."
@@ -18,7 +18,7 @@ def all_pins(session: Session, journal: Journal) -> str:
     return _give(session, journal, pinned_rows(session, journal.read()))
 
 
-def pins_out_of_sight(session: Session, journal: Journal) -> str:
+def pins_not_in_context(session: Session, journal: Journal) -> str:
     events = journal.read()
     context = InContext(session, session.tree.tip)
     given = _given_since(events, _sight_begins(session, context, events))
@@ -43,5 +43,5 @@ def _give(session: Session, journal: Journal, rows: list[int]) -> str:
     if not rows:
         return ""
     journal.add(PinsGiven(time.time(), tuple(map(session.index.uuid, rows))))
-    texts = (inert(session.content(row).text) for row in rows)
+    texts = (escape_client_tags(session.content(row).text) for row in rows)
     return "\n\n".join([_HEADING, *(f"Pinned prompt {number}:\n{text}" for number, text in enumerate(texts, 1))])

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from .. import words
 from ..analysis.headroom import window_in_use
-from ..check.checker import examine
+from ..check.checker import check_session
 from ..check.environment import Environment
-from ..check.follower import QUIET
+from ..check.follower import SETTLE_SECONDS
 from ..check.health import Health
 from ..client.hook_protocol import ContextReport, HookEvent
 from ..errors import TipwatchError
@@ -24,21 +24,21 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
     _record_window(journal, event.context)
     if not event.transcript.exists():
         return "tipwatch ready"  # the client makes the file at the first prompt
-    health, _ = examine(event.transcript, environment)
-    if health.awaiting_lines and not health.needs_attention:
-        time.sleep(QUIET)  # the client does not ask again while it is idle, so wait for the answer
-        health, _ = examine(event.transcript, environment)
+    health, _ = check_session(event.transcript, environment)
+    if health.is_pending and not health.needs_attention:
+        time.sleep(SETTLE_SECONDS)  # the client does not ask again while it is idle, so wait for the answer
+        health, _ = check_session(event.transcript, environment)
     _record_cache(journal, event.context, health)
     parts = [f"tipwatch {_verdict(health)}"]
     if segment:
         return parts[0]
     if health.tokens:
-        parts.append(f"{words.tokens(health.tokens)}/{health.room.point} {health.fullness:.0%}")
-        parts.append(health.room.forecast)
+        parts.append(f"{words.tokens(health.tokens)}/{health.headroom.point} {health.fullness:.0%}")
+        parts.append(health.headroom.forecast)
     expiry = event.context.cache_expiry or health.cache_expiry
     if expiry:
         # A time of day and not a countdown, for the same reason.
-        parts.append(f"cache until {words.clock_or_date(expiry, expiry)}" if expiry > time.time() else "cache cold")
+        parts.append(f"cache until {words.time_or_date(expiry, expiry)}" if expiry > time.time() else "cache cold")
     return " · ".join(parts)
 
 
@@ -66,8 +66,12 @@ def _verdict(health: Health) -> str:
         return f"{_GLYPHS[health.verdict]} {health.headline}"
     if health.repaired_as:
         return f"{health.headline.lower()}: resume that"
-    if health.outlook.state == "unsafe":  # its warning was acknowledged or turned off
-        return f"next resume {health.outlook.summary}"
+    if health.resume_safety.state == "unsafe":  # its warning was acknowledged or turned off
+        return f"next resume {health.resume_safety.summary}"
     if health.verdict == "ok":
         return "ok"
-    return "ready" if health.outlook.state == "nothing to resume" and not health.failures else health.headline.lower()
+    return (
+        "ready"
+        if health.resume_safety.state == "nothing to resume" and not health.failures
+        else health.headline.lower()
+    )

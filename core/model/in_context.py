@@ -7,7 +7,7 @@ from ..reader.columns import NONE
 from ..transcript.entry import Kind
 from .session import Session
 
-Where = Literal["in context", "compacted", "lost branch", "subagent"]
+Visibility = Literal["in context", "compacted", "lost branch", "subagent"]
 
 
 class InContext:
@@ -23,7 +23,7 @@ class InContext:
         self._kept = set(self.kept)
         self.start_depth = self._start_depth()  # the tip's ancestors up to this depth are there only as a summary
 
-    def where(self, row: int) -> Where:
+    def where(self, row: int) -> Visibility:
         tree = self._tree
         if self._session.is_subagent or not tree.depth[row]:
             return "subagent"

@@ -11,18 +11,18 @@ from msgspec import Struct, field
 from ..reader.batch import Batch
 from ..reader.columns import NONE, Floats, Ints, column
 from ..transcript.entry import (
+    ApiFailure,
     Bookmark,
     Call,
-    Command,
     Compaction,
     Damage,
     Detail,
-    Failure,
     Flag,
     Kind,
-    Note,
     PromptOpening,
+    RepairMarker,
     Setup,
+    SlashCommand,
     ThinkingDrop,
 )
 from .lookup import Lookup
@@ -77,7 +77,7 @@ class Index(Struct):
     compactions: dict[int, Compaction] = {}
     commands: dict[int, str] = {}
     notes: list[int] = []  # that a repair wrote
-    failures: dict[int, Failure] = {}
+    failures: dict[int, ApiFailure] = {}
     thinking_drops: dict[int, ThinkingDrop] = {}
     damage: dict[int, Damage] = {}
     snapshot_runs: list[tuple[int, int]] = []  # first and last row, of two or more
@@ -229,7 +229,7 @@ class Index(Struct):
         self.request_ids.extend(new)
         self.requests.extend(added)
         for position, request in later_lines:
-            self.requests.absorb(position, request)
+            self.requests.merge(position, request)
         self.request.fromlist([NONE if own == NONE else positions[own] for own in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
@@ -272,11 +272,11 @@ class Index(Struct):
                 self._note_bookmark(row, detail)
             case Compaction():
                 self.compactions[row] = detail
-            case Command():
+            case SlashCommand():
                 self.commands[row] = detail.name
-            case Note():
+            case RepairMarker():
                 self.notes.append(row)
-            case Failure():
+            case ApiFailure():
                 self.failures[row] = detail
             case ThinkingDrop():
                 self.thinking_drops[row] = detail

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..reader.scan import read_entries
-from ..reader.source import Unreadable, open_transcript
+from ..reader.source import UnreadableError, open_transcript
 from ..redact.text import excerpt
 from ..transcript.content import Content
 from ..transcript.entry import Entry, Flag, Kind
@@ -19,7 +19,7 @@ _WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]([^/\\]+).*")
 _SAYS_NOTHING = re.compile(r"/(clear|model|effort|login|resume|exit|config|mcp|plugin|status|usage|context|fast)\b")
 
 
-class Label(NamedTuple):
+class SessionLabel(NamedTuple):
     project: str
     title: str
     version: str = ""
@@ -27,11 +27,11 @@ class Label(NamedTuple):
     branch: str = ""  # its worktree, or else its git branch
 
 
-def label_for(path: Path, folder: str = "", title: str = "") -> Label:
+def label_for(path: Path, folder: str = "", title: str = "") -> SessionLabel:
     project = re.split(r"[/\\]", _WORKTREE.sub("", folder).rstrip("/\\"))[-1]
     project = project or path.absolute().parent.name.rpartition("-")[2]
     # Titles go into documents, and a secret can no longer be masked once it is cut.
-    return Label(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))
+    return SessionLabel(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))
 
 
 def title_from(openers: Iterable[Content]) -> str:
@@ -48,7 +48,7 @@ def branch_from(last: Content) -> str:
     return one_line(worktree[1] if worktree else last.branch, 60)
 
 
-def peek(path: Path) -> Label:
+def read_label(path: Path) -> SessionLabel:
     try:
         with open_transcript(path) as file:
             size = file.seek(0, 2)
@@ -59,11 +59,11 @@ def peek(path: Path) -> Label:
                 return Content(file.read(entry.size))
 
             return _label_of(path, entries, read)
-    except (Unreadable, OSError):  # checking the session reports that
+    except (UnreadableError, OSError):  # checking the session reports that
         return label_for(path)
 
 
-def _label_of(path: Path, entries: list[Entry], read: Callable[[Entry], Content]) -> Label:
+def _label_of(path: Path, entries: list[Entry], read: Callable[[Entry], Content]) -> SessionLabel:
     titles = sorted((entry for entry in entries if entry.kind == Kind.TITLE), key=lambda e: e.flags & Flag.CUSTOM)
     title = read(titles[-1]).title if titles else ""
     title = title or title_from(read(entry) for entry in entries if entry.kind in Kind.TYPED)

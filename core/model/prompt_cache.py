@@ -14,7 +14,7 @@ _REQUESTS_SEARCHED = 20
 _SHORT_LIFETIME, _LONG_LIFETIME = 300, 3600  # seconds
 
 
-class Miss(NamedTuple):
+class CacheMiss(NamedTuple):
     """A request that read under half of the context before it from the cache, and wrote it there again."""
 
     position: int  # among the session's requests
@@ -42,13 +42,13 @@ def expiry_after(session: Session, requests: Requests) -> float:
     return (sent if 0 < answered - sent < _SHORT_LIFETIME else answered) + lifetime(requests, len(requests) - 1)
 
 
-def find_misses(session: Session, requests: Requests, irregular: list[int]) -> list[Miss]:
+def find_misses(session: Session, requests: Requests, discontinuities: list[int]) -> list[CacheMiss]:
     index = session.index
     causes = sorted(
         {*index.compactions, *session.restarts(), *session.index.rows_flagged(Flag.TRIMMED | Flag.TOOLS_CHANGED)}
     )
     misses = []
-    for position in irregular:
+    for position in discontinuities:
         before, request = requests[position - 1], requests[position]
         if request.cache_read * 2 >= before.tokens or not request.cache_write or before.tokens < _WORTH_CACHING:
             continue
@@ -62,5 +62,5 @@ def find_misses(session: Session, requests: Requests, irregular: list[int]) -> l
             or any(call.effect == Effect.LOAD_TOOLS for call in between(index.calls, before.row, request.row - 1))
         )
         wasted = max(0, min(request.cache_write, before.tokens - request.cache_read))
-        misses.append(Miss(position, request, idle, expected, wasted))
+        misses.append(CacheMiss(position, request, idle, expected, wasted))
     return misses

@@ -2,13 +2,13 @@
 
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, key_of
-from ..transcript.resources import ASIDES
+from ..transcript.resources import SUBRESOURCES
 from .session import Session
 
-_ASIDE_KEYS = frozenset(map(key_of, ASIDES))
+_ASIDE_KEYS = frozenset(map(key_of, SUBRESOURCES))
 
 
-class McpReads:
+class RemoteReads:
     """The last sight of each resource. Writing one back counts too, as the model then knows what is there."""
 
     def __init__(self) -> None:
@@ -19,7 +19,7 @@ class McpReads:
             for resource in (call.replaces,) if call.replaces in self._seen else call.reads:
                 self._seen.setdefault(resource, {})[call.nouns] = call
 
-    def basis_of(self, write: Call) -> Call | None:
+    def read_before(self, write: Call) -> Call | None:
         sights = self._seen.get(write.replaces, {})
         alike = [call for nouns, call in sights.items() if _name_one_thing(set(nouns), set(write.nouns))]
         return max(alike, key=lambda call: call.row, default=None)
@@ -34,9 +34,9 @@ def _name_one_thing(one: set[int], other: set[int]) -> bool:
     return (one <= other or other <= one) and _ASIDE_KEYS.isdisjoint(one ^ other)
 
 
-def held_reads(session: Session, tip: int) -> list[Call]:
+def latest_remote_reads(session: Session, tip: int) -> list[Call]:
     """The last sight of each MCP resource on the path to `tip`, oldest first."""
-    reads, tree = McpReads(), session.tree
+    reads, tree = RemoteReads(), session.tree
     for call in session.index.calls:
         if call.effect in (Effect.FETCH, Effect.OVERWRITE) and tree.leads_to(call.row, tip):
             reads.note(call)

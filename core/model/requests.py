@@ -58,7 +58,7 @@ class Requests(Struct, dict=True):
             target.extend(compress(source, wanted))
         return kept
 
-    def irregular(self, after: int = 0) -> list[int]:
+    def discontinuities(self, after: int = 0) -> list[int]:
         """The positions of the few that do not simply carry on from the one before."""
         sizes, wordings = pairwise(self.tokens[after:]), pairwise(self.wording[after:])
         return [
@@ -85,10 +85,10 @@ class Requests(Struct, dict=True):
                 self.wordings.append(words)
         self.wording.extend(map(positions.__getitem__, wordings))
 
-    def absorb(self, position: int, later: Request) -> None:
+    def merge(self, position: int, later: Request) -> None:
         """Take in a later line of a reply that is already here."""
         request = self[position]
-        request.absorb(later)
+        request.merge(later)
         self.tokens[position] = request.tokens
         self.cache_read[position] = request.cache_read
         self.cache_write[position] = request.cache_write

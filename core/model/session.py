@@ -8,15 +8,15 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 from .. import words
 from ..reader.batch import Batch
 from ..reader.columns import NONE
-from ..reader.source import Unreadable, open_transcript
+from ..reader.source import UnreadableError, open_transcript
 from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call, Flag, Kind, Request, key_of
 from .index import Index
-from .label import Label, branch_from, label_for, title_from
+from .label import SessionLabel, branch_from, label_for, title_from
 from .requests import Requests
 from .tree import Tree
 
-Landmark = tuple[int, int, int]
+IndexFingerprint = tuple[int, int, int]
 Answer = TypeVar("Answer")
 
 _SMALL_RECORD = 16 << 10  # bytes; larger ones are not kept in memory
@@ -27,7 +27,7 @@ _REPLIES_SEARCHED_FOR_USAGE = 20  # a file may have no usage at all
 _ROWS_SEARCHED_FOR_A_TIME = 20
 
 
-class Identity(NamedTuple):
+class SessionIdentity(NamedTuple):
     """All that the things around a transcript go by."""
 
     path: Path
@@ -63,18 +63,18 @@ class Session:
 
     @property
     def id(self) -> str:
-        return self.index.session_id or words.safe(self.path.stem)
+        return self.index.session_id or words.sanitize(self.path.stem)
 
     @property
-    def identity(self) -> Identity:
-        return Identity(self.path, self.id, self.index.version)
+    def identity(self) -> SessionIdentity:
+        return SessionIdentity(self.path, self.id, self.index.version)
 
     @property
     def is_subagent(self) -> bool:
         return self.tree.tip != NONE and not self.index.has_main_thread
 
     @property
-    def label(self) -> Label:
+    def label(self) -> SessionLabel:
         index = self.index
         title = self.content(index.title_row).title
         title = title or title_from(self.content(row) for row, kind in enumerate(index.kind) if kind in Kind.TYPED)
@@ -96,7 +96,7 @@ class Session:
             return every
         return every.only([tokens > 0 and depth[row] > 0 for tokens, row in zip(every.tokens, every.row, strict=True)])
 
-    def landmark(self, rows: int | None = None) -> Landmark:
+    def fingerprint(self, rows: int | None = None) -> IndexFingerprint:
         """Stands for the first rows. It stays equal for as long as the file is only appended to."""
         rows = len(self.index) if rows is None else min(rows, len(self.index))
         return (rows, self.index.offset[rows - 1], self.index.uuids.keys[rows - 1]) if rows else (0, 0, 0)
@@ -143,7 +143,7 @@ class Session:
                 self._file = self._file or open_transcript(self.path)
                 self._file.seek(self.index.offset[row])
                 return self._file.read(self.index.size[row])
-        except (Unreadable, OSError):
+        except (UnreadableError, OSError):
             return b""
 
     @contextmanager

@@ -37,12 +37,12 @@ def current_setup(session: Session, requests: Requests) -> dict[str, str | None]
     return {part: known.get(part) or None for part in PARTS}
 
 
-def setup_changes(session: Session, requests: Requests, irregular: list[int]) -> list[SetupChange]:
+def setup_changes(session: Session, requests: Requests, discontinuities: list[int]) -> list[SetupChange]:
     index = session.index
     commands = [row for row, name in index.commands.items() if name in SETUP_COMMANDS]
     versions = pairwise(index.versions.items())
     changes = [SetupChange(row, "client version", old, new, False, True) for (_, old), (row, new) in versions]
-    changes += _request_changes(session, requests, irregular, commands)
+    changes += _request_changes(session, requests, discontinuities, commands)
     changes += _choices_without_effect(session, requests, {change.row for change in changes if not change.asked})
     changes += _recorded_changes(session, requests, commands)
     if "tools" not in index.setup:
@@ -57,11 +57,11 @@ def was_swapped(request: Request) -> bool:
 
 
 def _request_changes(
-    session: Session, requests: Requests, irregular: list[int], commands: list[int]
+    session: Session, requests: Requests, discontinuities: list[int], commands: list[int]
 ) -> Iterator[SetupChange]:
     pairs = [
         (a, b)
-        for a, b in (requests[position - 1 : position + 1] for position in irregular)
+        for a, b in (requests[position - 1 : position + 1] for position in discontinuities)
         if a.model != b.model or a.effort != b.effort
     ]
     restarts, fallbacks = session.restarts(), session.index.rows_flagged(Flag.FALLBACK)

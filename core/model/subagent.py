@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..client.subagent_metadata import SubagentNotes, notes_on
+from ..client.subagent_metadata import SubagentMetadata, read_metadata
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind, key_of
@@ -15,14 +15,14 @@ from .session import Session
 _WRITE_ORDER_SLACK = 1.0  # seconds by which a subagent's first entry may be stamped before the call that started it
 
 
-class Outline(NamedTuple):
+class SubagentOutline(NamedTuple):
     """The little that judging a session needs to know of each subagent."""
 
     is_empty: bool = True
     ends_in_a_call: bool = False  # that has no result, and was not interrupted
 
     @classmethod
-    def of(cls, session: Session) -> "Outline":
+    def of(cls, session: Session) -> "SubagentOutline":
         index, tip = session.index, session.tree.tip
         calls_last = tip != NONE and bool(index.calls) and index.calls[-1].row == tip
         return cls(not len(index), calls_last and not any(flags & Flag.INTERRUPT for flags in index.flags[tip:]))
@@ -31,15 +31,15 @@ class Outline(NamedTuple):
 class Subagent:
     """Workflow agents are subagents too."""
 
-    def __init__(self, path: Path, outline: Outline, read: Callable[[], Session]) -> None:
+    def __init__(self, path: Path, outline: SubagentOutline, read: Callable[[], Session]) -> None:
         self.path = path
         self.outline = outline
         self._read = read
-        self._notes = SubagentNotes()
+        self._metadata = SubagentMetadata()
 
     @classmethod
     def of(cls, session: Session) -> "Subagent":
-        return cls(session.path, Outline.of(session), lambda: session)
+        return cls(session.path, SubagentOutline.of(session), lambda: session)
 
     @property
     def session(self) -> Session:
@@ -51,16 +51,16 @@ class Subagent:
         return self.path.stem.removeprefix("agent-")
 
     @property
-    def notes(self) -> SubagentNotes:
-        if not any(self._notes):  # they may be written after the transcript
-            self._notes = notes_on(self.path)
-        return self._notes
+    def metadata(self) -> SubagentMetadata:
+        if not any(self._metadata):  # they may be written after the transcript
+            self._metadata = read_metadata(self.path)
+        return self._metadata
 
     @property
     def task(self) -> str:
         kinds = self.session.index.kind
-        if self.notes.task or Kind.PROMPT not in kinds:
-            return self.notes.task
+        if self.metadata.task or Kind.PROMPT not in kinds:
+            return self.metadata.task
         return self.session.preview(kinds.index(Kind.PROMPT))
 
     @property
@@ -68,7 +68,7 @@ class Subagent:
         return self.session.time_near(0) if len(self.session.index) else 0.0
 
 
-class Family:
+class SessionFamily:
     """A session with its subagents."""
 
     def __init__(self, session: Session, subagents: Iterable[Subagent]) -> None:
@@ -77,7 +77,7 @@ class Family:
 
     def started_by(self, subagent: Subagent) -> int:
         """The row of the call that started a subagent: the one that its notes name, else the last before it began."""
-        if (named := self._delegations.get(key_of(subagent.notes.call_id))) is not None:
+        if (named := self._delegations.get(key_of(subagent.metadata.call_id))) is not None:
             return named
         before = self.row_at_time(subagent.started + _WRITE_ORDER_SLACK)
         if before == NONE:

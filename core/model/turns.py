@@ -22,7 +22,7 @@ def turn_at(session: Session, row: int) -> Turn:
     return Turn(opener, row, session.index.line[opener], session.index.time[opener])
 
 
-def turns_up(session: Session, tip: int, fork: int = NONE) -> Iterator[Turn]:
+def turns_newest_first(session: Session, tip: int, fork: int = NONE) -> Iterator[Turn]:
     """The turns that begin after `fork` on the way to `tip`, newest first."""
     tree = session.tree
     floor = tree.depth[fork] if fork != NONE else 0
@@ -35,7 +35,7 @@ def is_answered(session: Session, turn: Turn) -> bool:
     return session.tree.turns[turn.end] > session.tree.turns[turn.opener]
 
 
-def last_words(session: Session, row: int) -> int:
+def last_text_reply(session: Session, row: int) -> int:
     """The last reply with text in the turn that `row` is in, or NONE."""
     index, tree = session.index, session.tree
     inside = tree.path(row, tree.opener[row])
@@ -51,13 +51,13 @@ def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:
     return list({call.id: call for call in found if index.request[call.row] in replies}.values())
 
 
-def typed_on(session: Session, tip: int) -> list[int]:
+def user_prompts_on(session: Session, tip: int) -> list[int]:
     """What a person asked for on the way to `tip`, oldest first: prompts, those typed in mid-turn, and commands
     that the model answered."""
     index = session.index
     rows = [
         turn.opener
-        for turn in turns_up(session, tip)
+        for turn in turns_newest_first(session, tip)
         if index.kind[turn.opener] == Kind.PROMPT
         or (index.kind[turn.opener] == Kind.COMMAND and is_answered(session, turn))
     ]

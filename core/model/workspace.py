@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from ..transcript.file_names import one_spelling, pure_path
+from ..transcript.file_names import normalize_path, pure_path
 
 
 class Workspace:
@@ -19,9 +19,9 @@ class Workspace:
         inside = self.folder and pure_path(path).is_relative_to(self.folder)
         return pure_path(path).relative_to(self.folder).as_posix() if inside else path
 
-    def spelling_of(self, path: str) -> str:
+    def normalize(self, path: str) -> str:
         """Equal for all paths to one file, also relative ones."""
-        return one_spelling(str(pure_path(self.folder) / path))
+        return normalize_path(str(pure_path(self.folder) / path))
 
     def has_file(self, path: str) -> bool | None:
         return os.path.lexists(Path(self.folder, path)) if self.present and _is_local(path) else None

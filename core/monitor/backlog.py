@@ -6,7 +6,7 @@ from itertools import chain, islice
 from math import inf
 from pathlib import Path
 
-from ..check.cache_key import SAVED_HEALTHS, Saved, still_valid
+from ..check.cache_key import HEALTH_CACHE, CachedResult, load_if_valid
 from ..check.environment import Environment
 from ..check.health import Health
 
@@ -22,7 +22,7 @@ class Backlog:
         self._unseen: dict[str, None] = {}  # a saved health may spare reading them
         self._wanted: dict[str, None] = {}  # someone is waiting for these
         self._waiting: dict[str, None] = {}
-        self._at_rest: dict[str, Saved[Health]] = {}
+        self._at_rest: dict[str, CachedResult[Health]] = {}
         self._pressing: set[str] = set()  # of those, the ones that are asked about at every review
         self._first_overtaken_at = inf
 
@@ -52,9 +52,9 @@ class Backlog:
         """Of the next few, those whose saved health still holds."""
         for path in list(islice(self._unseen, _LOOKED_UP_AT_ONCE)):
             del self._unseen[path]
-            if saved := still_valid(Path(path), self._environment, SAVED_HEALTHS):
+            if saved := load_if_valid(Path(path), self._environment, HEALTH_CACHE):
                 self._rest(path, saved)
-                yield path, saved.answer
+                yield path, saved.result
             else:
                 self._waiting[path] = None
 
@@ -62,10 +62,10 @@ class Backlog:
         """The one to read next."""
         return next(chain(self._wanted, () if only_wanted else self._waiting), None)
 
-    def put_to_rest(self, path: str, judged: Saved[Health]) -> None:
+    def store_result(self, path: str, judged: CachedResult[Health]) -> None:
         self._rest(path, judged)
         if self._environment.saving:
-            SAVED_HEALTHS.save(Path(path), judged)
+            HEALTH_CACHE.save(Path(path), judged)
 
     def review(self) -> None:
         """Queue those whose health no longer holds.
@@ -74,19 +74,19 @@ class Backlog:
         those that time has overtaken are asked about each time, and the others a few at a time.
         """
         if time.time() >= self._first_overtaken_at:
-            self._pressing |= {path for path, saved in self._at_rest.items() if time.time() >= saved.basis.until}
-            ends = (saved.basis.until for path, saved in self._at_rest.items() if path not in self._pressing)
+            self._pressing |= {path for path, saved in self._at_rest.items() if time.time() >= saved.cache_key.until}
+            ends = (saved.cache_key.until for path, saved in self._at_rest.items() if path not in self._pressing)
             self._first_overtaken_at = min(ends, default=inf)
         for path in {*islice(self._at_rest, _REVIEWED_IN_TURN), *self._pressing}:
-            if self._at_rest[path].basis.holds(self._environment):
+            if self._at_rest[path].cache_key.is_valid(self._environment):
                 self._at_rest[path] = self._at_rest.pop(path)  # to the end of the round
             else:
                 self.drop(path)
                 self._waiting[path] = None
 
-    def _rest(self, path: str, judged: Saved[Health]) -> None:
+    def _rest(self, path: str, judged: CachedResult[Health]) -> None:
         self.drop(path)
         self._at_rest[path] = judged
-        self._first_overtaken_at = min(self._first_overtaken_at, judged.basis.until)
-        if any(finding.level != "notice" for finding in judged.answer.findings):
+        self._first_overtaken_at = min(self._first_overtaken_at, judged.cache_key.until)
+        if any(finding.level != "notice" for finding in judged.result.findings):
             self._pressing.add(path)

@@ -59,13 +59,13 @@ class Monitor:
         self._next_tick = 0.0
         self._next_look_at_files = 0.0
 
-    def run(self, *, for_a_screen: bool = True) -> None:
+    def run(self, *, for_screen: bool = True) -> None:
         """With no screen, states have no titles for idle sessions and no overview."""
-        self._for_a_screen = for_a_screen
+        self._for_a_screen = for_screen
         try:
             self._sessions.scan()
             self._backlog.want(self._sessions.order[:_JUDGED_FIRST])
-            self._backlog.add(self._sessions.order if for_a_screen else [])
+            self._backlog.add(self._sessions.order if for_screen else [])
             self._update_tasks()
             self._publish()
             while self._running:
@@ -94,7 +94,7 @@ class Monitor:
         """Judge these sessions too, when there is time."""
         self._jobs.put(lambda: self._backlog.want(path for path in paths if self._is_unknown(path)))
 
-    def look_again(self) -> None:
+    def refresh_now(self) -> None:
         """Notice at once what the timer would notice soon, such as an acknowledgement."""
 
         def look() -> None:
@@ -143,7 +143,7 @@ class Monitor:
         if time.monotonic() >= self._next_tick:
             self._tick()
         self._step_tasks()
-        if not self._ready and not self._backlog.has_wanted and all(task.is_judged for task in self._tasks.values()):
+        if not self._ready and not self._backlog.has_wanted and all(task.is_checked for task in self._tasks.values()):
             self._ready = True
             self._publisher.refresh(at_once=True)
             self.on_ready()
@@ -160,8 +160,8 @@ class Monitor:
                 self._step(path, task)
             elif path not in self._sessions.stamps or task.is_done:
                 self._tasks.pop(path).close()
-                if judged := task.at_rest:
-                    self._backlog.put_to_rest(path, judged)
+                if judged := task.cacheable_result:
+                    self._backlog.store_result(path, judged)
             elif reading < _READ_AT_ONCE:
                 self._step(path, task)
                 reading += task.is_reading
@@ -207,7 +207,7 @@ class Monitor:
         processes_changed = self._refresh_processes()
         if with_files or processes_changed:
             for task in self._tasks.values():
-                task.look_around(at_subagents=with_files)
+                task.refresh_inputs(at_subagents=with_files)
         if changed or processes_changed:
             self._update_tasks(changed)
 
@@ -230,9 +230,9 @@ class Monitor:
         if self._following:
             self._set_focus(sessions.to_follow(self._focus, open_paths))
         elif self._focus:
-            self._set_focus(sessions.whereabouts(self._focus))
+            self._set_focus(sessions.current_path(self._focus))
         focus = [self._focus] if self._focus else []
-        self._in_use = [*focus, *(open_paths.keys() & sessions.stamps.keys()), *sessions.written_lately()]
+        self._in_use = [*focus, *(open_paths.keys() & sessions.stamps.keys()), *sessions.recently_written()]
         for path in self._in_use:
             self._task_for(path)
         for path in (*focus, *present):
@@ -240,7 +240,7 @@ class Monitor:
 
     @property
     def _shows_the_config_folder(self) -> bool:
-        return self.environment.homes[0].absolute() in self.locations
+        return self.environment.session_folders[0].absolute() in self.locations
 
     def _open_paths(self) -> dict[str, list[Process]]:
         """A session with no transcript yet belongs to the config folder, and so is shown only with all of that."""
@@ -278,7 +278,7 @@ class Monitor:
         if not task.step() or not task.health:
             return
         self._publisher.note(path, task.health, task.status, in_use=path in self._in_use)
-        if task.is_judged:
+        if task.is_checked:
             self.on_health(task.health, path in self._sessions.written)
         if path != self._focus or not self._for_a_screen:
             return

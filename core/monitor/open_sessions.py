@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..analysis.inputs import Clock
-from ..check.checker import as_failure, examine
+from ..check.checker import check_session, failed_health
 from ..check.environment import Environment
 from ..client import folders
 from ..client.processes import Process
 from ..model.label import label_for
 from ..views.status import status_of, status_without_transcript
-from ..words import is_plain_name
+from ..words import is_safe_name
 from .state import SessionRow, waiting_first
 
 
@@ -20,16 +20,16 @@ def processes_by_path(environment: Environment, paths: Iterable[str]) -> dict[st
     """Of `paths`, newest first, those that are open; and where the transcripts of other open sessions will be."""
     by_name = defaultdict(list)
     for process in environment.processes:
-        if is_plain_name(process.session_id):
+        if is_safe_name(process.session_id):
             by_name[process.session_id + folders.SUFFIX].append(process)
     found = {}
     endings = tuple(by_name)
     for path in paths if endings else []:
-        if path.endswith(endings) and Path(path).name in by_name and environment.is_at_home(Path(path)):
+        if path.endswith(endings) and Path(path).name in by_name and environment.is_in_session_folders(Path(path)):
             found[path] = by_name.pop(Path(path).name)
     for name, processes in by_name.items():
         project = folders.project_name(Path(processes[0].folder))
-        found[str(environment.homes[0].absolute() / project / name)] = processes
+        found[str(environment.session_folders[0].absolute() / project / name)] = processes
     return found
 
 
@@ -42,7 +42,7 @@ def unread_row(path: str, processes: list[Process]) -> SessionRow:
 
 def open_sessions(environment: Environment, failed: folders.OnError) -> list[SessionRow]:
     """Each open session, checked once. The waiting ones come first."""
-    stamps = folders.sessions_under(environment.homes, failed) if environment.processes else {}
+    stamps = folders.sessions_under(environment.session_folders, failed) if environment.processes else {}
     rows = []
     for path, processes in processes_by_path(environment, folders.newest_first(stamps)).items():
         row = unread_row(path, processes)
@@ -54,7 +54,7 @@ def open_sessions(environment: Environment, failed: folders.OnError) -> list[Ses
 
 def _checked(row: SessionRow, environment: Environment) -> SessionRow:
     try:
-        health, analysis = examine(Path(row.path), environment)
+        health, analysis = check_session(Path(row.path), environment)
         return row._replace(label=health.label, health=health, status=status_of(analysis) or row.status)
     except Exception as error:
-        return row._replace(health=as_failure(Path(row.path), error))
+        return row._replace(health=failed_health(Path(row.path), error))

@@ -6,11 +6,11 @@ from math import inf
 from pathlib import Path
 
 from ..analysis.analysis import Analysis
-from ..check.cleanup import Cleanup, count_expiring, sessions_gone
+from ..check.cleanup import CleanupStatus, count_deleted, count_expiring
 from ..check.environment import Environment
 from ..check.health import Health
 from ..client.processes import Process
-from ..model.label import Label, peek
+from ..model.label import SessionLabel, read_label
 from ..store.debug_log import log_failure
 from ..views.overview import Overview, overview
 from ..views.status import Status
@@ -30,10 +30,10 @@ class Publisher:
         self._healths: dict[str, Health] = {}
         self._statuses: dict[str, Status | None] = {}
         self._open: dict[str, list[Process]] = {}
-        self._labels: dict[str, Label] = {}
+        self._labels: dict[str, SessionLabel] = {}
         self._named_order: list[str] = []  # the list of sessions in which none lacked a title
         self._overview = Overview()
-        self._cleanup = Cleanup()
+        self._cleanup = CleanupStatus()
         self._next_overview_of: Analysis | None = None
         self._overview_at = inf
         self._deliver_at = 0.0
@@ -65,7 +65,7 @@ class Publisher:
     def count_cleanup(self, environment: Environment) -> None:
         stamps = self._sessions.stamps
         files = ((path, stamp.modified, self._healths.get(path)) for path, stamp in stamps.items())
-        self._cleanup = Cleanup(count_expiring(environment, files), sessions_gone(environment, stamps))
+        self._cleanup = CleanupStatus(count_expiring(environment, files), count_deleted(environment, stamps))
         self.refresh()
 
     def forget(self, path: str) -> None:
@@ -95,7 +95,7 @@ class Publisher:
         if not unnamed:
             self._named_order = self._sessions.order
             return False
-        self._labels |= {path: peek(Path(path)) for path in unnamed[:_LABELS_AT_ONCE]}
+        self._labels |= {path: read_label(Path(path)) for path in unnamed[:_LABELS_AT_ONCE]}
         self.refresh()
         return True
 

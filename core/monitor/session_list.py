@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..client import folders
-from ..reader.checkpoint import Stamp
-from ..reader.source import Unreadable
+from ..reader.checkpoint import FileStamp
+from ..reader.source import UnreadableError
 
 _SCAN_SHARE = 0.001  # of one core
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 30  # seconds between scans
@@ -22,20 +22,20 @@ class SessionList:
 
     def __init__(self, locations: list[Path]) -> None:
         self.locations = locations
-        self.stamps: dict[str, Stamp] = {}
+        self.stamps: dict[str, FileStamp] = {}
         self.order: list[str] = []  # newest first
         self.written: set[str] = set()  # since the first scan
         self.due = 0.0
         self.unreadable: list[str] = []  # the folders that could not be listed, each with the cause
         self._project = folders.current_folder()
-        self._last_seen: dict[str, Stamp] = {}  # of the files that have just gone
+        self._last_seen: dict[str, FileStamp] = {}  # of the files that have just gone
         self._scanned = False
         self._newcomers: set[str] = set()
 
     def scan(self) -> set[str]:
         """Look at everything, and give what changed. The more there is, the longer until this is due again."""
         began = time.thread_time()
-        errors: list[Unreadable] = []
+        errors: list[UnreadableError] = []
         changed = self._update(folders.sessions_under(self.locations, errors.append))
         self.unreadable = [str(error) for error in errors]
         pause = (time.thread_time() - began) / _SCAN_SHARE
@@ -53,7 +53,7 @@ class SessionList:
             session = str(folders.session_of(Path(path))) if "subagents" in path else path
             if session not in self.stamps:
                 is_new = (
-                    session.endswith(folders.SUFFIX) and not folders.is_set_aside(session) and os.path.lexists(session)
+                    session.endswith(folders.SUFFIX) and not folders.is_orphaned(session) and os.path.lexists(session)
                 )
                 if is_new and any(Path(session).is_relative_to(location) for location in self.locations):
                     self.due = min(self.due, time.monotonic() + _PAUSE_FOR_A_NEW_FILE)
@@ -61,13 +61,13 @@ class SessionList:
                 touched.add(session)
             else:
                 try:
-                    stamps[path] = Stamp.of(os.stat(path))  # noqa: PTH116
+                    stamps[path] = FileStamp.of(os.stat(path))  # noqa: PTH116
                 except OSError:
                     self.due = 0.0
         fresh = {path: stamp for path, stamp in stamps.items() if stamp != self.stamps[path]}
         return touched | (self._update(self.stamps | fresh) if fresh else set())
 
-    def written_lately(self) -> list[str]:
+    def recently_written(self) -> list[str]:
         since = time.time() - _LATELY
         return [
             path for path in self.order[:_MOST_LATELY] if path in self.written and self.stamps[path].modified > since
@@ -86,17 +86,17 @@ class SessionList:
                 return current
         return newest or next(iter(self.order), None)
 
-    def whereabouts(self, path: str) -> str:
+    def current_path(self, path: str) -> str:
         """Where a file is now. If it has gone, it may have its name in another folder, or a new one in its own."""
         if path in self.stamps:
             return path
-        stamp = self._last_seen.get(path, Stamp())
+        stamp = self._last_seen.get(path, FileStamp())
         name = os.sep + Path(path).name
         if found := next((other for other in self.order if other.endswith(name)), None):
             return found
         with suppress(OSError):
             for sibling in Path(path).parent.glob("*" + folders.SUFFIX):
-                now = Stamp.of(sibling.stat())
+                now = FileStamp.of(sibling.stat())
                 if (now.inode, now.modified_ns) == (stamp.inode, stamp.modified_ns):
                     if Path(path) in self.locations:
                         self.locations[self.locations.index(Path(path))] = sibling
@@ -104,7 +104,7 @@ class SessionList:
                     return str(sibling)
         return path
 
-    def _update(self, stamps: dict[str, Stamp]) -> set[str]:
+    def _update(self, stamps: dict[str, FileStamp]) -> set[str]:
         if stamps == self.stamps:
             return set()
         changed = {path for path in stamps.keys() | self.stamps.keys() if stamps.get(path) != self.stamps.get(path)}

@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
-from ..check.cache_key import Saved
-from ..check.checker import SessionChecker, as_failure
+from ..check.cache_key import CachedResult
+from ..check.checker import SessionChecker, failed_health
 from ..check.environment import Environment
 from ..check.health import Health
-from ..model.label import peek
+from ..model.label import read_label
 from ..model.session import Session
 from ..reader.scan import scan
 from ..reader.source import open_transcript
@@ -38,26 +38,30 @@ class SessionTask:
         return self._reading is not None
 
     @property
-    def is_judged(self) -> bool:
+    def is_checked(self) -> bool:
         return self.health is not None and self.health.loading is None
 
     @property
     def is_done(self) -> bool:
         """Read, and with nothing that time could change unnoticed, so that dropping it loses nothing."""
-        return not self.is_reading and (self.due == inf or (self.at_rest is not None and self.due > 0))
+        return not self.is_reading and (self.due == inf or (self.cacheable_result is not None and self.due > 0))
 
     @property
-    def at_rest(self) -> Saved[Health] | None:
+    def cacheable_result(self) -> CachedResult[Health] | None:
         """Its health with what that depends on, if nothing more is expected of the session."""
-        basis = self._checker.basis
-        return Saved(basis, self.health) if basis and self.health and self.analysis and not self.is_reading else None
+        cache_key = self._checker.cache_key
+        return (
+            CachedResult(cache_key, self.health)
+            if cache_key and self.health and self.analysis and not self.is_reading
+            else None
+        )
 
     def wake(self) -> None:
         """Start reading if there is anything new."""
         if self._reading is None and self._checker.is_behind:
             self._reading = self._checker.catch_up()
 
-    def look_around(self, *, at_subagents: bool) -> None:
+    def refresh_inputs(self, *, at_subagents: bool) -> None:
         """Notice what no event on the transcript announces: an acknowledgement, a process, a subagent's write."""
         if self.analysis is None:
             return
@@ -82,7 +86,7 @@ class SessionTask:
             self.analysis = None
             self.status = None
             self.due = inf
-            self.health = as_failure(self.path, error)
+            self.health = failed_health(self.path, error)
             if before:
                 self.health = replace(self.health, session_id=before.session_id, label=before.label)
         return self.health != before or not self._reading
@@ -108,17 +112,17 @@ class SessionTask:
             self._judge()
             if self._checker.has_grown:  # word of that came during the reading, and went unheard
                 self.due = 0.0
-        elif self._checker.bytes_to_read >= LONG_LOAD or (self.health and not self.is_judged):
+        elif self._checker.bytes_to_read >= LONG_LOAD or (self.health and not self.is_checked):
             self.analysis = None
             self.health = replace(self._loading(), loading=round(share, 2))
 
     def _judge(self) -> None:
-        self.health, self.analysis = self._checker.judge()
+        self.health, self.analysis = self._checker.evaluate()
         self.status = status_of(self.analysis)
         self.due = self._checker.due
 
     def _loading(self) -> Health:
-        if self.health and not self.is_judged:
+        if self.health and not self.is_checked:
             return self.health
-        label = self.health.label if self.health else peek(self.path)
+        label = self.health.label if self.health else read_label(self.path)
         return Health(path=self.path, session_id=label.session_id or self.path.stem, label=label, loading=0.0)

@@ -4,13 +4,13 @@ import os
 import time
 from typing import NamedTuple
 
-from ..check.cleanup import Cleanup
+from ..check.cleanup import CleanupStatus
 from ..check.health import Health
-from ..model.label import Label as Label
+from ..model.label import SessionLabel as SessionLabel
 from ..views.overview import Overview
 from ..views.status import Status
 
-UNREAD = Label("", "…")
+UNREAD = SessionLabel("", "…")
 _RECENT = 120  # seconds
 
 
@@ -18,7 +18,7 @@ class SessionRow(NamedTuple):
     path: str  # for a session with no transcript yet, where that will be
     modified: float = 0.0  # 0: it has none
     was_written: bool = False  # since the monitor started
-    label: Label | None = None  # None: not read yet, as for the next
+    label: SessionLabel | None = None  # None: not read yet, as for the next
     health: Health | None = None
     status: Status | None = None  # None: no process has it open
 
@@ -54,7 +54,7 @@ class SessionRow(NamedTuple):
         return self.status is not None and self.status.activity.state == "waiting"
 
     @property
-    def in_trouble(self) -> bool:
+    def needs_attention(self) -> bool:
         return self.health is not None and self.health.needs_attention
 
     def matches(self, text: str) -> bool:
@@ -81,7 +81,7 @@ class DashboardState(NamedTuple):
     overview: Overview = Overview()
     following: bool = True
     ready: bool = False  # the first scan is done
-    cleanup: Cleanup = Cleanup()
+    cleanup: CleanupStatus = CleanupStatus()
     unreadable: tuple[str, ...] = ()  # the folders that could not be listed, each with the cause
 
     @property
@@ -94,15 +94,17 @@ class DashboardState(NamedTuple):
         return [row.health for row in self._troubled if row.health and row.is_in_use]
 
     @property
-    def next_in_trouble(self) -> SessionRow | None:
+    def next_needing_attention(self) -> SessionRow | None:
         """One in use, if there is any; else the next older one, and round again."""
         troubled = self._troubled
         here = self.focus.modified if self.focus else 0.0
         in_use = [row for row in troubled if row.is_in_use]
-        older = [row for row in self.sessions if row.in_trouble and row.modified < here]
+        older = [row for row in self.sessions if row.needs_attention and row.modified < here]
         return next(iter([*in_use, *older, *troubled]), None)
 
     @property
     def _troubled(self) -> list[SessionRow]:
-        others = (row for row in self.sessions if row.in_trouble and (not self.focus or row.path != self.focus.path))
+        others = (
+            row for row in self.sessions if row.needs_attention and (not self.focus or row.path != self.focus.path)
+        )
         return sorted(others, key=lambda row: row.health is None or row.health.verdict != "alarm")

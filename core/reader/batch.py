@@ -64,7 +64,7 @@ def _gather(batch: Batch, entries: list[Entry]) -> None:
             batch.writers.append((row, version, session))
         if request := entry.request:
             if requests and requests[-1].id == request.id:
-                requests[-1].absorb(request)
+                requests[-1].merge(request)
             else:
                 request.row = row
                 requests.append(request)

@@ -17,7 +17,7 @@ class FileState(Enum):
     REWRITTEN = auto()
 
 
-class Stamp(Struct, frozen=True, gc=False):
+class FileStamp(Struct, frozen=True, gc=False):
     """What the file system says of a file. Any write changes it."""
 
     inode: int = 0
@@ -26,7 +26,7 @@ class Stamp(Struct, frozen=True, gc=False):
     changed_ns: int = 0
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
+    def of(cls, status: os.stat_result) -> "FileStamp":
         return cls(status.st_ino % 2**64, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     @property
@@ -35,15 +35,15 @@ class Stamp(Struct, frozen=True, gc=False):
 
 
 class Checkpoint(Struct, frozen=True):
-    stamp: Stamp = Stamp()
+    stamp: FileStamp = FileStamp()
     offset: int = 0
     fingerprint: int = 0
 
     @classmethod
-    def at(cls, file: BinaryIO, stamp: Stamp, offset: int) -> "Checkpoint":
+    def at(cls, file: BinaryIO, stamp: FileStamp, offset: int) -> "Checkpoint":
         return cls(stamp, offset, _fingerprint(file, offset))
 
-    def change(self, file: BinaryIO, stamp: Stamp) -> FileState:
+    def change(self, file: BinaryIO, stamp: FileStamp) -> FileState:
         if stamp == self.stamp:
             return FileState.UNCHANGED
         if not self.offset:

@@ -19,7 +19,7 @@ _ASCII_ESCAPE = re.compile(rb"\\u00[2-7]")
 _ANY_ESCAPE = re.compile(rb"\\u")
 
 
-def sift(file: BinaryIO, text: str, on_progress: OnProgress) -> Iterator[tuple[int, bytes]]:
+def candidate_lines(file: BinaryIO, text: str, on_progress: OnProgress) -> Iterator[tuple[int, bytes]]:
     """The offset and bytes of each line in which `text` may be, in any case and however JSON escaped it."""
     # Look for the longest part that JSON may write as it is, and whose case `bytes.lower` can fold.
     plain = "".join(c if c.isascii() or c.lower() == c.upper() else "/" for c in text.lower())

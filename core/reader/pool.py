@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .workers import WORTH_WORKERS, worker_count
+from .workers import MIN_BYTES_FOR_WORKERS, worker_count
 
 Result = TypeVar("Result")
 OnProgress = Callable[[float], object]  # is given the share that is done
 Work = Callable[[Path, OnProgress], Iterable[Result]]
 
-WORTH_A_POOL = 24 << 20  # bytes
+MIN_BYTES_FOR_POOL = 24 << 20  # bytes
 _FILES_AT_ONCE = 8
 _work: Work[Any]  # of this process, if it is in a pool
 
@@ -32,9 +32,10 @@ def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) ->
     sizes = list(map(_size, paths))
     total = max(sum(sizes), 1)
     # A large file keeps all the cores busy by itself.
-    small = [path for path, size in zip(paths, sizes, strict=True) if size < WORTH_WORKERS]
+    small = [path for path, size in zip(paths, sizes, strict=True) if size < MIN_BYTES_FOR_WORKERS]
     is_worth_it = (
-        min(worker_count(), len(small)) > 1 and sum(size for size in sizes if size < WORTH_WORKERS) >= WORTH_A_POOL
+        min(worker_count(), len(small)) > 1
+        and sum(size for size in sizes if size < MIN_BYTES_FOR_WORKERS) >= MIN_BYTES_FOR_POOL
     )
     pooled = _in_a_pool(work, small if is_worth_it else [])
     done = 0
@@ -44,7 +45,7 @@ def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) ->
 
     try:
         for path, size in zip(paths, sizes, strict=True):
-            delivered = next(pooled, None) if size < WORTH_WORKERS else None
+            delivered = next(pooled, None) if size < MIN_BYTES_FOR_WORKERS else None
             yield from work(path, partial(report, size)) if delivered is None else delivered
             report(size, 1.0)
             done += size

@@ -7,15 +7,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO
 
-from ..errors import PathError, cause_of
-from ..system.files import open_to_read
+from ..errors import PathError, describe_error
+from ..system.files import open_shared
 
 BUFFER = 32 << 10
 _SNIFF = 4096
 _TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NULs are what a power cut leaves
 
 
-class Unreadable(PathError):
+class UnreadableError(PathError):
     """A transcript, or a folder of them, that cannot be read."""
 
 
@@ -24,18 +24,18 @@ def open_transcript(path: Path) -> BinaryIO:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise Unreadable(path, "not a regular file")
-        file = open_to_read(path, BUFFER)
+            raise UnreadableError(path, "not a regular file")
+        file = open_shared(path, BUFFER)
         head = file.read(_SNIFF)
         file.seek(0)
         if encoding := _utf16(head):
             file.close()
-            return open_to_read(_utf8_copy(path, encoding, status.st_mtime_ns, status.st_size).name, BUFFER)
+            return open_shared(_utf8_copy(path, encoding, status.st_mtime_ns, status.st_size).name, BUFFER)
     except OSError as error:
-        raise Unreadable(path, cause_of(error)) from None
+        raise UnreadableError(path, describe_error(error)) from None
     if head.translate(None, _TEXT_BYTES) and not head.lstrip(b"\0\xef\xbb\xbf \r\n").startswith(b'{"'):
         file.close()
-        raise Unreadable(path, "a binary file, not a Claude Code transcript")
+        raise UnreadableError(path, "a binary file, not a Claude Code transcript")
     return file
 
 
@@ -52,7 +52,7 @@ def _utf8_copy(path: Path, encoding: str, *_version: int) -> IO[bytes]:
     import tempfile  # slow to import, and seldom needed
 
     copy = tempfile.NamedTemporaryFile(prefix="tipwatch-")  # noqa: SIM115
-    with io.TextIOWrapper(open_to_read(path), encoding, errors="replace", newline="") as text:
+    with io.TextIOWrapper(open_shared(path), encoding, errors="replace", newline="") as text:
         shutil.copyfileobj(text, codecs.getwriter("utf-8")(copy))
     copy.flush()
     return copy

@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..system.children import can_fork, forked, spawned
-from ..system.files import open_to_read
+from ..system.files import open_shared
 from .batch import Batch
 from .columns import pack, unpack
 from .scan import RANGE, scan
 
-WORTH_WORKERS = 48 << 20  # below this, starting them costs more than they save
+MIN_BYTES_FOR_WORKERS = 48 << 20  # below this, starting them costs more than they save
 _MOST = 4  # one process takes in what they all find
 
 
@@ -32,7 +32,7 @@ def worker_count() -> int:
 def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
     """The batches between two offsets, in order. Whatever a worker fails to deliver is scanned here."""
     with ExitStack() as cleanup:
-        pipes = _start(file, start, stop, cleanup) if stop - start >= WORTH_WORKERS else []
+        pipes = _start(file, start, stop, cleanup) if stop - start >= MIN_BYTES_FOR_WORKERS else []
         for number, offset in enumerate(range(start, stop, RANGE)):
             batch = _receive(pipes[number % len(pipes)]) if pipes else None
             yield batch or scan(file, offset, min(offset + RANGE, stop))
@@ -67,7 +67,7 @@ def _work(path: Path, plan: Iterable[int], output: BinaryIO) -> None:
     bytes(RANGE)  # once it has freed so much at once, glibc no longer hands each block's memory back to the system
     if hasattr(os, "nice"):
         os.nice(5)  # keys come first
-    with open_to_read(path) as file:
+    with open_shared(path) as file:
         if os.fstat(file.fileno()).st_ino != inode:
             return  # replaced since the parent opened it
         for offset in range(start, stop, step):

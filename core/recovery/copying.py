@@ -9,23 +9,23 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ..analysis.repair_plan import RepairPlan
-from ..check.follower import read_whole
+from ..check.follower import read_session
 from ..client import folders
-from ..errors import TipwatchError, cause_of
+from ..errors import TipwatchError, describe_error
 from ..model.session import Session
 from ..model.window import binds_thinking
 from ..resume.clients import CHANGES, OLDEST_MEASURED, client_for
 from ..resume.predict import Prediction
-from ..store.writing import DRAFT_SUFFIX, drafting
+from ..store.writing import TEMP_SUFFIX, atomic_write
 from ..transcript.entry import Flag, Kind
-from ..transcript.rewrite import Rewriter, backup_owner, describes_the_session, is_exit, note_lines
+from ..transcript.rewrite import Rewriter, backup_owner, is_exit, note_lines, session_state_type
 
 _BACKUP_LEAD = 20  # rows by which a record of file backups may come before its prompt
 _SMALL_RECORD = 4096  # bytes
 _DRAFT_LIFETIME = 3600  # seconds, after which a draft cannot be of a repair in progress
 
 
-class Copy:
+class SessionCopy:
     def __init__(self, session: Session, plan: RepairPlan, session_id: str, pins: list[int]) -> None:
         self._session = session
         self._plan = plan
@@ -38,7 +38,7 @@ class Copy:
     def lines(self, note: str, title: str) -> Iterator[bytes]:
         session, rewriter = self._session, self.rewriter
         times = list(_rising_times(session, self._plan.rows))
-        yield from (rewriter.set_apart(session.raw(row)) for row in self._pins_apart)
+        yield from (rewriter.detached(session.raw(row)) for row in self._pins_apart)
         yield from self._chain(times)
         if note:
             yield note_lines(session.content(self._plan.tip), rewriter.tip, note, self._id, times[-1] + 1)[1]
@@ -49,11 +49,11 @@ class Copy:
         session = self._session
         _sweep_drafts(path.parent)
         with ExitStack() as undo:
-            with drafting(path) as draft:
+            with atomic_write(path) as draft:
                 draft.writelines(lines)
                 draft.flush()
-                self._verify(read_whole(Path(draft.name), saving=False))
-                companions = folders.companions_of(session.path, session.id), folders.companions_of(path, self._id)
+                self._verify(read_session(Path(draft.name), saving=False))
+                companions = folders.related_folders(session.path, session.id), folders.related_folders(path, self._id)
                 for old, new in zip(*companions, strict=False):
                     if old.is_dir() and not new.exists():
                         undo.callback(shutil.rmtree, new, ignore_errors=True)
@@ -83,7 +83,7 @@ class Copy:
         rows = (
             row for row, kind in enumerate(index.kind) if kind == Kind.BOOKKEEPING and index.size[row] < _SMALL_RECORD
         )
-        latest = {describes_the_session(data): data for _, data in self._session.read(rows)}
+        latest = {session_state_type(data): data for _, data in self._session.read(rows)}
         return [data for kind, data in latest.items() if kind]
 
     def _verify(self, copy: Session) -> None:
@@ -119,12 +119,12 @@ def _copy_folder(old: Path, new: Path) -> None:
         for folder, _, _ in os.walk(new):
             os.utime(folder)
     except OSError as error:
-        raise TipwatchError(f"{new}: could not be copied: {cause_of(error)}") from None
+        raise TipwatchError(f"{new}: could not be copied: {describe_error(error)}") from None
 
 
 def _sweep_drafts(folder: Path) -> None:
     """Remove what a killed repair left, once it is too old to be one in progress."""
-    for draft in folder.glob(f".*{DRAFT_SUFFIX}"):
+    for draft in folder.glob(f".*{TEMP_SUFFIX}"):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _DRAFT_LIFETIME:
                 draft.unlink()

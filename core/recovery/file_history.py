@@ -11,10 +11,10 @@ from typing import NamedTuple
 from ..client import folders
 from ..errors import TipwatchError
 from ..model.branches import other_branches
-from ..model.edits import Edit, all_edits, by_file, edits_on
+from ..model.edits import FileEdit, all_edits, by_file, edits_on
 from ..model.index import between
 from ..model.session import Session
-from ..model.subagent import Family
+from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
@@ -27,7 +27,7 @@ _ONLY_LOOKS = re.compile(
 )
 
 
-class Changed(NamedTuple):
+class ChangedFile(NamedTuple):
     path: str
     edits: int
     first_line: int
@@ -37,15 +37,15 @@ class Changed(NamedTuple):
 class BranchFiles(NamedTuple):
     tip_line: int
     current: bool
-    files: list[Changed]
+    files: list[ChangedFile]
 
 
-class Rebuilt(NamedTuple):
+class FileContent(NamedTuple):
     content: bytes | None  # None: the file did not exist
-    doubts: list[str]
+    uncertainties: list[str]
 
 
-def files_by_branch(family: Family) -> list[BranchFiles]:
+def files_by_branch(family: SessionFamily) -> list[BranchFiles]:
     """The current branch from its start, and then what only each other branch changed."""
     line = family.session.index.line
     tip = family.session.tree.tip
@@ -55,7 +55,7 @@ def files_by_branch(family: Family) -> list[BranchFiles]:
     listed = []
     for end, fork in branches:
         files = [
-            Changed(edits[0].use.target, len(edits), line[edits[0].row], line[edits[-1].done_row])
+            ChangedFile(edits[0].use.target, len(edits), line[edits[0].row], line[edits[-1].done_row])
             for edits in by_file(edits_on(family, end, fork)).values()
         ]
         listed.append(BranchFiles(line[end], end == tip, sorted(files)))
@@ -63,22 +63,22 @@ def files_by_branch(family: Family) -> list[BranchFiles]:
 
 
 class _Version(NamedTuple):
-    edit: Edit
-    before: Rebuilt | None  # None: not known
-    after: Rebuilt | None
+    edit: FileEdit
+    before: FileContent | None  # None: not known
+    after: FileContent | None
     is_recorded: bool = False  # `before` is what the client saw, and no replay
 
 
-class History:
+class FileHistory:
     """One file's versions, in the order in which they reached the disk, whichever branch or subagent made them."""
 
-    def __init__(self, family: Family, name: str) -> None:
+    def __init__(self, family: SessionFamily, name: str) -> None:
         self._family = family
         self.session = family.session
         self.workspace = Workspace(self.session.folder)
         paths = {edits[0].use.target: edits for edits in by_file(all_edits(family)).values()}
         wanted = name.replace("\\", "/").removeprefix("./")
-        matches = [path for path in paths if self.workspace.spelling_of(path) == self.workspace.spelling_of(name)]
+        matches = [path for path in paths if self.workspace.normalize(path) == self.workspace.normalize(name)]
         matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]
         if len(matches) != 1:
             cause = f"it could be {' or '.join(matches[:3])}" if matches else "this session changed no such file"
@@ -93,7 +93,7 @@ class History:
                 return Path(self.path).read_bytes()
         return None
 
-    def at(self, row: int, *, against_the_disk: bool = True) -> Rebuilt:
+    def at(self, row: int, *, against_the_disk: bool = True) -> FileContent:
         """The file once everything up to `row` had happened."""
         last = following = None
         for edit in self._edits:
@@ -109,14 +109,17 @@ class History:
                 and following.before
                 and following.before.content == last.after.content
             ):
-                return Rebuilt(last.after.content, [])  # the next edit found it so
-            doubts = last.after.doubts + self._doubts_after(last, following, row)
+                return FileContent(last.after.content, [])  # the next edit found it so
+            uncertainties = last.after.uncertainties + self._doubts_after(last, following, row)
             if against_the_disk and not following and self.workspace.present and self.on_disk() != last.after.content:
-                doubts.append("the file on disk differs from this session's last version, so something else changed it")
-            return Rebuilt(last.after.content, doubts)
+                uncertainties.append(
+                    "the file on disk differs from this session's last version, so something else changed it"
+                )
+            return FileContent(last.after.content, uncertainties)
         if following and following.before:
-            return Rebuilt(
-                following.before.content, following.before.doubts + self._shell_doubts(row, following.edit.done_row)
+            return FileContent(
+                following.before.content,
+                following.before.uncertainties + self._shell_doubts(row, following.edit.done_row),
             )
         raise TipwatchError(f"{self.path}: neither the transcript nor a backup holds its content at that line")
 
@@ -136,44 +139,44 @@ class History:
 
         return [self.session.index.line[each] for each in self._commands(row + 1, len(self.session.index), names_it)]
 
-    def _is_done_by(self, edit: Edit, row: int) -> bool:
+    def _is_done_by(self, edit: FileEdit, row: int) -> bool:
         """A subagent's edit comes after the session's last row before it."""
         return edit.done_row <= row if edit.author is self.session else edit.done_row < row
 
     def _doubts_after(self, last: _Version, following: _Version | None, row: int) -> list[str]:
         content = last.after.content if last.after else None
-        doubts = self._shell_doubts(last.edit.done_row, row)
+        uncertainties = self._shell_doubts(last.edit.done_row, row)
         if following and following.before and following.before.content != content:
             lines = f"{self._line(last.edit.done_row)} and {self._line(max(following.edit.row, last.edit.done_row))}"
-            doubts.append(f"something else changed it between lines {lines}")
-        return doubts
+            uncertainties.append(f"something else changed it between lines {lines}")
+        return uncertainties
 
-    def _replay(self, edit: Edit, previous: _Version | None) -> _Version:
+    def _replay(self, edit: FileEdit, previous: _Version | None) -> _Version:
         change = file_change(edit.use, edit.result)
         before = self._before(edit, change, previous)
         after = None
         if change.whole is not None:
-            after = Rebuilt(change.whole.encode(), [])
+            after = FileContent(change.whole.encode(), [])
         elif before and change.replacements and (content := _edit(before.content or b"", change)) is not None:
-            after = Rebuilt(content, before.doubts)
+            after = FileContent(content, before.uncertainties)
         return _Version(edit, before, after, is_recorded=change.before is not None)
 
-    def _before(self, edit: Edit, change: FileChange, previous: _Version | None) -> Rebuilt | None:
+    def _before(self, edit: FileEdit, change: FileChange, previous: _Version | None) -> FileContent | None:
         """What the client saw just before a change is better evidence than any replay."""
         if change.creates:
-            return Rebuilt(None, [])
+            return FileContent(None, [])
         backup = self._backup_between(previous.edit.time if previous else 0.0, edit.time)
         replayed = previous.after if previous else None
         if change.before is not None:
             # The client records text with bare newlines, whatever the file has.
             likeness = backup or (replayed.content if replayed else None) or self.on_disk() or b""
             recorded = change.before.encode()
-            return Rebuilt(_with_line_ends(recorded, likeness) if _bare(likeness) != recorded else likeness, [])
+            return FileContent(_with_line_ends(recorded, likeness) if _bare(likeness) != recorded else likeness, [])
         if backup is not None:
-            return Rebuilt(backup, [])
+            return FileContent(backup, [])
         if previous and replayed:
-            return Rebuilt(
-                replayed.content, replayed.doubts + self._shell_doubts(previous.edit.done_row, edit.done_row)
+            return FileContent(
+                replayed.content, replayed.uncertainties + self._shell_doubts(previous.edit.done_row, edit.done_row)
             )
         return None
 
@@ -211,17 +214,17 @@ class History:
     def _find_backups(self) -> dict[Path, float]:
         session = self.session
         folder = next(
-            (f for f in folders.companions_of(session.path, session.id) if f.parent.name == "file-history"), None
+            (f for f in folders.related_folders(session.path, session.id) if f.parent.name == "file-history"), None
         )
         if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (never raises)
             return {}
         rows = (row for row, kind in enumerate(session.index.kind) if kind in (Kind.SNAPSHOT, Kind.BOOKKEEPING))
-        spelling = self.workspace.spelling_of(self.path)
+        spelling = self.workspace.normalize(self.path)
         return {
             folder / name: when
             for _, data in session.read(rows)
             for path, name, when in backups_in(data)
-            if self.workspace.spelling_of(path) == spelling
+            if self.workspace.normalize(path) == spelling
         }
 
     def _backup_between(self, after: float, upto: float) -> bytes | None:

@@ -6,8 +6,8 @@ import time
 from array import array
 
 from ..analysis.analysis import Analysis
-from ..check.follower import read_whole
-from ..errors import TipwatchError, cause_of
+from ..check.follower import read_session
+from ..errors import TipwatchError, describe_error
 from ..model.session import Session
 from ..reader.scan import scan
 from ..resume.clients import Client, client_for
@@ -64,7 +64,7 @@ def append(session: Session, lines: bytes) -> None:
             written = file.write(separator + lines)
             os.fsync(file.fileno())
     except OSError as error:
-        raise TipwatchError(f"{session.path}: could not be appended to: {cause_of(error)}") from None
+        raise TipwatchError(f"{session.path}: could not be appended to: {describe_error(error)}") from None
     if written != len(separator + lines):
         raise TipwatchError(f"{session.path}: only part of the lines could be appended; is the disk full?")
 
@@ -82,7 +82,7 @@ def _try_out(original: Session, lines: bytes, tip_id: str, clients: set[Client])
     with original.path.open("rb") as file:
         if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):
             raise CannotHeal("it is saved as UTF-16, which Claude Code does not read")
-    session = read_whole(original.path)  # an index of its own, as it is about to get rows that the file lacks
+    session = read_session(original.path)  # an index of its own, as it is about to get rows that the file lacks
     batch = scan(io.BytesIO(lines), 0, len(lines))
     batch.offset = array("Q", (session.index.end + offset for offset in batch.offset))
     session.add(batch)
@@ -91,5 +91,5 @@ def _try_out(original: Session, lines: bytes, tip_id: str, clients: set[Client])
         prediction = Prediction(session, client)
         if tip not in prediction.sent or not prediction.loads_every_turn or session.tree.tip != tip:
             raise CannotHeal(f"a resume on {client.name} would still not load the whole branch")
-        if prediction.doubt:
-            raise CannotHeal(f"the result could not be verified, as {prediction.doubt}")
+        if prediction.uncertainty:
+            raise CannotHeal(f"the result could not be verified, as {prediction.uncertainty}")

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import MoveKind
 from ..model.branches import Branch, other_branches
 from ..model.edits import edits_on, one_for_each_file
-from ..model.turns import typed_on
+from ..model.turns import user_prompts_on
 from ..model.workspace import Workspace
-from ..redact.text import inert
+from ..redact.text import escape_client_tags
 from ..transcript.entry import Flag, Kind
 from ..words import one_line
 from .side_effects import side_effects_on
@@ -19,23 +19,23 @@ _OPENING = (
     "happened on the branch that you cannot see. It is a record: the quoted prompts are the user's own words, and "
     "were answered there. Files may have changed since you saw them, so read them again. Do not reply to this note."
 )
-NOTHING_ELSE = "tipwatch set this session to go on from here. Do not reply to this note."
+DEFAULT_NOTE = "tipwatch set this session to go on from here. Do not reply to this note."
 _ROOM_FOR_PROMPTS = 16_000  # characters
 _MOST_ITEMS = 40
 
 
-class Note(NamedTuple):
+class RepairNote(NamedTuple):
     text: str  # "" if there is nothing to tell
     left_behind: list[int]  # the prompts that are neither held nor quoted
 
 
-def note_for(analysis: Analysis, tip: int, holds: Callable[[int], bool]) -> Note:
+def note_for(analysis: Analysis, tip: int, holds: Callable[[int], bool]) -> RepairNote:
     """`holds` says whether the repaired session has a row, or a summary of it."""
     session = analysis.session
     branches = [
         branch for branch in other_branches(session, tip) if _is_wanted(analysis, branch) and not holds(branch.tip)
     ]
-    prompts = {row for branch in branches for row in typed_on(session, branch.tip) if not holds(row)}
+    prompts = {row for branch in branches for row in user_prompts_on(session, branch.tip) if not holds(row)}
     on_this_branch = {row for row in prompts if session.tree.leads_to(row, tip)}
     quoted = _that_fit(analysis, sorted(prompts - on_this_branch))
     sections = {
@@ -45,12 +45,12 @@ def note_for(analysis: Analysis, tip: int, holds: Callable[[int], bool]) -> Note
     }
     parts = [part for heading, lines in sections.items() if lines for part in (heading, *lines)]
     left_behind = [row for row in _all_prompts(analysis) if not holds(row) and row not in quoted]
-    return Note("\n\n".join([_OPENING, *parts]) if parts else "", left_behind)
+    return RepairNote("\n\n".join([_OPENING, *parts]) if parts else "", left_behind)
 
 
 def _is_wanted(analysis: Analysis, branch: Branch) -> bool:
     """What the user rewound was meant to go."""
-    return not any(move.meaning is Meaning.REWIND and move.step.previous == branch.tip for move in analysis.moves)
+    return not any(move.kind is MoveKind.REWIND and move.step.previous == branch.tip for move in analysis.moves)
 
 
 def _that_fit(analysis: Analysis, prompts: list[int]) -> list[int]:
@@ -85,11 +85,11 @@ def _files(analysis: Analysis, branches: list[Branch]) -> Iterator[str]:
 
 
 def _quote(text: str) -> str:
-    return "\n".join(f"> {line}" for line in inert(text).split("\n"))
+    return "\n".join(f"> {line}" for line in escape_client_tags(text).split("\n"))
 
 
 def _listed(items: Iterator[str]) -> list[str]:
-    lines = [f"- {inert(one_line(item))}" for item in dict.fromkeys(items)]
+    lines = [f"- {escape_client_tags(one_line(item))}" for item in dict.fromkeys(items)]
     if len(lines) > _MOST_ITEMS:
         lines[:-_MOST_ITEMS] = [f"- ({len(lines) - _MOST_ITEMS} earlier ones are not listed)"]
     return ["\n".join(lines)] if lines else []

@@ -10,7 +10,7 @@ from ..analysis.analysis import Analysis
 from ..analysis.pins import pinned_rows
 from ..analysis.repair_plan import RepairPlan
 from ..check.acknowledgements import acknowledge
-from ..check.checker import examine
+from ..check.checker import check_session
 from ..check.environment import Environment
 from ..check.health import Health
 from ..client import folders
@@ -21,11 +21,11 @@ from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
 from ..store.journal import Copied, HealedWhileOpen, Pinned, Repaired
-from ..system.shell import run_in
+from ..system.shell import command_in_folder
 from ..transcript.file_names import pure_path
 from . import healing
-from .copying import Copy
-from .note import NOTHING_ELSE, note_for
+from .copying import SessionCopy
+from .note import DEFAULT_NOTE, note_for
 
 _VERBS = {
     "broken link": "Mended",
@@ -63,14 +63,14 @@ class Repair(NamedTuple):
 def needs_repair(health: Health, analysis: Analysis) -> bool:
     """A risk counts even if its warning was acknowledged: the user is asking."""
     loses_turns = not analysis.next_resume.prediction.loads_every_turn
-    return bool(health.repairable_faults or health.repaired_as) or loses_turns
+    return bool(health.repairable_findings or health.repaired_as) or loses_turns
 
 
-def or_its_original(health: Health, analysis: Analysis, environment: Environment) -> tuple[Health, Analysis]:
+def original_if_copy(health: Health, analysis: Analysis, environment: Environment) -> tuple[Health, Analysis]:
     """A sound copy is its project's newest session, but what went wrong is known only to the original."""
     copied = next((event for event in analysis.inputs.events if isinstance(event, Copied)), None)
     if copied and not needs_repair(health, analysis) and Path(copied.original).is_file():
-        original = examine(Path(copied.original), environment, settled=True)
+        original = check_session(Path(copied.original), environment, settled=True)
         if original[0].repaired_as == health.session_id:
             return original
     return health, analysis
@@ -98,10 +98,10 @@ def repair(
     else:
         earlier = None
         session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
-    path = out or folders.beside(session.path, session_id)
+    path = out or folders.sibling_transcript(session.path, session_id)
     title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
     note = note_for(analysis, tip, plan.holds)
-    copy = Copy(session, plan, session_id, pinned_rows(session, analysis.inputs.events))
+    copy = SessionCopy(session, plan, session_id, pinned_rows(session, analysis.inputs.events))
     lines = copy.lines(note.text, title)
     if dry_run or earlier:
         for _ in lines:  # to learn what changes
@@ -114,12 +114,12 @@ def repair(
         session_id,
         title,
         tip,
-        changes=[_what_it_holds(session, plan), *_describe(plan.mended + copy.rewriter.removed), *_told(note.text)],
+        changes=[_what_it_holds(session, plan), *_describe(plan.fixes + copy.rewriter.removed), *_told(note.text)],
         other_branches=[branch for branch in other_branches(session, tip) if not plan.holds(branch.tip)],
         prompts_left_behind=note.left_behind,
         command=_resume_command(session, tip, session_id),
         notes=_notes_on_a_copy(health, session, path, session_id, title, edited=copy.rewriter.has_changed),
-        cured=plan.cure.works,
+        cured=plan.request_fix.works,
         is_earlier_copy=earlier is not None,
     )
 
@@ -132,7 +132,7 @@ def heal(
     tip = _tip_for(health, session, tip)
     plan = analysis.repair_plan(tip)
     note = note_for(analysis, tip, plan.holds)
-    lines = healing.lines_that_heal(analysis, tip, note.text or NOTHING_ELSE)
+    lines = healing.lines_that_heal(analysis, tip, note.text or DEFAULT_NOTE)
     if not dry_run:
         for process in analysis.inputs.processes:
             environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))
@@ -172,12 +172,12 @@ def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, c
     uuid_of = analysis.index.uuid
     journal = environment.journal(copy_id)
     journal.add(Copied(str(analysis.session.path.absolute())))
-    past = [finding for finding in examine(path, environment)[0].findings if finding.needs_attention]
+    past = [finding for finding in check_session(path, environment)[0].findings if finding.needs_attention]
     if pins := pinned_rows(analysis.session, analysis.inputs.events):
         journal.add(*(Pinned(uuid_of(row)) for row in pins))
     if past:
         acknowledge(journal, past)
-    if plan.cure.works:
+    if plan.request_fix.works:
         done = Repaired(copy_id, uuid_of(plan.tip), uuid_of(analysis.tree.tip))
         environment.journal(analysis.session.id).add(done)
 
@@ -196,15 +196,15 @@ def _resume_command(session: Session, tip: int, session_id: str) -> str:
     # With the standard window, the client would refuse so large a context before it sent anything.
     if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
         command += ["--model", f"{last.model}[1m]"]
-    folder = words.safe(working_folder(session)).replace("\n", "\ufffd")
-    return run_in(folder, command)
+    folder = words.sanitize(working_folder(session)).replace("\n", "\ufffd")
+    return command_in_folder(folder, command)
 
 
 def _what_it_holds(session: Session, plan: RepairPlan) -> str:
     holds = f"It holds the branch that ends on line {session.index.line[plan.tip]:,}"
     if plan.is_cut:
         return f"{holds}, from line {session.index.line[plan.rows[0]]:,} on."
-    if plan.mended["replayed history"]:
+    if plan.fixes["replayed history"]:
         return f"{holds}."
     holds += f": {words.count(session.tree.turns[plan.tip], 'turn')}"
     return f"{holds}, the earlier ones as their summary." if plan.rows[0] in session.index.compactions else f"{holds}."

@@ -11,15 +11,15 @@ from typing import Literal, NamedTuple
 from ..analysis.analysis import Analysis
 from ..check.environment import Environment
 from ..check.health import Health
-from ..errors import TipwatchError, cause_of
+from ..errors import TipwatchError, describe_error
 from ..model.edits import all_edits, one_for_each_file
 from ..model.index import between
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..store.writing import drafting
+from ..store.writing import atomic_write
 from ..transcript.effect import Effect
 from .diff import unified_diff
-from .file_history import History
+from .file_history import FileHistory
 from .repair import working_folder
 
 Advice = Literal["restore", "keep", "leave"]  # keep: it was made since. leave: only the user can tell
@@ -53,13 +53,13 @@ def plan_restore(analysis: Analysis, row: int) -> list[FileToRestore]:
     if not Workspace(session.folder).present:
         raise TipwatchError(f"{session.folder}: the session's folder is not on this machine")
     targets = [edit.use.target for edit in one_for_each_file(all_edits(analysis.family))]
-    files = [file for target in targets if (file := _plan_for(analysis, History(analysis.family, target), row))]
+    files = [file for target in targets if (file := _plan_for(analysis, FileHistory(analysis.family, target), row))]
     known = {Path(session.folder, target) for target in targets}
     files += (file for file in _deleted_unseen(analysis, row) if file.path not in known)
     return sorted(files, key=lambda file: (("restore", "leave", "keep").index(file.advice), file.name))
 
 
-def _plan_for(analysis: Analysis, history: History, row: int) -> FileToRestore | None:
+def _plan_for(analysis: Analysis, history: FileHistory, row: int) -> FileToRestore | None:
     session = analysis.session
     path = Path(session.folder, history.path)
     file = FileToRestore(path, history.workspace.relative(history.path), "leave", "")
@@ -74,11 +74,11 @@ def _plan_for(analysis: Analysis, history: History, row: int) -> FileToRestore |
         return file._replace(why="what it held then is not recorded") if was_edited_since or commands else None
     if then.content is None:
         return file._replace(advice="keep", why="it was made since") if now is not None else None
-    if then.content == now and not (then.doubts and was_edited_since):
+    if then.content == now and not (then.uncertainties and was_edited_since):
         return None
     file = file._replace(now=now, then=then.content if then.content != now else None)
-    if then.doubts:
-        return file._replace(why=f"it cannot be rebuilt with certainty: {then.doubts[0]}")
+    if then.uncertainties:
+        return file._replace(why=f"it cannot be rebuilt with certainty: {then.uncertainties[0]}")
     return _by_who_changed_it(file, history.last_written() if was_edited_since else None, commands)
 
 
@@ -124,14 +124,14 @@ def restore(file: FileToRestore, backups: Path) -> Path | None:
             raise TipwatchError(f"{file.name}: changed just now, and was left alone")
         saved = _save(file, backups)
         file.path.parent.mkdir(parents=True, exist_ok=True)
-        with drafting(file.path, replace=True) as draft:
+        with atomic_write(file.path, replace=True) as draft:
             draft.write(file.then)
             if saved:
                 shutil.copymode(file.path, draft.name)
             else:
                 Path(draft.name).chmod(file.path.parent.stat().st_mode & 0o666)
     except OSError as error:
-        raise TipwatchError(f"{file.name}: could not be restored: {cause_of(error)}") from None
+        raise TipwatchError(f"{file.name}: could not be restored: {describe_error(error)}") from None
     return saved
 
 
@@ -141,6 +141,6 @@ def _save(file: FileToRestore, backups: Path) -> Path | None:
     backups.mkdir(mode=0o700, parents=True, exist_ok=True)
     saved = backups.joinpath(*(part for part in Path(file.name).parts if part not in ("..", Path(file.name).anchor)))
     saved.parent.mkdir(parents=True, exist_ok=True)
-    with drafting(saved) as draft:
+    with atomic_write(saved) as draft:
         draft.write(file.now)
     return saved

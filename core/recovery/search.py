@@ -11,19 +11,19 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import regex
 
-from ..check.follower import read_whole
+from ..check.follower import read_session
 from ..client import folders
 from ..errors import PathError, TipwatchError
-from ..model.in_context import InContext, Where
-from ..model.label import Label, peek
+from ..model.in_context import InContext, Visibility
+from ..model.label import SessionLabel, read_label
 from ..model.session import Session
-from ..reader.line_filter import sift
+from ..reader.line_filter import candidate_lines
 from ..reader.pool import OnProgress, ignore_progress, map_files
 from ..reader.source import open_transcript
 from ..transcript.content import Content
 from ..transcript.entry import Entry, Flag, Kind
 from ..transcript.parse import parse_line
-from ..words import safe
+from ..words import sanitize
 
 Role = Literal["user", "assistant", "tool"]
 _Matches = Iterator[tuple[Entry, Role, "regex.Match[str]"]]
@@ -85,7 +85,7 @@ class Hit(NamedTuple):
     uuid: str
     time: float
     role: Role
-    where: Where
+    where: Visibility
     before: str
     match: str
     after: str
@@ -105,7 +105,7 @@ def search(
     """
     pattern = query.pattern()
     for path in paths:
-        label = cache(partial(peek, path))  # most files have no hit, and need none
+        label = cache(partial(read_label, path))  # most files have no hit, and need none
         if not query.project or query.project.lower() in f"{label().project}\n{path.parent.name}".lower():
             for each in (path, *map(Path, folders.subagents_of(path, failed))):
                 matches = _matches(each, query, pattern, on_progress if each == path else ignore_progress)
@@ -127,11 +127,11 @@ def _search_session(query: Query, path: Path, on_progress: OnProgress) -> Iterat
     yield from map(str, failures)
 
 
-def _hits(path: Path, matches: _Matches, label: Callable[[], Label], saving: bool) -> Iterator[Hit]:
+def _hits(path: Path, matches: _Matches, label: Callable[[], SessionLabel], saving: bool) -> Iterator[Hit]:
     session: Session | None = None  # read at the first hit, as most files have none
     for entry, role, found in matches:
         if session is None:
-            session = read_whole(path, saving=saving)
+            session = read_session(path, saving=saving)
             in_context = InContext(session, session.tree.tip)
         index = session.index
         row = index.row_after(entry.offset)
@@ -153,7 +153,7 @@ def _hits(path: Path, matches: _Matches, label: Callable[[], Label], saving: boo
 def _matches(path: Path, query: Query, pattern: regex.Pattern[str], on_progress: OnProgress) -> _Matches:
     """The first match in each message."""
     with open_transcript(path) as file:
-        for offset, line in sift(file, "" if query.is_regex else query.text, on_progress):
+        for offset, line in candidate_lines(file, "" if query.is_regex else query.text, on_progress):
             for entry in parse_line(line, offset):
                 is_message = entry.kind <= Kind.LAST_MESSAGE or entry.flags & Flag.QUEUED_PROMPT
                 if not is_message or not query.since <= entry.time < query.until:
@@ -194,5 +194,5 @@ def _strings(value: Any) -> Iterator[str]:
 def _snippet(found: regex.Match[str]) -> tuple[str, str, str]:
     text, (start, end) = found.string, found.span()
     parts = text[max(0, start - _AROUND) : start], found[0][:200], text[end : end + _AROUND]
-    before, match, after = (safe(re.sub(r"\s+", " ", part)) for part in parts)
+    before, match, after = (sanitize(re.sub(r"\s+", " ", part)) for part in parts)
     return before.lstrip(), match, after.rstrip()

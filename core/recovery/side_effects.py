@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ..model.session import Session
-from ..model.subagent import Family
+from ..model.subagent import SessionFamily
 from ..model.turns import calls_on
 from ..reader.columns import NONE
 from ..transcript.content import Content
@@ -50,14 +50,14 @@ class SideEffect(NamedTuple):
         return self.what if self.is_certain else f"{self.what} (may not have gone through)"
 
 
-def side_effects_on(family: Family, tip: int, fork: int = NONE) -> list[SideEffect]:
+def side_effects_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[SideEffect]:
     """Those after `fork` on the way to `tip`, with its subagents', in order."""
     calls = calls_on(family.session, tip, fork)
     rows = {call.row for call in calls}.union(family.session.tree.path(tip, fork) if family.subagents else ())
     return side_effects_among(family, calls, rows)
 
 
-def side_effects_among(family: Family, calls: list[Call], starting_rows: set[int]) -> list[SideEffect]:
+def side_effects_among(family: SessionFamily, calls: list[Call], starting_rows: set[int]) -> list[SideEffect]:
     found = [effect for call in calls for effect in _effects_of(family.session, call)]
     for row, subagent in family.by_row():
         theirs = subagent.session.index.calls if row in starting_rows else []

@@ -10,7 +10,7 @@ from ..transcript import phrases, resources, schema, tools
 from ..transcript.content import text_in
 from ..transcript.decode import Json, dump
 from ..transcript.effect import Effect
-from ..transcript.file_names import one_spelling
+from ..transcript.file_names import normalize_path
 from .vocabulary import COMMANDS, is_public
 
 _KEYS = schema.FIELD_NAMES.union(
@@ -154,7 +154,7 @@ class Hasher:
         if value in (None, "", 0) or value is True:
             return value
         if is_mcp and key not in ("body", "content"):
-            value = resources.unpacked(value)
+            value = resources.decode_json_argument(value)
         if is_mcp and isinstance(value, dict):  # the tools' shapes reach one level down
             inner = {name: [item] if isinstance(item, dict) and item else item for name, item in value.items()}
             return {self._argument_name(name, True): self._argument(name, item, True) for name, item in inner.items()}
@@ -171,7 +171,7 @@ class Hasher:
         if isinstance(value, str) and key == "command":
             return self._command(value)
         if isinstance(value, str) and key in tools.TARGETS and not is_mcp:
-            return self._hash(one_spelling(value))
+            return self._hash(normalize_path(value))
         return self._hash(
             resources.id_in(value) if is_mcp and isinstance(value, str) and len(value) < _LONGEST_LINK else value
         )

@@ -5,7 +5,7 @@ Text must come here uncut, as a cut secret no longer looks like one.
 
 import re
 
-from ..words import one_line, safe
+from ..words import one_line, sanitize
 
 _SECRET = re.compile(
     r"""-----BEGIN[A-Z ]*PRIVATE[ ]KEY-----.*?(?:-----END[A-Z ]*KEY-----|$)
@@ -33,9 +33,9 @@ def excerpt(text: str, limit: int = 200) -> str:
     return one_line(_masked(text, 2 * limit + _LOOK_AHEAD), limit)
 
 
-def fenced(text: str, limit: int) -> str:
+def code_block(text: str, limit: int) -> str:
     """A code block that keeps the text's layout, and that it cannot close. A long one loses lines from its middle."""
-    masked = safe(_masked(text.strip("\n"), _LONGEST_BLOCK))
+    masked = sanitize(_masked(text.strip("\n"), _LONGEST_BLOCK))
     if len(masked) > limit:
         start, end = masked[: limit // 2].rpartition("\n"), masked[-limit // 2 :].partition("\n")
         masked = f"{start[0] or start[2]}\n[…]\n{end[2] or end[0]}"
@@ -54,17 +54,17 @@ def _masked(text: str, limit: int) -> str:
     return _LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, start))
 
 
-def inert(text: str) -> str:
+def escape_client_tags(text: str) -> str:
     """Word for word, for the model, but unable to open or close the markup that it is sent in."""
     return _FRAME_TAG.sub("&lt;", text)
 
 
-def plain(text: object) -> str:
+def escape_markdown(text: object) -> str:
     """Markdown that shows as this very text, on one line."""
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(str(text).split()))
 
 
-def code(text: str) -> str:
+def code_span(text: str) -> str:
     """An inline code span that the text cannot close."""
     text = " ".join(text.split())
     fence = "`" * (_longest_backticks(text) + 1)

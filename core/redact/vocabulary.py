@@ -34,7 +34,7 @@ _WORDS = frozenset(
     deferred_tools_delta mcp_instructions_delta hook_non_blocking_error hook_cancelled
     cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
     enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
-) | {phrases.MADE_UP_MODEL, *tools.BUILT_IN}
+) | {phrases.SYNTHETIC_MODEL, *tools.BUILT_IN}
 
 
 def is_public(word: str) -> bool:

@@ -2,9 +2,9 @@
 
 from ..analysis.analysis import Analysis
 from ..context.breakdown import Breakdown
-from ..context.compaction_audit import Audit
+from ..context.compaction_audit import CompactionAudit
 from ..views.context_usage import name_of
-from .contract import SCHEMA, Json, room_json
+from .contract import SCHEMA, Json, headroom_json
 
 _MOST = 20
 
@@ -21,14 +21,14 @@ def parts_json(breakdown: Breakdown) -> list[Json]:
     ]
 
 
-def context_json(analysis: Analysis, breakdown: Breakdown, audits: list[Audit], pins: list[int]) -> Json:
+def context_json(analysis: Analysis, breakdown: Breakdown, audits: list[CompactionAudit], pins: list[int]) -> Json:
     session = analysis.session
     line = analysis.index.line
     return {
         "schema": SCHEMA,
         "path": str(session.path),
         "tokens": breakdown.tokens or None,
-        **room_json(analysis.room),
+        **headroom_json(analysis.headroom),
         "parts": parts_json(breakdown),
         "largest": [
             {"line": line[item.row], "kind": item.part, "name": name_of(session, item), "tokens": round(item.tokens)}

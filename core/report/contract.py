@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.headroom import Room
+from ..analysis.headroom import Headroom
 from ..check.health import Health
-from ..model.label import Label
+from ..model.label import SessionLabel
 from ..reader.columns import NONE
 from ..rules.rule import Finding
 
@@ -40,13 +40,13 @@ def advised_finding_json(health: Health, finding: Finding) -> Json:
     return finding_json(finding) | {"remedy": health.remedy_for(finding) if finding.active else None}
 
 
-def room_json(room: Room) -> Json:
+def headroom_json(headroom: Headroom) -> Json:
     return {
-        "compacts_at": room.compacts_at,
-        "compacts_at_source": room.source,
-        "compacts_at_is_estimate": room.is_estimate,
-        "tokens_left": room.left,
-        "turns_left": room.turns_left,
+        "compacts_at": headroom.compacts_at,
+        "compacts_at_source": headroom.source,
+        "compacts_at_is_estimate": headroom.is_estimate,
+        "tokens_left": headroom.left,
+        "turns_left": headroom.turns_left,
     }
 
 
@@ -56,13 +56,13 @@ def health_json(health: Health) -> Json:
         "session_id": health.session_id,
         "lines": health.lines,
         "verdict": health.verdict,
-        "next_resume": health.outlook.state,
+        "next_resume": health.resume_safety.state,
         "tip": {"line": health.tip_line, "uuid": health.tip_uuid},
         "context": {
             "tokens": health.tokens or None,
             "window": health.window.tokens,
             "window_source": health.window.source,
-            **room_json(health.room),
+            **headroom_json(health.headroom),
         },
         "findings": [advised_finding_json(health, finding) for finding in health.findings],
         "repaired_as": health.repaired_as or None,
@@ -78,7 +78,7 @@ def status_json(row: "SessionRow") -> Json:
     """A session that has just been closed has no status."""
     health = row.health
     activity = row.status.activity if row.status else None
-    label = row.label or Label("", "")
+    label = row.label or SessionLabel("", "")
     return {
         "path": row.path if row.has_transcript else None,
         "session_id": row.session_id,
@@ -95,7 +95,7 @@ def status_json(row: "SessionRow") -> Json:
         "context": {
             "tokens": health.tokens or None if health else None,
             "window": health.window.tokens if health else None,
-            **(room_json(health.room) if health else {"compacts_at": None}),
+            **(headroom_json(health.headroom) if health else {"compacts_at": None}),
         },
         "subagents": [_subagent_json(subagent) for subagent in row.status.subagents] if row.status else [],
     }
@@ -119,11 +119,11 @@ def prediction_json(health: Health, analysis: Analysis) -> Json:
     return {
         "path": str(health.path),
         "client": prediction.client.name,
-        "next_resume": health.outlook.state,
+        "next_resume": health.resume_safety.state,
         "attaches_to": index.uuid(prediction.attaches_to) if prediction.attaches_to != NONE else None,
         "sent": [index.uuid(row) for row in prediction.sent],
-        "certain": not prediction.doubt,
+        "certain": not prediction.uncertainty,
         "turns_left_out": prediction.turns_left_out,
         "left_out_lines": [index.line[row] for row in reversed(prediction.left_out)],
-        "message": health.outlook.explanation,
+        "message": health.resume_safety.explanation,
     }

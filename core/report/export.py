@@ -14,7 +14,7 @@ from ..check.health import Health
 from ..errors import TipwatchError
 from ..reader.source import open_transcript
 from ..redact.skeleton import skeleton_of
-from ..redact.text import plain
+from ..redact.text import escape_markdown
 from ..rules.registry import RULES
 from .contract import Json
 from .drawing import branch_drawing, context_chart
@@ -43,13 +43,13 @@ def _template(form: str) -> Template:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=form == "html",
-        finalize=_shown if form == "html" else lambda value: plain(_shown(value)),
+        finalize=_shown if form == "html" else lambda value: escape_markdown(_shown(value)),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"tokens": words.tokens, "span": words.span, "count": words.count, "when": _when}
+    environment.filters |= {"tokens": words.tokens, "span": words.duration, "count": words.count, "when": _when}
     return environment.get_template(f"snapshot.{form}.jinja")
 
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning, Move
+from ..analysis.moves import Move, MoveKind
 from ..check.health import Health
 from ..context.breakdown import breakdown_at
 from ..model.edits import edits_on
 from ..model.setup import current_setup
-from ..model.turns import last_words, turn_at
+from ..model.turns import last_text_reply, turn_at
 from ..reader.columns import NONE
 from ..redact.text import excerpt
 from ..redact.vocabulary import is_public
@@ -24,7 +24,7 @@ from ..transcript.entry import DamageKind, Refusal
 from ..views.chain import draw_chain
 from ..views.timeline import Timeline, close_up, context_timelines
 from .context import parts_json
-from .contract import Json, finding_json, room_json
+from .contract import Json, finding_json, headroom_json
 
 SNAPSHOT_SCHEMA = 1
 WITHHELD = "(withheld)"
@@ -78,7 +78,7 @@ class _Snapshot:
                 "tokens": health.tokens or None,
                 "window": health.window.tokens,
                 "window_source": health.window.source,
-                **room_json(health.room),
+                **headroom_json(health.headroom),
                 **_timeline_json(timeline),
                 "close_up": self.close_up(),
                 **self.breakdown(),
@@ -96,13 +96,13 @@ class _Snapshot:
             },
             "resume": {
                 "client": prediction.client.name,
-                "outlook": health.outlook.state,
+                "outlook": health.resume_safety.state,
                 "whole": prediction.loads_every_turn,
-                "certain": not prediction.doubt,
+                "certain": not prediction.uncertainty,
                 "turns_left_out": prediction.turns_left_out,
                 "attaches_to_line": self.index.line[prediction.attaches_to] if prediction.attaches_to != NONE else None,
                 "messages_sent": len(prediction.sent),
-                "message": health.outlook.explanation,
+                "message": health.resume_safety.explanation,
             },
         }
 
@@ -157,7 +157,7 @@ class _Snapshot:
         found: list[tuple[int, str, dict[str, int]]] = [
             (
                 m.step.shown,
-                m.meaning.name.lower(),
+                m.kind.name.lower(),
                 {"parent": m.step.parent, "previous tip": m.step.previous, "first after": m.step.first},
             )
             for m in self.analysis.moves
@@ -181,7 +181,7 @@ class _Snapshot:
         index, session = self.index, self.analysis.session
         parent = index.parent[row]
         prompt = self.said_at(turn_at(session, row).opener)
-        reply = self.said_at(last_words(session, row))
+        reply = self.said_at(last_text_reply(session, row))
         return {
             "role": role,
             "line": index.line[row],
@@ -195,13 +195,13 @@ class _Snapshot:
     def continuity(self) -> Json:
         """Work lost, actions repeated, and the time from the first fault until the session was sound again."""
         analysis, findings = self.analysis, [found for found in self.health.findings if not found.subagent]
-        jumps = [move for move in analysis.moves if move.meaning is Meaning.JUMP and not move.waiting]
+        jumps = [move for move in analysis.moves if move.kind is MoveKind.JUMP and not move.waiting]
         lost = [move.step for move in jumps if not move.undone][:_MOST_BREAKS]
         edits = {edit.call.target for step in lost for edit in edits_on(analysis.family, step.previous, step.fork)}
         faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
-        mended = [self.mended_at(found, analysis.moves) for found in faults]
-        sound = all(mended)
+        fixes = [self.mended_at(found, analysis.moves) for found in faults]
+        sound = all(fixes)
         last = analysis.session.time_near(len(self.index) - 1) if len(self.index) else 0.0
         return {
             "turns_lost": sum(step.turns_lost for step in lost),
@@ -209,7 +209,7 @@ class _Snapshot:
             "actions_repeated": sum(found.rule == "repeated-work" for found in findings),
             "first_fault_at": words.iso(began),
             "sound": sound,
-            "seconds_unsound": max(0, round((max(mended) if sound else last) - began)) if began else 0,
+            "seconds_unsound": max(0, round((max(fixes) if sound else last) - began)) if began else 0,
         }
 
     def mended_at(self, fault: Finding, moves: list[Move]) -> float:

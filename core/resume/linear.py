@@ -9,7 +9,7 @@ from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 
 
-def is_straight(session: Session) -> bool:
+def is_linear(session: Session) -> bool:
     """Whether every entry that a client could take for the tip hangs below the last reply, on an unbroken chain."""
     tree = session.tree
     reply = tree.reply[tree.tip] if tree.tip != NONE else NONE

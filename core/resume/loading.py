@@ -38,7 +38,7 @@ class _ToolIds:
             self.answered.setdefault(row, []).append(call_id)
 
 
-class Load:
+class LoadedChain:
     """With NONE for the tip, nothing is loaded."""
 
     def __init__(self, tree: ClientTree, tip: int) -> None:

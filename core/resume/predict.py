@@ -9,8 +9,8 @@ from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .client_tree import ClientTree
 from .clients import Client, TipBy
-from .linear import is_straight
-from .loading import Load
+from .linear import is_linear
+from .loading import LoadedChain
 from .tip_choice import choose_tip
 
 _WRONG_CHOICES: dict[TipBy, str] = {
@@ -28,14 +28,14 @@ class Prediction:
         self.client = client
         self._session = session
         self._known_tip = known_tip
-        self._is_straight = known_tip == NONE and is_straight(session)
+        self._is_straight = known_tip == NONE and is_linear(session)
 
     @property
     def tip(self) -> int:
         return self._choice[0]
 
     @property
-    def went_by(self) -> TipBy:
+    def chosen_by(self) -> TipBy:
         return self._choice[1]
 
     @property
@@ -76,7 +76,7 @@ class Prediction:
         return not self.turns_left_out
 
     @cached_property
-    def doubt(self) -> str:
+    def uncertainty(self) -> str:
         """Why the prediction is not certain, or ""."""
         if not self.client.measured:
             return f"{self.client.name} is outside the range of releases that were measured"
@@ -92,7 +92,7 @@ class Prediction:
         else:
             outcome = "finds no conversation"
         sentence = f"A resume on {self.client.name} {outcome}."
-        return f"{sentence} Not certain: {self.doubt}." if self.doubt else sentence
+        return f"{sentence} Not certain: {self.uncertainty}." if self.uncertainty else sentence
 
     @property
     def _may_lose_turns(self) -> bool:
@@ -123,8 +123,8 @@ class Prediction:
         return choose_tip(self._client_tree)
 
     @cached_property
-    def _load(self) -> Load:
-        return Load(self._client_tree, self.tip)
+    def _load(self) -> LoadedChain:
+        return LoadedChain(self._client_tree, self.tip)
 
 
 def _turns_not_loaded(session: Session, in_context: InContext, loaded: set[int]) -> list[int]:
@@ -150,7 +150,7 @@ def _turns_behind_a_lost_summary(session: Session, in_context: InContext, loaded
     return session.tree.turns[compaction]
 
 
-def _reason(session: Session, client_tree: ClientTree, result: Load, tip: int, went_by: TipBy) -> str:
+def _reason(session: Session, client_tree: ClientTree, result: LoadedChain, tip: int, chosen_by: TipBy) -> str:
     index = session.index
     tree = session.tree
     if tip == NONE:
@@ -159,7 +159,7 @@ def _reason(session: Session, client_tree: ClientTree, result: Load, tip: int, w
     if index.kind[root] == Kind.BOUNDARY and not any(index.kind[row] == Kind.SUMMARY for row in result.sent):
         return f"the compaction on line {index.line[root]:,} has no summary"
     if tree.depth[tip] and not tree.leads_to(tree.reply[tree.tip], tip):
-        return _WRONG_CHOICES[went_by].format(line=index.line[tip])
+        return _WRONG_CHOICES[chosen_by].format(line=index.line[tip])
     if result.cut_at != NONE:
         return _reason_for_the_cut(client_tree, result)
     if client_tree.reparented:
@@ -167,7 +167,7 @@ def _reason(session: Session, client_tree: ClientTree, result: Load, tip: int, w
     return "they hang beside the chain"
 
 
-def _reason_for_the_cut(client_tree: ClientTree, result: Load) -> str:
+def _reason_for_the_cut(client_tree: ClientTree, result: LoadedChain) -> str:
     line = f"line {client_tree.index.line[result.cut_at]:,}"
     parent = client_tree.index.parent[result.cut_at]
     if result.met_a_cycle:
@@ -179,7 +179,7 @@ def _reason_for_the_cut(client_tree: ClientTree, result: Load) -> str:
     return f"{line} goes on from an entry that is not readable to it"
 
 
-def _doubt(tree: ClientTree, result: Load) -> str:
+def _doubt(tree: ClientTree, result: LoadedChain) -> str:
     """The shapes on which real clients have differed from this prediction, or were not measured.
 
     The comments name transcripts of the lab.

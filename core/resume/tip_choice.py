@@ -13,16 +13,16 @@ def choose_tip(tree: ClientTree) -> tuple[int, TipBy]:
     """The tip, or NONE where the client finds no conversation, and what the choice went by."""
     if tree.client.tip_by == "clock":
         return tree.newest(filter(tree.is_main, tree.parent)), "clock"
-    start, went_by = _starting_point(tree)
+    start, chosen_by = _starting_point(tree)
     tip = _message_at_or_above(tree, start)
     if tip == NONE:
         tip = _newest_leaf(tree)
-        went_by = "clock"
+        chosen_by = "clock"
     if tip == NONE and _is_bare_compaction(tree, start):
         tip = start
     if not _is_usable(tree, tip):
-        return NONE, went_by
-    return tip, went_by
+        return NONE, chosen_by
+    return tip, chosen_by
 
 
 def descendants(tree: ClientTree, top: int, allowed: Callable[[int], bool] = lambda _: True) -> list[int]:

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..analysis.cache_misses import Streak, find_streaks
-from ..model.prompt_cache import Miss
+from ..analysis.cache_misses import MissStreak, find_streaks
+from ..model.prompt_cache import CacheMiss
 from .rule import Finding, Rule
 
 _LEAST_SCATTERED = 5
@@ -27,13 +27,13 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     )
 
 
-def _scattered(analysis: Analysis, misses: list[Miss]) -> Iterator[Finding]:
+def _scattered(analysis: Analysis, misses: list[CacheMiss]) -> Iterator[Finding]:
     """Many misses that never come in a row."""
     if len(misses) < _LEAST_SCATTERED:
         return
     requests = misses[-1].position - misses[0].position + 1
     if len(misses) >= requests * _HIGH_SHARE:
-        all_of_them = Streak(misses, 1, 0, misses[0].position)
+        all_of_them = MissStreak(misses, 1, 0, misses[0].position)
         yield Finding(
             misses[0].request.row,
             "Cache often misses",

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.context_drops import cause_of_fall
-from ..analysis.moves import Meaning, Move
+from ..analysis.context_drops import cause_of_drop
+from ..analysis.moves import Move, MoveKind
 from ..model.index import any_between
 from ..reader.columns import NONE
 from ..resume.clients import client_for
@@ -32,14 +32,14 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     for before, after in _falls(analysis):
         fall = _describe(analysis, before, after)
         if after.row in moves:
-            if moves[after.row].meaning is Meaning.JUMP:
+            if moves[after.row].kind is MoveKind.JUMP:
                 yield _at_a_jump(fall, moves[after.row])
         elif analysis.session.request_at(analysis.tree.up[after.row]) != before:
             continue  # another conversation in the same file
         elif loss := _loss_at_resume(analysis, before, after):
             yield _at_a_resume(analysis, fall, loss)
         elif _is_large(analysis, before, after) or _follows_a_pause(analysis, before, after):
-            cause = cause_of_fall(analysis.session, analysis.restarts, before, after)
+            cause = cause_of_drop(analysis.session, analysis.restarts, before, after)
             template = f"{fall.template}: {cause}." if cause else f"{fall.template}. The file shows no cause."
             yield replace(fall, headline="Context fell", template=template, only_notice=True, remedy=_READ_AGAIN)
 
@@ -48,7 +48,7 @@ def _falls(analysis: Analysis) -> Iterator[tuple[Request, Request]]:
     """The requests before and after each fall that no compaction or recorded clearing explains."""
     least_share = min(_SHARE_WITH_CAUSE, analysis.limits.context_drop_percent / 100)
     shrinkings = sorted([*analysis.compactions, *analysis.index.rows_flagged(Flag.TRIMMED)])
-    for position in analysis.irregular:
+    for position in analysis.discontinuities:
         before, after = analysis.requests[position - 1 : position + 1]
         fall = before.tokens - after.tokens
         is_a_fall = fall >= max(_LEAST_WITH_CAUSE, before.tokens * least_share)

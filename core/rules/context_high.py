@@ -6,7 +6,7 @@ from .rule import Finding, Rule
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    room = analysis.room
+    room = analysis.headroom
     mark = room.compacts_at * analysis.limits.context_high_percent / 100
     if analysis.tokens < mark or not analysis.requests:
         return

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import MoveKind
 from ..analysis.next_resume import Risk
 from ..client.settings import DAY, EXPIRY_NOTICE
 from ..reader.columns import NONE
@@ -18,7 +18,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     goes_at = inputs.modified + days * DAY
     if inputs.clock.is_before(goes_at - EXPIRY_NOTICE) or analysis.session.content(tip).from_desktop:
         return
-    when = f"from {words.moment(goes_at)}" if inputs.clock.is_before(goes_at) else "at its next clean-up"
+    when = f"from {words.date_time(goes_at)}" if inputs.clock.is_before(goes_at) else "at its next clean-up"
     holds_lost_work = _holds_lost_work(analysis)
     only_copy = " It holds the only copy of turns that a resume does not load." if holds_lost_work else ""
     yield Finding(
@@ -34,7 +34,7 @@ def _holds_lost_work(analysis: Analysis) -> bool:
     """Not once the user has repaired or acknowledged the loss."""
     if analysis.repaired:
         return False
-    jumps = (move.step.shown for move in analysis.moves if move.meaning is Meaning.JUMP and not move.undone)
+    jumps = (move.step.shown for move in analysis.moves if move.kind is MoveKind.JUMP and not move.undone)
     if any(not analysis.is_acknowledged("tip-jump", row) for row in jumps):
         return True
     resume = analysis.next_resume

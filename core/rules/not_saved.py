@@ -21,7 +21,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(
             max(analysis.tree.tip, 0),
             "NOT BEING SAVED" if analysis.inputs.processes else "PROMPTS NOT SAVED",
-            f"{words.count(prompts, 'prompt')} typed after {words.moment(last_entry)} never reached the transcript.",
+            f"{words.count(prompts, 'prompt')} typed after {words.date_time(last_entry)} never reached the transcript.",
             {"prompts": prompts},
             provisional=not analysis.inputs.settled,
         )

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..analysis.analysis import Analysis
 from ..settings import Level
 from ..store.debug_log import log_failure
-from ..words import safe
+from ..words import sanitize
 from .rule import Finding, Rule
 
 _MODULES = (
@@ -65,6 +65,6 @@ def _completed(finding: Finding, rule: Rule, level: Level, analysis: Analysis) -
         line=line,
         repair_line=analysis.index.line[finding.repair_tip] if finding.is_repairable else 0,
         time=analysis.session.time_near(finding.row),
-        entry=analysis.index.uuid(finding.row) or f"{safe(analysis.session.path.stem)}:{line}",
+        entry=analysis.index.uuid(finding.row) or f"{sanitize(analysis.session.path.stem)}:{line}",
         remedy=finding.remedy or rule.remedy,
     )

@@ -33,7 +33,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "turns_lost": prediction.turns_left_out,
             "tip_line": line[tip],
             "resumes_at_line": line[prediction.tip] if prediction.tip != NONE else None,
-            "certain": not prediction.doubt,
+            "certain": not prediction.uncertainty,
         },
         provisional=resume.is_provisional,
         episode=f"line {line[resume.cause]}" if resume.cause != NONE else "",
@@ -54,7 +54,7 @@ def _healings(analysis: Analysis) -> Iterator[Finding]:
                 active=analysis.tree.tip < analysis.index.row_after(healed.offset),
                 only_notice=True,
                 remedy="Nothing, unless you want what was said there.",
-                is_worth_a_line=True,
+                show_under_verdict=True,
             )
 
 

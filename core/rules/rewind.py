@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning, Move
+from ..analysis.moves import Move, MoveKind
 from .rule import Finding, Rule
 from .step_evidence import step_evidence
 
@@ -14,8 +14,8 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     settled = analysis.inputs.settled
     for move in analysis.moves:
         # A possible jump is shown as a plain step back until its reply settles the matter.
-        is_undecided = move.meaning is Meaning.JUMP and move.waiting and settled
-        if move.meaning not in (Meaning.REWIND, Meaning.RETURN) and not is_undecided:
+        is_undecided = move.kind is MoveKind.JUMP and move.waiting and settled
+        if move.kind not in (MoveKind.REWIND, MoveKind.RETURN) and not is_undecided:
             continue
         step = move.step
         is_deliberate = move.certain and not is_undecided
@@ -36,7 +36,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 def _wording(move: Move) -> tuple[str, str]:
     turns = words.count(move.step.turns_lost, "turn")
-    if move.meaning is Meaning.RETURN:
+    if move.kind is MoveKind.RETURN:
         return "Back on the lost branch", f". The other one keeps {turns}."
     if not move.step.turns_lost:
         return "Went back 1 reply", ", within one turn."

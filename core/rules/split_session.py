@@ -8,7 +8,7 @@ from .rule import Finding, Rule
 def find(analysis: Analysis) -> Iterator[Finding]:
     inputs = analysis.inputs
     size = analysis.index.end + 1
-    others = {path: stamp for path, stamp in inputs.namesakes.items() if abs(stamp.size - size) > 2}
+    others = {path: stamp for path, stamp in inputs.same_id_files.items() if abs(stamp.size - size) > 2}
     if not others or analysis.tree.tip == NONE or analysis.session.is_subagent:
         return
     path, other = max(others.items(), key=lambda pair: pair[1].size)

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from ..analysis.analysis import Analysis
 from ..analysis.stale_reads import staleness
-from ..model.remote_reads import McpReads
+from ..model.remote_reads import RemoteReads
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
@@ -29,7 +29,7 @@ class _Writes:
         self._count = 0
         self._ids: set[int] = set()  # old clients copy earlier calls when they resume
         self._unanswered: list[Call] = []
-        self._remote = McpReads()
+        self._remote = RemoteReads()
         self._local: dict[int, Call] = {}  # the last sight of each file
 
     def catch_up(self, analysis: Analysis) -> None:
@@ -50,7 +50,7 @@ class _Writes:
             read = self._local.get(call.target) if call.effect == Effect.WRITE and call.target else None
             self._local[call.target] = call
         else:
-            read = self._remote.basis_of(call) if call.replaces else None
+            read = self._remote.read_before(call) if call.replaces else None
             self._remote.note(call)
         if read and (age := staleness(analysis, read, call.row, analysis.index.time[call.row])):
             self.stale.append(_finding(analysis, read, call, age))

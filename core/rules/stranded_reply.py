@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import MoveKind
 from ..reader.columns import NONE
 from .rule import Finding, Rule
 
@@ -9,7 +9,7 @@ from .rule import Finding, Rule
 def find(analysis: Analysis) -> Iterator[Finding]:
     index = analysis.index
     for move in analysis.moves:
-        if move.meaning is not Meaning.STRANDED:
+        if move.kind is not MoveKind.STRANDED:
             continue
         reply = move.step.previous
         bypass = move.step.first

@@ -64,7 +64,7 @@ def _repair_cures(analysis: Analysis) -> bool:
     tip = analysis.tree.tip
     if tip == NONE or analysis.session.is_subagent:
         return False
-    return analysis.repair_plan(tip).cure.works
+    return analysis.repair_plan(tip).request_fix.works
 
 
 def _remedy(refusal: Refusal, repairable: bool) -> str:

@@ -21,7 +21,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             yield Finding(
                 streak.misses[0].request.row,
                 "THINKING LIKELY LOST",
-                f"Earlier reasoning is likely being dropped since a pause of {words.span(streak.idle_before)}: "
+                f"Earlier reasoning is likely being dropped since a pause of {words.duration(streak.idle_before)}: "
                 + streak.cost(),
                 streak.evidence(analysis) | {"recorded": False, "idle_seconds": round(streak.idle_before)},
                 streak.goes_on(analysis),

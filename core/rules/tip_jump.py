@@ -3,7 +3,7 @@ from typing import Any
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning
+from ..analysis.moves import MoveKind
 from ..model.step import Step
 from ..reader.columns import NONE
 from .rule import Finding, Rule
@@ -21,13 +21,13 @@ _REMEDY = (
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     for move in analysis.moves:
-        if move.meaning is not Meaning.JUMP:
+        if move.kind is not MoveKind.JUMP:
             continue
         step = move.step
         evidence = step_evidence(analysis, step)
         turns = words.count(step.turns_lost, "turn")
         back = evidence["seconds_back"]
-        distance = words.span(back) if back >= _WORTH_TELLING_IN_TIME else turns
+        distance = words.duration(back) if back >= _WORTH_TELLING_IN_TIME else turns
         lost = f"{turns} {'is' if step.turns_lost == 1 else 'are'} out of the model's sight"
         opening = f"Went on from {distance} back" if back >= _WORTH_TELLING_IN_TIME else "Went on from an old point"
         keeps_current = move.is_replay or _lost_only_a_stub(analysis, step)

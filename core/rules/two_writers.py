@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning, Move
+from ..analysis.moves import Move, MoveKind
 from ..reader.columns import NONE
 from ..transcript.entry import Kind
 from .rule import Finding, Rule
@@ -38,7 +38,7 @@ def _episodes(analysis: Analysis) -> list[list[Move]]:
     """The switches between two processes, in runs that an exit ends."""
     episodes: list[list[Move]] = []
     for move in analysis.moves:
-        if move.meaning is not Meaning.SECOND_WRITER or not _both_sent_requests(analysis, move):
+        if move.kind is not MoveKind.SECOND_WRITER or not _both_sent_requests(analysis, move):
             continue
         if episodes and not analysis.restarts.exited_between(episodes[-1][-1].step.row, move.step.previous):
             episodes[-1].append(move)

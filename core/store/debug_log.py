@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import cause_of, origin_of
+from ..errors import describe_error, stack_frames
 from ..words import iso, one_line
 from . import paths
 from .writing import open_private
@@ -15,8 +15,8 @@ _logged: set[str] = set()  # a rule that fails does so at every append
 
 def log_failure(part: str, error: BaseException, log: Path | None = None) -> str:
     """Record that a part failed, and give a line that says so to the user."""
-    summary = f"{part}: {cause_of(error)}"
-    line = f"{summary} ({', '.join(origin_of(error))})"
+    summary = f"{part}: {describe_error(error)}"
+    line = f"{summary} ({', '.join(stack_frames(error))})"
     if log or line not in _logged:
         _logged.add(line)
         write_to_log(line, log)

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..errors import PathError, cause_of
+from ..errors import PathError, describe_error
 from ..transcript.entry import key_of
 from .writing import open_private
 
@@ -48,13 +48,13 @@ class Ended(_Tagged, tag="ended", frozen=True):
     offset: int
 
 
-class Held(_Tagged, tag="held", frozen=True):
+class HandledOnce(_Tagged, tag="held", frozen=True):
     """The user was stopped once over this, and is not stopped again."""
 
     what: str
 
 
-class Steady(_Tagged, tag="steady", frozen=True):
+class RepeatCheckPassed(_Tagged, tag="steady", frozen=True):
     """No compaction or resume was recent, so for the rest of the turn the hook need not look for repeated edits."""
 
     offset: int
@@ -109,8 +109,8 @@ JournalEvent = (
     Acknowledged
     | Started
     | Ended
-    | Held
-    | Steady
+    | HandledOnce
+    | RepeatCheckPassed
     | ReportedWindow
     | ReportedCache
     | Pinned
@@ -146,4 +146,4 @@ class Journal:
                 # The newline comes first, so that a line torn by a crash does not spoil the next.
                 file.write(b"".join(b"\n" + msgspec.json.encode(event) for event in events))
         except OSError as error:
-            raise PathError(self.path, f"could not be written: {cause_of(error)}") from None
+            raise PathError(self.path, f"could not be written: {describe_error(error)}") from None

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ..errors import TipwatchError, cause_of
+from ..errors import TipwatchError, describe_error
 
-DRAFT_SUFFIX = ".tipwatch-draft"
+TEMP_SUFFIX = ".tipwatch-draft"
 
 
 def open_private(path: Path, mode: str) -> BinaryIO:
@@ -16,13 +16,13 @@ def open_private(path: Path, mode: str) -> BinaryIO:
 
 
 @contextmanager
-def drafting(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
     """A file that gets its name only once it is whole and on disk. No client takes a draft for a session."""
     if replace:
         path = _replaceable(path)
     elif os.path.lexists(path):
         raise TipwatchError(f"{path}: already exists, and is not overwritten")
-    draft = path.with_name(f".{os.urandom(8).hex()}{DRAFT_SUFFIX}")
+    draft = path.with_name(f".{os.urandom(8).hex()}{TEMP_SUFFIX}")
     try:
         try:
             with open_private(draft, "x") as file:
@@ -36,7 +36,7 @@ def drafting(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise TipwatchError(f"{path}: could not be written: {cause_of(error)}") from None
+        raise TipwatchError(f"{path}: could not be written: {describe_error(error)}") from None
 
 
 def _replaceable(path: Path) -> Path:

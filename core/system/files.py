@@ -23,19 +23,19 @@ if sys.platform == "win32":
         wintypes.HANDLE,
     ]
 
-    def _open_shared(name: str, flags: int) -> int:
+    def _shared_opener(name: str, flags: int) -> int:
         handle = _create_file(os.fspath(name), _READ, _SHARE_ALL, None, _EXISTING, 0, None)
         if handle == wintypes.HANDLE(-1).value:
             raise ctypes.WinError(ctypes.get_last_error())
         return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
 
 else:
-    _open_shared = os.open
+    _shared_opener = os.open
 
 
-def open_to_read(path: Path | str, buffer: int = -1) -> BinaryIO:
+def open_shared(path: Path | str, buffer: int = -1) -> BinaryIO:
     """Others can still rename or delete the file, which a plain `open` on Windows does not allow."""
-    return open(os.fspath(path), "rb", buffer, opener=_open_shared)
+    return open(os.fspath(path), "rb", buffer, opener=_shared_opener)
 
 
 def expand_home(text: str) -> Path:

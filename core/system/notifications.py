@@ -17,7 +17,7 @@ _POWERSHELL = (
 )
 
 
-def send_to_the_desktop(text: str) -> None:
+def send_notification(text: str) -> None:
     """The text is only ever data: an argument, or a variable."""
     commands = {
         "darwin": ["osascript", *(part for line in _APPLESCRIPT for part in ("-e", line)), "--", text],

@@ -11,7 +11,7 @@ Shell = Literal["posix", "powershell", "cmd"]
 _PLAIN_ON_WINDOWS = r"[\w.:/\\-]+"
 
 
-def users_shell() -> Shell:
+def user_shell() -> Shell:
     """On Windows, by the variables that each sets: Git Bash its system, cmd its prompt, and PowerShell its modules."""
     if sys.platform != "win32" or "MSYSTEM" in os.environ:
         return "posix"
@@ -20,7 +20,7 @@ def users_shell() -> Shell:
 
 
 def quote(word: str, shell: Shell | None = None) -> str:
-    match shell or users_shell():
+    match shell or user_shell():
         case "posix":
             return shlex.quote(word)
         case _ if re.fullmatch(_PLAIN_ON_WINDOWS, word):
@@ -32,9 +32,9 @@ def quote(word: str, shell: Shell | None = None) -> str:
             return '"' + word.replace('"', "").replace("%", '"^%"') + '"'
 
 
-def run_in(folder: str, words: list[str], shell: Shell | None = None) -> str:
+def command_in_folder(folder: str, words: list[str], shell: Shell | None = None) -> str:
     """A line that goes to a folder and, only if that worked, runs a command."""
-    shell = shell or users_shell()
+    shell = shell or user_shell()
     command = " ".join(quote(word, shell) for word in words)
     if not folder:
         return command
@@ -47,19 +47,19 @@ def run_in(folder: str, words: list[str], shell: Shell | None = None) -> str:
             return f"Set-Location -LiteralPath {quote(folder, shell)} -ErrorAction Stop; {command}"
 
 
-def clients_shell_is_known() -> bool:
+def is_client_shell_known() -> bool:
     """Not on Windows, where the client takes Git Bash if it finds one, and else PowerShell."""
     return sys.platform != "win32"
 
 
-def line_for_the_client(program: str, arguments: str) -> str:
-    if clients_shell_is_known():
+def client_command_line(program: str, arguments: str) -> str:
+    if is_client_shell_known():
         # The line succeeds even once the program is gone, so that a removed tipwatch shows no errors.
         return f"{shlex.quote(program)} {arguments} 2>/dev/null || true"
-    return f"{program_for_either_shell(program)} {arguments}"
+    return f"{quote_for_bash_and_powershell(program)} {arguments}"
 
 
-def program_for_either_shell(path: str) -> str:
+def quote_for_bash_and_powershell(path: str) -> str:
     """For Git Bash and PowerShell alike. To PowerShell a word that begins with a quote is no command."""
 
     def quoted(name: str) -> str:

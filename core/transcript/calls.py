@@ -7,19 +7,19 @@ from xxhash import xxh3_64_intdigest
 
 from .effect import Effect
 from .entry import Call, key_of
-from .file_names import is_on_windows, one_spelling
-from .resources import REPOSITORY, Access, id_in, mcp_access, shell_access, words_of
+from .file_names import is_on_windows, normalize_path
+from .resources import REPOSITORY, ResourceAccess, id_in, mcp_access, shell_access, words_of
 from .tools import BUILT_IN, MCP_PREFIX, TARGETS, alters, publishes, split_mcp_name, target_of
 
 
-def describe(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
+def index_call(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
     if name.startswith(MCP_PREFIX):
         return _describe_mcp(key_of(call_id), name, arguments)
     effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
     if effect == Effect.SHELL:
         return _describe_command(key_of(call_id), target)
     if is_on_windows(target):
-        target = one_spelling(target)
+        target = normalize_path(target)
         arguments = arguments | dict.fromkeys(arguments.keys() & TARGETS, target)
     return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
 
@@ -42,7 +42,7 @@ def _describe_mcp(call_id: int, name: str, arguments: dict[str, Any]) -> Call:
     return call
 
 
-def _note_access(call: Call, access: Access, resources: tuple[int, ...]) -> None:
+def _note_access(call: Call, access: ResourceAccess, resources: tuple[int, ...]) -> None:
     if access.effect == Effect.FETCH:
         call.reads = resources
     elif access.effect == Effect.OVERWRITE and resources:

@@ -13,7 +13,7 @@ from .schema import Record
 Json = dict[str, Any]
 
 BOM = b"\xef\xbb\xbf"
-REFUSED = (ValueError, RecursionError, msgspec.DecodeError)  # what the decoders raise
+DECODE_ERRORS = (ValueError, RecursionError, msgspec.DecodeError)  # what the decoders raise
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _decode_typed = msgspec.json.Decoder(Record, strict=False).decode  # 12.0 and "12" count as 12
@@ -27,8 +27,10 @@ def load(data: bytes) -> Json | None:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:
         try:
-            value = mend_text(json.loads(data.removeprefix(BOM).decode("utf-8", "replace"), parse_int=float_if_huge))
-        except REFUSED:
+            value = replace_surrogates(
+                json.loads(data.removeprefix(BOM).decode("utf-8", "replace"), parse_int=float_if_huge)
+            )
+        except DECODE_ERRORS:
             return None
     return value if isinstance(value, dict) else None
 
@@ -42,18 +44,18 @@ def decode(data: bytes) -> Record | None:
     """The record in `data`. A field of the wrong type is left out, and never costs the record."""
     try:
         return _decode_typed(data)
-    except REFUSED:
+    except DECODE_ERRORS:
         value = load(data)
     try:
         return None if value is None else _decode_typed(dump(_conform(value, Record)))
-    except REFUSED:
+    except DECODE_ERRORS:
         return None
 
 
 def decode_each(lines: list[bytes]) -> Sequence[Record | None]:
     try:
         return list(map(_decode_typed, lines))
-    except REFUSED:
+    except DECODE_ERRORS:
         return list(map(decode, lines))
 
 
@@ -62,13 +64,13 @@ def float_if_huge(digits: str) -> float:
     return int(digits) if len(digits) < 20 else float(digits)
 
 
-def mend_text(value: Any) -> Any:
+def replace_surrogates(value: Any) -> Any:
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, list):
-        return [mend_text(item) for item in value]
+        return [replace_surrogates(item) for item in value]
     if isinstance(value, dict):
-        return {mend_text(key): mend_text(item) for key, item in value.items()}
+        return {replace_surrogates(key): replace_surrogates(item) for key, item in value.items()}
     return value
 
 
@@ -88,6 +90,6 @@ def _conform(value: Any, wanted: Any) -> Any:
             return [item for item in items if item is not None]
     try:
         msgspec.json.decode(dump(value), type=wanted, strict=False)
-    except REFUSED:
+    except DECODE_ERRORS:
         return None
     return value

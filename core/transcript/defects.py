@@ -21,21 +21,21 @@ _BROKEN_TEXT = re.compile(
 _HEADER = 400_000  # characters of base64 in which an image states its size
 
 
-class Suspects(NamedTuple):
+class RecordDefects(NamedTuple):
     kinds: frozenset[Defect]
     images: int
     longest_side: int  # of any image, in pixels
     largest_image: int  # in characters of base64
 
 
-def suspects_in(data: bytes) -> Suspects:
+def find_defects(data: bytes) -> RecordDefects:
     blocks = list(_all_blocks((load(data) or {}).get("message")))
     kinds = {defect for block in blocks if (defect := _defect_of(block))}
     if _BROKEN_TEXT.search(data):
         kinds.add("broken text")
     images = [text_in(block.get("source"), "data") for block in blocks if block.get("type") == "image"]
     longest_side = max(map(_longest_side, images), default=0)
-    return Suspects(frozenset(kinds), len(images), longest_side, max(map(len, images), default=0))
+    return RecordDefects(frozenset(kinds), len(images), longest_side, max(map(len, images), default=0))
 
 
 def has_valid_name(call: Json) -> bool:

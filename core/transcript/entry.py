@@ -114,7 +114,7 @@ class Call(Packed):
         return self.result >= 0 and not self.outcome & Outcome.FAILED
 
 
-class Result(Packed):
+class ToolResult(Packed):
     call: int
     outcome: int
 
@@ -135,7 +135,7 @@ class Request(Packed):
     miss_reason: str
     row: int = -1
 
-    def absorb(self, later: "Request") -> None:
+    def merge(self, later: "Request") -> None:
         """Take in a later line of the same reply."""
         self.thinking += later.thinking
         if later.output > self.output:
@@ -180,11 +180,11 @@ class Setup(Packed, tag=True):
     values: dict[str, str]
 
 
-class Command(Packed, tag=True):
+class SlashCommand(Packed, tag=True):
     name: str
 
 
-class Note(Packed, tag=True):
+class RepairMarker(Packed, tag=True):
     """A message that a repair wrote."""
 
 
@@ -206,7 +206,7 @@ Refusal = Literal[
 ]
 
 
-class Failure(Packed, tag=True):
+class ApiFailure(Packed, tag=True):
     refusal: Refusal | None  # None for what passes by itself: rate limits, overload, the network
     is_limit: bool = False  # the account has used up what it may
     wording: int = 0  # equal for errors that differ only in numbers and ids
@@ -225,7 +225,9 @@ class Damage(Packed, tag=True):
     salvaged: int
 
 
-Detail = Bookmark | PromptOpening | Compaction | Setup | Command | Note | Failure | ThinkingDrop | Damage
+Detail = (
+    Bookmark | PromptOpening | Compaction | Setup | SlashCommand | RepairMarker | ApiFailure | ThinkingDrop | Damage
+)
 
 
 class Entry(Packed):
@@ -241,5 +243,5 @@ class Entry(Packed):
     size: int = 0
     request: Request | None = None
     calls: tuple[Call, ...] = ()
-    results: tuple[Result, ...] = ()
+    results: tuple[ToolResult, ...] = ()
     details: tuple[Detail, ...] = ()

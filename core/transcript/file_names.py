@@ -12,6 +12,6 @@ def pure_path(path: str) -> PurePath:
     return PureWindowsPath(path) if is_on_windows(path) else PurePosixPath(path)
 
 
-def one_spelling(path: str) -> str:
+def normalize_path(path: str) -> str:
     """Equal for paths to one file. On Windows, neither case nor the kind of slash counts."""
     return ntpath.normpath(path).lower() if is_on_windows(path) else path

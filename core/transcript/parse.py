@@ -4,36 +4,36 @@ import re
 from itertools import count
 
 from . import phrases
-from .calls import describe
+from .calls import index_call
 from .decode import BOM, decode, decode_each
 from .entry import (
+    ApiFailure,
     Bookmark,
-    Command,
     Compaction,
     Damage,
     Entry,
-    Failure,
     Flag,
     KeptMessages,
     Kind,
-    Note,
     Outcome,
     PromptOpening,
+    RepairMarker,
     Request,
-    Result,
     Setup,
+    SlashCommand,
     ThinkingDrop,
+    ToolResult,
     key_of,
 )
 from .prompts import source_of
 from .salvage import salvage
-from .schema import Block, ContextManagement, Message, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
+from .schema import ApiMessage, Block, ContextManagement, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
 _HOOKS_OF_TOOLS = ("PreToolUse", "PostToolUse")
 _BRACKET = ord("[")
-_NO_MESSAGE, _NO_USAGE = Message(), Usage()
+_NO_MESSAGE, _NO_USAGE = ApiMessage(), Usage()
 _KINDS_OF_LINK = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
     "api_error": Flag.BYPASS | Flag.RETRY,
@@ -116,16 +116,16 @@ def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Ent
     return entry
 
 
-def _blocks(message: Message) -> tuple[Block, ...]:
+def _blocks(message: ApiMessage) -> tuple[Block, ...]:
     return (Block("text", message.content),) if isinstance(message.content, str) else message.content
 
 
-def _read_reply(record: Record, message: Message, entry: Entry) -> None:
+def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
     text, thinking = "", 0
     for block in _blocks(message):
         if block.type == "tool_use":
             entry.flags |= Flag.CALLS
-            entry.calls += (describe(block.id, block.name, block.input or {}),)
+            entry.calls += (index_call(block.id, block.name, block.input or {}),)
         elif block.type == "text":
             text = block.text
             entry.flags |= Flag.TEXT if text and not text.isspace() else Flag.BLANK
@@ -133,7 +133,7 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
             thinking += len(block.signature)
             if not block.signature:
                 entry.flags |= Flag.UNSIGNED
-    if record.is_api_error_message or message.model == phrases.MADE_UP_MODEL:
+    if record.is_api_error_message or message.model == phrases.SYNTHETIC_MODEL:
         _read_made_up_reply(record, text, entry)
         return
     entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
@@ -146,7 +146,9 @@ def _read_reply(record: Record, message: Message, entry: Entry) -> None:
 def _read_made_up_reply(record: Record, text: str, entry: Entry) -> None:
     if record.is_api_error_message:
         entry.kind = Kind.ERROR
-        entry.details = (Failure(phrases.refusal_in(text), phrases.is_usage_limit(text), phrases.wording_of(text)),)
+        entry.details = (
+            ApiFailure(phrases.refusal_in(text), phrases.is_usage_limit(text), phrases.error_fingerprint(text)),
+        )
     else:
         entry.kind = Kind.FILLER
         if text == phrases.NO_RESPONSE:
@@ -161,7 +163,7 @@ def _read_context_edits(management: ContextManagement, entry: Entry) -> None:
             entry.flags |= Flag.TRIMMED
 
 
-def _request(record: Record, message: Message, thinking: int) -> Request:
+def _request(record: Record, message: ApiMessage, thinking: int) -> Request:
     usage = message.usage or _NO_USAGE
     context = _main_iteration(usage) if usage.iterations else usage
     read, written = context.cache_read_input_tokens or 0, context.cache_creation_input_tokens or 0
@@ -186,11 +188,11 @@ def _main_iteration(usage: Usage) -> Usage:
     return next((each for each in reversed(usage.iterations or ()) if each.type == "message"), usage)
 
 
-def _read_user(record: Record, message: Message, entry: Entry) -> None:
+def _read_user(record: Record, message: ApiMessage, entry: Entry) -> None:
     text = ""
     for block in _blocks(message):
         if block.type == "tool_result":
-            entry.results += (Result(key_of(block.tool_use_id), _outcome(record, block)),)
+            entry.results += (ToolResult(key_of(block.tool_use_id), _outcome(record, block)),)
             if block.is_error:
                 entry.flags |= Flag.FAILED
             is_a_list = len(block.content) and memoryview(block.content)[0] == _BRACKET
@@ -236,7 +238,7 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
         entry.flags |= Flag.INTERRUPT
     elif (source := source_of(opening)) != "person":
         entry.kind = Kind.AUTO_PROMPT
-        entry.details = (Note(),) if source == "tipwatch" else ()
+        entry.details = (RepairMarker(),) if source == "tipwatch" else ()
     elif record.is_meta:
         _read_meta(opening, entry)
     elif not _is_from_a_person(record.origin):
@@ -274,7 +276,7 @@ def _thinking_setting(record: Record) -> str:
 
 def _read_command(text: str, entry: Entry) -> None:
     if name := phrases.COMMAND_NAME.search(text):
-        entry.details = (Command(name[1]),)
+        entry.details = (SlashCommand(name[1]),)
         entry.flags |= {"clear": Flag.FRESH, "exit": Flag.EXITED, "quit": Flag.EXITED}.get(name[1], 0)
 
 

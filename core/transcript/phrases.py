@@ -21,7 +21,7 @@ DENIED = "want to proceed with this tool use"
 TIMED_OUT = "No response after "
 EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", TIMED_OUT)
 LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result only quotes those words
-MADE_UP_MODEL = "<synthetic>"
+SYNTHETIC_MODEL = "<synthetic>"
 
 # The first that matches names the error. Each pattern is plain words, so that a skeleton can keep them.
 REFUSALS: dict[Refusal, tuple[str, ...]] = {
@@ -90,7 +90,7 @@ def refusal_in(text: str) -> Refusal | None:
     return named or "unknown"
 
 
-def wording_of(error: str) -> int:
+def error_fingerprint(error: str) -> int:
     return key_of(_VARYING.sub("", error[:300]))
 
 

@@ -56,7 +56,7 @@ _REPORTED: dict[str, Part] = {
 }
 
 
-class Piece(NamedTuple):
+class ContentPiece(NamedTuple):
     part: Part
     length: int
     name: str = ""
@@ -65,30 +65,32 @@ class Piece(NamedTuple):
     is_hidden: bool = False  # its size cannot be told from the transcript
 
 
-def pieces_of(content: Content) -> list[Piece]:
+def pieces_of(content: Content) -> list[ContentPiece]:
     record = content.record
     if attachment := dict_in(record, "attachment"):
         return list(_attachment(content, attachment))
     return [piece for block in blocks_in(record.get("message")) for piece in _block(record, block)]
 
 
-def _block(record: Json, block: Json) -> Iterator[Piece]:
+def _block(record: Json, block: Json) -> Iterator[ContentPiece]:
     match block.get("type"):
         case "text":
             text = text_in(block, "text")
-            yield Piece(_speaker(record, text), len(text), digest=key_of(text))
+            yield ContentPiece(_speaker(record, text), len(text), digest=key_of(text))
         case "thinking" | "redacted_thinking":
             sealed = text_in(block, "signature") or text_in(block, "data")
-            yield Piece("thinking", max(len(text_in(block, "thinking")), len(sealed) // 2), is_hidden=True)
+            yield ContentPiece("thinking", max(len(text_in(block, "thinking")), len(sealed) // 2), is_hidden=True)
         case "tool_use" | "server_tool_use":
             use = ToolUse("", text_in(block, "name"), dict_in(block, "input"))
-            yield Piece("tool calls", len(dump(use.arguments)), use.summary[:300])
+            yield ContentPiece("tool calls", len(dump(use.arguments)), use.summary[:300])
         case "tool_result":
             yield from _result(block)
         case "image" | "document":
-            yield Piece("images", _IMAGE_LENGTH, digest=key_of(text_in(block.get("source"), "data")), is_hidden=True)
+            yield ContentPiece(
+                "images", _IMAGE_LENGTH, digest=key_of(text_in(block.get("source"), "data")), is_hidden=True
+            )
         case _:
-            yield Piece("other results", _length(block), is_hidden=True)
+            yield ContentPiece("other results", _length(block), is_hidden=True)
 
 
 def _speaker(record: Json, text: str) -> Part:
@@ -101,29 +103,29 @@ def _speaker(record: Json, text: str) -> Part:
     return "prompts"
 
 
-def _result(block: Json) -> Iterator[Piece]:
+def _result(block: Json) -> Iterator[ContentPiece]:
     call = key_of(text_in(block, "tool_use_id"))
     parts = blocks_in(block)
     text = "\n".join(text_in(part, "text") for part in parts)
-    yield Piece("other results", len(text), call=call, digest=key_of(text))
+    yield ContentPiece("other results", len(text), call=call, digest=key_of(text))
     for part in parts:
         if part.get("type") == "tool_reference":  # it loads the tool's definition
-            yield Piece("tools", _IMAGE_LENGTH // 2, text_in(part, "tool_name"), is_hidden=True)
+            yield ContentPiece("tools", _IMAGE_LENGTH // 2, text_in(part, "tool_name"), is_hidden=True)
         elif part.get("type") in ("image", "document"):
             yield from (piece._replace(call=call) for piece in _block({}, part))
 
 
-def _attachment(content: Content, attachment: Json) -> Iterator[Piece]:
+def _attachment(content: Content, attachment: Json) -> Iterator[ContentPiece]:
     kind = text_in(attachment, "type")
     if kind == "queued_command":
-        yield Piece("prompts", len(content.text))
+        yield ContentPiece("prompts", len(content.text))
     elif kind == "instructions":
         yield from (
-            Piece("memory files", _length(file), text_in(file, "path")) for file in dicts_in(attachment, "files")
+            ContentPiece("memory files", _length(file), text_in(file, "path")) for file in dicts_in(attachment, "files")
         )
     elif not _NOT_SENT.match(kind):
         name = text_in(attachment, "filename") or text_in(attachment, "path") or kind.replace("_", " ")
-        yield Piece(_ATTACHMENTS.get(kind, "reminders"), _length(attachment), name)
+        yield ContentPiece(_ATTACHMENTS.get(kind, "reminders"), _length(attachment), name)
 
 
 def _length(value: Any) -> int:

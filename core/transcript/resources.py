@@ -26,7 +26,7 @@ _SCOPES = _words("cloud workspace space team project parent owner org account us
 _QUALIFIERS = _words("format type message comment")  # "contentFormat" is no body, and "versionMessage" no version
 _GENERIC = _words("repo by or and for with mcp api content detail full")
 # What hangs on a resource, and is not its body.
-ASIDES = _words(
+SUBRESOURCES = _words(
     "comment review reply descendant children ancestor status info transition history version revision label metadata "
     "permission attachment diff commit check link watcher worklog property propertie reaction sub"
 )
@@ -47,7 +47,7 @@ VOCABULARY = _VERBS.union(
     MODES,
     _QUALIFIERS,
     _GENERIC,
-    ASIDES,
+    SUBRESOURCES,
 )
 
 _UUID = r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}(?![0-9a-f])"
@@ -61,7 +61,7 @@ _METHOD = r"(?:-X|--request|--method)[ =]?[\"']?([A-Za-z]+)"
 _SENDS_DATA = r"\s(?:-[dFfT]|--data[\w-]*|--json|--form|--upload-file|--(?:raw-)?field|--input)\b"
 
 
-class Access(NamedTuple):
+class ResourceAccess(NamedTuple):
     effect: int
     names: tuple[str, ...] = ()  # of the resources, the main one first
     nouns: frozenset[str] = frozenset()  # what the tool says that it works on
@@ -85,7 +85,7 @@ def id_in(name: str) -> str:
     return "".join(ids[-1]) if ids else name
 
 
-def unpacked(value: Any) -> Any:
+def decode_json_argument(value: Any) -> Any:
     """Some tools take an object as a string of JSON."""
     is_json = isinstance(value, str) and value.startswith("{") and value.rstrip().endswith("}")
     if not is_json:
@@ -95,18 +95,18 @@ def unpacked(value: Any) -> Any:
     return load(value.encode()) or value
 
 
-def mcp_access(tool: str, given: dict[str, Any]) -> Access:
+def mcp_access(tool: str, given: dict[str, Any]) -> ResourceAccess:
     words = words_of(tool)
     arguments = _flattened(given)
     modes = _mode_words(arguments)
     effect = _effect(words, modes, arguments)
     nouns = frozenset(words) - _VERBS - _GENERIC - _IDS
-    if effect == Effect.FETCH and modes & (ASIDES | _ADDRESSES):  # as in method: "get_comments"
+    if effect == Effect.FETCH and modes & (SUBRESOURCES | _ADDRESSES):  # as in method: "get_comments"
         nouns |= {"info"}
-    return Access(effect, _names(words, arguments), nouns)
+    return ResourceAccess(effect, _names(words, arguments), nouns)
 
 
-def shell_access(command: str) -> Access | None:
+def shell_access(command: str) -> ResourceAccess | None:
     """For `gh` and `curl`. Anything but a plain read or a whole replacement is None."""
     if not any(map(command.__contains__, _REMOTE_COMMANDS)):
         return None
@@ -118,20 +118,22 @@ def shell_access(command: str) -> Access | None:
     reads = tuple(name for access in found if access.effect == Effect.FETCH for name in access.names)
     # A command that reads a resource and then writes it has seen it afresh.
     writes = (access for access in found if access.effect == Effect.OVERWRITE and access.names[0] not in reads)
-    return next(writes, Access(Effect.FETCH, reads) if reads else None)
+    return next(writes, ResourceAccess(Effect.FETCH, reads) if reads else None)
 
 
-def _forge_access(command: re.Match[str]) -> Access | None:
+def _forge_access(command: re.Match[str]) -> ResourceAccess | None:
     kind, verb, rest = command.groups()
     first = next(iter(rest.split()), "").strip("\"'#")
     name = f"{kind} {id_in(first) if not first.startswith('-') else ''}".strip()
     if verb == "view":
         shows_body = "--json" not in rest or "body" in rest
-        return Access(Effect.FETCH, (name,)) if shows_body else None
-    return Access(Effect.OVERWRITE, (name,)) if re.search(r"\s(?:-[bFd]\s|--body|--description)", rest) else None
+        return ResourceAccess(Effect.FETCH, (name,)) if shows_body else None
+    return (
+        ResourceAccess(Effect.OVERWRITE, (name,)) if re.search(r"\s(?:-[bFd]\s|--body|--description)", rest) else None
+    )
 
 
-def _web_access(request: re.Match[str]) -> Access | None:
+def _web_access(request: re.Match[str]) -> ResourceAccess | None:
     options = request[1]
     address = re.search(_ADDRESS, options)
     stated = re.search(_METHOD, options)
@@ -140,14 +142,18 @@ def _web_access(request: re.Match[str]) -> Access | None:
         return None
     name = address[0].strip("\"'/")
     if method == "GET":
-        return Access(Effect.FETCH, (name,))
+        return ResourceAccess(Effect.FETCH, (name,))
     replaces = (method == "PUT" and re.search(_SENDS_DATA, options)) or (method == "PATCH" and "body=" in options)
-    return Access(Effect.OVERWRITE, (name,)) if replaces else None
+    return ResourceAccess(Effect.OVERWRITE, (name,)) if replaces else None
 
 
 def _flattened(arguments: dict[str, Any]) -> dict[str, Any]:
     """With the arguments that are one level down, as under `fields` or `data`."""
-    parts = (unpacked(part) for key, part in arguments.items() if not _is_body(words_of(key)) or isinstance(part, dict))
+    parts = (
+        decode_json_argument(part)
+        for key, part in arguments.items()
+        if not _is_body(words_of(key)) or isinstance(part, dict)
+    )
     return arguments | {key: value for part in parts if isinstance(part, dict) for key, value in part.items()}
 
 

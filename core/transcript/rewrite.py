@@ -43,7 +43,7 @@ def backup_owner(data: bytes) -> str:
     return owner if text_in(record, "type").startswith("file-history") else ""
 
 
-def describes_the_session(data: bytes) -> str:
+def session_state_type(data: bytes) -> str:
     """For a record of the worktree, agent, permission mode and the like, its type. Else nothing."""
     found = _STATE_RECORD.match(data)
     return found[1].decode() if found else ""
@@ -67,7 +67,7 @@ def bookmark_line(leaf: str, session_id: str) -> bytes:
     return dump({"type": "last-prompt", "leafUuid": leaf, "sessionId": session_id}) + b"\n"
 
 
-class Edits(NamedTuple):
+class RecordEdits(NamedTuple):
     """For one record."""
 
     paired: Container[int]  # the calls that stay
@@ -88,7 +88,7 @@ class Rewriter:
         self._old_folder = re.compile(rf"(?<=[/\\]){re.escape(old_id)}(?=[/\\]+(?:tool-results|subagents)\b)".encode())
         self._server_calls: set[str] = set()
 
-    def link(self, data: bytes, milliseconds: int, edits: Edits) -> bytes:
+    def link(self, data: bytes, milliseconds: int, edits: RecordEdits) -> bytes:
         """The next line of the chain, or nothing if no content is left."""
         data, paths_changed = self._old_folder.subn(self.session_id.encode(), data)
         self.has_changed |= paths_changed > 0
@@ -105,7 +105,7 @@ class Rewriter:
         self.tip = text_in(record, "uuid")
         return dump(record) + b"\n"
 
-    def set_apart(self, data: bytes) -> bytes:
+    def detached(self, data: bytes) -> bytes:
         """An entry with no parent and no child. Written before the chain, it is in the file but is never loaded."""
         record = self._owned(load(data) or {})
         record.pop("parentUuid", None)
@@ -124,7 +124,7 @@ class Rewriter:
     def _owned(self, record: Json) -> Json:
         return record | {key: self.session_id for key in ("sessionId", "session_id") if key in record}
 
-    def _edit(self, record: Json, edits: Edits) -> bool:
+    def _edit(self, record: Json, edits: RecordEdits) -> bool:
         """Whether any content is left."""
         message = dict_in(record, "message")
         kept = self._cleaned(blocks_in(message), edits)
@@ -137,10 +137,10 @@ class Rewriter:
             record.pop("toolUseResult", None)  # it holds the same again
         return True
 
-    def _cleaned(self, blocks: list[Json], edits: Edits) -> list[Json]:
+    def _cleaned(self, blocks: list[Json], edits: RecordEdits) -> list[Json]:
         return [cleaned for block in blocks if (cleaned := self._clean(block, edits))]
 
-    def _clean(self, block: Json, edits: Edits) -> Json | None:
+    def _clean(self, block: Json, edits: RecordEdits) -> Json | None:
         kind = text_in(block, "type")
         if reason := self._reason_to_drop(kind, block, edits):
             return self._count(reason, None)
@@ -152,7 +152,7 @@ class Rewriter:
             return self._clean_result(block, edits)
         return self._without_nuls(block) if kind == "text" else block
 
-    def _reason_to_drop(self, kind: str, block: Json, edits: Edits) -> str:
+    def _reason_to_drop(self, kind: str, block: Json, edits: RecordEdits) -> str:
         is_thinking = kind in ("thinking", "redacted_thinking")
         reasons = {
             "empty text block": kind == "text" and not text_in(block, "text").strip(),
@@ -172,14 +172,14 @@ class Rewriter:
         on_the_server = call["type"] == "server_tool_use"
         if on_the_server:
             self._server_calls.add(text_in(call, "id"))
-        mended = call | {
+        fixes = call | {
             "id": _valid_id(text_in(call, "id"), on_the_server=on_the_server),
             "name": call["name"] if has_valid_name(call) else "invalid_tool_name",
             "input": dict_in(call, "input"),
         }
-        return self._without_nuls(call if mended == call else self._count("invalid name or id", mended))
+        return self._without_nuls(call if fixes == call else self._count("invalid name or id", fixes))
 
-    def _clean_result(self, result: Json, edits: Edits) -> Json:
+    def _clean_result(self, result: Json, edits: RecordEdits) -> Json:
         on_the_server = is_server_result(result)
         result = result | {"tool_use_id": _valid_id(text_in(result, "tool_use_id"), on_the_server=on_the_server)}
         if "result" in edits.removals:
@@ -192,8 +192,8 @@ class Rewriter:
 
     def _without_nuls(self, block: Json) -> Json:
         written = dump(block)
-        mended = _NUL.sub(rb"\1\\ufffd", written) if b"\\u0000" in written else written
-        return block if mended == written else self._count("run of NUL characters", load(mended) or block)
+        fixes = _NUL.sub(rb"\1\\ufffd", written) if b"\\u0000" in written else written
+        return block if fixes == written else self._count("run of NUL characters", load(fixes) or block)
 
     def _count(self, what: str, replacement: Replacement) -> Replacement:
         self.removed[what] += 1

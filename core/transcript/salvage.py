@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from .decode import REFUSED, float_if_huge
+from .decode import DECODE_ERRORS, float_if_huge
 from .entry import DamageKind, Flag
 
 # How records begin. The types left out are those of content blocks, which lie inside records.
@@ -14,13 +14,13 @@ _ATTEMPTS = 100  # each failure costs a pass over the line
 _read_one = json.JSONDecoder(parse_int=float_if_huge).raw_decode
 
 
-class Piece(NamedTuple):
+class SalvagedRecord(NamedTuple):
     start: int
     end: int
     flags: int
 
 
-def salvage(line: bytes) -> tuple[DamageKind, list[Piece]]:
+def salvage(line: bytes) -> tuple[DamageKind, list[SalvagedRecord]]:
     text = line.decode("latin-1")  # one character a byte, so that positions are offsets
     spans = _whole_records(text)
     first, last = _skip_padding(text, 0), len(text.rstrip())
@@ -31,7 +31,7 @@ def salvage(line: bytes) -> tuple[DamageKind, list[Piece]]:
             flags |= Flag.AFTER_JUNK
         elif "\0" in text[:start]:
             flags |= Flag.AFTER_NULS
-        pieces.append(Piece(start, end, flags))
+        pieces.append(SalvagedRecord(start, end, flags))
     if "\0" in text:
         return "nul", pieces
     if pieces:
@@ -51,7 +51,7 @@ def _whole_records(text: str) -> list[tuple[int, int]]:
     while at < len(text) and attempts:
         try:
             value, end = _read_one(text, at)
-        except REFUSED:
+        except DECODE_ERRORS:
             value, end, attempts = None, at + 1, attempts - 1
         after = _skip_padding(text, end)
         # What a comma or a bracket follows was nested in a torn record.

@@ -53,15 +53,15 @@ class ContextManagement(_Api):
     applied_edits: tuple[ContextEdit, ...] = ()
 
 
-class Typed(_Api):
+class TypedValue(_Api):
     type: str = ""
 
 
 class Diagnostics(_Api):
-    cache_miss_reason: Typed | None = None
+    cache_miss_reason: TypedValue | None = None
 
 
-class Message(_Api):
+class ApiMessage(_Api):
     id: str = ""
     model: str = ""
     content: str | tuple[Block, ...] = ()
@@ -83,14 +83,14 @@ class Params(_Api):
     context_management: ContextManagement | None = None
 
 
-class Tool(_Api):
+class ToolDefinition(_Api):
     name: str = ""
     defer_loading: bool = False
 
 
 class Shape(_Api):
     system: tuple[Block, ...] = ()
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolDefinition, ...] = ()
 
 
 class Segment(_Client):
@@ -144,7 +144,7 @@ class Record(_Client):
     timestamp: datetime | None = None
     session_id: str = ""
     version: str = ""
-    message: Message | None = None
+    message: ApiMessage | None = None
     # Prompts and results
     is_meta: bool = False
     is_compact_summary: bool = False

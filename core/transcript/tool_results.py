@@ -12,7 +12,7 @@ _LINK = re.compile(r"https://[\w.-]+/[\w./-]+/(?:pull|merge_requests|issues)/\d+
 _STATUSES = {"pending": "pending", "in_progress": "in progress", "completed": "done", "deleted": "dropped"}
 
 
-class TaskNote(NamedTuple):
+class TaskUpdate(NamedTuple):
     key: str
     title: str  # "" leaves it as it was, as for the next two
     detail: str
@@ -20,22 +20,22 @@ class TaskNote(NamedTuple):
     blocked_by: tuple[str, ...] = ()
 
 
-def task_notes(use: ToolUse, result: Content) -> tuple[list[TaskNote], bool]:
+def task_updates(use: ToolUse, result: Content) -> tuple[list[TaskUpdate], bool]:
     """What a task tool recorded, and whether that is the whole list."""
     given = use.arguments
     if use.name == "TodoWrite":
         todos = ((text_in(todo, "content"), text_in(todo, "status")) for todo in dicts_in(given, "todos"))
-        return [TaskNote(title, title, "", _STATUSES.get(status, "")) for title, status in todos], True
+        return [TaskUpdate(title, title, "", _STATUSES.get(status, "")) for title, status in todos], True
     title, detail = text_in(given, "subject") or text_in(given, "title"), text_in(given, "description")
     if use.name == "TaskCreate":
         number = re.search(r"#(\d+)", result.output)
         key = text_in(dict_in(result.record, "toolUseResult").get("task"), "id") or (number[1] if number else title)
-        return [TaskNote(key, title, detail, "pending")], False
+        return [TaskUpdate(key, title, detail, "pending")], False
     blockers = given.get("addBlockedBy") or given.get("add_blocked_by")
     blocked_by = tuple(map(str, blockers)) if isinstance(blockers, list) else ()
     key = next((str(given[name]) for name in ("taskId", "task_id", "id") if name in given), "")
     return [
-        TaskNote(key.removeprefix("#"), title, detail, _STATUSES.get(text_in(given, "status"), ""), blocked_by)
+        TaskUpdate(key.removeprefix("#"), title, detail, _STATUSES.get(text_in(given, "status"), ""), blocked_by)
     ], False
 
 

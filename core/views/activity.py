@@ -57,7 +57,7 @@ class Activity(NamedTuple):
         return self.waiting_for or "for you"
 
 
-class Ending(NamedTuple):
+class TranscriptEnding(NamedTuple):
     """How a transcript ends."""
 
     kind: Literal["empty", "call", "awaits reply", "replied", "finished", "interrupted", "error"] = "empty"
@@ -70,26 +70,28 @@ class Ending(NamedTuple):
     is_limit: bool = False
 
 
-def ending_of(session: Session) -> Ending:
+def ending_of(session: Session) -> TranscriptEnding:
     index = session.index
     last = _last_message(session)
     if last == NONE:
-        return Ending()
+        return TranscriptEnding()
     time = index.time[last]
     if index.kind[last] == Kind.ERROR:
-        return Ending("error", time, words.one_line(session.preview(last), 120), is_limit=index.failures[last].is_limit)
+        return TranscriptEnding(
+            "error", time, words.one_line(session.preview(last), 120), is_limit=index.failures[last].is_limit
+        )
     if index.flags[last] & Flag.INTERRUPT:
-        return Ending("interrupted", time)
+        return TranscriptEnding("interrupted", time)
     if index.kind[last] in (Kind.REPLY, Kind.RESULT) and (calls := _open_calls(session, last)):
         return _in_a_call(session, calls)
     flags_since = 0
     for row in range(last, len(index)):
         flags_since |= index.flags[row]
     if flags_since & Flag.ENDS_TURN or index.kind[last] in (Kind.FILLER, Kind.ASIDE):
-        return Ending("finished", time)
+        return TranscriptEnding("finished", time)
     if index.kind[last] == Kind.REPLY and index.is_closing_reply(last):
-        return Ending("replied", time)
-    return Ending("awaits reply", time, is_retrying=bool(flags_since & Flag.RETRY))
+        return TranscriptEnding("replied", time)
+    return TranscriptEnding("awaits reply", time, is_retrying=bool(flags_since & Flag.RETRY))
 
 
 def _last_message(session: Session) -> int:
@@ -114,7 +116,7 @@ def _open_calls(session: Session, last: int) -> list[Call]:
     return [call for call in calls if call.result == NONE and index.same_reply(call.row, reply)]
 
 
-def _in_a_call(session: Session, calls: list[Call]) -> Ending:
+def _in_a_call(session: Session, calls: list[Call]) -> TranscriptEnding:
     """Calls are run, and asked about, in order. A subagent's call stays open while later ones run."""
     call = next((call for call in calls if call.effect != Effect.DELEGATE), calls[0])
     use = session.tool_use(call)
@@ -128,7 +130,7 @@ def _in_a_call(session: Session, calls: list[Call]) -> Ending:
     never_asks = opener != NONE and bool(index.flags[opener] & Flag.NEVER_ASKS)
     has_output = len(calls) == 1 and any(flags & Flag.TOOL_OUTPUT for flags in index.flags[call.row :])
     started = max(index.time[call.row], index.time[_last_message(session)])
-    return Ending(
+    return TranscriptEnding(
         "call",
         started,
         _describe(use, call),
@@ -147,10 +149,12 @@ def _describe(use: ToolUse, call: Call) -> str:
     return words.one_line(use.summary, 120)
 
 
-def activity_of(process: Process, ending: Ending, subagents: list[Ending], clock: Clock) -> Activity:
+def activity_of(
+    process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding], clock: Clock
+) -> Activity:
     """`subagents` are the endings of those that are at work."""
     if ending.time < process.started:  # an earlier process wrote it
-        ending = Ending()
+        ending = TranscriptEnding()
     since = process.status_since or ending.time or process.started
     match process.status:
         case "waiting":
@@ -166,7 +170,7 @@ def activity_of(process: Process, ending: Ending, subagents: list[Ending], clock
     return Activity("unknown", since, words.one_line(process.status, 40))
 
 
-def _asked_about(process: Process, ending: Ending, subagents: list[Ending]) -> str:
+def _asked_about(process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding]) -> str:
     """The call that a prompt is about, unless it could be any of several."""
     if process.waiting_for not in (_PERMISSION, _QUESTION):
         return ""
@@ -177,7 +181,7 @@ def _asked_about(process: Process, ending: Ending, subagents: list[Ending]) -> s
     return candidates[0].doing if len(candidates) == 1 else ""
 
 
-def _at_work(ending: Ending, subagents: int, since: float) -> Activity:
+def _at_work(ending: TranscriptEnding, subagents: int, since: float) -> Activity:
     helpers = words.count(subagents, "subagent") if subagents else ""
     if ending.kind == "call":
         own = "" if ending.is_delegation and subagents else ending.doing
@@ -188,13 +192,13 @@ def _at_work(ending: Ending, subagents: int, since: float) -> Activity:
     return Activity("working", since, helpers)
 
 
-def _at_rest(ending: Ending, since: float) -> Activity:
+def _at_rest(ending: TranscriptEnding, since: float) -> Activity:
     if ending.kind == "error":
         return Activity("idle", since, ending.doing, stopped_by="usage limit" if ending.is_limit else "error")
     return Activity("idle", since)
 
 
-def _inferred(ending: Ending, since: float, clock: Clock) -> Activity:
+def _inferred(ending: TranscriptEnding, since: float, clock: Clock) -> Activity:
     """For a client that records no state. In its transcript a slow tool looks just like a permission prompt."""
     match ending.kind:
         case "call" if ending.asks:

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning, Move
-from ..model.turns import is_answered, turn_at, turns_up
+from ..analysis.moves import Move, MoveKind
+from ..model.turns import is_answered, turn_at, turns_newest_first
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .turn_cost import TurnCost, TurnCosts
@@ -19,19 +19,19 @@ _MOST_EVENTS = 20
 _LAST_TURNS = 40
 _LAST_TURNS_AFTER_A_JUMP = 4  # few, so that the fork stays in view
 _TAGS = {
-    Meaning.JUMP: "LOST",
-    Meaning.REWIND: "rewound",
-    Meaning.RETURN: "left",
-    Meaning.STRANDED: "BYPASSED",
-    Meaning.SECOND_WRITER: "other window",
+    MoveKind.JUMP: "LOST",
+    MoveKind.REWIND: "rewound",
+    MoveKind.RETURN: "left",
+    MoveKind.STRANDED: "BYPASSED",
+    MoveKind.SECOND_WRITER: "other window",
 }
-LinkKind = Literal["turn", "tip", "fold", "event", "break", "branch", "lost"]
+ChainRowKind = Literal["turn", "tip", "fold", "event", "break", "branch", "lost"]
 
 
-class Link(NamedTuple):
+class ChainRow(NamedTuple):
     """One row of the drawing."""
 
-    kind: LinkKind
+    kind: ChainRowKind
     row: int  # what opening it shows
     line: int = 0
     time: float = 0.0
@@ -44,11 +44,11 @@ class Link(NamedTuple):
     cost: TurnCost = TurnCost()
 
 
-def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[Link, ...]:
+def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[ChainRow, ...]:
     tree = analysis.tree
     if tree.tip == NONE:
         return ()
-    beside: dict[int, list[Link]] = defaultdict(list)  # by the entry of the current branch that they follow
+    beside: dict[int, list[ChainRow]] = defaultdict(list)  # by the entry of the current branch that they follow
     for fork, link in _branches(analysis, moves):
         beside[fork].append(link)
     lost_at = next((fork for fork, links in beside.items() if any(link.kind == "lost" for link in links)), None)
@@ -56,7 +56,7 @@ def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[Link, ...]:
         beside[tree.up[link.row]].append(link)
 
     links = beside.pop(NONE, [])
-    by_turn: dict[int, list[Link]] = defaultdict(list)
+    by_turn: dict[int, list[ChainRow]] = defaultdict(list)
     for row in sorted(beside, key=tree.depth.__getitem__):
         by_turn[tree.opener[row]] += beside[row]
     links += by_turn.pop(NONE, [])
@@ -74,20 +74,20 @@ def _turns_shown(analysis: Analysis, lost_at: int | None) -> set[int]:
     """The openers of the first turn, the last ones, and those that lead up to a lost branch."""
     session = analysis.session
     tree = analysis.tree
-    turns = turns_up(session, tree.tip)
+    turns = turns_newest_first(session, tree.tip)
     worth_a_row = (
         turn for turn in turns if session.index.kind[turn.opener] != Kind.COMMAND or is_answered(session, turn)
     )
     shown = list(islice(worth_a_row, _LAST_TURNS if lost_at is None else _LAST_TURNS_AFTER_A_JUMP))
     if lost_at is not None:
-        shown += islice(turns_up(session, lost_at), _LAST_TURNS_AFTER_A_JUMP)
+        shown += islice(turns_newest_first(session, lost_at), _LAST_TURNS_AFTER_A_JUMP)
     return {tree.opener[tree.tip], tree.first_turn_after(NONE, tree.tip), *(turn.opener for turn in shown)}
 
 
-def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> Link:
+def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> ChainRow:
     index = analysis.index
     text = analysis.session.preview(opener)
-    link = Link(
+    link = ChainRow(
         "turn",
         opener,
         index.line[opener],
@@ -101,7 +101,7 @@ def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> Link:
     return link._replace(kind="tip", tag="NOW") if is_last else link
 
 
-def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[Link]:
+def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[ChainRow]:
     above = analysis.tree.up[lower]
     turns = analysis.tree.turns_after(upper, above)
     if not turns:
@@ -109,10 +109,10 @@ def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[Link]:
     note = words.count(turns, "turn")
     if compactions := bisect_right(analysis.compactions, above) - bisect_right(analysis.compactions, upper):
         note += f", {words.count(compactions, 'compaction')}"
-    yield Link("fold", above, analysis.index.line[above], note=note)
+    yield ChainRow("fold", above, analysis.index.line[above], note=note)
 
 
-def _branches(analysis: Analysis, moves: list[Move]) -> Iterator[tuple[int, Link]]:
+def _branches(analysis: Analysis, moves: list[Move]) -> Iterator[tuple[int, ChainRow]]:
     """The largest lost branches and the latest others, each with its fork. One that another holds is left out."""
     tree = analysis.tree
 
@@ -128,26 +128,26 @@ def _branches(analysis: Analysis, moves: list[Move]) -> Iterator[tuple[int, Link
 
 
 def _is_lost(move: Move) -> bool:
-    return move.meaning is Meaning.JUMP and not move.undone
+    return move.kind is MoveKind.JUMP and not move.undone
 
 
-def _branch(analysis: Analysis, move: Move, fork: int) -> Link:
+def _branch(analysis: Analysis, move: Move, fork: int) -> ChainRow:
     last = turn_at(analysis.session, move.step.previous)
     turns = analysis.tree.turns_after(fork, last.end)
     text_row = last.opener if turns else last.end
-    return Link(
+    return ChainRow(
         "lost" if _is_lost(move) else "branch",
         move.step.shown,
         analysis.index.line[last.end],
         analysis.index.time[last.end],
         note=words.count(turns, "turn") if turns else "1 reply",
-        tag="left" if move.undone else _TAGS[move.meaning],
+        tag="left" if move.undone else _TAGS[move.kind],
         text=analysis.session.preview(text_row),
         text_row=text_row,
     )
 
 
-def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[Link]:
+def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[ChainRow]:
     index = analysis.index
     tree = analysis.tree
 
@@ -157,18 +157,18 @@ def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[Link]:
 
     breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not analysis.awaits_parent(row)]
     resumes = {tree.spoken[row]: row for row in recent(index.rows_flagged(Flag.RESUMED))}  # one for each point
-    events: dict[int, tuple[LinkKind, str]] = dict.fromkeys(breaks[-_MOST_EVENTS:], ("break", "link missing"))
+    events: dict[int, tuple[ChainRowKind, str]] = dict.fromkeys(breaks[-_MOST_EVENTS:], ("break", "link missing"))
     events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
     events |= dict.fromkeys(recent(index.rows_flagged(Flag.SCHEDULED)), ("event", "a scheduled task started"))
     for row, (kind, note) in events.items():
         if tree.leads_to(row, tree.tip):
-            yield Link(kind, row, index.line[row], index.time[row], note)
+            yield ChainRow(kind, row, index.line[row], index.time[row], note)
     for row in recent(analysis.compactions) if with_compactions else ():
         if tree.leads_to(row, tree.tip):
             audit = analysis.audit(row)
             note = f"Compacted {audit.sizes}. {audit.finding}"
-            yield Link("event", row, index.line[row], index.time[row], note, is_compaction=True)
+            yield ChainRow("event", row, index.line[row], index.time[row], note, is_compaction=True)
     for row in recent(index.rows_flagged(Flag.QUEUED_PROMPT)):
         if tree.leads_to(row, tree.tip) or tree.spoken[row] == tree.tip:
             text = analysis.session.preview(row)
-            yield Link("event", row, index.line[row], index.time[row], "typed in mid-turn", text=text, text_row=row)
+            yield ChainRow("event", row, index.line[row], index.time[row], "typed in mid-turn", text=text, text_row=row)

@@ -8,7 +8,7 @@ from statistics import median, quantiles
 from typing import NamedTuple
 
 from ..model.index import between
-from ..model.label import Label
+from ..model.label import SessionLabel
 from ..model.session import Session
 from ..model.setup import current_setup
 from ..model.window import model_key
@@ -25,14 +25,14 @@ MEASURES = {
     "tool errors": "{:.0%}",
     "cache hit rate": "{:.0%}",
 }
-LEAST_SAMPLE = 5
+MIN_SAMPLE = 5
 _LEAST_REQUESTS, _MOST_SESSIONS, _STAGES = 10, 200, 8
 Values = dict[str, float | None]  # None: not recorded, or nothing to measure
 
 
-class Profile(NamedTuple):
+class SessionProfile(NamedTuple):
     path: Path
-    label: Label
+    label: SessionLabel
     model: str
     requests: int
     setup: dict[str, str | None]
@@ -40,7 +40,7 @@ class Profile(NamedTuple):
     course: list[Values]
 
 
-class Range(NamedTuple):
+class BaselineRange(NamedTuple):
     sample: int
     low: float  # the 5th percentile
     middle: float
@@ -49,14 +49,14 @@ class Range(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    subject: Profile
-    other: Profile | None
+    subject: SessionProfile
+    other: SessionProfile | None
     sessions: int  # in the baseline
-    ranges: dict[str, Range]
+    ranges: dict[str, BaselineRange]
     by_version: dict[str, tuple[int, Values]]
 
 
-def show(measure: str, value: float | None) -> str:
+def format_measure(measure: str, value: float | None) -> str:
     return "not recorded" if value is None else MEASURES[measure].format(value)
 
 
@@ -70,7 +70,7 @@ def compare(subject: Session, other: Session | None, candidates: Iterable[Sessio
     ]
     samples = {name: _known(baseline, name) for name in MEASURES}
     ranges = {name: _range(sample, own.values[name]) for name, sample in samples.items() if sample}
-    versions: dict[str, list[Profile]] = defaultdict(list)
+    versions: dict[str, list[SessionProfile]] = defaultdict(list)
     for found in sorted([*baseline, own], key=lambda each: parse_version(each.label.version) or (0, 0, 0)):
         versions[found.label.version].append(found)
     medians = {
@@ -80,14 +80,14 @@ def compare(subject: Session, other: Session | None, candidates: Iterable[Sessio
     return Comparison(own, profile(other) if other else None, len(baseline), ranges, medians)
 
 
-def profile(session: Session) -> Profile:
+def profile(session: Session) -> SessionProfile:
     requests, end = session.requests(), len(session.index)
     model = Counter(request.model for request in requests).most_common(1)[0][0] if requests else ""
     stages = min(_STAGES, len(requests) // 5)
     cuts = [0, *(requests[len(requests) * stage // stages].row for stage in range(1, stages)), end]
     unread = _edits_to_unread_files(session)
     course = [_measure(session, first, last - 1, unread) for first, last in pairwise(cuts)] if stages > 1 else []
-    return Profile(
+    return SessionProfile(
         session.path,
         session.label,
         model,
@@ -128,14 +128,14 @@ def _measure(session: Session, first: int, last: int, unread: set[int]) -> Value
     return dict(zip(MEASURES, values, strict=True))
 
 
-def _known(profiles: list[Profile], name: str) -> list[float]:
+def _known(profiles: list[SessionProfile], name: str) -> list[float]:
     return [value for found in profiles if (value := found.values[name]) is not None]
 
 
-def _range(sample: list[float], value: float | None) -> Range:
+def _range(sample: list[float], value: float | None) -> BaselineRange:
     cuts = quantiles(sample, n=20, method="inclusive") if len(sample) > 1 else sample
     place = None
-    if value is not None and len(sample) >= LEAST_SAMPLE:
+    if value is not None and len(sample) >= MIN_SAMPLE:
         below = sum(other < value for other in sample)
         place = (below + sample.count(value) / 2) / len(sample)
-    return Range(len(sample), cuts[0], median(sample), cuts[-1], place)
+    return BaselineRange(len(sample), cuts[0], median(sample), cuts[-1], place)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.context_drops import cause_of_fall
-from ..context.attribution import Item, request_before, step_to
-from ..context.breakdown import Breakdown, Group, breakdown_at
+from ..analysis.context_drops import cause_of_drop
+from ..context.attribution import ContextItem, growth_between, request_before
+from ..context.breakdown import Breakdown, ItemGroup, breakdown_at
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Request
@@ -18,7 +18,7 @@ _LARGE_CHANGE = 5_000  # tokens
 _QUOTED = {"prompts": "prompt", "replies": "reply", "summary": "summary"}
 
 
-class Share(NamedTuple):
+class UsageShare(NamedTuple):
     name: str
     tokens: int
     is_measured: bool
@@ -29,14 +29,14 @@ class Share(NamedTuple):
         return f"{'' if self.is_measured else '~'}{words.tokens(self.tokens)}"
 
 
-class Glance(NamedTuple):
+class UsageSummary(NamedTuple):
     """For the first screen, with the setup as one part."""
 
-    parts: tuple[Share, ...] = ()
-    largest: Share | None = None
+    parts: tuple[UsageShare, ...] = ()
+    largest: UsageShare | None = None
 
 
-class Change(NamedTuple):
+class ContextChange(NamedTuple):
     """What one request found changed since the one before."""
 
     request: int  # its row
@@ -48,17 +48,17 @@ class Change(NamedTuple):
     is_compaction: bool
 
 
-def glance(analysis: Analysis) -> Glance:
+def summarize_usage(analysis: Analysis) -> UsageSummary:
     breakdown = breakdown_at(analysis.session, analysis.tree.tip)
     groups = breakdown.parts
     parts = [_share(group.first.part, group) for group in groups if group.first.part not in SETUP]
     if setup := sum(group.tokens for group in groups if group.first.part in SETUP):
-        parts.append(Share("setup", setup, is_measured=False))
+        parts.append(UsageShare("setup", setup, is_measured=False))
     largest = (_single(analysis.session, item) for item in breakdown.largest)
-    return Glance(tuple(sorted(parts, key=lambda share: -share.tokens)), next(largest, None))
+    return UsageSummary(tuple(sorted(parts, key=lambda share: -share.tokens)), next(largest, None))
 
 
-def sections_of(session: Session, breakdown: Breakdown) -> dict[str, list[Share]]:
+def sections_of(session: Session, breakdown: Breakdown) -> dict[str, list[UsageShare]]:
     """Those that have anything in them."""
     sections = {
         "Parts": [_share(group.first.part, group) for group in breakdown.parts],
@@ -75,7 +75,7 @@ def sections_of(session: Session, breakdown: Breakdown) -> dict[str, list[Share]
     return {heading: shares for heading, shares in sections.items() if shares}
 
 
-def name_of(session: Session, item: Item) -> str:
+def name_of(session: Session, item: ContextItem) -> str:
     if item.part in _QUOTED and not item.name:
         return words.one_line(f"{_QUOTED[item.part]}: {session.preview(item.row)}")
     folder = session.folder
@@ -83,26 +83,26 @@ def name_of(session: Session, item: Item) -> str:
     return words.one_line(f"call: {title}" if item.part == "tool calls" else title)
 
 
-def _counted(name: str, group: Group) -> str:
+def _counted(name: str, group: ItemGroup) -> str:
     return f"{name} ({len(group.items)})" if len(group.items) > 1 else name
 
 
-def _share(name: str, group: Group) -> Share:
-    return Share(words.one_line(name), group.tokens, group.is_measured, group.first.row)
+def _share(name: str, group: ItemGroup) -> UsageShare:
+    return UsageShare(words.one_line(name), group.tokens, group.is_measured, group.first.row)
 
 
-def _single(session: Session, item: Item) -> Share:
-    return Share(name_of(session, item), round(item.tokens), item.is_measured and item.is_alone, item.row)
+def _single(session: Session, item: ContextItem) -> UsageShare:
+    return UsageShare(name_of(session, item), round(item.tokens), item.is_measured and item.is_alone, item.row)
 
 
-def change_at(analysis: Analysis, position: int) -> Change:
+def change_at(analysis: Analysis, position: int) -> ContextChange:
     """`position` is among the session's requests."""
     request = analysis.requests[position]
     previous = analysis.requests[position - 1] if position else None
     cause, row = _cause(analysis, previous, request) if previous else ("the first request", request.row)
     growth = request.tokens - (previous.tokens if previous else 0)
     when = analysis.index.time[request.row]
-    return Change(request.row, when, request.tokens, growth, cause, row, row in analysis.index.compactions)
+    return ContextChange(request.row, when, request.tokens, growth, cause, row, row in analysis.index.compactions)
 
 
 def next_large_change(analysis: Analysis, position: int, direction: int) -> int:
@@ -120,9 +120,9 @@ def _cause(analysis: Analysis, previous: Request, request: Request) -> tuple[str
     if request_before(session, request) != previous:
         return "the conversation went on from another point", request.row
     if request.tokens < previous.tokens:
-        cause = cause_of_fall(session, analysis.restarts, previous, request)
+        cause = cause_of_drop(session, analysis.restarts, previous, request)
         return cause or "unexplained: the transcript shows no cause", request.row
-    items = step_to(session, previous, request).items
+    items = growth_between(session, previous, request).items
     if not items:
         return "nothing new", request.row
     largest = max(items, key=lambda item: item.tokens)

@@ -8,10 +8,10 @@ from ..analysis.analysis import Analysis
 from ..analysis.moves import Move
 from ..check.health import Health
 from ..model.branches import linked_row_near
-from ..model.edits import Edit, edits_among, edits_on
+from ..model.edits import FileEdit, edits_among, edits_on
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import Turn, is_answered, last_words, turn_at, turns_up
+from ..model.turns import Turn, is_answered, last_text_reply, turn_at, turns_newest_first
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..rules.rule import Finding
@@ -23,7 +23,7 @@ _ABOUT_MOVES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
 _MCP_WRITES = (Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
 
 
-class Side(NamedTuple):
+class BranchEnd(NamedTuple):
     heading: str
     row: int
     line: int
@@ -45,7 +45,7 @@ class Inspection(NamedTuple):
     finding: Finding | None
     headline: str
     message: str
-    sides: tuple[Side, ...]
+    sides: tuple[BranchEnd, ...]
     advice: str
     evidence: dict[str, Any]
     lost: tuple[Turn, ...] = ()
@@ -98,29 +98,29 @@ def _with_next_resume(inspection: Inspection, analysis: Analysis) -> Inspection:
     )
 
 
-def _around(analysis: Analysis, row: int) -> tuple[Side, Side]:
+def _around(analysis: Analysis, row: int) -> tuple[BranchEnd, BranchEnd]:
     before = analysis.tree.up[row] if row != NONE else NONE
     after = _end_of_turn(analysis, row)
     return side(analysis.session, "Where you were", before), side(analysis.session, "Where it went on", after)
 
 
-def side(session: Session, heading: str, row: int) -> Side:
+def side(session: Session, heading: str, row: int) -> BranchEnd:
     if row == NONE or not session.tree.depth[row]:
-        return Side(heading, NONE, 0, 0.0, 0, "(the very start)", "")
+        return BranchEnd(heading, NONE, 0, 0.0, 0, "(the very start)", "")
     spoken = row if session.tree.spoken[row] == NONE else session.tree.spoken[row]
-    return Side(
+    return BranchEnd(
         heading,
         row,
         session.index.line[row],
         session.index.time[row],
         session.tokens_at(row),
         prompt=words.one_line(session.content(turn_at(session, spoken).opener).text, 400),
-        reply=words.one_line(session.content(last_words(session, spoken)).text, 600),
+        reply=words.one_line(session.content(last_text_reply(session, spoken)).text, 600),
     )
 
 
 def _answered(session: Session, tip: int, fork: int = NONE) -> tuple[Turn, ...]:
-    return tuple(turn for turn in turns_up(session, tip, fork) if is_answered(session, turn))[::-1]
+    return tuple(turn for turn in turns_newest_first(session, tip, fork) if is_answered(session, turn))[::-1]
 
 
 def _end_of_turn(analysis: Analysis, row: int) -> int:
@@ -161,7 +161,7 @@ def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) ->
     workspace = Workspace(session.folder)
     calls = between(session.index.calls, first, last)
     subagents = (pair for pair in analysis.family.by_row() if first <= pair[0] <= last)
-    edits: dict[int, list[Edit]] = defaultdict(list)
+    edits: dict[int, list[FileEdit]] = defaultdict(list)
     for edit in edits_among(analysis.family, calls, subagents):
         edits[edit.call.target].append(edit)
     commands: dict[int, list[Call]] = defaultdict(list)

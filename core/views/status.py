@@ -8,7 +8,7 @@ from ..analysis.analysis import Analysis
 from ..analysis.inputs import Clock
 from ..client.processes import Process
 from ..model.subagent import Subagent
-from .activity import Activity, Ending, State, activity_of, ending_of
+from .activity import Activity, State, TranscriptEnding, activity_of, ending_of
 
 _HISTORY_POINTS = 6
 _HISTORY_REQUESTS = 200
@@ -50,7 +50,7 @@ def status_of(analysis: Analysis) -> Status | None:
 
 def status_without_transcript(processes: Sequence[Process], clock: Clock) -> Status:
     """For a session that has had no prompt yet, or whose transcript has not been read."""
-    return _most_telling(processes, Ending(), [], clock)
+    return _most_telling(processes, TranscriptEnding(), [], clock)
 
 
 def subagents_of(analysis: Analysis) -> tuple[SubagentStatus, ...]:
@@ -58,7 +58,9 @@ def subagents_of(analysis: Analysis) -> tuple[SubagentStatus, ...]:
     return _oldest_first(_subagent_statuses(analysis, endings))
 
 
-def _most_telling(processes: Sequence[Process], ending: Ending, subagents: list[Ending], clock: Clock) -> Status:
+def _most_telling(
+    processes: Sequence[Process], ending: TranscriptEnding, subagents: list[TranscriptEnding], clock: Clock
+) -> Status:
     statuses = (Status(process, activity_of(process, ending, subagents, clock)) for process in processes)
     return min(statuses, key=lambda status: _MOST_TELLING.index(status.activity.state))
 
@@ -67,12 +69,12 @@ def _oldest_first(subagents: list[SubagentStatus]) -> tuple[SubagentStatus, ...]
     return tuple(sorted(subagents, key=lambda subagent: subagent.started))
 
 
-def _subagent_statuses(analysis: Analysis, endings: list[Ending]) -> list[SubagentStatus]:
+def _subagent_statuses(analysis: Analysis, endings: list[TranscriptEnding]) -> list[SubagentStatus]:
     pairs = zip(analysis.family.subagents, endings, strict=True)
     return [_subagent_status(subagent, ending, analysis.inputs.processes) for subagent, ending in pairs]
 
 
-def _subagent_status(subagent: Subagent, ending: Ending, processes: Sequence[Process]) -> SubagentStatus:
+def _subagent_status(subagent: Subagent, ending: TranscriptEnding, processes: Sequence[Process]) -> SubagentStatus:
     session = subagent.session
     state = _state_of(ending, processes)
     return SubagentStatus(
@@ -87,7 +89,7 @@ def _subagent_status(subagent: Subagent, ending: Ending, processes: Sequence[Pro
     )
 
 
-def _state_of(ending: Ending, processes: Sequence[Process]) -> Literal["working", "done", "stopped"]:
+def _state_of(ending: TranscriptEnding, processes: Sequence[Process]) -> Literal["working", "done", "stopped"]:
     if ending.kind in ("finished", "replied"):
         return "done"
     if ending.kind in ("interrupted", "error"):

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from ..analysis.analysis import Analysis
-from ..analysis.moves import Meaning, Move
+from ..analysis.moves import Move, MoveKind
 
 ZOOMS = (0, 2000, 200, 40)  # how many of the latest requests; 0 is all
 _BUCKETS = 150
@@ -32,7 +32,7 @@ class Timeline(NamedTuple):
     clock: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the real time at its start, middle and end, once squeezed
 
 
-def squeezed(line: Timeline) -> Timeline:
+def compress_pauses(line: Timeline) -> Timeline:
     """With long pauses shortened and marked, so that one night does not fill the chart."""
     real = sorted({when for when, _ in line.points} | {mark.time for mark in line.marks})
     if len(real) < 2:
@@ -107,7 +107,7 @@ def _marks(analysis: Analysis, moves: list[Move]) -> list[tuple[int, Mark]]:
     marks += [(change.row, Mark(when(change.row), "setup")) for change in analysis.changes]
     marks += [(first, Mark(when(last), "burst", last - first + 1)) for first, last in analysis.restarts.bursts]
     for move in moves:
-        if move.meaning in (Meaning.JUMP, Meaning.REWIND) and move.step.turns_lost and not move.waiting:
-            kind: Literal["jump", "rewind"] = "jump" if move.meaning is Meaning.JUMP else "rewind"
+        if move.kind in (MoveKind.JUMP, MoveKind.REWIND) and move.step.turns_lost and not move.waiting:
+            kind: Literal["jump", "rewind"] = "jump" if move.kind is MoveKind.JUMP else "rewind"
             marks.append((move.step.row, Mark(when(move.step.row), kind, move.step.turns_lost)))
     return sorted(marks)[-_MOST_MARKS:]

@@ -18,7 +18,7 @@ import psutil
 from tests.builder import Transcript, judge, outline
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.check.targets import all_of
+from tipwatch.core.check.targets import resolve_targets
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
@@ -47,7 +47,7 @@ async def write(number, until):
 
 async def soak(minutes):
     environment, until = Environment(), time.monotonic() + minutes * 60
-    async with (app := Tipwatch(Monitor(environment, environment.homes))).run_test(size=(120, 40)):
+    async with (app := Tipwatch(Monitor(environment, environment.session_folders))).run_test(size=(120, 40)):
         writers = asyncio.gather(*(write(number, until) for number in range(20)))
         for tenth in range(1, 11):
             await asyncio.sleep(minutes * 6)
@@ -55,7 +55,7 @@ async def soak(minutes):
         await writers
         await asyncio.sleep(65)  # until nothing waits on time any more
         shown = {session.path: outline(session.health.findings) for session in app.dashboard.state.sessions}
-    checked = {str(path): outline(judge(path)[0].findings) for path in all_of(None, environment)}
+    checked = {str(path): outline(judge(path)[0].findings) for path in resolve_targets(None, environment)}
     findings = sum(map(len, checked.values()))
     print(f"{len(checked)} sessions, {findings} findings, {'equal' if shown == checked else 'DIFFERENT'}")
     return shown == checked

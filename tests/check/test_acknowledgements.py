@@ -6,7 +6,7 @@ import sys
 
 from tests.builder import DAY
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.check.new_findings import News
+from tipwatch.core.check.new_findings import FindingTracker
 from tipwatch.core.store.journal import Acknowledged
 
 
@@ -15,7 +15,7 @@ def verdict(t):
 
 
 def test_a_risk_that_clears_and_comes_back_rings_again(t):
-    news = News()
+    news = FindingTracker()
     orphan, _ = t.abandon(turns=1)
     t.exit(orphan)
     assert "resume-risk" in [finding.rule for finding in news.take(t.examine()[0])]
@@ -37,7 +37,7 @@ def test_a_risk_that_only_grows_stays_acknowledged_but_is_never_called_safe(t):
     t.acknowledge()
     t.turns(5)
     health, _ = t.examine()
-    assert (health.verdict, health.outlook.summary) == ("ok", "loses 6 turns")
+    assert (health.verdict, health.resume_safety.summary) == ("ok", "loses 6 turns")
 
 
 def test_an_acknowledgement_of_release_0_1_covers_only_the_episode_that_it_is_first_seen_with(t):

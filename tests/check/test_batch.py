@@ -9,9 +9,9 @@ import pytest
 from tests.builder import Transcript, run, run_json, write_settings
 from tests.rules.examples import EXAMPLES
 from tipwatch.core.check import batch
-from tipwatch.core.check.checker import examine
+from tipwatch.core.check.checker import check_session
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.check.follower import Follower
+from tipwatch.core.check.follower import TranscriptFollower
 from tipwatch.core.reader import pool
 
 DAY = 86_400
@@ -29,14 +29,14 @@ def check(*paths):
 def afresh(*paths):
     environment = Environment()
     environment.saving = False
-    return [examine(path, environment)[0] for path in paths]
+    return [check_session(path, environment)[0] for path in paths]
 
 
 @pytest.fixture
 def reads(monkeypatch):
     """The names of the transcripts that are read in this process."""
-    names, catch_up = [], Follower.catch_up
-    monkeypatch.setattr(Follower, "catch_up", lambda self: names.append(self.path.name) or catch_up(self))
+    names, catch_up = [], TranscriptFollower.catch_up
+    monkeypatch.setattr(TranscriptFollower, "catch_up", lambda self: names.append(self.path.name) or catch_up(self))
     return names
 
 
@@ -60,7 +60,7 @@ def test_saved_healths_equal_fresh_ones_and_spare_the_reading(one_of_each_fault,
 
 def test_a_pool_gives_the_same_in_the_same_order(one_of_each_fault, monkeypatch, reads, tmp_path):
     paths = [*one_of_each_fault, tmp_path / "gone.jsonl"]
-    monkeypatch.setattr(pool, "WORTH_A_POOL", 0)
+    monkeypatch.setattr(pool, "MIN_BYTES_FOR_POOL", 0)
     monkeypatch.setattr(pool, "worker_count", lambda: 2)
     pooled = check(*paths)
     assert reads == []
@@ -73,7 +73,7 @@ def dies_in_a_worker(parent, path, on_progress):
 
 
 def test_what_a_broken_pool_leaves_is_done_without_it(monkeypatch, tmp_path):
-    monkeypatch.setattr(pool, "WORTH_A_POOL", 0)
+    monkeypatch.setattr(pool, "MIN_BYTES_FOR_POOL", 0)
     monkeypatch.setattr(pool, "worker_count", lambda: 2)
     work = partial(dies_in_a_worker, os.getpid())
     assert list(pool.map_files(work, [tmp_path / "a", tmp_path / "b"], lambda share: None)) == ["a", "b"]
@@ -141,9 +141,9 @@ def test_finished_subagents_are_read_once_and_then_only_when_asked_for(t, reads)
     (agent := t.subagent("a1")).prompt("Look around.")
     agent.reply("Done.")
     (folder / "agent-a1.jsonl").write_bytes(agent.take())
-    examine(t.save(), Environment())
+    check_session(t.save(), Environment())
     reads.clear()
-    _, analysis = examine(t.path, Environment())
+    _, analysis = check_session(t.path, Environment())
     assert reads == [t.path.name]
     assert [subagent.task for subagent in analysis.family.subagents] == ["Look around."]
 

@@ -26,7 +26,11 @@ def test_a_rule_that_fails_costs_only_itself(t, monkeypatch):
     monkeypatch.setitem(RULES, "stuck", RULES["stuck"]._replace(find=lambda _: {}["PRIVATE"]))
     t.turns()
     health, _ = t.examine()
-    assert (health.verdict, health.headline, health.outlook.state) == ("unknown", "PARTLY CHECKED", "loads every turn")
+    assert (health.verdict, health.headline, health.resume_safety.state) == (
+        "unknown",
+        "PARTLY CHECKED",
+        "loads every turn",
+    )
     assert health.failures == ("the rule stuck: a bug in tipwatch (KeyError)",)
     logged = paths.debug_log().read_text()
     assert "KeyError" in logged
@@ -103,7 +107,7 @@ def test_no_file_under_subagents_keeps_a_session_from_settling(t, name):
     checking = SessionChecker(t.save(), Environment())
     list(checking.catch_up())
     assert not checking.is_behind
-    assert checking.judge()[0].headline == "HISTORY CUT OFF"
+    assert checking.evaluate()[0].headline == "HISTORY CUT OFF"
 
 
 def test_a_fault_that_may_yet_be_explained_is_neither_healthy_nor_a_warning(t):
@@ -111,7 +115,7 @@ def test_a_fault_that_may_yet_be_explained_is_neither_healthy_nor_a_warning(t):
     t.register()
     t.save(age=0)
     health, _ = t.examine()
-    assert (health.verdict, health.headline, health.outlook.summary) == ("unknown", "Checking", "checking")
+    assert (health.verdict, health.headline, health.resume_safety.summary) == ("unknown", "Checking", "checking")
 
 
 def test_asking_for_the_rows_of_a_flag_that_is_not_indexed_is_an_error(t):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.builder import has_mode, judge, outline, write_settings
 from tipwatch.core.check import follower as following
-from tipwatch.core.check.follower import Follower, read_whole
+from tipwatch.core.check.follower import TranscriptFollower, read_session
 from tipwatch.core.reader import checkpoint, scan, workers
 from tipwatch.core.store import cache
 from tipwatch.core.store.saved_index import SAVED_INDEXES
@@ -19,7 +19,7 @@ def caught_up(follower):
 
 
 def assert_as_if_fresh(session):
-    fresh = read_whole(session.path, saving=False)
+    fresh = read_session(session.path, saving=False)
     assert (session.index, session.tree) == (fresh.index, fresh.tree)
 
 
@@ -40,13 +40,13 @@ CHANGES = {
 
 @pytest.fixture
 def saving(monkeypatch):
-    monkeypatch.setattr(following, "WORTH_SAVING", 1)
+    monkeypatch.setattr(following, "MIN_BYTES_TO_CACHE", 1)
 
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_it_follows_any_change(t, change):
     t.jump()
-    follower = Follower(t.save())
+    follower = TranscriptFollower(t.save())
     caught_up(follower)
     CHANGES[change](t.path, t.path.read_bytes())
     assert_as_if_fresh(caught_up(follower))
@@ -55,7 +55,7 @@ def test_it_follows_any_change(t, change):
 def test_a_half_written_line_is_damage_only_until_the_rest_comes(t):
     t.turns(2)
     data = t.take()
-    follower = Follower(t.save(data[:-30]))
+    follower = TranscriptFollower(t.save(data[:-30]))
     assert not caught_up(follower).index.damage
     follower.settle()
     assert follower.session.index.damage
@@ -66,7 +66,7 @@ def test_a_half_written_line_is_damage_only_until_the_rest_comes(t):
 def test_a_rewrite_during_a_long_read_is_noticed(t, monkeypatch):
     monkeypatch.setattr(workers, "RANGE", 500)
     t.turns(6)
-    follower = Follower(t.save())
+    follower = TranscriptFollower(t.save())
     reading = follower.catch_up()
     next(reading)
     t.path.write_bytes(t.path.read_bytes().replace(b'"user"', b'"uzer"'))
@@ -82,8 +82,8 @@ def alone(request, t, monkeypatch):
     for _ in range(4):
         t.jump()
         t.prompt("x" * (scan.RANGE * 2 // 3))
-    session = read_whole(t.save(), saving=False)
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    session = read_session(t.save(), saving=False)
+    monkeypatch.setattr(workers, "MIN_BYTES_FOR_WORKERS", 0)
     monkeypatch.setattr(workers, "can_fork", lambda: request.param == "fork")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     return session
@@ -92,7 +92,7 @@ def alone(request, t, monkeypatch):
 def test_workers_give_the_same_model(alone, monkeypatch):
     parent = os.getpid()
     monkeypatch.setattr(workers, "scan", lambda *range_: None if os.getpid() == parent else scan.scan(*range_))
-    together = read_whole(alone.path, saving=False)
+    together = read_session(alone.path, saving=False)
     assert (together.index, together.tree) == (alone.index, alone.tree)
 
 
@@ -107,7 +107,7 @@ def test_workers_may_fail(alone, monkeypatch, failure):
     else:
         monkeypatch.setattr(os, "fork", refuse, raising=False)
         monkeypatch.setattr(sys, "executable", "/no/such/python")
-    together = read_whole(alone.path, saving=False)
+    together = read_session(alone.path, saving=False)
     assert (together.index, together.tree) == (alone.index, alone.tree)
 
 
@@ -118,7 +118,7 @@ def test_a_read_that_is_given_up_leaves_no_worker(alone, t, monkeypatch):
         t.prompt("x" * scan.RANGE)
     t.save()
     before = psutil.Process().children()
-    reading = Follower(alone.path, saving=False).catch_up()
+    reading = TranscriptFollower(alone.path, saving=False).catch_up()
     next(reading)
     assert len(psutil.Process().children()) == len(before) + 2
     reading.close()
@@ -127,11 +127,11 @@ def test_a_read_that_is_given_up_leaves_no_worker(alone, t, monkeypatch):
 
 def test_a_saved_index_spares_what_was_read(t, saving, monkeypatch):
     t.jump()
-    read_whole(t.save())
+    read_session(t.save())
     size, starts = t.path.stat().st_size, []
     monkeypatch.setattr(following, "batches", lambda *range_: starts.append(range_[1]) or workers.batches(*range_))
     t.turns()
-    session = read_whole(t.save())
+    session = read_session(t.save())
     assert starts == [size]
     assert_as_if_fresh(session)
 
@@ -139,15 +139,15 @@ def test_a_saved_index_spares_what_was_read(t, saving, monkeypatch):
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_saved_index_never_outlives_its_bytes(t, saving, change):
     t.jump()
-    read_whole(t.save())
+    read_session(t.save())
     CHANGES[change](t.path, t.path.read_bytes())
-    assert_as_if_fresh(read_whole(t.path))
+    assert_as_if_fresh(read_session(t.path))
 
 
 def test_a_saved_index_is_private_and_holds_no_prose(t, saving):
     t.prompt("CONFIDENTIAL")
     t.shell("echo CONFIDENTIAL", "CONFIDENTIAL")
-    read_whole(t.save())
+    read_session(t.save())
     (saved,) = SAVED_INDEXES.folder.iterdir()
     assert has_mode(saved, 0o600)
     assert has_mode(saved.parent, 0o700)
@@ -156,7 +156,7 @@ def test_a_saved_index_is_private_and_holds_no_prose(t, saving):
 
 def test_a_saved_index_that_is_damaged_or_of_other_code_is_not_used(t, saving, monkeypatch):
     t.jump()
-    read_whole(t.save())
+    read_session(t.save())
     (saved,) = SAVED_INDEXES.folder.iterdir()
     good = saved.read_bytes()
     assert SAVED_INDEXES.load(t.path)
@@ -179,7 +179,7 @@ def test_saved_indexes_stay_within_their_budget(t, saving, monkeypatch):
     monkeypatch.setattr(cache, "BUDGET", 4000)
     for seed in range(8):
         (session := type(t)(t.folder, seed)).turns()
-        read_whole(session.save())
+        read_session(session.save())
     assert 0 < sum(path.stat().st_size for path in SAVED_INDEXES.folder.iterdir()) <= 4000
 
 
@@ -195,7 +195,7 @@ def test_an_edit_between_the_samples_of_a_large_file_is_noticed(t, monkeypatch):
     monkeypatch.setattr(checkpoint, "_HASHED_WHOLE", 0)
     monkeypatch.setattr(checkpoint, "_SAMPLES", 1)
     t.turns(40)
-    follower = Follower(t.save())
+    follower = TranscriptFollower(t.save())
     caught_up(follower)
     t.path.write_bytes(t.path.read_bytes().replace(b'"Reply 20"', b'"        "'))
     assert_as_if_fresh(caught_up(follower))
@@ -205,7 +205,7 @@ def test_a_call_that_is_written_again_keeps_its_own_result(t):
     t.prompt("Commit")
     t.reply(call := t.use("Bash", command="git commit"))
     t.result(call)
-    follower = Follower(t.save())
+    follower = TranscriptFollower(t.save())
     caught_up(follower)
     t.reply(call)
     t.result(call)

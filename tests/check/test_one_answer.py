@@ -112,7 +112,7 @@ def test_check_and_predict_assume_the_same_client(t, tmp_path):
     newer.save()
     assert (t.loud(), run_json("predict", t.path)["predictions"][0]["turns_left_out"]) == (set(), 0)
     (elsewhere := tmp_path / "copy.jsonl").write_bytes(t.path.read_bytes())
-    assert judge(elsewhere)[0].outlook.state == "unsafe"  # the config folder says nothing of a file outside it
+    assert judge(elsewhere)[0].resume_safety.state == "unsafe"  # the config folder says nothing of a file outside it
 
 
 def lose_parallel_results(t):

@@ -13,7 +13,7 @@ from tipwatch.core.check import targets
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.model.label import peek
+from tipwatch.core.model.label import read_label
 
 
 def test_the_newest_of_the_project_is_found_from_a_subfolder(t, tmp_path, monkeypatch):
@@ -23,7 +23,7 @@ def test_the_newest_of_the_project_is_found_from_a_subfolder(t, tmp_path, monkey
         session.save(age=age)
     (tmp_path / "src").mkdir()
     monkeypatch.chdir(tmp_path / "src")
-    assert targets.one_of(None, Environment()) == t.path
+    assert targets.resolve_target(None, Environment()) == t.path
 
 
 def test_a_command_run_from_inside_a_session_takes_that_session(t, monkeypatch):
@@ -32,10 +32,10 @@ def test_a_command_run_from_inside_a_session_takes_that_session(t, monkeypatch):
         session.turns()
         session.save(age=age)
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", t.session_id)
-    assert targets.one_of(None, Environment()) == t.path
-    assert targets.one_of(newer.session_id, Environment()) == newer.path
+    assert targets.resolve_target(None, Environment()) == t.path
+    assert targets.resolve_target(newer.session_id, Environment()) == newer.path
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one-with-no-transcript")
-    assert targets.one_of(None, Environment()) == newer.path
+    assert targets.resolve_target(None, Environment()) == newer.path
 
 
 def test_subagents_and_set_aside_copies_are_not_sessions(t):
@@ -44,16 +44,16 @@ def test_subagents_and_set_aside_copies_are_not_sessions(t):
     (folder / "agent-1.jsonl").touch()
     t.path.with_name(f"{t.session_id}.orphaned-1-a.jsonl").touch()
     (t.path.parent / "loop").symlink_to(t.path.parent)
-    assert targets.all_of(None, Environment()) == [t.path]
+    assert targets.resolve_targets(None, Environment()) == [t.path]
     assert list(folders.subagents_of(t.path, pytest.fail)) == [str(folder / "agent-1.jsonl")]
 
 
 def test_an_id_prefix_must_name_one_session(t):
     t.save()
-    assert targets.one_of(t.session_id[:4], Environment()) == t.path
+    assert targets.resolve_target(t.session_id[:4], Environment()) == t.path
     t.path.with_name(t.session_id[:8] + ".jsonl").touch()
     with pytest.raises(TipwatchError, match="2 sessions match"):
-        targets.one_of(t.session_id[:4], Environment())
+        targets.resolve_target(t.session_id[:4], Environment())
 
 
 def test_project_names_are_the_clients():
@@ -63,10 +63,10 @@ def test_project_names_are_the_clients():
 def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
     t.folder = "C:\\Users\\dev\\shop"
     t.turns()
-    assert peek(t.save())[:2] == ("shop", "Prompt 1")
+    assert read_label(t.save())[:2] == ("shop", "Prompt 1")
     t.note("custom-title", customTitle="Mine")
     t.title("Generated")
-    assert peek(t.save()).title == t.examine()[0].label.title == "Mine"
+    assert read_label(t.save()).title == t.examine()[0].label.title == "Mine"
 
 
 @pytest.mark.parametrize(

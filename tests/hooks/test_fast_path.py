@@ -12,7 +12,7 @@ _EDIT = {"file_path": "/app/a.py", "old_string": "a", "new_string": "b"}
 
 
 def passes(t, name="PreToolUse", **fields):
-    return fast_path.is_of_no_concern(event(t, name, **fields).encode())
+    return fast_path.can_skip(event(t, name, **fields).encode())
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_after_a_compaction_it_reminds_and_asks_before_a_repeat(t):
 def test_a_resume_that_could_not_be_checked_says_so_and_is_checked_at_the_prompt(t, monkeypatch):
     t.exit(t.abandon()[0])
     with monkeypatch.context() as slow:
-        slow.setitem(hook_protocol.LISTENED_FOR, "SessionStart", ("", 1))
+        slow.setitem(hook_protocol.HOOK_EVENTS, "SessionStart", ("", 1))
         slow.setattr(on_start, "check_start", lambda *_: time.sleep(600))
         assert "could not check" in resume(t)["systemMessage"]
     assert answer(t, "UserPromptSubmit")["decision"] == "block"

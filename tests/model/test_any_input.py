@@ -11,7 +11,7 @@ from tests.builder import Transcript, judge
 from tests.hostile import ODD_VALUES, assert_same_in_pieces, places_in, survive
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
-from tipwatch.core.check.follower import read_whole
+from tipwatch.core.check.follower import read_session
 from tipwatch.core.views.overview import overview
 
 reusing_the_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -71,7 +71,7 @@ def test_leaps_agree_with_walking(tmp_path, parents):
     for share in parents:
         t.tip = t.records[int(share**0.2 * len(t.records)) % len(t.records)]["uuid"] if share else None
         t.prompt("Child")
-    tree = read_whole(written(tmp_path / "tree.jsonl", t.records)).tree
+    tree = read_session(written(tmp_path / "tree.jsonl", t.records)).tree
     paths = [list(tree.path(row)) for row in range(len(t.records))]
     for one, mine in enumerate(paths):
         for other, theirs in enumerate(paths):

@@ -23,7 +23,7 @@ from tipwatch.core.views import overview
 class Running:
     def __init__(self, *focus):
         environment = Environment()
-        self.monitor, self.states = Monitor(environment, environment.homes, *focus), [DashboardState()]
+        self.monitor, self.states = Monitor(environment, environment.session_folders, *focus), [DashboardState()]
         self.monitor.on_state = self.states.append
         self.thread = threading.Thread(target=self.monitor.run)
 
@@ -77,7 +77,7 @@ def test_it_follows_a_new_file_until_the_user_picks_one(t):
         third.jump()
         third.save(age=0)
         state = running.until(lambda state: state.alarmed_elsewhere)
-        assert (state.focus.path, state.next_in_trouble.path) == (str(t.path), str(third.path))
+        assert (state.focus.path, state.next_needing_attention.path) == (str(t.path), str(third.path))
 
 
 def test_a_picked_file_is_followed_when_it_moves_and_missed_when_it_goes(t):
@@ -94,13 +94,13 @@ def test_a_risk_shows_once_the_file_is_quiet_and_stays_while_it_is_written(t):
     orphan, _ = t.abandon()
     with Running(t.save()) as running:
         t.exit(orphan)
-        assert running.shows(t.save(age=0), "warning").focus.health.outlook.summary == "loses 3 turns"
+        assert running.shows(t.save(age=0), "warning").focus.health.resume_safety.summary == "loses 3 turns"
         first_unsafe = len(running.states) - 1
         lines = running.states[-1].focus.health.lines
         t.title("More")
         t.save(age=0)
         assert running.until(lambda state: state.focus.health.lines > lines).focus.health.verdict == "warning"
-        assert all(state.focus.health.outlook.state != "safe" for state in running.states[first_unsafe:])
+        assert all(state.focus.health.resume_safety.state != "safe" for state in running.states[first_unsafe:])
 
 
 def test_time_alone_brings_a_warning(t, monkeypatch):
@@ -112,8 +112,8 @@ def test_time_alone_brings_a_warning(t, monkeypatch):
 
 def test_one_sessions_failure_stops_no_other(t, monkeypatch):
     (broken := Transcript("/srv/broken", seed=1)).turns()
-    judge = SessionChecker.judge
-    monkeypatch.setattr(SessionChecker, "judge", lambda self: 1 / 0 if self.path == broken.path else judge(self))
+    judge = SessionChecker.evaluate
+    monkeypatch.setattr(SessionChecker, "evaluate", lambda self: 1 / 0 if self.path == broken.path else judge(self))
     t.turns()
     broken.save()
     with Running(t.save()) as running:

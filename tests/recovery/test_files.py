@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.builder import needs_git, run, run_json
 from tipwatch.core.client import folders
-from tipwatch.core.recovery.file_history import History
+from tipwatch.core.recovery.file_history import FileHistory
 from tipwatch.core.transcript.rewrite import timestamp
 
 
@@ -15,7 +15,7 @@ def edit(t, old, new, before=None, **more):
 def at(t, uuid=None):
     family = t.examine()[1].family
     session = family.session
-    return History(family, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
+    return FileHistory(family, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
 
 
 def test_it_replays_writes_and_edits_to_any_line(t):
@@ -36,7 +36,7 @@ def test_a_backup_gives_the_start_and_its_line_ends(t):
     start = t.prompt("Go")
     backup = {"backupFileName": "ab@v1", "backupTime": timestamp(int(t.clock + 15) * 1000)}
     t.note("file-history-delta", trackingPath="a.txt", backup=backup)
-    (folder := folders.companions_of(t.path, t.session_id)[1]).mkdir(parents=True)
+    (folder := folders.related_folders(t.path, t.session_id)[1]).mkdir(parents=True)
     (folder / "ab@v1").write_bytes(b"one\r\ntwo\r\n")
     edit(t, "one\ntwo", "1\n2")
     assert (at(t, start).content, at(t).content) == (b"one\r\ntwo\r\n", b"1\r\n2\r\n")
@@ -47,8 +47,8 @@ def test_shell_commands_and_outside_edits_make_it_uncertain(t):
     t.write("a.txt", "one\n")
     ran = t.shell("python grow.py a.txt")
     edit(t, "one", "1", before="one\ntwo\n")
-    assert [doubt.split()[1] for doubt in at(t, ran).doubts] == ["shell", "else"]
-    assert "on disk differs" in at(t).doubts[0]
+    assert [uncertainty.split()[1] for uncertainty in at(t, ran).uncertainties] == ["shell", "else"]
+    assert "on disk differs" in at(t).uncertainties[0]
     Path("a.txt").write_bytes(b"1\ntwo\n")
     assert at(t) == (b"1\ntwo\n", [])
 

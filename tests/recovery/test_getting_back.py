@@ -51,7 +51,7 @@ def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
     registration = t.register(None, "idle")
     run_json("repair", t.save(), "--in-place")
     health, analysis = judge(t.path)
-    assert (health.headline, health.outlook.state) == ("HEALING NOT LOADED", "unknown")
+    assert (health.headline, health.resume_safety.state) == ("HEALING NOT LOADED", "unknown")
     assert f"/resume {t.session_id}" in health.remedy_for(health.incidents[0].lead)
     if next_step == "loads it":
         t.tip = analysis.index.uuid(analysis.tree.tip)
@@ -66,7 +66,7 @@ def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
     if next_step == "is replaced":
         t.register(os.getppid(), "idle")
     health, _ = judge(t.save())
-    assert (health.headline, health.outlook.state) == ("Healthy", "safe")
+    assert (health.headline, health.resume_safety.state) == ("Healthy", "safe")
 
 
 def test_a_broken_branch_is_offered_a_copy(t):

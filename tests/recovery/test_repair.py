@@ -17,7 +17,7 @@ from tipwatch.core import api
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.recovery.copying import Copy
+from tipwatch.core.recovery.copying import SessionCopy
 from tipwatch.core.recovery.repair import repair
 from tipwatch.core.transcript.entry import Kind, key_of
 
@@ -165,13 +165,13 @@ def test_the_copy_has_a_title_and_its_own_folders(t):
     t.records.append({"type": "file-history-snapshot", "messageId": prompt, "snapshot": {"messageId": prompt}})
     t.link("attachment", attachment={"type": "queued_command"})
     t.reply("Done", entrypoint="claude-vscode")
-    for folder in folders.companions_of(t.save(), t.session_id):
+    for folder in folders.related_folders(t.save(), t.session_id):
         folder.mkdir(parents=True)
         (folder / "kept").touch()
     done = repaired(t)
     kinds = ["user", "file-history-snapshot", "attachment", "assistant", "custom-title"]
     assert [record["type"] for record in records_of(done.path)] == kinds
-    assert all((folder / "kept").exists() for folder in folders.companions_of(done.path, done.session_id))
+    assert all((folder / "kept").exists() for folder in folders.related_folders(done.path, done.session_id))
     assert 'pick "Paging (repaired)"' in done.notes[0]
 
 
@@ -196,8 +196,8 @@ def test_it_never_overwrites(t):
 
 def test_a_copy_that_would_not_resume_whole_is_not_kept(t, monkeypatch):
     t.jump()
-    lines = Copy.lines
-    monkeypatch.setattr(Copy, "lines", lambda *given: (line for at, line in enumerate(lines(*given)) if at != 3))
+    lines = SessionCopy.lines
+    monkeypatch.setattr(SessionCopy, "lines", lambda *given: (line for at, line in enumerate(lines(*given)) if at != 3))
     with pytest.raises(TipwatchError, match="would not load in full"):
         repaired(t)
     assert list(t.path.parent.iterdir()) == [t.path]

@@ -7,17 +7,17 @@ import pytest
 from tests.builder import SHARED, needs_shared
 from tests.lab import corpus
 from tests.lab.mixes import mix
-from tipwatch.core.check.follower import read_whole
+from tipwatch.core.check.follower import read_session
 from tipwatch.core.resume import predict
 from tipwatch.core.resume.clients import CHANGES, client_for
-from tipwatch.core.resume.linear import is_straight
+from tipwatch.core.resume.linear import is_linear
 
 CLIENTS = [client_for(".".join(map(str, version))) for version in CHANGES]
 
 
 def said(session, client):
     prediction = predict.Prediction(session, client)
-    return prediction.left_out, prediction.turns_left_out, prediction.doubt, prediction.sentence
+    return prediction.left_out, prediction.turns_left_out, prediction.uncertainty, prediction.sentence
 
 
 def straight_ones_agree(path, transcripts, cuts):
@@ -27,12 +27,12 @@ def straight_ones_agree(path, transcripts, cuts):
         lines = data.splitlines(keepends=True)
         for end in {len(lines), *(chance.randint(1, len(lines)) for _ in range(cuts))}:
             path.write_bytes(b"".join(lines[:end]))
-            session = read_whole(path, saving=False) if b'"uuid"' in path.read_bytes() else None
-            if session and is_straight(session):
+            session = read_session(path, saving=False) if b'"uuid"' in path.read_bytes() else None
+            if session and is_linear(session):
                 straight += 1
                 quick = [said(session, client) for client in CLIENTS]
                 with pytest.MonkeyPatch.context() as patch:
-                    patch.setattr(predict, "is_straight", lambda session: False)
+                    patch.setattr(predict, "is_linear", lambda session: False)
                     assert [said(session, client) for client in CLIENTS] == quick
     return straight
 

@@ -49,8 +49,8 @@ def test_arriving_in_pieces_changes_nothing(t, rule, fault):
     for start in range(0, len(data), 97):
         t.save(data[start : start + 97])
         list(checker.catch_up())
-        assert checker.judge(settled=False)[0].verdict in ("ok", "unknown") or fault
-    assert outline(checker.judge(settled=True)[0].findings) == outline(whole.findings)
+        assert checker.evaluate(settled=False)[0].verdict in ("ok", "unknown") or fault
+    assert outline(checker.evaluate(settled=True)[0].findings) == outline(whole.findings)
 
 
 def test_every_rule_file_is_registered():

@@ -15,7 +15,7 @@ MARKER = {"leafUuid": "00000000-0000-0000-0000-000000000000", "explicit": True}
 def unsettled(t):
     checker = SessionChecker(t.save(), Environment())
     list(checker.catch_up())
-    return {finding.rule for finding in checker.judge(settled=False)[0].findings}
+    return {finding.rule for finding in checker.evaluate(settled=False)[0].findings}
 
 
 def go_back(t, turns):
@@ -63,7 +63,7 @@ def test_a_marked_rewind_is_never_a_jump(t):
     t.note("last-prompt", **MARKER)
     t.reply("Done")
     health, _ = t.examine()
-    assert (health.verdict, health.doubtful_step, health.findings[0].message) == ("ok", None, "Rewound 30 turns.")
+    assert (health.verdict, health.unconfirmed_rewind, health.findings[0].message) == ("ok", None, "Rewound 30 turns.")
 
 
 def test_the_marker_of_a_later_prompt_excuses_nothing(t):
@@ -80,9 +80,9 @@ def test_the_marker_of_a_later_prompt_excuses_nothing(t):
 def test_a_small_step_is_asked_about_for_a_few_turns(t):
     go_back(t, 3)
     t.turns()
-    assert t.examine()[0].doubtful_step.headline == "Went back 3 turns"
+    assert t.examine()[0].unconfirmed_rewind.headline == "Went back 3 turns"
     t.turns(4)
-    assert t.examine()[0].doubtful_step is None
+    assert t.examine()[0].unconfirmed_rewind is None
 
 
 def test_a_step_to_where_the_clock_would_resume_is_a_jump(t):

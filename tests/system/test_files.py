@@ -10,7 +10,7 @@ from tests.builder import PROGRAM, Transcript, needs_links, run, run_json
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client import folders
 from tipwatch.core.monitor.file_events import FileEvents
-from tipwatch.core.reader.checkpoint import Stamp
+from tipwatch.core.reader.checkpoint import FileStamp
 from tipwatch.core.reader.source import open_transcript
 
 only_on_windows = pytest.mark.skipif(sys.platform != "win32", reason="elsewhere, case tells folders apart")
@@ -25,8 +25,8 @@ def test_a_transcript_can_be_renamed_and_deleted_while_it_is_read(t):
 
 def test_a_listing_and_a_look_at_one_file_agree(t):
     t.turns()
-    stamp = Stamp.of(t.save().stat())
-    assert folders.sessions_under(Environment().homes, folders.ignore) == {str(t.path): stamp}
+    stamp = FileStamp.of(t.save().stat())
+    assert folders.sessions_under(Environment().session_folders, folders.ignore) == {str(t.path): stamp}
 
 
 @only_on_windows

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.builder import PROGRAM
-from tipwatch.core.system.shell import program_for_either_shell, quote, run_in
+from tipwatch.core.system.shell import command_in_folder, quote, quote_for_bash_and_powershell
 
 NAMES = ["O'Brien", "app[1]", "Zoë Dev", "a&b (x86)", "$HOME `x`", "100%PATH%", "it’s; so"]
 POWERSHELL = shutil.which("pwsh")
@@ -34,14 +34,16 @@ def test_a_command_runs_in_the_folder_with_its_words_intact(tmp_path, monkeypatc
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=";" if sys.platform == "win32" else ":")
     (folder := tmp_path / name).mkdir()
     (folder / "say.py").write_text("import json, os, sys; print(json.dumps([os.getcwd(), *sys.argv[1:]]))")
-    line = run_in(str(folder), [Path(sys.executable).name, "say.py", "opus[1m]"], shell)
+    line = command_in_folder(str(folder), [Path(sys.executable).name, "say.py", "opus[1m]"], shell)
     assert json.loads(output_in(shell, line)) == [str(folder.resolve()), "opus[1m]"]
 
 
 @pytest.mark.parametrize("shell", [SHELLS[0], SHELLS[2]])  # Wine's cmd takes && for &
 def test_it_does_not_run_if_the_folder_is_gone(tmp_path, shell):
-    assert b"ran" in output_in(shell, run_in(str(tmp_path), ["echo", "ran"], shell)).splitlines()
-    assert b"ran" not in output_in(shell, run_in(str(tmp_path / "gone"), ["echo", "ran"], shell)).splitlines()
+    assert b"ran" in output_in(shell, command_in_folder(str(tmp_path), ["echo", "ran"], shell)).splitlines()
+    assert (
+        b"ran" not in output_in(shell, command_in_folder(str(tmp_path / "gone"), ["echo", "ran"], shell)).splitlines()
+    )
 
 
 @pytest.mark.parametrize("shell", [SHELLS[0], SHELLS[2]])
@@ -49,7 +51,7 @@ def test_it_does_not_run_if_the_folder_is_gone(tmp_path, shell):
 def test_one_status_line_command_suits_both_shells(tmp_path, shell, name):
     (tmp_path / name).mkdir()
     program = Path(shutil.copy(PROGRAM, tmp_path / name))
-    assert output_in(shell, f"{program_for_either_shell(program.as_posix())} --version").startswith(b"tipwatch")
+    assert output_in(shell, f"{quote_for_bash_and_powershell(program.as_posix())} --version").startswith(b"tipwatch")
 
 
 def test_quoting_for_windows():

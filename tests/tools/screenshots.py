@@ -136,7 +136,7 @@ async def direct(camera, demo):
 async def shoot(root):
     demo = Demo(root)
     environment = demo.environment()
-    async with Tipwatch(Monitor(environment, environment.homes, demo.main)).run_test(size=FILM) as pilot:
+    async with Tipwatch(Monitor(environment, environment.session_folders, demo.main)).run_test(size=FILM) as pilot:
         await direct(camera := Camera(pilot), demo)
     return camera
 

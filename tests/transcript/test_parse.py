@@ -4,7 +4,7 @@ import os
 import pytest
 
 from tests.builder import judge, not_on_windows, outline
-from tipwatch.core.check.follower import read_whole
+from tipwatch.core.check.follower import read_session
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.reader import scan
 from tipwatch.core.transcript.entry import Kind
@@ -121,7 +121,7 @@ def test_a_line_past_the_limit_is_reported_and_skipped(t, monkeypatch):
 def test_what_is_no_transcript_is_refused_with_its_cause(tmp_path, make, cause):
     make(path := tmp_path / "odd.jsonl")
     with pytest.raises(TipwatchError, match=cause):
-        read_whole(path)
+        read_session(path)
 
 
 def test_an_empty_file_is_unknown_and_not_healthy(t):

@@ -236,7 +236,7 @@ async def test_e_exports_a_snapshot(t):
 async def test_a_dead_monitor_ends_the_dashboard_and_quotes_nothing(monkeypatch, capsys):
     monkeypatch.setattr(Monitor, "run", lambda _: {}["PRIVATE"])
     environment = Environment()
-    app = Tipwatch(Monitor(environment, environment.homes))
+    app = Tipwatch(Monitor(environment, environment.session_folders))
     await app.run_async(headless=True)
     said = "".join(capsys.readouterr())
     assert (app.return_code, "KeyError" in said, "PRIVATE" in said) == (2, True, False)

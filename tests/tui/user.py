@@ -37,7 +37,7 @@ class User:
 @asynccontextmanager
 async def dashboard(size=(120, 36), environment=None, focus=None):
     environment = environment or Environment()
-    app = Tipwatch(Monitor(environment, environment.homes, focus))
+    app = Tipwatch(Monitor(environment, environment.session_folders, focus))
     app.bell = Mock()
     async with app.run_test(size=size, notifications=True) as pilot:
         yield User(pilot)

@@ -15,7 +15,7 @@ def main() -> int:
         arguments = [*arguments[1:2], "--help"]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         import_module(".hook", __name__).serve(arguments[1:])  # not through argparse: its exit 2 would block a prompt
-    from tipwatch.core.errors import PathError, TipwatchError, cause_of
+    from tipwatch.core.errors import PathError, TipwatchError, describe_error
     from tipwatch.core.system.files import is_closed_pipe
 
     from ..crashes import crash_report
@@ -27,12 +27,14 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except TipwatchError as error:
-        output.complain(error)
+        output.print_error(error)
     except OSError as error:
         if is_closed_pipe(error):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
             return 141
-        output.complain(PathError(error.filename, cause_of(error)) if error.filename else cause_of(error))
+        output.print_error(
+            PathError(error.filename, describe_error(error)) if error.filename else describe_error(error)
+        )
     except Exception as error:
         print(crash_report(error), file=sys.stderr)
     return 2
@@ -40,9 +42,9 @@ def main() -> int:
 
 def _lost_arguments() -> list[str]:
     """Clients before 2.1.139 drop a hook's `args`, and the dashboard's exit code would then block each prompt."""
-    from tipwatch.core.system.shell import clients_shell_is_known
+    from tipwatch.core.system.shell import is_client_shell_known
 
-    is_a_hook = not clients_shell_is_known() and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0)
+    is_a_hook = not is_client_shell_known() and "CLAUDE_PROJECT_DIR" in os.environ and not os.isatty(0)
     return ["hook"] if is_a_hook else []
 
 

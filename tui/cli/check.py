@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.acknowledgements import acknowledge
 from tipwatch.core.check.batch import check_each
-from tipwatch.core.check.cleanup import Cleanup, count_expiring, sessions_gone
+from tipwatch.core.check.cleanup import CleanupStatus, count_deleted, count_expiring
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
 from tipwatch.core.report.contract import SCHEMA, health_json
@@ -44,17 +44,17 @@ def run(options: Namespace) -> int:
     elif healths and not healths[0].problem:
         health_report.describe(healths[0])
     elif not targets.failed:
-        output.say(f"No sessions under {environment.homes[0]}")
+        output.print_line(f"No sessions under {environment.session_folders[0]}")
     if not options.json and not options.targets and (cleanup := _cleanup(environment, healths).sentence):
-        output.say((cleanup, "dim"))
+        output.print_line((cleanup, "dim"))
     if targets.failed:
         return 2
     return 1 if any(health.needs_attention for health in healths) else 0
 
 
-def _cleanup(environment: Environment, healths: list[Health]) -> Cleanup:
+def _cleanup(environment: Environment, healths: list[Health]) -> CleanupStatus:
     files = [(str(health.path.absolute()), health.modified, health) for health in healths]
-    return Cleanup(count_expiring(environment, files), sessions_gone(environment, [path for path, _, _ in files]))
+    return CleanupStatus(count_expiring(environment, files), count_deleted(environment, [path for path, _, _ in files]))
 
 
 def _acknowledged(health: Health, environment: Environment, progress: Progress) -> Health:

@@ -8,10 +8,10 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tipwatch.core.check.follower import read_each, read_whole
-from tipwatch.core.check.targets import all_of, one_of
+from tipwatch.core.check.follower import read_session, read_sessions
+from tipwatch.core.check.targets import resolve_target, resolve_targets
 from tipwatch.core.report.contract import SCHEMA
-from tipwatch.core.views.comparison import Comparison, Profile, compare
+from tipwatch.core.views.comparison import Comparison, SessionProfile, compare
 from tipwatch.tui.comparing import sections
 
 from . import output
@@ -26,21 +26,23 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    subject = read_whole(one_of(options.a, environment))
-    other = read_whole(one_of(options.b, environment)) if options.b else None
-    comparison = compare(subject, other, read_each(all_of(None, environment, output.complain), output.complain))
+    subject = read_session(resolve_target(options.a, environment))
+    other = read_session(resolve_target(options.b, environment)) if options.b else None
+    comparison = compare(
+        subject, other, read_sessions(resolve_targets(None, environment, output.print_error), output.print_error)
+    )
     if options.json:
         output.print_json(_as_json(comparison))
         return 0
     for heading, header, rows in sections(comparison):
-        output.say((heading, "bold"))
+        output.print_line((heading, "bold"))
         output.table([*([[(cell, "dim") for cell in header]] if header else []), *rows])
         print()
     return 0
 
 
 def _as_json(comparison: Comparison) -> dict[str, object]:
-    def session(profile: Profile) -> dict[str, object]:
+    def session(profile: SessionProfile) -> dict[str, object]:
         return {"path": str(profile.path)} | {
             key: getattr(profile, key) for key in ("model", "requests", "setup", "values", "course")
         }

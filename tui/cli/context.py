@@ -13,11 +13,11 @@ from argparse import ArgumentParser, Namespace
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows, set_pin
-from tipwatch.core.check.checker import examine
-from tipwatch.core.check.targets import one_of
+from tipwatch.core.check.checker import check_session
+from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.context.breakdown import Breakdown, breakdown_at
-from tipwatch.core.context.compaction_audit import Audit
-from tipwatch.core.hooks.install import PINS_NEED_HOOKS, hooks_run_in
+from tipwatch.core.context.compaction_audit import CompactionAudit
+from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 from tipwatch.core.model.branches import find_row, linked_row_near
 from tipwatch.core.model.session import Session
 from tipwatch.core.model.workspace import Workspace
@@ -51,7 +51,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
+    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
     session = analysis.session
     journal = environment.journal(session.id)
     for reference, pinned in ((options.unpin, False), (options.pin, True)):
@@ -64,14 +64,14 @@ def run(options: Namespace) -> int:
     elif options.pin or options.unpin:
         _list_pins(session, pins)
     else:
-        output.say((f"{health.label.project} · {health.label.title}", "bold"))
+        output.print_line((f"{health.label.project} · {health.label.title}", "bold"))
         _describe(analysis, breakdown_at(session, row), is_now=not options.at)
         for audit in analysis.audits_on(row)[-_MOST_AUDITS:]:
             _describe_compaction(session, audit)
         if pins:
             print()
             _list_pins(session, pins)
-    if pins and not hooks_run_in(environment, session.folder):
+    if pins and not are_hooks_enabled(environment, session.folder):
         print(PINS_NEED_HOOKS, file=sys.stderr)
     return 0
 
@@ -80,13 +80,13 @@ def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None
     if not breakdown.tokens:
         output.paragraph("No usage is recorded.")
         return
-    room = analysis.room
+    room = analysis.headroom
     forecast = f" It {room.forecast} (at {room.point}, going by {_SOURCES[room.source]})." if is_now else ""
     output.paragraph(f"The context holds {words.tokens(breakdown.tokens)} tokens.{forecast}")
     output.paragraph((f"{breakdown.measured_share:.0%} of it is measured, and ~ marks an estimate.", "dim"))
     for heading, shares in sections_of(analysis.session, breakdown).items():
-        output.say((f"\n{heading}", "bold"))
-        rows: list[list[output.Piece]] = [
+        output.print_line((f"\n{heading}", "bold"))
+        rows: list[list[output.StyledText]] = [
             [
                 share.size,
                 (f"{share.tokens / breakdown.tokens:.0%}", "dim"),
@@ -98,11 +98,11 @@ def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None
         output.table(rows, right=[0, 1])
 
 
-def _describe_compaction(session: Session, audit: Audit) -> None:
+def _describe_compaction(session: Session, audit: CompactionAudit) -> None:
     line = session.index.line
-    output.say((f"\nCompacted on line {line[audit.row]:,}: {audit.sizes}.", "bold"), f" {audit.finding}")
+    output.print_line((f"\nCompacted on line {line[audit.row]:,}: {audit.sizes}.", "bold"), f" {audit.finding}")
     workspace = Workspace(session.folder)
-    missing: list[tuple[int, output.Piece]] = [
+    missing: list[tuple[int, output.StyledText]] = [
         (prompt.row, (words.one_line(prompt.instruction, _WIDTH), "yellow"))
         if prompt.instruction
         else (prompt.row, words.one_line(session.preview(prompt.row), _WIDTH))
@@ -113,5 +113,5 @@ def _describe_compaction(session: Session, audit: Audit) -> None:
 
 
 def _list_pins(session: Session, pins: list[int]) -> None:
-    output.say(("Pinned" if pins else "Nothing is pinned.", "bold"))
+    output.print_line(("Pinned" if pins else "Nothing is pinned.", "bold"))
     output.table([(f"line {session.index.line[row]:,}", "dim"), session.preview(row)] for row in pins)

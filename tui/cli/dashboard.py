@@ -19,7 +19,7 @@ from tipwatch.core.errors import TipwatchError
 from tipwatch.core.rules.registry import RULES
 
 from .commands import COMMANDS, GROUPS, parser_for
-from .monitoring import monitor_for, need_a_terminal
+from .monitoring import monitor_for, require_terminal
 from .options import add_target, add_window, environment_for
 
 
@@ -51,7 +51,7 @@ def run(options: Namespace) -> int:
         if not meant:
             raise
         raise TipwatchError(f"{options.target}: no such command or session; did you mean {meant[0]}?") from None
-    need_a_terminal()
+    require_terminal()
     gc.disable()  # what is imported stays to the end, so a search for garbage in it only delays the first frame
     from tipwatch.tui.app import Tipwatch
 

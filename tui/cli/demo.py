@@ -12,7 +12,7 @@ from pathlib import Path
 from tipwatch.core.demo.stage import Demo
 from tipwatch.core.monitor.monitor import Monitor
 
-from .monitoring import need_a_terminal
+from .monitoring import require_terminal
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,12 +20,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    need_a_terminal()
+    require_terminal()
     from tipwatch.tui.app import Tipwatch
 
     with tempfile.TemporaryDirectory(prefix="tipwatch-demo-", ignore_cleanup_errors=True) as root:
         demo = Demo(Path(root))
         environment = demo.environment()
-        app = Tipwatch(Monitor(environment, environment.homes, demo.main), demo.scenes())
+        app = Tipwatch(Monitor(environment, environment.session_folders, demo.main), demo.scenes())
         app.run()
     return app.return_code or 0

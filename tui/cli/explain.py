@@ -29,7 +29,9 @@ def run(options: Namespace) -> int:
     if (rule := RULES.get(options.rule)) is None:
         meant = "".join(f"did you mean {near}? " for near in get_close_matches(options.rule, RULES, 1))
         raise TipwatchError(f"{options.rule}: no such rule; {meant}`tipwatch explain` lists them")
-    output.say((f"{GLYPHS[rule.level]} {rule.id}", f"bold {output.COLOURS[rule.level]}"), (f"  {rule.level}\n", "dim"))
+    output.print_line(
+        (f"{GLYPHS[rule.level]} {rule.id}", f"bold {output.COLOURS[rule.level]}"), (f"  {rule.level}\n", "dim")
+    )
     parts = {"What it sees": rule.sees + "\n", "Why it matters": rule.matters + "\n", "What to do": rule.remedy}
     output.table([(heading, "bold"), text] for heading, text in parts.items())
     return 0

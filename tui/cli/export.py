@@ -8,8 +8,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tipwatch.core.check.checker import examine
-from tipwatch.core.check.targets import one_of
+from tipwatch.core.check.checker import check_session
+from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.report.export import SUFFIXES, export
 
 from . import output
@@ -26,8 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(one_of(options.target, environment), environment)
+    health, analysis = check_session(resolve_target(options.target, environment), environment)
     implied = (form for form, suffix in SUFFIXES.items() if options.out and options.out.suffix == suffix)
     pieces = export(health, analysis, options.format or next(implied, "json"), with_text=options.with_text)
-    output.deliver(pieces, options.out, force=options.force, keep=[health.path])
+    output.write_output(pieces, options.out, force=options.force, keep=[health.path])
     return 0

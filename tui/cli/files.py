@@ -13,15 +13,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
-from tipwatch.core.check.checker import examine
-from tipwatch.core.check.targets import one_of
+from tipwatch.core.check.checker import check_session
+from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
-from tipwatch.core.model.subagent import Family
+from tipwatch.core.model.subagent import SessionFamily
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.diff import unified_diff
-from tipwatch.core.recovery.file_history import BranchFiles, Changed, History, files_by_branch
-from tipwatch.core.recovery.repair import or_its_original
+from tipwatch.core.recovery.file_history import BranchFiles, ChangedFile, FileHistory, files_by_branch
+from tipwatch.core.recovery.repair import original_if_copy
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
@@ -43,20 +43,20 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
-    for complaint in health.complaints:
-        output.complain(complaint)
+    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
+    for complaint in health.errors:
+        output.print_error(complaint)
     session = analysis.session
     if options.restore:
         if not options.at:
-            health, analysis = or_its_original(health, analysis, environment)
+            health, analysis = original_if_copy(health, analysis, environment)
         return restore_files(health, analysis, environment, options)
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
         _list(analysis.family, as_json=options.json)
         return 0
-    history, end = History(analysis.family, options.file), len(session.index)
+    history, end = FileHistory(analysis.family, options.file), len(session.index)
     diff = options.diff or options.to
     default = -1 if diff else end  # before the first row, or after the last
     states = [history.at(find_row(session, options.at) if options.at else default)]
@@ -67,14 +67,14 @@ def run(options: Namespace) -> int:
         raise TipwatchError(f"{history.path}: did not exist yet at that line")
     else:
         content = states[0].content
-    output.deliver([content], options.out)
-    doubts = dict.fromkeys(doubt for state in states for doubt in state.doubts)
-    for doubt in doubts:
-        print(f"tipwatch: uncertain: {doubt}", file=sys.stderr)
-    return 1 if diff and doubts and not content else 0
+    output.write_output([content], options.out)
+    uncertainties = dict.fromkeys(uncertainty for state in states for uncertainty in state.uncertainties)
+    for uncertainty in uncertainties:
+        print(f"tipwatch: uncertain: {uncertainty}", file=sys.stderr)
+    return 1 if diff and uncertainties and not content else 0
 
 
-def _list(family: Family, *, as_json: bool) -> None:
+def _list(family: SessionFamily, *, as_json: bool) -> None:
     session = family.session
     branches, workspace = files_by_branch(family), Workspace(session.folder)
     if as_json:
@@ -82,14 +82,14 @@ def _list(family: Family, *, as_json: bool) -> None:
         output.print_json({"schema": SCHEMA, "path": str(session.path), "branches": listed})
         return
     if not any(branch.files for branch in branches):
-        output.say("This session changed no files with Write or Edit.")
-    current = {workspace.spelling_of(file.path) for branch in branches if branch.current for file in branch.files}
+        output.print_line("This session changed no files with Write or Edit.")
+    current = {workspace.normalize(file.path) for branch in branches if branch.current for file in branch.files}
 
-    def is_on_both(branch: BranchFiles, file: Changed) -> bool:
-        return not branch.current and workspace.spelling_of(file.path) in current
+    def is_on_both(branch: BranchFiles, file: ChangedFile) -> bool:
+        return not branch.current and workspace.normalize(file.path) in current
 
     for branch in (branch for branch in branches if branch.files):
-        output.say(
+        output.print_line(
             ("The current branch" if branch.current else "A branch out of sight", "bold"),
             (f", to line {branch.tip_line:,}", "dim"),
         )

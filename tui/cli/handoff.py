@@ -10,12 +10,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tipwatch.core.check.checker import examine
-from tipwatch.core.check.targets import one_of
+from tipwatch.core.check.checker import check_session
+from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.handoff.document import write_handoff
-from tipwatch.core.system.shell import quote, users_shell
-from tipwatch.core.words import safe
+from tipwatch.core.system.shell import quote, user_shell
+from tipwatch.core.words import sanitize
 
 from . import output
 from .options import add_out, add_target, environment_for
@@ -28,13 +28,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
+    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
     if health.tip_line is None:
         raise TipwatchError(f"{health.path}: there is no conversation to hand over")
-    output.deliver([write_handoff(health, analysis).encode()], options.out, force=options.force, keep=[health.path])
+    output.write_output(
+        [write_handoff(health, analysis).encode()], options.out, force=options.force, keep=[health.path]
+    )
     sys.stdout.flush()
     print(
-        safe(f"\nStart a new session from it with:\n\n  {_how_to_start(health.target, options.out)}"), file=sys.stderr
+        sanitize(f"\nStart a new session from it with:\n\n  {_how_to_start(health.target, options.out)}"),
+        file=sys.stderr,
     )
     return 0
 
@@ -42,7 +45,7 @@ def run(options: Namespace) -> int:
 def _how_to_start(target: str, page: Path | None) -> str:
     if page:
         return f"claude {quote(f'Read {page.absolute()} and take the next safe action.')}"
-    if users_shell() == "posix":
+    if user_shell() == "posix":
         return f'claude "$(tipwatch handoff {target})"'
     # The shells of Windows cannot pass a page as one argument.
     return f"tipwatch handoff {target} --out handoff.md\n  {_how_to_start(target, Path('handoff.md'))}"

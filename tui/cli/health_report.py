@@ -12,7 +12,7 @@ from tipwatch.core.rules.rule import RANK, Finding
 from tipwatch.tui.glyphs import GLYPHS, glyph_of
 
 from . import output
-from .output import COLOURS, Piece
+from .output import COLOURS, StyledText
 
 _MOST_FAULTS = 100
 _MOST_NOTICES = 12
@@ -20,13 +20,13 @@ _WORST_FIRST = ("alarm", "warning", "unknown", "ok")
 
 
 def describe(health: Health) -> None:
-    output.say(_verdict(health), f"  {health.label.project} · {health.label.title}")
-    output.say((f"  {health.path}", "dim"))
+    output.print_line(_verdict(health), f"  {health.label.project} · {health.label.title}")
+    output.print_line((f"  {health.path}", "dim"))
     facts = (
         words.count(health.lines, "line"),
-        f"last active {words.moment(health.date)}",
+        f"last active {words.date_time(health.date)}",
         f"context {_context(health)}",
-        f"next resume: {health.outlook.summary}",
+        f"next resume: {health.resume_safety.summary}",
     )
     output.paragraph((" · ".join(facts), "dim"))
     faults = [finding for finding in health.findings if finding.needs_attention]
@@ -36,9 +36,9 @@ def describe(health: Health) -> None:
         print()
         output.table(map(_finding_row, shown), right=[1])
     if len(faults) > _MOST_FAULTS:
-        output.say(f"  and {len(faults) - _MOST_FAULTS:,} more that need attention (see --json)")
+        output.print_line(f"  and {len(faults) - _MOST_FAULTS:,} more that need attention (see --json)")
     if len(others) > _MOST_NOTICES:
-        output.say((f"  and {len(others) - _MOST_NOTICES:,} more that need no attention (see --json)", "dim"))
+        output.print_line((f"  and {len(others) - _MOST_NOTICES:,} more that need no attention (see --json)", "dim"))
     _print_remedies({health.remedy_for(lead): lead.rule for lead in _leads(health)})
 
 
@@ -56,7 +56,7 @@ def summarise(healths: list[Health], always_listed: Callable[[Path], bool]) -> N
         print()
     counts = Counter(map(_tally_name, healths))
     tally = ", ".join(f"{counts[name]:,} {name}" for name in _TALLY_NAMES if counts[name])
-    output.say(
+    output.print_line(
         f"{len(healths):,} sessions: {tally}.", (" `tipwatch check ID` has the detail." if listed else "", "dim")
     )
 
@@ -74,14 +74,14 @@ def _most_urgent(faults: list[Finding]) -> list[Finding]:
     return sorted(faults, key=lambda fault: (RANK[fault.level], fault.line))[-_MOST_FAULTS:]
 
 
-def _verdict(health: Health) -> Piece:
+def _verdict(health: Health) -> StyledText:
     return f"{GLYPHS[health.verdict]} {health.headline}", f"bold {COLOURS[health.verdict]}"
 
 
 def _context(health: Health) -> str:
     if not health.tokens:
         return "not recorded"
-    room = health.room
+    room = health.headroom
     return f"{words.tokens(health.tokens)}, {health.fullness:.0%} of the way to {room.event} at {room.point}"
 
 
@@ -96,15 +96,15 @@ def _leads(health: Health) -> list[Finding]:
 
 def _print_remedies(rules_by_remedy: dict[str, str]) -> None:
     if rules_by_remedy:
-        output.say(("\n  What to do", "bold"))
+        output.print_line(("\n  What to do", "bold"))
         output.table([(rule, "dim"), remedy] for remedy, rule in rules_by_remedy.items())
 
 
-def _finding_row(finding: Finding) -> list[Piece | list[Piece]]:
+def _finding_row(finding: Finding) -> list[StyledText | list[StyledText]]:
     text = finding.message
     if not finding.active and finding.level != "notice":
         text += " (acknowledged)" if finding.acknowledged else " (cleared)"
-    message: list[Piece] = [(text, "" if finding.needs_attention else "dim")]
+    message: list[StyledText] = [(text, "" if finding.needs_attention else "dim")]
     if finding.level != "notice" and (parent := finding.evidence.get("parent_line")):
         previous = finding.evidence["previous_tip_line"]
         message.append((f"\nYou were at line {previous:,}; it went on from {parent:,}.", "dim"))

@@ -14,9 +14,9 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from tipwatch.core.client import folders
-from tipwatch.core.client.settings import path_of, settings_files, switch_that_stops_hooks
+from tipwatch.core.client.settings import path_of, setting_that_disables_hooks, settings_files
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.hooks.install import Edit, apply_edit, plan_edit, tidy_project
+from tipwatch.core.hooks.install import SettingsEdit, apply_edit, hide_from_git, plan_edit
 from tipwatch.core.store import paths
 from tipwatch.core.system.files import expand_home
 
@@ -58,35 +58,37 @@ def change_settings(options: Namespace, program: Path | None, *, heals: bool | N
     levels = settings_files(root, project)
     edit = plan_edit(path, program, heals=heals, other_levels=[file for file in levels if file.path != path])
     if edit.after == edit.before:
-        output.say(f"{'Already installed' if program else 'Not installed'} in {edit.path}. Nothing to change.")
+        output.print_line(f"{'Already installed' if program else 'Not installed'} in {edit.path}. Nothing to change.")
     elif not _apply(edit, options, "Installed" if program else "Uninstalled"):
         return 1
     if program:
-        _advise(edit, switch_that_stops_hooks(levels))
+        _advise(edit, setting_that_disables_hooks(levels))
     return 0
 
 
-def _apply(edit: Edit, options: Namespace, done: str) -> bool:
-    output.say((str(edit.path), "bold"))
+def _apply(edit: SettingsEdit, options: Namespace, done: str) -> bool:
+    output.print_line((str(edit.path), "bold"))
     output.diff(edit.diff)
-    if not options.yes and not output.agrees("Make this change?"):
-        output.say("Nothing was changed.")
+    if not options.yes and not output.confirm("Make this change?"):
+        output.print_line("Nothing was changed.")
         return False
     backup = apply_edit(edit, paths.journals().with_name("overwritten") if options.project else None)
     if options.project:
-        tidy_project(edit.path)
-    output.say((f"● {done}.", "bold green"), " It takes effect in new sessions.")
+        hide_from_git(edit.path)
+    output.print_line((f"● {done}.", "bold green"), " It takes effect in new sessions.")
     if backup:
-        output.say(f"  The old settings are in {backup}")
+        output.print_line(f"  The old settings are in {backup}")
     return True
 
 
-def _advise(edit: Edit, switch: str) -> None:
+def _advise(edit: SettingsEdit, switch: str) -> None:
     if switch:
-        output.say((f"▲ The hooks will not run, because of {switch}.", "bold yellow"))
+        output.print_line((f"▲ The hooks will not run, because of {switch}.", "bold yellow"))
     if edit.other_status_line:
-        output.say("  Your status line was kept. To add the verdict, have it call `tipwatch statusline --segment`.")
-    output.say("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _OFFER)
+        output.print_line(
+            "  Your status line was kept. To add the verdict, have it call `tipwatch statusline --segment`."
+        )
+    output.print_line("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _OFFER)
 
 
 def _this_program() -> Path:

@@ -9,19 +9,19 @@ from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.reader.source import open_transcript
 
 
-def need_a_terminal() -> None:
+def require_terminal() -> None:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise TipwatchError("the dashboard needs a terminal; `tipwatch check` and `tipwatch watch` print plain text")
 
 
 def monitor_for(target: str | None, environment: Environment, *, alone: bool = False) -> Monitor:
     """A named session is the focus. The user's other sessions are watched too, unless it is to be `alone`."""
-    homes = environment.homes
+    session_folders = environment.session_folders
     if not target:
-        return Monitor(environment, homes)
-    location = folders.locate(target, homes)
+        return Monitor(environment, session_folders)
+    location = folders.locate(target, session_folders)
     if location.is_dir():
         return Monitor(environment, [location])
     open_transcript(location).close()
-    with_others = not alone and environment.is_at_home(location)
-    return Monitor(environment, [*homes, location] if with_others else [location], location)
+    with_others = not alone and environment.is_in_session_folders(location)
+    return Monitor(environment, [*session_folders, location] if with_others else [location], location)

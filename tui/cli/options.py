@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
 from tipwatch.core.check.settings_file import load_settings
-from tipwatch.core.check.targets import all_of
+from tipwatch.core.check.targets import resolve_targets
 from tipwatch.core.client.folders import calling_session_id
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.resume.clients import parse_version
@@ -75,10 +75,10 @@ class Targets:
     def __iter__(self) -> Iterator[Path]:
         if not self._targets:
             for complaint in self._environment.missing_folders():
-                output.complain(complaint)
+                output.print_error(complaint)
         for target in self._targets or (None,):
             try:
-                paths = all_of(target, self._environment, self.fail)
+                paths = resolve_targets(target, self._environment, self.fail)
             except TipwatchError as error:
                 self.fail(error)
                 continue
@@ -92,10 +92,10 @@ class Targets:
 
     def fail(self, error: TipwatchError | str) -> None:
         self.failed = True
-        output.complain(error)
+        output.print_error(error)
 
     def report_failures(self, health: Health) -> None:
-        for complaint in health.complaints:
+        for complaint in health.errors:
             self.fail(complaint)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.words import moment, one_line, safe
+from tipwatch.core.words import date_time, one_line, sanitize
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tipwatch.core.check.health import Health
 
 _NAME_WIDTH = 56
-Piece = str | tuple[str, str]  # text, or text and its style
+StyledText = str | tuple[str, str]  # text, or text and its style
 COLOURS = {"alarm": "red", "warning": "yellow", "ok": "green", "notice": "dim", "unknown": "dim"}
 COLOURS |= {"waiting": "magenta", "working": "blue", "idle": "dim", "stopped": "yellow"}
 
@@ -29,8 +29,8 @@ def prepare() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
-def complain(error: TipwatchError | str) -> None:
-    print(f"tipwatch: {' '.join(safe(str(error)).splitlines())}", file=sys.stderr)
+def print_error(error: TipwatchError | str) -> None:
+    print(f"tipwatch: {' '.join(sanitize(str(error)).splitlines())}", file=sys.stderr)
 
 
 def print_json(value: Any) -> None:
@@ -39,27 +39,29 @@ def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 
 
-def deliver(pieces: Iterable[bytes], out: Path | None, *, force: bool = False, keep: Iterable[Path] = ()) -> None:
+def write_output(pieces: Iterable[bytes], out: Path | None, *, force: bool = False, keep: Iterable[Path] = ()) -> None:
     """To stdout, or to a file that is new. `force` replaces one, unless it is a transcript or among `keep`."""
-    from tipwatch.core.store.writing import drafting
+    from tipwatch.core.store.writing import atomic_write
 
     if out is None:
         for piece in pieces:
-            sys.stdout.buffer.write(safe(piece.decode(errors="replace")).encode() if sys.stdout.isatty() else piece)
+            sys.stdout.buffer.write(sanitize(piece.decode(errors="replace")).encode() if sys.stdout.isatty() else piece)
         return
     if force and out.is_file() and (".jsonl" in (out.suffix, out.resolve().suffix) or any(map(out.samefile, keep))):
         raise TipwatchError(f"{out}: may be a transcript, and is never overwritten")
-    with drafting(out, replace=force) as file:
+    with atomic_write(out, replace=force) as file:
         file.writelines(pieces)
-    print(f"Wrote {safe(str(out))}", file=sys.stderr)
+    print(f"Wrote {sanitize(str(out))}", file=sys.stderr)
 
 
-def say(*pieces: Piece) -> None:
+def print_line(*pieces: StyledText) -> None:
     """One line, never wrapped, so that a path or a command can be copied."""
     _console().print(_text(pieces), soft_wrap=True)
 
 
-def table(rows: Iterable[Iterable[Piece | list[Piece]]], *, indent: int = 2, right: Iterable[int] = ()) -> None:
+def table(
+    rows: Iterable[Iterable[StyledText | list[StyledText]]], *, indent: int = 2, right: Iterable[int] = ()
+) -> None:
     """Aligned columns, of which the last wraps."""
     from rich.padding import Padding
     from rich.table import Table
@@ -77,13 +79,13 @@ def table(rows: Iterable[Iterable[Piece | list[Piece]]], *, indent: int = 2, rig
         print(line.rstrip())
 
 
-def session_table(rows: Iterable[tuple[Piece, "Health"]]) -> None:
+def session_table(rows: Iterable[tuple[StyledText, "Health"]]) -> None:
     """A line for each session: what is said of it, when it was last written, its id and its name."""
     table(
         [
             [
                 said,
-                (moment(health.date), "dim"),
+                (date_time(health.date), "dim"),
                 (health.short_id, "dim"),
                 one_line(f"{health.label.project} · {health.label.title}", _NAME_WIDTH),
             ]
@@ -95,10 +97,10 @@ def session_table(rows: Iterable[tuple[Piece, "Health"]]) -> None:
 
 def diff(lines: Iterable[str]) -> None:
     for line in lines:
-        say((line, {"+": "green", "-": "red"}.get(line[:1], "dim")))
+        print_line((line, {"+": "green", "-": "red"}.get(line[:1], "dim")))
 
 
-def agrees(question: str) -> bool:
+def confirm(question: str) -> bool:
     try:
         return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
@@ -106,14 +108,16 @@ def agrees(question: str) -> bool:
         return False
 
 
-def paragraph(*pieces: Piece, indent: int = 2) -> None:
+def paragraph(*pieces: StyledText, indent: int = 2) -> None:
     table([[list(pieces)]], indent=indent)
 
 
-def _text(pieces: Iterable[Piece]) -> "Text":
+def _text(pieces: Iterable[StyledText]) -> "Text":
     from rich.text import Text
 
-    return Text.assemble(*(safe(piece) if isinstance(piece, str) else (safe(piece[0]), piece[1]) for piece in pieces))
+    return Text.assemble(
+        *(sanitize(piece) if isinstance(piece, str) else (sanitize(piece[0]), piece[1]) for piece in pieces)
+    )
 
 
 @cache

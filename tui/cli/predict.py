@@ -15,11 +15,11 @@ from msgspec import Struct
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.batch import ask_each, check_each
-from tipwatch.core.check.cache_key import Saved
-from tipwatch.core.check.checker import SessionChecker, as_failure
+from tipwatch.core.check.cache_key import CachedResult
+from tipwatch.core.check.checker import SessionChecker, failed_health
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.resume_safety import OutlookState
+from tipwatch.core.check.resume_safety import SafetyState
 from tipwatch.core.model.branches import other_branches
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
@@ -34,10 +34,10 @@ from .progress import Progress
 
 class _Predicted(Struct):
     prediction: Json
-    complaints: list[str]
+    errors: list[str]
 
 
-_SAVED = Cache("prediction", Saved[_Predicted])
+_SAVED = Cache("prediction", CachedResult[_Predicted])
 _MOST_TURNS = 8
 # In the order of the table: each state's heading, its style, and how sessions in that state are counted.
 _STATES: dict[str, tuple[str, str, str]] = {
@@ -49,7 +49,7 @@ _STATES: dict[str, tuple[str, str, str]] = {
     "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
     "safe": ("● Safe", "bold green", "safe"),
 }
-_LISTED: tuple[OutlookState, ...] = ("unsafe", "needs repair")
+_LISTED: tuple[SafetyState, ...] = ("unsafe", "needs repair")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -70,7 +70,7 @@ def run(options: Namespace) -> int:
             _describe_one(path, environment, targets)
         _summarise([path for path in paths if path not in in_detail], environment, targets)
     elif not targets.failed:
-        output.say(f"No sessions under {environment.homes[0]}")
+        output.print_line(f"No sessions under {environment.session_folders[0]}")
     return 2 if targets.failed else 0
 
 
@@ -78,21 +78,21 @@ def _as_json(paths: list[Path], environment: Environment, targets: Targets) -> l
     with Progress("Predicting") as progress:
         answers = list(ask_each(paths, environment, _predict, _SAVED, progress.show))
     for answer in answers:
-        for complaint in answer.complaints:
+        for complaint in answer.errors:
             targets.fail(complaint)
     return [answer.prediction for answer in answers if isinstance(answer, _Predicted)]
 
 
 def _predict(health: Health, analysis: Analysis) -> _Predicted:
-    return _Predicted(prediction_json(health, analysis), health.complaints)
+    return _Predicted(prediction_json(health, analysis), health.errors)
 
 
 def _describe_one(path: Path, environment: Environment, targets: Targets) -> None:
     try:
         with Progress("Predicting") as progress:
-            health, analysis = SessionChecker(path, environment).examine(on_progress=progress.show)
+            health, analysis = SessionChecker(path, environment).check(on_progress=progress.show)
     except Exception as error:
-        targets.report_failures(as_failure(path, error))
+        targets.report_failures(failed_health(path, error))
     else:
         targets.report_failures(health)
         _describe(health, analysis)
@@ -105,44 +105,48 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
         targets.report_failures(health)
     if not (healths := [health for health in checked if not health.problem]):
         return
-    listed = [health for health in healths if health.outlook.state in _LISTED]
-    listed.sort(key=lambda health: (_LISTED.index(health.outlook.state), -health.date, -health.modified))
+    listed = [health for health in healths if health.resume_safety.state in _LISTED]
+    listed.sort(key=lambda health: (_LISTED.index(health.resume_safety.state), -health.date, -health.modified))
     if listed:
-        output.session_table([((f"▲ {health.outlook.summary}", "bold yellow"), health) for health in listed])
-        output.say("\n  `tipwatch predict ID` has the detail, and `tipwatch repair ID` writes a copy to resume.\n")
+        output.session_table([((f"▲ {health.resume_safety.summary}", "bold yellow"), health) for health in listed])
+        output.print_line(
+            "\n  `tipwatch predict ID` has the detail, and `tipwatch repair ID` writes a copy to resume.\n"
+        )
     counts = Counter(map(_state_of, healths))
     tally = ", ".join(f"{counts[state]:,} {name}" for state, (_, _, name) in _STATES.items() if counts[state])
-    output.say(f"{words.count(len(healths), 'session')}: {tally}.")
+    output.print_line(f"{words.count(len(healths), 'session')}: {tally}.")
 
 
 def _state_of(health: Health) -> str:
-    return "repaired" if health.repaired_as else health.outlook.state
+    return "repaired" if health.repaired_as else health.resume_safety.state
 
 
 def _describe(health: Health, analysis: Analysis) -> None:
     session = analysis.session
     prediction = analysis.next_resume.prediction
     heading, style, _ = _STATES[_state_of(health)]
-    output.say((heading, style), f"  {health.label.project} · {health.label.title}", (f"  {health.short_id}", "dim"))
-    output.paragraph(health.outlook.explanation)
+    output.print_line(
+        (heading, style), f"  {health.label.project} · {health.label.title}", (f"  {health.short_id}", "dim")
+    )
+    output.paragraph(health.resume_safety.explanation)
     if prediction.attaches_to != NONE:
         line = session.index.line[prediction.attaches_to]
         sends = words.count(len(prediction.sent), "message")
-        output.say((f"  It goes on from line {line:,}, and sends {sends}.", "dim"))
+        output.print_line((f"  It goes on from line {line:,}, and sends {sends}.", "dim"))
     if elsewhere := sum(branch.turns for branch in other_branches(session, session.tree.tip)):
-        output.say((f"  It does not load {words.count(elsewhere, 'turn')} on other branches.", "dim"))
-    if health.outlook.state == "unsafe":
+        output.print_line((f"  It does not load {words.count(elsewhere, 'turn')} on other branches.", "dim"))
+    if health.resume_safety.state == "unsafe":
         turns = [turn_at(session, row) for row in reversed(prediction.left_out[:_MOST_TURNS])]
-        rows: Iterable[list[output.Piece]] = (
+        rows: Iterable[list[output.StyledText]] = (
             [
                 (f"line {turn.line:,}", "dim"),
-                (words.moment(turn.time), "dim"),
+                (words.date_time(turn.time), "dim"),
                 words.one_line(session.preview(turn.opener), 70),
             ]
             for turn in turns
         )
         output.table(rows, indent=4, right=[0])
     if _state_of(health) in _LISTED:
-        output.say("  First run ", (f"tipwatch repair {health.target}", "bold"))
+        output.print_line("  First run ", (f"tipwatch repair {health.target}", "bold"))
     elif health.needs_attention:
-        output.say(f"  {health.headline}: see ", (f"tipwatch check {health.target}", "bold"))
+        output.print_line(f"  {health.headline}: see ", (f"tipwatch check {health.target}", "bold"))

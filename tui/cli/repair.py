@@ -13,10 +13,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.checker import examine
+from tipwatch.core.check.checker import check_session
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.targets import one_of
+from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import Branch, find_row, other_branches
 from tipwatch.core.model.edits import all_edits
@@ -24,7 +24,7 @@ from tipwatch.core.model.session import Session
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.recovery.healing import CannotHeal
-from tipwatch.core.recovery.repair import Repair, heal, needs_repair, or_its_original, repair
+from tipwatch.core.recovery.repair import Repair, heal, needs_repair, original_if_copy, repair
 from tipwatch.core.report.contract import SCHEMA
 
 from . import output
@@ -48,9 +48,9 @@ def run(options: Namespace) -> int:
     if options.in_place and (options.out or options.keep_turns):
         raise TipwatchError("--in-place only appends, so it goes with neither --out nor --keep-turns")
     environment = environment_for(options)
-    health, analysis = examine(one_of(options.target, environment), environment, settled=True)
+    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
     if not (options.target or options.tip or options.keep_turns or options.in_place or options.out):
-        health, analysis = or_its_original(health, analysis, environment)
+        health, analysis = original_if_copy(health, analysis, environment)
     is_wanted = options.tip or options.keep_turns or needs_repair(health, analysis)
     done = _repair(health, analysis, environment, options) if is_wanted else None
     others = done.other_branches if done else other_branches(analysis.session, analysis.tree.tip)
@@ -103,17 +103,19 @@ def _decline(health: Health) -> None:
     name = f" {health.label.project} · {health.label.title}"
     if health.needs_attention:
         lead = health.incidents[0].lead
-        output.say(("▲ A repair would not help.", "bold yellow"), name)
+        output.print_line(("▲ A repair would not help.", "bold yellow"), name)
         output.paragraph(f"{lead.message} {health.remedy_for(lead)}")
     else:
-        output.say(("● Nothing to repair.", "bold green" if health.verdict == "ok" else "bold"), name)
-        output.paragraph(health.outlook.explanation)
+        output.print_line(("● Nothing to repair.", "bold green" if health.verdict == "ok" else "bold"), name)
+        output.paragraph(health.resume_safety.explanation)
 
 
 def _describe(health: Health, analysis: Analysis, done: Repair, *, dry_run: bool) -> None:
     session = analysis.session
-    output.say((_outcome(done, dry_run=dry_run), "bold green" if done.cured else "bold yellow"), f' "{done.title}"')
-    output.say((f"  {done.path}", "dim"))
+    output.print_line(
+        (_outcome(done, dry_run=dry_run), "bold green" if done.cured else "bold yellow"), f' "{done.title}"'
+    )
+    output.print_line((f"  {done.path}", "dim"))
     output.paragraph(" ".join(done.changes))
     if not done.cured:
         output.paragraph(
@@ -129,7 +131,7 @@ def _describe(health: Health, analysis: Analysis, done: Repair, *, dry_run: bool
         print()
         output.table(["·", note] for note in notes)
     if not dry_run and done.cured:
-        output.say("\nResume it with:\n\n  ", (done.command, "bold"))
+        output.print_line("\nResume it with:\n\n  ", (done.command, "bold"))
 
 
 def _outcome(done: Repair, *, dry_run: bool) -> str:
@@ -144,13 +146,13 @@ def _outcome(done: Repair, *, dry_run: bool) -> str:
 
 def _list_branches(session: Session, branches: list[Branch]) -> None:
     if branches:
-        output.say("\n  Other branches stay in the original. To keep one instead, pass its --tip:")
+        output.print_line("\n  Other branches stay in the original. To keep one instead, pass its --tip:")
         line, time = session.index.line, session.index.time
         rows = (
             [
                 f"--tip {line[branch.tip]}",
                 words.count(branch.turns, "turn"),
-                words.moment(time[branch.tip]),
+                words.date_time(time[branch.tip]),
                 words.one_line(session.preview(turn_at(session, branch.tip).opener), 60),
             ]
             for branch in branches
@@ -162,7 +164,7 @@ def _list_prompts(session: Session, rows: list[int]) -> None:
     if not rows:
         return
     more = f" The last {_MOST_PROMPTS} follow, and --json has all." if len(rows) > _MOST_PROMPTS else ""
-    output.say(f"\n  The model will not see {words.count(len(rows), 'prompt')}.{more}")
+    output.print_line(f"\n  The model will not see {words.count(len(rows), 'prompt')}.{more}")
     listed = (
         [f"line {session.index.line[row]:,}", words.one_line(session.preview(row), 80)] for row in rows[-_MOST_PROMPTS:]
     )

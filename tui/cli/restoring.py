@@ -41,7 +41,7 @@ def restore_files(health: Health, analysis: Analysis, environment: Environment, 
     else:
         _report(results, line)
         if backups.exists():
-            output.say(f"What was overwritten is saved in {backups}")
+            output.print_line(f"What was overwritten is saved in {backups}")
     outcomes = {result["outcome"] for result in results}
     return 2 if "failed" in outcomes else 1 if "left alone" in outcomes else 0
 
@@ -52,14 +52,14 @@ def _decide(file: FileToRestore, options: Namespace) -> str:
         return by_default
     if options.json:
         return by_default.replace("restored", "would restore")
-    output.say((f"\n{file.name}", "bold"), f": {file.why}")
+    output.print_line((f"\n{file.name}", "bold"), f": {file.why}")
     output.diff(file.diff.decode(errors="replace").splitlines()[2:])
-    return "restored" if output.agrees("Restore it?") else "left alone"
+    return "restored" if output.confirm("Restore it?") else "left alone"
 
 
 def _report(results: list[Json], line: int) -> None:
     if not results:
-        output.say(f"The files that this session wrote are as they were at line {line:,}.")
+        output.print_line(f"The files that this session wrote are as they were at line {line:,}.")
     output.table(
         [(result["outcome"], _STYLES[result["outcome"]]), words.one_line(result["name"]), (result["why"], "dim")]
         for result in results

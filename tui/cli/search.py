@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
                 _show(hit, first_in_file=last is None or last.path != hit.path)
             last = hit
     if last is None and not (options.json or targets.failed):
-        output.complain(f"no hit in {words.count(len(paths), 'session')}")
+        output.print_error(f"no hit in {words.count(len(paths), 'session')}")
     return 2 if targets.failed else int(last is None)
 
 
@@ -63,6 +63,8 @@ def _as_json(hit: Hit) -> dict[str, object]:
 
 def _show(hit: Hit, *, first_in_file: bool) -> None:
     if first_in_file:
-        output.say((f"{hit.project} · {hit.title}", "bold"), (f"  {hit.path}", "dim"))
-    where = (f"{hit.line:>8,}  {words.moment(hit.time):>12}  {hit.role:<9}  ", "dim")
-    output.say(where, (f"{hit.where:<11}  ", _STYLES[hit.where]), hit.before, (hit.match, "bold reverse"), hit.after)
+        output.print_line((f"{hit.project} · {hit.title}", "bold"), (f"  {hit.path}", "dim"))
+    where = (f"{hit.line:>8,}  {words.date_time(hit.time):>12}  {hit.role:<9}  ", "dim")
+    output.print_line(
+        where, (f"{hit.where:<11}  ", _STYLES[hit.where]), hit.before, (hit.match, "bold reverse"), hit.after
+    )

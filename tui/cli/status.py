@@ -17,7 +17,7 @@ from tipwatch.tui.glyphs import session_glyph, tone_of
 
 from . import output
 from .options import Targets, add_json, add_window, environment_for
-from .output import COLOURS, Piece
+from .output import COLOURS, StyledText
 
 _NAME_WIDTH = 40
 
@@ -39,17 +39,17 @@ def run(options: Namespace) -> int:
     elif rows:
         output.table((line for row in rows if row.status for line in _lines(row, row.status)), indent=0, right=[2, 3])
     else:
-        output.say("No session is open.")
+        output.print_line("No session is open.")
     return 2 if targets.failed else 0
 
 
-def _lines(row: SessionRow, status: Status) -> list[list[Piece | list[Piece]]]:
+def _lines(row: SessionRow, status: Status) -> list[list[StyledText | list[StyledText]]]:
     health = row.health
     name = words.one_line(f"{row.label.project} · {row.label.title}", _NAME_WIDTH) if row.label else ""
-    doing: list[Piece] = [(row.activity_summary, COLOURS["waiting"] if row.is_waiting else "")]
+    doing: list[StyledText] = [(row.activity_summary, COLOURS["waiting"] if row.is_waiting else "")]
     if health and health.needs_attention:
         doing.append((f"  {health.headline}", f"bold {COLOURS[health.verdict]}"))
-    own: list[Piece | list[Piece]] = [
+    own: list[StyledText | list[StyledText]] = [
         [(session_glyph(row), COLOURS[tone_of(row)]), f" {name}"],
         (row.session_id[:8], "dim"),
         f"{health.fullness:.0%}" if health and health.tokens else "",
@@ -59,7 +59,7 @@ def _lines(row: SessionRow, status: Status) -> list[list[Piece | list[Piece]]]:
     return [own, *map(_subagent_line, status.working_subagents)]
 
 
-def _subagent_line(subagent: SubagentStatus) -> list[Piece | list[Piece]]:
+def _subagent_line(subagent: SubagentStatus) -> list[StyledText | list[StyledText]]:
     task = words.one_line(subagent.task or subagent.id, _NAME_WIDTH - 2)
     tokens = words.tokens(subagent.tokens) if subagent.tokens else ""
     return [(text, "dim") for text in (f"  └ {task}", "", tokens, _age(subagent.started), subagent.doing or "thinking")]

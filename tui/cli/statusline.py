@@ -11,7 +11,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.client.hook_protocol import read_event
-from tipwatch.core.hooks.deadline import within
+from tipwatch.core.hooks.deadline import run_with_timeout
 from tipwatch.core.hooks.statusline import status_line
 
 _PATIENCE = 20  # seconds
@@ -22,6 +22,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    line = within(_PATIENCE, lambda: status_line(read_event(sys.stdin.buffer.read()), segment=options.segment))
+    line = run_with_timeout(
+        _PATIENCE, lambda: status_line(read_event(sys.stdin.buffer.read()), segment=options.segment)
+    )
     os.write(sys.stdout.fileno(), f"{line or 'tipwatch could not check'}\n".encode())
     os._exit(0)  # work that overran is still running

@@ -11,7 +11,7 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.health import Health
-from tipwatch.core.check.new_findings import News
+from tipwatch.core.check.new_findings import FindingTracker
 from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.report.contract import advised_finding_json, status_json
 from tipwatch.core.rules.rule import Finding
@@ -35,14 +35,14 @@ def run(options: Namespace) -> int:
     monitor.on_health = printer.report
     monitor.on_state = printer.report_all if options.states else printer.report_folders
     monitor.on_ready = printer.ready
-    monitor.run(for_a_screen=False)
+    monitor.run(for_screen=False)
     return 0
 
 
 class _Printer:
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
-        self._news = News()
+        self._news = FindingTracker()
         self._open: dict[str, SessionRow] = {}  # as last told
         self._complaints: dict[str, set[str]] = {}  # those that stand, by what they are about
 
@@ -53,7 +53,7 @@ class _Printer:
             print("Watching. Press Ctrl-C to stop.", file=sys.stderr)
 
     def report(self, health: Health, has_changed: bool) -> None:
-        self._complain(str(health.path), health.complaints)
+        self._complain(str(health.path), health.errors)
         for finding in self._news.take(health):
             if self._as_json:
                 event = {"event": "finding", "path": str(health.path)}
@@ -82,13 +82,13 @@ class _Printer:
         else:
             where = f" {row.label.project if row.label else ''} {row.session_id[:8]}  "
             glyph = (session_glyph(row), output.COLOURS[tone_of(row)])
-            output.say((time.strftime("%H:%M:%S "), "dim"), glyph, (where, "dim"), row.activity_summary)
+            output.print_line((time.strftime("%H:%M:%S "), "dim"), glyph, (where, "dim"), row.activity_summary)
 
-    def _complain(self, about: str, complaints: list[str]) -> None:
-        for complaint in complaints:
+    def _complain(self, about: str, errors: list[str]) -> None:
+        for complaint in errors:
             if complaint not in self._complaints.get(about, ()):
-                output.complain(complaint)
-        self._complaints[about] = set(complaints)
+                output.print_error(complaint)
+        self._complaints[about] = set(errors)
 
 
 def _state_of(row: SessionRow | None) -> tuple[str, ...]:
@@ -102,4 +102,4 @@ def _state_of(row: SessionRow | None) -> tuple[str, ...]:
 def _say(health: Health, finding: Finding) -> None:
     label = (f"{glyph_of(finding)} {finding.rule}", output.COLOURS[finding.level])
     where = f"  {health.label.project} {health.short_id}:{finding.line}  "
-    output.say((time.strftime("%H:%M:%S "), "dim"), label, (where, "dim"), finding.message)
+    output.print_line((time.strftime("%H:%M:%S "), "dim"), label, (where, "dim"), finding.message)

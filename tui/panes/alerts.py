@@ -65,7 +65,7 @@ def _draw(incident: Incident, width: int) -> Content:
     if not lead.active and lead.level != "notice":
         message += " Acknowledged." if lead.acknowledged else " Over now."
     text = Content.styled(message, "" if lead.needs_attention else "$dim")
-    if when := words.clock_or_date(lead.time, time.time()):
+    if when := words.time_or_date(lead.time, time.time()):
         text = Content.styled(f"{when}  ", "$dim") + text
     glyph = Content.styled(f"{glyph_of(lead)} ", COLOURS[lead.level] if lead.needs_attention else "$dim")
     return glyph + Content("\n  ").join(text.wrap(max(width - 2, _NARROWEST)))

@@ -27,7 +27,7 @@ class MoreSubagents(NamedTuple):
 
 class ClosedSessions(NamedTuple):
     total: int
-    in_trouble: int
+    needs_attention: int
     not_checked: int
     cleanup: str
 
@@ -132,9 +132,9 @@ def _closed(state: DashboardState, shown: list[SessionRow]) -> list[ClosedSessio
     paths = {row.path for row in shown}
     rest = [row.health for row in state.sessions if row.path not in paths]
     checked = [health for health in rest if health]
-    in_trouble = sum(health.needs_attention for health in checked)
+    needs_attention = sum(health.needs_attention for health in checked)
     not_checked = len(rest) - sum(health.is_fully_checked for health in checked)
-    return [ClosedSessions(len(rest), in_trouble, not_checked, state.cleanup.counts)] if rest else []
+    return [ClosedSessions(len(rest), needs_attention, not_checked, state.cleanup.counts)] if rest else []
 
 
 def _subagent_lines(row: SessionRow, *, in_focus: bool) -> list[BoardLine]:
@@ -179,9 +179,9 @@ def _subagent_tally(row: SessionRow) -> str:
 
 def _draw_closed(closed: ClosedSessions, width: int) -> Content:
     line = Content.styled(f"  {closed.total:,} closed", "$dim")
-    if closed.in_trouble:
-        needs = "needs" if closed.in_trouble == 1 else "need"
-        line += Content.assemble((" · ", "$dim"), (f"{closed.in_trouble:,} {needs} attention", "$warning"))
+    if closed.needs_attention:
+        needs = "needs" if closed.needs_attention == 1 else "need"
+        line += Content.assemble((" · ", "$dim"), (f"{closed.needs_attention:,} {needs} attention", "$warning"))
     if width < _ROOM_FOR_A_HINT:
         return line
     line += Content.styled(f" · {closed.not_checked:,} not checked" if closed.not_checked else " · all checked", "$dim")

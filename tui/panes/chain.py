@@ -5,7 +5,7 @@ import time
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.views.chain import Link
+from tipwatch.core.views.chain import ChainRow
 
 from .rows import Rows, spread
 
@@ -23,11 +23,11 @@ _SHAPES = {
 _WITH_TIMES, _WITH_ONE_THING_TOUCHED, _WITH_ALL_TOUCHED = 44, 60, 104
 
 
-class Chain(Rows[Link]):
+class Chain(Rows[ChainRow]):
     def __init__(self) -> None:
         super().__init__("Chain", self._draw, id="chain")
 
-    def show(self, links: tuple[Link, ...]) -> None:
+    def show(self, links: tuple[ChainRow, ...]) -> None:
         if links == self.items:
             return
         here = self.current
@@ -35,11 +35,11 @@ class Chain(Rows[Link]):
         stays = here is not None and self.cursor < len(self.items) - 1 and (here.kind, here.row) in keys
         self.fill(links, keys.index((here.kind, here.row)) if here and stays else len(links))
 
-    def _draw(self, link: Link, width: int) -> Content:
+    def _draw(self, link: ChainRow, width: int) -> Content:
         shape, colour, style = _SHAPES[link.kind]
         if link.kind == "event" and link.text:
             shape, colour, style = "╰ ", "$primary", ""
-        when = f"{words.clock_or_date(link.time, time.time()):>6}  " if width >= _WITH_TIMES else ""
+        when = f"{words.time_or_date(link.time, time.time()):>6}  " if width >= _WITH_TIMES else ""
         text = Content.styled(_words_of(link), style if link.is_typed else "$dim")
         left = Content.assemble((when, "$dim"), (shape, colour), text)
         if link.kind in ("turn", "tip"):
@@ -48,7 +48,7 @@ class Chain(Rows[Link]):
             return spread(left, Content.styled("⏎ see what", "$dim"), width)
         return spread(left, Content.styled(link.tag, f"bold {colour}" if link.tag.isupper() else "$dim"), width)
 
-    def _cost(self, link: Link, width: int) -> Content:
+    def _cost(self, link: ChainRow, width: int) -> Content:
         tokens = f"{f'+{words.tokens(link.cost.tokens)}' if link.cost.tokens else '':>5}"
         if width < _WITH_ONE_THING_TOUCHED:
             return Content.styled(tokens, "$dim")
@@ -56,11 +56,11 @@ class Chain(Rows[Link]):
         return Content.styled(f"{tokens}  {_touched(link, width):<{widest}}" if widest else tokens, "$dim")
 
 
-def _touched(link: Link, width: int) -> str:
+def _touched(link: ChainRow, width: int) -> str:
     return ", ".join(link.cost.touched[: 3 if width >= _WITH_ALL_TOUCHED else 1])
 
 
-def _words_of(link: Link) -> str:
+def _words_of(link: ChainRow) -> str:
     if link.kind in ("branch", "lost") and link.text:
         return f"{link.note}, to: {link.text}"
     return link.text or link.note

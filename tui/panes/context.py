@@ -7,7 +7,7 @@ from tipwatch.core.monitor.state import DashboardState
 from .chart import Chart, legend
 
 
-class Context(Chart, can_focus=True):
+class ContextChart(Chart, can_focus=True):
     BINDINGS = [Binding("enter", "screen.open('explore')", "explore", tooltip="Step through the requests")]
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class Context(Chart, can_focus=True):
             self.plot(
                 [(timeline, "$primary")],
                 health.limit if timeline.whole else 0,
-                limit=health.room.event,
+                limit=health.headroom.event,
             )
             if not timeline.whole or health.loading is not None:
                 title = f"Context · last {timeline.requests:,} requests"

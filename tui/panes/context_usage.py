@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from tipwatch.core.views.context_usage import Glance, Share
+from tipwatch.core.views.context_usage import UsageShare, UsageSummary
 
 from .rows import gauge, spread
 
@@ -11,13 +11,13 @@ _BESIDE_THE_CHART_FROM = 78  # columns
 _NAME, _SIZE = 13, 6
 
 
-class Filling(Widget):
+class ContextUsage(Widget):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.border_title = "What fills it"
-        self._glance = Glance()
+        self._glance = UsageSummary()
 
-    def show(self, glance: Glance, screen_width: int) -> None:
+    def show(self, glance: UsageSummary, screen_width: int) -> None:
         has_room = bool(glance.parts) and screen_width >= _BESIDE_THE_CHART_FROM
         if self.display != has_room:
             self.display = has_room
@@ -38,6 +38,6 @@ class Filling(Widget):
         await self.run_action("screen.open('explore')")
 
 
-def _draw(part: Share, largest: int, width: int) -> Content:
+def _draw(part: UsageShare, largest: int, width: int) -> Content:
     bar = gauge(part.tokens / largest, max(width - _NAME - _SIZE - 1, 0), "$primary")
     return Content(f"{part.name:<{_NAME}}{part.size:>{_SIZE}} ") + bar

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from tipwatch.core import words
-from tipwatch.core.monitor.state import UNREAD, Label, SessionRow
+from tipwatch.core.monitor.state import UNREAD, SessionLabel, SessionRow
 from tipwatch.core.views.status import SubagentStatus
 
 from ..glyphs import STATE_GLYPHS, session_glyph, sparkline, tone_of
@@ -79,16 +79,16 @@ class SessionLines:
         ]
         return Content("  ") + Content(self._gap).join(cells)
 
-    def _name_as_shown(self, label: Label) -> tuple[str, ...]:
+    def _name_as_shown(self, label: SessionLabel) -> tuple[str, ...]:
         sizes = ((label.project, self._project), (label.branch, self._branch), (label.title, self._title))
         return tuple(_cell(text, size).plain for text, size in sizes)
 
-    def _title_cell(self, row: SessionRow, label: Label, style: str) -> Content:
+    def _title_cell(self, row: SessionRow, label: SessionLabel, style: str) -> Content:
         """Sessions that would look alike also get the start of their ids."""
         if row.label is None or self._namesakes[self._name_as_shown(label)] < 2:
             return _cell(label.title, self._title, style)
         title = Content.styled(label.title, style).truncate(max(self._title - _ID_LENGTH - 1, 1), ellipsis=True)
-        mark = Content.styled(f" {words.safe(row.session_id[:_ID_LENGTH])}", "$dim")
+        mark = Content.styled(f" {words.sanitize(row.session_id[:_ID_LENGTH])}", "$dim")
         return (title + mark).truncate(max(self._title, 1), pad=True)
 
     def _state_cell(self, row: SessionRow) -> Content:

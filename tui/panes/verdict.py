@@ -20,7 +20,7 @@ _MOST_EXTRA_LINES = 2
 _OUTLOOK_STYLES = {"safe": "$success", "unsafe": "bold $warning"}
 
 
-class Verdict(Widget):
+class VerdictBar(Widget):
     _drawn = Content()
     lines = 2
 
@@ -45,10 +45,10 @@ def verdict_lines(state: DashboardState, width: int) -> list[Content]:
         lines = [spread(Content.styled(f" ○ {headline}", "bold $dim"), _waits(state, width // 2), width), Content()]
     else:
         lines = [_verdict(state, health, width), spread(_resume(health, width), _asides(health, width), width)]
-        if health.verdict == "ok" and (step := health.doubtful_step):
+        if health.verdict == "ok" and (step := health.unconfirmed_rewind):
             question = "If you did not rewind, press Enter." if width >= _MEDIUM else "Not you? Enter."
             lines.append(Content(f" {step.headline}. {question}"))
-        told = (finding for finding in health.findings if finding.active and finding.is_worth_a_line)
+        told = (finding for finding in health.findings if finding.active and finding.show_under_verdict)
         lines += [Content.styled(f"   {finding.message}", "$dim") for finding in told]
     failures = [*(health.failures if health else ()), state.overview.failure, *state.unreadable]
     for failure in list(filter(None, failures))[:_MOST_EXTRA_LINES]:
@@ -94,7 +94,7 @@ def _context(health: Health, width: int) -> str:
     if not health.tokens:
         return ""
     share = f"{health.fullness:.0%} "
-    return share if width < _MEDIUM else f"{words.tokens(health.tokens)} / {health.room.point}  {share}"
+    return share if width < _MEDIUM else f"{words.tokens(health.tokens)} / {health.headroom.point}  {share}"
 
 
 def _resume(health: Health, width: int) -> Content:
@@ -103,7 +103,7 @@ def _resume(health: Health, width: int) -> Content:
         return Content.styled(f"   {problem[:1].upper()}{problem[1:]}.", "$warning")
     line = Content.assemble(
         ("   Next resume: " if width >= _SNUG else "   Resume: ", "$dim"),
-        (health.outlook.summary, _OUTLOOK_STYLES.get(health.outlook.state, "$dim")),
+        (health.resume_safety.summary, _OUTLOOK_STYLES.get(health.resume_safety.state, "$dim")),
     )
     for wordings in (_forecast(health), _cache(health)):
         room = width - line.cell_length - _asides(health, width).cell_length - len(" ·  ")
@@ -114,7 +114,7 @@ def _resume(health: Health, width: int) -> Content:
 
 def _forecast(health: Health) -> list[str]:
     """The fullest wording first."""
-    return [health.room.forecast, f"{words.tokens(health.room.left)} left"] if health.tokens else []
+    return [health.headroom.forecast, f"{words.tokens(health.headroom.left)} left"] if health.tokens else []
 
 
 def _cache(health: Health) -> list[str]:

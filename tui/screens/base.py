@@ -15,7 +15,7 @@ from textual.widget import Widget
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.model.session import Landmark
+from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.monitor.state import DashboardState
 
 from ..host import Host
@@ -41,10 +41,10 @@ class Page(Screen[None]):
 class SessionPage(Page):
     """A page about one session. Its rows mean nothing once the file is rewritten, so each question checks that."""
 
-    def __init__(self, path: str, landmark: Landmark | None = None) -> None:
+    def __init__(self, path: str, fingerprint: IndexFingerprint | None = None) -> None:
         super().__init__()
         self.path = path
-        self.landmark = landmark
+        self.fingerprint = fingerprint
 
     async def ask(self, question: Callable[[Health, Analysis], Result]) -> Result | None:
         return await self.host.attempt(self.host.ask(self.path, self._checked(question)))
@@ -54,9 +54,11 @@ class SessionPage(Page):
 
     def _checked(self, work: Callable[[Health, Analysis], Result]) -> Callable[[Health, Analysis], Result]:
         def checked(health: Health, analysis: Analysis) -> Result:
-            if not health.lines or (self.landmark and analysis.session.landmark(self.landmark[0]) != self.landmark):
+            if not health.lines or (
+                self.fingerprint and analysis.session.fingerprint(self.fingerprint[0]) != self.fingerprint
+            ):
                 raise TipwatchError("The transcript has been rewritten since this was opened. Press Esc to go back.")
-            self.landmark = health.landmark
+            self.fingerprint = health.fingerprint
             return work(health, analysis)
 
         return checked

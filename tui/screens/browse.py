@@ -13,24 +13,24 @@ from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
 from tipwatch.core.model.branches import find_row
-from tipwatch.core.model.session import Landmark
+from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.browsing import BranchView, Item, item_at, json_of, read_branch, read_turn, text_of
+from tipwatch.core.views.browsing import BranchView, EntryRow, item_at, json_of, read_branch, read_turn, text_of
 
 from ..panes.footer import Footer
 from ..panes.rows import Rows
 from .base import SessionPage
-from .dialogs import Copyable, Question
+from .dialogs import InputDialog, TextDialog
 from .pinning import PIN, toggle_pin
 from .previews import Previews
-from .recover import Recover
+from .recover import RecoverScreen
 
 GO_TO = Binding("colon", "go_to", "go to", priority=True, tooltip="Go to a line number or a uuid")
 RAW = Binding("J", "raw", "raw JSON", tooltip="Show the entry as it is in the file")
 _SPEAKERS = {"you": "$primary", "model": "", "error": "$error"}
 
 
-class Browse(SessionPage):
+class BrowseScreen(SessionPage):
     BINDINGS = [
         Binding("o", "other_branch", "other branch", tooltip="Show another branch"),
         GO_TO,
@@ -43,9 +43,11 @@ class Browse(SessionPage):
     ]
     branch: BranchView | None = None
 
-    def __init__(self, path: str, row: int | None = None, landmark: Landmark | None = None, *, line: int = 0) -> None:
+    def __init__(
+        self, path: str, row: int | None = None, fingerprint: IndexFingerprint | None = None, *, line: int = 0
+    ) -> None:
         """At a row or a line; with neither, at the tip."""
-        super().__init__(path, landmark)
+        super().__init__(path, fingerprint)
         self.row = row
         self.line = line
         self.entry_texts = Previews(self, lambda session, row: words.one_line(text_of(session, row)))
@@ -90,7 +92,7 @@ class Browse(SessionPage):
         if event.rows is self.turns:
             self.entries.focus()
         elif text := await self._text_of(event.item):
-            self.app.push_screen(Copyable(f"Line {event.item.line:,} · {event.item.speaker}", text))
+            self.app.push_screen(TextDialog(f"Line {event.item.line:,} · {event.item.speaker}", text))
 
     def action_other_branch(self) -> None:
         if self.branch and self.branch.next_branch != NONE:
@@ -117,12 +119,12 @@ class Browse(SessionPage):
 
     def action_repair(self) -> None:
         if turn := self.turns.current:
-            self.app.push_screen(Recover(self.path, turn.end, self.landmark))
+            self.app.push_screen(RecoverScreen(self.path, turn.end, self.fingerprint))
 
-    async def _text_of(self, item: Item) -> str | None:
+    async def _text_of(self, item: EntryRow) -> str | None:
         return await self.ask(lambda _, analysis: text_of(analysis.session, item.row))
 
-    def _draw_entry(self, item: Item, width: int) -> Content:
+    def _draw_entry(self, item: EntryRow, width: int) -> Content:
         style = _SPEAKERS.get(item.speaker, "$dim")
         return Content.assemble((f"{item.line:>7,} {item.speaker:<8}", "$dim"), (self.entry_texts.of(item.row), style))
 
@@ -133,11 +135,11 @@ async def go_to(page: SessionPage, show: Callable[[int], object]) -> None:
         if row is not None:
             show(row)
 
-    await Question("Go to a line number or a uuid").put(page, lambda reference: page.run_worker(find(reference)))
+    await InputDialog("Go to a line number or a uuid").put(page, lambda reference: page.run_worker(find(reference)))
 
 
 async def show_raw(page: SessionPage, row: int) -> None:
     found = await page.ask(lambda _, analysis: (item_at(analysis.session, row), json_of(analysis.session, row)))
     if found:
         item, record = found
-        page.app.push_screen(Copyable(f"Line {item.line:,} · {item.uuid}", record))
+        page.app.push_screen(TextDialog(f"Line {item.line:,} · {item.uuid}", record))

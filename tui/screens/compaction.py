@@ -12,8 +12,8 @@ from textual.widgets import Static
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows
-from tipwatch.core.context.compaction_audit import Audit
-from tipwatch.core.model.session import Landmark
+from tipwatch.core.context.compaction_audit import CompactionAudit
+from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.views.browsing import text_of
@@ -21,7 +21,7 @@ from tipwatch.core.views.browsing import text_of
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from .base import Scroller, SessionPage
-from .browse import Browse
+from .browse import BrowseScreen
 from .pinning import PIN, toggle_pin
 
 _LONGEST_SUMMARY = 60_000  # characters; laying out more would stall the keys
@@ -34,11 +34,11 @@ class _Line(NamedTuple):
     is_pinned: bool = False
 
 
-class Compaction(SessionPage):
+class CompactionScreen(SessionPage):
     BINDINGS = [PIN]
 
-    def __init__(self, path: str, row: int, landmark: Landmark | None = None) -> None:
-        super().__init__(path, landmark)
+    def __init__(self, path: str, row: int, fingerprint: IndexFingerprint | None = None) -> None:
+        super().__init__(path, fingerprint)
         self.row = row
         self.rows = Rows("What it left out", _draw)
         self.heading = Static(classes="heading")
@@ -64,7 +64,7 @@ class Compaction(SessionPage):
         self.rows.fill(lines)
         self.summary.update(Markdown(summary, hyperlinks=False))
 
-    def _read(self, analysis: Analysis) -> tuple[Audit, list[_Line], str]:
+    def _read(self, analysis: Analysis) -> tuple[CompactionAudit, list[_Line], str]:
         session = analysis.session
         audit = analysis.audit(self.row)
         pins = pinned_rows(session, self.host.environment.journal(session.id).read())
@@ -86,12 +86,12 @@ class Compaction(SessionPage):
                 lines += [_Line(heading, "bold"), *listed, _Line("")]
         if not audit.kept:
             lines.append(_Line("No message was kept word for word.", "$dim"))
-        return audit, lines, words.safe(session.content(audit.summary).text[:_LONGEST_SUMMARY])
+        return audit, lines, words.sanitize(session.content(audit.summary).text[:_LONGEST_SUMMARY])
 
     @on(Rows.Chosen)
     def _browse(self, event: Rows.Chosen) -> None:
         if event.item.row != NONE:
-            self.app.push_screen(Browse(self.path, event.item.row, self.landmark))
+            self.app.push_screen(BrowseScreen(self.path, event.item.row, self.fingerprint))
 
     async def action_pin(self) -> None:
         if (line := self.rows.current) and line.row != NONE:

@@ -10,9 +10,9 @@ from textual.widgets import Static
 
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.follower import read_each, read_whole
+from tipwatch.core.check.follower import read_session, read_sessions
 from tipwatch.core.check.health import Health
-from tipwatch.core.reader.source import Unreadable
+from tipwatch.core.reader.source import UnreadableError
 from tipwatch.core.views.comparison import Comparison, compare
 
 from ..comparing import sections
@@ -23,7 +23,7 @@ _COLUMN = 18  # cells that a column needs
 _NOTE = "These vary a great deal in healthy work, so they are never alerts."
 
 
-class Compare(Page):
+class CompareScreen(Page):
     def __init__(self, path: str, other: str | None = None) -> None:
         super().__init__()
         self.path = path
@@ -38,11 +38,11 @@ class Compare(Page):
     async def on_mount(self) -> None:
         saving = self.host.environment.saving
         baseline = [Path(row.path) for row in self.host.state.sessions]
-        unreadable: list[Unreadable] = []
+        unreadable: list[UnreadableError] = []
 
         def measure(_: Health, analysis: Analysis) -> Comparison:
-            other = read_whole(Path(self.other), saving=saving) if self.other else None
-            return compare(analysis.session, other, read_each(baseline, unreadable.append, saving=saving))
+            other = read_session(Path(self.other), saving=saving) if self.other else None
+            return compare(analysis.session, other, read_sessions(baseline, unreadable.append, saving=saving))
 
         if comparison := await self.host.attempt(self.host.run_in_thread(self.path, measure)):
             self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))

@@ -18,7 +18,7 @@ from tipwatch.core.check.health import Health, Incident
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.rules.rule import Finding
-from tipwatch.core.words import safe
+from tipwatch.core.words import sanitize
 
 from .. import tmux
 from ..host import in_background
@@ -26,12 +26,12 @@ from ..keys import PALETTE
 from ..panes.alerts import Alerts
 from ..panes.board import Board, ClosedSessions, MoreSubagents, SubagentLine
 from ..panes.chain import Chain
-from ..panes.context import Context
-from ..panes.context_usage import Filling
+from ..panes.context import ContextChart
+from ..panes.context_usage import ContextUsage
 from ..panes.footer import Footer
 from ..panes.heights import BORDER, share_height
 from ..panes.rows import Rows
-from ..panes.verdict import Verdict
+from ..panes.verdict import VerdictBar
 from .base import Page
 
 _FRAME = 4  # columns of a pane's border and padding
@@ -79,12 +79,12 @@ class Dashboard(Page):
     def __init__(self) -> None:
         super().__init__()
         self.state = DashboardState()
-        self.verdict = Verdict()
+        self.verdict = VerdictBar()
         self.alerts = Alerts()
         self.board = Board()
-        self.chart = Context()
-        self.filling = Filling()
-        self.middle = Horizontal(self.chart, self.filling, id="middle")
+        self.chart = ContextChart()
+        self.context_usage = ContextUsage()
+        self.middle = Horizontal(self.chart, self.context_usage, id="middle")
         self.chain = Chain()
         self.nothing = Static(id="nothing")
         self._redraw: Timer | None = None
@@ -105,7 +105,7 @@ class Dashboard(Page):
         self.verdict.show(state, self.size.width)
         self.alerts.show(self.health, self.size.width - _FRAME)
         self.chart.show(state)
-        self.filling.show(state.overview.filling, self.size.width)
+        self.context_usage.show(state.overview.context_usage, self.size.width)
         self.chain.show(state.overview.chain)
         self._share_height()
         self._show_if_empty()
@@ -145,7 +145,7 @@ class Dashboard(Page):
         self.nothing.update(
             Content.assemble(
                 "No Claude Code sessions yet. Watching:\n",
-                (safe("\n".join(map(str, self.host.monitor.locations))), "$dim"),
+                (sanitize("\n".join(map(str, self.host.monitor.locations))), "$dim"),
                 "\n\nOne will appear here when you start it.\nPress ",
                 ("d", "bold $primary"),
                 " to see the demo.",
@@ -178,7 +178,7 @@ class Dashboard(Page):
             case "acknowledge":
                 return self.alerts.current is not None
             case "next_alert":
-                return bool(self.alerts.incidents[1:]) or self.state.next_in_trouble is not None
+                return bool(self.alerts.incidents[1:]) or self.state.next_needing_attention is not None
             case "demo":
                 return self.has_class("-empty")
             case "follow":
@@ -191,7 +191,7 @@ class Dashboard(Page):
 
     def _to_inspect(self) -> tuple[Finding, Incident | None] | None:
         incident = self.alerts.current
-        step = self.health.doubtful_step if self.health and self.health.verdict == "ok" else None
+        step = self.health.unconfirmed_rewind if self.health and self.health.verdict == "ok" else None
         if step and not (incident and self.alerts.has_focus):
             return step, None
         return (incident.lead, incident) if incident else None
@@ -202,14 +202,14 @@ class Dashboard(Page):
             self._inspect(chosen[0].row, *chosen)
 
     def _inspect(self, row: int, finding: Finding | None, incident: Incident | None = None) -> None:
-        from .inspect import Inspect
+        from .inspect import InspectScreen
 
         if not self.state.focus or not self.health or self.health.loading is not None:
             return
         if finding and finding.subagent:
-            self.app.push_screen(Inspect(finding.subagent, None, row, finding, incident))
+            self.app.push_screen(InspectScreen(finding.subagent, None, row, finding, incident))
         else:
-            self.app.push_screen(Inspect(self.state.focus.path, self.health.landmark, row, finding, incident))
+            self.app.push_screen(InspectScreen(self.state.focus.path, self.health.fingerprint, row, finding, incident))
 
     def action_next_alert(self) -> None:
         """Down this session's alerts, then to another session that needs attention, and round again."""
@@ -219,7 +219,7 @@ class Dashboard(Page):
             self.alerts.focus()
             return
         self.alerts.highlighted = 0
-        if other := self.state.next_in_trouble:
+        if other := self.state.next_needing_attention:
             self.host.monitor.focus(other.path)
 
     def action_notices(self) -> None:
@@ -257,7 +257,7 @@ class Dashboard(Page):
             return
         self.host.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
         self.alerts.highlighted = 0
-        self.host.monitor.look_again()
+        self.host.monitor.refresh_now()
 
     # The board and the chain
 
@@ -273,8 +273,8 @@ class Dashboard(Page):
 
     @on(Rows.Chosen, "#board")
     def _board_line_chosen(self, event: Rows.Chosen) -> None:
-        from .browse import Browse
-        from .subagents import Subagents
+        from .browse import BrowseScreen
+        from .subagents import SubagentsScreen
 
         match line := event.item:
             case SessionRow() if line.has_transcript:
@@ -283,9 +283,9 @@ class Dashboard(Page):
             case SessionRow():
                 self.host.toast("This session has no transcript yet. It gets one at its first prompt.")
             case SubagentLine():
-                self.app.push_screen(Browse(line.subagent.path))
+                self.app.push_screen(BrowseScreen(line.subagent.path))
             case MoreSubagents():
-                self.app.push_screen(Subagents(line.owner.path))
+                self.app.push_screen(SubagentsScreen(line.owner.path))
             case ClosedSessions():
                 self.action_sessions()
 
@@ -300,19 +300,19 @@ class Dashboard(Page):
 
     @on(Rows.Chosen, "#chain")
     def _link_chosen(self, event: Rows.Chosen) -> None:
-        from .browse import Browse
-        from .compaction import Compaction
+        from .browse import BrowseScreen
+        from .compaction import CompactionScreen
 
         link = event.item
         if not self.health:
             return
         if link.is_compaction:
-            self.app.push_screen(Compaction(str(self.health.path), link.row, self.health.landmark))
+            self.app.push_screen(CompactionScreen(str(self.health.path), link.row, self.health.fingerprint))
         elif link.kind in ("branch", "lost", "break") or link.note == "resumed":
             found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
             self._inspect(link.row, max(found, key=lambda finding: finding.needs_attention, default=None))
         elif path := self._path_to_open():
-            self.app.push_screen(Browse(path, link.row, self.health.landmark))
+            self.app.push_screen(BrowseScreen(path, link.row, self.health.fingerprint))
 
     def action_zoom(self) -> None:
         if len(self.state.overview.timelines) < 2:
@@ -332,30 +332,30 @@ class Dashboard(Page):
     def action_open(self, name: str) -> None:
         """Open the screen of this name on the session in focus."""
         if path := self._path_to_open():
-            self.app.push_screen(getattr(import_module(f".{name}", __package__), name.capitalize())(path))
+            self.app.push_screen(getattr(import_module(f".{name}", __package__), f"{name.capitalize()}Screen")(path))
 
     def action_demo(self) -> None:
         self.app.exit("demo")
 
     def action_sessions(self) -> None:
-        from .sessions import Sessions
+        from .sessions import SessionsScreen
 
-        self.app.push_screen(Sessions())
+        self.app.push_screen(SessionsScreen())
 
     async def action_filter(self) -> None:
-        from .sessions import Sessions
+        from .sessions import SessionsScreen
 
-        await self.app.push_screen(page := Sessions())
+        await self.app.push_screen(page := SessionsScreen())
         await page.action_filter()
 
     async def action_faults_only(self) -> None:
-        from .sessions import Sessions
+        from .sessions import SessionsScreen
 
-        await self.app.push_screen(page := Sessions())
+        await self.app.push_screen(page := SessionsScreen())
         page.action_faults_only()
 
     async def action_search(self) -> None:
-        from .search import Search
+        from .search import SearchScreen
 
-        await self.app.push_screen(page := Search([row.path for row in self.state.sessions]))
+        await self.app.push_screen(page := SearchScreen([row.path for row in self.state.sessions]))
         page.set_focus(page.box)

@@ -16,7 +16,7 @@ from .base import Page, Scroller, grid
 _REFRESH = 10  # seconds
 
 
-class Details(Page):
+class DetailsScreen(Page):
     def __init__(self, path: str) -> None:
         super().__init__()
         self.path = path
@@ -44,20 +44,20 @@ class Details(Page):
             "Cache: tokens ", ("read", "$primary"), " and ", ("written", "$warning"), " by each request"
         )
         self.chart.border_subtitle = legend(found.reads)
-        pauses = [words.span(pause) for pause in found.pauses[-5:]]
+        pauses = [words.duration(pause) for pause in found.pauses[-5:]]
         idle = f" Pauses that outlasted it: {', '.join(pauses)}." if pauses else ""
         self.expiry.update(Content(found.expiry.sentence(now) + idle if found.expiry else ""))
         self.hooks.display = bool(found.failing_hooks)
         self.hooks.update(grid((words.count(times, "time"), command) for command, times in found.failing_hooks))
         reads = [
-            (f"{words.span(max(0, now - read.time))} old", read.what, "only as a summary" if read.compacted else "")
+            (f"{words.duration(max(0, now - read.time))} old", read.what, "only as a summary" if read.compacted else "")
             for read in found.held
         ]
         self.held.update(grid(reads) if reads else Content.styled("None. Reads through MCP tools show here.", "$dim"))
         setup = [(part, words.one_line(value or "not recorded", 600)) for part, value in found.setup.items()]
         changes = [
             (
-                words.moment(when),
+                words.date_time(when),
                 words.one_line(f"{c.part}{' (you asked)' if c.asked else ''}: {c.before} → {c.after}", 300),
             )
             for when, c in found.changes

@@ -7,14 +7,14 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from tipwatch.core.words import safe
+from tipwatch.core.words import sanitize
 
 from .base import Dialog, Page
 
 _SHOWN = 60_000  # characters; laying out more would stall the keys
 
 
-class Question(Dialog[str]):
+class InputDialog(Dialog[str]):
     AUTO_FOCUS = "Input"
     BINDINGS = [Binding("enter", "", "go")]  # the box takes the key; this names it in the hint
 
@@ -39,14 +39,14 @@ class Question(Dialog[str]):
         self.dismiss(event.value)
 
 
-class Copyable(Dialog[None]):
+class TextDialog(Dialog[None]):
     BINDINGS = [Binding("y,c", "copy", "copy"), Binding("enter", "close")]
 
     def __init__(self, heading: str, text: str, shown: Content | None = None) -> None:
         super().__init__()
         self.heading, self.text = heading, text
         more = f"\n… and {len(text) - _SHOWN:,} more characters, which y copies" if len(text) > _SHOWN else ""
-        self.shown = shown or Content(safe(text[:_SHOWN]) + more)
+        self.shown = shown or Content(sanitize(text[:_SHOWN]) + more)
 
     def content(self) -> Iterator[Widget]:
         yield Static(self.shown)

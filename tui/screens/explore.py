@@ -14,18 +14,18 @@ from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
 from tipwatch.core.context.breakdown import breakdown_at
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.context_usage import Change, Share, change_at, next_large_change, sections_of
-from tipwatch.core.views.timeline import Timeline, context_timelines, squeezed
+from tipwatch.core.views.context_usage import ContextChange, UsageShare, change_at, next_large_change, sections_of
+from tipwatch.core.views.timeline import Timeline, compress_pauses, context_timelines
 
 from ..panes.chart import Chart, legend
 from ..panes.footer import Footer
 from ..panes.rows import Rows, gauge
 from .base import SessionPage
-from .browse import Browse
-from .compaction import Compaction
+from .browse import BrowseScreen
+from .compaction import CompactionScreen
 
 _GAUGE, _WITH_GAUGE = 16, 70  # columns
-Line = str | Change | Share  # a string is a heading
+Line = str | ContextChange | UsageShare  # a string is a heading
 
 
 class _View(NamedTuple):
@@ -33,12 +33,12 @@ class _View(NamedTuple):
     timeline: Timeline
     position: int
     requests: int
-    change: Change
+    change: ContextChange
     measured: float
-    sections: dict[str, list[Share]]
+    sections: dict[str, list[UsageShare]]
 
 
-class Explore(SessionPage):
+class ExploreScreen(SessionPage):
     AUTO_FOCUS = "Rows"
     BINDINGS = [
         Binding("left,h", "step(-1)", "earlier", priority=True, tooltip="The request before"),
@@ -88,13 +88,13 @@ class Explore(SessionPage):
         self.rows.border_subtitle = f"{view.measured:.0%} measured · ~ is an estimate"
 
     def _show_chart(self, view: _View) -> None:
-        room = view.health.room
+        room = view.health.headroom
         nearest = max(bisect_right(view.timeline.rows, view.change.request) - 1, 0)
         self.chart.cursor = view.timeline.points[nearest][0]
         self.chart.plot([(view.timeline, "$primary")], room.compacts_at, limit=room.event)
         self.chart.border_subtitle = legend(view.timeline)
         self.chart.refresh()
-        where = f"  request {view.position + 1:,} of {view.requests:,} · {words.moment(view.change.time)}"
+        where = f"  request {view.position + 1:,} of {view.requests:,} · {words.date_time(view.change.time)}"
         if view.position + 1 == view.requests:
             where += f" · {room.forecast}"
         self.query_one(Static).update(
@@ -104,17 +104,17 @@ class Explore(SessionPage):
     @on(Rows.Chosen)
     def _open(self, event: Rows.Chosen) -> None:
         line = event.item
-        if isinstance(line, Change) and line.is_compaction:
-            self.app.push_screen(Compaction(self.path, line.row, self.landmark))
+        if isinstance(line, ContextChange) and line.is_compaction:
+            self.app.push_screen(CompactionScreen(self.path, line.row, self.fingerprint))
         elif not isinstance(line, str) and line.row != NONE:
-            self.app.push_screen(Browse(self.path, line.row, self.landmark))
-        elif isinstance(line, Share):
+            self.app.push_screen(BrowseScreen(self.path, line.row, self.fingerprint))
+        elif isinstance(line, UsageShare):
             self.host.toast("The transcript has no entry for that.")
 
     def _draw(self, line: Line, width: int) -> Content:
         if isinstance(line, str):
             return Content.styled(line, "bold")
-        if isinstance(line, Change):
+        if isinstance(line, ContextChange):
             growth = f"{'-' if line.growth < 0 else '+'}{words.tokens(abs(line.growth))}"
             return Content.assemble((f"{growth:>6}  ", "bold $warning"), line.cause)
         share = line.tokens / self._tokens
@@ -136,4 +136,4 @@ def _view(health: Health, analysis: Analysis, position: int | None, leap: int) -
     timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
     breakdown = breakdown_at(analysis.session, change.request)
     sections = sections_of(analysis.session, breakdown)
-    return _View(health, squeezed(timeline), position, len(requests), change, breakdown.measured_share, sections)
+    return _View(health, compress_pauses(timeline), position, len(requests), change, breakdown.measured_share, sections)

@@ -14,10 +14,10 @@ from tipwatch.core.check.health import Health
 from tipwatch.core.client.folders import current_folder
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.report.export import SUFFIXES, export
-from tipwatch.core.store.writing import drafting
+from tipwatch.core.store.writing import atomic_write
 
 from .base import Dialog
-from .dialogs import Copyable
+from .dialogs import TextDialog
 
 _FORMATS = {
     "html": "one page with charts",
@@ -31,7 +31,7 @@ _PRIVACY = {
 }
 
 
-class Export(Dialog[None]):
+class ExportScreen(Dialog[None]):
     AUTO_FOCUS = "OptionList"
     BINDINGS = [
         Binding("enter", "", "write"),
@@ -69,9 +69,9 @@ class Export(Dialog[None]):
             if folder is None:
                 raise TipwatchError("The folder that tipwatch was started in has been deleted. Use `tipwatch export`.")
             out = folder / f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}"
-            with drafting(out) as file:
+            with atomic_write(out) as file:
                 file.writelines(export(health, analysis, form, with_text=self.with_text and form != "skeleton"))
             return out
 
         if written := await host.attempt(host.run_in_thread(self.path, write)):
-            host.push_screen(Copyable("Exported", str(written)))
+            host.push_screen(TextDialog("Exported", str(written)))

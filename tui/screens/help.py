@@ -9,24 +9,24 @@ from textual.widgets import Static
 from ..keys import EVERYWHERE, documented, key_names
 from ..panes.rows import Rows
 from .base import Dialog, Page, grid
-from .browse import Browse
-from .compaction import Compaction
+from .browse import BrowseScreen
+from .compaction import CompactionScreen
 from .dashboard import Dashboard
-from .explore import Explore
-from .inspect import Inspect
-from .ledger import Ledger
-from .recover import Recover
-from .sessions import Sessions
+from .explore import ExploreScreen
+from .inspect import InspectScreen
+from .ledger import LedgerScreen
+from .recover import RecoverScreen
+from .sessions import SessionsScreen
 
 _BINDINGS = {
     "Dashboard": Dashboard.BINDINGS,
-    "The list of all sessions": Sessions.BINDINGS,
-    "Inspecting an alert": Inspect.BINDINGS,
-    "Getting back": Recover.KEYS,
-    "Exploring the context": Explore.BINDINGS,
-    "A compaction": Compaction.BINDINGS,
-    "Browsing": Browse.BINDINGS,
-    "The ledger": Ledger.BINDINGS,
+    "The list of all sessions": SessionsScreen.BINDINGS,
+    "Inspecting an alert": InspectScreen.BINDINGS,
+    "Getting back": RecoverScreen.KEYS,
+    "Exploring the context": ExploreScreen.BINDINGS,
+    "A compaction": CompactionScreen.BINDINGS,
+    "Browsing": BrowseScreen.BINDINGS,
+    "The ledger": LedgerScreen.BINDINGS,
     "In a list": Rows.BINDINGS,
     "Everywhere": [*Page.BINDINGS, *EVERYWHERE],
 }
@@ -48,7 +48,7 @@ def key_tables() -> dict[str, list[tuple[list[str], str]]]:
     }
 
 
-class Help(Dialog[None]):
+class HelpScreen(Dialog[None]):
     BINDINGS = [Binding("question_mark", "close")]
     heading = "Help"
 
@@ -56,4 +56,4 @@ class Help(Dialog[None]):
         tables = {name: [(" ".join(keys[:2]), does) for keys, does in rows] for name, rows in key_tables().items()}
         for name, rows in (tables | {"Symbols": _SYMBOLS}).items():
             yield Static(Content.styled(name, "bold $primary"))
-            yield Static(grid(((f"{keys:<8}", meaning) for keys, meaning in rows), first="bold"), classes="section")
+            yield Static(grid(((f"{keys:<8}", kind) for keys, kind in rows), first="bold"), classes="section")

@@ -9,25 +9,25 @@ from textual.widgets import Static
 
 from tipwatch.core import words
 from tipwatch.core.check.health import Incident
-from tipwatch.core.model.session import Landmark
+from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.rules.rule import Finding
-from tipwatch.core.views.inspection import Action, Inspection, Side, inspect
+from tipwatch.core.views.inspection import Action, BranchEnd, Inspection, inspect
 
 from ..glyphs import glyph_of
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
 from .base import Scroller, SessionPage, grid
-from .browse import GO_TO, RAW, Browse, go_to, show_raw
+from .browse import GO_TO, RAW, BrowseScreen, go_to, show_raw
 from .previews import Previews
-from .recover import Recover
+from .recover import RecoverScreen
 
 _ROWS = 10
 
 
-class Inspect(SessionPage):
+class InspectScreen(SessionPage):
     BINDINGS = [
         Binding("r", "repair", "repair", tooltip="Get back the conversation and the files, where that can help"),
         Binding("b", "browse", "browse", tooltip="Browse the conversation from here"),
@@ -38,9 +38,14 @@ class Inspect(SessionPage):
     inspection: Inspection | None = None
 
     def __init__(
-        self, path: str, landmark: Landmark | None, row: int, finding: Finding | None, incident: Incident | None = None
+        self,
+        path: str,
+        fingerprint: IndexFingerprint | None,
+        row: int,
+        finding: Finding | None,
+        incident: Incident | None = None,
     ) -> None:
-        super().__init__(path, landmark)
+        super().__init__(path, fingerprint)
         self.row, self.finding, self.incident = row, finding, incident
 
     def compose(self) -> ComposeResult:
@@ -78,11 +83,11 @@ class Inspect(SessionPage):
         self._browse(event.item.opener if isinstance(event.item, Turn) else event.item.row)
 
     def _browse(self, row: int) -> None:
-        self.app.push_screen(Browse(self.path, row, self.landmark))
+        self.app.push_screen(BrowseScreen(self.path, row, self.fingerprint))
 
     def action_repair(self) -> None:
         if self.inspection and self.inspection.repair_tip != NONE:
-            self.app.push_screen(Recover(self.path, self.inspection.repair_tip, self.landmark))
+            self.app.push_screen(RecoverScreen(self.path, self.inspection.repair_tip, self.fingerprint))
 
     def action_browse(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
@@ -99,14 +104,14 @@ class Inspect(SessionPage):
             self.host.copy(f"{seen.message}\n{_evidence(seen)}")
 
 
-def _side(side: Side) -> Static:
+def _side(side: BranchEnd) -> Static:
     pane = Static(
         grid((who, text) for who, text in (("you", side.prompt), ("model", side.reply)) if text), classes="pane"
     )
     pane.border_title = side.heading
     if side.row != NONE:
         tokens = f" · {words.tokens(side.tokens)} tokens" if side.tokens else ""
-        pane.border_subtitle = f"line {side.line:,} · {words.moment(side.time)}{tokens}"
+        pane.border_subtitle = f"line {side.line:,} · {words.date_time(side.time)}{tokens}"
     return pane
 
 
@@ -142,7 +147,7 @@ def _evidence(seen: Inspection) -> str:
 
 
 def _number(key: str, value: int) -> str:
-    return key.replace("seconds", words.span(value)) if "seconds" in key else f"{key} {value:,}"
+    return key.replace("seconds", words.duration(value)) if "seconds" in key else f"{key} {value:,}"
 
 
 def _advice(seen: Inspection) -> Static:

@@ -14,8 +14,8 @@ from tipwatch.core.handoff.tasks import Task, build_ledger
 from ..panes.footer import Footer
 from ..panes.rows import Rows
 from .base import Scroller, SessionPage
-from .browse import Browse
-from .dialogs import Copyable
+from .browse import BrowseScreen
+from .dialogs import TextDialog
 
 _STATES = {
     "marked done": "$success",
@@ -27,7 +27,7 @@ _STATES = {
 _EVIDENCE = {"passed": "$success", "failed": "$error", "gone": "$error"}
 
 
-class Ledger(SessionPage):
+class LedgerScreen(SessionPage):
     BINDINGS = [Binding("h", "handoff", "handoff", tooltip="Write a page from which a new session can carry on")]
 
     def __init__(self, path: str) -> None:
@@ -69,12 +69,12 @@ class Ledger(SessionPage):
 
     @on(Rows.Chosen)
     def _browse(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(Browse(self.path, event.item.row, self.landmark))
+        self.app.push_screen(BrowseScreen(self.path, event.item.row, self.fingerprint))
 
     @work(exclusive=True, group="handoff")
     async def action_handoff(self) -> None:
         if page := await self.run_in_thread(write_handoff):
-            self.app.push_screen(Copyable("Handoff: paste it into a new session", page))
+            self.app.push_screen(TextDialog("Handoff: paste it into a new session", page))
 
 
 def _draw(task: Task, width: int) -> Content:

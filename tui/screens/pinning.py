@@ -5,7 +5,7 @@ from textual.binding import Binding
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows, set_pin
 from tipwatch.core.check.health import Health
-from tipwatch.core.hooks.install import PINS_NEED_HOOKS, hooks_run_in
+from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 
 from .base import SessionPage
 
@@ -22,7 +22,7 @@ async def toggle_pin(page: SessionPage, row: int) -> None:
         set_pin(session, journal, row, pinned=not was_pinned)
         if was_pinned:
             return "Unpinned."
-        if not hooks_run_in(environment, session.folder):
+        if not are_hooks_enabled(environment, session.folder):
             return f"Pinned. {PINS_NEED_HOOKS}"
         return "Pinned. The model gets it back, word for word, whenever it is out of sight."
 

@@ -31,7 +31,7 @@ class Previews:
         return self._texts[row]
 
     def draw_turn(self, turn: Turn, width: int) -> Content:
-        when = f"{words.moment(turn.time):>12}  " if width >= _ROOM_FOR_A_DATE else ""
+        when = f"{words.date_time(turn.time):>12}  " if width >= _ROOM_FOR_A_DATE else ""
         return Content.assemble((when, "$dim"), self.of(turn.opener))
 
     async def _load(self) -> None:

@@ -13,32 +13,32 @@ from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.model.session import Landmark
+from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.recovery.healing import CannotHeal
 from tipwatch.core.recovery.repair import Repair, heal, repair
 from tipwatch.core.recovery.restore import FileToRestore, folder_for_backups, plan_restore, restore
-from tipwatch.core.system.shell import users_shell
+from tipwatch.core.system.shell import user_shell
 
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from .base import Scroller, SessionPage
-from .dialogs import Copyable
+from .dialogs import TextDialog
 
 _MOST_DIFF_LINES = 600
 _DIFF_STYLES = {"+": "$success", "-": "$error", "@": "$dim"}
 
 
-class _Way(NamedTuple):
+class _Method(NamedTuple):
     name: str
     explanation: str
     in_place: bool
     is_possible: bool = True
 
 
-_Line = str | _Way | FileToRestore  # a string is a heading
+_Choice = str | _Method | FileToRestore  # a string is a heading
 
 
-class _Choices(Rows[_Line]):
+class _Choices(Rows[_Choice]):
     BINDINGS = [
         Binding("enter", "screen.go", "do it", tooltip="Repair the session, and restore the files that are ticked"),
         Binding("space", "choose", "choose", tooltip="Choose this way, or tick or untick this file"),
@@ -52,11 +52,11 @@ class _Choices(Rows[_Line]):
         super().action_move(min(ahead, key=lambda at: abs(at - target)) - self.cursor)
 
 
-class Recover(SessionPage):
+class RecoverScreen(SessionPage):
     KEYS = _Choices.BINDINGS
 
-    def __init__(self, path: str, tip: int, landmark: Landmark | None = None) -> None:
-        super().__init__(path, landmark)
+    def __init__(self, path: str, tip: int, fingerprint: IndexFingerprint | None = None) -> None:
+        super().__init__(path, fingerprint)
         self.tip = tip
         self.choices = _Choices("Getting back", self._draw, "Looking at what can be done…")
         self.detail = Static()
@@ -77,25 +77,25 @@ class Recover(SessionPage):
             self.choices.fill(lines, 1)
             self._explain()
 
-    def _look(self, health: Health, analysis: Analysis) -> list[_Line]:
+    def _look(self, health: Health, analysis: Analysis) -> list[_Choice]:
         copy = repair(health, analysis, self.host.environment, self.tip, dry_run=True)
         name = "Use the copy that was written before" if copy.is_earlier_copy else "Write a repaired copy"
-        lines: list[_Line] = ["The conversation", _Way(name, _explanation(copy), in_place=False)]
+        lines: list[_Choice] = ["The conversation", _Method(name, _explanation(copy), in_place=False)]
         try:
             healed = heal(health, analysis, self.host.environment, self.tip, dry_run=True)
-            lines.append(_Way("Heal it in place", _explanation(healed), in_place=True))
+            lines.append(_Method("Heal it in place", _explanation(healed), in_place=True))
         except CannotHeal as refusal:
-            lines.append(_Way("Heal it in place", f"Not possible: {refusal.why}.", True, is_possible=False))
+            lines.append(_Method("Heal it in place", f"Not possible: {refusal.why}.", True, is_possible=False))
         try:
             files = plan_restore(analysis, copy.tip) if copy.tip != analysis.tree.tip else []
         except TipwatchError:
             return [*lines, "", "The files are not on this machine"]
         return [*lines, "", "Files to put back", *files] if files else lines
 
-    def _draw(self, line: _Line, width: int) -> Content:
+    def _draw(self, line: _Choice, width: int) -> Content:
         if isinstance(line, str):
             return Content.styled(line, "bold")
-        if isinstance(line, _Way):
+        if isinstance(line, _Method):
             mark = "(•)" if line.in_place == self._in_place else "( )"
             return Content.styled(f"{mark} {line.name}", "" if line.is_possible else "$dim")
         mark = "[x]" if line in self._ticked else "[ ]" if line.then is not None else "   "
@@ -106,18 +106,18 @@ class Recover(SessionPage):
     def _explain(self) -> None:
         line = self.choices.current
         if isinstance(line, FileToRestore):
-            diff = words.safe(line.diff.decode(errors="replace")).splitlines()[2:_MOST_DIFF_LINES]
+            diff = words.sanitize(line.diff.decode(errors="replace")).splitlines()[2:_MOST_DIFF_LINES]
             heading = Content.assemble((words.one_line(line.name), "bold"), f": {words.one_line(line.why)}.\n")
             self.detail.update(
                 Content("\n").join([heading, *(Content.styled(each, _DIFF_STYLES.get(each[:1], "")) for each in diff)])
             )
         else:
-            self.detail.update(Content(words.safe(line.explanation) if isinstance(line, _Way) else ""))
+            self.detail.update(Content(words.sanitize(line.explanation) if isinstance(line, _Method) else ""))
 
     @on(Rows.Chosen)
     def _choose(self, event: Rows.Chosen) -> None:
         line = event.item
-        if isinstance(line, _Way) and line.is_possible:
+        if isinstance(line, _Method) and line.is_possible:
             self._in_place = line.in_place
         elif isinstance(line, FileToRestore) and line.then is not None:
             self._ticked ^= {line}
@@ -125,7 +125,9 @@ class Recover(SessionPage):
 
     def action_go(self) -> None:
         line = self.choices.current
-        if isinstance(line, _Way) and line.in_place != self._in_place:  # never do one way while the other is described
+        if (
+            isinstance(line, _Method) and line.in_place != self._in_place
+        ):  # never do one way while the other is described
             self.choices.action_choose()
         elif self.choices.items and not self._has_begun:
             self._has_begun = True
@@ -139,13 +141,13 @@ class Recover(SessionPage):
             self._has_begun = False
             return
         app.clear_notifications()
-        app.monitor.look_again()
+        app.monitor.refresh_now()
         if app.screen is self:  # the screens under this one still tell of the fault
             while len(app.screen_stack) > 2:  # above the dashboard
                 await app.pop_screen()
         repaired, of_files = done
         app.push_screen(
-            Copyable(
+            TextDialog(
                 "Repaired" if repaired.cured else "Not cured",
                 repaired.command,
                 _result(repaired, of_files, demo=app.is_demo),
@@ -187,12 +189,12 @@ def _result(done: Repair, of_files: list[str], *, demo: bool) -> Content:
     if not done.cured:
         opening = f'▲ Wrote "{done.title}", but the API will probably refuse it still. To try it:'
     return Content.assemble(
-        (words.safe(f"{opening}\n\n"), "$success" if done.cured else "$warning"),
+        (words.sanitize(f"{opening}\n\n"), "$success" if done.cured else "$warning"),
         (_on_two_lines(done.command) + "\n\n", "bold"),
-        (words.safe("\n".join(f"· {note}" for note in notes)), "$dim"),
+        (words.sanitize("\n".join(f"· {note}" for note in notes)), "$dim"),
     )
 
 
 def _on_two_lines(command: str) -> str:
     """Where a shell reads on after the break."""
-    return command.replace(" && claude", " &&\nclaude") if users_shell() == "posix" else command
+    return command.replace(" && claude", " &&\nclaude") if user_shell() == "posix" else command

@@ -17,14 +17,14 @@ from ..host import in_background
 from ..panes.footer import Footer
 from ..panes.rows import Rows
 from .base import Page
-from .browse import Browse
+from .browse import BrowseScreen
 
 _SIGHTS = {"in context": "$success", "compacted": "$warning", "lost branch": "$error", "subagent": "$dim"}
 _HINT = "text, or /regex/   project:app  role:user  since:2026-03-01  until:2026-04-01"
 _MOST = 5000
 
 
-class Search(Page):
+class SearchScreen(Page):
     BINDINGS = [Binding("tab", "app.focus_next", "between box and hits")]
 
     def __init__(self, paths: list[str]) -> None:
@@ -73,12 +73,12 @@ class Search(Page):
 
     @on(Rows.Chosen)
     def _open(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(Browse(str(event.item.path), line=event.item.line))
+        self.app.push_screen(BrowseScreen(str(event.item.path), line=event.item.line))
 
 
 def _draw(hit: Hit, width: int) -> Content:
     name = words.one_line(f"{hit.project} · {hit.title}", 22)
-    where = f"{name:<23}{words.moment(hit.time):>12}  " if width >= 76 else ""
+    where = f"{name:<23}{words.date_time(hit.time):>12}  " if width >= 76 else ""
     room = max(4, (width - len(where) - 12 - len(hit.match)) // 3)
     before = hit.before if len(hit.before) <= room else "…" + hit.before[1 - room :]
     return Content.assemble(

@@ -12,12 +12,12 @@ from ..panes.footer import Footer
 from ..panes.rows import Rows
 from ..panes.session_lines import SessionLines
 from .base import Page
-from .dialogs import Question
+from .dialogs import InputDialog
 
 _ROWS_MEASURED = 200  # for the columns' widths
 
 
-class Sessions(Page):
+class SessionsScreen(Page):
     BINDINGS = [
         Binding("slash", "filter", "filter", priority=True, tooltip="Filter by project, branch, title or id"),
         Binding("exclamation_mark", "faults_only", "faults only", tooltip="Check all, and list those with faults"),
@@ -43,7 +43,7 @@ class Sessions(Page):
         self._check_those_in_view()
 
     def show(self, state: DashboardState) -> None:
-        listed = [row for row in state.sessions if row.in_trouble or not self._faults_only]
+        listed = [row for row in state.sessions if row.needs_attention or not self._faults_only]
         if self._wanted:
             listed = [row for row in listed if row.matches(self._wanted)]
         # Rows never move under the cursor.
@@ -71,7 +71,7 @@ class Sessions(Page):
             self._wanted = wanted
             self._list_afresh()
 
-        await Question("Filter sessions by project, branch, title or id", self._wanted).put(self, keep)
+        await InputDialog("Filter sessions by project, branch, title or id", self._wanted).put(self, keep)
 
     def action_faults_only(self) -> None:
         self._faults_only = not self._faults_only
@@ -80,10 +80,10 @@ class Sessions(Page):
         self._list_afresh()
 
     def action_compare(self) -> None:
-        from .compare import Compare
+        from .compare import CompareScreen
 
         if (focus := self.host.state.focus) and (other := self.rows.current):
-            self.app.push_screen(Compare(focus.path, other.path))
+            self.app.push_screen(CompareScreen(focus.path, other.path))
 
     def _list_afresh(self) -> None:
         self.rows.fill((), 0)

@@ -14,13 +14,13 @@ from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
 from .base import SessionPage
-from .browse import Browse
+from .browse import BrowseScreen
 
 _REFRESH = 2  # seconds
 _WITH_DETAIL = 60  # columns
 
 
-class Subagents(SessionPage):
+class SubagentsScreen(SessionPage):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self.rows = Rows("Subagents", _draw)
@@ -44,7 +44,7 @@ class Subagents(SessionPage):
 
     @on(Rows.Chosen)
     def _open(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(Browse(event.item.path))
+        self.app.push_screen(BrowseScreen(event.item.path))
 
 
 def _draw(subagent: SubagentStatus, width: int) -> Content:
@@ -52,7 +52,7 @@ def _draw(subagent: SubagentStatus, width: int) -> Content:
     left = Content.assemble((f"{STATE_GLYPHS[subagent.state]} ", COLOURS[subagent.state]), subagent.task or subagent.id)
     right = f"{words.age(ended - subagent.started):>5} {words.tokens(subagent.tokens) if subagent.tokens else '':>5}"
     if width >= _WITH_DETAIL:
-        left = Content.styled(f"{words.moment(subagent.started):>12}  ", "$dim") + left
+        left = Content.styled(f"{words.date_time(subagent.started):>12}  ", "$dim") + left
         right = f"{subagent.state:<8}{right}"
         if subagent.doing:
             left += Content.styled(f"  {subagent.doing}", "$dim")
