@@ -14,10 +14,10 @@ __all__ = ["TipwatchError", "check", "predict"]
 
 def check(transcript: str | PathLike[str]) -> dict[str, Any]:
     """One element of `sessions` in `tipwatch check --json`."""
-    health, _ = check_session(Path(transcript), Environment())
+    health = check_session(Path(transcript), Environment()).health
     return health_json(health)
 
 
 def predict(transcript: str | PathLike[str], client: str | None = None) -> dict[str, Any]:
     """One element of `predictions` in `tipwatch predict --json`."""
-    return prediction_json(*check_session(Path(transcript), Environment(client=client)))
+    return prediction_json(check_session(Path(transcript), Environment(client=client)))

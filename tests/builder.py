@@ -107,17 +107,17 @@ class Transcript(Composer):
         return agent
 
     def acknowledge(self, findings=None):
-        acknowledge(Environment().journal(self.session_id), findings or self.examine()[0].findings)
+        acknowledge(Environment().journal(self.session_id), findings or self.examine().health.findings)
 
     def examine(self):
         return judge(self.save() if self.records else self.path)
 
     def found(self, rule):
-        return [finding for finding in self.examine()[0].findings if finding.rule == rule]
+        return [finding for finding in self.examine().health.findings if finding.rule == rule]
 
     def loud(self):
         """The rules that gave more than a notice."""
-        return {finding.rule for finding in self.examine()[0].findings if finding.level != "notice"}
+        return {finding.rule for finding in self.examine().health.findings if finding.level != "notice"}
 
     def line_of(self, uuid):
         lines = self.save().read_bytes().split(b"\n")

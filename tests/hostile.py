@@ -46,7 +46,8 @@ def places_in(value):
 def survive(path):
     """Everything that the product does with a file either works or is refused in words."""
     try:
-        health, analysis = check_session(path, Environment())
+        checked = check_session(path, Environment())
+        health, analysis = checked.health, checked.analysis
     except TipwatchError:
         return
     assert not health.failures
@@ -55,7 +56,7 @@ def survive(path):
     overview.overview(analysis), details.details(analysis), comparison.profile(analysis.session)
     for finding in health.findings:
         assert finding.message
-        inspection.inspect(health, analysis, finding.row, finding)
+        inspection.inspect(checked, finding.row, finding)
         for turn in browsing.read_branch(analysis.session, finding.row).turns[:3]:
             for item in browsing.read_turn(analysis.session, turn):
                 assert browsing.text_of(analysis.session, item.row)
@@ -64,11 +65,11 @@ def survive(path):
         assert context_usage.change_at(analysis, position).cause
     analysis.audits_on(analysis.tree.tip)
     for form in ("json", "md", "skeleton"):
-        list(export(health, analysis, form))
+        list(export(checked, form))
     if health.tip_line:
-        write_handoff(health, analysis)
+        write_handoff(checked)
     with suppress(TipwatchError):
-        repair(health, analysis, Environment(), dry_run=True)
+        repair(checked, Environment(), dry_run=True)
     assert_same_in_pieces(path.read_bytes())
 
 

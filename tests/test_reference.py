@@ -47,7 +47,7 @@ def test_the_scorer_holds_on_real_sessions():
     folder = Path(os.environ["REAL_SESSIONS"])
     listed = {next(folder.rglob(f"{start}*.jsonl")): rule for start, rule in ALSO_TRUE.items()}
     for path, rule in listed.items():
-        assert {finding.rule for finding in judge(path)[0].findings if finding.level != "notice"} == {rule}
+        assert {finding.rule for finding in judge(path).health.findings if finding.level != "notice"} == {rule}
     left_out = ",".join(path.relative_to(folder).as_posix() for path in listed)
     test_the_scorer_holds(["findings", folder, "--expect", SHARED / "real" / "expect.tsv", "--except", left_out])
 
@@ -56,18 +56,18 @@ def test_the_scorer_holds_on_real_sessions():
 def test_a_saved_index_and_a_skeleton_give_the_same_findings(tmp_path, monkeypatch, folder):
     monkeypatch.setattr(follower, "MIN_BYTES_TO_CACHE", 1)
     for number, path in enumerate(transcripts(folder)):
-        cold = own(judge(path)[0])
-        assert own(judge(path)[0]) == cold, path
+        cold = own(judge(path).health)
+        assert own(judge(path).health) == cold, path
         with path.open("rb") as file:
             (skeleton := tmp_path / f"{number}.jsonl").write_bytes(b"".join(skeleton_of(file)))
         os.utime(skeleton, (path.stat().st_mtime,) * 2)
-        assert own(judge(skeleton)[0]) == cold, path
+        assert own(judge(skeleton).health) == cold, path
 
 
 @pytest.mark.parametrize("folder", FOLDERS if os.environ.get("THOROUGH") else FOLDERS[:2])  # the rest take minutes
 def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder):
     for number, path in enumerate(transcripts(folder)):
-        whole = own(judge(path)[0])
+        whole = own(judge(path).health)
         loud = {rule for rule, level, *_ in whole if level != "notice"}
         checker = SessionChecker(growing := tmp_path / f"{number}.jsonl", Environment())
         with growing.open("wb", buffering=0) as file:
@@ -76,7 +76,7 @@ def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder)
                 if line.startswith(b"//"):
                     continue  # an owner's comment, before anything shows that this is a transcript
                 list(checker.catch_up())
-                assert checker.evaluate(settled=False)[0].verdict in ("ok", "unknown") or loud, path
+                assert checker.evaluate(settled=False).health.verdict in ("ok", "unknown") or loud, path
         os.utime(growing, (path.stat().st_mtime,) * 2)
         list(checker.catch_up())
-        assert own(checker.evaluate(settled=True)[0]) == whole, path
+        assert own(checker.evaluate(settled=True).health) == whole, path

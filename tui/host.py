@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from textual.app import App
 
-from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.checker import check_session
-from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
@@ -34,13 +33,13 @@ class Host(App[str]):
         self.is_demo = is_demo
         self.state = DashboardState()  # the latest
 
-    async def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> Answer:
+    async def ask(self, path: str, question: Callable[[CheckedSession], Answer]) -> Answer:
         """A quick question about a session, answered on the monitor's thread."""
         return await asyncio.wrap_future(self.monitor.ask(path, question))
 
-    async def run_in_thread(self, path: str, work: Callable[[Health, Analysis], Answer]) -> Answer:
+    async def run_in_thread(self, path: str, work: Callable[[CheckedSession], Answer]) -> Answer:
         """Slow work, on an index and a thread of its own, so that alarms still come."""
-        return await in_background(lambda: work(*check_session(Path(path), self.environment, settled=True)))
+        return await in_background(lambda: work(check_session(Path(path), self.environment, settled=True)))
 
     async def attempt(self, work: Awaitable[Answer]) -> Answer | None:
         """The result or, with the cause on screen, None. No failure of one screen's work ends the dashboard."""

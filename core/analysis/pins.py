@@ -37,6 +37,6 @@ def set_pin(session: Session, journal: Journal, row: int, *, pinned: bool) -> No
     length = sum(len(session.content(each).text) for each in {*rows, row})
     if pinned and length > MAX_PINNED_CHARS:
         raise TipwatchError(
-            f"with {line} the pins would be {length:,} characters long, and a hook can give back only {MAX_PINNED_CHARS:,}"
+            f"with {line} the pins would be {length:,} characters long, but the limit is {MAX_PINNED_CHARS:,}"
         )
     journal.add(Pinned(session.index.uuid(row), undone=not pinned))

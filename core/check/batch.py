@@ -5,16 +5,16 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ..analysis.analysis import Analysis
 from ..reader.pool import OnProgress, map_files
 from ..store.cache import Cache
 from .cache_key import HEALTH_CACHE, CachedResult, load_if_valid
+from .checked_session import CheckedSession
 from .checker import SessionChecker, failed_health
 from .environment import Environment
 from .health import Health
 
 Answer = TypeVar("Answer")
-Question = Callable[[Health, Analysis], Answer]
+Question = Callable[[CheckedSession], Answer]
 
 
 def check_each(paths: list[Path], environment: Environment, on_progress: OnProgress) -> list[Health]:
@@ -36,8 +36,8 @@ def ask_each(
         yield known[path].result if path in known else next(fresh)
 
 
-def _health(health: Health, analysis: Analysis) -> Health:
-    return health
+def _health(checked: CheckedSession) -> Health:
+    return checked.health
 
 
 def _ask(
@@ -49,7 +49,7 @@ def _ask(
 ) -> list[Answer | Health]:
     try:
         checker = SessionChecker(path, environment, one_off=True)
-        result = question(*checker.check(on_progress=on_progress))
+        result = question(checker.check(on_progress=on_progress))
     except Exception as error:
         return [failed_health(path, error)]
     if checker.cache_key and environment.saving:

@@ -17,6 +17,7 @@ from ..rules.rule import Finding
 from ..store.debug_log import log_failure
 from . import acknowledgements
 from .cache_key import CacheKey, digest_of
+from .checked_session import CheckedSession
 from .environment import Environment
 from .follower import SETTLE_SECONDS, TranscriptFollower
 from .health import Health
@@ -77,13 +78,13 @@ class SessionChecker:
         for _ in self._subagents.catch_up(self._environment.next_client(self._follower.session.identity)):
             yield 1.0
 
-    def evaluate(self, *, settled: bool | None = None) -> tuple[Health, Analysis]:
+    def evaluate(self, *, settled: bool | None = None) -> CheckedSession:
         """Each file counts as settled once it has been quiet for a while, unless `settled` says so for all."""
         is_settled = self._follower.settle_if(settled)
         with self._follower.session.kept_open():
             return self._evaluate(is_settled, settled)
 
-    def _evaluate(self, is_settled: bool, subagents_settled: bool | None) -> tuple[Health, Analysis]:
+    def _evaluate(self, is_settled: bool, subagents_settled: bool | None) -> CheckedSession:
         follower = self._follower
         session = follower.session
         journal = self._environment.journal(session.id)
@@ -136,9 +137,9 @@ class SessionChecker:
             failures=tuple(failures),
         )
         self.cache_key = self._basis_of(health, inputs)
-        return health, analysis
+        return CheckedSession(health, analysis)
 
-    def check(self, *, settled: bool = False, on_progress: OnProgress | None = None) -> tuple[Health, Analysis]:
+    def check(self, *, settled: bool = False, on_progress: OnProgress | None = None) -> CheckedSession:
         """Read and judge. The end counts as settled if the caller says so, or no live process is writing it."""
         for share in self.catch_up():
             if on_progress:
@@ -179,7 +180,7 @@ def _without_what_a_repair_mends(findings: list[Finding]) -> list[Finding]:
     return [replace(found, active=False) if found.is_repairable else found for found in findings]
 
 
-def check_session(path: Path, environment: Environment, *, settled: bool = False) -> tuple[Health, Analysis]:
+def check_session(path: Path, environment: Environment, *, settled: bool = False) -> CheckedSession:
     """Judge a session once."""
     return SessionChecker(path, environment).check(settled=settled)
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from .. import words
-from ..analysis.analysis import Analysis
 from ..analysis.pins import MAX_PINNED_CHARS, pinned_rows
-from ..check.health import Health
+from ..check.checked_session import CheckedSession
 from ..context.summary_match import content_words, standing_instructions
 from ..model.branches import other_branches
 from ..model.edits import edits_on, one_for_each_file
@@ -27,8 +26,8 @@ _FEW_WORDS = 6
 _STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck", "subagent-unfinished")
 
 
-def write_handoff(health: Health, analysis: Analysis) -> str:
-    page = _Handoff(health, analysis)
+def write_handoff(checked: CheckedSession) -> str:
+    page = _Handoff(checked)
     sections = {
         "Goal": page.goal(),
         "Pinned by the user": page.pins(),
@@ -55,17 +54,17 @@ def _quote(text: str, limit: int) -> str:
 
 
 class _Handoff:
-    def __init__(self, health: Health, analysis: Analysis) -> None:
-        self.health = health
-        self.analysis = analysis
-        self.session = analysis.session
-        self.tip = health.best_tip
+    def __init__(self, checked: CheckedSession) -> None:
+        self.health = checked.health
+        self.analysis = checked.analysis
+        self.session = checked.session
+        self.tip = checked.health.best_tip
         self.workspace = Workspace(self.session.folder)
-        self.tasks = build_ledger(analysis.family, self.tip)
-        self.effects = side_effects_on(analysis.family, self.tip)
+        self.tasks = build_ledger(checked.analysis.family, self.tip)
+        self.effects = side_effects_on(checked.analysis.family, self.tip)
         self.plan = latest_plan(self.session, self.tip)
         self.account = latest_summary(self.session, self.tip)
-        self.standing = BranchEnding(analysis, self.tip, self.tasks, self.plan)
+        self.standing = BranchEnding(checked.analysis, self.tip, self.tasks, self.plan)
 
     def line(self, row: int) -> str:
         return f"line {self.session.index.line[row]:,}"

@@ -11,12 +11,12 @@ from ..store.journal import Healed, Journal
 
 def heal_if_unambiguous(event: HookEvent, journal: Journal) -> None:
     """The client runs this after its last write."""
-    _, analysis = check_session(event.transcript, Environment(), settled=True)
-    stale = _stale_tip(analysis)
+    checked = check_session(event.transcript, Environment(), settled=True)
+    stale = _stale_tip(checked.analysis)
     if stale == NONE:
         return
-    session, tree = analysis.session, analysis.tree
-    healing.append(session, healing.bookmark_that_heals(analysis))
+    session, tree = checked.session, checked.analysis.tree
+    healing.append(session, healing.bookmark_that_heals(checked.analysis))
     turns_left = tree.turns_after(tree.fork(stale, tree.tip), stale)
     journal.add(Healed(session.index.end, turns_left, session.index.uuid(stale)))
 

@@ -24,10 +24,10 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
     _record_window(journal, event.context)
     if not event.transcript.exists():
         return "tipwatch ready"  # the client makes the file at the first prompt
-    health, _ = check_session(event.transcript, environment)
+    health = check_session(event.transcript, environment).health
     if health.is_pending and not health.needs_attention:
         time.sleep(SETTLE_SECONDS)  # the client does not ask again while it is idle, so wait for the answer
-        health, _ = check_session(event.transcript, environment)
+        health = check_session(event.transcript, environment).health
     _record_cache(journal, event.context, health)
     parts = [f"tipwatch {_verdict(health)}"]
     if segment:

@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from ..analysis.analysis import Analysis
+from ..check.checked_session import CheckedSession
 from ..check.environment import Environment
 from ..check.health import Health
 from ..client.processes import Process
@@ -103,21 +103,21 @@ class Monitor:
 
         self._jobs.put(look)
 
-    def ask(self, path: str, question: Callable[[Health, Analysis], Answer]) -> "Future[Answer]":
+    def ask(self, path: str, question: Callable[[CheckedSession], Answer]) -> "Future[Answer]":
         """Put a quick question to a session's analysis. The answer must share nothing that can change with it."""
         future: Future[Answer] = Future()
 
         def answer() -> None:
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(question(*self._read_to_the_end(path)))
+                    future.set_result(question(self._read_to_the_end(path)))
                 except Exception as error:
                     future.set_exception(error)
 
         self._jobs.put(answer)
         return future
 
-    def _read_to_the_end(self, path: str) -> tuple[Health, Analysis]:
+    def _read_to_the_end(self, path: str) -> CheckedSession:
         self._last_asked = path
         task = self._task_for(path)
         task.wake()
@@ -125,7 +125,7 @@ class Monitor:
             self._step(path, task)
         if not task.health or not task.analysis:
             raise PathError(path, task.health.problem if task.health else "not read")
-        return task.health, task.analysis
+        return CheckedSession(task.health, task.analysis)
 
     def _run_jobs(self, *, wait: bool) -> None:
         due = min(

@@ -54,7 +54,9 @@ def open_sessions(environment: Environment, failed: folders.OnError) -> list[Ses
 
 def _checked(row: SessionRow, environment: Environment) -> SessionRow:
     try:
-        health, analysis = check_session(Path(row.path), environment)
-        return row._replace(label=health.label, health=health, status=status_of(analysis) or row.status)
+        checked = check_session(Path(row.path), environment)
+        return row._replace(
+            label=checked.health.label, health=checked.health, status=status_of(checked.analysis) or row.status
+        )
     except Exception as error:
         return row._replace(health=failed_health(Path(row.path), error))

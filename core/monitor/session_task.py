@@ -117,7 +117,8 @@ class SessionTask:
             self.health = replace(self._loading(), loading=round(share, 2))
 
     def _judge(self) -> None:
-        self.health, self.analysis = self._checker.evaluate()
+        checked = self._checker.evaluate()
+        self.health, self.analysis = checked.health, checked.analysis
         self.status = status_of(self.analysis)
         self.due = self._checker.due
 

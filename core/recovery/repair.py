@@ -10,6 +10,7 @@ from ..analysis.analysis import Analysis
 from ..analysis.pins import pinned_rows
 from ..analysis.repair_plan import RepairPlan
 from ..check.acknowledgements import acknowledge
+from ..check.checked_session import CheckedSession
 from ..check.checker import check_session
 from ..check.environment import Environment
 from ..check.health import Health
@@ -60,25 +61,24 @@ class Repair(NamedTuple):
     is_earlier_copy: bool = False
 
 
-def needs_repair(health: Health, analysis: Analysis) -> bool:
+def needs_repair(checked: CheckedSession) -> bool:
     """A risk counts even if its warning was acknowledged: the user is asking."""
-    loses_turns = not analysis.next_resume.prediction.loads_every_turn
-    return bool(health.repairable_findings or health.repaired_as) or loses_turns
+    loses_turns = not checked.analysis.next_resume.prediction.loads_every_turn
+    return bool(checked.health.repairable_findings or checked.health.repaired_as) or loses_turns
 
 
-def original_if_copy(health: Health, analysis: Analysis, environment: Environment) -> tuple[Health, Analysis]:
+def original_if_copy(checked: CheckedSession, environment: Environment) -> CheckedSession:
     """A sound copy is its project's newest session, but what went wrong is known only to the original."""
-    copied = next((event for event in analysis.inputs.events if isinstance(event, Copied)), None)
-    if copied and not needs_repair(health, analysis) and Path(copied.original).is_file():
+    copied = next((event for event in checked.analysis.inputs.events if isinstance(event, Copied)), None)
+    if copied and not needs_repair(checked) and Path(copied.original).is_file():
         original = check_session(Path(copied.original), environment, settled=True)
-        if original[0].repaired_as == health.session_id:
+        if original.health.repaired_as == checked.health.session_id:
             return original
-    return health, analysis
+    return checked
 
 
 def repair(
-    health: Health,
-    analysis: Analysis,
+    checked: CheckedSession,
     environment: Environment,
     tip: int = NONE,
     out: Path | None = None,
@@ -87,28 +87,28 @@ def repair(
     dry_run: bool = False,
 ) -> Repair:
     """Asking again for the same branch gives the first copy."""
-    session = analysis.session
-    tip = _tip_for(health, session, tip)
-    plan = RepairPlan(session, analysis.moves, tip, keep_turns)
+    session = checked.session
+    tip = _tip_for(checked.health, session, tip)
+    plan = RepairPlan(session, checked.analysis.moves, tip, keep_turns)
     if not plan.rows:
         raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
-    earlier = analysis.repaired
+    earlier = checked.analysis.repaired
     if earlier and earlier.tip == session.index.uuid(tip) and not (out or keep_turns):
         session_id = earlier.session_id
     else:
         earlier = None
         session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
     path = out or folders.sibling_transcript(session.path, session_id)
-    title = f"{health.label.title.removesuffix(' (repaired)')} (repaired)"
-    note = note_for(analysis, tip, plan.holds)
-    copy = SessionCopy(session, plan, session_id, pinned_rows(session, analysis.inputs.events))
+    title = f"{checked.health.label.title.removesuffix(' (repaired)')} (repaired)"
+    note = note_for(checked.analysis, tip, plan.holds)
+    copy = SessionCopy(session, plan, session_id, pinned_rows(session, checked.analysis.inputs.events))
     lines = copy.lines(note.text, title)
     if dry_run or earlier:
         for _ in lines:  # to learn what changes
             pass
     else:
         copy.write(path, lines)
-        _hand_over(analysis, environment, plan, session_id, path)
+        _hand_over(checked.analysis, environment, plan, session_id, path)
     return Repair(
         path,
         session_id,
@@ -118,36 +118,36 @@ def repair(
         other_branches=[branch for branch in other_branches(session, tip) if not plan.holds(branch.tip)],
         prompts_left_behind=note.left_behind,
         command=_resume_command(session, tip, session_id),
-        notes=_notes_on_a_copy(health, session, path, session_id, title, edited=copy.rewriter.has_changed),
+        notes=_notes_on_a_copy(checked.health, session, path, session_id, title, edited=copy.rewriter.has_changed),
         cured=plan.request_fix.works,
         is_earlier_copy=earlier is not None,
     )
 
 
-def heal(
-    health: Health, analysis: Analysis, environment: Environment, tip: int = NONE, *, dry_run: bool = False
-) -> Repair:
+def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, dry_run: bool = False) -> Repair:
     """Raises CannotHeal where appending would not do it."""
-    session = analysis.session
-    tip = _tip_for(health, session, tip)
-    plan = analysis.repair_plan(tip)
-    note = note_for(analysis, tip, plan.holds)
-    lines = healing.lines_that_heal(analysis, tip, note.text or DEFAULT_NOTE)
+    session = checked.session
+    tip = _tip_for(checked.health, session, tip)
+    plan = checked.analysis.repair_plan(tip)
+    note = note_for(checked.analysis, tip, plan.holds)
+    lines = healing.lines_that_heal(checked.analysis, tip, note.text or DEFAULT_NOTE)
     if not dry_run:
-        for process in analysis.inputs.processes:
+        for process in checked.analysis.inputs.processes:
             environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))
         healing.append(session, lines)
     notes = []
     command = _resume_command(session, tip, session.id)
-    if health.processes:
+    if checked.health.processes:
         command = f"/resume {session.id}"
         notes.append("Type this into the Claude Code that has it open. A prompt or an exit first undoes the healing.")
-    if tip != analysis.tree.tip:
-        undo = f"tipwatch repair {health.target} --in-place --tip {session.index.line[analysis.tree.tip]}"
+    if tip != checked.analysis.tree.tip:
+        undo = (
+            f"tipwatch repair {checked.health.target} --in-place --tip {session.index.line[checked.analysis.tree.tip]}"
+        )
         notes.append(f"To undo it: `{undo}`")
     changes = [_what_it_holds(session, plan), "Two lines are appended, and nothing else changes.", *_told(note.text)]
     others = other_branches(session, tip)
-    title = health.label.title
+    title = checked.health.label.title
     return Repair(
         session.path, session.id, title, tip, changes, others, note.left_behind, command, notes, in_place=True
     )
@@ -172,7 +172,7 @@ def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, c
     uuid_of = analysis.index.uuid
     journal = environment.journal(copy_id)
     journal.add(Copied(str(analysis.session.path.absolute())))
-    past = [finding for finding in check_session(path, environment)[0].findings if finding.needs_attention]
+    past = [finding for finding in check_session(path, environment).health.findings if finding.needs_attention]
     if pins := pinned_rows(analysis.session, analysis.inputs.events):
         journal.add(*(Pinned(uuid_of(row)) for row in pins))
     if past:

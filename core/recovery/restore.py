@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..analysis.analysis import Analysis
+from ..check.checked_session import CheckedSession
 from ..check.environment import Environment
-from ..check.health import Health
 from ..errors import TipwatchError, describe_error
 from ..model.edits import all_edits, one_for_each_file
 from ..model.index import between
@@ -39,12 +39,12 @@ class FileToRestore(NamedTuple):
         return unified_diff(self.name, self.now, self.then) if self.then is not None else b""
 
 
-def good_tip(health: Health, analysis: Analysis) -> int:
+def good_tip(checked: CheckedSession) -> int:
     """The row whose files the user will want back, or NONE if no branch was lost."""
-    tree = analysis.tree
-    if tree.tip in analysis.index.notes and tree.up[tree.tip] != NONE:  # just healed
+    tree = checked.analysis.tree
+    if tree.tip in checked.analysis.index.notes and tree.up[tree.tip] != NONE:  # just healed
         return tree.spoken[tree.up[tree.tip]]
-    return health.best_tip if health.best_tip != tree.tip else NONE
+    return checked.health.best_tip if checked.health.best_tip != tree.tip else NONE
 
 
 def plan_restore(analysis: Analysis, row: int) -> list[FileToRestore]:

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from .. import words
-from ..analysis.analysis import Analysis
 from ..analysis.headroom import Headroom
+from ..check.checked_session import CheckedSession
 from ..check.health import Health
 from ..model.label import SessionLabel
 from ..reader.columns import NONE
@@ -113,17 +113,17 @@ def _subagent_json(subagent: "SubagentStatus") -> Json:
     }
 
 
-def prediction_json(health: Health, analysis: Analysis) -> Json:
-    index = analysis.index
-    prediction = analysis.next_resume.prediction
+def prediction_json(checked: CheckedSession) -> Json:
+    index = checked.analysis.index
+    prediction = checked.analysis.next_resume.prediction
     return {
-        "path": str(health.path),
+        "path": str(checked.health.path),
         "client": prediction.client.name,
-        "next_resume": health.resume_safety.state,
+        "next_resume": checked.health.resume_safety.state,
         "attaches_to": index.uuid(prediction.attaches_to) if prediction.attaches_to != NONE else None,
         "sent": [index.uuid(row) for row in prediction.sent],
         "certain": not prediction.uncertainty,
         "turns_left_out": prediction.turns_left_out,
         "left_out_lines": [index.line[row] for row in reversed(prediction.left_out)],
-        "message": health.resume_safety.explanation,
+        "message": checked.health.resume_safety.explanation,
     }

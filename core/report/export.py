@@ -9,8 +9,7 @@ import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from .. import words
-from ..analysis.analysis import Analysis
-from ..check.health import Health
+from ..check.checked_session import CheckedSession
 from ..errors import TipwatchError
 from ..reader.source import open_transcript
 from ..redact.skeleton import skeleton_of
@@ -23,14 +22,14 @@ from .snapshot import take_snapshot
 SUFFIXES = {"json": ".json", "md": ".md", "html": ".html", "skeleton": ".jsonl"}
 
 
-def export(health: Health, analysis: Analysis, form: str, *, with_text: bool = False) -> Iterator[bytes]:
+def export(checked: CheckedSession, form: str, *, with_text: bool = False) -> Iterator[bytes]:
     if form == "skeleton":
         if with_text:
             raise TipwatchError("a skeleton never holds text; leave out --with-text, or pick another format")
-        with open_transcript(health.path) as file:
+        with open_transcript(checked.health.path) as file:
             yield from skeleton_of(file)
         return
-    snapshot = take_snapshot(health, analysis, with_text=with_text)
+    snapshot = take_snapshot(checked, with_text=with_text)
     if form == "json":
         yield orjson.dumps(snapshot, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     else:

@@ -9,9 +9,8 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from .. import words
-from ..analysis.analysis import Analysis
 from ..analysis.moves import Move, MoveKind
-from ..check.health import Health
+from ..check.checked_session import CheckedSession
 from ..context.breakdown import breakdown_at
 from ..model.edits import edits_on
 from ..model.setup import current_setup
@@ -35,8 +34,8 @@ _MOST_BREAKS = 50
 _MOST_ITEMS = 5
 
 
-def take_snapshot(health: Health, analysis: Analysis, *, with_text: bool = False) -> Json:
-    return _Snapshot(health, analysis, with_text).take()
+def take_snapshot(checked: CheckedSession, *, with_text: bool = False) -> Json:
+    return _Snapshot(checked, with_text).take()
 
 
 def _timeline_json(timeline: Timeline | None) -> Json:
@@ -48,8 +47,11 @@ def _timeline_json(timeline: Timeline | None) -> Json:
 
 
 class _Snapshot:
-    def __init__(self, health: Health, analysis: Analysis, with_text: bool) -> None:
-        self.health, self.analysis, self.index, self.with_text = health, analysis, analysis.index, with_text
+    def __init__(self, checked: CheckedSession, with_text: bool) -> None:
+        self.health = checked.health
+        self.analysis = checked.analysis
+        self.index = checked.analysis.index
+        self.with_text = with_text
 
     def take(self) -> Json:
         health, analysis = self.health, self.analysis

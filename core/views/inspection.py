@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Move
-from ..check.health import Health
+from ..check.checked_session import CheckedSession
 from ..model.branches import linked_row_near
 from ..model.edits import FileEdit, edits_among, edits_on
 from ..model.index import between
@@ -55,24 +55,24 @@ class Inspection(NamedTuple):
     repair_tip: int = NONE  # the branch that a repair from here restores
 
 
-def inspect(health: Health, analysis: Analysis, row: int, finding: Finding | None = None) -> Inspection:
+def inspect(checked: CheckedSession, row: int, finding: Finding | None = None) -> Inspection:
     """With no finding, `row` is a fork or a resume."""
-    move = next((move for move in analysis.moves if row in (move.step.shown, move.step.first)), None)
+    move = next((move for move in checked.analysis.moves if row in (move.step.shown, move.step.first)), None)
     if finding is None:
-        return _of_a_fork(analysis, move) if move else _of_a_resume(analysis, row)
-    advice = health.remedy_for(finding)
+        return _of_a_fork(checked.analysis, move) if move else _of_a_resume(checked.analysis, row)
+    advice = checked.health.remedy_for(finding)
     inspection = Inspection(
         finding, finding.headline, finding.message, (), advice, finding.evidence, repair_tip=finding.repair_tip
     )
     if move and finding.rule in _ABOUT_MOVES:
-        return _with_move(inspection, analysis, move)
-    if finding.rule == "resume-risk" and not analysis.next_resume.prediction.loads_every_turn:
-        return _with_next_resume(inspection, analysis)
-    here = linked_row_near(analysis.session, row)
+        return _with_move(inspection, checked.analysis, move)
+    if finding.rule == "resume-risk" and not checked.analysis.next_resume.prediction.loads_every_turn:
+        return _with_next_resume(inspection, checked.analysis)
+    here = linked_row_near(checked.session, row)
     if finding.rule == "broken-chain":
-        lost = _answered(analysis.session, analysis.tree.up[here])
-        return inspection._replace(sides=_around(analysis, here), lost=lost, lost_heading="Before the break")
-    return inspection._replace(sides=(side(analysis.session, "Where it happened", here),))
+        lost = _answered(checked.session, checked.analysis.tree.up[here])
+        return inspection._replace(sides=_around(checked.analysis, here), lost=lost, lost_heading="Before the break")
+    return inspection._replace(sides=(side(checked.session, "Where it happened", here),))
 
 
 def _of_a_fork(analysis: Analysis, move: Move) -> Inspection:

@@ -55,7 +55,7 @@ async def soak(minutes):
         await writers
         await asyncio.sleep(65)  # until nothing waits on time any more
         shown = {session.path: outline(session.health.findings) for session in app.dashboard.state.sessions}
-    checked = {str(path): outline(judge(path)[0].findings) for path in resolve_targets(None, environment)}
+    checked = {str(path): outline(judge(path).health.findings) for path in resolve_targets(None, environment)}
     findings = sum(map(len, checked.values()))
     print(f"{len(checked)} sessions, {findings} findings, {'equal' if shown == checked else 'DIFFERENT'}")
     return shown == checked

@@ -11,22 +11,22 @@ from tipwatch.core.store.journal import Acknowledged
 
 
 def verdict(t):
-    return t.examine()[0].verdict
+    return t.examine().health.verdict
 
 
 def test_a_risk_that_clears_and_comes_back_rings_again(t):
     news = FindingTracker()
     orphan, _ = t.abandon(turns=1)
     t.exit(orphan)
-    assert "resume-risk" in [finding.rule for finding in news.take(t.examine()[0])]
+    assert "resume-risk" in [finding.rule for finding in news.take(t.examine().health)]
     t.acknowledge()
     t.exit(orphan)  # a client writes its bookmark more than once
-    assert (verdict(t), news.take(t.examine()[0])) == ("ok", [])
+    assert (verdict(t), news.take(t.examine().health)) == ("ok", [])
     t.exit(t.turns(100))
     assert verdict(t) == "ok"
     t.exit(orphan)
     assert verdict(t) == "warning"
-    assert [finding.evidence["turns_lost"] for finding in news.take(t.examine()[0])] == [101]
+    assert [finding.evidence["turns_lost"] for finding in news.take(t.examine().health)] == [101]
 
 
 def test_a_risk_that_only_grows_stays_acknowledged_but_is_never_called_safe(t):
@@ -36,7 +36,7 @@ def test_a_risk_that_only_grows_stays_acknowledged_but_is_never_called_safe(t):
     t.turns()
     t.acknowledge()
     t.turns(5)
-    health, _ = t.examine()
+    health = t.examine().health
     assert (health.verdict, health.resume_safety.summary) == ("ok", "loses 6 turns")
 
 

@@ -29,7 +29,7 @@ def check(*paths):
 def afresh(*paths):
     environment = Environment()
     environment.saving = False
-    return [check_session(path, environment)[0] for path in paths]
+    return [check_session(path, environment).health for path in paths]
 
 
 @pytest.fixture
@@ -143,7 +143,7 @@ def test_finished_subagents_are_read_once_and_then_only_when_asked_for(t, reads)
     (folder / "agent-a1.jsonl").write_bytes(agent.take())
     check_session(t.save(), Environment())
     reads.clear()
-    _, analysis = check_session(t.path, Environment())
+    analysis = check_session(t.path, Environment()).analysis
     assert reads == [t.path.name]
     assert [subagent.task for subagent in analysis.family.subagents] == ["Look around."]
 

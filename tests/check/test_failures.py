@@ -25,7 +25,7 @@ def main(monkeypatch, capsys, *arguments):
 def test_a_rule_that_fails_costs_only_itself(t, monkeypatch):
     monkeypatch.setitem(RULES, "stuck", RULES["stuck"]._replace(find=lambda _: {}["PRIVATE"]))
     t.turns()
-    health, _ = t.examine()
+    health = t.examine().health
     assert (health.verdict, health.headline, health.resume_safety.state) == (
         "unknown",
         "PARTLY CHECKED",
@@ -36,7 +36,7 @@ def test_a_rule_that_fails_costs_only_itself(t, monkeypatch):
     assert "KeyError" in logged
     assert "PRIVATE" not in logged
     t.jump()
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
 
 
 @pytest.mark.parametrize(("command", "listed"), [("check", "sessions"), ("predict", "predictions")])
@@ -83,7 +83,9 @@ def test_a_subagents_torn_last_line_shows_under_its_session(t):
     agent = t.subagent()
     agent.turns()
     agent.save(b'{"parentUuid":"cut sho')
-    assert [(found.rule, found.subagent) for found in t.examine()[0].findings] == [("damaged-line", str(agent.path))]
+    assert [(found.rule, found.subagent) for found in t.examine().health.findings] == [
+        ("damaged-line", str(agent.path))
+    ]
 
 
 def test_an_unreadable_subagent_is_reported(t):
@@ -107,21 +109,21 @@ def test_no_file_under_subagents_keeps_a_session_from_settling(t, name):
     checking = SessionChecker(t.save(), Environment())
     list(checking.catch_up())
     assert not checking.is_behind
-    assert checking.evaluate()[0].headline == "HISTORY CUT OFF"
+    assert checking.evaluate().health.headline == "HISTORY CUT OFF"
 
 
 def test_a_fault_that_may_yet_be_explained_is_neither_healthy_nor_a_warning(t):
     t.exit(t.abandon()[0])
     t.register()
     t.save(age=0)
-    health, _ = t.examine()
+    health = t.examine().health
     assert (health.verdict, health.headline, health.resume_safety.summary) == ("unknown", "Checking", "checking")
 
 
 def test_asking_for_the_rows_of_a_flag_that_is_not_indexed_is_an_error(t):
     t.prompt([{"type": "image"}])
     with pytest.raises(ValueError, match="_INDEXED_FLAGS"):
-        t.examine()[1].index.rows_flagged(Flag.IMAGE)
+        t.examine().analysis.index.rows_flagged(Flag.IMAGE)
 
 
 @pytest.mark.parametrize(

@@ -185,10 +185,10 @@ def test_saved_indexes_stay_within_their_budget(t, saving, monkeypatch):
 
 def test_everything_works_with_no_writable_cache(t, saving, home):
     t.jump()
-    expected = outline(t.examine()[0].findings)
+    expected = outline(t.examine().health.findings)
     SAVED_INDEXES.folder.parent.parent.rename(home / "moved")
     SAVED_INDEXES.folder.parent.parent.touch()
-    assert outline(judge(t.path)[0].findings) == expected
+    assert outline(judge(t.path).health.findings) == expected
 
 
 def test_an_edit_between_the_samples_of_a_large_file_is_noticed(t, monkeypatch):

@@ -39,7 +39,8 @@ def assert_one_answer(tipwatch, path):
     (checked,) = json.loads(printed)["sessions"]
     faults = [found for found in checked["findings"] if found["active"] and found["level"] != "notice"]
     assert status == (1 if faults else 0), path
-    health, analysis = judge(path)
+    result = judge(path)
+    health = result.health
     row = SessionRow(str(path), health.modified, label=health.label._replace(title=""), health=health)
     snapshot = json.loads(tipwatch("export", path)[1])
     prediction = tipwatch("predict", path)[1]
@@ -63,7 +64,7 @@ def assert_one_answer(tipwatch, path):
     assert is_at_risk == prediction.startswith("▲ UNSAFE"), path
     assert not (claims["check"] and snapshot["resume"]["turns_left_out"]), path
 
-    inspected = [inspect(health, analysis, found.row, found) for found in health.findings if not found.subagent]
+    inspected = [inspect(result, found.row, found) for found in health.findings if not found.subagent]
     assert all(("tipwatch repair" in each.advice) == (each.repair_tip != -1) for each in inspected), path
     advice = "\n".join([prediction, *(found["remedy"] or "" for found in checked["findings"])])
     for command in set(re.findall(r"tipwatch (repair [^`\n]+)", advice)):
@@ -112,7 +113,9 @@ def test_check_and_predict_assume_the_same_client(t, tmp_path):
     newer.save()
     assert (t.loud(), run_json("predict", t.path)["predictions"][0]["turns_left_out"]) == (set(), 0)
     (elsewhere := tmp_path / "copy.jsonl").write_bytes(t.path.read_bytes())
-    assert judge(elsewhere)[0].resume_safety.state == "unsafe"  # the config folder says nothing of a file outside it
+    assert (
+        judge(elsewhere).health.resume_safety.state == "unsafe"
+    )  # the config folder says nothing of a file outside it
 
 
 def lose_parallel_results(t):
@@ -163,7 +166,8 @@ def test_a_session_too_long_to_send_with_nothing_to_shorten_is_offered_fewer_tur
     for _ in range(3):
         t.prompt("Again")
         t.error("Prompt is too long")
-    health, analysis = t.examine()
-    inspection = inspect(health, analysis, health.findings[0].row, health.findings[0])
+    checked = t.examine()
+    health = checked.health
+    inspection = inspect(checked, health.findings[0].row, health.findings[0])
     assert (inspection.repair_tip, "--keep-turns" in inspection.advice) == (-1, True)
     assert run("repair", t.path).stdout.startswith("▲ A repair would not help.")

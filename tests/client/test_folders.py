@@ -66,7 +66,7 @@ def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
     assert read_label(t.save())[:2] == ("shop", "Prompt 1")
     t.note("custom-title", customTitle="Mine")
     t.title("Generated")
-    assert read_label(t.save()).title == t.examine()[0].label.title == "Mine"
+    assert read_label(t.save()).title == t.examine().health.label.title == "Mine"
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def read(t, name, text, tokens):
 
 
 def parts(t):
-    _, analysis = t.examine()
+    analysis = t.examine().analysis
     return {group.first.part: group for group in breakdown_at(analysis.session, analysis.tree.tip).parts}
 
 
@@ -69,7 +69,8 @@ def test_the_parts_add_up_and_none_is_negative(tmp_path_factory, steps):
         if compacts:
             t.compact(after=t.tokens // 2)
     t.reply("Done")
-    health, analysis = t.examine()
+    checked = t.examine()
+    health, analysis = checked.health, checked.analysis
     items = breakdown_at(analysis.session, analysis.tree.tip).items
     assert sum(item.tokens for item in items) == pytest.approx(health.tokens)
     assert min(item.tokens for item in items) > 0
@@ -98,7 +99,7 @@ def test_a_fall_is_explained_or_said_not_to_be(t, lead_up, cause):
     lead_up(t)
     t.tokens = 9_000
     t.turns()
-    assert change_at(t.examine()[1], 2).cause.startswith(cause)
+    assert change_at(t.examine().analysis, 2).cause.startswith(cause)
 
 
 def point(t):
@@ -136,13 +137,13 @@ def test_better_sources_for_the_point_win(t):
     given = {"session_id": t.session_id, "transcript_path": str(t.path), "context_window": usage}
     line = run("statusline", stdin=json.dumps(given | {"prompt_cache": {"expires_at": expiry}})).stdout
     assert "60k/167k 36% · compacts in 107k · cache until" in line
-    assert (point(t), t.examine()[0].cache_expiry) == ((167_000, "reported"), expiry)
+    assert (point(t), t.examine().health.cache_expiry) == ((167_000, "reported"), expiry)
 
 
 def test_the_room_is_told_in_turns_at_the_recent_pace(t):
     t.tokens, t.growth = 97_000, 10_000
     t.turns(4)
-    assert t.examine()[0].headroom.forecast == "compacts in 40k, about 4 turns"
+    assert t.examine().health.headroom.forecast == "compacts in 40k, about 4 turns"
 
 
 def test_an_audit_lists_what_the_summary_lacks_with_instructions_first(t):

@@ -12,7 +12,7 @@ NO_EVIDENCE = "not verified"
 
 
 def ledger(t):
-    _, case = t.examine()
+    case = t.examine().analysis
     return [(task.title, task.state, task.note) for task in build_ledger(case.family, case.tree.tip)]
 
 
@@ -93,7 +93,7 @@ def test_after_a_jump_the_handoff_is_of_the_good_branch(t):
     t.prompt("Confused")
     t.write("wrong.py", "")
     t.reply("Rewrote it")
-    sections = dict(part.split("\n", 1) for part in write_handoff(*t.examine()).split("\n## "))
+    sections = dict(part.split("\n", 1) for part in write_handoff(t.examine()).split("\n## "))
     assert "Ship it" in sections["Goal"]
     assert "hunter2" not in str(sections)
     assert "```markdown\n<script>Shipped</script>\n```" in sections["Where it stands"]
@@ -134,13 +134,13 @@ def test_the_handoff_prints_the_command_that_starts_from_it(t):
 def test_a_check_passed_only_if_it_shows_so(t, command, output, failed, state):
     t.prompt("Check")
     t.shell(command, output, failed=failed)
-    _, analysis = t.examine()
+    analysis = t.examine().analysis
     check = check_in(analysis.session, analysis.index.calls[0])
     assert (check and check.state) == state
 
 
 def sections_of(t):
-    return dict(part.split("\n", 1) for part in write_handoff(*t.examine()).split("\n## "))
+    return dict(part.split("\n", 1) for part in write_handoff(t.examine()).split("\n## "))
 
 
 def test_the_handoff_says_only_what_is_recorded(t):

@@ -152,5 +152,5 @@ def test_the_status_line_shows_the_verdict_and_saves_the_window(t):
         == "tipwatch ✖ TIP JUMPED BACK 3 turns · 21k/~367k 6% · compacts in 346k · cache cold\n"
     )
     assert run("statusline", "--segment", stdin=status).stdout == "tipwatch ✖ TIP JUMPED BACK 3 turns\n"
-    assert t.examine()[0].window == (400_000, "reported")
+    assert t.examine().health.window == (400_000, "reported")
     assert run("statusline", stdin="junk").stdout == "tipwatch could not check\n"

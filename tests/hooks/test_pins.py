@@ -46,7 +46,7 @@ def test_a_pin_survives_a_repair_and_is_in_the_handoff(t, pinned):
     done = run_json("repair", t.save())
     copy = Transcript(t.folder)
     copy.session_id, copy.path = done["session_id"], t.path.with_stem(done["session_id"])
-    assert judge(copy.path)[0].verdict == "ok"
+    assert judge(copy.path).health.verdict == "ok"
     assert RULE in told(copy, "UserPromptSubmit")
     assert "whatever" in run("handoff", copy.path).stdout.partition("Pinned")[2]
 

@@ -136,7 +136,7 @@ def steps_taken(path):
     previous = sys.gettrace()
     sys.settrace(trace)
     try:
-        overview(judge(path)[1])
+        overview(judge(path).analysis)
     finally:
         sys.settrace(previous)
     return count
@@ -154,6 +154,7 @@ def test_work_grows_no_faster_than_the_file(tmp_path, shape):
 @pytest.mark.parametrize(("shape", "count", "lines"), [(forks, 10_000, 20_002), (backwards, 10_000, 20_000)])
 def test_ten_thousand_forks_or_levels_need_no_recursion(t, shape, count, lines):
     shape(t, count)
-    health, analysis = t.examine()
+    checked = t.examine()
+    health, analysis = checked.health, checked.analysis
     assert health.lines == lines
     assert overview(analysis).chain

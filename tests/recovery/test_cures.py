@@ -31,7 +31,7 @@ def test_only_the_oversized_images_go_and_the_model_is_told(t):
 def test_a_shrunk_copy_no_longer_claims_its_old_size(t):
     STUCK["long-results"](t)
     done = run_json("repair", t.save())
-    assert judge(done["path"])[0].tokens == 0
+    assert judge(done["path"]).health.tokens == 0
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def edit(t, old, new, before=None, **more):
 
 
 def at(t, uuid=None):
-    family = t.examine()[1].family
+    family = t.examine().analysis.family
     session = family.session
     return FileHistory(family, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
 

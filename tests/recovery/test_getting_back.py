@@ -50,7 +50,8 @@ def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
     t.jump()
     registration = t.register(None, "idle")
     run_json("repair", t.save(), "--in-place")
-    health, analysis = judge(t.path)
+    checked = judge(t.path)
+    health, analysis = checked.health, checked.analysis
     assert (health.headline, health.resume_safety.state) == ("HEALING NOT LOADED", "unknown")
     assert f"/resume {t.session_id}" in health.remedy_for(health.incidents[0].lead)
     if next_step == "loads it":
@@ -65,7 +66,7 @@ def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
         registration.unlink()
     if next_step == "is replaced":
         t.register(os.getppid(), "idle")
-    health, _ = judge(t.save())
+    health = judge(t.save()).health
     assert (health.headline, health.resume_safety.state) == ("Healthy", "safe")
 
 
@@ -80,10 +81,13 @@ def test_the_original_names_its_copy_until_it_is_used_again(t):
     t.jump()
     first, second = (run_json("repair", t.save()) for _ in range(2))
     assert (second["path"], second["written"]) == (first["path"], False)
-    assert (judge(t.path)[0].headline, run("check", t.path).returncode) == (f"Repaired as {first['session_id'][:8]}", 0)
+    assert (judge(t.path).health.headline, run("check", t.path).returncode) == (
+        f"Repaired as {first['session_id'][:8]}",
+        0,
+    )
     assert "Reply 6" in run("handoff", t.path).stdout
     t.turns()
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
 
 
 def test_predict_asks_for_no_second_repair(t):
@@ -99,9 +103,9 @@ def test_repairing_a_backup_leaves_the_alarm_of_the_original(t, tmp_path):
     (tmp_path / "backup").mkdir()
     backup = shutil.copy2(t.save(), tmp_path / "backup")
     run_json("repair", backup)
-    assert (judge(backup)[0].verdict, judge(t.path)[0].verdict) == ("ok", "alarm")
+    assert (judge(backup).health.verdict, judge(t.path).health.verdict) == ("ok", "alarm")
     assert Path(run_json("repair", t.path)["path"]).parent == t.path.parent
-    assert (judge(backup)[0].verdict, judge(t.path)[0].verdict) == ("ok", "ok")
+    assert (judge(backup).health.verdict, judge(t.path).health.verdict) == ("ok", "ok")
 
 
 def test_a_stub_never_wins_over_later_work(t):

@@ -26,7 +26,7 @@ IMAGE = {"type": "image", "source": {"data": "AAAA"}}
 
 
 def repaired(t):
-    return repair(*t.examine(), Environment())
+    return repair(t.examine(), Environment())
 
 
 def said_in(done):
@@ -40,7 +40,7 @@ def refuse(t, error):
 
 
 def assert_no_prompt_is_lost_silently(original, done):
-    _, analysis = judge(original)
+    analysis = judge(original).analysis
     copy = said_in(done)
     boundary = json.loads(copy.partition("\n")[0])
     for row, kind in enumerate(analysis.index.kind):
@@ -56,8 +56,10 @@ def assert_no_prompt_is_lost_silently(original, done):
 @example(7080)
 def test_any_mix_of_faults_repairs_to_a_sound_session(tmp_path, seed):
     (path := tmp_path / "mix.jsonl").write_bytes(original := mix(seed))
-    done = repair(*judge(path), Environment())
-    assert {finding.rule for finding in judge(done.path)[0].findings}.isdisjoint({*CHAIN_RULES, "resume-risk", "stuck"})
+    done = repair(judge(path), Environment())
+    assert {finding.rule for finding in judge(done.path).health.findings}.isdisjoint(
+        {*CHAIN_RULES, "resume-risk", "stuck"}
+    )
     assert path.read_bytes() == original
     assert_no_prompt_is_lost_silently(path, done)
     done.path.unlink()
@@ -122,7 +124,7 @@ def test_what_gets_a_session_refused_is_removed(t):
     text = said_in(done := repaired(t))
     assert not any(gone in text for gone in ("UNSIGNED", "UNANSWERED", "UNASKED", "AAAA", "API Error", "Again", '" "'))
     assert "Kept" in text
-    assert judge(done.path)[0].verdict == "ok"
+    assert judge(done.path).health.verdict == "ok"
 
 
 def test_an_image_that_was_accepted_stays(t):

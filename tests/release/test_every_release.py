@@ -126,6 +126,6 @@ def test_old_and_new_exports_fit_both_schemas(release, session):
 def test_a_skeleton_still_gives_the_findings_of_its_session(release, session):
     skeleton = shutil.copy(release.folder / "skeleton.jsonl", session.with_name("skeleton.jsonl"))
     os.utime(skeleton, (session.stat().st_mtime,) * 2)
-    expected = outline(judge(session)[0].findings)
+    expected = outline(judge(session).health.findings)
     assert expected
-    assert outline(judge(skeleton)[0].findings) == expected
+    assert outline(judge(skeleton).health.findings) == expected

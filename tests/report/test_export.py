@@ -24,7 +24,7 @@ STRUCTURAL = ("type", "subtype", "timestamp", "name", "trigger", "source", "quer
 
 
 def exported(t, form, **options):
-    return b"".join(export(*t.examine(), form, **options)).decode()
+    return b"".join(export(t.examine(), form, **options)).decode()
 
 
 def with_everything(t):
@@ -54,7 +54,7 @@ def test_no_default_export_holds_anything_private(t, form, plant):
             holder["MARKER key"] = "MARKER"
     t.path = t.path.with_name("MARKER.jsonl")
     t.save(b'MARKER\n{"parentUuid":"MARKER\n')
-    assert len({finding.rule for finding in t.examine()[0].findings}) > 12
+    assert len({finding.rule for finding in t.examine().health.findings}) > 12
     text = exported(t, form)
     assert "marker" not in text.lower()
     assert "4711471147" not in text
@@ -67,7 +67,7 @@ def test_a_skeleton_gives_the_same_findings(t, rule, fault):
     EXAMPLES[rule](t, fault)
     skeleton = t.path.with_name("skeleton.jsonl")
     skeleton.write_text(exported(t, "skeleton"))
-    assert outline(judge(skeleton)[0].findings) == outline(t.examine()[0].findings)
+    assert outline(judge(skeleton).health.findings) == outline(t.examine().health.findings)
 
 
 def test_each_skeleton_has_a_salt_of_its_own(t):
@@ -133,7 +133,7 @@ def test_no_cut_comes_before_the_masking(t, padding):
     assert t.loud() >= {"repeated-work"}
     event = read_event(json.dumps({"session_id": "s", "transcript_path": str(t.path)}).encode())
     reminder = after_compaction(event, Environment().journal("s"))
-    for text in (write_handoff(*t.examine()), exported(t, "json", with_text=True), reminder.decode()):
+    for text in (write_handoff(t.examine()), exported(t, "json", with_text=True), reminder.decode()):
         assert "git push" in text
         assert "Sword" not in text
 

@@ -34,8 +34,8 @@ def test_a_process_is_presumed_to_run_only_for_a_while(t, monkeypatch, build, se
     list(checker.catch_up())
     written = t.path.stat().st_mtime
     monkeypatch.setattr(time, "time", lambda: written + 10)
-    assert checker.evaluate()[0].verdict == before
+    assert checker.evaluate().health.verdict == before
     assert checker.due - time.monotonic() == pytest.approx(seconds - 10, abs=5)
     monkeypatch.setattr(time, "time", lambda: written + seconds + 5)
-    assert checker.evaluate()[0].verdict == after
+    assert checker.evaluate().health.verdict == after
     assert checker.due - time.monotonic() > 86_400  # nothing is due before the clean-up

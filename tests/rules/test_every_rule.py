@@ -15,7 +15,7 @@ def test_it_fires(t, rule):
     EXAMPLES[rule](t, fault=True)
     (finding,) = t.found(rule)
     assert (finding.line, finding.active) == (LINES[rule], True)
-    assert "{" not in finding.message + t.examine()[0].remedy_for(finding)
+    assert "{" not in finding.message + t.examine().health.remedy_for(finding)
 
 
 @every_rule
@@ -43,14 +43,14 @@ def test_it_can_be_acknowledged_or_turned_off(t, rule):
 @pytest.mark.parametrize("fault", [True, False])
 def test_arriving_in_pieces_changes_nothing(t, rule, fault):
     EXAMPLES[rule](t, fault)
-    whole, data = t.examine()[0], t.path.read_bytes()
+    whole, data = t.examine().health, t.path.read_bytes()
     t.path.write_bytes(b"")
     checker = SessionChecker(t.path, Environment())
     for start in range(0, len(data), 97):
         t.save(data[start : start + 97])
         list(checker.catch_up())
-        assert checker.evaluate(settled=False)[0].verdict in ("ok", "unknown") or fault
-    assert outline(checker.evaluate(settled=True)[0].findings) == outline(whole.findings)
+        assert checker.evaluate(settled=False).health.verdict in ("ok", "unknown") or fault
+    assert outline(checker.evaluate(settled=True).health.findings) == outline(whole.findings)
 
 
 def test_every_rule_file_is_registered():

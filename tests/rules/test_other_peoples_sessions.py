@@ -113,7 +113,8 @@ def test_a_change_of_tools_on_an_older_client_is_told_and_explains_a_miss(t):
     t.link("attachment", attachment={"type": "deferred_tools_delta", "addedNames": ["mcp__wiki__get"]})
     t.cached = 0
     t.turns()
-    health, analysis = t.examine()
+    checked = t.examine()
+    health, analysis = checked.health, checked.analysis
     assert (health.findings[0].message, analysis.misses[0].expected) == (
         "The tools changed: added mcp__wiki__get.",
         True,
@@ -172,4 +173,4 @@ def test_a_hook_that_keeps_failing_is_in_the_details(t):
     t.turns()
     for command in ("lint.sh", "lint.sh", "once.sh", "lint.sh"):
         t.link("attachment", attachment={"type": "hook_non_blocking_error", "command": command})
-    assert details(t.examine()[1]).failing_hooks == (("lint.sh", 3),)
+    assert details(t.examine().analysis).failing_hooks == (("lint.sh", 3),)

@@ -80,7 +80,7 @@ def test_a_session_without_caching_never_misses(t):
     t.turns(6)
     for reply in t.records[1::2]:
         reply["message"]["usage"] = {"input_tokens": 50_000}
-    assert t.examine()[0].findings == ()
+    assert t.examine().health.findings == ()
 
 
 def test_a_recorded_loss_of_thinking_needs_no_misses(t):
@@ -161,14 +161,14 @@ def test_a_subagents_fault_shows_under_its_session(t):
     agent = t.subagent()
     EXAMPLES["stale-write"](agent, fault=True)
     agent.save()
-    health, _ = t.examine()
+    health = t.examine().health
     assert (health.verdict, health.findings[0].subagent) == ("warning", str(agent.path))
 
 
 def test_a_rules_level_is_a_setting(t):
     write_settings('[rules]\nsnapshot-burst = "alarm"')
     EXAMPLES["snapshot-burst"](t, fault=True)
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
 
 
 @pytest.mark.parametrize(("settings", "window"), [("", (1_000_000, "inferred")), ("window = 400000", (400_000, "set"))])
@@ -176,7 +176,7 @@ def test_the_window_is_inferred_unless_it_is_set(t, settings, window):
     write_settings(settings)
     t.tokens = 250_000
     t.turns()
-    assert t.examine()[0].window == window
+    assert t.examine().health.window == window
 
 
 @pytest.mark.parametrize("between", ["git commit -m second", "rm -r build"])

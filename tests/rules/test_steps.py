@@ -15,7 +15,7 @@ MARKER = {"leafUuid": "00000000-0000-0000-0000-000000000000", "explicit": True}
 def unsettled(t):
     checker = SessionChecker(t.save(), Environment())
     list(checker.catch_up())
-    return {finding.rule for finding in checker.evaluate(settled=False)[0].findings}
+    return {finding.rule for finding in checker.evaluate(settled=False).health.findings}
 
 
 def go_back(t, turns):
@@ -46,7 +46,7 @@ def test_an_unmarked_step_is_a_jump_from_twenty_turns(t, turns, rule):
     t.prompt("Carry on")
     assert unsettled(t) == set()  # it waits for the reply
     t.reply("Done")
-    assert [finding.rule for finding in t.examine()[0].findings] == [rule]
+    assert [finding.rule for finding in t.examine().health.findings] == [rule]
 
 
 def test_the_number_of_turns_is_a_setting(t):
@@ -62,7 +62,7 @@ def test_a_marked_rewind_is_never_a_jump(t):
     assert t.loud() == set()
     t.note("last-prompt", **MARKER)
     t.reply("Done")
-    health, _ = t.examine()
+    health = t.examine().health
     assert (health.verdict, health.unconfirmed_rewind, health.findings[0].message) == ("ok", None, "Rewound 30 turns.")
 
 
@@ -80,9 +80,9 @@ def test_the_marker_of_a_later_prompt_excuses_nothing(t):
 def test_a_small_step_is_asked_about_for_a_few_turns(t):
     go_back(t, 3)
     t.turns()
-    assert t.examine()[0].unconfirmed_rewind.headline == "Went back 3 turns"
+    assert t.examine().health.unconfirmed_rewind.headline == "Went back 3 turns"
     t.turns(4)
-    assert t.examine()[0].unconfirmed_rewind is None
+    assert t.examine().health.unconfirmed_rewind is None
 
 
 def test_a_step_to_where_the_clock_would_resume_is_a_jump(t):
@@ -127,10 +127,10 @@ def test_a_jump_outlasts_a_compaction_and_clears_on_return(t):
     good = t.jump()
     t.compact()
     t.turns()
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
     t.tip = good
     t.turns()
-    assert t.examine()[0].verdict == "ok"
+    assert t.examine().health.verdict == "ok"
     assert [finding.active for finding in t.found("tip-jump")] == [False]
 
 
@@ -139,17 +139,17 @@ def test_jumps_onto_one_point_are_one_incident_and_each_rings(t):
     for _ in range(3):
         t.tip = orphan
         t.turns()
-    health, _ = t.examine()
+    health = t.examine().health
     assert (len(t.found("tip-jump")), health.incidents[0].times, health.incidents[0].lead.evidence["turns_lost"]) == (
         3,
         3,
         3,
     )
     t.acknowledge(health.findings)
-    assert t.examine()[0].verdict == "ok"
+    assert t.examine().health.verdict == "ok"
     t.tip = orphan
     t.turns()
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
 
 
 def test_turns_that_alternate_are_two_writers(t):
@@ -165,9 +165,9 @@ def test_two_writers_clears_when_one_process_is_left(t):
     t.turns()
     t.register()
     second = t.register(os.getppid())
-    assert t.examine()[0].verdict == "warning"
+    assert t.examine().health.verdict == "warning"
     second.unlink()
-    assert t.examine()[0].verdict == "ok"
+    assert t.examine().health.verdict == "ok"
 
 
 @pytest.mark.parametrize(("text", "found"), [("[Request interrupted by user]", []), ("<bash-stdout>", ["rewind"])])
@@ -178,7 +178,7 @@ def test_an_interrupt_that_bypasses_a_reply_is_no_step(t, text, found):
     t.tip = prompt
     t.prompt(text)
     t.turns()
-    assert [finding.rule for finding in t.examine()[0].findings] == found
+    assert [finding.rule for finding in t.examine().health.findings] == found
 
 
 def test_parallel_results_are_no_step(t):
@@ -190,7 +190,7 @@ def test_parallel_results_are_no_step(t):
         t.result(call)
     t.reply("Done")
     t.turns()
-    assert t.examine()[0].findings == ()
+    assert t.examine().health.findings == ()
 
 
 @pytest.mark.parametrize("opening", ["Implement the following plan: all of it", "<command-name>/clear</command-name>"])
@@ -199,7 +199,7 @@ def test_a_fresh_start_in_the_same_file_is_no_step(t, opening):
     t.tip = None
     t.prompt(opening)
     t.reply("Done")
-    assert t.examine()[0].findings == ()
+    assert t.examine().health.findings == ()
 
 
 def test_a_rewind_into_what_a_compaction_kept_is_safe_to_resume(t):
@@ -253,7 +253,7 @@ def test_a_gap_waits_for_a_parent_that_comes_late(t):
     t.reply("Early")
     assert unsettled(t) == set()
     t.records.append(late)
-    assert t.examine()[0].findings == ()
+    assert t.examine().health.findings == ()
 
 
 @pytest.mark.parametrize(("version", "level"), [("2.1.87", "alarm"), ("2.1.358", "notice")])
@@ -282,7 +282,7 @@ def test_two_writers_excuse_no_large_or_late_step(t, turns, pause):
     t.turns(turns)
     t.tip, t.clock = tips[0], t.clock + pause
     t.turns()
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
 
 
 def test_an_error_on_a_long_parked_call_is_a_jump(t):
@@ -307,7 +307,7 @@ def test_a_gap_behind_a_summary_is_no_longer_at_stake(t):
     t.turns(2)
     t.tip = t.new_id()
     t.turns()
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
     t.compact()
     t.turns()
-    assert t.examine()[0].verdict == "ok"
+    assert t.examine().health.verdict == "ok"

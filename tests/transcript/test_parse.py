@@ -33,9 +33,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(t, tmp_path, form):
     t.title("Café 画面")
     t.jump()
     t.snapshots(12)
-    clean, _ = t.examine()
+    clean = t.examine().health
     (path := tmp_path / "プロジェクト é.jsonl").write_bytes(SAVED_AS[form](t.path.read_bytes()))
-    saved, _ = judge(path)
+    saved = judge(path).health
     assert (outline(saved.findings), saved.label) == (outline(clean.findings), clean.label)
 
 
@@ -102,7 +102,7 @@ def test_a_line_past_the_limit_is_reported_and_skipped(t, monkeypatch):
     t.turns()
     t.note("queue-operation", content="x" * (3 << 20))
     t.prompt("y" * (3 << 19))
-    health, _ = t.examine()
+    health = t.examine().health
     assert ([(f.line, f.evidence["damage"]) for f in health.findings], health.tip_line) == ([(3, "oversize")], 4)
 
 
@@ -125,4 +125,4 @@ def test_what_is_no_transcript_is_refused_with_its_cause(tmp_path, make, cause):
 
 
 def test_an_empty_file_is_unknown_and_not_healthy(t):
-    assert judge(t.save())[0].verdict == "unknown"
+    assert judge(t.save()).health.verdict == "unknown"

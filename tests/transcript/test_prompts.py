@@ -32,7 +32,7 @@ def test_the_title_is_the_first_thing_that_a_person_typed(t):
     for text in (NOTIFICATION, "<system_instruction>Be brief.</system_instruction>Add paging"):
         t.prompt(text)
         t.reply("Done")
-    assert t.examine()[0].label.title == "Add paging"
+    assert t.examine().health.label.title == "Add paging"
 
 
 def test_a_prompt_typed_in_mid_turn_is_in_the_chain_search_and_handoff(t):
@@ -40,7 +40,7 @@ def test_a_prompt_typed_in_mid_turn_is_in_the_chain_search_and_handoff(t):
     t.shell("make")
     t.queued("Use cursors and never offsets")
     t.reply("Done")
-    _, analysis = t.examine()
+    analysis = t.examine().analysis
     assert "Use cursors and never offsets" in [link.text for link in draw_chain(analysis, [])]
     assert "Use cursors" in run("search", "offsets", t.path).stdout
     assert "Use cursors" in run("handoff", t.path).stdout

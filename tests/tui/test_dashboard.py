@@ -36,7 +36,7 @@ async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
         await user.sees("TIP JUMPED")
         await user.press("A")
         await user.sees("● Healthy")
-    assert t.examine()[0].verdict == "ok"
+    assert t.examine().health.verdict == "ok"
 
 
 @pytest.mark.parametrize("size", [(40, 20), (60, 40), (80, 24)])
@@ -250,7 +250,7 @@ async def test_typing_straight_after_a_slash_runs_no_keys(t):
         for key, character in (("slash", "/"), ("a", "a"), ("q", "q")):
             user.app.post_message(events.Key(key, character))
         await user.sees("Filter sessions", "aq")
-    assert t.examine()[0].verdict == "alarm"
+    assert t.examine().health.verdict == "alarm"
 
 
 @pytest.mark.parametrize("keys", [("enter", "b"), ("enter", "r"), ("b", "k")])

@@ -51,22 +51,24 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
-    session = analysis.session
+    checked = check_session(resolve_target(options.target, environment), environment, settled=True)
+    session = checked.session
     journal = environment.journal(session.id)
     for reference, pinned in ((options.unpin, False), (options.pin, True)):
         if reference:
             set_pin(session, journal, find_row(session, reference), pinned=pinned)
     pins = pinned_rows(session, journal.read())
-    row = linked_row_near(session, find_row(session, options.at)) if options.at else analysis.tree.tip
+    row = linked_row_near(session, find_row(session, options.at)) if options.at else checked.analysis.tree.tip
     if options.json:
-        output.print_json(context_json(analysis, breakdown_at(session, row), analysis.audits_on(row), pins))
+        output.print_json(
+            context_json(checked.analysis, breakdown_at(session, row), checked.analysis.audits_on(row), pins)
+        )
     elif options.pin or options.unpin:
         _list_pins(session, pins)
     else:
-        output.print_line((f"{health.label.project} · {health.label.title}", "bold"))
-        _describe(analysis, breakdown_at(session, row), is_now=not options.at)
-        for audit in analysis.audits_on(row)[-_MOST_AUDITS:]:
+        output.print_line((f"{checked.health.label.project} · {checked.health.label.title}", "bold"))
+        _describe(checked.analysis, breakdown_at(session, row), is_now=not options.at)
+        for audit in checked.analysis.audits_on(row)[-_MOST_AUDITS:]:
             _describe_compaction(session, audit)
         if pins:
             print()

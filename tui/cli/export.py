@@ -26,8 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = check_session(resolve_target(options.target, environment), environment)
+    checked = check_session(resolve_target(options.target, environment), environment)
     implied = (form for form, suffix in SUFFIXES.items() if options.out and options.out.suffix == suffix)
-    pieces = export(health, analysis, options.format or next(implied, "json"), with_text=options.with_text)
-    output.write_output(pieces, options.out, force=options.force, keep=[health.path])
+    pieces = export(checked, options.format or next(implied, "json"), with_text=options.with_text)
+    output.write_output(pieces, options.out, force=options.force, keep=[checked.health.path])
     return 0

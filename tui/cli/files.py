@@ -43,20 +43,20 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
-    for complaint in health.errors:
+    checked = check_session(resolve_target(options.target, environment), environment, settled=True)
+    for complaint in checked.health.errors:
         output.print_error(complaint)
-    session = analysis.session
+    session = checked.session
     if options.restore:
         if not options.at:
-            health, analysis = original_if_copy(health, analysis, environment)
-        return restore_files(health, analysis, environment, options)
+            checked = original_if_copy(checked, environment)
+        return restore_files(checked, environment, options)
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
-        _list(analysis.family, as_json=options.json)
+        _list(checked.analysis.family, as_json=options.json)
         return 0
-    history, end = FileHistory(analysis.family, options.file), len(session.index)
+    history, end = FileHistory(checked.analysis.family, options.file), len(session.index)
     diff = options.diff or options.to
     default = -1 if diff else end  # before the first row, or after the last
     states = [history.at(find_row(session, options.at) if options.at else default)]

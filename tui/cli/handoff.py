@@ -28,15 +28,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     environment = environment_for(options)
-    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
-    if health.tip_line is None:
-        raise TipwatchError(f"{health.path}: there is no conversation to hand over")
-    output.write_output(
-        [write_handoff(health, analysis).encode()], options.out, force=options.force, keep=[health.path]
-    )
+    checked = check_session(resolve_target(options.target, environment), environment, settled=True)
+    if checked.health.tip_line is None:
+        raise TipwatchError(f"{checked.health.path}: there is no conversation to hand over")
+    output.write_output([write_handoff(checked).encode()], options.out, force=options.force, keep=[checked.health.path])
     sys.stdout.flush()
     print(
-        sanitize(f"\nStart a new session from it with:\n\n  {_how_to_start(health.target, options.out)}"),
+        sanitize(f"\nStart a new session from it with:\n\n  {_how_to_start(checked.health.target, options.out)}"),
         file=sys.stderr,
     )
     return 0

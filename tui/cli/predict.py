@@ -13,9 +13,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.check.batch import ask_each, check_each
 from tipwatch.core.check.cache_key import CachedResult
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.checker import SessionChecker, failed_health
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
@@ -83,19 +83,19 @@ def _as_json(paths: list[Path], environment: Environment, targets: Targets) -> l
     return [answer.prediction for answer in answers if isinstance(answer, _Predicted)]
 
 
-def _predict(health: Health, analysis: Analysis) -> _Predicted:
-    return _Predicted(prediction_json(health, analysis), health.errors)
+def _predict(checked: CheckedSession) -> _Predicted:
+    return _Predicted(prediction_json(checked), checked.health.errors)
 
 
 def _describe_one(path: Path, environment: Environment, targets: Targets) -> None:
     try:
         with Progress("Predicting") as progress:
-            health, analysis = SessionChecker(path, environment).check(on_progress=progress.show)
+            checked = SessionChecker(path, environment).check(on_progress=progress.show)
     except Exception as error:
         targets.report_failures(failed_health(path, error))
     else:
-        targets.report_failures(health)
-        _describe(health, analysis)
+        targets.report_failures(checked.health)
+        _describe(checked)
 
 
 def _summarise(paths: list[Path], environment: Environment, targets: Targets) -> None:
@@ -121,21 +121,23 @@ def _state_of(health: Health) -> str:
     return "repaired" if health.repaired_as else health.resume_safety.state
 
 
-def _describe(health: Health, analysis: Analysis) -> None:
-    session = analysis.session
-    prediction = analysis.next_resume.prediction
-    heading, style, _ = _STATES[_state_of(health)]
+def _describe(checked: CheckedSession) -> None:
+    session = checked.session
+    prediction = checked.analysis.next_resume.prediction
+    heading, style, _ = _STATES[_state_of(checked.health)]
     output.print_line(
-        (heading, style), f"  {health.label.project} · {health.label.title}", (f"  {health.short_id}", "dim")
+        (heading, style),
+        f"  {checked.health.label.project} · {checked.health.label.title}",
+        (f"  {checked.health.short_id}", "dim"),
     )
-    output.paragraph(health.resume_safety.explanation)
+    output.paragraph(checked.health.resume_safety.explanation)
     if prediction.attaches_to != NONE:
         line = session.index.line[prediction.attaches_to]
         sends = words.count(len(prediction.sent), "message")
         output.print_line((f"  It goes on from line {line:,}, and sends {sends}.", "dim"))
     if elsewhere := sum(branch.turns for branch in other_branches(session, session.tree.tip)):
         output.print_line((f"  It does not load {words.count(elsewhere, 'turn')} on other branches.", "dim"))
-    if health.resume_safety.state == "unsafe":
+    if checked.health.resume_safety.state == "unsafe":
         turns = [turn_at(session, row) for row in reversed(prediction.left_out[:_MOST_TURNS])]
         rows: Iterable[list[output.StyledText]] = (
             [
@@ -146,7 +148,7 @@ def _describe(health: Health, analysis: Analysis) -> None:
             for turn in turns
         )
         output.table(rows, indent=4, right=[0])
-    if _state_of(health) in _LISTED:
-        output.print_line("  First run ", (f"tipwatch repair {health.target}", "bold"))
-    elif health.needs_attention:
-        output.print_line(f"  {health.headline}: see ", (f"tipwatch check {health.target}", "bold"))
+    if _state_of(checked.health) in _LISTED:
+        output.print_line("  First run ", (f"tipwatch repair {checked.health.target}", "bold"))
+    elif checked.health.needs_attention:
+        output.print_line(f"  {checked.health.headline}: see ", (f"tipwatch check {checked.health.target}", "bold"))

@@ -12,7 +12,7 @@ examples:
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.checker import check_session
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
@@ -48,32 +48,30 @@ def run(options: Namespace) -> int:
     if options.in_place and (options.out or options.keep_turns):
         raise TipwatchError("--in-place only appends, so it goes with neither --out nor --keep-turns")
     environment = environment_for(options)
-    health, analysis = check_session(resolve_target(options.target, environment), environment, settled=True)
+    checked = check_session(resolve_target(options.target, environment), environment, settled=True)
     if not (options.target or options.tip or options.keep_turns or options.in_place or options.out):
-        health, analysis = original_if_copy(health, analysis, environment)
-    is_wanted = options.tip or options.keep_turns or needs_repair(health, analysis)
-    done = _repair(health, analysis, environment, options) if is_wanted else None
-    others = done.other_branches if done else other_branches(analysis.session, analysis.tree.tip)
+        checked = original_if_copy(checked, environment)
+    is_wanted = options.tip or options.keep_turns or needs_repair(checked)
+    done = _repair(checked, environment, options) if is_wanted else None
+    others = done.other_branches if done else other_branches(checked.session, checked.analysis.tree.tip)
     if options.json:
-        output.print_json(_as_json(health, analysis.session, done, others, dry_run=options.dry_run))
+        output.print_json(_as_json(checked.health, checked.session, done, others, dry_run=options.dry_run))
     elif done:
-        _describe(health, analysis, done, dry_run=options.dry_run)
+        _describe(checked, done, dry_run=options.dry_run)
     else:
-        _decline(health)
-        _list_branches(analysis.session, others)
+        _decline(checked.health)
+        _list_branches(checked.session, others)
     return 0
 
 
-def _repair(health: Health, analysis: Analysis, environment: Environment, options: Namespace) -> Repair:
-    tip = find_row(analysis.session, options.tip) if options.tip else NONE
+def _repair(checked: CheckedSession, environment: Environment, options: Namespace) -> Repair:
+    tip = find_row(checked.session, options.tip) if options.tip else NONE
     if not options.in_place:
-        return repair(
-            health, analysis, environment, tip, options.out, keep_turns=options.keep_turns, dry_run=options.dry_run
-        )
+        return repair(checked, environment, tip, options.out, keep_turns=options.keep_turns, dry_run=options.dry_run)
     try:
-        return heal(health, analysis, environment, tip, dry_run=options.dry_run)
+        return heal(checked, environment, tip, dry_run=options.dry_run)
     except CannotHeal as refusal:
-        raise TipwatchError(f"{health.path}: {refusal}. Without --in-place, `repair` writes a copy.") from None
+        raise TipwatchError(f"{checked.health.path}: {refusal}. Without --in-place, `repair` writes a copy.") from None
 
 
 def _as_json(
@@ -110,8 +108,8 @@ def _decline(health: Health) -> None:
         output.paragraph(health.resume_safety.explanation)
 
 
-def _describe(health: Health, analysis: Analysis, done: Repair, *, dry_run: bool) -> None:
-    session = analysis.session
+def _describe(checked: CheckedSession, done: Repair, *, dry_run: bool) -> None:
+    session = checked.session
     output.print_line(
         (_outcome(done, dry_run=dry_run), "bold green" if done.cured else "bold yellow"), f' "{done.title}"'
     )
@@ -119,13 +117,13 @@ def _describe(health: Health, analysis: Analysis, done: Repair, *, dry_run: bool
     output.paragraph(" ".join(done.changes))
     if not done.cured:
         output.paragraph(
-            f"The API will probably refuse it still. Start afresh from `tipwatch handoff {health.target}`."
+            f"The API will probably refuse it still. Start afresh from `tipwatch handoff {checked.health.target}`."
         )
     _list_branches(session, done.other_branches)
     _list_prompts(session, done.prompts_left_behind)
     notes = list(done.notes)
-    if any(edit.row > done.tip for edit in all_edits(analysis.family)):
-        restore = f"tipwatch files {health.target} --restore --at {session.index.line[done.tip]}"
+    if any(edit.row > done.tip for edit in all_edits(checked.analysis.family)):
+        restore = f"tipwatch files {checked.health.target} --restore --at {session.index.line[done.tip]}"
         notes.append(f"Files were changed after that point. To put them back: `{restore}`")
     if notes:
         print()

@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.check.health import Health
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.reader.columns import NONE
@@ -17,12 +16,16 @@ from . import output
 _STYLES = {"restored": "green", "kept": "dim", "left alone": "yellow", "would restore": "", "failed": "red"}
 
 
-def restore_files(health: Health, analysis: Analysis, environment: Environment, options: Namespace) -> int:
+def restore_files(checked: CheckedSession, environment: Environment, options: Namespace) -> int:
     """Exits 1 if a file that may differ was left alone. As JSON, it writes only with --yes."""
-    row = find_row(analysis.session, options.at) if options.at else good_tip(health, analysis)
+    row = find_row(checked.session, options.at) if options.at else good_tip(checked)
     if row == NONE:
-        raise TipwatchError(f"{health.path}: no branch is lost here, so say with --at LINE which point to go back to")
-    files = [file for file in plan_restore(analysis, row) if not options.file or file.name.endswith(options.file)]
+        raise TipwatchError(
+            f"{checked.health.path}: no branch is lost here, so say with --at LINE which point to go back to"
+        )
+    files = [
+        file for file in plan_restore(checked.analysis, row) if not options.file or file.name.endswith(options.file)
+    ]
     backups = folder_for_backups(environment)
     results = []
     for file in files:
@@ -35,9 +38,9 @@ def restore_files(health: Health, analysis: Analysis, environment: Environment, 
             except TipwatchError as error:
                 result |= {"outcome": "failed", "why": str(error)}
         results.append(result)
-    line = analysis.index.line[row]
+    line = checked.analysis.index.line[row]
     if options.json:
-        output.print_json({"schema": SCHEMA, "path": str(health.path), "line": line, "files": results})
+        output.print_json({"schema": SCHEMA, "path": str(checked.health.path), "line": line, "files": results})
     else:
         _report(results, line)
         if backups.exists():

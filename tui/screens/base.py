@@ -12,8 +12,7 @@ from textual.content import Content
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
-from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.health import Health
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.monitor.state import DashboardState
@@ -46,22 +45,22 @@ class SessionPage(Page):
         self.path = path
         self.fingerprint = fingerprint
 
-    async def ask(self, question: Callable[[Health, Analysis], Result]) -> Result | None:
+    async def ask(self, question: Callable[[CheckedSession], Result]) -> Result | None:
         return await self.host.attempt(self.host.ask(self.path, self._checked(question)))
 
-    async def run_in_thread(self, work: Callable[[Health, Analysis], Result]) -> Result | None:
+    async def run_in_thread(self, work: Callable[[CheckedSession], Result]) -> Result | None:
         return await self.host.attempt(self.host.run_in_thread(self.path, self._checked(work)))
 
-    def _checked(self, work: Callable[[Health, Analysis], Result]) -> Callable[[Health, Analysis], Result]:
-        def checked(health: Health, analysis: Analysis) -> Result:
-            if not health.lines or (
-                self.fingerprint and analysis.session.fingerprint(self.fingerprint[0]) != self.fingerprint
+    def _checked(self, work: Callable[[CheckedSession], Result]) -> Callable[[CheckedSession], Result]:
+        def guarded(checked: CheckedSession) -> Result:
+            if not checked.health.lines or (
+                self.fingerprint and checked.session.fingerprint(self.fingerprint[0]) != self.fingerprint
             ):
                 raise TipwatchError("The transcript has been rewritten since this was opened. Press Esc to go back.")
-            self.fingerprint = health.fingerprint
-            return work(health, analysis)
+            self.fingerprint = checked.health.fingerprint
+            return work(checked)
 
-        return checked
+        return guarded
 
 
 class Scroller(VerticalScroll):

@@ -10,8 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.health import Health
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.reader.columns import NONE
@@ -64,9 +63,9 @@ class BrowseScreen(SessionPage):
 
     @work(exclusive=True, group="branch")
     async def _open(self, row: int | None) -> None:
-        def question(_: Health, analysis: Analysis) -> BranchView:
-            default = analysis.index.row_at(self.line) if self.line else analysis.tree.tip
-            return read_branch(analysis.session, default if row is None else row)
+        def question(checked: CheckedSession) -> BranchView:
+            default = checked.analysis.index.row_at(self.line) if self.line else checked.analysis.tree.tip
+            return read_branch(checked.session, default if row is None else row)
 
         if branch := await self.ask(question):
             self.branch = branch
@@ -84,7 +83,7 @@ class BrowseScreen(SessionPage):
     @work(exclusive=True, group="turn")
     async def _show_turn(self, row: int = NONE) -> None:
         turn = self.turns.current
-        if turn and (items := await self.ask(lambda _, analysis: read_turn(analysis.session, turn, row))):
+        if turn and (items := await self.ask(lambda checked: read_turn(checked.session, turn, row))):
             self.entries.fill(items, next((position for position, item in enumerate(items) if item.row == row), 0))
 
     @on(Rows.Chosen)
@@ -122,7 +121,7 @@ class BrowseScreen(SessionPage):
             self.app.push_screen(RecoverScreen(self.path, turn.end, self.fingerprint))
 
     async def _text_of(self, item: EntryRow) -> str | None:
-        return await self.ask(lambda _, analysis: text_of(analysis.session, item.row))
+        return await self.ask(lambda checked: text_of(checked.session, item.row))
 
     def _draw_entry(self, item: EntryRow, width: int) -> Content:
         style = _SPEAKERS.get(item.speaker, "$dim")
@@ -131,7 +130,7 @@ class BrowseScreen(SessionPage):
 
 async def go_to(page: SessionPage, show: Callable[[int], object]) -> None:
     async def find(reference: str) -> None:
-        row = await page.ask(lambda _, analysis: find_row(analysis.session, reference))
+        row = await page.ask(lambda checked: find_row(checked.session, reference))
         if row is not None:
             show(row)
 
@@ -139,7 +138,7 @@ async def go_to(page: SessionPage, show: Callable[[int], object]) -> None:
 
 
 async def show_raw(page: SessionPage, row: int) -> None:
-    found = await page.ask(lambda _, analysis: (item_at(analysis.session, row), json_of(analysis.session, row)))
+    found = await page.ask(lambda checked: (item_at(checked.session, row), json_of(checked.session, row)))
     if found:
         item, record = found
         page.app.push_screen(TextDialog(f"Line {item.line:,} · {item.uuid}", record))

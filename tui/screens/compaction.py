@@ -56,7 +56,7 @@ class CompactionScreen(SessionPage):
         self.rows.action_move(1)
 
     async def _load(self) -> None:
-        if not (found := await self.ask(lambda _, analysis: self._read(analysis))):
+        if not (found := await self.ask(lambda checked: self._read(checked.analysis))):
             return
         audit, lines, summary = found
         how = "Compacted automatically" if audit.automatic else "Compacted on request"

@@ -9,9 +9,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.follower import read_session, read_sessions
-from tipwatch.core.check.health import Health
 from tipwatch.core.reader.source import UnreadableError
 from tipwatch.core.views.comparison import Comparison, compare
 
@@ -40,9 +39,9 @@ class CompareScreen(Page):
         baseline = [Path(row.path) for row in self.host.state.sessions]
         unreadable: list[UnreadableError] = []
 
-        def measure(_: Health, analysis: Analysis) -> Comparison:
+        def measure(checked: CheckedSession) -> Comparison:
             other = read_session(Path(self.other), saving=saving) if self.other else None
-            return compare(analysis.session, other, read_sessions(baseline, unreadable.append, saving=saving))
+            return compare(checked.session, other, read_sessions(baseline, unreadable.append, saving=saving))
 
         if comparison := await self.host.attempt(self.host.run_in_thread(self.path, measure)):
             self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))

@@ -35,7 +35,9 @@ class DetailsScreen(Page):
         self.set_interval(_REFRESH, self._load)
 
     async def _load(self) -> None:
-        if not (found := await self.host.attempt(self.host.ask(self.path, lambda _, analysis: view.details(analysis)))):
+        if not (
+            found := await self.host.attempt(self.host.ask(self.path, lambda checked: view.details(checked.analysis)))
+        ):
             return
         now = time.time()
         series = [(found.reads, "$primary"), (found.writes, "$warning")] if found.expiry else []

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.health import Health
 from tipwatch.core.context.breakdown import breakdown_at
 from tipwatch.core.reader.columns import NONE
@@ -73,7 +73,7 @@ class ExploreScreen(SessionPage):
 
     @work(exclusive=True)
     async def _load(self, leap: int = 0) -> None:
-        view = await self.ask(lambda health, analysis: _view(health, analysis, self._position, leap))
+        view = await self.ask(lambda checked: _view(checked, self._position, leap))
         if view is None:
             self.rows.empty = "No usage is recorded."
             self.rows.fill(())
@@ -122,18 +122,20 @@ class ExploreScreen(SessionPage):
         return Content.assemble(f"{line.size:>6}", (f"{share:>5.0%}  ", "$dim"), bar, line.name)
 
 
-def _view(health: Health, analysis: Analysis, position: int | None, leap: int) -> _View | None:
-    requests = analysis.requests
+def _view(checked: CheckedSession, position: int | None, leap: int) -> _View | None:
+    requests = checked.analysis.requests
     if not requests:
         return None
     last = len(requests) - 1
     position = last if position is None else min(max(position, 0), last)
     if leap:
-        position = next_large_change(analysis, position, leap)
-    change = change_at(analysis, position)
+        position = next_large_change(checked.analysis, position, leap)
+    change = change_at(checked.analysis, position)
     # The closest look that has the cursor in it.
-    timelines = context_timelines(analysis, analysis.moves)
+    timelines = context_timelines(checked.analysis, checked.analysis.moves)
     timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
-    breakdown = breakdown_at(analysis.session, change.request)
-    sections = sections_of(analysis.session, breakdown)
-    return _View(health, compress_pauses(timeline), position, len(requests), change, breakdown.measured_share, sections)
+    breakdown = breakdown_at(checked.session, change.request)
+    sections = sections_of(checked.session, breakdown)
+    return _View(
+        checked.health, compress_pauses(timeline), position, len(requests), change, breakdown.measured_share, sections
+    )

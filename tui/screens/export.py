@@ -9,8 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
-from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.health import Health
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.client.folders import current_folder
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.report.export import SUFFIXES, export
@@ -64,13 +63,13 @@ class ExportScreen(Dialog[None]):
     async def _write(self, form: str) -> None:
         host = self.host
 
-        def write(health: Health, analysis: Analysis) -> Path:
+        def write(checked: CheckedSession) -> Path:
             folder = current_folder()
             if folder is None:
                 raise TipwatchError("The folder that tipwatch was started in has been deleted. Use `tipwatch export`.")
             out = folder / f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}"
             with atomic_write(out) as file:
-                file.writelines(export(health, analysis, form, with_text=self.with_text and form != "skeleton"))
+                file.writelines(export(checked, form, with_text=self.with_text and form != "skeleton"))
             return out
 
         if written := await host.attempt(host.run_in_thread(self.path, write)):

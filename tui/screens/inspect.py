@@ -54,7 +54,7 @@ class InspectScreen(SessionPage):
 
     async def on_mount(self) -> None:
         """Keys wait for this, so that r pressed at once still repairs."""
-        if not (seen := await self.ask(lambda health, analysis: inspect(health, analysis, self.row, self.finding))):
+        if not (seen := await self.ask(lambda checked: inspect(checked, self.row, self.finding))):
             return
         self.inspection = seen
         page, lists = self.query_one(Scroller), _lists(seen, Previews(self))

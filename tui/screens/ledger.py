@@ -42,7 +42,7 @@ class LedgerScreen(SessionPage):
 
     @work
     async def on_mount(self) -> None:
-        found = self.run_in_thread(lambda health, analysis: build_ledger(analysis.family, health.best_tip))
+        found = self.run_in_thread(lambda checked: build_ledger(checked.analysis.family, checked.health.best_tip))
         tasks = await found or []
         self.tasks.empty = "No task is recorded, and no turn produced a file, a commit or a check."
         self.tasks.fill(tasks, len(tasks))

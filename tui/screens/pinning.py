@@ -2,9 +2,8 @@
 
 from textual.binding import Binding
 
-from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows, set_pin
-from tipwatch.core.check.health import Health
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 
 from .base import SessionPage
@@ -15,8 +14,8 @@ PIN = Binding("p", "pin", "pin", tooltip="Pin or unpin a prompt. The model gets 
 async def toggle_pin(page: SessionPage, row: int) -> None:
     environment = page.host.environment
 
-    def toggle(_: Health, analysis: Analysis) -> str:
-        session = analysis.session
+    def toggle(checked: CheckedSession) -> str:
+        session = checked.session
         journal = environment.journal(session.id)
         was_pinned = row in pinned_rows(session, journal.read())
         set_pin(session, journal, row, pinned=not was_pinned)

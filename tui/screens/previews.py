@@ -36,6 +36,6 @@ class Previews:
 
     async def _load(self) -> None:
         rows, self._wanted = self._wanted, []
-        texts = await self._page.ask(lambda _, analysis: {row: self._read(analysis.session, row) for row in rows})
+        texts = await self._page.ask(lambda checked: {row: self._read(checked.session, row) for row in rows})
         self._texts |= texts or {}
         self._page.query(Rows).refresh()

@@ -10,8 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.check.health import Health
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.recovery.healing import CannotHeal
@@ -77,17 +76,17 @@ class RecoverScreen(SessionPage):
             self.choices.fill(lines, 1)
             self._explain()
 
-    def _look(self, health: Health, analysis: Analysis) -> list[_Choice]:
-        copy = repair(health, analysis, self.host.environment, self.tip, dry_run=True)
+    def _look(self, checked: CheckedSession) -> list[_Choice]:
+        copy = repair(checked, self.host.environment, self.tip, dry_run=True)
         name = "Use the copy that was written before" if copy.is_earlier_copy else "Write a repaired copy"
         lines: list[_Choice] = ["The conversation", _Method(name, _explanation(copy), in_place=False)]
         try:
-            healed = heal(health, analysis, self.host.environment, self.tip, dry_run=True)
+            healed = heal(checked, self.host.environment, self.tip, dry_run=True)
             lines.append(_Method("Heal it in place", _explanation(healed), in_place=True))
         except CannotHeal as refusal:
             lines.append(_Method("Heal it in place", f"Not possible: {refusal.why}.", True, is_possible=False))
         try:
-            files = plan_restore(analysis, copy.tip) if copy.tip != analysis.tree.tip else []
+            files = plan_restore(checked.analysis, copy.tip) if copy.tip != checked.analysis.tree.tip else []
         except TipwatchError:
             return [*lines, "", "The files are not on this machine"]
         return [*lines, "", "Files to put back", *files] if files else lines
@@ -154,11 +153,11 @@ class RecoverScreen(SessionPage):
             )
         )
 
-    def _repair_and_restore(self, health: Health, analysis: Analysis) -> tuple[Repair, list[str]]:
+    def _repair_and_restore(self, checked: CheckedSession) -> tuple[Repair, list[str]]:
         if self._in_place:
-            done = heal(health, analysis, self.host.environment, self.tip)
+            done = heal(checked, self.host.environment, self.tip)
         else:
-            done = repair(health, analysis, self.host.environment, self.tip)
+            done = repair(checked, self.host.environment, self.tip)
         backups = folder_for_backups(self.host.environment)
         failures = []
         for file in self._ticked:

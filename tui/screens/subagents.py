@@ -35,7 +35,7 @@ class SubagentsScreen(SessionPage):
         self.rows.fill(self.rows.items, len(self.rows.items))
 
     async def _load(self) -> None:
-        subagents = await self.ask(lambda _, analysis: subagents_of(analysis))
+        subagents = await self.ask(lambda checked: subagents_of(checked.analysis))
         if subagents is None:
             self._timer.stop()
             return
