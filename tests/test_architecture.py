@@ -19,6 +19,7 @@ LAYERS = [
     "words",
     "system",
     "settings",
+    "shell",
     "transcript",
     "reader",
     "client",

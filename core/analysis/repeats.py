@@ -4,13 +4,14 @@ from bisect import bisect_left, bisect_right
 from operator import attrgetter
 
 from ..reader.columns import NONE
+from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from .analysis import Analysis
 from .moves import MoveKind
 
-_MAKES_NEW_WORK = (*Effect.FILE_CHANGES, Effect.ALTER, Effect.DELEGATE)
-_SIDE_EFFECTS = (*Effect.FILE_CHANGES, Effect.PUBLISH, Effect.CREATE)
+_MAKES_NEW_WORK = (*Effect.FILE_CHANGES, Effect.DELEGATE)
+_SIDE_EFFECTS = (*Effect.FILE_CHANGES, Effect.CREATE)
 _ASKS_FOR_NOTHING = ("compact", "exit", "resume")
 _CALLS_SEARCHED = 200
 
@@ -19,6 +20,7 @@ class Repeats:
     """A lapse is a point at which the model may have forgotten what it did: a compaction, restart or jump."""
 
     def __init__(self, analysis: Analysis) -> None:
+        self._session = analysis.session
         self._index = analysis.index
         self._tree = analysis.tree
         self._calls = analysis.index.calls
@@ -40,20 +42,30 @@ class Repeats:
         """The finished call that `call` repeats, if it comes at this position among the calls and below this row."""
         is_written = position < len(self._calls)
         lapses_before = bisect_right(self._lapses, row if is_written else len(self._index))
-        if call.effect not in _SIDE_EFFECTS or not lapses_before:
+        may_be_side_effect = call.effect in _SIDE_EFFECTS or call.possible_effects & ShellEffect.NOT_REPEATABLE
+        if not may_be_side_effect or not lapses_before:
             return None
         lapse = self._lapses[lapses_before - 1]
         if position - self._first_call_after(lapse) >= self._soon:
             return None
-        for earlier in reversed(self._calls[max(0, position - _CALLS_SEARCHED) : position]):
-            if not earlier.succeeded or earlier.id == call.id:
-                continue
-            if earlier.digest == call.digest:
-                return earlier if earlier.row < lapse and self._nobody_asked_again(earlier, row, lapse) else None
-            published_since = earlier.effect == Effect.PUBLISH and earlier.row > lapse
-            if (earlier.effect in _MAKES_NEW_WORK or published_since) and call.effect != Effect.CREATE:
-                break  # there may be something new to write, commit or push
-        return None
+        recent = self._calls[max(0, position - _CALLS_SEARCHED) : position]
+        finished = [earlier for earlier in recent if earlier.succeeded and earlier.id != call.id]
+        original = next((earlier for earlier in reversed(finished) if earlier.digest == call.digest), None)
+        if original is None or original.row >= lapse or not self._nobody_asked_again(original, row, lapse):
+            return None
+        if call.effect == Effect.SHELL and not self._session.has_shell_effect(original, ShellEffect.NOT_REPEATABLE):
+            return None
+        between = finished[finished.index(original) + 1 :]
+        if call.effect != Effect.CREATE and any(self._makes_new_work(other, lapse) for other in between):
+            return None
+        return original
+
+    def _makes_new_work(self, call: Call, lapse: int) -> bool:
+        """Return whether a call may have produced something new to write, commit or push."""
+        effects = ShellEffect.CHANGES_FILES | ShellEffect.UNKNOWN
+        if call.row > lapse:
+            effects |= ShellEffect.NOT_REPEATABLE
+        return call.effect in _MAKES_NEW_WORK or self._session.has_shell_effect(call, effects)
 
     def _first_call_after(self, row: int) -> int:
         return bisect_left(self._calls, row, key=attrgetter("row"))

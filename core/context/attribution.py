@@ -21,7 +21,7 @@ _UNRECORDED_FROM = 500  # tokens beyond one for each character, which no text co
 _LEAST_REMOVED = 100  # tokens; a smaller shortfall is put down to the estimate
 _NEARLY_ALL = 0.9
 _SENT = (*range(Kind.ERROR), Kind.ATTACHMENT)
-_RESULTS: dict[int, Part] = {Effect.READ: "files read", **dict.fromkeys(Effect.COMMANDS, "commands")}
+_RESULTS: dict[int, Part] = {Effect.READ: "files read", Effect.SHELL: "commands"}
 
 
 class ContextItem(NamedTuple):

@@ -176,11 +176,13 @@ class _Handoff:
         return f"- {label} “{_quote(task.title, 140)}”{detail} ({self.line(task.row)}){': ' if said else ''}{said}"
 
     def side_effects(self, effects: list[SideEffect]) -> Iterator[str]:
-        for group, members in groupby(sorted(effects, key=lambda effect: effect.group), lambda effect: effect.group):
+        for category, members in groupby(
+            sorted(effects, key=lambda effect: effect.category), lambda effect: effect.category
+        ):
             alike: dict[str, list[int]] = {}
             for effect in members:
                 alike[effect.described] = [*alike.pop(effect.described, []), effect.row]
-            yield f"- {group} ({sum(map(len, alike.values())):,})"
+            yield f"- {category} ({sum(map(len, alike.values())):,})"
             lines = (f"  - {code_span(excerpt(what, 150))} ({self._times(rows)})" for what, rows in alike.items())
             yield from _latest(lines, 5, "  ")
 

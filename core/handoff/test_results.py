@@ -5,18 +5,12 @@ from typing import Literal, NamedTuple
 
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..transcript.effect import Effect
+from ..shell.classify import Command, CommandLine
+from ..shell.effects import ShellEffect
 from ..transcript.entry import Call, Outcome
-from ..transcript.shell import without_text
 
 CheckState = Literal["passed", "failed", "unknown"]
 
-_CHECK = re.compile(
-    r"(?:^|[;&|(\n]|\b(?:run|exec|npx|bunx|uvx)\b|-m\b)[ \t]{0,9}(?:(?:\w+=\S*|timeout \d+\w?|time) )*(?:\S{0,200}/)?"
-    r"(?P<check>pytest|unittest|tox|mypy|pyright|ruff check|jest|vitest|tsc|eslint|golangci-lint run|rspec|ctest"
-    r"|make(?= *(?:$|[;&|]|2>))|(?:npm|pnpm|yarn|bun|cargo|go|dotnet|mvn|gradlew?|mise|just|swift|make)(?: run)?"
-    r" (?:test|check|build|lint|vet|verify|typecheck|clippy|quality))\b(?![./-])(?! +--(?:version|help|collect-only))"
-)
 # What runners and compilers say when they have failed.
 _FAILURE = re.compile(
     r"^(?:--- )?FAIL(?:ED)?\b|^(?:npm )?ERR!|^panic:|^E {2,}\w|^error(?:\[\w+\]|: could not compile)|\berror TS\d"
@@ -45,8 +39,7 @@ _RAN_TESTS = re.compile(
 )
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
-_REDIRECTION = re.compile(r"\d?>&\d|&>")
-_ONLY_KEEPS_THE_END = re.compile(r"[^|]*(?:\| *(?:tail|tee|cat)\b[^|]*)*(?:\|\| *true)?\s*")
+_KEEP_THE_END = ("tail", "tee", "cat")
 _OUTPUT_READ = 60_000  # characters at each end
 
 
@@ -57,45 +50,35 @@ class Check(NamedTuple):
 
 def check_in(session: Session, call: Call) -> Check | None:
     """None if the call ran no check."""
-    if call.effect not in Effect.COMMANDS or call.outcome & Outcome.DENIED:
+    if call.outcome & Outcome.DENIED or not session.has_shell_effect(call, ShellEffect.CHECK):
         return None
     use = session.tool_use(call)
-    command = without_text(use.target)
-    checks = list(_CHECK.finditer(command))
-    if not checks:
-        return None
+    line = use.command_line
+    checks = line.having(ShellEffect.CHECK)
     output = session.content(call.result).output
     output = _COLOURS.sub(
         "", output if len(output) < 2 * _OUTPUT_READ else output[:_OUTPUT_READ] + output[-_OUTPUT_READ:]
     )
-    shown = _shown(command, checks)
+    shown = "; ".join(dict.fromkeys(check.syntax.text for check in checks))
     if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output[:200]):
         return Check(shown, "unknown")
-    after = _REDIRECTION.sub("", command[checks[0].start("check") :]).strip()
-    return Check(shown, _state(after, output, succeeded=call.succeeded, is_alone=len(checks) == 1))
+    return Check(shown, _state(line, checks, output, succeeded=call.succeeded))
 
 
-def _shown(command: str, checks: list[re.Match[str]]) -> str:
-    """Only the checks of a compound command."""
-    parts = []
-    for check in checks:
-        before = re.split(r"[;&|(\n]", command[: check.start("check")])[-1]
-        parts.append((before + re.split(r"&&|[;\n]", command[check.start("check") :])[0]).strip())
-    return "; ".join(dict.fromkeys(parts)).replace("''", "'…'")
-
-
-def _state(command: str, output: str, *, succeeded: bool, is_alone: bool) -> CheckState:
-    """`command` begins at the first check."""
-    has_its_own_status = not re.search(r"[|;\n]|(?<!&)&(?!&)", command)
+def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: bool) -> CheckState:
+    is_alone = len(checks) == 1
+    has_its_own_status = all(check.syntax.sets_exit_status for check in checks)
+    has_later_command = "&&" in checks[0].syntax.followed_by
     if _FAILURE.search(output):
         # After `&&`, the failure may be a later command's.
-        may_be_anothers = is_alone and "&&" in command and _SUCCESS.search(output)
+        may_be_anothers = is_alone and has_later_command and _SUCCESS.search(output)
         return "unknown" if may_be_anothers or (succeeded and has_its_own_status) else "failed"
     if not succeeded:
-        return "failed" if has_its_own_status and "&&" not in command else "unknown"
+        return "failed" if has_its_own_status and not has_later_command else "unknown"
     if _SIGN_OF_TROUBLE.search(output) or (_FOUND_NO_TESTS.search(output) and not _RAN_TESTS.search(output)):
         return "unknown"
     if has_its_own_status:
         return "passed"
-    sees_the_end = _ONLY_KEEPS_THE_END.fullmatch(command) is not None
+    later = line.commands[line.commands.index(checks[0]) + 1 :]
+    sees_the_end = all(command.program in _KEEP_THE_END for command in later if command.syntax.reads_pipe)
     return "passed" if is_alone and sees_the_end and _SUCCESS.search(output) else "unknown"

@@ -10,12 +10,13 @@ import re
 import sys
 from typing import Any
 
+from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
-from ..transcript.tools import effect_of
+from ..transcript.tools import effect_of, target_of
 
 _LONGEST_UNSEEN = 2 << 20  # bytes of transcript
 _PLAIN_ID = r"[A-Za-z0-9_-]{1,100}"
-_CHECKED = (Effect.PUBLISH, Effect.CREATE, Effect.OVERWRITE)
+_CHECKED = (Effect.CREATE, Effect.OVERWRITE)
 
 
 def can_skip(data: bytes) -> bool:
@@ -44,6 +45,11 @@ def _is_ordinary_call(event: dict[str, Any]) -> bool:
     effect = effect_of(event["tool_name"], event["tool_input"])
     if effect in Effect.FILE_CHANGES:
         return "agent_id" not in event and _has_forgotten_nothing(event["session_id"], event["transcript_path"])
+    if effect == Effect.SHELL:
+        from ..shell.prefilter import possible_effects  # Prompts do not need it.
+
+        possible = possible_effects(target_of(event["tool_name"], event["tool_input"]))
+        return not possible & (ShellEffect.NOT_REPEATABLE | ShellEffect.REPLACES_REMOTE)
     return effect not in _CHECKED
 
 

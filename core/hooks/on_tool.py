@@ -14,12 +14,13 @@ from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
 from ..errors import TipwatchError
 from ..model.index import between
-from ..model.remote_reads import RemoteReads
+from ..model.remote_reads import RemoteReads, resolve_remote_access
 from ..reader.columns import NONE
 from ..redact.text import escape_client_tags, excerpt
 from ..resume.clients import client_for
+from ..shell.effects import ShellEffect
 from ..store.journal import Journal, RepeatCheckPassed
-from ..transcript.calls import index_call
+from ..transcript.calls import index_call, with_remote_access
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 
@@ -29,6 +30,8 @@ _TRANSCRIPT_LAG = 1.0  # seconds by which the file may trail the client
 def before_call(event: HookEvent) -> bytes:
     environment = Environment()
     call = index_call(*event.tool)
+    if call.possible_effects & ShellEffect.REPLACES_REMOTE:
+        call = with_remote_access(call, event.tool)
     objection, is_current = _objection(event, call, environment)
     if objection and not is_current:  # a fresh read or a new prompt may be on its way to the disk
         time.sleep(_TRANSCRIPT_LAG)
@@ -54,7 +57,7 @@ def _stale_write(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
         return b""
     reads = RemoteReads()
     for earlier in analysis.index.calls:
-        reads.note(earlier)
+        reads.note(resolve_remote_access(analysis.session, earlier))
     read = reads.read_before(call)
     if not read or not (age := staleness(analysis, read, len(analysis.index), time.time())):
         return b""
@@ -68,7 +71,8 @@ def _stale_write(event: HookEvent, analysis: Analysis, call: Call) -> bytes:
 def _was_sent_back(analysis: Analysis, read: Call, write: Call) -> bool:
     """Once is enough: the model may have no way to read it again that counts as one."""
     later = between(analysis.index.calls, read.row + 1, len(analysis.index))
-    return any(call.replaces == write.replaces and call.outcome & Outcome.FAILED for call in later)
+    failed = (call for call in later if call.outcome & Outcome.FAILED)
+    return any(resolve_remote_access(analysis.session, call).replaces == write.replaces for call in failed)
 
 
 def _ask_or_tell(event: HookEvent, reason: str) -> bytes:

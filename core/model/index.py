@@ -49,7 +49,7 @@ class Index(Struct):
     lines: int = 0
     # One value a row.
     kind: Ints = column("B")
-    flags: Ints = column("I")
+    flags: Ints = column("Q")
     line: Ints = column("I")
     offset: Ints = column("Q")
     size: Ints = column("I")

@@ -1,11 +1,24 @@
 """What the model has read elsewhere, through MCP tools or the shell, and so believes those resources to hold."""
 
+from ..shell.effects import ShellEffect
+from ..transcript.calls import with_remote_access
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, key_of
 from ..transcript.resources import SUBRESOURCES
 from .session import Session
 
 _ASIDE_KEYS = frozenset(map(key_of, SUBRESOURCES))
+
+
+def may_replace_remote(call: Call) -> bool:
+    return bool(call.replaces or call.possible_effects & ShellEffect.REPLACES_REMOTE)
+
+
+def resolve_remote_access(session: Session, call: Call) -> Call:
+    """Return the call with its `reads` and `replaces`. The index fills those in only for MCP tools."""
+    if call.possible_effects & ShellEffect.REMOTE_ACCESS:
+        return with_remote_access(call, session.tool_use(call))
+    return call
 
 
 class RemoteReads:

@@ -9,7 +9,9 @@ from .. import words
 from ..reader.batch import Batch
 from ..reader.columns import NONE
 from ..reader.source import UnreadableError, open_transcript
+from ..shell.effects import ShellEffect
 from ..transcript.content import Content, ToolUse
+from ..transcript.effect import Effect
 from ..transcript.entry import Call, Flag, Kind, Request, key_of
 from .index import Index
 from .label import SessionLabel, branch_from, label_for, title_from
@@ -192,6 +194,13 @@ class Session:
                 self._remembered.clear()
             self._remembered[key] = work()
         return cast(Answer, self._remembered[key])
+
+    def has_shell_effect(self, call: Call, effects: int) -> bool:
+        """Return whether a call ran a shell command with any of these effects. It is parsed only if it might have."""
+        might_have = call.possible_effects | ShellEffect.UNKNOWN | ShellEffect.UNLISTED
+        if call.effect != Effect.SHELL or not might_have & effects:
+            return False
+        return bool(self.tool_use(call).command_line.effects & effects)
 
     def tool_use(self, call: Call) -> ToolUse:
         return next((use for use in self.content(call.row).calls if key_of(use.id) == call.id), ToolUse("", "", {}))

@@ -40,7 +40,7 @@ def batch_of(entries: list[Entry], lines: int, end: int) -> Batch:
         lines=lines,
         end=end,
         kind=array("B", [entry.kind for entry in entries]),
-        flags=array("I", [entry.flags for entry in entries]),
+        flags=array("Q", [entry.flags for entry in entries]),
         line=array("I", [entry.line for entry in entries]),
         offset=array("Q", [entry.offset for entry in entries]),
         size=array("I", [entry.size for entry in entries]),

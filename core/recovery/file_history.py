@@ -17,14 +17,14 @@ from ..model.session import Session
 from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
+from ..shell.classify import Command
+from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
+from ..transcript.file_names import pure_path
 from ..transcript.tool_results import FileChange, backups_in, file_change
 
-_REACHES_ANY_FILE = re.compile(r"\b(?:git|patch|fmt|format|xargs|find)\b|--(?:fix|write)|[$`]")
-_ONLY_LOOKS = re.compile(
-    r"(?:\s*+(?:cat|head|tail|grep|rg|wc|ls|git (?:add|commit|diff|log|show|status))\b[^;&|>\n]*+[;&|]*+)++"
-)
+_MAY_CHANGE_ANY_FILE = ShellEffect.WRITES_ANY_FILE | ShellEffect.UNKNOWN
 
 
 class ChangedFile(NamedTuple):
@@ -135,7 +135,9 @@ class FileHistory:
         """The lines of those that change files. A subagent's count as of the line that started it."""
 
         def names_it(author: Session, call: Call) -> bool:
-            return call.effect == Effect.ALTER and call.succeeded and self._is_named_in(author.tool_use(call).target)
+            if not call.succeeded or not author.has_shell_effect(call, ShellEffect.CHANGES_FILES):
+                return False
+            return any(map(self._is_named_by, author.tool_use(call).command_line.commands))
 
         return [self.session.index.line[each] for each in self._commands(row + 1, len(self.session.index), names_it)]
 
@@ -195,18 +197,23 @@ class FileHistory:
         return sorted(rows)
 
     def _may_change(self, author: Session, call: Call) -> bool:
-        if call.effect not in Effect.COMMANDS:
+        if call.effect != Effect.SHELL:
             return False
-        command = author.tool_use(call).target
-        if call.effect == Effect.ALTER:
-            return self._is_named_in(command) or _REACHES_ANY_FILE.search(command) is not None
-        return re.split(r"[/\\]", self.path)[-1] in command and not _ONLY_LOOKS.fullmatch(command)
+        use = author.tool_use(call)
+        line = use.command_line
+        if line.effects & _MAY_CHANGE_ANY_FILE:
+            return True
+        if line.effects & ShellEffect.UNLISTED and pure_path(self.path).name in use.target:
+            return True  # A script may write the file, even from a here-document.
+        writers = line.having(ShellEffect.CHANGES_FILES)
+        return any(self._is_named_by(command) or not command.syntax.is_literal for command in writers)
 
-    def _is_named_in(self, command: str) -> bool:
-        """By its name, by a folder that holds it, or by a pattern."""
+    def _is_named_by(self, command: Command) -> bool:
+        """Return whether a command changes a path that ends in this file's name, a folder of it, or a matching glob."""
         parts = re.split(r"[/\\]", self.workspace.relative(self.path))
-        named = {word.strip("\"'").rstrip("/").rpartition("/")[2] for word in re.split(r"[\s;&|<>()]+", command)}
-        return any(fnmatchcase(part, word) for part in parts for word in named) or "." in named
+        named = {path.rstrip("/").rpartition("/")[2] for path in command.changed_paths}
+        holds_project = any(pure_path(self.path).is_relative_to(path) for path in command.changed_paths if path)
+        return holds_project or "." in named or any(fnmatchcase(part, name) for part in parts for name in named)
 
     def _line(self, row: int) -> str:
         return str(self.session.index.line[row])

@@ -16,14 +16,13 @@ from ..model.edits import all_edits, one_for_each_file
 from ..model.index import between
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
+from ..shell.effects import ShellEffect
 from ..store.writing import atomic_write
-from ..transcript.effect import Effect
 from .diff import unified_diff
 from .file_history import FileHistory
 from .repair import working_folder
 
 Advice = Literal["restore", "keep", "leave"]  # keep: it was made since. leave: only the user can tell
-_REMOVED = re.compile(r"(?:^|[;&|\n])\s*(?:git )?rm ((?:[\w./-]+ ?)+)(?=$|[;&|\n])")
 
 
 class FileToRestore(NamedTuple):
@@ -96,13 +95,15 @@ def _deleted_unseen(analysis: Analysis, row: int) -> Iterator[FileToRestore]:
     """Files that a plain `rm` removed since, and that the session never wrote."""
     session = analysis.session
     for call in between(analysis.index.calls, row + 1, len(analysis.index)):
-        commands = (
-            _REMOVED.findall(session.tool_use(call).target) if call.effect == Effect.ALTER and call.succeeded else []
-        )
-        for name in (word for command in commands for word in command.split() if not word.startswith("-")):
-            if not os.path.lexists(path := Path(session.content(call.row).folder or session.folder, name)):
-                why = f"deleted on line {analysis.index.line[call.row]:,}, and its content is not recorded"
-                yield FileToRestore(path, name, "leave", why)
+        if not call.succeeded or not session.has_shell_effect(call, ShellEffect.DELETES_FILES):
+            continue
+        folder = session.content(call.row).folder or session.folder
+        for command in session.tool_use(call).command_line.having(ShellEffect.DELETES_FILES):
+            for name in command.changed_paths:
+                path = Path(os.path.normpath(Path(folder, command.syntax.directory, name)))
+                if not re.search(r"[$`*?\[{~]", command.syntax.directory + name) and not os.path.lexists(path):
+                    why = f"deleted on line {analysis.index.line[call.row]:,}, and its content is not recorded"
+                    yield FileToRestore(path, Workspace(session.folder).relative(str(path)), "leave", why)
 
 
 def _lies_within(path: Path, folders: tuple[str, ...]) -> bool:

@@ -8,38 +8,36 @@ from ..model.session import Session
 from ..model.subagent import SessionFamily
 from ..model.turns import calls_on
 from ..reader.columns import NONE
+from ..shell.classify import Command
+from ..shell.effects import ShellEffect
 from ..transcript.content import Content
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
-from ..transcript.shell import without_text
 from ..transcript.tool_results import commits_in, link_in
 
-Group = Literal["Commits", "Pushes", "Pull requests and issues", "Releases and deploys", "Web writes", "MCP writes"]
-
-_START = r"(?:^|[;&|(\n]|\b(?:do|then|npx|run)\b)[ \t]*(?:\w+=\S* )*"
-_REST = r"(?![\w-])[^;&|\n]{0,600}"
-_COMMANDS: dict[Group, str] = {
-    "Commits": r"git(?: -[Cc] \S+)* commit",
-    "Pushes": r"git(?: -[Cc] \S+)* push",
-    "Pull requests and issues": r"(?:gh|glab) (?:pr|mr|issue) "
-    r"(?:create|comment|merge|edit|update|close|reopen|review|ready)",
-    "Releases and deploys": r"gh (?:release (?:create|edit|delete|upload)|workflow run|run rerun)"
-    r"|(?:npm|pnpm|yarn|bun|cargo|uv|poetry) publish|twine upload|docker push|kubectl (?:apply|delete)"
-    r"|helm (?:install|upgrade)|terraform (?:apply|destroy)|pulumi up|[\w./-]{1,60}(?: run)? deploy|vercel --prod",
-    "Web writes": r"curl|gh api|gh (?:repo|gist|label|secret|variable) (?:create|edit|delete|set)",
+Category = Literal[
+    "Commits",
+    "Pushes",
+    "Pull requests and issues",
+    "Releases and deploys",
+    "Web writes",
+    "MCP writes",
+    "Commands that could not be parsed",
+]
+_CATEGORIES: dict[Category, int] = {
+    "Commits": ShellEffect.COMMIT,
+    "Pushes": ShellEffect.PUSH,
+    "Pull requests and issues": ShellEffect.FORGE_POST | ShellEffect.FORGE_EDIT,
+    "Releases and deploys": ShellEffect.DEPLOY,
+    "Web writes": ShellEffect.WEB_WRITE,
 }
-_PATTERNS = {group: re.compile(rf"{_START}((?:{verbs}){_REST})") for group, verbs in _COMMANDS.items()}
-_METHOD = re.compile(r"(?:-X|--request|--method)[ =]?['\"]?([A-Za-z]+)")
-_SENDS_DATA = re.compile(r"\s(?:-[dfFT]\s|--data|--json\s|--form|--upload-file|--(?:raw-)?field|--input)")
-_DOES_NOTHING = re.compile(r"--dry-run|--help|^(?:echo|ls|cat|grep|cd|rg|mkdir) |//(?:localhost|127\.0\.0\.1)")
 _REFUSED = re.compile(
     r"! \[(?:remote )?rejected\]|^(?:fatal|error): |\(HTTP [45]\d\d\)|^GraphQL: |nothing to commit", re.MULTILINE
 )
-_MCP_WRITES = (Effect.CREATE, Effect.OVERWRITE, Effect.PATCH)
 
 
 class SideEffect(NamedTuple):
-    group: Group
+    category: Category
     what: str
     row: int  # in the session itself: the call, or the one that started the subagent
     is_certain: bool = True  # False where the call failed or was cut off, and this part of it may have run
@@ -66,43 +64,45 @@ def side_effects_among(family: SessionFamily, calls: list[Call], starting_rows: 
 
 
 def _effects_of(session: Session, call: Call) -> Iterator[SideEffect]:
-    if call.effect in _MCP_WRITES and call.succeeded:
-        yield SideEffect(
-            "MCP writes", _with_link(session.tool_use(call).summary, session.content(call.result)), call.row
-        )
-    elif call.effect in Effect.COMMANDS and not call.outcome & Outcome.DENIED:
-        command = session.tool_use(call).target
-        bare = without_text(command)
-        for group, pattern in _PATTERNS.items():
-            parts = [part for part in pattern.findall(bare) if _writes(part, command)]
-            yield from _outcomes(group, parts, bare, call, session.content(call.result)) if parts else ()
+    if call.effect in Effect.MCP_WRITES and call.succeeded:
+        what = _with_link(session.tool_use(call).summary, session.content(call.result))
+        yield SideEffect("MCP writes", what, call.row)
+    elif call.possible_effects & ShellEffect.EXTERNAL and not call.outcome & Outcome.DENIED:
+        use = session.tool_use(call)
+        line = use.command_line
+        if line.effects & ShellEffect.UNKNOWN and not line.commands:
+            yield SideEffect("Commands that could not be parsed", use.target, call.row, is_certain=False)
+        for category, effects in _CATEGORIES.items():
+            if commands := line.having(effects):
+                yield from _outcomes(category, commands, call, session.content(call.result))
 
 
-def _writes(part: str, whole: str) -> bool:
-    if _DOES_NOTHING.search(part):
-        return False
-    if not part.startswith(("curl", "gh api")):
-        return True
-    if "graphql" in part:
-        return "mutation" in whole
-    method = _METHOD.search(part)
-    return method[1].upper() not in ("GET", "HEAD") if method else _SENDS_DATA.search(part) is not None
-
-
-def _outcomes(group: Group, parts: list[str], bare: str, call: Call, result: Content) -> Iterator[SideEffect]:
-    if group == "Commits" and (commits := commits_in(result)):
-        yield from (SideEffect(group, f"{commit} {subject}", call.row, commit=commit) for commit, subject in commits)
+def _outcomes(category: Category, commands: list[Command], call: Call, result: Content) -> Iterator[SideEffect]:
+    if category == "Commits" and (commits := commits_in(result)):
+        yield from (SideEffect(category, f"{commit} {subject}", call.row, commit=commit) for commit, subject in commits)
         return
-    is_certain = call.succeeded and not _REFUSED.search(result.output) and "background" not in result.output[:80]
-    if not is_certain and (group == "Commits" or (len(parts) == 1 and _REFUSED.search(result.output))):
+    was_refused = _REFUSED.search(result.output) is not None
+    is_certain = call.succeeded and not was_refused and "background" not in result.output[:80]
+    if not is_certain and (category == "Commits" or (len(commands) == 1 and was_refused)):
         return
-    for part in parts:
-        if group == "Commits":  # its output names none, so only its own exit status can tell
-            is_certain = not re.search(r"[|;]", bare.partition(part)[2])
-        what = " ".join(re.sub(r"\s(?:--?[\w-]+ ?\w*=?)?''|\s\d?>&?\S*", "", part).split())
-        if group == "Pull requests and issues" and len(parts) == 1:
+    for command in commands:
+        if category == "Commits":  # The output names no commit, so only the exit status can tell.
+            is_certain = command.syntax.sets_exit_status
+        what = _without_prose(command)
+        if category == "Pull requests and issues" and len(commands) == 1:
             what = _with_link(what, result)
-        yield SideEffect(group, what, call.row, is_certain)
+        yield SideEffect(category, what, call.row, is_certain)
+
+
+def _without_prose(command: Command) -> str:
+    """Return a command without its titles, messages and bodies, and without the options that pass them."""
+    kept: list[str] = []
+    for word in command.syntax.words:
+        if not re.search(r"\s", word):
+            kept.append(word)
+        elif kept and kept[-1].startswith("-"):
+            kept.pop()
+    return " ".join(kept)
 
 
 def _with_link(what: str, result: Content) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from ..shell.classify import classify
+from ..shell.effects import ShellEffect
 from ..transcript import phrases, resources, schema, tools
 from ..transcript.content import text_in
 from ..transcript.decode import Json, dump
@@ -40,6 +42,11 @@ _FAMILY = re.compile(
     r"(opus|sonnet|haiku|fable)-\d(-\d(?!\d))?|\[1m\]"
     r"|^(plan_mode|UserPromptSubmit|clear_thinking)|^\d{1,3}\.\d{1,3}\.\d{1,4}(?!\d)"
 )
+_STAND_INS = {
+    ShellEffect.UNKNOWN: "$x",
+    ShellEffect.CHANGES_FILES: "> x",
+    ShellEffect.NOT_REPEATABLE: "git push",
+}
 _DEEPEST = 40
 _LONGEST_LINK = 2000
 
@@ -168,7 +175,7 @@ class Hasher:
             return "_".join(
                 (*(word for word in resources.words_of(value) if word in resources.VOCABULARY), self._hash(value))
             )
-        if isinstance(value, str) and key == "command":
+        if isinstance(value, str) and key == "command" and not is_mcp:
             return self._command(value)
         if isinstance(value, str) and key in tools.TARGETS and not is_mcp:
             return self._hash(normalize_path(value))
@@ -177,14 +184,11 @@ class Hasher:
         )
 
     def _command(self, command: str) -> str:
-        """Another command with the same effects."""
-        parts = []
-        if verb := tools.publishes(command):
-            parts.append(verb)
-        elif tools.alters(command):
-            parts.append(">")
-        parts.append(self._hash(command))
-        if access := resources.shell_access(command):
+        """Return a command line that reveals nothing, but has the effects that the rules look for."""
+        line = classify(command)
+        stand_ins = (stand_in for effects, stand_in in _STAND_INS.items() if line.effects & effects)
+        parts = [self._hash(command), *stand_ins]
+        if access := resources.shell_access(line):
             how = "" if access.effect == Effect.FETCH else "-X PUT -d x "
-            parts += [f"; curl {how}https://{self._hash(name)}" for name in access.names]
-        return " ".join(parts)
+            parts += [f"curl {how}https://{self._hash(name)}" for name in access.names]
+        return " ; ".join(parts)

@@ -2,8 +2,10 @@ from collections.abc import Iterable
 
 from ..analysis.analysis import Analysis
 from ..analysis.stale_reads import staleness
-from ..model.remote_reads import RemoteReads
+from ..model.remote_reads import RemoteReads, may_replace_remote, resolve_remote_access
+from ..model.session import Session
 from ..reader.columns import NONE
+from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
@@ -30,6 +32,7 @@ class _Writes:
         self._ids: set[int] = set()  # old clients copy earlier calls when they resume
         self._unanswered: list[Call] = []
         self._remote = RemoteReads()
+        self._unresolved: list[Call] = []  # Possible remote reads. They are parsed only once a write follows them.
         self._local: dict[int, Call] = {}  # the last sight of each file
 
     def catch_up(self, analysis: Analysis) -> None:
@@ -37,11 +40,10 @@ class _Writes:
             self._start_over()
         self._unanswered = [call for call in self._unanswered if call.result == NONE]
         new = analysis.index.calls[self._count :]
-        if _is_without_writes(new):
-            return  # they can wait until there is one to judge
+        if not any(call.effect == Effect.WRITE or may_replace_remote(call) for call in new):
+            return  # The reads can wait until there is a write to check.
         for call in new:
-            matters = call.effect in _SHOWS_A_FILE or call.reads or call.replaces
-            if matters and not call.outcome & Outcome.FAILED and call.id not in self._ids:
+            if not call.outcome & Outcome.FAILED and call.id not in self._ids:
                 self._take(analysis, call)
             self._count += 1
 
@@ -49,18 +51,28 @@ class _Writes:
         if call.effect in _SHOWS_A_FILE:
             read = self._local.get(call.target) if call.effect == Effect.WRITE and call.target else None
             self._local[call.target] = call
+        elif may_replace_remote(call):
+            read = self._read_before(analysis.session, call)
+        elif call.reads or call.possible_effects & ShellEffect.READS_REMOTE:
+            self._unresolved.append(call)
+            read = None
         else:
-            read = self._remote.read_before(call) if call.replaces else None
-            self._remote.note(call)
+            return
         if read and (age := staleness(analysis, read, call.row, analysis.index.time[call.row])):
             self.stale.append(_finding(analysis, read, call, age))
         self._ids.add(call.id)
         if call.result == NONE:
             self._unanswered.append(call)
 
-
-def _is_without_writes(calls: list[Call]) -> bool:
-    return not any(call.effect == Effect.WRITE or call.replaces for call in calls)
+    def _read_before(self, session: Session, call: Call) -> Call | None:
+        """Return the last read of the remote resource that a call replaces, and record the call."""
+        for read in self._unresolved:
+            self._remote.note(resolve_remote_access(session, read))
+        self._unresolved.clear()
+        call = resolve_remote_access(session, call)
+        last_read = self._remote.read_before(call) if call.replaces else None
+        self._remote.note(call)
+        return last_read
 
 
 def _has_turned_out_otherwise(call: Call) -> bool:

@@ -3,12 +3,13 @@ from itertools import takewhile
 
 from ..analysis.analysis import Analysis
 from ..model.index import between
+from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from ..transcript.phrases import TIMED_OUT
 from .rule import Finding, Rule
 
-_WRITES = (Effect.EDIT, Effect.WRITE, Effect.PUBLISH, Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
+_WRITES = (*Effect.FILE_CHANGES, *Effect.MCP_WRITES)
 _ANSWER = "Answer it, if you have not yet, and review what was done since."
 _ROWS_SEARCHED = 500  # after the question, for the rest of its turn
 
@@ -23,7 +24,10 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             continue  # the model has not gone on
         later = [other for other in between(index.calls, call.result, horizon) if opener[other.row] == opener[call.row]]
         before_asking_again = list(takewhile(lambda other: other.effect != Effect.ASK, later))
-        writes = sum(other.effect in _WRITES for other in before_asking_again)
+        writes = sum(
+            other.effect in _WRITES or analysis.session.has_shell_effect(other, ShellEffect.NOT_REPEATABLE)
+            for other in before_asking_again
+        )
         timed_out = TIMED_OUT in analysis.session.content(call.result).output
         # A model that is told of a timeout knows that it has no answer, so stopping there is right.
         if not writes and (len(before_asking_again) < len(later) or (timed_out and not later)):

@@ -17,4 +17,4 @@ class SavedIndex(Struct):
     tree: Tree
 
 
-SAVED_INDEXES = Cache("index", SavedIndex, shaped_by=("system", "transcript", "reader", "model"))
+SAVED_INDEXES = Cache("index", SavedIndex, shaped_by=("system", "shell", "transcript", "reader", "model"))

@@ -5,11 +5,13 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from ..shell.prefilter import possible_effects
+from .content import ToolUse
 from .effect import Effect
 from .entry import Call, key_of
 from .file_names import is_on_windows, normalize_path
 from .resources import REPOSITORY, ResourceAccess, id_in, mcp_access, shell_access, words_of
-from .tools import BUILT_IN, MCP_PREFIX, TARGETS, alters, publishes, split_mcp_name, target_of
+from .tools import BUILT_IN, MCP_PREFIX, TARGETS, split_mcp_name, target_of
 
 
 def index_call(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
@@ -17,17 +19,17 @@ def index_call(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
         return _describe_mcp(key_of(call_id), name, arguments)
     effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
     if effect == Effect.SHELL:
-        return _describe_command(key_of(call_id), target)
+        return Call(key_of(call_id), effect, (key := key_of(target)), key, possible_effects=possible_effects(target))
     if is_on_windows(target):
         target = normalize_path(target)
         arguments = arguments | dict.fromkeys(arguments.keys() & TARGETS, target)
     return Call(key_of(call_id), effect, key_of(target), 0 if effect == Effect.READ else _digest(name, arguments))
 
 
-def _describe_command(call_id: int, command: str) -> Call:
-    effect = Effect.PUBLISH if publishes(command) else Effect.ALTER if alters(command) else Effect.SHELL
-    call = Call(call_id, effect, (key := key_of(command)), key)
-    if access := shell_access(command):
+def with_remote_access(call: Call, use: ToolUse) -> Call:
+    """Return a copy of a shell call with `reads` and `replaces` filled in. This parses its command."""
+    call = msgspec.structs.replace(call)
+    if access := shell_access(use.command_line):
         _note_access(call, access, tuple(map(key_of, access.names)))
     return call
 

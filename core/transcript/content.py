@@ -1,12 +1,16 @@
 """The words of one record, read only when someone looks at it. They are private and untrusted."""
 
 import re
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import tools
 from .decode import Json, load
+from .effect import Effect
 from .prompts import Prompt, read_prompt
 from .resources import shell_access
+
+if TYPE_CHECKING:
+    from ..shell.classify import CommandLine
 
 _COMPLETED_TASK = re.compile(
     r"<task-notification>\s*<task-id>([\w-]+)</task-id>.{0,1000}?<status>completed<", re.DOTALL
@@ -50,8 +54,15 @@ class ToolUse(NamedTuple):
     @property
     def resource(self) -> str:
         """As `target`, but for a command the page or issue that it reads or replaces."""
-        access = shell_access(self.target) if "command" in self.arguments and self.name in tools.BUILT_IN else None
+        access = shell_access(self.command_line) if tools.BUILT_IN.get(self.name) == Effect.SHELL else None
         return access.names[0] if access else self.target
+
+    @property
+    def command_line(self) -> "CommandLine":
+        """For a call of a shell tool, its parsed commands and their effects."""
+        from ..shell.classify import classify  # Most runs parse no command, and the grammar is slow to import.
+
+        return classify(self.target, is_powershell=self.name == "PowerShell")
 
     @property
     def label(self) -> str:

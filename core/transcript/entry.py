@@ -45,6 +45,8 @@ class Kind:
 
 
 class Flag:
+    """Bit flags for an entry. The index stores them in 64 bits."""
+
     SIDECHAIN: Final = 1 << 0
     TEXT: Final = 1 << 1  # a reply that says something
     CALLS: Final = 1 << 2  # a reply that calls a tool
@@ -62,25 +64,23 @@ class Flag:
     FAILED: Final = 1 << 14  # a result or a summary that is an error
     # Content that the API can refuse.
     BLANK: Final = 1 << 15
-    UNSIGNED: Final = 1 << 16
-    IMAGE: Final = 1 << 17
     # How the record sat on its line, which decides whether a client can read it.
-    LOOSE: Final = 1 << 18  # not compact JSON with the parent first
-    AFTER_NULS: Final = 1 << 19
-    AFTER_JUNK: Final = 1 << 20
-    BEFORE_JUNK: Final = 1 << 21
-    UNFAMILIAR: Final = 1 << 22  # nothing in it shows that the client wrote it
+    LOOSE: Final = 1 << 16  # not compact JSON with the parent first
+    AFTER_NULS: Final = 1 << 17
+    AFTER_JUNK: Final = 1 << 18
+    BEFORE_JUNK: Final = 1 << 19
+    UNFAMILIAR: Final = 1 << 20  # nothing in it shows that the client wrote it
     # What a running session is doing.
-    QUEUED_PROMPT: Final = 1 << 23  # an attachment that holds what a person typed in mid-turn
-    SCHEDULED: Final = 1 << 24  # a scheduled task starts here
-    ENDS_TURN: Final = 1 << 25
-    RETRY: Final = 1 << 26
-    TOOL_OUTPUT: Final = 1 << 27  # progress that only a running tool makes
-    NEVER_ASKS: Final = 1 << 28  # a prompt in a mode that has no permission prompts
+    QUEUED_PROMPT: Final = 1 << 21  # an attachment that holds what a person typed in mid-turn
+    SCHEDULED: Final = 1 << 22  # a scheduled task starts here
+    ENDS_TURN: Final = 1 << 23
+    RETRY: Final = 1 << 24
+    TOOL_OUTPUT: Final = 1 << 25  # progress that only a running tool makes
+    NEVER_ASKS: Final = 1 << 26  # a prompt in a mode that has no permission prompts
     # What attachments tell.
-    NOTIFICATION: Final = 1 << 29  # a background task's report that came in mid-turn
-    TOOLS_CHANGED: Final = 1 << 30
-    HOOK_FAILED: Final = 1 << 31
+    NOTIFICATION: Final = 1 << 27  # a background task's report that came in mid-turn
+    TOOLS_CHANGED: Final = 1 << 28
+    HOOK_FAILED: Final = 1 << 29
 
 
 class Outcome:
@@ -104,6 +104,7 @@ class Call(Packed):
     nouns: tuple[int, ...] = ()  # what an MCP tool's name says that it works on
     reads: tuple[int, ...] = ()  # the resources elsewhere that it shows
     replaces: int = 0  # the one whose whole body it writes, passing no version
+    possible_effects: int = 0  # For a shell command, each `ShellEffect` that the prefilter could not rule out.
     # The index fills in the rest.
     row: int = -1
     result: int = -1

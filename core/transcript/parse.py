@@ -32,7 +32,6 @@ from .schema import ApiMessage, Block, ContextManagement, Origin, Params, Payloa
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
 _HOOKS_OF_TOOLS = ("PreToolUse", "PostToolUse")
-_BRACKET = ord("[")
 _NO_MESSAGE, _NO_USAGE = ApiMessage(), Usage()
 _KINDS_OF_LINK = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
@@ -131,8 +130,6 @@ def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
             entry.flags |= Flag.TEXT if text and not text.isspace() else Flag.BLANK
         elif block.type == "thinking":
             thinking += len(block.signature)
-            if not block.signature:
-                entry.flags |= Flag.UNSIGNED
     if record.is_api_error_message or message.model == phrases.SYNTHETIC_MODEL:
         _read_made_up_reply(record, text, entry)
         return
@@ -195,15 +192,10 @@ def _read_user(record: Record, message: ApiMessage, entry: Entry) -> None:
             entry.results += (ToolResult(key_of(block.tool_use_id), _outcome(record, block)),)
             if block.is_error:
                 entry.flags |= Flag.FAILED
-            is_a_list = len(block.content) and memoryview(block.content)[0] == _BRACKET
-            if is_a_list and b'"image"' in bytes(block.content):
-                entry.flags |= Flag.IMAGE
         elif block.type == "text":
             text = block.text  # editors put their context first, and the person's words last
             if not text.strip():
                 entry.flags |= Flag.BLANK
-        elif block.type == "image":
-            entry.flags |= Flag.IMAGE
     if entry.results:
         entry.kind = Kind.RESULT
     elif record.is_compact_summary:

@@ -2,9 +2,14 @@
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..shell.effects import ShellEffect
 from .effect import Effect
+
+if TYPE_CHECKING:  # The hook's fast path imports this module, and must not import the parser.
+    from ..shell.classify import Command, CommandLine
 
 
 def _words(text: str) -> frozenset[str]:
@@ -53,12 +58,7 @@ VOCABULARY = _VERBS.union(
 _UUID = r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}(?![0-9a-f])"
 _ID_IN_A_LINK = r"(?:/d/)([\w-]{20,})|[/=]([A-Z][A-Z0-9]+-\d+|\d+)(?=[/?#&]|$)"
 _LONGEST_NAME = 2000
-_REMOTE_COMMANDS = ("curl ", "gh api", "gh issue ", "gh pr ", "gh mr ", "glab ")
-_FORGE_COMMAND = r"(?:^|[;&|(\n])\s*(?:gh|glab) (issue|pr|mr) (view|edit|update)\b([^;&|\n]{0,2000})"
-_REQUEST = r"(?:^|[;&|(\n])\s*(?:curl|gh api)\b((?:[^;&|\n]|\\\n){0,4000})"
-_ADDRESS = r"https?://[^\s\"'?]+|(?<=\s)[\"']?/?repos/[^\s\"'?]+"
-_METHOD = r"(?:-X|--request|--method)[ =]?[\"']?([A-Za-z]+)"
-_SENDS_DATA = r"\s(?:-[dFfT]|--data[\w-]*|--json|--form|--upload-file|--(?:raw-)?field|--input)\b"
+_FORGE_SWITCHES = ("-c", "--comments")  # The options of `gh issue view` that take no value.
 
 
 class ResourceAccess(NamedTuple):
@@ -106,45 +106,32 @@ def mcp_access(tool: str, given: dict[str, Any]) -> ResourceAccess:
     return ResourceAccess(effect, _names(words, arguments), nouns)
 
 
-def shell_access(command: str) -> ResourceAccess | None:
-    """For `gh` and `curl`. Anything but a plain read or a whole replacement is None."""
-    if not any(map(command.__contains__, _REMOTE_COMMANDS)):
-        return None
-    accesses = [
-        *map(_forge_access, re.finditer(_FORGE_COMMAND, command)),
-        *map(_web_access, re.finditer(_REQUEST, command)),
-    ]
-    found = [access for access in accesses if access]
-    reads = tuple(name for access in found if access.effect == Effect.FETCH for name in access.names)
-    # A command that reads a resource and then writes it has seen it afresh.
-    writes = (access for access in found if access.effect == Effect.OVERWRITE and access.names[0] not in reads)
-    return next(writes, ResourceAccess(Effect.FETCH, reads) if reads else None)
+def shell_access(line: "CommandLine") -> ResourceAccess | None:
+    """Return the resource that a command line replaces, or else those that it reads, or None if it does neither."""
+    reads = tuple(_resource_name(command) for command in line.having(ShellEffect.READS_REMOTE) if _shows_body(command))
+    for command in line.having(ShellEffect.REPLACES_REMOTE):
+        if (name := _resource_name(command)) not in reads:  # A line that reads first does not write from a stale read.
+            return ResourceAccess(Effect.OVERWRITE, (name,))
+    return ResourceAccess(Effect.FETCH, reads) if reads else None
 
 
-def _forge_access(command: re.Match[str]) -> ResourceAccess | None:
-    kind, verb, rest = command.groups()
-    first = next(iter(rest.split()), "").strip("\"'#")
-    name = f"{kind} {id_in(first) if not first.startswith('-') else ''}".strip()
-    if verb == "view":
-        shows_body = "--json" not in rest or "body" in rest
-        return ResourceAccess(Effect.FETCH, (name,)) if shows_body else None
-    return (
-        ResourceAccess(Effect.OVERWRITE, (name,)) if re.search(r"\s(?:-[bFd]\s|--body|--description)", rest) else None
+def _resource_name(command: "Command") -> str:
+    """Return a request's address, or a name such as "issue 7". A command with no number means the current branch's."""
+    if command.url:
+        return command.url
+    kind = command.subcommands[0]
+    references = (
+        word
+        for previous, word in pairwise(("", *command.arguments))
+        if not word.startswith("-") and (previous in _FORGE_SWITCHES or not previous.startswith("-") or "=" in previous)
     )
+    return f"{kind} {id_in(next(references, '').lstrip('#'))}".strip()
 
 
-def _web_access(request: re.Match[str]) -> ResourceAccess | None:
-    options = request[1]
-    address = re.search(_ADDRESS, options)
-    stated = re.search(_METHOD, options)
-    method = stated[1].upper() if stated else "POST" if re.search(_SENDS_DATA, options) else "GET"
-    if not address or re.search('if-match|sha=|"sha"', options, re.IGNORECASE):
-        return None
-    name = address[0].strip("\"'/")
-    if method == "GET":
-        return ResourceAccess(Effect.FETCH, (name,))
-    replaces = (method == "PUT" and re.search(_SENDS_DATA, options)) or (method == "PATCH" and "body=" in options)
-    return ResourceAccess(Effect.OVERWRITE, (name,)) if replaces else None
+def _shows_body(command: "Command") -> bool:
+    """`gh issue view --json state` shows only the fields that it lists."""
+    arguments = " ".join(command.arguments)
+    return bool(command.url) or "--json" not in arguments or "body" in arguments
 
 
 def _flattened(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -3,11 +3,10 @@
 The hook asks this before every call. So here and in resources.py little is imported, and no pattern is compiled early.
 """
 
-import re
 from typing import Any
 
 from .effect import Effect
-from .resources import mcp_access, shell_access
+from .resources import mcp_access
 
 BUILT_IN = {
     "Read": Effect.READ,
@@ -31,17 +30,6 @@ BUILT_IN = {
 }
 TARGETS = ("file_path", "command", "notebook_path")
 MCP_PREFIX = "mcp__"
-_PUBLISHING = (
-    r"(?:^|[;&|(\n])\s*(?:git(?: -[Cc] \S+)* (commit|push)"
-    r"|(?:gh|glab) ((?:pr|mr|issue|release) (?:create|comment|merge)))"
-    r"(?![\w-])(?![^;&|\n]{0,200}--dry-run)"
-)
-_ALTERING = (
-    r"(?=[cfgmprst>-])"  # a look at the first character makes it faster
-    r"(?:\b(?:rm|mv|cp|tee|patch|fmt|format|sed -i"
-    r"|git (?:checkout|restore|reset|stash|pull|merge|rebase|apply|revert))\b"
-    r"|--(?:fix|write)\b|(?<![0-9&=-])> ?(?!/dev/|&))"
-)
 
 
 def split_mcp_name(name: str) -> tuple[str, str]:
@@ -61,26 +49,7 @@ def target_of(name: str, arguments: dict[str, Any]) -> str:
 
 
 def effect_of(name: str, arguments: dict[str, Any]) -> int:
-    """The gravest thing that a call does elsewhere or, if it does nothing there, what its tool is for."""
+    """Return the `Effect` of a call. For an MCP tool it is inferred from the tool's name and arguments."""
     if name.startswith(MCP_PREFIX):
         return mcp_access(split_mcp_name(name)[1], arguments).effect
-    effect = BUILT_IN.get(name, Effect.OTHER)
-    if effect != Effect.SHELL:
-        return effect
-    command = target_of(name, arguments)
-    if publishes(command):
-        return Effect.PUBLISH
-    access = shell_access(command)
-    return access.effect if access else effect
-
-
-def publishes(command: str) -> str:
-    """How a command commits, pushes or posts, as "git push", or ""."""
-    found = ("git " in command or "gh " in command or "glab " in command) and re.search(_PUBLISHING, command)
-    if not found:
-        return ""
-    return f"git {found[1]}" if found[1] else f"gh {found[2]}"
-
-
-def alters(command: str) -> bool:
-    return re.search(_ALTERING, command) is not None
+    return BUILT_IN.get(name, Effect.OTHER)

@@ -20,7 +20,6 @@ from ..transcript.entry import Call
 
 _MOST_ACTIONS = 200
 _ABOUT_MOVES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
-_MCP_WRITES = (Effect.OVERWRITE, Effect.PATCH, Effect.CREATE)
 
 
 class BranchEnd(NamedTuple):
@@ -166,7 +165,7 @@ def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) ->
         edits[edit.call.target].append(edit)
     commands: dict[int, list[Call]] = defaultdict(list)
     for call in calls:
-        if call.effect in Effect.COMMANDS or (call.effect in _MCP_WRITES and call.succeeded):
+        if call.effect == Effect.SHELL or (call.effect in Effect.MCP_WRITES and call.succeeded):
             commands[call.target or call.digest].append(call)
 
     actions = []
@@ -176,6 +175,6 @@ def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) ->
         actions.append(Action(edit.row, "edited", name, len(edits[target]), collides=target in lost_files))
     for same in list(commands.values())[: _MOST_ACTIONS - len(actions)]:
         use = session.tool_use(same[0])
-        what = use.target if same[0].effect in Effect.COMMANDS else use.summary
+        what = use.target if same[0].effect == Effect.SHELL else use.summary
         actions.append(Action(same[0].row, "ran", words.one_line(what), len(same), collides=False))
     return tuple(actions)

@@ -43,7 +43,7 @@ class TurnCosts:
         return TurnCost(
             tokens=self._growth(opener, last),
             files=len({call.target for call in (*calls, *their_calls) if is_edit(call)}),
-            commands=sum(call.effect in Effect.COMMANDS for call in calls),
+            commands=sum(call.effect == Effect.SHELL for call in calls),
             subagents=len(subagents) or sum(call.effect == Effect.DELEGATE for call in calls),
         )
 

@@ -1,0 +1,1 @@
+"""Shell commands: how a command line is parsed, and what each command in it does."""
