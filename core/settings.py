@@ -2,15 +2,22 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Level = Literal["notice", "warning", "alarm"]
+RuleLevel = Literal["notice", "warning", "alarm", "off"]
 Notify = Literal["bell", "desktop", "off"]
 Theme = Literal["auto", "dark", "light"]
 OnStaleWrite = Literal["ask", "reread"]
 OnUnattendedLoss = Literal["tell", "stop"]
+
+
+_MAX = 100_000_000
+_OneOrMore = Annotated[int, Meta(ge=1, le=_MAX)]
+_TwoOrMore = Annotated[int, Meta(ge=2, le=_MAX)]
+_Percent = Annotated[int, Meta(ge=2, le=100)]
 
 
 def parse_tokens(text: str) -> int:
@@ -20,30 +27,30 @@ def parse_tokens(text: str) -> int:
 
 
 class Thresholds(Struct, frozen=True):
-    jump_turns: int = 20
-    burst_snapshots: int = 10
-    context_high_percent: int = 90
-    context_drop_percent: int = 40
-    cache_misses: int = 3
-    idle_minutes: int = 60
-    stale_read_minutes: int = 30
-    repeat_calls: int = 10
-    thrash_requests: int = 5
-    permission_prompts: int = 3
+    jump_turns: _OneOrMore = 20
+    burst_snapshots: _TwoOrMore = 10
+    context_high_percent: _Percent = 90
+    context_drop_percent: _Percent = 40
+    cache_misses: _TwoOrMore = 3
+    idle_minutes: _OneOrMore = 60
+    stale_read_minutes: _OneOrMore = 30
+    repeat_calls: _OneOrMore = 10
+    thrash_requests: _OneOrMore = 5
+    permission_prompts: _TwoOrMore = 3
 
 
 class Settings(Struct, frozen=True):
-    window: int = 0  # 0: as the client reports it, or else inferred
+    window: Annotated[int, Meta(ge=1000, le=_MAX)] = 0  # 0: as the client reports it, or else inferred
     folders: tuple[Path, ...] = ()
     notify: Notify = "bell"
-    notify_wait_seconds: int = 0  # 0: a wait is only shown
+    notify_wait_seconds: Annotated[int, Meta(ge=0, le=_MAX)] = 0  # 0: a wait is only shown
     theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
     on_unattended_loss: OnUnattendedLoss = "tell"
-    rules: dict[str, Level | Literal["off"]] = {}
+    rules: dict[str, RuleLevel] = {}
     thresholds: Thresholds = Thresholds()
 
-    def level_of(self, rule: str, default: Level = "warning") -> Level | Literal["off"]:
+    def level_of(self, rule: str, default: Level = "warning") -> RuleLevel:
         return self.rules.get(rule, default)
 
     def interrupts_for(self, rule: str) -> bool:

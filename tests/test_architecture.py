@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
@@ -125,3 +126,14 @@ def test_only_the_packages_that_read_the_clients_files_know_its_field_names():
 def test_commands_do_not_load_textual(command):
     script = f"import sys, tipwatch.tui.cli.{command}; sys.exit('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in SOURCES.values())
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_only_the_report_package_builds_json_with_a_schema():
+    building = [name for name, path in SOURCES.items() if '"schema":' in path.read_text("utf-8")]
+    assert set(building) <= set(modules_in("core.report"))

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from textual.app import App
 
@@ -18,9 +18,6 @@ from tipwatch.core.store.debug_log import log_failure
 from tipwatch.core.words import sanitize
 
 from . import tmux
-
-if TYPE_CHECKING:
-    pass
 
 Answer = TypeVar("Answer")
 

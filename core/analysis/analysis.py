@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ..context.compaction_audit import CompactionAudit, audit_of
+from ..context.size import context_size
+from ..context.window import Window, infer_window
 from ..model.in_context import InContext
 from ..model.prompt_cache import CacheMiss, expiry_after, find_misses
 from ..model.requests import Requests
 from ..model.session import Session
 from ..model.setup import SetupChange, setup_changes
 from ..model.subagent import SessionFamily, Subagent
-from ..model.window import Window, infer_window
 from ..reader.columns import NONE
-from ..store.journal import Acknowledged, Repaired, ReportedCache, ReportedWindow
+from ..store.journal import Repaired, ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
+from .acknowledgements import Acknowledgements
 from .headroom import Headroom, compute_headroom
 from .inputs import Inputs
 from .moves import Move, read_moves
@@ -42,10 +44,12 @@ class Analysis:
     def awaits_parent(self, row: int) -> bool:
         return self.inputs.awaits_parent(row, len(self.index))
 
-    def is_acknowledged(self, rule: str, row: int) -> bool:
-        key = (rule, self.index.uuid(row))
-        events = (event for event in reversed(self.inputs.events) if isinstance(event, Acknowledged))
-        return next((not event.undone for event in events if (event.rule, event.entry) == key), False)
+    def is_acknowledged(self, rule: str, row: int, episode: str = "") -> bool:
+        return self.acknowledgements.cover(rule, self.index.uuid(row), episode)
+
+    @cached_property
+    def acknowledgements(self) -> Acknowledgements:
+        return Acknowledgements(self.inputs.events)
 
     @cached_property
     def restarts(self) -> Restarts:
@@ -112,17 +116,15 @@ class Analysis:
 
     @cached_property
     def tokens(self) -> int:
-        """The context now. After a compaction, and until the next reply, the compaction's own figure."""
-        request = self.session.request_at(self.tree.tip)
-        if request is None:
-            return 0
-        if self.compactions and self.compactions[-1] > request.row:
-            return self.index.compactions[self.compactions[-1]].after
-        return request.tokens
+        """The size of the context at the tip."""
+        return context_size(self.session, self.tree.tip)
 
     @cached_property
     def headroom(self) -> Headroom:
-        return compute_headroom(self.session, self.inputs, self.requests, self.window, self.tokens)
+        return self.headroom_at(self.tree.tip)
+
+    def headroom_at(self, row: int) -> Headroom:
+        return compute_headroom(self.session, self.inputs, self.requests, self.window, row)
 
     @cached_property
     def cache_expiry(self) -> float:

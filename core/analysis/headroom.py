@@ -1,14 +1,16 @@
 """How much room the context has left before the client compacts it."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from .. import words
+from ..context.size import context_size, turn_growth
+from ..context.window import Window
+from ..model.model_names import is_long_by_default, model_key
 from ..model.requests import Requests
 from ..model.session import Session
-from ..model.turns import is_answered, turns_newest_first
-from ..model.window import Window, is_long_by_default, model_key
+from ..model.turns import turns_newest_first
 from ..resume.clients import client_for
 from ..store.journal import ReportedWindow
 from .inputs import Inputs
@@ -52,15 +54,15 @@ class Headroom(NamedTuple):
         return f"{verb} in {words.tokens(self.left)}, about {words.count(self.turns_left, 'turn')}"
 
 
-def compute_headroom(session: Session, inputs: Inputs, requests: Requests, window: Window, tokens: int) -> Headroom:
+def compute_headroom(session: Session, inputs: Inputs, requests: Requests, window: Window, row: int) -> Headroom:
     """By the best source that the session has not already proved wrong."""
     last_compaction = next(reversed(session.index.compactions), -1)
     peak = max((request.tokens for request in requests[-2:] if request.row > last_compaction), default=0)
     points = _points(session, inputs, requests, window) if inputs.client_settings.compacts_automatically else ()
     holding = (pair for pair in points if pair[0] > 0 and peak <= pair[0] * _OVERSHOOT)
     point, source = next(holding, (window.tokens, "end of the window"))
-    left = max(point - tokens, 0)
-    pace = _pace(session)
+    left = max(point - context_size(session, row), 0)
+    pace = _pace(session, row)
     return Headroom(point, source, left, max(1, round(left / pace)) if pace else None)
 
 
@@ -109,9 +111,10 @@ def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[in
     return None
 
 
-def _pace(session: Session) -> float:
-    """The mean growth of the latest turns, leaving out any in which the context fell."""
-    turns = islice(turns_newest_first(session, session.tree.tip), 2 * _TURNS_FOR_THE_PACE)
-    sizes = [session.tokens_at(turn.end) for turn in turns if is_answered(session, turn)]
-    rises = [later - earlier for later, earlier in pairwise(sizes) if later > earlier > 0][:_TURNS_FOR_THE_PACE]
+def _pace(session: Session, row: int) -> float:
+    """Return the mean growth of the latest turns. The first turn is left out, as it brings the setup."""
+    turns = islice(turns_newest_first(session, row), 2 * _TURNS_FOR_THE_PACE)
+    later_turns = (turn for turn in turns if session.request_at(turn.opener))
+    growths = filter(None, (turn_growth(session, turn.opener, turn.end) for turn in later_turns))
+    rises = list(islice(growths, _TURNS_FOR_THE_PACE))
     return sum(rises) / len(rises) if len(rises) > 1 else 0.0

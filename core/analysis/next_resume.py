@@ -70,7 +70,12 @@ class NextResume:
         return self.prediction.left_out[-1] if self.prediction.left_out else self._tree.root[self._tree.tip]
 
     @property
-    def cause(self) -> int:
+    def episode(self) -> str:
+        """Identifies this occurrence of the risk, so that acknowledging it does not hide a later one."""
+        cause = self._cause()
+        return f"line {self._index.line[cause]}" if cause != NONE else ""
+
+    def _cause(self) -> int:
         """The row that makes the resume lose turns, or NONE. It stays the same for as long as one risk lasts."""
         prediction = self.prediction
         picks_a_wrong_tip = not self._tree.leads_to(self._tree.reply[self._tree.tip], prediction.tip)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from ..context.attribution import tokens_by_row
+from ..context.size import context_size
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.defects import Defect, RecordDefects, find_defects
@@ -15,7 +17,6 @@ _LONGEST_SIDE, _LARGEST_IMAGE = 8000, 5 << 20
 _IMAGES_KEPT, _IMAGE_BYTES_KEPT = 10, 12 << 20
 _SHRUNK_TO = 0.5  # of the size that was refused, which leaves room to work and to compact
 _STILL_TOO_LONG = 0.85
-_BYTES_A_TOKEN = 8  # a record holds its text twice
 _WORTH_A_STUB = 500  # tokens
 _MENDED_IN_EVERY_COPY: dict[Refusal, Defect] = {
     "empty-text": "empty text",
@@ -112,10 +113,12 @@ def _remove_the_last_arrival(branch: RefusedBranch) -> RequestFix:
 
 def _stub_large_results(branch: RefusedBranch) -> RequestFix:
     """The largest first, and of equal ones the oldest."""
-    sizes = _result_sizes(branch)
-    unanswered = branch.unanswered([*branch.rows, *branch.dropped])
-    refused = branch.session.tokens_at(branch.error) + sum(_estimate(branch, row) for row in unanswered)
-    left = refused - sum(_estimate(branch, row) for row in branch.dropped)
+    session = branch.session
+    tokens = tokens_by_row(session, [*branch.rows, *branch.dropped])
+    sizes = {row: tokens[row] for row in branch.rows if session.index.kind[row] == Kind.RESULT}
+    last_answered = session.tree.reply[branch.error]
+    refused = context_size(session, last_answered) + sum(tokens[row] for row in branch.unanswered(tokens))
+    left = refused - sum(tokens[row] for row in branch.dropped)
     stubbed = []
     for row in sorted(sizes, key=lambda row: -round(sizes[row], -3)):
         if left <= refused * _SHRUNK_TO or sizes[row] < _WORTH_A_STUB:
@@ -123,29 +126,6 @@ def _stub_large_results(branch: RefusedBranch) -> RequestFix:
         stubbed.append(row)
         left -= sizes[row]
     return RequestFix(bool(refused) and left <= refused * _STILL_TOO_LONG, {row: {"result"} for row in stubbed})
-
-
-def _result_sizes(branch: RefusedBranch) -> dict[int, float]:
-    """The results of one reply share the growth that followed it."""
-    session = branch.session
-    index = session.index
-    sizes = {}
-    waiting: list[int] = []
-    for row in branch.rows:
-        if index.kind[row] == Kind.RESULT:
-            sizes[row] = _estimate(branch, row)
-            waiting.append(row)
-        elif index.kind[row] == Kind.REPLY and waiting:
-            before = session.request_at(waiting[0])
-            growth = session.tokens_at(row) - before.tokens - before.output if before else 0
-            total = sum(index.size[result] for result in waiting)
-            sizes |= {result: growth * index.size[result] / total for result in waiting if growth > 0}
-            waiting = []
-    return sizes
-
-
-def _estimate(branch: RefusedBranch, row: int) -> float:
-    return branch.session.index.size[row] / _BYTES_A_TOKEN
 
 
 _CURES: dict[Refusal, Callable[[RefusedBranch], RequestFix]] = {

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -17,8 +16,6 @@ from ..transcript.entry import key_of
 from .environment import Environment
 from .health import Health
 from .targets import target_for
-
-Answer = TypeVar("Answer")
 
 
 class CacheKey(Struct, frozen=True):
@@ -41,19 +38,19 @@ class CacheKey(Struct, frozen=True):
         return not errors and self.digest == digest_of(inputs, stamp, subagents, target_for(path, environment))
 
 
-class CachedResult(Struct, Generic[Answer]):
+class CachedHealth(Struct):
     cache_key: CacheKey
-    result: Answer
+    health: Health
 
 
-HEALTH_CACHE = Cache("health", CachedResult[Health])
+HEALTH_CACHE = Cache("health", CachedHealth)
 
 
-def load_if_valid(
-    path: Path, environment: Environment, cache: Cache[CachedResult[Answer]]
-) -> CachedResult[Answer] | None:
-    saved = cache.load(path) if environment.saving else None
-    return saved if saved and saved.cache_key.session.path == path and saved.cache_key.is_valid(environment) else None
+def load_if_valid(path: Path, environment: Environment) -> CachedHealth | None:
+    cached = HEALTH_CACHE.load(path) if environment.saving else None
+    if cached and cached.cache_key.session.path == path and cached.cache_key.is_valid(environment):
+        return cached
+    return None
 
 
 def digest_of(inputs: Inputs, *more: FileStamp | Mapping[str, FileStamp] | str) -> int:

@@ -101,8 +101,8 @@ class SessionChecker:
         held_back = [finding for finding in found if finding.key not in self._shown]
         is_pending = any(finding.needs_attention for finding in held_back)
         if is_settled and not failures and not session.is_subagent:
-            acknowledgements.migrate(journal, shown, inputs.events)
-        findings = acknowledgements.with_acknowledgements(shown + findings_inside, inputs.events)
+            acknowledgements.migrate(journal, shown, analysis.acknowledgements)
+        findings = acknowledgements.with_acknowledgements(shown + findings_inside, analysis.acknowledgements)
         failures += failures_inside
 
         resume_safety = self._outlook(analysis, findings, failures, is_pending)

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from ..analysis.headroom import Headroom
+from ..context.window import STANDARD, Window
 from ..model.label import SessionLabel, label_for
 from ..model.session import IndexFingerprint
-from ..model.window import STANDARD, Window
 from ..reader.columns import NONE
 from ..rules.rule import RANK, Finding
 from .resume_safety import FAILED, ResumeSafety

@@ -1,12 +1,12 @@
-"""Reads the one optional TOML file. A mistake names the key and the values allowed."""
+"""Reads tipwatch's optional settings file. An error message names the key and says what is allowed."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from msgspec import structs
+import msgspec
 
 from ..errors import TipwatchError, describe_error
-from ..settings import Level, Notify, OnStaleWrite, OnUnattendedLoss, Settings, Theme, Thresholds, parse_tokens
+from ..settings import RuleLevel, Settings, Thresholds, parse_tokens
 from ..store import paths
 
 
@@ -18,7 +18,7 @@ def load_settings() -> Settings:
         return Settings()
     except OSError as error:
         raise TipwatchError(f"{path}: {describe_error(error)}") from None
-    import tomllib  # most runs have no file to read
+    import tomllib  # Most runs have no file to read.
 
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
@@ -28,47 +28,28 @@ def load_settings() -> Settings:
 
 
 def _settings_from(given: dict[str, Any]) -> Settings:
-    from ..rules.registry import RULES  # as for tomllib
+    from ..rules.registry import RULES  # Most runs have no file to read.
 
-    _table("", given, Settings.__struct_fields__)
-    rules = _table("rules.", given.get("rules", {}), tuple(RULES))
-    limits = _table("thresholds.", given.get("thresholds", {}), Thresholds.__struct_fields__)
-    folders = given.get("folders", [])
-    if not isinstance(folders, list) or not all(isinstance(folder, str) for folder in folders):
-        raise ValueError(f'folders is {folders!r}; it must be a list of paths, such as ["~/.claude-work"]')
-    for name, kind in (
-        ("notify", Notify),
-        ("theme", Theme),
-        ("on_stale_write", OnStaleWrite),
-        ("on_unattended_loss", OnUnattendedLoss),
-    ):
-        _choice(name, given.get(name, get_args(kind)[0]), get_args(kind))
-    for rule, level in rules.items():
-        _choice(f"rules.{rule}", level, (*get_args(Level), "off"))
-    for name, value in limits.items():
-        _number(f"thresholds.{name}", value, 1 if name.endswith(("minutes", "turns", "calls", "requests")) else 2)
-    _number("notify_wait_seconds", given.get("notify_wait_seconds", 0), 0)
     if isinstance(window := given.get("window"), str):
         given["window"] = parse_tokens(window) or window
-    _number("window", given.get("window", 1000), 1000)
-    converted = {"folders": tuple(Path(folder).expanduser() for folder in folders), "thresholds": Thresholds(**limits)}
-    return structs.replace(Settings(), **given | converted)
+    tables = {"folders": list[str], "rules": dict, "thresholds": dict}
+    values = _validate("", given, get_type_hints(Settings, include_extras=True) | tables)
+    thresholds = _validate("thresholds.", given.get("thresholds", {}), get_type_hints(Thresholds, include_extras=True))
+    values["thresholds"] = Thresholds(**thresholds)
+    values["rules"] = _validate("rules.", given.get("rules", {}), dict.fromkeys(RULES, RuleLevel))
+    values["folders"] = tuple(Path(folder).expanduser() for folder in given.get("folders", ()))
+    return Settings(**values)
 
 
-def _table(prefix: str, table: Any, allowed: tuple[str, ...]) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise ValueError(f"{prefix[:-1]} must be a table, [{prefix[:-1]}], with the keys {', '.join(allowed)}")
-    for key in table.keys() - set(allowed):
-        raise ValueError(f"{prefix}{key} is not a setting; the keys allowed here are {', '.join(allowed)}")
-    return table
-
-
-def _choice(key: str, value: Any, allowed: tuple[str, ...]) -> None:
-    if value not in allowed:
-        raise ValueError(f"{key} is {value!r}; the values allowed are {', '.join(map(repr, allowed))}")
-
-
-def _number(key: str, value: Any, least: int) -> None:
-    most = 100 if key.endswith("percent") else 100_000_000
-    if type(value) is not int or not least <= value <= most:
-        raise ValueError(f"{key} is {value!r}; the values allowed are whole numbers from {least} to {most}")
+def _validate(prefix: str, table: dict[str, Any], types: dict[str, Any]) -> dict[str, Any]:
+    for key, value in table.items():
+        if key not in types:
+            raise ValueError(f"{prefix}{key} is not a setting; the keys allowed here are {', '.join(types)}")
+        try:
+            msgspec.convert(value, types[key])
+        except msgspec.ValidationError as error:
+            hint = str(error)
+            if get_origin(types[key]) is Literal:
+                hint = f"The values allowed are {', '.join(map(repr, get_args(types[key])))}"
+            raise ValueError(f"{prefix}{key} is {value!r}. {hint}") from None
+    return dict(table)

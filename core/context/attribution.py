@@ -3,6 +3,7 @@
 The growth of usage is the true size of what came between. The length of text only divides it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
@@ -54,6 +55,26 @@ def request_before(session: Session, request: Request) -> Request | None:
 
 def growth_between(session: Session, before: Request, request: Request) -> GrowthStep:
     return session.remember(("step", before.row, request.row), lambda: _measure(session, before, request))
+
+
+def tokens_by_row(session: Session, rows: list[int]) -> dict[int, float]:
+    """Return the tokens that each row of a branch adds: measured where a later request shows it, else estimated.
+
+    Growth that the transcript's text does not explain is shared among the rows that came with it.
+    """
+    requests = {request.row: request for row in rows if (request := session.request_at(row))}
+    pairs = ((request_before(session, request), request) for request in requests.values())
+    sizes: dict[int, float] = defaultdict(float)
+    for before, request in pairs:
+        items = growth_between(session, before, request).items if before else ()
+        recorded = [item for item in items if item.row != NONE and item.tokens > 0]
+        for item in scale_to(recorded, sum(item.tokens for item in items)):
+            sizes[item.row] += item.tokens
+    measured = set(sizes)
+    for item in items_on(session, (row for row in rows if row not in measured), max(rows, default=0) + 1):
+        if item.row not in measured:
+            sizes[item.row] += item.tokens
+    return {row: sizes[row] for row in rows}
 
 
 def _measure(session: Session, before: Request, request: Request) -> GrowthStep:
@@ -112,3 +133,8 @@ def _item(session: Session, row: int, piece: ContentPiece, calls: dict[int, Call
     if part != "images":
         part = _RESULTS.get(call.effect, part)
     return item._replace(part=part, tool=use.label, name=use.summary.removeprefix(use.label).strip()[:300])
+
+
+def scale_to(items: list[ContextItem], tokens: float) -> list[ContextItem]:
+    total = sum(item.tokens for item in items)
+    return [item._replace(tokens=item.tokens * tokens / total, is_measured=False) for item in items]

@@ -10,12 +10,12 @@ from ..model.in_context import InContext
 from ..model.index import any_between
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..transcript.entry import Flag, Kind, Request
-from ..transcript.pieces import SETUP, Part, reported_setup, shape_lengths
-from .attribution import ContextItem, growth_between, items_on, request_before
+from ..transcript.entry import Flag, Request
+from ..transcript.pieces import Part
+from .attribution import ContextItem, growth_between, request_before, scale_to
+from .first_request import first_request_items, setup_from_context_command
+from .size import context_size, items_after_compaction
 
-_SETUP_CHARACTERS_A_TOKEN = 4  # it is mostly prose
-_ROWS_TO_A_REPORT = 5  # from /context to its table
 _WORTH_A_MENTION = 200  # tokens
 _RESULTS: tuple[Part, ...] = ("files read", "commands", "other results", "images")
 _NEARLY_ALL = 0.9
@@ -87,16 +87,19 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
     last = session.request_at(row)
     if last is None:
         return Breakdown()
+    if estimated := items_after_compaction(session, row, last):
+        return Breakdown(context_size(session, row), tuple(estimated))
     compaction = InContext(session, row).compaction
-    if compaction > last.row:  # no request has measured it yet
-        size = session.index.compactions[compaction].after
-        return Breakdown(size, (ContextItem(compaction, "summary", size),))
     requests, is_whole = _requests_up_to(session, last, compaction)
     first = requests[0]
-    reported = _reported_setup(session)
+    reported = setup_from_context_command(session)
 
     def begin() -> _Progress:
-        items = _start(session, first, reported) if is_whole else [ContextItem(NONE, "earlier turns", first.tokens)]
+        items = (
+            first_request_items(session, first, reported)
+            if is_whole
+            else [ContextItem(NONE, "earlier turns", first.tokens)]
+        )
         return _Progress(items, 0, first, items)
 
     progress = session.remember(("breakdown", first.row, *reported.values()), begin)
@@ -148,46 +151,5 @@ def _shrunk(items: list[ContextItem], removed: float, *, results_first: bool) ->
                 removed -= taken
     if removed > 0:
         left = sum(item.tokens for item in items) - removed
-        return _scaled([item for item in items if item.tokens >= 1] or items, left)
+        return scale_to([item for item in items if item.tokens >= 1] or items, left)
     return [item for item in items if item.tokens]
-
-
-def _scaled(items: list[ContextItem], tokens: float) -> list[ContextItem]:
-    total = sum(item.tokens for item in items)
-    return [item._replace(tokens=item.tokens * tokens / total, is_measured=False) for item in items]
-
-
-def _start(session: Session, first: Request, reported: dict[Part, int]) -> list[ContextItem]:
-    """The first request holds the setup, which the transcript has only in part. So that is what is left over."""
-    path = InContext(session, session.tree.up[first.row]).chain()
-    items = [
-        item._replace(tokens=item.length / _SETUP_CHARACTERS_A_TOKEN) if item.part in SETUP else item
-        for item in items_on(session, path, first.row)
-    ]
-    said = [item for item in items if item.part not in SETUP]
-    if reported and sum(reported.values()) + sum(item.tokens for item in said) <= first.tokens / _NEARLY_ALL:
-        items = [*(ContextItem(NONE, part, tokens) for part, tokens in reported.items()), *said]
-        return _with_the_rest(items, first, {"not recorded": 1})
-    return _with_the_rest(items, first, _recorded_shape(session, first))
-
-
-def _with_the_rest(items: list[ContextItem], first: Request, shares: dict[Part, int]) -> list[ContextItem]:
-    rest = first.tokens - sum(item.tokens for item in items)
-    if rest < 0:
-        return _scaled(items, first.tokens)
-    return [*(ContextItem(NONE, part, rest * share / sum(shares.values())) for part, share in shares.items()), *items]
-
-
-def _reported_setup(session: Session) -> dict[Part, int]:
-    index = session.index
-    asked = next((row for row, name in reversed(index.commands.items()) if name == "context"), NONE)
-    near = range(asked, min(asked + _ROWS_TO_A_REPORT, len(index))) if asked != NONE else ()
-    tables = (reported_setup(session.content(row).text) for row in near if index.kind[row] == Kind.ASIDE)
-    return next(filter(None, tables), {})
-
-
-def _recorded_shape(session: Session, first: Request) -> dict[Part, int]:
-    """Newer clients record the system prompt and the tools."""
-    rows = [row for row, changed in session.index.setups.items() if "tools" in changed and row < first.row]
-    lengths = shape_lengths(session.content(rows[-1])) if rows else {}
-    return lengths if lengths and all(lengths.values()) else {"system prompt and tools": 1}

@@ -10,6 +10,7 @@ from ..model.subagent import SessionFamily
 from ..model.turns import user_prompts_on
 from ..reader.columns import NONE
 from ..transcript.entry import Kind
+from .size import context_size
 from .summary_match import SummaryMatcher, standing_instructions
 
 _ROWS_TO_A_SUMMARY = 60
@@ -60,9 +61,10 @@ def audit_of(family: SessionFamily, compaction: int, first_request_tokens: int) 
     """The first request after it gives the true size: the client's own figure leaves out the setup."""
     session = family.session
     facts = session.index.compactions[compaction]
-    before = facts.before or session.tokens_at(compaction)
+    before = facts.before or context_size(session, session.tree.up[compaction])
     summary = summary_of(session, compaction)
-    audit = CompactionAudit(compaction, facts.automatic, before, first_request_tokens or facts.after, summary)
+    after = first_request_tokens or context_size(session, max(compaction, summary)) or facts.after
+    audit = CompactionAudit(compaction, facts.automatic, before, after, summary)
     if summary == NONE:
         return audit
     missing = session.remember(("audit", compaction, len(family.subagents)), lambda: _compare(family, audit))

@@ -105,10 +105,6 @@ class Session:
 
     def request_at(self, row: int) -> Request | None:
         """The last request with usage on the path to `row`."""
-        position = self._request_position(row)
-        return self.index.requests[position] if position != NONE else None
-
-    def _request_position(self, row: int) -> int:
         tree = self.tree
         for _ in range(_REPLIES_SEARCHED_FOR_USAGE):
             reply = tree.reply[row] if row != NONE else NONE
@@ -116,13 +112,9 @@ class Session:
                 break
             position = self.index.request[reply]
             if self.index.requests.tokens[position]:
-                return position
+                return self.index.requests[position]
             row = tree.up[reply]
-        return NONE
-
-    def tokens_at(self, row: int) -> int:
-        position = self._request_position(row)
-        return self.index.requests.tokens[position] if position != NONE else 0
+        return None
 
     def restarts(self) -> list[int]:
         """Rows that show one process ending or another beginning. Many restarts leave no such sign."""

@@ -9,9 +9,9 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind, Request
 from ..transcript.phrases import model_chosen_in
 from .index import any_between, between
+from .model_names import family_of, model_key
 from .requests import Requests
 from .session import Session
-from .window import family_of, model_key
 
 PARTS = ("model", "client version", "effort", "thinking", "betas", "system prompt", "tools")
 SETUP_COMMANDS = ("model", "effort", "fast", "config", "mcp", "plugin", "output-style", "reload-plugins", "advisor")

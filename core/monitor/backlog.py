@@ -6,7 +6,7 @@ from itertools import chain, islice
 from math import inf
 from pathlib import Path
 
-from ..check.cache_key import HEALTH_CACHE, CachedResult, load_if_valid
+from ..check.cache_key import HEALTH_CACHE, CachedHealth, load_if_valid
 from ..check.environment import Environment
 from ..check.health import Health
 
@@ -22,7 +22,7 @@ class Backlog:
         self._unseen: dict[str, None] = {}  # a saved health may spare reading them
         self._wanted: dict[str, None] = {}  # someone is waiting for these
         self._waiting: dict[str, None] = {}
-        self._at_rest: dict[str, CachedResult[Health]] = {}
+        self._at_rest: dict[str, CachedHealth] = {}
         self._pressing: set[str] = set()  # of those, the ones that are asked about at every review
         self._first_overtaken_at = inf
 
@@ -52,9 +52,9 @@ class Backlog:
         """Of the next few, those whose saved health still holds."""
         for path in list(islice(self._unseen, _LOOKED_UP_AT_ONCE)):
             del self._unseen[path]
-            if saved := load_if_valid(Path(path), self._environment, HEALTH_CACHE):
+            if saved := load_if_valid(Path(path), self._environment):
                 self._rest(path, saved)
-                yield path, saved.result
+                yield path, saved.health
             else:
                 self._waiting[path] = None
 
@@ -62,7 +62,7 @@ class Backlog:
         """The one to read next."""
         return next(chain(self._wanted, () if only_wanted else self._waiting), None)
 
-    def store_result(self, path: str, judged: CachedResult[Health]) -> None:
+    def store_result(self, path: str, judged: CachedHealth) -> None:
         self._rest(path, judged)
         if self._environment.saving:
             HEALTH_CACHE.save(Path(path), judged)
@@ -84,9 +84,9 @@ class Backlog:
                 self.drop(path)
                 self._waiting[path] = None
 
-    def _rest(self, path: str, judged: CachedResult[Health]) -> None:
+    def _rest(self, path: str, judged: CachedHealth) -> None:
         self.drop(path)
         self._at_rest[path] = judged
         self._first_overtaken_at = min(self._first_overtaken_at, judged.cache_key.until)
-        if any(finding.level != "notice" for finding in judged.result.findings):
+        if any(finding.level != "notice" for finding in judged.health.findings):
             self._pressing.add(path)

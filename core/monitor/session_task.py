@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
-from ..check.cache_key import CachedResult
+from ..check.cache_key import CachedHealth
 from ..check.checker import SessionChecker, failed_health
 from ..check.environment import Environment
 from ..check.health import Health
@@ -47,11 +47,11 @@ class SessionTask:
         return not self.is_reading and (self.due == inf or (self.cacheable_result is not None and self.due > 0))
 
     @property
-    def cacheable_result(self) -> CachedResult[Health] | None:
+    def cacheable_result(self) -> CachedHealth | None:
         """Its health with what that depends on, if nothing more is expected of the session."""
         cache_key = self._checker.cache_key
         return (
-            CachedResult(cache_key, self.health)
+            CachedHealth(cache_key, self.health)
             if cache_key and self.health and self.analysis and not self.is_reading
             else None
         )

@@ -12,8 +12,8 @@ from ..analysis.repair_plan import RepairPlan
 from ..check.follower import read_session
 from ..client import folders
 from ..errors import TipwatchError, describe_error
+from ..model.model_names import binds_thinking
 from ..model.session import Session
-from ..model.window import binds_thinking
 from ..resume.clients import CHANGES, OLDEST_MEASURED, client_for
 from ..resume.predict import Prediction
 from ..store.writing import TEMP_SUFFIX, atomic_write

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import Any
 
 _MOST_LINES_FOR_THE_SHORTEST = 20_000  # the shortest patch takes memory by the square
 
@@ -22,13 +23,22 @@ def _lines(content: bytes | None) -> list[bytes]:
     return re.findall(rb"[^\n]*\n|[^\n]+", content or b"")
 
 
-def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    from rapidfuzz.distance import Indel, Levenshtein  # difflib's own matching takes time by the square
+class _FastMatcher(SequenceMatcher[bytes]):
+    """Groups changes into hunks with difflib, but finds them with rapidfuzz, as difflib takes quadratic time."""
 
-    metric = Indel if max(len(old), len(new)) <= _MOST_LINES_FOR_THE_SHORTEST else Levenshtein
-    matcher = SequenceMatcher[bytes](None, [], [])
-    matcher.opcodes = metric.opcodes(old, new).as_list()  # type: ignore[attr-defined]
-    for group in matcher.get_grouped_opcodes():
+    def __init__(self, old: list[bytes], new: list[bytes]) -> None:
+        super().__init__(None, [], [])
+        self._old, self._new = old, new
+
+    def get_opcodes(self) -> list[Any]:
+        from rapidfuzz.distance import Indel, Levenshtein
+
+        is_small = max(len(self._old), len(self._new)) <= _MOST_LINES_FOR_THE_SHORTEST
+        return list((Indel if is_small else Levenshtein).opcodes(self._old, self._new).as_list())
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    for group in _FastMatcher(old, new).get_grouped_opcodes():
         yield f"@@ -{_span(group[0][1], group[-1][2])} +{_span(group[0][3], group[-1][4])} @@\n".encode()
         added: list[bytes] = []  # they go after the lines that they replace
         for action, old_start, old_end, new_start, new_end in group:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -62,6 +62,18 @@ def files_by_branch(family: SessionFamily) -> list[BranchFiles]:
     return listed
 
 
+def match_path(workspace: Workspace, paths: Collection[str], name: str) -> str:
+    """Return the one path that a name means: its whole path in any spelling, or else its last components."""
+    wanted = name.replace("\\", "/").removeprefix("./")
+    matches = [path for path in paths if workspace.normalize(path) == workspace.normalize(name)]
+    matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]
+    if len(matches) > 1:
+        raise TipwatchError(f"{name}: more than one file matches, such as {' and '.join(matches[:3])}")
+    if not matches:
+        raise TipwatchError(f"{name}: this session changed no file with that name")
+    return matches[0]
+
+
 class _Version(NamedTuple):
     edit: FileEdit
     before: FileContent | None  # None: not known
@@ -77,13 +89,7 @@ class FileHistory:
         self.session = family.session
         self.workspace = Workspace(self.session.folder)
         paths = {edits[0].use.target: edits for edits in by_file(all_edits(family)).values()}
-        wanted = name.replace("\\", "/").removeprefix("./")
-        matches = [path for path in paths if self.workspace.normalize(path) == self.workspace.normalize(name)]
-        matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]
-        if len(matches) != 1:
-            cause = f"it could be {' or '.join(matches[:3])}" if matches else "this session changed no such file"
-            raise TipwatchError(f"{name}: {cause}; `tipwatch files` lists them")
-        self.path = matches[0]
+        self.path = match_path(self.workspace, paths, name)
         self._edits = paths[self.path]
         self._backups = self._find_backups()
 

@@ -15,10 +15,11 @@ from ..check.checker import check_session
 from ..check.environment import Environment
 from ..check.health import Health
 from ..client import folders
+from ..context.window import STANDARD
 from ..errors import TipwatchError
 from ..model.branches import Branch, linked_row_near, other_branches
+from ..model.model_names import is_long_by_default
 from ..model.session import Session
-from ..model.window import STANDARD, is_long_by_default
 from ..reader.columns import NONE
 from ..redact.vocabulary import UUID, is_public
 from ..store.journal import Copied, HealedWhileOpen, Pinned, Repaired

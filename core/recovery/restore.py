@@ -4,9 +4,9 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ..analysis.analysis import Analysis
 from ..check.checked_session import CheckedSession
@@ -19,10 +19,10 @@ from ..reader.columns import NONE
 from ..shell.effects import ShellEffect
 from ..store.writing import atomic_write
 from .diff import unified_diff
-from .file_history import FileHistory
+from .file_history import FileHistory, match_path
 from .repair import working_folder
 
-Advice = Literal["restore", "keep", "leave"]  # keep: it was made since. leave: only the user can tell
+Advice = Literal["restore", "leave", "keep"]  # keep: it was made since. leave: only the user can tell
 
 
 class FileToRestore(NamedTuple):
@@ -38,24 +38,73 @@ class FileToRestore(NamedTuple):
         return unified_diff(self.name, self.now, self.then) if self.then is not None else b""
 
 
-def good_tip(checked: CheckedSession) -> int:
-    """The row whose files the user will want back, or NONE if no branch was lost."""
-    tree = checked.analysis.tree
-    if tree.tip in checked.analysis.index.notes and tree.up[tree.tip] != NONE:  # just healed
+class RestorePlan(NamedTuple):
+    line: int  # The files go back to how they were at this line of the transcript.
+    files: list[FileToRestore]
+    backups: Path  # The folder in which overwritten files are saved.
+
+    @property
+    def recommended(self) -> list[FileToRestore]:
+        return [file for file in self.files if file.advice == "restore"]
+
+
+class RestoreResult(NamedTuple):
+    file: FileToRestore
+    outcome: Literal["restored", "would restore", "kept", "left alone", "failed"]
+    why: str
+    backup: Path | None = None
+
+
+def default_restore_point(checked: CheckedSession) -> int:
+    """Return the last row of the branch that was lost, or that has just been healed."""
+    tree, health = checked.analysis.tree, checked.health
+    if tree.tip in checked.analysis.index.notes and tree.up[tree.tip] != NONE:
         return tree.spoken[tree.up[tree.tip]]
-    return checked.health.best_tip if checked.health.best_tip != tree.tip else NONE
+    if health.best_tip == tree.tip:
+        raise TipwatchError(f"{health.path}: no branch was lost, so pass --at LINE to choose the point to restore")
+    return health.best_tip
 
 
-def plan_restore(analysis: Analysis, row: int) -> list[FileToRestore]:
-    """Each file that the session changed, and that is not as it was at `row`."""
+def plan_restore(analysis: Analysis, environment: Environment, row: int, only: str | None = None) -> RestorePlan:
+    """List each file that the session changed and that differs from its state at `row`. `only` names one file."""
     session = analysis.session
     if not Workspace(session.folder).present:
         raise TipwatchError(f"{session.folder}: the session's folder is not on this machine")
     targets = [edit.use.target for edit in one_for_each_file(all_edits(analysis.family))]
-    files = [file for target in targets if (file := _plan_for(analysis, FileHistory(analysis.family, target), row))]
     known = {Path(session.folder, target) for target in targets}
-    files += (file for file in _deleted_unseen(analysis, row) if file.path not in known)
-    return sorted(files, key=lambda file: (("restore", "leave", "keep").index(file.advice), file.name))
+    deleted = {str(file.path): file for file in _deleted_unseen(analysis, row) if file.path not in known}
+    paths = [*targets, *deleted]
+    if only:
+        paths = [match_path(Workspace(session.folder), paths, only)]
+    planned = (deleted.get(path) or _plan_for(analysis, FileHistory(analysis.family, path), row) for path in paths)
+    files = sorted(filter(None, planned), key=lambda file: (get_args(Advice).index(file.advice), file.name))
+    name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}"
+    return RestorePlan(analysis.index.line[row], files, environment.journals.with_name("overwritten") / name)
+
+
+def preview_restore(plan: RestorePlan) -> list[RestoreResult]:
+    """Return what restoring the recommended files would do, without writing anything."""
+    return [
+        RestoreResult(file, "would restore", file.why) if file.advice == "restore" else _skipped(file)
+        for file in plan.files
+    ]
+
+
+def restore_files(plan: RestorePlan, chosen: Collection[FileToRestore]) -> list[RestoreResult]:
+    """Restore the chosen files, and return the outcome for every file of the plan. One failure stops no other file."""
+    chosen = set(chosen)
+    return [_try_to_restore(file, plan.backups) if file in chosen else _skipped(file) for file in plan.files]
+
+
+def _skipped(file: FileToRestore) -> RestoreResult:
+    return RestoreResult(file, "kept" if file.advice == "keep" else "left alone", file.why)
+
+
+def _try_to_restore(file: FileToRestore, backups: Path) -> RestoreResult:
+    try:
+        return RestoreResult(file, "restored", file.why, _restore(file, backups))
+    except TipwatchError as error:
+        return RestoreResult(file, "failed", str(error))
 
 
 def _plan_for(analysis: Analysis, history: FileHistory, row: int) -> FileToRestore | None:
@@ -112,11 +161,7 @@ def _lies_within(path: Path, folders: tuple[str, ...]) -> bool:
     return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders if folder)
 
 
-def folder_for_backups(environment: Environment) -> Path:
-    return environment.journals.with_name("overwritten") / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}"
-
-
-def restore(file: FileToRestore, backups: Path) -> Path | None:
+def _restore(file: FileToRestore, backups: Path) -> Path | None:
     """Gives the copy of what it overwrote, if the file existed."""
     if file.then is None:
         raise TipwatchError(f"{file.name}: {file.why}")

@@ -1,8 +1,7 @@
 """What fills the context, as the JSON of `context` and as a part of the snapshot."""
 
 from ..analysis.analysis import Analysis
-from ..context.breakdown import Breakdown
-from ..context.compaction_audit import CompactionAudit
+from ..context.breakdown import Breakdown, breakdown_at
 from ..views.context_usage import name_of
 from .contract import SCHEMA, Json, headroom_json
 
@@ -21,14 +20,16 @@ def parts_json(breakdown: Breakdown) -> list[Json]:
     ]
 
 
-def context_json(analysis: Analysis, breakdown: Breakdown, audits: list[CompactionAudit], pins: list[int]) -> Json:
+def context_json(analysis: Analysis, row: int, pins: list[int]) -> Json:
+    """Return the JSON of `context`, as of the branch that ends at `row`."""
     session = analysis.session
+    breakdown = breakdown_at(session, row)
     line = analysis.index.line
     return {
         "schema": SCHEMA,
         "path": str(session.path),
         "tokens": breakdown.tokens or None,
-        **headroom_json(analysis.headroom),
+        **headroom_json(analysis.headroom_at(row)),
         "parts": parts_json(breakdown),
         "largest": [
             {"line": line[item.row], "kind": item.part, "name": name_of(session, item), "tokens": round(item.tokens)}
@@ -51,7 +52,7 @@ def context_json(analysis: Analysis, breakdown: Breakdown, audits: list[Compacti
                 "prompts_missing": [line[prompt.row] for prompt in audit.prompts],
                 "files_missing": [file.path for file in audit.files],
             }
-            for audit in audits
+            for audit in analysis.audits_on(row)
         ],
-        "pins": [line[row] for row in pins],
+        "pins": [line[pin] for pin in pins],
     }

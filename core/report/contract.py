@@ -1,18 +1,13 @@
 """The JSON that scripts depend on. Keys may be added here, and never removed."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import words
 from ..analysis.headroom import Headroom
 from ..check.checked_session import CheckedSession
 from ..check.health import Health
-from ..model.label import SessionLabel
 from ..reader.columns import NONE
 from ..rules.rule import Finding
-
-if TYPE_CHECKING:  # `check` has no other need of the views
-    from ..monitor.state import SessionRow
-    from ..views.status import SubagentStatus
 
 Json = dict[str, Any]
 SCHEMA = 1
@@ -74,43 +69,20 @@ def health_json(health: Health) -> Json:
     return result
 
 
-def status_json(row: "SessionRow") -> Json:
-    """A session that has just been closed has no status."""
-    health = row.health
-    activity = row.status.activity if row.status else None
-    label = row.label or SessionLabel("", "")
-    return {
-        "path": row.path if row.has_transcript else None,
-        "session_id": row.session_id,
-        "project": label.project,
-        "branch": label.branch or None,
-        "title": label.title,
-        "pid": row.status.process.pid if row.status else None,
-        "state": activity.state if activity else "closed",
-        "waiting_for": activity.waiting_for or None if activity else None,
-        "stopped_by": activity.stopped_by or None if activity else None,
-        "since": words.iso(activity.since) if activity else None,
-        "doing": activity.doing or None if activity else None,
-        "verdict": health.verdict if health else "unknown",
-        "context": {
-            "tokens": health.tokens or None if health else None,
-            "window": health.window.tokens if health else None,
-            **(headroom_json(health.headroom) if health else {"compacts_at": None}),
-        },
-        "subagents": [_subagent_json(subagent) for subagent in row.status.subagents] if row.status else [],
-    }
+def check_json(healths: list[Health]) -> Json:
+    return {"schema": SCHEMA, "sessions": list(map(health_json, healths))}
 
 
-def _subagent_json(subagent: "SubagentStatus") -> Json:
-    return {
-        "id": subagent.id,
-        "path": subagent.path,
-        "task": subagent.task,
-        "state": subagent.state,
-        "started": words.iso(subagent.started),
-        "tokens": subagent.tokens or None,
-        "doing": subagent.doing or None,
-    }
+def ready_event_json() -> Json:
+    return {"event": "ready"}
+
+
+def finding_event_json(health: Health, finding: Finding) -> Json:
+    return {"event": "finding", "path": str(health.path)} | advised_finding_json(health, finding)
+
+
+def predictions_json(predictions: list[Json]) -> Json:
+    return {"schema": SCHEMA, "predictions": predictions}
 
 
 def prediction_json(checked: CheckedSession) -> Json:

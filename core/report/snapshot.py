@@ -12,6 +12,7 @@ from .. import words
 from ..analysis.moves import Move, MoveKind
 from ..check.checked_session import CheckedSession
 from ..context.breakdown import breakdown_at
+from ..context.size import context_size
 from ..model.edits import edits_on
 from ..model.setup import current_setup
 from ..model.turns import last_text_reply, turn_at
@@ -191,7 +192,7 @@ class _Snapshot:
             "uuid": self.fixed(index.uuid(row)),
             "parent_line": index.line[parent] if parent >= 0 else None,
             "time": words.iso(index.time[row]),
-            "tokens": session.tokens_at(row) or None,
+            "tokens": context_size(session, row) or None,
         } | self.text(prompt=prompt, reply=reply)
 
     def continuity(self) -> Json:

@@ -11,6 +11,8 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     if analysis.tokens < mark or not analysis.requests:
         return
     crossed = analysis.requests[-1]
+    if analysis.in_context.compaction > crossed.row:
+        return  # The context has just been compacted, and no request has measured it yet.
     for request in reversed(analysis.requests):
         if request.tokens < mark:
             break

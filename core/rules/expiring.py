@@ -38,7 +38,9 @@ def _holds_lost_work(analysis: Analysis) -> bool:
     if any(not analysis.is_acknowledged("tip-jump", row) for row in jumps):
         return True
     resume = analysis.next_resume
-    return resume.risk is Risk.LOSES_TURNS and not analysis.is_acknowledged("resume-risk", resume.first_loss)
+    if resume.risk is not Risk.LOSES_TURNS:
+        return False
+    return not analysis.is_acknowledged("resume-risk", resume.first_loss, resume.episode)
 
 
 RULE = Rule(

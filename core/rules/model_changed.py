@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..model.window import model_key
+from ..model.model_names import model_key
 from .rule import Finding, Rule
 
 

@@ -36,7 +36,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "certain": not prediction.uncertainty,
         },
         provisional=resume.is_provisional,
-        episode=f"line {line[resume.cause]}" if resume.cause != NONE else "",
+        episode=resume.episode,
         remedy="Do not resume this session. Run `{repair}` and resume the copy that it writes.",
         repair_tip=tip,
         branch_is_lost=resume.takes_another_branch,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..analysis.analysis import Analysis
+from ..context.size import context_size
 from ..model.step import Step
 from ..reader.columns import NONE
 
@@ -18,6 +19,6 @@ def step_evidence(analysis: Analysis, step: Step) -> dict[str, Any]:
         "previous_tip_uuid": index.uuid(step.previous),
         "turns_lost": step.turns_lost,
         "seconds_back": max(0, round(max(index.time[step.previous], index.time[step.row]) - then)) if then else 0,
-        "tokens_before": analysis.session.tokens_at(step.previous),
+        "tokens_before": context_size(analysis.session, step.previous),
         "tokens_after": answer.tokens if (answer := analysis.request_after(step.row)) else 0,
     }

@@ -25,9 +25,7 @@ _ERRORS: dict[Refusal, str] = {
 }
 _LEAST_PROMPTS = 2
 _REPAIR = "`{repair}` writes a copy without the cause."
-_SHORTEN = (
-    "`tipwatch repair --keep-turns 5` writes a copy with only the last turns. Or pick a model with a larger window."
-)
+_SHORTEN = "`tipwatch repair {target} --keep-turns 5` writes a copy with only the last turns. Or pick a model with a larger window."
 _HAND_OVER = "No repair can help. Rewind to before it began, or start afresh from `tipwatch handoff`."
 _RESTART = (
     "No cause was found in the file. Restart or update Claude Code, and rewind past the error; or start afresh from "

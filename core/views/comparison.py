@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ..model.index import between
 from ..model.label import SessionLabel
+from ..model.model_names import model_key
 from ..model.session import Session
 from ..model.setup import current_setup
-from ..model.window import model_key
 from ..resume.clients import parse_version
 from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Outcome

@@ -7,6 +7,7 @@ from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Move
 from ..check.checked_session import CheckedSession
+from ..context.size import context_size
 from ..model.branches import linked_row_near
 from ..model.edits import FileEdit, edits_among, edits_on
 from ..model.index import between
@@ -112,7 +113,7 @@ def side(session: Session, heading: str, row: int) -> BranchEnd:
         row,
         session.index.line[row],
         session.index.time[row],
-        session.tokens_at(row),
+        context_size(session, row),
         prompt=words.one_line(session.content(turn_at(session, spoken).opener).text, 400),
         reply=words.one_line(session.content(last_text_reply(session, spoken)).text, 600),
     )

@@ -7,6 +7,7 @@ from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Clock
 from ..client.processes import Process
+from ..context.size import context_size
 from ..model.subagent import Subagent
 from .activity import Activity, State, TranscriptEnding, activity_of, ending_of
 
@@ -84,7 +85,7 @@ def _subagent_status(subagent: Subagent, ending: TranscriptEnding, processes: Se
         state=state,
         started=subagent.started,
         last_write=ending.time,
-        tokens=session.tokens_at(session.tree.tip),
+        tokens=context_size(session, session.tree.tip),
         doing=ending.doing if state != "done" else "",
     )
 

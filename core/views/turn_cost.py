@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .. import words
 from ..analysis.analysis import Analysis
+from ..context.size import turn_growth
 from ..model.edits import is_edit
 from ..model.index import between
 from ..model.subagent import Subagent
@@ -41,19 +42,8 @@ class TurnCosts:
         subagents = self._subagents.get(opener, [])
         their_calls = [call for subagent in subagents for call in subagent.session.index.calls]
         return TurnCost(
-            tokens=self._growth(opener, last),
+            tokens=turn_growth(self._analysis.session, opener, last),
             files=len({call.target for call in (*calls, *their_calls) if is_edit(call)}),
             commands=sum(call.effect == Effect.SHELL for call in calls),
             subagents=len(subagents) or sum(call.effect == Effect.DELEGATE for call in calls),
         )
-
-    def _growth(self, opener: int, last: int) -> int:
-        """The sum of its rises, so that a compaction in mid-turn does not hide them."""
-        analysis = self._analysis
-        size = analysis.session.tokens_at(opener)
-        growth = 0
-        for request in analysis.requests.between(opener, last):
-            if analysis.tree.opener[request.row] == opener:
-                growth += max(0, request.tokens - size)
-                size = request.tokens
-        return growth

@@ -123,7 +123,7 @@ def test_a_fault_that_may_yet_be_explained_is_neither_healthy_nor_a_warning(t):
 def test_asking_for_the_rows_of_a_flag_that_is_not_indexed_is_an_error(t):
     t.prompt([{"type": "image"}])
     with pytest.raises(ValueError, match="_INDEXED_FLAGS"):
-        t.examine().analysis.index.rows_flagged(Flag.IMAGE)
+        t.examine().analysis.index.rows_flagged(Flag.TEXT)
 
 
 @pytest.mark.parametrize(

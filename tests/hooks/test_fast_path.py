@@ -68,4 +68,4 @@ def test_an_ordinary_call_imports_none_of_the_engine(t):
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert "tipwatch.core.hooks.fast_path" in loaded
-    assert not {"msgspec", "orjson", "platformdirs"}.intersection(loaded)
+    assert not {"msgspec", "orjson", "platformdirs", "tree_sitter"}.intersection(loaded)

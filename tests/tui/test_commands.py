@@ -150,15 +150,16 @@ def test_a_crash_quotes_nothing(monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('notify = "loud"', "notify is 'loud'; the values allowed are 'bell', 'desktop', 'off'"),
+        ('notify = "loud"', "notify is 'loud'. The values allowed are 'bell', 'desktop', 'off'"),
         ("[rules]\ntip_jump = 1", "rules.tip_jump is not a setting; the keys allowed here are tip-jump, rewind"),
         (
             '[rules]\nstuck = "high"',
-            "rules.stuck is 'high'; the values allowed are 'notice', 'warning', 'alarm', 'off'",
+            "rules.stuck is 'high'. The values allowed are 'notice', 'warning', 'alarm', 'off'",
         ),
-        ("[thresholds]\ncontext_high_percent = 900", "whole numbers from 2 to 100"),
-        ('window = "large"', "window is 'large'; the values allowed are whole numbers"),
-        ("folders = 3", "a list of paths"),
+        ("[thresholds]\ncontext_high_percent = 900", "thresholds.context_high_percent is 900. Expected `int` <= 100"),
+        ('window = "large"', "window is 'large'. Expected `int`"),
+        ("folders = 3", "folders is 3. Expected `array`"),
+        ("rules = 3", "rules is 3. Expected `object`"),
         ("window = ", "settings.toml: Invalid value"),
     ],
 )

@@ -14,7 +14,7 @@ from tipwatch.core.check.batch import check_each
 from tipwatch.core.check.cleanup import CleanupStatus, count_deleted, count_expiring
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
-from tipwatch.core.report.contract import SCHEMA, health_json
+from tipwatch.core.report.contract import check_json
 
 from . import health_report, output
 from .options import Targets, add_json, add_targets, add_window, environment_for
@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
     for health in healths:
         targets.report_failures(health)
     if options.json:
-        output.print_json({"schema": SCHEMA, "sessions": [health_json(health) for health in healths]})
+        output.print_json(check_json(healths))
     elif len(healths) > 1:
         health_report.summarise(healths, always_listed=targets.singled_out)
     elif healths and not healths[0].problem:

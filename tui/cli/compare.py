@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 
 from tipwatch.core.check.follower import read_session, read_sessions
 from tipwatch.core.check.targets import resolve_target, resolve_targets
-from tipwatch.core.report.contract import SCHEMA
-from tipwatch.core.views.comparison import Comparison, SessionProfile, compare
+from tipwatch.core.report.comparison import comparison_json
+from tipwatch.core.views.comparison import compare
 from tipwatch.tui.comparing import sections
 
 from . import output
@@ -32,29 +32,10 @@ def run(options: Namespace) -> int:
         subject, other, read_sessions(resolve_targets(None, environment, output.print_error), output.print_error)
     )
     if options.json:
-        output.print_json(_as_json(comparison))
+        output.print_json(comparison_json(comparison))
         return 0
     for heading, header, rows in sections(comparison):
         output.print_line((heading, "bold"))
         output.table([*([[(cell, "dim") for cell in header]] if header else []), *rows])
         print()
     return 0
-
-
-def _as_json(comparison: Comparison) -> dict[str, object]:
-    def session(profile: SessionProfile) -> dict[str, object]:
-        return {"path": str(profile.path)} | {
-            key: getattr(profile, key) for key in ("model", "requests", "setup", "values", "course")
-        }
-
-    return {
-        "schema": SCHEMA,
-        "a": session(comparison.subject),
-        "b": session(comparison.other) if comparison.other else None,
-        "baseline_sessions": comparison.sessions,
-        "ranges": {name: found._asdict() for name, found in comparison.ranges.items()},
-        "by_version": {
-            version: {"sessions": count, "medians": values}
-            for version, (count, values) in comparison.by_version.items()
-        },
-    }

@@ -60,9 +60,7 @@ def run(options: Namespace) -> int:
     pins = pinned_rows(session, journal.read())
     row = linked_row_near(session, find_row(session, options.at)) if options.at else checked.analysis.tree.tip
     if options.json:
-        output.print_json(
-            context_json(checked.analysis, breakdown_at(session, row), checked.analysis.audits_on(row), pins)
-        )
+        output.print_json(context_json(checked.analysis, row, pins))
     elif options.pin or options.unpin:
         _list_pins(session, pins)
     else:

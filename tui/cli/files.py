@@ -22,11 +22,11 @@ from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.diff import unified_diff
 from tipwatch.core.recovery.file_history import BranchFiles, ChangedFile, FileHistory, files_by_branch
 from tipwatch.core.recovery.repair import original_if_copy
-from tipwatch.core.report.contract import SCHEMA
+from tipwatch.core.report.recovery import files_json
 
 from . import output
 from .options import add_json, add_out, add_target, environment_for
-from .restoring import restore_files
+from .restoring import run_restore
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
     if options.restore:
         if not options.at:
             checked = original_if_copy(checked, environment)
-        return restore_files(checked, environment, options)
+        return run_restore(checked, environment, options)
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
@@ -78,8 +78,7 @@ def _list(family: SessionFamily, *, as_json: bool) -> None:
     session = family.session
     branches, workspace = files_by_branch(family), Workspace(session.folder)
     if as_json:
-        listed = [branch._asdict() | {"files": [file._asdict() for file in branch.files]} for branch in branches]
-        output.print_json({"schema": SCHEMA, "path": str(session.path), "branches": listed})
+        output.print_json(files_json(session, branches))
         return
     if not any(branch.files for branch in branches):
         output.print_line("This session changed no files with Write or Edit.")

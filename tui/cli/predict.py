@@ -8,13 +8,11 @@ examples:
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
-
 from tipwatch.core import words
-from tipwatch.core.check.batch import ask_each, check_each
-from tipwatch.core.check.cache_key import CachedResult
+from tipwatch.core.check.batch import check_each
 from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.checker import SessionChecker, failed_health
 from tipwatch.core.check.environment import Environment
@@ -23,21 +21,14 @@ from tipwatch.core.check.resume_safety import SafetyState
 from tipwatch.core.model.branches import other_branches
 from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.report.contract import SCHEMA, prediction_json
-from tipwatch.core.store.cache import Cache
+from tipwatch.core.reader.pool import OnProgress, map_files
+from tipwatch.core.report.contract import prediction_json, predictions_json
 from tipwatch.core.transcript.decode import Json
 
 from . import output
 from .options import Targets, add_client, add_json, add_targets, environment_for
 from .progress import Progress
 
-
-class _Predicted(Struct):
-    prediction: Json
-    errors: list[str]
-
-
-_SAVED = Cache("prediction", CachedResult[_Predicted])
 _MOST_TURNS = 8
 # In the order of the table: each state's heading, its style, and how sessions in that state are counted.
 _STATES: dict[str, tuple[str, str, str]] = {
@@ -63,7 +54,7 @@ def run(options: Namespace) -> int:
     targets = Targets(environment, options.targets)
     paths = list(targets)
     if options.json:
-        output.print_json({"schema": SCHEMA, "predictions": _as_json(paths, environment, targets)})
+        output.print_json(predictions_json(_predict_each(paths, environment, targets)))
     elif paths:
         in_detail = [path for path in paths if len(paths) == 1 or targets.singled_out(path)]
         for path in in_detail:
@@ -74,17 +65,20 @@ def run(options: Namespace) -> int:
     return 2 if targets.failed else 0
 
 
-def _as_json(paths: list[Path], environment: Environment, targets: Targets) -> list[Json]:
+def _predict_each(paths: list[Path], environment: Environment, targets: Targets) -> list[Json]:
     with Progress("Predicting") as progress:
-        answers = list(ask_each(paths, environment, _predict, _SAVED, progress.show))
-    for answer in answers:
-        for complaint in answer.errors:
-            targets.fail(complaint)
-    return [answer.prediction for answer in answers if isinstance(answer, _Predicted)]
+        results = list(map_files(partial(_predict, environment), paths, progress.show))
+    for health, _ in results:
+        targets.report_failures(health)
+    return [prediction for _, prediction in results if prediction]
 
 
-def _predict(checked: CheckedSession) -> _Predicted:
-    return _Predicted(prediction_json(checked), checked.health.errors)
+def _predict(environment: Environment, path: Path, on_progress: OnProgress) -> list[tuple[Health, Json | None]]:
+    try:
+        checked = SessionChecker(path, environment, one_off=True).check(on_progress=on_progress)
+        return [(checked.health, prediction_json(checked))]
+    except Exception as error:
+        return [(failed_health(path, error), None)]
 
 
 def _describe_one(path: Path, environment: Environment, targets: Targets) -> None:

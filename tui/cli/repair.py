@@ -25,7 +25,7 @@ from tipwatch.core.model.turns import turn_at
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.recovery.healing import CannotHeal
 from tipwatch.core.recovery.repair import Repair, heal, needs_repair, original_if_copy, repair
-from tipwatch.core.report.contract import SCHEMA
+from tipwatch.core.report.recovery import nothing_to_repair_json, repair_json
 
 from . import output
 from .options import add_client, add_json, add_out, add_target, environment_for
@@ -52,12 +52,16 @@ def run(options: Namespace) -> int:
     if not (options.target or options.tip or options.keep_turns or options.in_place or options.out):
         checked = original_if_copy(checked, environment)
     is_wanted = options.tip or options.keep_turns or needs_repair(checked)
-    done = _repair(checked, environment, options) if is_wanted else None
-    others = done.other_branches if done else other_branches(checked.session, checked.analysis.tree.tip)
+    if is_wanted:
+        done = _repair(checked, environment, options)
+        if options.json:
+            output.print_json(repair_json(checked, done, dry_run=options.dry_run))
+        else:
+            _describe(checked, done, dry_run=options.dry_run)
+        return 0
+    others = other_branches(checked.session, checked.session.tree.tip)
     if options.json:
-        output.print_json(_as_json(checked.health, checked.session, done, others, dry_run=options.dry_run))
-    elif done:
-        _describe(checked, done, dry_run=options.dry_run)
+        output.print_json(nothing_to_repair_json(checked, others))
     else:
         _decline(checked.health)
         _list_branches(checked.session, others)
@@ -72,29 +76,6 @@ def _repair(checked: CheckedSession, environment: Environment, options: Namespac
         return heal(checked, environment, tip, dry_run=options.dry_run)
     except CannotHeal as refusal:
         raise TipwatchError(f"{checked.health.path}: {refusal}. Without --in-place, `repair` writes a copy.") from None
-
-
-def _as_json(
-    health: Health, session: Session, done: Repair | None, others: list[Branch], *, dry_run: bool
-) -> dict[str, object]:
-    def entry(row: int) -> dict[str, object]:
-        if row == NONE:
-            return {"line": None, "uuid": None}
-        return {"line": session.index.line[row], "uuid": session.index.uuid(row)}
-
-    return {
-        "schema": SCHEMA,
-        "path": str(done.path) if done else None,
-        "session_id": done.session_id if done else None,
-        "tip": entry(done.tip if done else session.tree.tip),
-        "cured": done.cured if done else health.verdict != "alarm",
-        "in_place": bool(done and done.in_place),
-        "written": bool(done and not done.is_earlier_copy) and not dry_run,
-        "command": done.command if done else None,
-        "changes": done.changes if done else [],
-        "other_branches": [entry(branch.tip) | {"turns": branch.turns} for branch in others],
-        "prompts_left_behind": [session.index.line[row] for row in done.prompts_left_behind] if done else [],
-    }
 
 
 def _decline(health: Health) -> None:

@@ -1,69 +1,60 @@
-"""`files --restore`: shows each file that differs, and puts back those that are wanted."""
+"""Runs `files --restore`: shows each file that differs, and restores those that the user chooses."""
 
 from argparse import Namespace
 
 from tipwatch.core import words
 from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.branches import find_row
-from tipwatch.core.reader.columns import NONE
-from tipwatch.core.recovery.restore import FileToRestore, folder_for_backups, good_tip, plan_restore, restore
-from tipwatch.core.report.contract import SCHEMA, Json
+from tipwatch.core.recovery.restore import (
+    FileToRestore,
+    RestorePlan,
+    RestoreResult,
+    default_restore_point,
+    plan_restore,
+    preview_restore,
+    restore_files,
+)
+from tipwatch.core.report.recovery import restore_json
 
 from . import output
 
 _STYLES = {"restored": "green", "kept": "dim", "left alone": "yellow", "would restore": "", "failed": "red"}
 
 
-def restore_files(checked: CheckedSession, environment: Environment, options: Namespace) -> int:
-    """Exits 1 if a file that may differ was left alone. As JSON, it writes only with --yes."""
-    row = find_row(checked.session, options.at) if options.at else good_tip(checked)
-    if row == NONE:
-        raise TipwatchError(
-            f"{checked.health.path}: no branch is lost here, so say with --at LINE which point to go back to"
-        )
-    files = [
-        file for file in plan_restore(checked.analysis, row) if not options.file or file.name.endswith(options.file)
-    ]
-    backups = folder_for_backups(environment)
-    results = []
-    for file in files:
-        result: Json = {"path": str(file.path), "name": file.name, "why": file.why, "saved_as": None}
-        result["outcome"] = _decide(file, options)
-        if result["outcome"] == "restored":
-            try:
-                saved = restore(file, backups)
-                result["saved_as"] = str(saved) if saved else None
-            except TipwatchError as error:
-                result |= {"outcome": "failed", "why": str(error)}
-        results.append(result)
-    line = checked.analysis.index.line[row]
-    if options.json:
-        output.print_json({"schema": SCHEMA, "path": str(checked.health.path), "line": line, "files": results})
+def run_restore(checked: CheckedSession, environment: Environment, options: Namespace) -> int:
+    """Return 1 if a file that may differ was not restored. With --json, nothing is written without --yes."""
+    row = find_row(checked.session, options.at) if options.at else default_restore_point(checked)
+    plan = plan_restore(checked.analysis, environment, row, only=options.file)
+    if options.yes:
+        results = restore_files(plan, plan.recommended)
+    elif options.json:
+        results = preview_restore(plan)
     else:
-        _report(results, line)
-        if backups.exists():
-            output.print_line(f"What was overwritten is saved in {backups}")
-    outcomes = {result["outcome"] for result in results}
-    return 2 if "failed" in outcomes else 1 if "left alone" in outcomes else 0
-
-
-def _decide(file: FileToRestore, options: Namespace) -> str:
-    by_default = {"restore": "restored", "keep": "kept", "leave": "left alone"}[file.advice]
-    if options.yes or file.then is None:
-        return by_default
+        results = restore_files(plan, [file for file in plan.files if file.then is not None and _confirm(file)])
     if options.json:
-        return by_default.replace("restored", "would restore")
+        output.print_json(restore_json(checked.session, plan, results))
+    else:
+        _report(plan, results, options.file)
+    outcomes = {result.outcome for result in results}
+    if "failed" in outcomes:
+        return 2
+    return 1 if "left alone" in outcomes else 0
+
+
+def _confirm(file: FileToRestore) -> bool:
     output.print_line((f"\n{file.name}", "bold"), f": {file.why}")
     output.diff(file.diff.decode(errors="replace").splitlines()[2:])
-    return "restored" if output.confirm("Restore it?") else "left alone"
+    return output.confirm("Restore it?")
 
 
-def _report(results: list[Json], line: int) -> None:
+def _report(plan: RestorePlan, results: list[RestoreResult], named: str | None) -> None:
     if not results:
-        output.print_line(f"The files that this session wrote are as they were at line {line:,}.")
+        subject = f"{named} is as it was" if named else "The files that this session wrote are as they were"
+        output.print_line(f"{subject} at line {plan.line:,}.")
     output.table(
-        [(result["outcome"], _STYLES[result["outcome"]]), words.one_line(result["name"]), (result["why"], "dim")]
+        [(result.outcome, _STYLES[result.outcome]), words.one_line(result.file.name), (result.why, "dim")]
         for result in results
     )
+    if any(result.backup for result in results):
+        output.print_line(f"The overwritten files are saved in {plan.backups}")

@@ -11,12 +11,12 @@ from typing import get_args
 
 from tipwatch.core import words
 from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search_on_all_cores, start_of
+from tipwatch.core.report.search import hit_json
 
 from . import output
 from .options import Targets, add_json, add_targets, environment_for
 from .progress import Progress
 
-_IN_JSON = {"in context": "live"}  # its name in schema 1
 _STYLES = {"in context": "green", "compacted": "yellow", "lost branch": "red", "subagent": "dim"}
 
 
@@ -45,20 +45,13 @@ def run(options: Namespace) -> int:
                 targets.fail(hit)
                 continue
             if options.json:
-                output.print_json(_as_json(hit))
+                output.print_json(hit_json(hit))
             else:
                 _show(hit, first_in_file=last is None or last.path != hit.path)
             last = hit
     if last is None and not (options.json or targets.failed):
         output.print_error(f"no hit in {words.count(len(paths), 'session')}")
     return 2 if targets.failed else int(last is None)
-
-
-def _as_json(hit: Hit) -> dict[str, object]:
-    fields = hit._asdict() | {"path": str(hit.path), "time": words.iso(hit.time)}
-    fields["sight"] = _IN_JSON.get(hit.where, hit.where)
-    del fields["where"]
-    return fields
 
 
 def _show(hit: Hit, *, first_in_file: bool) -> None:

@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from tipwatch.core import words
 from tipwatch.core.monitor.open_sessions import open_sessions
 from tipwatch.core.monitor.state import SessionRow
-from tipwatch.core.report.contract import SCHEMA, status_json
+from tipwatch.core.report.status import status_json
 from tipwatch.core.views.status import Status, SubagentStatus
 from tipwatch.tui.glyphs import session_glyph, tone_of
 
@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
         if row.health:
             targets.report_failures(row.health)
     if options.json:
-        output.print_json({"schema": SCHEMA, "sessions": [status_json(row) for row in rows]})
+        output.print_json(status_json(rows))
     elif rows:
         output.table((line for row in rows if row.status for line in _lines(row, row.status)), indent=0, right=[2, 3])
     else:

@@ -13,7 +13,8 @@ from argparse import ArgumentParser, Namespace
 from tipwatch.core.check.health import Health
 from tipwatch.core.check.new_findings import FindingTracker
 from tipwatch.core.monitor.state import DashboardState, SessionRow
-from tipwatch.core.report.contract import advised_finding_json, status_json
+from tipwatch.core.report.contract import finding_event_json, ready_event_json
+from tipwatch.core.report.status import state_event_json
 from tipwatch.core.rules.rule import Finding
 from tipwatch.tui.glyphs import glyph_of, session_glyph, tone_of
 
@@ -48,7 +49,7 @@ class _Printer:
 
     def ready(self) -> None:
         if self._as_json:
-            output.print_json({"event": "ready"})
+            output.print_json(ready_event_json())
         else:
             print("Watching. Press Ctrl-C to stop.", file=sys.stderr)
 
@@ -56,8 +57,7 @@ class _Printer:
         self._complain(str(health.path), health.errors)
         for finding in self._news.take(health):
             if self._as_json:
-                event = {"event": "finding", "path": str(health.path)}
-                output.print_json(event | advised_finding_json(health, finding))
+                output.print_json(finding_event_json(health, finding))
             elif finding.needs_attention or (has_changed and finding.active):
                 _say(health, finding)
 
@@ -78,7 +78,7 @@ class _Printer:
 
     def _tell_state(self, row: SessionRow) -> None:
         if self._as_json:
-            output.print_json({"event": "state"} | status_json(row))
+            output.print_json(state_event_json(row))
         else:
             where = f" {row.label.project if row.label else ''} {row.session_id[:8]}  "
             glyph = (session_glyph(row), output.COLOURS[tone_of(row)])

@@ -9,22 +9,17 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
-from tipwatch.core import words
-from tipwatch.core.analysis.analysis import Analysis
 from tipwatch.core.analysis.pins import pinned_rows
-from tipwatch.core.context.compaction_audit import CompactionAudit
+from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.model.session import IndexFingerprint
-from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.browsing import text_of
+from tipwatch.core.views.compaction import CompactionView, compaction_view
 
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from .base import Scroller, SessionPage
 from .browse import BrowseScreen
 from .pinning import PIN, toggle_pin
-
-_LONGEST_SUMMARY = 60_000  # characters; laying out more would stall the keys
 
 
 class _Line(NamedTuple):
@@ -56,37 +51,17 @@ class CompactionScreen(SessionPage):
         self.rows.action_move(1)
 
     async def _load(self) -> None:
-        if not (found := await self.ask(lambda checked: self._read(checked.analysis))):
+        view = await self.ask(self._read)
+        if view is None:
             return
-        audit, lines, summary = found
-        how = "Compacted automatically" if audit.automatic else "Compacted on request"
-        self.heading.update(Content.assemble((f"{how}: {audit.sizes}. ", "bold"), audit.finding))
-        self.rows.fill(lines)
-        self.summary.update(Markdown(summary, hyperlinks=False))
+        how = "Compacted automatically" if view.audit.automatic else "Compacted on request"
+        self.heading.update(Content.assemble((f"{how}: {view.audit.sizes}. ", "bold"), view.audit.finding))
+        self.rows.fill(_lines(view))
+        self.summary.update(Markdown(view.summary, hyperlinks=False))
 
-    def _read(self, analysis: Analysis) -> tuple[CompactionAudit, list[_Line], str]:
-        session = analysis.session
-        audit = analysis.audit(self.row)
-        pins = pinned_rows(session, self.host.environment.journal(session.id).read())
-        workspace = Workspace(session.folder)
-        sections = {
-            "Standing instructions not in the summary": [
-                (prompt.row, prompt.instruction, "$warning") for prompt in audit.prompts if prompt.instruction
-            ],
-            "Prompts not in the summary": [
-                (prompt.row, session.preview(prompt.row), "") for prompt in audit.prompts if not prompt.instruction
-            ],
-            "Edited files not in the summary": [(file.row, workspace.relative(file.path), "") for file in audit.files],
-            "Kept word for word": [(row, text_of(session, row), "$dim") for row in audit.kept],
-        }
-        lines = []
-        for heading, entries in sections.items():
-            if entries:
-                listed = (_Line(f"  {words.one_line(text)}", style, row, row in pins) for row, text, style in entries)
-                lines += [_Line(heading, "bold"), *listed, _Line("")]
-        if not audit.kept:
-            lines.append(_Line("No message was kept word for word.", "$dim"))
-        return audit, lines, words.sanitize(session.content(audit.summary).text[:_LONGEST_SUMMARY])
+    def _read(self, checked: CheckedSession) -> CompactionView:
+        pins = pinned_rows(checked.session, self.host.environment.journal(checked.session.id).read())
+        return compaction_view(checked.analysis, self.row, pins)
 
     @on(Rows.Chosen)
     def _browse(self, event: Rows.Chosen) -> None:
@@ -97,6 +72,23 @@ class CompactionScreen(SessionPage):
         if (line := self.rows.current) and line.row != NONE:
             await toggle_pin(self, line.row)
             await self._load()
+
+
+def _lines(view: CompactionView) -> list[_Line]:
+    sections = [
+        ("Standing instructions not in the summary", view.missing_instructions, "$warning"),
+        ("Prompts not in the summary", view.missing_prompts, ""),
+        ("Edited files not in the summary", view.missing_files, ""),
+        ("Kept word for word", view.kept, "$dim"),
+    ]
+    lines = []
+    for heading, entries, style in sections:
+        if entries:
+            listed = (_Line(f"  {entry.text}", style, entry.row, entry.is_pinned) for entry in entries)
+            lines += [_Line(heading, "bold"), *listed, _Line("")]
+    if not view.kept:
+        lines.append(_Line("No message was kept word for word.", "$dim"))
+    return lines
 
 
 def _draw(line: _Line, width: int) -> Content:

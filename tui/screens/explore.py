@@ -1,7 +1,6 @@
 """The context request by request: a chart with a cursor, what caused each change, and what filled it there."""
 
 from bisect import bisect_right
-from typing import NamedTuple
 
 from textual import on, work
 from textual.app import ComposeResult
@@ -10,12 +9,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from tipwatch.core import words
-from tipwatch.core.check.checked_session import CheckedSession
-from tipwatch.core.check.health import Health
-from tipwatch.core.context.breakdown import breakdown_at
 from tipwatch.core.reader.columns import NONE
-from tipwatch.core.views.context_usage import ContextChange, UsageShare, change_at, next_large_change, sections_of
-from tipwatch.core.views.timeline import Timeline, compress_pauses, context_timelines
+from tipwatch.core.views.context_usage import ContextChange, UsageShare
+from tipwatch.core.views.request_view import RequestView, request_view
 
 from ..panes.chart import Chart, legend
 from ..panes.footer import Footer
@@ -26,16 +22,6 @@ from .compaction import CompactionScreen
 
 _GAUGE, _WITH_GAUGE = 16, 70  # columns
 Line = str | ContextChange | UsageShare  # a string is a heading
-
-
-class _View(NamedTuple):
-    health: Health
-    timeline: Timeline
-    position: int
-    requests: int
-    change: ContextChange
-    measured: float
-    sections: dict[str, list[UsageShare]]
 
 
 class ExploreScreen(SessionPage):
@@ -73,7 +59,7 @@ class ExploreScreen(SessionPage):
 
     @work(exclusive=True)
     async def _load(self, leap: int = 0) -> None:
-        view = await self.ask(lambda checked: _view(checked, self._position, leap))
+        view = await self.ask(lambda checked: request_view(checked, self._position, leap))
         if view is None:
             self.rows.empty = "No usage is recorded."
             self.rows.fill(())
@@ -87,7 +73,7 @@ class ExploreScreen(SessionPage):
         self.rows.fill(lines, 0)
         self.rows.border_subtitle = f"{view.measured:.0%} measured · ~ is an estimate"
 
-    def _show_chart(self, view: _View) -> None:
+    def _show_chart(self, view: RequestView) -> None:
         room = view.health.headroom
         nearest = max(bisect_right(view.timeline.rows, view.change.request) - 1, 0)
         self.chart.cursor = view.timeline.points[nearest][0]
@@ -120,22 +106,3 @@ class ExploreScreen(SessionPage):
         share = line.tokens / self._tokens
         bar = gauge(share, _GAUGE, "$primary") + "  " if width >= _WITH_GAUGE else ""
         return Content.assemble(f"{line.size:>6}", (f"{share:>5.0%}  ", "$dim"), bar, line.name)
-
-
-def _view(checked: CheckedSession, position: int | None, leap: int) -> _View | None:
-    requests = checked.analysis.requests
-    if not requests:
-        return None
-    last = len(requests) - 1
-    position = last if position is None else min(max(position, 0), last)
-    if leap:
-        position = next_large_change(checked.analysis, position, leap)
-    change = change_at(checked.analysis, position)
-    # The closest look that has the cursor in it.
-    timelines = context_timelines(checked.analysis, checked.analysis.moves)
-    timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
-    breakdown = breakdown_at(checked.session, change.request)
-    sections = sections_of(checked.session, breakdown)
-    return _View(
-        checked.health, compress_pauses(timeline), position, len(requests), change, breakdown.measured_share, sections
-    )

@@ -15,7 +15,7 @@ from tipwatch.core.errors import TipwatchError
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.recovery.healing import CannotHeal
 from tipwatch.core.recovery.repair import Repair, heal, repair
-from tipwatch.core.recovery.restore import FileToRestore, folder_for_backups, plan_restore, restore
+from tipwatch.core.recovery.restore import FileToRestore, RestorePlan, plan_restore, restore_files
 from tipwatch.core.system.shell import user_shell
 
 from ..panes.footer import Footer
@@ -61,6 +61,7 @@ class RecoverScreen(SessionPage):
         self.detail = Static()
         self._in_place = False
         self._ticked: set[FileToRestore] = set()
+        self._plan: RestorePlan | None = None
         self._has_begun = False
 
     def compose(self) -> ComposeResult:
@@ -72,7 +73,7 @@ class RecoverScreen(SessionPage):
         lines = await self.run_in_thread(self._look)
         self.choices.empty = "Press Esc to go back."
         if lines:
-            self._ticked = {line for line in lines if isinstance(line, FileToRestore) and line.advice == "restore"}
+            self._ticked = set(self._plan.recommended) if self._plan else set()
             self.choices.fill(lines, 1)
             self._explain()
 
@@ -85,11 +86,13 @@ class RecoverScreen(SessionPage):
             lines.append(_Method("Heal it in place", _explanation(healed), in_place=True))
         except CannotHeal as refusal:
             lines.append(_Method("Heal it in place", f"Not possible: {refusal.why}.", True, is_possible=False))
+        if copy.tip == checked.analysis.tree.tip:
+            return lines
         try:
-            files = plan_restore(checked.analysis, copy.tip) if copy.tip != checked.analysis.tree.tip else []
+            self._plan = plan_restore(checked.analysis, self.host.environment, copy.tip)
         except TipwatchError:
             return [*lines, "", "The files are not on this machine"]
-        return [*lines, "", "Files to put back", *files] if files else lines
+        return [*lines, "", "Files to put back", *self._plan.files] if self._plan.files else lines
 
     def _draw(self, line: _Choice, width: int) -> Content:
         if isinstance(line, str):
@@ -158,16 +161,15 @@ class RecoverScreen(SessionPage):
             done = heal(checked, self.host.environment, self.tip)
         else:
             done = repair(checked, self.host.environment, self.tip)
-        backups = folder_for_backups(self.host.environment)
-        failures = []
-        for file in self._ticked:
-            try:
-                restore(file, backups)
-            except TipwatchError as error:
-                failures.append(str(error))
-        restored = len(self._ticked) - len(failures)
-        saved = f" What was overwritten is saved in {backups}" if backups.exists() else ""
-        return done, [f"Put back {words.count(restored, 'file')}.{saved}"] * (restored > 0) + failures
+        if self._plan is None:
+            return done, []
+        results = restore_files(self._plan, self._ticked)
+        notes = []
+        if restored := sum(result.outcome == "restored" for result in results):
+            notes.append(f"Put back {words.count(restored, 'file')}.")
+        if any(result.backup for result in results):
+            notes.append(f"The overwritten files are saved in {self._plan.backups}")
+        return done, notes + [result.why for result in results if result.outcome == "failed"]
 
 
 def _explanation(plan: Repair) -> str:

@@ -1,0 +1,65 @@
+"""The JSON of `status` and of `watch --states`."""
+
+from .. import words
+from ..check.health import Health
+from ..model.label import SessionLabel
+from ..monitor.state import SessionRow
+from ..views.status import Status, SubagentStatus
+from .contract import SCHEMA, Json, headroom_json
+
+
+def status_json(rows: list[SessionRow]) -> Json:
+    return {"schema": SCHEMA, "sessions": list(map(_session_json, rows))}
+
+
+def state_event_json(row: SessionRow) -> Json:
+    return {"event": "state"} | _session_json(row)
+
+
+def _session_json(row: SessionRow) -> Json:
+    label = row.label or SessionLabel("", "")
+    return {
+        "path": row.path if row.has_transcript else None,
+        "session_id": row.session_id,
+        "project": label.project,
+        "branch": label.branch or None,
+        "title": label.title,
+        **(_open_json(row.status) if row.status else _closed_json()),
+        "verdict": row.health.verdict if row.health else "unknown",
+        "context": _context_json(row.health),
+    }
+
+
+def _open_json(status: Status) -> Json:
+    activity = status.activity
+    return {
+        "pid": status.process.pid,
+        "state": activity.state,
+        "waiting_for": activity.waiting_for or None,
+        "stopped_by": activity.stopped_by or None,
+        "since": words.iso(activity.since),
+        "doing": activity.doing or None,
+        "subagents": list(map(_subagent_json, status.subagents)),
+    }
+
+
+def _closed_json() -> Json:
+    return dict.fromkeys(("pid", "waiting_for", "stopped_by", "since", "doing")) | {"state": "closed", "subagents": []}
+
+
+def _context_json(health: Health | None) -> Json:
+    if health is None:
+        return {"tokens": None, "window": None, "compacts_at": None}
+    return {"tokens": health.tokens or None, "window": health.window.tokens, **headroom_json(health.headroom)}
+
+
+def _subagent_json(subagent: SubagentStatus) -> Json:
+    return {
+        "id": subagent.id,
+        "path": subagent.path,
+        "task": subagent.task,
+        "state": subagent.state,
+        "started": words.iso(subagent.started),
+        "tokens": subagent.tokens or None,
+        "doing": subagent.doing or None,
+    }

@@ -1,0 +1,44 @@
+"""One compaction, ready to draw: what its summary leaves out, what it kept word for word, and the summary itself."""
+
+from typing import NamedTuple
+
+from .. import words
+from ..analysis.analysis import Analysis
+from ..context.compaction_audit import CompactionAudit
+from ..model.workspace import Workspace
+from .browsing import text_of
+
+_MAX_SUMMARY_CHARS = 60_000  # Laying out more would delay key presses.
+
+
+class ListedEntry(NamedTuple):
+    row: int
+    text: str
+    is_pinned: bool
+
+
+class CompactionView(NamedTuple):
+    audit: CompactionAudit
+    missing_instructions: list[ListedEntry]
+    missing_prompts: list[ListedEntry]
+    missing_files: list[ListedEntry]
+    kept: list[ListedEntry]
+    summary: str
+
+
+def compaction_view(analysis: Analysis, row: int, pins: list[int]) -> CompactionView:
+    session = analysis.session
+    audit = analysis.audit(row)
+    workspace = Workspace(session.folder)
+
+    def listed(row: int, text: str) -> ListedEntry:
+        return ListedEntry(row, words.one_line(text), row in pins)
+
+    return CompactionView(
+        audit,
+        [listed(prompt.row, prompt.instruction) for prompt in audit.prompts if prompt.instruction],
+        [listed(prompt.row, session.preview(prompt.row)) for prompt in audit.prompts if not prompt.instruction],
+        [listed(file.row, workspace.relative(file.path)) for file in audit.files],
+        [listed(kept, text_of(session, kept)) for kept in audit.kept],
+        words.sanitize(session.content(audit.summary).text[:_MAX_SUMMARY_CHARS]),
+    )

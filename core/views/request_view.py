@@ -1,0 +1,41 @@
+"""The context at one request: the chart around it, what changed there, and what filled it."""
+
+from typing import NamedTuple
+
+from ..check.checked_session import CheckedSession
+from ..check.health import Health
+from ..context.breakdown import breakdown_at
+from .context_usage import ContextChange, UsageShare, change_at, next_large_change, sections_of
+from .timeline import Timeline, compress_pauses, context_timelines
+
+
+class RequestView(NamedTuple):
+    """The context at one request, ready to draw."""
+
+    health: Health
+    timeline: Timeline
+    position: int
+    requests: int
+    change: ContextChange
+    measured: float
+    sections: dict[str, list[UsageShare]]
+
+
+def request_view(checked: CheckedSession, position: int | None, leap: int) -> RequestView | None:
+    """Return the view at a position among the requests, or at the next large change in the direction `leap`."""
+    requests = checked.analysis.requests
+    if not requests:
+        return None
+    last = len(requests) - 1
+    position = last if position is None else min(max(position, 0), last)
+    if leap:
+        position = next_large_change(checked.analysis, position, leap)
+    change = change_at(checked.analysis, position)
+    # The closest look that has the cursor in it.
+    timelines = context_timelines(checked.analysis, checked.analysis.moves)
+    timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
+    breakdown = breakdown_at(checked.session, change.request)
+    sections = sections_of(checked.session, breakdown)
+    return RequestView(
+        checked.health, compress_pauses(timeline), position, len(requests), change, breakdown.measured_share, sections
+    )
