@@ -6,6 +6,7 @@ from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
 from ..store import paths
 from ..store.journal import Ended, Journal
+from ..words import is_safe_name
 from .deadline import run_with_timeout
 from .on_prompt import on_prompt
 
@@ -19,7 +20,8 @@ def respond(data: bytes, *, heals: bool) -> bytes:
         return b""
     output = run_with_timeout(event.seconds * _OWN_SHARE, lambda: _handle(event, heals))
     if output is None and event.hook_point == "resume":
-        message = f"tipwatch: could not check this resume; run `tipwatch check`. Why: {paths.hook_log()}"
+        name = event.session_id if is_safe_name(event.session_id) else "ID"
+        message = f"tipwatch: could not check this resume; run `tipwatch check {name}`. Why: {paths.hook_log()}"
         return hook_protocol.tell_user(message)
     return output or b""
 

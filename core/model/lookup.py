@@ -6,6 +6,7 @@ instead, with linear probing. The keys are hashes already.
 
 from array import array
 from collections.abc import Collection
+from functools import cached_property
 from itertools import count, repeat
 
 from msgspec import Struct
@@ -13,16 +14,18 @@ from msgspec import Struct
 from ..reader.columns import NONE, Ints, column
 
 _MOST_IN_A_DICT = 1 << 18
-_SEARCHES = 60  # about as many as filling the dict would cost
 
 
 class Lookup(Struct, dict=True):
     keys: Ints = column("Q")  # 0 stands for none, and is never found
     slots: Ints = column("i")  # the table, if there is one: positions in `keys`, or NONE. At most half are in use
 
-    def __post_init__(self) -> None:
-        self._known: dict[int, int] = {}
-        self._searches_left = _SEARCHES if self.keys else -1  # below 0, the dict has every key
+    @cached_property
+    def _positions(self) -> dict[int, int]:
+        """The first position of each key. It is not saved with the index, so it is built on first use."""
+        positions = dict(zip(reversed(self.keys), count(len(self.keys) - 1, -1)))
+        positions.pop(0, None)
+        return positions
 
     def find(self, key: int) -> int:
         """The first position of a key, or NONE."""
@@ -30,7 +33,7 @@ class Lookup(Struct, dict=True):
 
     def find_all(self, wanted: Collection[int]) -> list[int]:
         if not self.slots:
-            return list(map(self._dict_for(wanted).get, wanted, repeat(NONE)))
+            return list(map(self._positions.get, wanted, repeat(NONE)))
         keys, slots, mask = self.keys, self.slots, len(self.slots) - 1
         found = []
         for key in wanted:
@@ -44,31 +47,17 @@ class Lookup(Struct, dict=True):
         """Append keys. For the position of each that was there already, gives its first."""
         start = len(self.keys)
         if start + len(new) <= _MOST_IN_A_DICT:
-            positions = self._dict_for(new)
+            positions = self._positions
             self.keys.extend(new)
             return {
                 at: first for at, key in enumerate(new, start) if key and (first := positions.setdefault(key, at)) != at
             }
         self.keys.extend(new)
         if len(self.slots) != (size := 2 << len(self.keys).bit_length()):
-            self._known.clear()
+            vars(self).pop("_positions", None)
             self.slots = array("i", [NONE]) * size
             self._place(0, start)
         return self._place(start, len(self.keys))
-
-    def _dict_for(self, wanted: Collection[int]) -> dict[int, int]:
-        """After a load only a few keys are asked for, and searching the column for those beats filling the dict."""
-        if self._searches_left < 0:
-            return self._known
-        unknown = set(wanted) - self._known.keys() - {0}
-        self._searches_left -= len(unknown)
-        if self._searches_left < 0:
-            self._known = dict(zip(reversed(self.keys), count(len(self.keys) - 1, -1)))
-            self._known.pop(0, None)
-        elif unknown:
-            data = self.keys.tobytes()
-            self._known |= {key: at for key in unknown if (at := _position_in(data, key)) != NONE}
-        return self._known
 
     def _place(self, start: int, stop: int) -> dict[int, int]:
         keys, slots, mask = self.keys, self.slots, len(self.slots) - 1
@@ -84,11 +73,3 @@ class Lookup(Struct, dict=True):
             else:
                 repeats[position] = first
         return repeats
-
-
-def _position_in(column_bytes: bytes, key: int) -> int:
-    wanted = array("Q", [key]).tobytes()
-    at = column_bytes.find(wanted)
-    while at > 0 and at % len(wanted):
-        at = column_bytes.find(wanted, at + 1)
-    return at // len(wanted)

@@ -116,6 +116,6 @@ RULE = Rule(
     sees="An entry goes on from one that is not in the file, or the links run in a circle. It is only a notice "
     "where the client that will resume bridges the gap.",
     matters="The running session is unharmed, but a resume stops at the break and silently drops all that came before.",
-    remedy="Before you resume, run `tipwatch repair`. It writes a copy with the link mended.",
+    remedy="Before you resume, run `tipwatch repair {target}`. It writes a copy with the link mended.",
     find=find,
 )

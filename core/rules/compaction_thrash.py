@@ -29,6 +29,6 @@ RULE = Rule(
     sees="Three automatic compactions, each within five requests of the last.",
     matters="Something refills the context at once. Each round costs a full request and blurs the summary further.",
     remedy="Look at the largest entry: a huge file, tool output or set of instructions. Make it smaller, or start "
-    "afresh from `tipwatch handoff`.",
+    "afresh from `tipwatch handoff {target}`.",
     find=find,
 )

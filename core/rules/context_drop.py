@@ -130,7 +130,7 @@ RULE = Rule(
     "(a warning), and else by a fifth after an idle hour, or by 40% (a notice).",
     matters="The model now sees less than it did. The client also clears old tool output silently, which is "
     "harmless as a rule.",
-    remedy="The finding says whether `tipwatch repair`, or a resume with a newer client, brings back what was left "
+    remedy="The finding says whether `tipwatch repair {target}`, or a resume with a newer client, brings back what was left "
     "out. If neither does, have the model read again what it needs.",
     find=find,
 )

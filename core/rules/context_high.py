@@ -33,6 +33,6 @@ RULE = Rule(
     sees="The context has reached 90% of the size at which the client will compact it, or else of the window.",
     matters="A compaction is near, and a summary keeps less than the conversation did.",
     remedy="Pin what must outlast it, and compact at a moment that suits you; or start afresh from "
-    "`tipwatch handoff`. If the point is wrong, set `window`, or run `tipwatch install` so that the client reports it.",
+    "`tipwatch handoff {target}`. If the point is wrong, set `window`, or run `tipwatch install` so that the client reports it.",
     find=find,
 )

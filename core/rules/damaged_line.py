@@ -39,7 +39,7 @@ RULE = Rule(
     sees="A line is torn, glued to the next, filled with NUL bytes, or not a record at all.",
     matters="The client skips such a line without a word. If the conversation runs through it, a resume loses all "
     "that came before.",
-    remedy="If `resume-risk` shows too, run `tipwatch repair`, which keeps every record that can be read. If not, "
+    remedy="If `resume-risk` shows too, run `tipwatch repair {target}`, which keeps every record that can be read. If not, "
     "the damage costs at most that line: acknowledge it.",
     find=find,
 )

@@ -34,6 +34,6 @@ RULE = Rule(
     sees="Within ten calls of a compaction or resume, the model repeated a commit, push, pull request, MCP creation "
     "or identical edit that had succeeded, with no prompt or edit between.",
     matters="The model has forgotten what it finished. Side effects double, and more may follow.",
-    remedy="Undo the duplicate, and tell the model what is done: `tipwatch handoff` lists it.",
+    remedy="Undo the duplicate, and tell the model what is done: `tipwatch handoff {target}` lists it.",
     find=find,
 )

@@ -65,6 +65,6 @@ RULE = Rule(
     sees="The next resume would leave out finished turns. It is judged for the newest client that you have run "
     "lately, or else the one that wrote the file. It also warns while a running client has yet to load a healing.",
     matters="Nothing is lost yet, and the running session is unharmed. The next resume will lose them without a word.",
-    remedy="Do not resume this session. Run `tipwatch repair` and resume the copy that it writes.",
+    remedy="Do not resume this session. Run `tipwatch repair {target}` and resume the copy that it writes.",
     find=find,
 )

@@ -52,7 +52,7 @@ RULE = Rule(
     sees="A step back that was deliberate, or that cannot be told from one.",
     matters="Most clients leave no mark at a rewind, so a bad resume onto an earlier turn can look just like one. "
     "No step back goes unseen.",
-    remedy="If you rewound, nothing. If you did not, `tipwatch repair --tip LINE` with the previous tip's line "
+    remedy="If you rewound, nothing. If you did not, `tipwatch repair {target} --tip LINE` with the previous tip's line "
     "brings the turns back.",
     find=find,
 )

@@ -69,6 +69,11 @@ class Rule(NamedTuple):
     remedy: str
     find: Callable[[Analysis], Iterable[Finding]]
 
+    @property
+    def general_remedy(self) -> str:
+        """The remedy for the manual, with ID in place of a particular session."""
+        return self.remedy.replace("{target}", "ID")
+
 
 def runs_of(numbers: Iterable[int]) -> list[tuple[int, int]]:
     """The first and last of each run of consecutive numbers, so that a run makes one finding."""

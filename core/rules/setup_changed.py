@@ -47,7 +47,7 @@ RULE = Rule(
     sees="The client version, effort, thinking setting, betas, system prompt or tools changed, or the model did at a "
     "restart. What you asked for is only a mark on the timeline. Older clients record only version and model.",
     matters="If a session is worse than yesterday's, this is what differs.",
-    remedy="Compare before and after with `tipwatch compare`. To hold the setup still, pin the client version and "
+    remedy="Compare before and after with `tipwatch compare {target}`. To hold the setup still, pin the client version and "
     "set CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",
     find=find,
 )

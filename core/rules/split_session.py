@@ -30,7 +30,7 @@ RULE = Rule(
     sees="One session id has transcripts of different sizes in two projects. It is only a notice while the fuller is "
     "the one in use.",
     matters="A resume takes the one of the folder that it starts in, which may be the emptier.",
-    remedy="Resume from the fuller one's folder, or give its path to `claude --resume`. `tipwatch handoff` on the "
+    remedy="Resume from the fuller one's folder, or give its path to `claude --resume`. `tipwatch handoff {target}` on the "
     "other shows what was done there.",
     find=find,
 )

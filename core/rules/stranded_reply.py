@@ -45,6 +45,6 @@ RULE = Rule(
     sees="A finished reply hangs beside the chain, because the next prompt went on from a retry notice or a hook's "
     "summary instead.",
     matters="All looks well until the next resume. Then the reply vanishes, and the model denies work that it did.",
-    remedy="`tipwatch repair` writes a copy with the reply put back.",
+    remedy="`tipwatch repair {target}` writes a copy with the reply put back.",
     find=find,
 )

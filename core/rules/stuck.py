@@ -25,11 +25,14 @@ _ERRORS: dict[Refusal, str] = {
 }
 _LEAST_PROMPTS = 2
 _REPAIR = "`{repair}` writes a copy without the cause."
-_SHORTEN = "`tipwatch repair {target} --keep-turns 5` writes a copy with only the last turns. Or pick a model with a larger window."
-_HAND_OVER = "No repair can help. Rewind to before it began, or start afresh from `tipwatch handoff`."
+_SHORTEN = (
+    "Run `tipwatch repair {target} --keep-turns 5` to write a copy with only the last turns, or switch to a model "
+    "with a larger context window."
+)
+_HAND_OVER = "No repair can help. Rewind to before it began, or start afresh from `tipwatch handoff {target}`."
 _RESTART = (
     "No cause was found in the file. Restart or update Claude Code, and rewind past the error; or start afresh from "
-    "`tipwatch handoff`."
+    "`tipwatch handoff {target}`."
 )
 
 
@@ -80,7 +83,7 @@ RULE = Rule(
     sees="The API refused prompt after prompt with the same error, and no real reply came between. Limits, "
     "overload, the network and signing in do not count.",
     matters="Something in the history is sent with every request, so trying again cannot succeed.",
-    remedy="The finding says whether the cause is in the file. If it is, `tipwatch repair` writes a copy without "
+    remedy="The finding says whether the cause is in the file. If it is, `tipwatch repair {target}` writes a copy without "
     "it. If not, restart or update the client and rewind past the error.",
     find=find,
 )

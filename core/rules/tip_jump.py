@@ -69,6 +69,6 @@ RULE = Rule(
     "whatever its shape, unless the client or the hooks recorded it as a rewind.",
     matters="The model no longer sees the turns after that point. It may redo or undo finished work, and every "
     "request pays for the wrong history.",
-    remedy=_REMEDY.format(repair="tipwatch repair"),
+    remedy=_REMEDY.replace("{repair}", "tipwatch repair {target}"),
     find=find,
 )

@@ -1,6 +1,9 @@
+import re
+import shlex
+
 import pytest
 
-from tests.builder import judge, records_of, run, run_json
+from tests.builder import Transcript, judge, records_of, run, run_json
 from tests.recovery.stuck import STUCK, blocks, refusal
 
 
@@ -73,3 +76,17 @@ def test_a_bad_summary_is_repaired_from_before_it(t):
     t.turns()
     copy = str(cured_copy(t))
     assert ("Reply 1" in copy, "> Prompt 3" in copy, "401" in copy) == (True, True, False)
+
+
+def test_the_advice_to_keep_the_last_turns_acts_on_the_stuck_session(t):
+    t.growth = 20_000
+    t.turns(8)
+    for _ in range(2):
+        t.prompt("Try again")
+        t.error("Prompt is too long")
+    remedy = t.examine().health.remedy_for(t.found("stuck")[0])
+    (newer := Transcript(t.folder, seed=1)).prompt("Unrelated work")
+    newer.turns(8)
+    newer.save(age=0)
+    command = shlex.split(re.search(r"`tipwatch (repair[^`]*)`", remedy)[1])
+    assert run_json(*command)["tip"]["uuid"] in t.path.read_text()

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.builder import ROOT, outline, write_settings
@@ -16,6 +18,15 @@ def test_it_fires(t, rule):
     (finding,) = t.found(rule)
     assert (finding.line, finding.active) == (LINES[rule], True)
     assert "{" not in finding.message + t.examine().health.remedy_for(finding)
+
+
+@every_rule
+def test_a_command_that_it_suggests_names_the_session(t, rule):
+    EXAMPLES[rule](t, fault=True)
+    (finding,) = t.found(rule)
+    remedy = t.examine().health.remedy_for(finding) + RULES[rule].remedy.replace("{target}", t.session_id)
+    targets = re.findall(r"`tipwatch (?!install|explain)\w+ ?([^ `]*)", remedy)
+    assert set(targets) <= {t.session_id}
 
 
 @every_rule

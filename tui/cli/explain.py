@@ -32,6 +32,6 @@ def run(options: Namespace) -> int:
     output.print_line(
         (f"{GLYPHS[rule.level]} {rule.id}", f"bold {output.COLOURS[rule.level]}"), (f"  {rule.level}\n", "dim")
     )
-    parts = {"What it sees": rule.sees + "\n", "Why it matters": rule.matters + "\n", "What to do": rule.remedy}
+    parts = {"What it sees": rule.sees + "\n", "Why it matters": rule.matters + "\n", "What to do": rule.general_remedy}
     output.table([(heading, "bold"), text] for heading, text in parts.items())
     return 0
