@@ -1,4 +1,4 @@
-"""Builds transcripts for tests, and runs the product on them."""
+"""These helpers build transcripts for tests and run tipwatch on them."""
 
 import json
 import os
@@ -46,7 +46,7 @@ needs_links = pytest.mark.skipif(not _can_make_links(), reason="this user cannot
 
 
 class Transcript(Composer):
-    """A Composer with a file in the scratch config folder."""
+    """Extends Composer with a transcript file in the scratch config folder."""
 
     def __init__(self, folder, seed=0, **options):
         super().__init__(seed, folder=str(folder), **options)
@@ -70,20 +70,20 @@ class Transcript(Composer):
         return self.prompt(f"<command-name>/{name}</command-name>")
 
     def abandon(self, turns=3):
-        """Leaves a one-turn dead end and works on from before it. Gives the dead end and the good tip."""
+        """Abandon a one-turn branch and continue from its parent. Return the abandoned tip and the current tip."""
         shared = self.turns(2)
         orphan = self.turns()
         self.tip = shared
         return orphan, self.turns(turns)
 
     def jump(self, turns=3):
-        """Goes on from a dead end. Gives the tip that was lost."""
+        """Simulate a tip jump by continuing from an abandoned branch. Return the tip that was lost."""
         self.tip, good = self.abandon(turns)
         self.turns()
         return good
 
     def save(self, extra=b"", *, age=HOUR):
-        """Appends what is new, and dates the file back so that it counts as settled."""
+        """Append the unsaved records, and backdate the file by `age` seconds so that it counts as settled."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab") as file:
             file.write(self.take() + extra)
@@ -92,7 +92,7 @@ class Transcript(Composer):
         return self.path
 
     def register(self, pid=None, status="", waiting_for="", since=0.0):
-        """As a client does that has the session open. This process stands in for it."""
+        """Register the session as open, as a client does. By default, the test process stands in for the client."""
         (folder := folders.config_root() / "sessions").mkdir(parents=True, exist_ok=True)
         (path := folder / f"{pid or self.session_id}.json").write_bytes(
             self.registration(pid or os.getpid(), status, waiting_for, since)
@@ -100,7 +100,7 @@ class Transcript(Composer):
         return path
 
     def subagent(self, name="a1"):
-        """A transcript among this session's subagents."""
+        """Return a new transcript for a subagent of this session."""
         agent = Transcript(self.folder, seed=name, clock=self.clock)
         agent.session_id, agent.agent_id = self.session_id, name
         agent.path = self.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
@@ -116,7 +116,7 @@ class Transcript(Composer):
         return [finding for finding in self.examine().health.findings if finding.rule == rule]
 
     def loud(self):
-        """The rules that gave more than a notice."""
+        """Return the ids of the rules that reported a warning or an alarm."""
         return {finding.rule for finding in self.examine().health.findings if finding.level != "notice"}
 
     def line_of(self, uuid):
@@ -138,12 +138,12 @@ def write_settings(text):
 
 
 def has_mode(path, mode):
-    """Windows has no such permissions."""
+    """Return whether the file has these permission bits. Windows has no such bits, so any mode matches there."""
     return sys.platform == "win32" or Path(path).stat().st_mode & 0o777 == mode
 
 
 def run(*arguments, stdin=""):
-    """The installed program, as a user runs it."""
+    """Run the installed program in a subprocess, as a user would."""
     command = [PROGRAM, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=100)
 

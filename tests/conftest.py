@@ -16,7 +16,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def bytecode(tmp_path_factory):
-    """Many tests start the program. They share its bytecode, or PYTHONDONTWRITEBYTECODE would double each start."""
+    """Share one bytecode cache among the subprocesses that tests start.
+
+    Without it, PYTHONDONTWRITEBYTECODE would double the time of each start.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
@@ -25,7 +28,7 @@ def bytecode(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test sees the real home, config folder, settings or cache."""
+    """Isolate every test from the real home folder, config folder, settings and cache."""
     (home := tmp_path / "home").mkdir()
     for name in [name for name in os.environ if name.startswith(INHERITED)]:
         monkeypatch.delenv(name)
@@ -33,7 +36,7 @@ def home(tmp_path, monkeypatch):
     places = {
         "HOME": home,
         "USERPROFILE": home,
-        "WIN_PD_OVERRIDE_LOCAL_APPDATA": home / "AppData",  # on Windows, platformdirs heeds no other variable
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": home / "AppData",  # On Windows, platformdirs honours only this variable.
         "CLAUDE_CONFIG_DIR": home / ".claude",
         "CLAUDE_CODE_MANAGED_SETTINGS_PATH": home / "managed",
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), home / "temp"),
@@ -52,5 +55,5 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def t(tmp_path):
-    """An empty session of the current project."""
+    """Return an empty session that belongs to the current project."""
     return Transcript(tmp_path)

@@ -1,4 +1,4 @@
-"""What must hold for any bytes at all. The property tests and the fuzzer both use it."""
+"""These invariants must hold for arbitrary input bytes. The property tests and the fuzzer both check them."""
 
 import io
 from contextlib import suppress
@@ -35,7 +35,7 @@ ODD_VALUES = [
 
 
 def places_in(value):
-    """Every (container, key) inside a record."""
+    """Yield every (container, key) pair in a record, at any depth."""
     if not isinstance(value, dict | list):
         return
     for key in value if isinstance(value, dict) else range(len(value)):
@@ -44,7 +44,7 @@ def places_in(value):
 
 
 def survive(path):
-    """Everything that the product does with a file either works or is refused in words."""
+    """Assert that every operation on the file either succeeds or is refused with a TipwatchError."""
     try:
         checked = check_session(path, Environment())
         health, analysis = checked.health, checked.analysis
@@ -78,5 +78,7 @@ def assert_same_in_pieces(data, size=700):
     whole.add(scan(file, 0, len(data)))
     for start in range(0, len(data), size):
         pieces.add(scan(file, start, start + size))
-        assert len(pieces.tree.up) == len(pieces.index)  # asking for the tree grows it
-    assert (pieces.tree.up, pieces.tree.tip, pieces.tree.steps) == (whole.tree.up, whole.tree.tip, whole.tree.steps)
+        assert len(pieces.tree.up) == len(pieces.index)  # Accessing the tree extends it to the new rows.
+    assert pieces.tree.up == whole.tree.up
+    assert pieces.tree.tip == whole.tree.tip
+    assert pieces.tree.steps == whole.tree.steps

@@ -1,4 +1,4 @@
-"""Imports point one way, and each kind of knowledge stays in its package."""
+"""Test that imports follow the layer order and that each package keeps its implementation details to itself."""
 
 import ast
 import re
@@ -14,7 +14,7 @@ import pytest
 from tests.builder import ROOT
 from tipwatch.core.store.saved_index import SAVED_INDEXES
 
-# A part may import only those before it.
+# A layer may import only the layers listed before it.
 LAYERS = [
     "errors",
     "words",
@@ -53,7 +53,7 @@ SOURCES = {
 
 @cache
 def imports_of(module):
-    """The modules that one imports anywhere, in functions and for types too."""
+    """Return every module that `module` imports, including imports inside functions and for type checking."""
     package = module if SOURCES[module].name == "__init__.py" else module.rpartition(".")[0]
     found = set()
     for node in ast.walk(ast.parse(SOURCES[module].read_text("utf-8"))):

@@ -1,4 +1,7 @@
-"""Real, recorded and rebuilt transcripts whose truth is known. They are kept beside the checkout, not in it."""
+"""Test against real, recorded and reconstructed transcripts whose correct results are known.
+
+The transcripts are stored beside the checkout, not in it.
+"""
 
 import os
 import shlex
@@ -36,9 +39,9 @@ def test_the_scorer_holds(what):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-# True warnings that the set's own list lacks, each checked against its transcript.
+# These warnings are correct but missing from the data set's expected results. Each was checked against its transcript.
 ALSO_TRUE = {
-    "aefcb05b": "stale-write",  # `gh issue edit --body` rewrites the whole issue from a read of 45 minutes earlier
+    "aefcb05b": "stale-write",  # `gh issue edit --body` rewrites the whole issue from a read made 45 minutes earlier.
 }
 
 
@@ -64,7 +67,8 @@ def test_a_saved_index_and_a_skeleton_give_the_same_findings(tmp_path, monkeypat
         assert own(judge(skeleton).health) == cold, path
 
 
-@pytest.mark.parametrize("folder", FOLDERS if os.environ.get("THOROUGH") else FOLDERS[:2])  # the rest take minutes
+# The last two folders take minutes, so they run only when THOROUGH is set.
+@pytest.mark.parametrize("folder", FOLDERS if os.environ.get("THOROUGH") else FOLDERS[:2])
 def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder):
     for number, path in enumerate(transcripts(folder)):
         whole = own(judge(path).health)
@@ -74,7 +78,8 @@ def test_line_by_line_ends_the_same_and_never_warns_on_the_way(tmp_path, folder)
             for line in path.read_bytes().splitlines(keepends=True):
                 file.write(line)
                 if line.startswith(b"//"):
-                    continue  # an owner's comment, before anything shows that this is a transcript
+                    # The file's owner added this comment before any line that identifies the file as a transcript.
+                    continue
                 list(checker.catch_up())
                 assert checker.evaluate(settled=False).health.verdict in ("ok", "unknown") or loud, path
         os.utime(growing, (path.stat().st_mtime,) * 2)

@@ -1,1 +1,1 @@
-"""Measurements of speed and memory. Nothing here is a test: a busy machine must not fail the build."""
+"""This package measures speed and memory. It contains no tests, because a busy machine must not fail the build."""

@@ -1,6 +1,6 @@
-"""Prints the figures of speed and memory in docs/figures.md.
+"""Print the speed and memory figures that docs/figures.md reports.
 
-It makes its own data, up to 4 GB at a time in the temporary folder, and takes about a quarter of an hour.
+The benchmark generates its own data, up to 4 GB at a time in the temporary folder, and takes about 15 minutes.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The benchmark's transcripts. The same arguments give the same bytes."""
+"""Generate the benchmark's transcripts. The same arguments always produce the same bytes."""
 
 import os
 import random
@@ -13,7 +13,7 @@ SOURCE = "".join(
 
 
 class Heavy(Composer):
-    """Turns as a long coding session has them: a read, an edit and a build, at about 58 kB a turn."""
+    """Writes the turns of a long coding session. Each has a read, an edit and a build, and takes about 58 kB."""
 
     def __init__(self, file, seed=1):
         super().__init__(seed, version="2.1.87")
@@ -62,7 +62,10 @@ class Heavy(Composer):
 
 
 class Ordinary(Heavy):
-    """As the 683 real sessions of docs/figures.md are: 2.8 kB a line, and a third of the lines progress rows."""
+    """Writes turns that resemble the 683 real sessions in docs/figures.md.
+
+    Lines average 2.8 kB, and a third of them are progress records.
+    """
 
     def step(self, name, output, recorded, **arguments):
         self.reply(self.thought(self.text(500)), call := self.use(name, **arguments))
@@ -78,7 +81,7 @@ class Ordinary(Heavy):
 
 
 def folder(root, count=1400):
-    """Sizes follow those of the real sessions: a median of 620 kB, a mean of 900 kB, and at most 4 MB."""
+    """Write `count` sessions sized like the real ones: a median of 620 kB, a mean of 900 kB, and at most 4 MB."""
     sizes = random.Random(1)
     for number in range(count):
         (project := root / "projects" / f"-home-dev-project-{number % 16}").mkdir(parents=True, exist_ok=True)
@@ -91,7 +94,7 @@ def folder(root, count=1400):
 
 
 def with_subagents(path, count):
-    """A session of one turn, and that many finished subagents of 200 lines each."""
+    """Write a one-turn session with `count` finished subagents of 200 lines each."""
     session = Composer()
     session.prompt("Go")
     session.reply("Done")
@@ -106,7 +109,7 @@ def with_subagents(path, count):
 
 
 def small_turn(session):
-    """Four lines."""
+    """Add a four-line turn to the session and return its bytes."""
     session.prompt("Write it.")
     session.write(f"part_{session.random.randrange(50)}.c", "int main;")
     session.reply("Done.")
@@ -114,9 +117,9 @@ def small_turn(session):
 
 
 def incident(path, scale=1.0):
-    """About 204,000 lines and 1 GB, which end by jumping four times to a reply 20,000 lines back.
+    """Write about 204,000 lines (1 GB) that end with four jumps to a reply 20,000 lines earlier.
 
-    Gives the writer, that reply and the tip that was lost.
+    Return the writer, the UUID of that reply, and the UUID of the tip that was lost.
     """
     with path.open("wb") as file:
         session = Heavy(file)
@@ -152,7 +155,7 @@ def short_lines(path, lines):
 
 
 def crowd(root, count):
-    """Sessions of 2 MB each, of which six are open. The oldest of those has jumped."""
+    """Write `count` sessions of 2 MB each. Six are open, and the oldest of those contains a tip jump."""
     (root / "sessions").mkdir(parents=True)
     model = ordinary(template := root / "template", 2)
     data = template.read_bytes()

@@ -1,4 +1,4 @@
-"""How costs grow with the length of one session."""
+"""Measure how time and memory grow with the length of one session."""
 
 import os
 import time
@@ -20,7 +20,7 @@ def measure(root):
 
 
 def _cost_of_an_append(path, lines):
-    """The dashboard's CPU time, from one appended turn to the next."""
+    """Return the median CPU time, in seconds, that the dashboard spends on one appended turn."""
     session = Composer()
     session.growth, session.pace = 2, 1
     path.write_bytes(b"".join(data.small_turn(session) for _ in range(lines // 4)))

@@ -1,4 +1,4 @@
-"""What Claude Code waits for: the hook and the status line."""
+"""Measure the latency of the hook and the status line, which Claude Code waits for."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""The power-loss incident: one transcript of a gigabyte."""
+"""Measure tipwatch on a 1 GB transcript that reproduces tip jumps after a power loss."""
 
 import os
 import time
@@ -50,7 +50,7 @@ class Incident:
         for what, command in (("check", check), ("repair", repair)):
             forget()
             show(f"peak memory of {what}, nothing saved", f"{peak_memory(*command):.0f} MiB")
-        (self.root / "copy.jsonl").unlink()  # or the session counts as repaired
+        (self.root / "copy.jsonl").unlink()  # While the copy exists, the session counts as repaired.
 
     def dashboard(self):
         frames, keys = [], []

@@ -1,4 +1,4 @@
-"""An ordinary folder: some 1,400 sessions of about a megabyte each."""
+"""Measure tipwatch on a typical folder of about 1,400 sessions of about 1 MB each."""
 
 import os
 import time
@@ -10,7 +10,7 @@ _ROUNDS = 5
 
 
 def measure(root, given=None):
-    """`given` is a config folder to measure in place of a made-up one. It is only read."""
+    """Measure the commands on a generated config folder, or on `given`, which is never modified."""
     config = given or root / "config"
     if not given:
         data.folder(config)

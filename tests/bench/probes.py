@@ -1,4 +1,4 @@
-"""Ways to measure a program from outside."""
+"""These helpers measure a program's time and memory from outside its process."""
 
 import os
 import shutil
@@ -30,7 +30,10 @@ def show(what, figure):
 
 
 def against_f(location, works, rounds):
-    """Each round times F beside the work, as a shared machine's speed drifts. Shows the median ratios."""
+    """Print each workload's median time as a multiple of F, the time of a bare orjson loop over the same files.
+
+    F is measured again in every round, because the speed of a shared machine drifts.
+    """
     measured = []
     for _ in range(rounds):
         f = timed(sys.executable, "-c", BARE_LOOP, location)
@@ -42,13 +45,16 @@ def against_f(location, works, rounds):
 
 
 def ccusage():
-    """Its command line, if it is installed. It gets no network, as some tools update themselves or send telemetry."""
+    """Return the command line for ccusage, or None if it is not installed.
+
+    The command runs without network access, because some tools update themselves or send telemetry.
+    """
     program = shutil.which("ccusage")
     return program and ("unshare", "-n", program, "claude", "session", "--offline", "--json")
 
 
 def forget():
-    """Drop all that tipwatch has saved."""
+    """Delete tipwatch's cache."""
     shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
 
 
@@ -60,7 +66,7 @@ def timed(*command, stdin=b"", codes=(0, 1)):
 
 
 def peak_memory(*command):
-    """In MiB: the resident memory of the process and its children together, sampled every 5 ms."""
+    """Return the peak resident memory of a command and its children in MiB, sampled every 5 ms."""
     process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -74,7 +80,7 @@ def p95(values):
 
 
 class Terminal:
-    """The dashboard on a real pty."""
+    """Runs the dashboard on a real pseudo-terminal."""
 
     def __init__(self, *arguments):
         self.began, self.output, self.arrived = time.perf_counter(), b"", threading.Condition()
@@ -99,7 +105,7 @@ class Terminal:
                     self.arrived.notify_all()
 
     def until(self, *texts):
-        """Seconds from the start, or from the last `after`, until all of these have been drawn."""
+        """Wait until all `texts` are drawn, and return the seconds since the start or the last call of `after`."""
         with self.arrived:
             drawn = self.arrived.wait_for(lambda: all(text.encode() in self.output for text in texts), 120)
         assert drawn, texts
@@ -118,7 +124,7 @@ class Terminal:
         return sum(self.process.cpu_times()[:2])
 
     def idle_share(self, seconds):
-        """Of one core, in percent."""
+        """Return the dashboard's CPU use over the next `seconds`, as a percentage of one core."""
         before = self.cpu_seconds()
         time.sleep(seconds)
         return 100 * (self.cpu_seconds() - before) / seconds

@@ -1,8 +1,10 @@
-"""The dashboard under 20 writers that also truncate, rename and delete: python -m tests.bench.soak [MINUTES]
+"""Run the dashboard against 20 writers that append to, truncate, rename and delete transcripts.
 
-Exits 1 unless what it holds at the end equals what `check` finds.
-Prints its memory as it goes. Some growth is expected: the dashboard remembers each finding that it has told,
-so as not to ring twice, and some of the faults leave files behind.
+Run it with `python -m tests.bench.soak [MINUTES]`. It exits with status 1 unless the dashboard's final findings equal
+those of `check`.
+
+It prints its memory use periodically. Some growth is expected: the dashboard remembers each finding that it has
+reported, to avoid notifying twice, and some of the faults leave files behind.
 """
 
 import asyncio
@@ -26,7 +28,7 @@ FAULTS = [build for rule, build in EXAMPLES.items() if rule != "two-writers"]
 
 
 async def write(number, until):
-    """Writes one session after another, each for about a minute, and deletes it."""
+    """Write sessions one after another until the deadline, deleting each after about a minute."""
     chance = random.Random(number)
     while time.monotonic() < until:
         t = Transcript(f"/srv/project-{number % 4}", chance.getrandbits(32))
@@ -53,7 +55,7 @@ async def soak(minutes):
             await asyncio.sleep(minutes * 6)
             print(f"{minutes * tenth / 10:5.1f} min  {psutil.Process().memory_info().rss / 2**20:.1f} MiB", flush=True)
         await writers
-        await asyncio.sleep(65)  # until nothing waits on time any more
+        await asyncio.sleep(65)  # Wait for every time-dependent finding to settle.
         shown = {session.path: outline(session.health.findings) for session in app.dashboard.state.sessions}
     checked = {str(path): outline(judge(path).health.findings) for path in resolve_targets(None, environment)}
     findings = sum(map(len, checked.values()))

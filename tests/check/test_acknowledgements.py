@@ -1,4 +1,4 @@
-"""An acknowledgement covers one episode."""
+"""Test that an acknowledgement covers only one episode of a fault."""
 
 import os
 import subprocess
@@ -20,8 +20,9 @@ def test_a_risk_that_clears_and_comes_back_rings_again(t):
     t.exit(orphan)
     assert "resume-risk" in [finding.rule for finding in news.take(t.examine().health)]
     t.acknowledge()
-    t.exit(orphan)  # a client writes its bookmark more than once
-    assert (verdict(t), news.take(t.examine().health)) == ("ok", [])
+    t.exit(orphan)  # A client writes its bookmark more than once.
+    assert verdict(t) == "ok"
+    assert news.take(t.examine().health) == []
     t.exit(t.turns(100))
     assert verdict(t) == "ok"
     t.exit(orphan)
@@ -37,7 +38,8 @@ def test_a_risk_that_only_grows_stays_acknowledged_but_is_never_called_safe(t):
     t.acknowledge()
     t.turns(5)
     health = t.examine().health
-    assert (health.verdict, health.resume_safety.summary) == ("ok", "loses 6 turns")
+    assert health.verdict == "ok"
+    assert health.resume_safety.summary == "loses 6 turns"
 
 
 def test_an_acknowledgement_of_release_0_1_covers_only_the_episode_that_it_is_first_seen_with(t):

@@ -1,4 +1,4 @@
-"""Many sessions give the same answers cold, saved and on several cores."""
+"""Test that checking many sessions gives the same results with a cold cache, a warm cache and a process pool."""
 
 import os
 import time
@@ -34,7 +34,7 @@ def afresh(*paths):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The names of the transcripts that are read in this process."""
+    """Return a list that collects the name of each transcript read in this process."""
     names, catch_up = [], TranscriptFollower.catch_up
     monkeypatch.setattr(TranscriptFollower, "catch_up", lambda self: names.append(self.path.name) or catch_up(self))
     return names
@@ -44,7 +44,8 @@ def reads(monkeypatch):
 def one_of_each_fault(tmp_path):
     paths = []
     for seed, (rule, example) in enumerate(EXAMPLES.items()):
-        if rule not in ("two-writers", "expiring", "split-session"):  # those have a process or dates of their own
+        # The excluded examples depend on a running process or on their own file dates.
+        if rule not in ("two-writers", "expiring", "split-session"):
             example(session := Transcript(tmp_path, seed), fault=True)
             paths.append(aged(session.save()))
     return paths
@@ -124,7 +125,10 @@ def test_a_saved_health_follows(t, monkeypatch, change):
     t.jump()
     before = check(aged(t.save(), 26.5 * DAY))
     change(t, monkeypatch)
-    assert check(t.path) == afresh(t.path) != before
+    after = check(t.path)
+    fresh = afresh(t.path)
+    assert after == fresh
+    assert fresh != before
 
 
 def test_a_saved_prediction_follows_the_client_that_is_asked_about(t):

@@ -1,4 +1,4 @@
-"""A failure costs only its own part, is shown with its cause, and never passes for health."""
+"""Test that a failure affects only the part that failed, shows its cause, and is never reported as healthy."""
 
 import json
 import os
@@ -26,11 +26,9 @@ def test_a_rule_that_fails_costs_only_itself(t, monkeypatch):
     monkeypatch.setitem(RULES, "stuck", RULES["stuck"]._replace(find=lambda _: {}["PRIVATE"]))
     t.turns()
     health = t.examine().health
-    assert (health.verdict, health.headline, health.resume_safety.state) == (
-        "unknown",
-        "PARTLY CHECKED",
-        "loads every turn",
-    )
+    assert health.verdict == "unknown"
+    assert health.headline == "PARTLY CHECKED"
+    assert health.resume_safety.state == "loads every turn"
     assert health.failures == ("the rule stuck: a bug in tipwatch (KeyError)",)
     logged = paths.debug_log().read_text()
     assert "KeyError" in logged
@@ -49,7 +47,8 @@ def test_a_session_that_fails_costs_only_itself(t, monkeypatch, capsys, command,
     monkeypatch.setattr(checker, "_best_tip", lambda a, f: 1 / 0 if a.session.path == other.path else best_tip(a, f))
     status, out, err = main(monkeypatch, capsys, command, "--json")
     assert str(t.path) in [each["path"] for each in json.loads(out)[listed] if each["next_resume"] == "safe"]
-    assert (status, err) == (2, f"tipwatch: {other.path}: a bug in tipwatch (ZeroDivisionError)\n")
+    assert status == 2
+    assert err == f"tipwatch: {other.path}: a bug in tipwatch (ZeroDivisionError)\n"
 
 
 @not_on_windows("its names are not bytes")
@@ -57,7 +56,8 @@ def test_a_name_that_is_not_utf_8_is_no_failure(t):
     EXAMPLES["snapshot-burst"](t, fault=True)
     t.save().with_name(os.fsdecode(b"caf\xe9.jsonl")).touch()
     done = run("check", "--json")
-    assert (done.returncode, len(json.loads(done.stdout)["sessions"])) == (0, 2)
+    assert done.returncode == 0
+    assert len(json.loads(done.stdout)["sessions"]) == 2
 
 
 def test_a_folder_that_cannot_be_listed_is_reported(t, monkeypatch, capsys):
@@ -74,7 +74,8 @@ def test_a_folder_that_cannot_be_listed_is_reported(t, monkeypatch, capsys):
 
     monkeypatch.setattr(os, "scandir", refusing)
     status, out, err = main(monkeypatch, capsys, "check")
-    assert (status, err) == (2, f"tipwatch: {locked.path.parent}: permission denied\n")
+    assert status == 2
+    assert err == f"tipwatch: {locked.path.parent}: permission denied\n"
     assert "Healthy" in out
 
 
@@ -92,7 +93,8 @@ def test_an_unreadable_subagent_is_reported(t):
     t.turns()
     t.subagent().save(b"\x01\x02\x03")
     done = run("check", t.save())
-    assert (done.returncode, "PARTLY CHECKED" in done.stdout) == (2, True)
+    assert done.returncode == 2
+    assert "PARTLY CHECKED" in done.stdout
     assert "the subagent agent-a1.jsonl: a binary file" in done.stderr
 
 
@@ -117,7 +119,9 @@ def test_a_fault_that_may_yet_be_explained_is_neither_healthy_nor_a_warning(t):
     t.register()
     t.save(age=0)
     health = t.examine().health
-    assert (health.verdict, health.headline, health.resume_safety.summary) == ("unknown", "Checking", "checking")
+    assert health.verdict == "unknown"
+    assert health.headline == "Checking"
+    assert health.resume_safety.summary == "checking"
 
 
 def test_asking_for_the_rows_of_a_flag_that_is_not_indexed_is_an_error(t):
@@ -138,7 +142,8 @@ def test_asking_for_the_rows_of_a_flag_that_is_not_indexed_is_an_error(t):
 def test_bad_input_gets_one_line(t, arguments):
     t.turns()
     done = run(*arguments, t.save())
-    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert done.returncode == 2
+    assert len(done.stderr.splitlines()) == 1
     assert "bug" not in done.stderr
 
 
@@ -149,5 +154,6 @@ def test_commands_work_in_a_folder_that_has_been_deleted(t, tmp_path, monkeypatc
     (gone := tmp_path / "worktree").mkdir()
     monkeypatch.chdir(gone)
     gone.rmdir()
-    assert run("check").returncode == run("export", t.session_id).returncode == 0
+    assert run("check").returncode == 0
+    assert run("export", t.session_id).returncode == 0
     assert "the current folder has been deleted" in run("export").stderr

@@ -20,7 +20,8 @@ def caught_up(follower):
 
 def assert_as_if_fresh(session):
     fresh = read_session(session.path, saving=False)
-    assert (session.index, session.tree) == (fresh.index, fresh.tree)
+    assert session.index == fresh.index
+    assert session.tree == fresh.tree
 
 
 def replace(path, data):
@@ -76,7 +77,7 @@ def test_a_rewrite_during_a_long_read_is_noticed(t, monkeypatch):
 
 @pytest.fixture(params=["fork", "spawn"])
 def alone(request, t, monkeypatch):
-    """A session of several ranges, as one process reads it. Any later read has two workers."""
+    """Return a session that spans several scan ranges, read by a single process. Later reads use two workers."""
     if request.param == "fork" and sys.platform != "linux":
         pytest.skip("workers are forked only on Linux")
     for _ in range(4):
@@ -93,7 +94,8 @@ def test_workers_give_the_same_model(alone, monkeypatch):
     parent = os.getpid()
     monkeypatch.setattr(workers, "scan", lambda *range_: None if os.getpid() == parent else scan.scan(*range_))
     together = read_session(alone.path, saving=False)
-    assert (together.index, together.tree) == (alone.index, alone.tree)
+    assert together.index == alone.index
+    assert together.tree == alone.tree
 
 
 @pytest.mark.parametrize("failure", ["at work", "to start"])
@@ -108,12 +110,13 @@ def test_workers_may_fail(alone, monkeypatch, failure):
         monkeypatch.setattr(os, "fork", refuse, raising=False)
         monkeypatch.setattr(sys, "executable", "/no/such/python")
     together = read_session(alone.path, saving=False)
-    assert (together.index, together.tree) == (alone.index, alone.tree)
+    assert together.index == alone.index
+    assert together.tree == alone.tree
 
 
 def test_a_read_that_is_given_up_leaves_no_worker(alone, t, monkeypatch):
     monkeypatch.setattr(children, "_PIPE_SIZE", 4096)
-    for _ in range(2):  # each worker finds more than its pipe holds, so none has ended by itself
+    for _ in range(2):  # Each worker produces more output than its pipe holds, so neither can exit early.
         t.turns(400)
         t.prompt("x" * scan.RANGE)
     t.save()

@@ -1,4 +1,4 @@
-"""Everything that speaks of a session says the same of it."""
+"""Test that the commands, the dashboard and the status line all agree about a session."""
 
 import json
 import re
@@ -24,7 +24,7 @@ SHARDS = 4
 
 @pytest.fixture
 def tipwatch(monkeypatch, capsys):
-    """In this process, as there are thousands of runs."""
+    """Return a function that runs the CLI in this process, because thousands of subprocesses would be too slow."""
 
     def main(*arguments):
         monkeypatch.setattr(sys, "argv", ["tipwatch", *map(str, arguments)])
@@ -106,16 +106,16 @@ def test_predict_is_not_safe_after_a_jump_or_with_no_conversation(t):
 def test_check_and_predict_assume_the_same_client(t, tmp_path):
     t.version, t.pace = "2.1.87", 1
     t.turns(2)
-    t.tip = t.new_id()  # later clients bridge so short a gap
+    t.tip = t.new_id()  # Later clients bridge a gap this short.
     t.turns()
     assert t.loud() == {"broken-chain", "resume-risk"}
     (newer := Transcript("/other", seed=1)).turns()
     newer.save()
-    assert (t.loud(), run_json("predict", t.path)["predictions"][0]["turns_left_out"]) == (set(), 0)
+    assert t.loud() == set()
+    assert run_json("predict", t.path)["predictions"][0]["turns_left_out"] == 0
     (elsewhere := tmp_path / "copy.jsonl").write_bytes(t.path.read_bytes())
-    assert (
-        judge(elsewhere).health.resume_safety.state == "unsafe"
-    )  # the config folder says nothing of a file outside it
+    # The client versions in the config folder do not apply to a file outside it.
+    assert judge(elsewhere).health.resume_safety.state == "unsafe"
 
 
 def lose_parallel_results(t):
@@ -134,7 +134,9 @@ def lose_parallel_results(t):
 def test_lost_results_are_advised_by_what_would_bring_them_back(t):
     def remedy():
         (drop,) = run_json("check", t.save())["sessions"][0]["findings"]
-        assert (drop["rule"], drop["level"], drop["line"]) == ("context-drop", "warning", 29)
+        assert drop["rule"] == "context-drop"
+        assert drop["level"] == "warning"
+        assert drop["line"] == 29
         return drop["remedy"]
 
     lose_parallel_results(t)
@@ -157,7 +159,8 @@ def test_a_fall_at_a_resume_names_the_break_that_caused_it(t):
     t.tokens = 30_000
     t.turns()
     (drop,) = t.found("context-drop")
-    assert (drop.level, drop.is_repairable) == ("warning", True)
+    assert drop.level == "warning"
+    assert drop.is_repairable is True
     assert drop.message.endswith(f"the resume stopped at the break on line {t.line_of(gap)}.")
 
 
@@ -169,5 +172,6 @@ def test_a_session_too_long_to_send_with_nothing_to_shorten_is_offered_fewer_tur
     checked = t.examine()
     health = checked.health
     inspection = inspect(checked, health.findings[0].row, health.findings[0])
-    assert (inspection.repair_tip, "--keep-turns" in inspection.advice) == (-1, True)
+    assert inspection.repair_tip == -1
+    assert "--keep-turns" in inspection.advice
     assert run("repair", t.path).stdout.startswith("▲ A repair would not help.")

@@ -66,7 +66,8 @@ def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
     assert read_label(t.save())[:2] == ("shop", "Prompt 1")
     t.note("custom-title", customTitle="Mine")
     t.title("Generated")
-    assert read_label(t.save()).title == t.examine().health.label.title == "Mine"
+    assert read_label(t.save()).title == "Mine"
+    assert t.examine().health.label.title == "Mine"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_a_chosen_title_wins_and_a_windows_folder_names_the_project(t):
     [
         ({}, True),
         ({"startedAt": int(time.time() + 999) * 1000}, True),
-        ({"startedAt": 1_710_000_000_000}, False),  # the number has gone to a younger process
+        ({"startedAt": 1_710_000_000_000}, False),  # The process id has been reused by a newer process.
         ({"procStart": "1"}, not Path("/proc").exists()),
         ({"pid": 2**22 + 1}, False),
         ({"pid": -1}, False),

@@ -1,4 +1,4 @@
-"""What fills the context, when it compacts, and what a compaction dropped."""
+"""Test the context breakdown, the compaction forecast, and the audit of what a compaction dropped."""
 
 import json
 import time
@@ -15,7 +15,7 @@ from tipwatch.core.views.context_usage import change_at
 
 
 def read(t, name, text, tokens):
-    """A read whose result makes the next request that much larger."""
+    """Add a file read whose result makes the next request larger by `tokens`."""
     t.read(name, text)
     t.tokens += tokens - t.growth
 
@@ -32,7 +32,8 @@ def test_a_result_is_as_large_as_the_growth_that_it_caused(t):
     t.reply("Done")
     found = run_json("context", t.save())
     assert {"kind": "files read", "tokens": 24_000, "measured": True, "tokens_measured": 24_000} in found["parts"]
-    assert (found["largest"][0]["name"], found["largest"][0]["tokens"]) == ("Read schema.sql", 12_000)
+    assert found["largest"][0]["name"] == "Read schema.sql"
+    assert found["largest"][0]["tokens"] == 12_000
     assert [(each["name"], each["lines"]) for each in found["repeated"]] == [("Read schema.sql", [3, 5])]
     assert run_json("context", t.path, "--at", 4)["tokens"] == 32_090
 
@@ -137,7 +138,8 @@ def test_better_sources_for_the_point_win(t):
     given = {"session_id": t.session_id, "transcript_path": str(t.path), "context_window": usage}
     line = run("statusline", stdin=json.dumps(given | {"prompt_cache": {"expires_at": expiry}})).stdout
     assert "60k/167k 36% · compacts in 107k · cache until" in line
-    assert (point(t), t.examine().health.cache_expiry) == ((167_000, "reported"), expiry)
+    assert point(t) == (167_000, "reported")
+    assert t.examine().health.cache_expiry == expiry
 
 
 def test_the_room_is_told_in_turns_at_the_recent_pace(t):
@@ -155,7 +157,8 @@ def test_an_audit_lists_what_the_summary_lacks_with_instructions_first(t):
         t.reply("Done")
     t.compact("Paging was added to the search results in paging.py.\nThe data is in prod.db.")
     (audit,) = run_json("context", t.save())["compactions"]
-    assert (audit["prompts_missing"], audit["files_missing"]) == ([lines[2], lines[1]], [f"{t.folder}/page.py"])
+    assert audit["prompts_missing"] == [lines[2], lines[1]]
+    assert audit["files_missing"] == [f"{t.folder}/page.py"]
 
 
 @pytest.mark.parametrize(

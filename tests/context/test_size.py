@@ -1,4 +1,4 @@
-"""Every command gives the same size for the context."""
+"""Test that every command reports the same context size."""
 
 import pytest
 
@@ -17,7 +17,8 @@ def test_after_a_compaction_the_size_includes_the_setup(t, recorded):
     t.turns()
     t.compact("word " * 1800, after=recorded)
     by_check, by_context = sizes(t.save())
-    assert by_check == by_context == pytest.approx(53_000, abs=300)
+    assert by_check == by_context
+    assert by_context == pytest.approx(53_000, abs=300)
     report = run_json("context", t.path)
     assert [part["kind"] for part in report["parts"]] == ["system prompt and tools", "summary"]
     assert report["compactions"][0]["after"] == by_check

@@ -161,11 +161,9 @@ def test_the_handoff_says_only_what_is_recorded(t):
     t.prompt("Why does the cursor encoding need padding?")
     t.reply("| a |\n|---|\n```\nWant me to write the migration?")
     sections = sections_of(t)
-    assert ("Add paging" in sections["Goal"], "yes" in sections["Goal"], "padding" in sections["Goal"]) == (
-        True,
-        False,
-        False,
-    )
+    assert "Add paging" in sections["Goal"]
+    assert "yes" not in sections["Goal"]
+    assert "padding" not in sections["Goal"]
     assert "files were edited after it" in sections["Done"]
     assert "yes, to: Added. Shall I post the replies?" in sections["Done"]
     assert all(group in sections["Side effects: do not repeat"] for group in ("Web writes (3)", "fly deploy"))

@@ -1,4 +1,4 @@
-"""Who is driving, which process resumed badly, and healing without being asked."""
+"""Test the hook in attended and unattended sessions, its tracking of bad resumes by process, and automatic healing."""
 
 import json
 import subprocess
@@ -84,7 +84,8 @@ def test_a_stale_window_is_healed_only_if_that_is_on(t):
     assert api.check(t.path)["next_resume"] == "safe"
     assert "Healed after a stale window closed. 1 turn stayed" in run("check", t.path).stdout
     assert "healed" in resume(t)["systemMessage"]
-    assert (answer(t, "UserPromptSubmit"), resume(t)) == (None, None)
+    assert answer(t, "UserPromptSubmit") is None
+    assert resume(t) is None
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,8 @@ def test_a_project_install_hides_no_status_line_and_leaves_no_litter():
     assert "disableAllHooks" in run("install", "--project", "app", "--yes", "--heal").stdout
     run("install", "--project", "app", "--yes")
     installed = Path("app/.claude/settings.local.json").read_text()
-    assert ("statusLine" in installed, "hook --heal" in installed) == (False, True)
+    assert "statusLine" not in installed
+    assert "hook --heal" in installed
     assert subprocess.check_output(["git", "-C", "app", "status", "--porcelain"]) == b""
     run("uninstall", "--project", "app", "--yes")
     assert not Path("app/.claude").exists()

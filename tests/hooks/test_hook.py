@@ -27,7 +27,7 @@ def resume(t, **fields):
 
 
 def before(t, name, **arguments):
-    """As the client does, write the call and then ask the hook."""
+    """Write a tool call and then run the PreToolUse hook, as the client does. Return any decision and its reason."""
     t.reply(call := t.use(name, **arguments))
     said = answer(t, "PreToolUse", tool_name=name, tool_input=arguments, tool_use_id=call["id"])
     return said and (
@@ -58,7 +58,8 @@ def test_each_bad_resume_holds_one_prompt(t):
 def test_the_clients_own_count_overrules_the_model(t, bookmark_is_right):
     orphan, good = t.abandon()
     t.exit(good if bookmark_is_right else orphan)
-    loaded = 20_400 if bookmark_is_right else 21_000  # the other tip's context
+    # This is the context size at the tip that the bookmark does not name.
+    loaded = 20_400 if bookmark_is_right else 21_000
     assert bool(resume(t, context_tokens=loaded + 90)) is bookmark_is_right
 
 
@@ -78,15 +79,18 @@ def test_the_status_line_warns_while_a_prompt_is_held(t, bookmark_is_right):
 def test_a_rule_that_is_only_a_notice_holds_nothing(t, level):
     write_settings(f'[rules]\nresume-risk = "{level}"')
     t.exit(t.abandon()[0])
-    assert (resume(t), answer(t, "UserPromptSubmit")) == (None, None)
+    assert resume(t) is None
+    assert answer(t, "UserPromptSubmit") is None
     assert run("statusline", "--segment", stdin=event(t, "")).stdout == "tipwatch next resume loses 3 turns\n"
 
 
 def test_a_healthy_session_hears_nothing(t):
     assert answer(t, "SessionStart", source="startup") is None
     t.turns(2)
-    said = [answer(t, "SessionEnd"), resume(t), answer(t, "UserPromptSubmit"), before(t, "Bash", command="git push")]
-    assert said == [None] * 4
+    assert answer(t, "SessionEnd") is None
+    assert resume(t) is None
+    assert answer(t, "UserPromptSubmit") is None
+    assert before(t, "Bash", command="git push") is None
     assert not paths.hook_log().exists()
 
 
@@ -139,7 +143,9 @@ def test_a_resume_that_could_not_be_checked_says_so_and_is_checked_at_the_prompt
 @pytest.mark.parametrize(("arguments", "stdin"), [([], ""), ([], "[1]"), ([], "{"), (["--wrong"], "{}")])
 def test_it_fails_open(arguments, stdin):
     done = run("hook", *arguments, stdin=stdin)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert done.returncode == 0
+    assert done.stdout == ""
+    assert done.stderr == ""
     assert paths.hook_log().read_text()
 
 

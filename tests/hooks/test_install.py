@@ -40,7 +40,8 @@ def test_install_and_uninstall_leave_everything_else_as_it_was(settings):
 @pytest.mark.parametrize(("typed", "changed"), [("y\n", True), ("n\n", False), ("", False)])
 def test_it_shows_the_change_and_asks(settings, typed, changed):
     done = run("install", stdin=typed)
-    assert (done.returncode, done.stderr) == (0 if changed else 1, "")
+    assert done.returncode == (0 if changed else 1)
+    assert done.stderr == ""
     assert settings.exists() is changed
     run("install", "--yes")
     added = "\n".join(line[1:] for line in done.stdout.splitlines() if line.startswith("+"))
@@ -60,7 +61,8 @@ def test_a_linked_file_stays_a_link_and_a_project_has_its_own(settings):
 def test_settings_that_do_not_parse_are_left_alone(settings, text):
     settings.write_text(text)
     done = run("install", "--yes")
-    assert (done.returncode, settings.read_text()) == (2, text)
+    assert done.returncode == 2
+    assert settings.read_text() == text
     assert "left alone" in done.stderr
 
 
@@ -73,7 +75,9 @@ def test_the_command_works_from_an_odd_path_and_blocks_nothing_once_it_is_gone(s
     assert subprocess.run(command, shell=True, input=b"", capture_output=True).stdout.startswith(b"tipwatch")
     program.unlink()
     gone = subprocess.run(command, shell=True, input=b"", capture_output=True)
-    assert (gone.returncode, gone.stdout, gone.stderr) == (0, b"", b"")
+    assert gone.returncode == 0
+    assert gone.stdout == b""
+    assert gone.stderr == b""
     assert json.loads(plan_edit(settings, None).after) == {}
 
 
@@ -83,10 +87,12 @@ def test_on_windows_the_hooks_need_no_shell_and_are_known_again(settings, monkey
     settings.write_bytes(plan_edit(settings, program, heals=True).after)
     written = json.loads(settings.read_bytes())
     (handler,) = written["hooks"]["SessionStart"][0]["hooks"]
-    assert (handler["command"], handler["args"]) == (program.as_posix(), ["hook", "--heal"])
+    assert handler["command"] == program.as_posix()
+    assert handler["args"] == ["hook", "--heal"]
     assert written["statusLine"]["command"] == """C:/Users/"Zoë O'Brien"/bin/tipwatch.EXE statusline"""
     again = plan_edit(settings, program)
-    assert (again.after, again.heals) == (again.before, True)
+    assert again.after == again.before
+    assert again.heals is True
     assert json.loads(plan_edit(settings, None).after) == {}
 
 

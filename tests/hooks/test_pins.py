@@ -28,7 +28,9 @@ def test_a_pin_is_given_back_after_each_compaction_and_only_then(t, pinned, home
     for _ in range(2):
         t.compact()
         given = told(t, "SessionStart", source="compact")
-        assert (RULE in given, "Prompt 1" in given, told(t, "UserPromptSubmit")) == (True, False, "")
+        assert RULE in given
+        assert "Prompt 1" not in given
+        assert told(t, "UserPromptSubmit") == ""
     assert all("prod" not in path.read_text() for path in home.rglob("*.ndjson"))
     run("context", t.path, "--unpin", pinned)
     assert told(t, "SessionStart", source="compact") == ""

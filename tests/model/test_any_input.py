@@ -125,7 +125,7 @@ def errors(t, count):
 
 
 def steps_taken(path):
-    """Lines of Python run: a measure of work that no clock or busy machine can disturb."""
+    """Count the Python trace events in a check of the file. Unlike time, this count does not depend on machine load."""
     count = 0
 
     def trace(frame, event, argument):
@@ -148,7 +148,8 @@ def test_work_grows_no_faster_than_the_file(tmp_path, shape):
     for count in (150, 1200):
         shape(t := Transcript(tmp_path, seed=count), count)
         work.append(steps_taken(t.save()))
-    assert work[1] < work[0] * 8 * 1.6  # a logarithm is allowed; a square would be 64 times
+    # The margin allows a logarithmic factor. Quadratic growth would multiply the work by 64.
+    assert work[1] < work[0] * 8 * 1.6
 
 
 @pytest.mark.parametrize(("shape", "count", "lines"), [(forks, 10_000, 20_002), (backwards, 10_000, 20_000)])

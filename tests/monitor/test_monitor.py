@@ -59,7 +59,8 @@ def test_it_sees_a_root_appear_a_jump_and_the_root_replaced(t, monkeypatch, wake
         running.shows(t.save(age=0), "ok")
         t.jump()
         running.shows(t.save(age=0), "alarm")
-        shutil.rmtree(folders.config_root(), ignore_errors=True)  # Windows keeps a watched folder
+        # Windows does not delete a folder that is being watched.
+        shutil.rmtree(folders.config_root(), ignore_errors=True)
         t.tip = None
         t.turns()
         assert running.shows(t.save(age=0), "ok").focus.health.lines == 2
@@ -77,7 +78,8 @@ def test_it_follows_a_new_file_until_the_user_picks_one(t):
         third.jump()
         third.save(age=0)
         state = running.until(lambda state: state.alarmed_elsewhere)
-        assert (state.focus.path, state.next_needing_attention.path) == (str(t.path), str(third.path))
+        assert state.focus.path == str(t.path)
+        assert state.next_needing_attention.path == str(third.path)
 
 
 def test_a_picked_file_is_followed_when_it_moves_and_missed_when_it_goes(t):
@@ -136,7 +138,8 @@ def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monke
     t.turns(50)
     with Running(t.save()) as running:
         first = running.states[1]
-        assert (first.focus.health.verdict, first.overview.chain[-1].text) == ("unknown", "Prompt 50")
+        assert first.focus.health.verdict == "unknown"
+        assert first.overview.chain[-1].text == "Prompt 50"
         running.shows(t.path, "ok")
 
 

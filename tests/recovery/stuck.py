@@ -1,4 +1,4 @@
-"""Sessions that the API refuses for good, and a judge that refuses what it does. The lab uses both too."""
+"""Build sessions that the API rejects permanently, and simulate the API's validation. tests/lab also uses both."""
 
 import base64
 import json
@@ -10,7 +10,7 @@ MOST_IMAGES, MOST_CHARACTERS = 30, 100_000
 
 
 def stuck(error):
-    """The builder writes the cause, and then three prompts get this error."""
+    """Register a builder that writes the decorated cause, followed by three prompts that fail with `error`."""
 
     def register(cause):
         def build(t):
@@ -92,7 +92,7 @@ def long_results(t):
 
 
 def refusal(messages):
-    """What the API would refuse in these messages, or ""."""
+    """Return the reason why the API would reject these messages, or "" if it would accept them."""
     found = list(blocks(messages))
     images = [block for block in found if block.get("type") == "image"]
     faults = {

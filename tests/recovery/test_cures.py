@@ -47,7 +47,9 @@ def test_with_no_suspect_it_is_not_called_cured(t, error):
         t.error(error)
     assert run_json("repair", t.save())["cured"] is False
     said = run("repair", t.path, "--tip", t.tip).stdout
-    assert ("Not cured" in said, "handoff" in said, "--resume" in said) == (True, True, False)
+    assert "Not cured" in said
+    assert "handoff" in said
+    assert "--resume" not in said
 
 
 def test_keep_turns_lists_what_it_leaves(t):
@@ -75,7 +77,9 @@ def test_a_bad_summary_is_repaired_from_before_it(t):
     t.compact("API Error: 401")
     t.turns()
     copy = str(cured_copy(t))
-    assert ("Reply 1" in copy, "> Prompt 3" in copy, "401" in copy) == (True, True, False)
+    assert "Reply 1" in copy
+    assert "> Prompt 3" in copy
+    assert "401" not in copy
 
 
 def test_the_advice_to_keep_the_last_turns_acts_on_the_stuck_session(t):

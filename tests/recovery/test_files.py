@@ -26,9 +26,9 @@ def test_it_replays_writes_and_edits_to_any_line(t):
     t.tool("Edit", failed=True, file_path="/not/here/a.txt", old_string="c", new_string="NEVER")
     edit(t, "b", "")
     edit(t, " ", "_", replace_all=True)
-    assert [at(t, written), at(t, first), at(t)] == [
-        (text.encode(), []) for text in ("a a\nb\nc", "ä a\nb\nc", "ä_a\nc")
-    ]
+    assert at(t, written) == (b"a a\nb\nc", [])
+    assert at(t, first) == ("ä a\nb\nc".encode(), [])
+    assert at(t) == ("ä_a\nc".encode(), [])
 
 
 def test_a_backup_gives_the_start_and_its_line_ends(t):
@@ -39,7 +39,8 @@ def test_a_backup_gives_the_start_and_its_line_ends(t):
     (folder := folders.related_folders(t.path, t.session_id)[1]).mkdir(parents=True)
     (folder / "ab@v1").write_bytes(b"one\r\ntwo\r\n")
     edit(t, "one\ntwo", "1\n2")
-    assert (at(t, start).content, at(t).content) == (b"one\r\ntwo\r\n", b"1\r\n2\r\n")
+    assert at(t, start).content == b"one\r\ntwo\r\n"
+    assert at(t).content == b"1\r\n2\r\n"
 
 
 def test_shell_commands_and_outside_edits_make_it_uncertain(t):

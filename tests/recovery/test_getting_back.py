@@ -1,4 +1,4 @@
-"""Healing in place, what a copy carries over, and restoring the files."""
+"""Test in-place healing, the state that a repaired copy keeps, and file restoration."""
 
 import os
 import shutil
@@ -16,12 +16,15 @@ def test_healing_only_appends_and_can_be_undone(t, version):
     good = t.jump()
     original = t.save().read_bytes()
     done = run_json("repair", t.path, "--in-place")
-    assert (done["session_id"], done["in_place"]) == (t.session_id, True)
+    assert done["session_id"] == t.session_id
+    assert done["in_place"] is True
     assert t.path.read_bytes().startswith(original)
     assert b"> Prompt 7" in t.path.read_bytes()
-    assert (api.check(t.path)["next_resume"], api.predict(t.path)["sent"][-2]) == ("safe", good)
+    assert api.check(t.path)["next_resume"] == "safe"
+    assert api.predict(t.path)["sent"][-2] == good
     run_json("repair", t.path, "--in-place", "--tip", t.tip)
-    assert (api.check(t.path)["verdict"], api.predict(t.path)["sent"][-2]) == ("ok", t.tip)
+    assert api.check(t.path)["verdict"] == "ok"
+    assert api.predict(t.path)["sent"][-2] == t.tip
 
 
 @pytest.mark.parametrize(
@@ -36,7 +39,9 @@ def test_healing_refuses_while_a_process_may_write(t, obstacle, why):
     original = t.save().read_bytes()
     obstacle(t)
     done = run("repair", t.path, "--in-place")
-    assert (done.returncode, why in done.stderr, t.path.read_bytes()) == (2, True, original)
+    assert done.returncode == 2
+    assert why in done.stderr
+    assert t.path.read_bytes() == original
 
 
 def test_a_resting_process_is_told_to_load_it_again(t):
@@ -52,7 +57,8 @@ def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
     run_json("repair", t.save(), "--in-place")
     checked = judge(t.path)
     health, analysis = checked.health, checked.analysis
-    assert (health.headline, health.resume_safety.state) == ("HEALING NOT LOADED", "unknown")
+    assert health.headline == "HEALING NOT LOADED"
+    assert health.resume_safety.state == "unknown"
     assert f"/resume {t.session_id}" in health.remedy_for(health.incidents[0].lead)
     if next_step == "loads it":
         t.tip = analysis.index.uuid(analysis.tree.tip)
@@ -67,7 +73,8 @@ def test_a_healing_is_not_safe_until_its_process_has_loaded_it(t, next_step):
     if next_step == "is replaced":
         t.register(os.getppid(), "idle")
     health = judge(t.save()).health
-    assert (health.headline, health.resume_safety.state) == ("Healthy", "safe")
+    assert health.headline == "Healthy"
+    assert health.resume_safety.state == "safe"
 
 
 def test_a_broken_branch_is_offered_a_copy(t):
@@ -80,11 +87,10 @@ def test_a_broken_branch_is_offered_a_copy(t):
 def test_the_original_names_its_copy_until_it_is_used_again(t):
     t.jump()
     first, second = (run_json("repair", t.save()) for _ in range(2))
-    assert (second["path"], second["written"]) == (first["path"], False)
-    assert (judge(t.path).health.headline, run("check", t.path).returncode) == (
-        f"Repaired as {first['session_id'][:8]}",
-        0,
-    )
+    assert second["path"] == first["path"]
+    assert second["written"] is False
+    assert judge(t.path).health.headline == f"Repaired as {first['session_id'][:8]}"
+    assert run("check", t.path).returncode == 0
     assert "Reply 6" in run("handoff", t.path).stdout
     t.turns()
     assert t.examine().health.verdict == "alarm"
@@ -94,7 +100,8 @@ def test_predict_asks_for_no_second_repair(t):
     t.jump()
     copy = run_json("repair", t.save())["session_id"]
     said = run("predict", t.path).stdout
-    assert (copy in said, "tipwatch repair" in said) == (True, False)
+    assert copy in said
+    assert "tipwatch repair" not in said
     assert "2 sessions: 1 with a repaired copy to resume, 1 safe." in run("predict").stdout
 
 
@@ -103,22 +110,26 @@ def test_repairing_a_backup_leaves_the_alarm_of_the_original(t, tmp_path):
     (tmp_path / "backup").mkdir()
     backup = shutil.copy2(t.save(), tmp_path / "backup")
     run_json("repair", backup)
-    assert (judge(backup).health.verdict, judge(t.path).health.verdict) == ("ok", "alarm")
+    assert judge(backup).health.verdict == "ok"
+    assert judge(t.path).health.verdict == "alarm"
     assert Path(run_json("repair", t.path)["path"]).parent == t.path.parent
-    assert (judge(backup).health.verdict, judge(t.path).health.verdict) == ("ok", "ok")
+    assert judge(backup).health.verdict == "ok"
+    assert judge(t.path).health.verdict == "ok"
 
 
 def test_a_stub_never_wins_over_later_work(t):
     t.jump(turns=1)
     t.turns(4)
     done = run_json("repair", t.save())
-    assert (done["tip"]["uuid"], "> Prompt 4" in Path(done["path"]).read_text()) == (t.tip, True)
+    assert done["tip"]["uuid"] == t.tip
+    assert "> Prompt 4" in Path(done["path"]).read_text()
 
 
 def test_what_was_rewound_is_listed_and_not_told(t):
     t.abandon()
     done = run_json("repair", t.save(), "--tip", t.tip)
-    assert (done["prompts_left_behind"], "Prompt 3" in Path(done["path"]).read_text()) == ([5], False)
+    assert done["prompts_left_behind"] == [5]
+    assert "Prompt 3" not in Path(done["path"]).read_text()
 
 
 def test_the_copy_keeps_the_sessions_state_and_stands_alone():
@@ -134,7 +145,9 @@ def test_the_copy_keeps_the_sessions_state_and_stands_alone():
     t.jump()
     done = run_json("repair", t.save())
     copy = Path(done["path"]).read_text()
-    assert ('"permissionMode":"plan"' in copy, "sdk-ts" in copy, t.session_id in copy) == (True, False, False)
+    assert '"permissionMode":"plan"' in copy
+    assert "sdk-ts" not in copy
+    assert t.session_id not in copy
     assert " /app/tree " in done["command"]
     assert Path(str(spill).replace(t.session_id, done["session_id"])).stat().st_mtime > 2 * DAY
 
@@ -149,7 +162,7 @@ def write(author, name, content):
 
 @pytest.fixture
 def confused(t, tmp_path):
-    """After a jump, each file meets another fate."""
+    """Return a project folder whose files were each changed in a different way, or left alone, after a tip jump."""
     (project := tmp_path / "app").mkdir()
     t.folder, t.path = str(project), Transcript(project).path
     orphan, _ = t.abandon()
@@ -187,7 +200,8 @@ def test_restoring_puts_back_what_is_certain_and_saves_what_it_overwrites(t, con
         "new": "wrong",
         "outside": "wrong",
     }
-    assert (files["new"]["outcome"], files["by-colleague"]["why"]) == ("kept", "it was changed outside the session")
+    assert files["new"]["outcome"] == "kept"
+    assert files["by-colleague"]["why"] == "it was changed outside the session"
     assert Path(files["edited"]["saved_as"]).read_text() == "wrong\n"
     assert has_mode(confused / "edited", 0o750)
 
@@ -195,13 +209,17 @@ def test_restoring_puts_back_what_is_certain_and_saves_what_it_overwrites(t, con
 def test_restoring_asks_for_each_file_also_after_healing(t, confused):
     run_json("repair", t.path, "--in-place")
     done = run("files", t.path, "--restore", stdin="n\ny\nn\nn\n")
-    assert (done.returncode, "+good" in done.stdout) == (1, True)
-    assert [(confused / name).read_text() for name in ("deleted", "edited")] == ["good\n", "wrong\n"]
+    assert done.returncode == 1
+    assert "+good" in done.stdout
+    assert (confused / "deleted").read_text() == "good\n"
+    assert (confused / "edited").read_text() == "wrong\n"
 
 
 def test_an_uncertain_empty_diff_is_no_success(t, confused):
     done = run("files", t.path, "deleted", "--diff", "--at", t.line_of(t.tip) - 5)
-    assert (done.returncode, done.stdout, "uncertain" in done.stderr) == (1, "", True)
+    assert done.returncode == 1
+    assert done.stdout == ""
+    assert "uncertain" in done.stderr
 
 
 def test_with_no_target_the_commands_after_a_repair_go_by_the_original(t, confused, monkeypatch):

@@ -68,13 +68,11 @@ def test_any_mix_of_faults_repairs_to_a_sound_session(tmp_path, seed):
 def test_it_restores_the_lost_branch_and_lists_the_other(t):
     good = t.jump()
     done = run_json("repair", t.save())
-    assert (done["tip"]["uuid"], Path(done["path"]).parent, Path(done["path"]).stem) == (
-        good,
-        t.path.parent,
-        done["session_id"],
-    )
+    assert done["tip"]["uuid"] == good
+    assert Path(done["path"]).parent == t.path.parent
+    assert Path(done["path"]).stem == done["session_id"]
     assert [(branch["uuid"], branch["turns"]) for branch in done["other_branches"]] == [(t.tip, 2)]
-    assert api.predict(done["path"])["sent"][-2] == good  # and then the note
+    assert api.predict(done["path"])["sent"][-2] == good  # The last message sent is the repair note.
     assert {record["sessionId"] for record in records_of(done["path"])} == {done["session_id"]}
     assert has_mode(done["path"], 0o600)
 
@@ -134,7 +132,8 @@ def test_an_image_that_was_accepted_stays(t):
     t.error("API Error: 400 image exceeds 5 MB maximum")
     refuse(t, "image exceeds 5 MB maximum")
     text = said_in(repaired(t))
-    assert ("AAAA" in text, "BBBB" in text) == (True, False)
+    assert "AAAA" in text
+    assert "BBBB" not in text
 
 
 def test_a_compaction_keeps_its_boundary_summary_and_kept_messages(t):
@@ -146,7 +145,8 @@ def test_a_compaction_keeps_its_boundary_summary_and_kept_messages(t):
     boundary, *rest = records_of(repaired(t).path)
     assert [record["uuid"] for record in rest[:3]] == [summary, head, tail]
     assert "preservedSegment" not in boundary["compactMetadata"]
-    assert rest[2]["message"]["usage"]["cache_read_input_tokens"] == 0  # or the client would compact again at once
+    # The old token count would make the client compact again immediately.
+    assert rest[2]["message"]["usage"]["cache_read_input_tokens"] == 0
     assert boundary["compactMetadata"]["preCompactDiscoveredTools"] == ["Monitor"]
 
 

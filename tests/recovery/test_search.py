@@ -68,7 +68,8 @@ def test_a_pattern_that_takes_too_long_is_given_up_and_reported(t, monkeypatch):
 def test_the_command_exits_like_grep(t):
     t.turns()
     t.save()
-    assert [run("search", text).returncode for text in ("reply", "absent")] == [0, 1]
+    assert run("search", "reply").returncode == 0
+    assert run("search", "absent").returncode == 1
 
 
 def test_one_long_file_gives_its_hits_and_its_progress_on_the_way(t):

@@ -19,7 +19,7 @@ from tipwatch.core.rules.rule import Finding
 
 SCHEMA = json.loads(files("tipwatch.core.report").joinpath("snapshot.schema.json").read_text())
 HOSTILE = "<script>alert(1)</script> [x](http://e.test) ![i](//e.test) | [bold]b[/nope] \x1b]0;title\x07 `{{ 7*7 }}`"
-# Changing these would change what a record is, and so hide the text in it from the readers under test.
+# These fields determine a record's type. Changing them would hide its text from the readers under test.
 STRUCTURAL = ("type", "subtype", "timestamp", "name", "trigger", "source", "querySource")
 
 
@@ -58,10 +58,11 @@ def test_no_default_export_holds_anything_private(t, form, plant):
     text = exported(t, form)
     assert "marker" not in text.lower()
     assert "4711471147" not in text
-    assert "test_no_default" not in text  # the folder
+    assert "test_no_default" not in text  # The project folder's name contains this test's name.
 
 
-@pytest.mark.parametrize("rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished"}))  # need other files
+# The excluded rules depend on files other than the transcript.
+@pytest.mark.parametrize("rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished"}))
 @pytest.mark.parametrize("fault", [True, False])
 def test_a_skeleton_gives_the_same_findings(t, rule, fault):
     EXAMPLES[rule](t, fault)
@@ -90,15 +91,19 @@ def test_continuity_is_measured_until_the_session_is_sound(t):
     t.tip = orphan
     t.turns(2)
     before = json.loads(exported(t, "json"))["continuity"]
-    assert (before["turns_lost"], before["files_changed_in_lost_turns"], before["sound"]) == (3, 1, False)
+    assert before["turns_lost"] == 3
+    assert before["files_changed_in_lost_turns"] == 1
+    assert before["sound"] is False
     t.tip = good
     t.turns(5)
     after = json.loads(exported(t, "json"))["continuity"]
-    assert (after["turns_lost"], after["sound"], after["seconds_unsound"]) == (0, True, 40)
+    assert after["turns_lost"] == 0
+    assert after["sound"] is True
+    assert after["seconds_unsound"] == 40
 
 
 def test_hostile_text_stays_text(t):
-    from markdown_it import MarkdownIt  # comes with Rich
+    from markdown_it import MarkdownIt  # This package is installed as a dependency of Rich.
 
     t.title(HOSTILE)
     t.tip, _ = t.abandon()
@@ -163,7 +168,9 @@ def test_ordinary_text_is_not_masked():
 def test_a_file_is_never_overwritten_unasked_and_a_transcript_never(t):
     t.turns()
     original = t.save().read_bytes()
-    assert [run("export", "--out", "a.html", *more).returncode for more in ([], [], ["--force"])] == [0, 2, 0]
+    assert run("export", "--out", "a.html").returncode == 0
+    assert run("export", "--out", "a.html").returncode == 2
+    assert run("export", "--out", "a.html", "--force").returncode == 0
     assert Path("a.html").read_text("utf-8").startswith("<!doctype html>")
     assert run("export", "--out", t.path, "--force").returncode == 2
     assert t.path.read_bytes() == original

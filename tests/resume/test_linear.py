@@ -1,4 +1,4 @@
-"""The quick answer for straight sessions never differs from the full prediction."""
+"""Test that the fast path for linear sessions always agrees with the full resume prediction."""
 
 import random
 
@@ -21,7 +21,7 @@ def said(session, client):
 
 
 def straight_ones_agree(path, transcripts, cuts):
-    """Gives how many were straight. Each transcript is also cut at random lines."""
+    """Compare both predictions on each transcript, whole and cut at random lines. Return how many were linear."""
     chance, straight = random.Random(0), 0
     for data in transcripts:
         lines = data.splitlines(keepends=True)

@@ -33,7 +33,9 @@ def test_it_names_the_turns_left_out_and_why(t):
     orphan, good = t.abandon(turns=2)
     t.exit(orphan)
     said = api.predict(t.save())
-    assert (said["attaches_to"], said["turns_left_out"], said["left_out_lines"][-1]) == (orphan, 2, t.line_of(good))
+    assert said["attaches_to"] == orphan
+    assert said["turns_left_out"] == 2
+    assert said["left_out_lines"][-1] == t.line_of(good)
     assert "bookmark" in said["message"]
     assert api.predict(t.path, "2.1.87")["turns_left_out"] == 0
 

@@ -1,4 +1,4 @@
-"""For each rule, a session on which it fires, and its harmless twin."""
+"""Each rule has an example here that builds either a session that triggers it or a similar one that does not."""
 
 import json
 import os
@@ -11,7 +11,10 @@ LINES = {}
 
 
 def example(line):
-    """`build(t, fault)` writes the firing case if `fault`, and else the near miss. The finding is on `line`."""
+    """Register `build(t, fault)` as the example for the rule of the same name.
+
+    If `fault` is true, it writes a session with a finding on `line`. Otherwise it writes a near miss.
+    """
 
     def register(build):
         rule = build.__name__.replace("_", "-")
@@ -137,7 +140,7 @@ def thinking_lost(t, fault):
 def cache_churn(t, fault):
     t.turns(2)
     for _ in range(4):
-        t.cached, t.clock = 5_000, t.clock + (0 if fault else 600)  # after ten minutes the cache has expired
+        t.cached, t.clock = 5_000, t.clock + (0 if fault else 600)  # After ten minutes, the cache has expired.
         t.turns()
 
 

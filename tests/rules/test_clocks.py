@@ -1,4 +1,4 @@
-"""What time alone changes, and that the monitor is told when."""
+"""Test verdicts that change with time alone, and that the checker tells the monitor when to check again."""
 
 import time
 
@@ -38,4 +38,4 @@ def test_a_process_is_presumed_to_run_only_for_a_while(t, monkeypatch, build, se
     assert checker.due - time.monotonic() == pytest.approx(seconds - 10, abs=5)
     monkeypatch.setattr(time, "time", lambda: written + seconds + 5)
     assert checker.evaluate().health.verdict == after
-    assert checker.due - time.monotonic() > 86_400  # nothing is due before the clean-up
+    assert checker.due - time.monotonic() > 86_400  # No check is due until the client's cleanup approaches.

@@ -16,7 +16,8 @@ every_rule = pytest.mark.parametrize("rule", RULES)
 def test_it_fires(t, rule):
     EXAMPLES[rule](t, fault=True)
     (finding,) = t.found(rule)
-    assert (finding.line, finding.active) == (LINES[rule], True)
+    assert finding.line == LINES[rule]
+    assert finding.active
     assert "{" not in finding.message + t.examine().health.remedy_for(finding)
 
 

@@ -1,4 +1,4 @@
-"""Shapes that real sessions have shown: each false alarm stays quiet, and each miss is found."""
+"""Test patterns from real sessions that once caused a false alarm or a missed fault."""
 
 import json
 import time
@@ -115,10 +115,8 @@ def test_a_change_of_tools_on_an_older_client_is_told_and_explains_a_miss(t):
     t.turns()
     checked = t.examine()
     health, analysis = checked.health, checked.analysis
-    assert (health.findings[0].message, analysis.misses[0].expected) == (
-        "The tools changed: added mcp__wiki__get.",
-        True,
-    )
+    assert health.findings[0].message == "The tools changed: added mcp__wiki__get."
+    assert analysis.misses[0].expected is True
 
 
 @pytest.mark.parametrize(("then", "warns"), [("AskUserQuestion", False), ("", False), ("Edit", True)])
@@ -136,7 +134,8 @@ def test_many_gaps_are_one_alert(t):
         t.turns()
         t.tip = t.new_id()
     (finding,) = t.found("broken-chain")
-    assert (finding.evidence["gaps"], finding.evidence["turns_lost"]) == (25, 25)
+    assert finding.evidence["gaps"] == 25
+    assert finding.evidence["turns_lost"] == 25
 
 
 @pytest.mark.parametrize(("version", "rules"), [("2.1.358", {"broken-chain"}), ("2.1.76", set())])

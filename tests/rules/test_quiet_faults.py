@@ -96,7 +96,8 @@ def test_the_apis_own_record_of_cleared_thinking_is_a_loss(t):
     edit = {"type": "clear_thinking_20251015", "cleared_input_tokens": 4000}
     t.records[-1]["message"]["context_management"] = {"applied_edits": [edit]}
     (finding,) = t.found("thinking-lost")
-    assert (finding.line, finding.evidence["tokens_cleared"]) == (4, 4000)
+    assert finding.line == 4
+    assert finding.evidence["tokens_cleared"] == 4000
 
 
 @pytest.mark.parametrize(("blank", "helps"), [(" ", True), ("Fine", False)])
@@ -162,7 +163,8 @@ def test_a_subagents_fault_shows_under_its_session(t):
     EXAMPLES["stale-write"](agent, fault=True)
     agent.save()
     health = t.examine().health
-    assert (health.verdict, health.findings[0].subagent) == ("warning", str(agent.path))
+    assert health.verdict == "warning"
+    assert health.findings[0].subagent == str(agent.path)
 
 
 def test_a_rules_level_is_a_setting(t):

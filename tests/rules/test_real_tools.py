@@ -1,4 +1,4 @@
-"""Stale writes, with the shapes that real servers and command lines have."""
+"""Test stale-write detection with the arguments that real MCP servers and command-line tools take."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Jump, rewind or neither."""
+"""Test whether a move to another point in the conversation is classified as a jump, a rewind or neither."""
 
 import os
 
@@ -30,7 +30,8 @@ def test_a_jump_names_both_ends_and_the_turns_lost(t):
     prompt = t.prompt("Carry on")
     (jump,) = t.found("tip-jump")
     assert jump.line == t.line_of(prompt)
-    assert (jump.evidence["parent_line"], jump.evidence["previous_tip_line"]) == (t.line_of(orphan), t.line_of(good))
+    assert jump.evidence["parent_line"] == t.line_of(orphan)
+    assert jump.evidence["previous_tip_line"] == t.line_of(good)
     assert jump.evidence["turns_lost"] == 4
 
 
@@ -44,7 +45,7 @@ def test_a_jump_that_cannot_be_a_rewind_is_reported_at_once(t):
 def test_an_unmarked_step_is_a_jump_from_twenty_turns(t, turns, rule):
     go_back(t, turns)
     t.prompt("Carry on")
-    assert unsettled(t) == set()  # it waits for the reply
+    assert unsettled(t) == set()  # Nothing is reported until the reply arrives.
     t.reply("Done")
     assert [finding.rule for finding in t.examine().health.findings] == [rule]
 
@@ -63,7 +64,9 @@ def test_a_marked_rewind_is_never_a_jump(t):
     t.note("last-prompt", **MARKER)
     t.reply("Done")
     health = t.examine().health
-    assert (health.verdict, health.unconfirmed_rewind, health.findings[0].message) == ("ok", None, "Rewound 30 turns.")
+    assert health.verdict == "ok"
+    assert health.unconfirmed_rewind is None
+    assert health.findings[0].message == "Rewound 30 turns."
 
 
 def test_the_marker_of_a_later_prompt_excuses_nothing(t):
@@ -140,11 +143,9 @@ def test_jumps_onto_one_point_are_one_incident_and_each_rings(t):
         t.tip = orphan
         t.turns()
     health = t.examine().health
-    assert (len(t.found("tip-jump")), health.incidents[0].times, health.incidents[0].lead.evidence["turns_lost"]) == (
-        3,
-        3,
-        3,
-    )
+    assert len(t.found("tip-jump")) == 3
+    assert health.incidents[0].times == 3
+    assert health.incidents[0].lead.evidence["turns_lost"] == 3
     t.acknowledge(health.findings)
     assert t.examine().health.verdict == "ok"
     t.tip = orphan

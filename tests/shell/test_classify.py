@@ -8,7 +8,7 @@ from tipwatch.core.shell.effects import ShellEffect as E
 from tipwatch.core.shell.prefilter import possible_effects
 
 PAGE = "https://wiki.example/pages/7"
-# Ways to run a command. `{}` stands for it.
+# Each of these templates runs the command that replaces `{}`.
 RUNS = [
     "{}",
     "A=1 B='x y' {}",
@@ -28,7 +28,7 @@ RUNS = [
     "cat <<'EOF' && {}\ntext\nEOF",
     "cat a | grep b | head -3\necho\n{} 2>&1 | tail -5",
 ]
-# Ways to mention a command without running it.
+# Each of these templates mentions a command without running it.
 MENTIONS = ["echo '{}'", 'grep "a; {}" x', "true # {}", "cat <<'EOF'\n{}\n$({})\nEOF", "{} --dry-run", "{} --help"]
 
 

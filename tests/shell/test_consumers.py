@@ -1,4 +1,4 @@
-"""The rules, the hook, the handoff and skeletons all agree on what a command does."""
+"""Test that the rules, the hook, the handoff and skeleton exports agree on what a shell command does."""
 
 import pytest
 

@@ -77,7 +77,8 @@ def test_a_closed_pipe_ends_it_quietly(t, form):
     command = [PROGRAM, "search", "Prompt", t.save(), t.path, t.path, t.path, *form]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        assert process.stderr.read() == b""
+        assert process.wait() == 141
 
 
 @needs_links

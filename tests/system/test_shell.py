@@ -1,4 +1,4 @@
-"""Printed and installed commands are run in each real shell that this machine has."""
+"""Run the commands that tipwatch prints or installs in each real shell available on this machine."""
 
 import json
 import shutil
@@ -38,7 +38,7 @@ def test_a_command_runs_in_the_folder_with_its_words_intact(tmp_path, monkeypatc
     assert json.loads(output_in(shell, line)) == [str(folder.resolve()), "opus[1m]"]
 
 
-@pytest.mark.parametrize("shell", [SHELLS[0], SHELLS[2]])  # Wine's cmd takes && for &
+@pytest.mark.parametrize("shell", [SHELLS[0], SHELLS[2]])  # cmd is omitted because Wine's cmd treats && as &.
 def test_it_does_not_run_if_the_folder_is_gone(tmp_path, shell):
     assert b"ran" in output_in(shell, command_in_folder(str(tmp_path), ["echo", "ran"], shell)).splitlines()
     assert (

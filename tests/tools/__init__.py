@@ -1,1 +1,1 @@
-"""Programs for maintainers. Run each with `python -m tests.tools.NAME`."""
+"""This package contains programs for maintainers. Run each with `python -m tests.tools.NAME`."""

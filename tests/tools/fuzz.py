@@ -1,4 +1,7 @@
-"""Coverage-guided fuzzing: python -m tests.tools.fuzz -max_total_time=300    (needs `pip install atheris`)"""
+"""Fuzz tipwatch with coverage guidance.
+
+Install atheris with `pip install atheris`, then run `python -m tests.tools.fuzz -max_total_time=300`.
+"""
 
 import json
 import os
@@ -16,7 +19,7 @@ with atheris.instrument_imports(include=["tipwatch"]):
 
 
 def one_input(data):
-    """The bytes choose a transcript, then changes to its fields, links and order, then damage to its bytes."""
+    """Use the fuzzer's bytes to choose a transcript, mutate its fields, links and order, and corrupt its bytes."""
     choices = atheris.FuzzedDataProvider(data)
 
     def pick(options):

@@ -1,4 +1,7 @@
-"""Writes docs/rules.md and docs/keys.md from the rules and bindings: python -m tests.tools.manual"""
+"""Generate docs/rules.md and docs/keys.md from the rules and key bindings.
+
+Run it with `python -m tests.tools.manual`.
+"""
 
 from tests.builder import ROOT
 from tipwatch.core.rules.registry import RULES

@@ -1,6 +1,6 @@
-"""Makes screenshots/ from the demo: python -m tests.tools.screenshots [FOLDER [NAME...]]
+"""Generate the images in screenshots/ from the demo.
 
-Needs Chromium, Pillow and the DejaVu fonts.
+Run it with `python -m tests.tools.screenshots [FOLDER [NAME...]]`. It needs Chromium, Pillow and the DejaVu fonts.
 """
 
 import asyncio
@@ -41,7 +41,7 @@ def photograph(page, out, width, height, *flags):
 
 
 def to_picture(svg, scratch):
-    """The SVG names fonts on the web; a local one takes their place."""
+    """Render an SVG screenshot as an image, replacing its web fonts with a local font."""
     svg = re.sub(r"@font-face\s*\{.*?\}", "", svg, flags=re.DOTALL).replace("Fira Code", "DejaVu Sans Mono")
     width, height = (round(float(size)) for size in re.search(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg).groups())
     (page := scratch / "shot.svg").write_text(

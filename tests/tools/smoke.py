@@ -1,4 +1,7 @@
-"""Drives an installed tipwatch on a real pty, away from the checkout: python -m tests.tools.smoke PROGRAM"""
+"""Smoke-test an installed tipwatch on a real pseudo-terminal, outside the checkout.
+
+Run it with `python -m tests.tools.smoke PROGRAM`.
+"""
 
 import os
 import subprocess
@@ -24,7 +27,8 @@ def smoke(program, home):
     terminal.send("\x03")
     terminal.expect(pexpect.EOF)
     terminal.close()
-    assert (terminal.exitstatus, demo.exists()) == (0, False)
+    assert terminal.exitstatus == 0
+    assert demo.exists() is False
     print("The installed program ran the dashboard, the demo, a repair and an export.")
 
 

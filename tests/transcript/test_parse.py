@@ -36,7 +36,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(t, tmp_path, form):
     clean = t.examine().health
     (path := tmp_path / "プロジェクト é.jsonl").write_bytes(SAVED_AS[form](t.path.read_bytes()))
     saved = judge(path).health
-    assert (outline(saved.findings), saved.label) == (outline(clean.findings), clean.label)
+    assert outline(saved.findings) == outline(clean.findings)
+    assert saved.label == clean.label
 
 
 @pytest.mark.parametrize("odd", [rb'"\ud83d"', b"NaN", b"1e999", b"9" * 5000, b'"\xff\xfe"', b"[" * 300 + b"]" * 300])
@@ -44,7 +45,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(t, tmp_path, form):
 def test_what_javascript_writes_is_read(t, odd, field):
     t.prompt("Hello")
     (entry,) = parse_line(t.take().replace(b'"type"', b'"%s":%s,"type"' % (field, odd), 1), 0)
-    assert (entry.kind, entry.uuid) == (Kind.PROMPT, t.tip)
+    assert entry.kind == Kind.PROMPT
+    assert entry.uuid == t.tip
 
 
 def test_a_field_of_the_wrong_type_costs_only_that_field(t):
@@ -52,7 +54,9 @@ def test_a_field_of_the_wrong_type_costs_only_that_field(t):
     t.records[0]["message"]["usage"]["output_tokens"] = "many"
     t.records[0]["timestamp"] = 12
     (entry,) = parse_line(t.take(), 0)
-    assert (entry.request.tokens, entry.request.output, entry.time) == (20_000, 0, 0)
+    assert entry.request.tokens == 20_000
+    assert entry.request.output == 0
+    assert entry.time == 0
 
 
 @pytest.mark.parametrize(
@@ -70,7 +74,8 @@ def test_whole_records_are_saved_from_a_damaged_line(t, join, kind, saved):
     uuids = [t.prompt("Ünïcödé first"), t.reply("Second")]
     line = join(*t.take().splitlines())
     damage, *entries = parse_line(line, 0)
-    assert (damage.details[0].kind, [entry.uuid for entry in entries]) == (kind, [uuids[at] for at in saved])
+    assert damage.details[0].kind == kind
+    assert [entry.uuid for entry in entries] == [uuids[at] for at in saved]
     assert all(json.loads(line[entry.offset :][: entry.size])["uuid"] == entry.uuid for entry in entries)
 
 
@@ -103,7 +108,8 @@ def test_a_line_past_the_limit_is_reported_and_skipped(t, monkeypatch):
     t.note("queue-operation", content="x" * (3 << 20))
     t.prompt("y" * (3 << 19))
     health = t.examine().health
-    assert ([(f.line, f.evidence["damage"]) for f in health.findings], health.tip_line) == ([(3, "oversize")], 4)
+    assert [(f.line, f.evidence["damage"]) for f in health.findings] == [(3, "oversize")]
+    assert health.tip_line == 4
 
 
 @pytest.mark.parametrize(

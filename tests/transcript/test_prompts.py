@@ -25,7 +25,8 @@ NOTIFICATION = "<task-notification><task-id>b1</task-id><summary>The build ended
 )
 def test_a_message_is_shown_as_what_it_is(text, source, shown):
     prompt = read_prompt(text)
-    assert (prompt.source, prompt.shown) == (source, shown)
+    assert prompt.source == source
+    assert prompt.shown == shown
 
 
 def test_the_title_is_the_first_thing_that_a_person_typed(t):

@@ -1,4 +1,4 @@
-"""The board of open sessions, and being called when one waits."""
+"""Test the board of open sessions, and the notification that a session is waiting for the user."""
 
 import time
 
@@ -41,7 +41,8 @@ async def test_a_session_that_waits_comes_first_but_no_row_moves_under_the_curso
         assert order(user, sessions) == before
         await user.press("escape")
         await user.waits_for(lambda: order(user, sessions)[0] == last, "the waiting session on top")
-        assert ("Alerts" in user.screen, user.rings) == (False, 0)
+        assert "Alerts" not in user.screen
+        assert user.rings == 0
 
 
 async def test_six_sessions_keep_their_lines_in_forty_columns():

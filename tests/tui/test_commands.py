@@ -20,13 +20,12 @@ def test_check_gives_the_contracts_json(t):
     t.jump()
     report = run_json("check", t.save())
     (session,) = report["sessions"]
-    assert (report["schema"], session["session_id"], session["lines"], session["verdict"]) == (
-        1,
-        t.session_id,
-        14,
-        "alarm",
-    )
-    assert (session["tip"], session["context"]["window"]) == ({"line": 14, "uuid": t.tip}, 200_000)
+    assert report["schema"] == 1
+    assert session["session_id"] == t.session_id
+    assert session["lines"] == 14
+    assert session["verdict"] == "alarm"
+    assert session["tip"] == {"line": 14, "uuid": t.tip}
+    assert session["context"]["window"] == 200_000
     assert {"rule", "level", "line", "active", "message", "evidence"} <= session["findings"][-1].keys()
 
 
@@ -37,13 +36,15 @@ def test_check_exits_by_what_is_active(t):
     done = run("check", t.save())
     assert done.returncode == 1
     assert "3 turns are out of the model's sight" in done.stdout
-    assert [run("check", "--acknowledge").returncode, run("check").returncode] == [0, 0]
+    assert run("check", "--acknowledge").returncode == 0
+    assert run("check").returncode == 0
 
 
 def test_a_bad_target_gets_one_line_and_the_others_are_still_checked(t):
     t.turns()
     done = run("check", "missing.jsonl", t.save(), "nosuchid")
-    assert (done.returncode, len(done.stderr.splitlines())) == (2, 2)
+    assert done.returncode == 2
+    assert len(done.stderr.splitlines()) == 2
     assert "missing.jsonl: no such file" in done.stderr
     assert "Healthy" in done.stdout
 
@@ -56,7 +57,8 @@ def test_many_sessions_make_a_table_with_each_remedy_once(t):
         session.save(age=days * DAY)
     said = run("check").stdout
     assert re.findall(r"\d \w{3} \d\d:\d\d  (\w{8})", said) == [sessions[seed].session_id[:8] for seed in (2, 1, 0)]
-    assert said.count("Stop prompting") == said.count("Do not resume") == 1
+    assert said.count("Stop prompting") == 1
+    assert said.count("Do not resume") == 1
     assert "4 sessions: 2 with an alarm, 1 with a warning, 1 healthy." in said
     predicted = run("predict").stdout
     assert sessions[3].session_id[:8] not in predicted
@@ -71,11 +73,13 @@ def test_force_writes_through_a_link_and_replaces_no_pipe(t, tmp_path):
     (tmp_path / "link.md").symlink_to("real.md")
     (tmp_path / "trap.md").symlink_to(t.path)
     os.mkfifo(tmp_path / "pipe")
-    statuses = [run("handoff", "--out", out, "--force").returncode for out in ("link.md", "trap.md", "pipe")]
-    assert statuses == [0, 2, 2]
+    assert run("handoff", "--out", "link.md", "--force").returncode == 0
+    assert run("handoff", "--out", "trap.md", "--force").returncode == 2
+    assert run("handoff", "--out", "pipe", "--force").returncode == 2
     assert (tmp_path / "link.md").is_symlink()
     assert (tmp_path / "real.md").read_text().startswith("# Handoff")
-    assert ((tmp_path / "pipe").is_fifo(), t.path.read_bytes()) == (True, original)
+    assert (tmp_path / "pipe").is_fifo()
+    assert t.path.read_bytes() == original
 
 
 @not_on_windows("it has no pseudo-terminal of this kind")
@@ -90,11 +94,11 @@ def test_the_dashboard_restores_the_terminal_when_it_is_terminated(t):
         while b"Healthy" not in drawn:
             drawn += os.read(controller, 65536)
         dashboard.terminate()
-        with suppress(OSError):  # the terminal's other end has closed
+        with suppress(OSError):  # Reading fails once the other end of the terminal has closed.
             while piece := os.read(controller, 65536):
                 drawn += piece
     assert dashboard.returncode == 143
-    assert b"?1003l" in drawn.rpartition(b"?1003h")[2]  # mouse reporting is off
+    assert b"?1003l" in drawn.rpartition(b"?1003h")[2]  # Mouse reporting has been turned off.
 
 
 def test_a_torn_end_is_not_damage_while_a_process_is_writing_it(t):
@@ -132,7 +136,8 @@ def test_watch_reports_as_findings_arise_and_ends_quietly(t):
         # On Windows, Ctrl+C cannot be sent to one process alone.
         stop, status = (signal.SIGTERM, 1) if sys.platform == "win32" else (signal.SIGINT, 130)
         watch.send_signal(stop)
-        assert (watch.stderr.read(), watch.wait()) == (b"", status)
+        assert watch.stderr.read() == b""
+        assert watch.wait() == status
     assert [(each["event"], each["path"], each["rule"]) for each in events] == [
         ("finding", str(t.path), rule) for rule in ("rewind", "tip-jump")
     ]

@@ -77,7 +77,8 @@ async def test_the_demo_warns_then_alarms_and_gets_all_the_way_back(tmp_path):
         await user.sees("claude --resume", "Put back 1 file.")
         await user.press("escape", "escape")
         await user.sees("Repaired as")
-    assert ["old idea" in (tmp_path / "app" / name).read_text() for name in ("keys.py", "menu.py")] == [True, False]
+    assert "old idea" in (tmp_path / "app" / "keys.py").read_text()
+    assert "old idea" not in (tmp_path / "app" / "menu.py").read_text()
     assert len(list(demo.main.parent.glob("*.jsonl"))) == 2
 
 
@@ -239,7 +240,9 @@ async def test_a_dead_monitor_ends_the_dashboard_and_quotes_nothing(monkeypatch,
     app = Tipwatch(Monitor(environment, environment.session_folders))
     await app.run_async(headless=True)
     said = "".join(capsys.readouterr())
-    assert (app.return_code, "KeyError" in said, "PRIVATE" in said) == (2, True, False)
+    assert app.return_code == 2
+    assert "KeyError" in said
+    assert "PRIVATE" not in said
 
 
 async def test_typing_straight_after_a_slash_runs_no_keys(t):

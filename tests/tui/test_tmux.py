@@ -1,4 +1,4 @@
-"""With a tmux server of the test's own, under its default settings."""
+"""Test the tmux integration against a private tmux server with default settings."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ def ask(*arguments):
 
 @pytest.fixture
 def server(monkeypatch):
-    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+    with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short.
         socket = f"{folder}/socket"
         ask("-f", os.devnull, "-S", socket, "new-session", "-d", "cat")
         monkeypatch.setenv("TMUX", f"{socket},0,0")
@@ -50,7 +50,7 @@ def test_a_key_goes_to_the_pane_that_runs_a_process(server):
 def test_a_notice_reaches_the_terminal_past_tmux(server):
     env = {"PATH": os.environ["PATH"], "TERM": "rxvt"}
     with pexpect.spawn("tmux", ["-S", server, "attach"], env=env, timeout=10) as terminal:
-        terminal.expect_exact("[0]")  # its status line
+        terminal.expect_exact("[0]")  # Wait for tmux to draw its status line.
         desktop.send_notice("api waits", pytest.fail)
         terminal.expect_exact("\x1b]777;notify;tipwatch;api waits\x07")
 
@@ -60,4 +60,6 @@ def test_a_notice_cannot_end_its_own_sequence(monkeypatch):
     written = []
     desktop.send_notice("a\x07\x1b]0;b", written.append)
     (sequence,) = written
-    assert (sequence[:4], sequence.count("\x07"), sequence.count("\x1b")) == ("\x1b]9;", 1, 1)
+    assert sequence[:4] == "\x1b]9;"
+    assert sequence.count("\x07") == 1
+    assert sequence.count("\x1b") == 1

@@ -1,4 +1,4 @@
-"""Someone at the dashboard, who presses keys and reads the screen."""
+"""Simulate a dashboard user who presses keys and reads the screen."""
 
 import asyncio
 from contextlib import asynccontextmanager

@@ -1,4 +1,4 @@
-"""What each open session is doing, through `status` and `watch --states`."""
+"""Test how `status` and `watch --states` report the activity of each open session."""
 
 import json
 import subprocess
@@ -38,7 +38,7 @@ def calls(t, name, **arguments):
         ("Bash", {"command": "make"}, ["waiting", "dialog open"], "waits: dialog open"),
         ("Bash", {"command": "make"}, ["shell"], "idle · a background command runs"),
         ("Bash", {"command": "make"}, ["dreaming"], "no state · dreaming"),
-        # A client that records no state
+        # The remaining cases are for a client that records no state.
         ("Bash", {"command": "make"}, [], "no state · last called Bash make"),
         ("AskUserQuestion", QUESTION, [], "waits: Which database?"),
     ],
@@ -55,7 +55,8 @@ def test_a_turn_that_an_error_ended_is_not_called_idle(t, error, cause):
     t.prompt("Go")
     t.error(error)
     row = shown(t, "idle")
-    assert (row.activity_summary, row.status.activity.stopped_by) == (f"stopped: {error}", cause)
+    assert row.activity_summary == f"stopped: {error}"
+    assert row.status.activity.stopped_by == cause
 
 
 def test_a_prompt_that_could_be_about_either_of_two_subagents_names_neither(t):
@@ -88,7 +89,8 @@ def test_status_lists_waiting_sessions_first_and_those_without_a_transcript(t):
     (closed := Transcript("/srv/old", seed=3)).turns()
     closed.save()
     first, *others = run_json("status")["sessions"]
-    assert (first["session_id"], first["state"]) == (waiting.session_id, "waiting")
+    assert first["session_id"] == waiting.session_id
+    assert first["state"] == "waiting"
     assert {other["session_id"] for other in others} == {t.session_id, new.session_id}
     said = run("status").stdout
     assert "waits: allow Bash git push?" in said
