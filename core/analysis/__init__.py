@@ -1,1 +1,1 @@
-"""What rules and views both need to know of a session, each worked out in one place."""
+"""Facts about a session that both rules and views need, each computed in one place."""

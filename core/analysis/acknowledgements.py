@@ -11,6 +11,9 @@ class Acknowledgements:
         self.in_effect = {key: event for key, event in latest.items() if not event.undone}
 
     def cover(self, rule: str, entry: str, episode: str) -> bool:
-        """Return whether this episode is acknowledged. Release 0.1 recorded no episode, so its events cover any."""
+        """Return whether an episode of a finding is acknowledged.
+
+        Release 0.1 recorded no episode, so its acknowledgements cover every episode.
+        """
         event = self.in_effect.get((rule, entry))
         return event is not None and event.episode in (None, episode)

@@ -1,4 +1,4 @@
-"""One session at one moment, with the answers that several rules and views share. Each is worked out when asked for."""
+"""The analysis of one session at one moment. Results that several rules and views share are computed on demand."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -38,7 +38,7 @@ class Analysis:
 
     @property
     def is_current(self) -> bool:
-        """False once the index has grown on."""
+        """Return whether the session's index has gained no rows since this analysis was created."""
         return self._rows == len(self.index)
 
     def awaits_parent(self, row: int) -> bool:
@@ -74,13 +74,14 @@ class Analysis:
 
     @cached_property
     def repaired(self) -> Repaired | None:
-        """The latest copy, for as long as it exists and nothing more is said in the original."""
+        """Return the latest repaired copy, provided that it still exists and the original has no newer message."""
         copy = self.inputs.copy
-        is_current = copy and self.tree.tip != NONE and copy.original_tip == self.index.uuid(self.tree.tip)
-        return copy if is_current else None
+        if not copy or self.tree.tip == NONE:
+            return None
+        return copy if copy.original_tip == self.index.uuid(self.tree.tip) else None
 
     def repair_restores(self, row: int) -> bool:
-        """Whether a copy of the current branch has a row that the next resume of the original would lack."""
+        """Return whether a repaired copy of the current branch would contain an entry that the next resume omits."""
         if self.tree.tip == NONE or self.session.is_subagent or self.next_resume.reaches(row):
             return False
         return self.repair_plan(self.tree.tip).holds(row)
@@ -91,7 +92,10 @@ class Analysis:
 
     @cached_property
     def discontinuities(self) -> list[int]:
-        """Only the new requests are looked at, unless one has come in among the old."""
+        """Return the positions of the requests at which the cache missed, the context shrank or the setup changed.
+
+        The result is cached. Only new requests are scanned, unless one was inserted among those already scanned.
+        """
         rows = self.requests.row
         seen, found = self.session.remember("irregular", lambda: (rows[:0], list[int]()))
         if rows[: len(seen)] != seen:
@@ -101,7 +105,7 @@ class Analysis:
         return list(found)
 
     def request_after(self, row: int) -> Request | None:
-        """The first request at or after a row, once it is answered."""
+        """Return the first answered API request at or after an index row, or None if there is none yet."""
         position = self.requests.first_from(row)
         return self.requests[position] if position < len(self.requests) else None
 
@@ -116,7 +120,7 @@ class Analysis:
 
     @cached_property
     def tokens(self) -> int:
-        """The size of the context at the tip."""
+        """Return the size of the context at the tip, in tokens."""
         return context_size(self.session, self.tree.tip)
 
     @cached_property
@@ -128,7 +132,7 @@ class Analysis:
 
     @cached_property
     def cache_expiry(self) -> float:
-        """When the cache expires, or 0 if the session shows no use of it."""
+        """Return the time at which the prompt cache expires, or 0 if the session shows no cache use."""
         for event in reversed(self.inputs.events):
             if isinstance(event, ReportedCache) and event.tokens == self.tokens:
                 return event.expires_at
@@ -140,7 +144,7 @@ class Analysis:
         return audit_of(self.family, compaction, first.tokens if first and follows else 0)
 
     def audits_on(self, row: int) -> list[CompactionAudit]:
-        """Of the compactions on the way to `row`."""
+        """Return an audit of each compaction on the branch that leads to an index row."""
         return [self.audit(each) for each in self.compactions if self.tree.leads_to(each, row)]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""How much room the context has left before the client compacts it."""
+"""Computes how many tokens the context can grow by before Claude Code compacts it."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -17,20 +17,20 @@ from .inputs import Inputs
 
 PointSource = Literal["reported", "settings", "earlier compaction", "model", "end of the window"]
 
-_RESERVE = 33_000  # tokens of its window that the client keeps free
-_USUAL_LONG_WINDOW = 400_000  # what newer clients use of a window that is 1M by default
-_OVERSHOOT = 1.1  # the client judges by an estimate, so a request may pass the point by a little
-_TURNS_FOR_THE_PACE = 10
-_ROUNDING = 0.51  # percent
-_TELLING_PERCENT = 20
-_MOST_TURNS_TOLD = 99
+_RESERVED_TOKENS = 33_000  # the part of the context window that the client keeps free
+_DEFAULT_LONG_WINDOW = 400_000  # the tokens that newer clients use of a window that is 1M by default
+_OVERSHOOT = 1.1  # The client estimates the size, so a request can slightly exceed the compaction point.
+_GROWTH_SAMPLE_TURNS = 10
+_ROUNDING_TOLERANCE = 0.51  # percentage points
+_MIN_RELIABLE_PERCENT = 20
+_MAX_TURNS_SHOWN = 99
 
 
 class Headroom(NamedTuple):
     compacts_at: int
     source: PointSource
     left: int
-    turns_left: int | None = None  # at the recent pace, if there is one
+    turns_left: int | None = None  # at the recent growth rate, if that is known
 
     @property
     def is_estimate(self) -> bool:
@@ -48,61 +48,71 @@ class Headroom(NamedTuple):
     def forecast(self) -> str:
         verb = "is full" if self.source == "end of the window" else "compacts"
         if not self.left:
-            return f"{verb} {'about now' if self.is_estimate else 'now'}"
-        if self.turns_left is None or self.turns_left > _MOST_TURNS_TOLD:
+            return f"{verb} about now" if self.is_estimate else f"{verb} now"
+        if self.turns_left is None or self.turns_left > _MAX_TURNS_SHOWN:
             return f"{verb} in {words.tokens(self.left)}"
         return f"{verb} in {words.tokens(self.left)}, about {words.count(self.turns_left, 'turn')}"
 
 
 def compute_headroom(session: Session, inputs: Inputs, requests: Requests, window: Window, row: int) -> Headroom:
-    """By the best source that the session has not already proved wrong."""
+    """Return the room left before compaction, using the most reliable source that the session has not contradicted."""
     last_compaction = next(reversed(session.index.compactions), -1)
     peak = max((request.tokens for request in requests[-2:] if request.row > last_compaction), default=0)
-    points = _points(session, inputs, requests, window) if inputs.client_settings.compacts_automatically else ()
-    holding = (pair for pair in points if pair[0] > 0 and peak <= pair[0] * _OVERSHOOT)
-    point, source = next(holding, (window.tokens, "end of the window"))
+    points = (
+        _compaction_points(session, inputs, requests, window) if inputs.client_settings.compacts_automatically else ()
+    )
+    plausible = (pair for pair in points if pair[0] > 0 and peak <= pair[0] * _OVERSHOOT)
+    point, source = next(plausible, (window.tokens, "end of the window"))
     left = max(point - context_size(session, row), 0)
-    pace = _pace(session, row)
-    return Headroom(point, source, left, max(1, round(left / pace)) if pace else None)
+    growth = _mean_turn_growth(session, row)
+    return Headroom(point, source, left, max(1, round(left / growth)) if growth else None)
 
 
 def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:
-    """The size that the client's percentage is out of. As that is rounded, it tells nothing while it is small."""
+    """Return the effective context window, inferred from the usage percentage that Claude Code reports.
+
+    The percentage is rounded, so a small one cannot determine the size. The result is 0 if the size is unknown.
+    """
     if not tokens or not 0 < percent < 100:
         return known
-    usual = (known, min(window, _USUAL_LONG_WINDOW), window)
-    fitting = [size for size in usual if size and abs(100 * tokens / size - percent) <= _ROUNDING]
-    if known in fitting:
+    candidates = (known, min(window, _DEFAULT_LONG_WINDOW), window)
+    matching = [size for size in candidates if size and abs(100 * tokens / size - percent) <= _ROUNDING_TOLERANCE]
+    if known in matching:
         return known
-    if len(set(fitting)) == 1:
-        return fitting[0]
-    return min(round(100 * tokens // percent, -4), window) if percent >= _TELLING_PERCENT else 0
+    if len(set(matching)) == 1:
+        return matching[0]
+    return min(round(100 * tokens // percent, -4), window) if percent >= _MIN_RELIABLE_PERCENT else 0
 
 
-def _points(session: Session, inputs: Inputs, requests: Requests, window: Window) -> Iterator[tuple[int, PointSource]]:
+def _compaction_points(
+    session: Session, inputs: Inputs, requests: Requests, window: Window
+) -> Iterator[tuple[int, PointSource]]:
     report = next((event for event in reversed(inputs.events) if isinstance(event, ReportedWindow)), None)
     used = report.used if report and report.tokens == window.tokens else 0
     if 0 < used < window.tokens:
-        yield used - _RESERVE, "reported"
-    if chosen := inputs.client_settings.compaction_window:
-        yield min(chosen, window.tokens) - _RESERVE, "settings"
-    usual = (used or _usual_window(session, requests, window)) - _RESERVE
+        yield used - _RESERVED_TOKENS, "reported"
+    if configured := inputs.client_settings.compaction_window:
+        yield min(configured, window.tokens) - _RESERVED_TOKENS, "settings"
+    default_point = (used or _default_window(session, requests, window)) - _RESERVED_TOKENS
     if bounds := _last_automatic_compaction(session, requests):
-        not_yet, by_then = bounds
-        fits = not_yet / _OVERSHOOT <= usual <= by_then
-        yield usual if fits else (not_yet + by_then) // 2, "earlier compaction"
-    yield usual, "reported" if used else "model"
-    yield window.tokens - _RESERVE, "model"
+        lower, upper = bounds
+        fits = lower / _OVERSHOOT <= default_point <= upper
+        yield default_point if fits else (lower + upper) // 2, "earlier compaction"
+    yield default_point, "reported" if used else "model"
+    yield window.tokens - _RESERVED_TOKENS, "model"
 
 
-def _usual_window(session: Session, requests: Requests, window: Window) -> int:
+def _default_window(session: Session, requests: Requests, window: Window) -> int:
     if client_for(session.index.version).limits_long_window and requests and is_long_by_default(requests[-1].model):
-        return min(window.tokens, _USUAL_LONG_WINDOW)
+        return min(window.tokens, _DEFAULT_LONG_WINDOW)
     return window.tokens
 
 
 def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[int, int] | None:
-    """The size at which it had not come yet, and that at which it had. Only if the model is still the same."""
+    """Return lower and upper bounds on the context size that triggered the last automatic compaction.
+
+    Return None if there was no such compaction, or if the model has changed since.
+    """
     for row, compaction in reversed(session.index.compactions.items()):
         before = session.request_at(row)
         if compaction.automatic and compaction.before and before and requests:
@@ -111,10 +121,10 @@ def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[in
     return None
 
 
-def _pace(session: Session, row: int) -> float:
-    """Return the mean growth of the latest turns. The first turn is left out, as it brings the setup."""
-    turns = islice(turns_newest_first(session, row), 2 * _TURNS_FOR_THE_PACE)
+def _mean_turn_growth(session: Session, row: int) -> float:
+    """Return the mean context growth of the latest turns, excluding the first turn because it includes the setup."""
+    turns = islice(turns_newest_first(session, row), 2 * _GROWTH_SAMPLE_TURNS)
     later_turns = (turn for turn in turns if session.request_at(turn.opener))
     growths = filter(None, (turn_growth(session, turn.opener, turn.end) for turn in later_turns))
-    rises = list(islice(growths, _TURNS_FOR_THE_PACE))
-    return sum(rises) / len(rises) if len(rises) > 1 else 0.0
+    samples = list(islice(growths, _GROWTH_SAMPLE_TURNS))
+    return sum(samples) / len(samples) if len(samples) > 1 else 0.0

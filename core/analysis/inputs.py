@@ -1,4 +1,4 @@
-"""What findings depend on besides a transcript's bytes."""
+"""The inputs that findings depend on, other than the transcript itself."""
 
 from collections.abc import Mapping, Sequence
 from math import inf
@@ -11,11 +11,11 @@ from ..resume.clients import Client
 from ..settings import Settings
 from ..store.journal import JournalEvent, Repaired
 
-_LONGEST_DELAY = 200  # rows; parents have been seen to come about ten lines after their children
+_MAX_PARENT_DELAY_ROWS = 200  # Parents have been observed about ten lines after their children.
 
 
 class Clock:
-    """The time of one check. It notes the moments that it is asked about, so the monitor knows when to check again."""
+    """The time of one check. It records the earliest future time it is compared with, to schedule the next check."""
 
     def __init__(self, now: float) -> None:
         self.now = now
@@ -32,14 +32,14 @@ class Inputs(NamedTuple):
     next_client: Client
     clock: Clock
     modified: float = 0.0
-    settled: bool = True  # no more lines are waited for
-    processes: Sequence[Process] = ()  # those that have the session open
+    settled: bool = True  # no more lines are expected
+    processes: Sequence[Process] = ()  # the processes that have the session open
     events: Sequence[JournalEvent] = ()
     client_settings: ClientSettings = ClientSettings()
-    prompt_times: Sequence[float] = ()  # by the client's history
+    prompt_times: Sequence[float] = ()  # from the client's prompt history
     same_id_files: Mapping[str, FileStamp] = {}  # transcripts with the same id in other projects
-    copy: Repaired | None = None  # the latest repaired copy that lies beside it
+    copy: Repaired | None = None  # the latest repaired copy in the transcript's folder
 
     def awaits_parent(self, row: int, rows: int) -> bool:
-        """Whether lines that have not arrived yet could supply this row's parent."""
-        return not self.settled and rows - row <= _LONGEST_DELAY
+        """Return whether an entry's missing parent could still arrive in lines that have not been written yet."""
+        return not self.settled and rows - row <= _MAX_PARENT_DELAY_ROWS

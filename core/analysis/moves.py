@@ -1,4 +1,4 @@
-"""What each step of the tip means. Several rules report from this one answer, so they cannot disagree."""
+"""Classifies each step of the tip, such as a jump or a rewind. Rules share the result, so they cannot disagree."""
 
 from enum import Enum, auto
 
@@ -14,32 +14,32 @@ from ..transcript.entry import Flag, Kind
 from .inputs import Inputs
 from .restarts import Restarts
 
-_SAME_SITTING = 3600  # seconds within which two writes may come from two windows that are both open
-_TYPED_BY_A_PERSON = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
-_JUMPS_WATCHED = 8  # at each end of the open ones, so that a file of nothing but jumps stays linear
-_ROWS_TO_THE_FIRST_REPLY = 50
+_CONCURRENT_WRITE_SECONDS = 3600  # Writes this close together may come from two windows that are both open.
+_USER_INITIATED_KINDS = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
+_MAX_JUMPS_CHECKED = 8  # at each end of the list of open jumps, so that a file of only jumps takes linear time
+_MAX_ROWS_TO_FIRST_REPLY = 50
 
 
 class MoveKind(Enum):
     JUMP = auto()
     REWIND = auto()
-    RETURN = auto()  # to a branch that a jump had lost
+    RETURN = auto()  # a return to a branch that a jump had lost
     STRANDED = auto()
     SECOND_WRITER = auto()
 
 
 class Move(Struct):
-    """A step, with its meaning."""
+    """A step of the tip together with its classification, such as a jump or a rewind."""
 
     step: Step
     kind: MoveKind
     why: str = ""
     certain: bool = True  # False where a rewind and a bad resume would look the same
-    waiting: bool = False  # for a reply or a parent that may change the meaning
+    waiting: bool = False  # a reply or parent that is not yet written may change the classification
     undone: bool = False  # a jump whose lost branch the tip has returned to
     first_jump: int = NONE  # the row of the earliest jump onto the same point
-    is_replay: bool = False  # it only follows old entries that were written again: the model still saw every turn
-    rejoins: bool = False  # it goes on from a tip that was left before, with no sign of a restart
+    is_replay: bool = False  # the step only follows rewritten old entries, so the model still saw every turn
+    rejoins: bool = False  # the step continues from a previously abandoned tip, with no sign of a restart
 
 
 def read_moves(session: Session, inputs: Inputs, restarts: Restarts) -> list[Move]:
@@ -49,7 +49,7 @@ def read_moves(session: Session, inputs: Inputs, restarts: Restarts) -> list[Mov
 
 
 class _MoveReader:
-    """Goes through the steps in order, as a later step can settle what an earlier one meant."""
+    """Classifies the steps of the tip in order, because a later step can change the meaning of an earlier one."""
 
     def __init__(self, session: Session, inputs: Inputs, restarts: Restarts) -> None:
         self.session = session
@@ -64,17 +64,17 @@ class _MoveReader:
         self.moves: list[Move] = []
         self.open_jumps: list[Move] = []
         self.first_jump_onto: dict[int, int] = {}
-        self.proven_points: set[int] = set()  # landed on by a jump that was certainly no rewind
-        self.move_that_left: dict[int, Move] = {}  # by the tip that it left
+        self.proven_points: set[int] = set()  # the targets of jumps that were certainly not rewinds
+        self.move_that_left: dict[int, Move] = {}  # keyed by the tip that the move abandoned
 
     def read(self) -> list[Move]:
         for step in self.tree.steps:
-            move = self._interpret(step)
+            move = self._classify(step)
             if move:
-                self._remember(move)
+                self._record(move)
         return self.moves
 
-    def _remember(self, move: Move) -> None:
+    def _record(self, move: Move) -> None:
         step = move.step
         root = self.tree.root[step.previous]
         if root in self.tree.gaps and self.inputs.awaits_parent(root, len(self.index)):
@@ -87,12 +87,12 @@ class _MoveReader:
             if move.certain:
                 self.proven_points.add(step.base)
 
-    def _interpret(self, step: Step) -> Move | None:
-        """The first meaning that fits, or None for a step that loses nothing."""
-        if self._begins_anew(step) or self._replays_history(step):
+    def _classify(self, step: Step) -> Move | None:
+        """Return the first classification that fits a step of the tip, or None if the step loses nothing."""
+        if self._starts_new_conversation(step) or self._replays_history(step):
             return None
         earlier = self.move_that_left.pop(step.base, None)
-        if step.row in self.index.notes:  # healed, which is the user's own choice of a branch
+        if step.row in self.index.notes:  # A healing note means that the user chose this branch.
             for jump in self.open_jumps:
                 jump.undone = True
             self.open_jumps.clear()
@@ -100,17 +100,17 @@ class _MoveReader:
         is_small = step.turns_lost < self.jump_turns
         if is_small and self._shows_a_second_process(step):
             if earlier:
-                earlier.kind = MoveKind.SECOND_WRITER  # that was the other process, and no jump
+                earlier.kind = MoveKind.SECOND_WRITER  # The earlier move was the other process, not a jump.
             return Move(step, MoveKind.SECOND_WRITER)
         if not step.turns_lost and not step.turns_regained:
             return self._within_a_turn(step)
 
-        small_and_unbroken = is_small and not self._restarted(step)
-        rejoins = earlier is not None and small_and_unbroken and self._same_sitting(step.row, step.previous)
+        small_without_restart = is_small and not self._restarted(step)
+        rejoins = earlier is not None and small_without_restart and self._close_in_time(step.row, step.previous)
         regains_a_lost_branch = self._undo_jumps(step)
-        if rejoins and earlier and earlier.rejoins:  # there and back again, with no restart
+        if rejoins and earlier and earlier.rejoins:  # The tip alternates between branches with no restart.
             return Move(step, MoveKind.SECOND_WRITER, rejoins=True)
-        if regains_a_lost_branch and (step.turns_lost <= step.turns_regained or small_and_unbroken):
+        if regains_a_lost_branch and (step.turns_lost <= step.turns_regained or small_without_restart):
             return Move(step, MoveKind.RETURN, rejoins=rejoins)
         if not step.turns_lost:
             return None
@@ -120,34 +120,34 @@ class _MoveReader:
         return move
 
     def _jump_or_rewind(self, step: Step) -> Move:
-        answer = self._next_spoken(step.row)
+        answer = self._next_message(step.row)
         is_marked = any_between(self.rewind_markers, step.previous, len(self.index) if answer == NONE else answer)
-        # A rewind goes to the start of a turn on the current branch, unless a program names the very entry.
-        has_a_rewinds_shape = step.at_turn_start and step.parent == step.fork
-        if is_marked and (has_a_rewinds_shape or step.bookmark == step.parent):
+        # A rewind goes to the start of a turn on the current branch, unless a program specifies the exact entry.
+        looks_like_rewind = step.at_turn_start and step.parent == step.fork
+        if is_marked and (looks_like_rewind or step.bookmark == step.parent):
             return Move(step, MoveKind.REWIND)
         why = why_resumed_there(self.session, step) or self._hooks_saw_a_bad_resume(step)
         why = why or self._another_program_wrote_the_lost_turns(step)
-        if why or not has_a_rewinds_shape:
+        if why or not looks_like_rewind:
             return Move(step, MoveKind.JUMP, why)
         return self._unmarked_step_back(step, is_answered=answer != NONE)
 
     def _unmarked_step_back(self, step: Step, *, is_answered: bool) -> Move:
-        """It has a rewind's shape, and nothing shows that a resume made it."""
-        marker_may_come = not is_answered and self._writer(step).marks_rewinds
-        if not any(self.index.kind[row] in _TYPED_BY_A_PERSON for row in self._new_entries(step)):
-            return Move(step, MoveKind.JUMP, waiting=marker_may_come)
+        """Classify a step back that looks like a rewind, but has no rewind marker and no evidence of a resume."""
+        marker_pending = not is_answered and self._writing_client(step).marks_rewinds
+        if not any(self.index.kind[row] in _USER_INITIATED_KINDS for row in self._new_entries(step)):
+            return Move(step, MoveKind.JUMP, waiting=marker_pending)
         if self._hooks_saw_no_restart(step):
             return Move(step, MoveKind.REWIND)
         if step.base in self.proven_points:
-            return Move(step, MoveKind.JUMP, "It jumped to this point before.", waiting=marker_may_come)
-        waiting = marker_may_come or (not is_answered and not self.inputs.settled)
+            return Move(step, MoveKind.JUMP, "The conversation jumped to this point before.", waiting=marker_pending)
+        waiting = marker_pending or (not is_answered and not self.inputs.settled)
         if step.turns_lost >= self.jump_turns:
             return Move(step, MoveKind.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
         return Move(step, MoveKind.REWIND, certain=False, waiting=waiting)
 
     def _within_a_turn(self, step: Step) -> Move | None:
-        """Only the end of the last turn was left. That is harmless unless it was a finished reply."""
+        """Classify a step that abandons only the end of the last turn, which is harmless if it was unfinished."""
         index = self.index
         left_a_finished_reply = self.tree.reply[step.previous] == step.previous and index.is_closing_reply(
             step.previous
@@ -162,40 +162,40 @@ class _MoveReader:
             return Move(step, MoveKind.STRANDED)
         return Move(step, MoveKind.REWIND, certain=False)
 
-    def _begins_anew(self, step: Step) -> bool:
-        """A new conversation in the same file."""
+    def _starts_new_conversation(self, step: Step) -> bool:
+        """Return whether a step of the tip starts a new conversation in the same file."""
         return step.base == NONE and any_between(self.new_conversations, step.previous, step.row)
 
     def _replays_history(self, step: Step) -> bool:
-        """An old client using an earlier entry again, or writing the whole conversation out again."""
+        """Return whether a step is only an old client reusing an earlier entry or rewriting the whole conversation."""
         index = self.index
-        if step.parent != NONE and index.flags[step.parent] & Flag.CAVEAT and self._writer(step).reuses_caveat:
+        if step.parent != NONE and index.flags[step.parent] & Flag.CAVEAT and self._writing_client(step).reuses_caveat:
             return True
         is_backdated = index.time[step.row] < index.time[step.previous]
-        following = index.request[step.row : step.row + _ROWS_TO_THE_FIRST_REPLY]
+        following = index.request[step.row : step.row + _MAX_ROWS_TO_FIRST_REPLY]
         first_request = next((position for position in following if position != NONE), NONE)
         if first_request == NONE:
-            return is_backdated and step.parent == NONE  # the first reply will tell
+            return is_backdated and step.parent == NONE  # This is a guess until the first reply is written.
         was_written_before = index.requests.row[first_request] < step.first
         return was_written_before and (is_backdated or index.kind[step.row] == Kind.REPLY)
 
     def _shows_a_second_process(self, step: Step) -> bool:
-        """Whether the step was written by a process that was already running when the old tip was written."""
+        """Return whether a step was written by a process that was already running when the previous tip was written."""
         if step.base == NONE:
             return False
         if self.index.flags[step.first] & Flag.RESUMED:
             time = self.index.time
             last_start = max(time[row] for row in self._new_entries(step) if self.index.flags[row] & Flag.RESUMED)
             return time[step.base] < time[step.first] <= last_start < time[step.previous] < time[step.row]
-        return self._carries_on_another_turn(step) and self._same_sitting(step.first, step.base)
+        return self._continues_another_turn(step) and self._close_in_time(step.first, step.base)
 
-    def _carries_on_another_turn(self, step: Step) -> bool:
-        """Whether the model is still at work in a turn on another branch than the old tip's."""
+    def _continues_another_turn(self, step: Step) -> bool:
+        """Return whether a step continues an unfinished turn on a different branch from the previous tip's."""
         index = self.index
         tree = self.tree
-        is_the_models_work = index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
-        closes_a_parked_call = index.flags[step.first] & Flag.FAILED  # as a resume does
-        if not is_the_models_work or closes_a_parked_call:
+        is_model_output = index.kind[step.first] in (Kind.REPLY, Kind.RESULT)
+        closes_pending_call = index.flags[step.first] & Flag.FAILED  # A resume closes a pending tool call as failed.
+        if not is_model_output or closes_pending_call:
             return False
         turn_was_unfinished = (
             index.kind[step.base] != Kind.REPLY
@@ -206,12 +206,12 @@ class _MoveReader:
         return turn_was_unfinished and is_another_turn and not tree.leads_to(step.base, step.previous)
 
     def _undo_jumps(self, step: Step) -> bool:
-        """If the step regains every turn that a jump lost, close that jump and those that came after it."""
+        """Mark a jump and all later jumps as undone if a step regains every turn it lost. Return whether any was."""
         if not step.turns_regained:
             return False
         jumps = self.open_jumps
         positions = range(len(jumps))
-        for position in sorted({*positions[:_JUMPS_WATCHED], *positions[-_JUMPS_WATCHED:]}):
+        for position in sorted({*positions[:_MAX_JUMPS_CHECKED], *positions[-_MAX_JUMPS_CHECKED:]}):
             lost_tip = jumps[position].step.previous
             still_missing = self.tree.turns_after(self.tree.fork(lost_tip, step.row), lost_tip)
             if not still_missing:
@@ -227,12 +227,15 @@ class _MoveReader:
             return ""
         row, start = recorded
         if row > step.previous and start.turns_missing:
-            return "The resume that came before it had not loaded them."
+            return "The preceding resume did not load them."
         return ""
 
     def _another_program_wrote_the_lost_turns(self, step: Step) -> str:
-        """As when a script adds a turn while an editor has the session open, and the editor then carries on."""
-        if step.base == NONE or not self._same_sitting(step.row, step.previous):
+        """Return an explanation if a different program wrote the turns that a step lost, or "" otherwise.
+
+        For example, a script adds a turn while an editor has the session open, and the editor then continues.
+        """
+        if step.base == NONE or not self._close_in_time(step.row, step.previous):
             return ""
         if any(self.index.flags[row] & Flag.RESUMED for row in self._new_entries(step)):
             return ""
@@ -242,7 +245,7 @@ class _MoveReader:
         return ""
 
     def _hooks_saw_no_restart(self, step: Step) -> bool:
-        """Whether the hooks saw one process hold the whole conversation from before the step until after it."""
+        """Return whether the hooks show that one process had the whole conversation loaded throughout a step."""
         recorded = self.restarts.start_before(step.first)
         if recorded is None:
             return False
@@ -260,17 +263,17 @@ class _MoveReader:
     def _restarted(self, step: Step) -> bool:
         return any_between(self.restart_signs, step.previous, step.row)
 
-    def _same_sitting(self, one: int, other: int) -> bool:
-        return abs(self.index.time[one] - self.index.time[other]) < _SAME_SITTING
+    def _close_in_time(self, one: int, other: int) -> bool:
+        return abs(self.index.time[one] - self.index.time[other]) < _CONCURRENT_WRITE_SECONDS
 
-    def _writer(self, step: Step) -> Client:
+    def _writing_client(self, step: Step) -> Client:
         return client_for(self.index.version_at(step.row))
 
     def _new_entries(self, step: Step) -> list[int]:
         return list(self.tree.path(step.row, step.parent))
 
-    def _next_spoken(self, row: int) -> int:
-        """The row itself if it is a reply, else the next spoken one in the file, or NONE."""
+    def _next_message(self, row: int) -> int:
+        """Return the given index row if it is a reply, otherwise the row of the next message in the file, or NONE."""
         kinds = self.index.kind
         if kinds[row] == Kind.REPLY:
             return row

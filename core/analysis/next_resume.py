@@ -1,4 +1,4 @@
-"""What the next resume will load, and whether that is a risk. Everything that speaks of it asks here."""
+"""Predicts what the next resume will load and whether it risks losing turns. All reports of that risk use this."""
 
 from enum import Enum, auto
 from functools import cached_property
@@ -14,15 +14,15 @@ from .inputs import Inputs
 from .moves import Move, MoveKind
 from .restarts import Restarts
 
-_PRESUMED_ALIVE = 60  # seconds after a write, for a process that is not on the client's list
+_ASSUMED_RUNNING_SECONDS = 60  # after the last write, for a process that is not in the client's process list
 
 
 class Risk(Enum):
     NOTHING_TO_RESUME = auto()
     NONE = auto()
     UNPREDICTABLE = auto()
-    TRANSIENT = auto()  # the file is in mid-compaction or just after a rewind, and its process will put it right
-    HEALING_NOT_LOADED = auto()  # its process has yet to load the healed session, and can still undo that
+    TRANSIENT = auto()  # during a compaction or just after a rewind; the running process will resolve it
+    HEALING_NOT_LOADED = auto()  # the running process has not loaded the healed session and can still undo the healing
     LOSES_TURNS = auto()
 
 
@@ -37,7 +37,7 @@ class NextResume:
         self.prediction = Prediction(session, inputs.next_client)
         self._bad_resume = self._latest_bad_resume()
         if self._bad_resume and self.prediction.loads_every_turn and not self._bookmarked_since(self._bad_resume):
-            # A real client has just done otherwise with this very file.
+            # A real resume of this file has just contradicted the prediction, so use the tip that it loaded.
             loaded = self._index.row_of(key_of(self._bad_resume.loaded))
             self.prediction = Prediction(session, inputs.next_client, loaded)
 
@@ -57,7 +57,7 @@ class NextResume:
 
     @property
     def is_provisional(self) -> bool:
-        """Whether lines still to come could remove the risk. Once a resume has met it, they cannot."""
+        """Return whether lines not yet written could remove the resume risk. After a bad resume, they cannot."""
         return not self._inputs.settled and self._bad_resume is None
 
     @property
@@ -66,17 +66,17 @@ class NextResume:
 
     @property
     def first_loss(self) -> int:
-        """The row on which a risk shows."""
+        """Return the index row on which a resume risk is reported."""
         return self.prediction.left_out[-1] if self.prediction.left_out else self._tree.root[self._tree.tip]
 
     @property
     def episode(self) -> str:
-        """Identifies this occurrence of the risk, so that acknowledging it does not hide a later one."""
+        """Return an id for this occurrence of the resume risk, so that acknowledging it does not hide a later one."""
         cause = self._cause()
         return f"line {self._index.line[cause]}" if cause != NONE else ""
 
     def _cause(self) -> int:
-        """The row that makes the resume lose turns, or NONE. It stays the same for as long as one risk lasts."""
+        """Return the index row that makes the resume lose turns, or NONE. It is stable while the same risk lasts."""
         prediction = self.prediction
         picks_a_wrong_tip = not self._tree.leads_to(self._tree.reply[self._tree.tip], prediction.tip)
         if not picks_a_wrong_tip:
@@ -86,7 +86,7 @@ class NextResume:
         return prediction.tip
 
     def reaches(self, row: int) -> bool:
-        """Whether the resume loads a row, or a summary of it."""
+        """Return whether the next resume loads an entry, or a compaction summary that covers it."""
         if row in self.prediction.loaded:
             return True
         context = self._context_after_resuming
@@ -100,7 +100,10 @@ class NextResume:
         return InContext(self._session, tip) if tip != NONE and self._tree.depth[tip] else None
 
     def _healing_is_not_loaded(self) -> bool:
-        """A client that loads the note answers it at once, with a made-up reply."""
+        """Return whether a process that had the session open when it was healed has yet to load the healing note.
+
+        A client that loads the note immediately answers it with a synthetic reply.
+        """
         note = self._tree.tip
         if note not in self._index.notes:
             return False
@@ -112,7 +115,7 @@ class NextResume:
         return was_open and not any(self._tree.leads_to(note, row) for row in range(note + 1, len(self._index)))
 
     def _latest_bad_resume(self) -> Started | None:
-        """The hooks' record of a resume that left out turns, if nothing has been said in the session since."""
+        """Return the hooks' record of the last resume, if it omitted turns and no message has been written since."""
         recorded = self._restarts.start_before(len(self._index))
         if recorded is None:
             return None
@@ -123,13 +126,16 @@ class NextResume:
         return next(reversed(self._index.bookmarks), NONE) >= self._index.row_after(start.offset)
 
     def _first_copy_of_the_bookmark(self) -> int:
-        """A client writes its bookmark again and again. Copies with nothing said between them count as one."""
+        """Return the index row of the first copy of the latest bookmark.
+
+        A client writes the same bookmark repeatedly. Copies with no message between them count as one.
+        """
         bookmarks = self._index.bookmarks
         rows = reversed(bookmarks)
         first = next(rows)
         for row in rows:
-            said_between = any(kind <= Kind.LAST_SPOKEN for kind in self._index.kind[row:first])
-            if said_between or bookmarks[row].leaf != bookmarks[first].leaf:
+            has_message_between = any(kind <= Kind.LAST_SPOKEN for kind in self._index.kind[row:first])
+            if has_message_between or bookmarks[row].leaf != bookmarks[first].leaf:
                 break
             first = row
         return first
@@ -144,7 +150,7 @@ class NextResume:
     def _is_transient(self) -> bool:
         tree = self._tree
         last_compaction = next((row for row in reversed(self._index.compactions) if tree.depth[row]), NONE)
-        if last_compaction > tree.tip:  # its summary is still to come
+        if last_compaction > tree.tip:  # The summary has not been written yet.
             return self._has_a_writer()
         if len(self._inputs.processes) > 1:
             return False
@@ -154,7 +160,7 @@ class NextResume:
             return is_a_command and was_typed_after_a_rewind(self._session, tree.tip, len(self._index))
         if self._last_move is None or self._last_move.kind is not MoveKind.REWIND:
             return False
-        # The bookmark from before an unmarked rewind stands until its process writes another.
+        # The bookmark from before an unmarked rewind stays in effect until the process writes another.
         step = self._last_move.step
         return (
             tree.leads_to(loaded, step.previous) and not self._restarts.exited_after(step.row) and self._has_a_writer()
@@ -167,4 +173,4 @@ class NextResume:
         last_linked = next(row for row in reversed(range(len(kinds))) if kinds[row] <= Kind.LAST_LINKED)
         if self._restarts.exited_after(last_linked):
             return False
-        return self._inputs.clock.is_before(self._inputs.modified + _PRESUMED_ALIVE)
+        return self._inputs.clock.is_before(self._inputs.modified + _ASSUMED_RUNNING_SECONDS)

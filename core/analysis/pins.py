@@ -1,4 +1,4 @@
-"""The prompts that the user has pinned. The journal holds their ids, and only the transcript their words."""
+"""Manages the prompts that the user has pinned. The journal stores only their ids; the text stays in the transcript."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from ..reader.columns import NONE
 from ..store.journal import Journal, JournalEvent, Pinned
 from ..transcript.entry import Flag, Kind, key_of
 
-MAX_PINNED_CHARS = 8_000  # characters; the client cuts a hook's output at 10,000
+MAX_PINNED_CHARS = 8_000  # The client truncates a hook's output at 10,000 characters.
 
 
 def pinned_rows(session: Session, events: Sequence[JournalEvent]) -> list[int]:
@@ -18,7 +18,7 @@ def pinned_rows(session: Session, events: Sequence[JournalEvent]) -> list[int]:
 
 
 def is_pinnable(session: Session, row: int) -> bool:
-    """Only a person's own words may go back to the model as an instruction."""
+    """Return whether an entry is a prompt that the user typed. Nothing else may be resent as an instruction."""
     index = session.index
     is_typed = index.kind[row] == Kind.PROMPT or bool(index.flags[row] & Flag.QUEUED_PROMPT)
     if not is_typed or session.is_subagent or index.flags[row] & Flag.SIDECHAIN:

@@ -1,4 +1,4 @@
-"""What a repaired copy of a branch would hold. Whether a repair can help is read off this plan, and nowhere else."""
+"""Plans the contents of a repaired copy of a branch. This plan alone determines whether a repair can help."""
 
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -12,9 +12,9 @@ from ..transcript.rewrite import RecordEdits
 from .moves import Move, MoveKind
 from .request_fixes import RefusedBranch, RequestFix, fix_for
 
-_COPIED = (*range(Kind.ERROR), Kind.ATTACHMENT)  # attachments carry loaded tools, skills and queued prompts
-_ANSWERS = (Kind.REPLY, Kind.RESULT, Kind.SUMMARY)
-_ROWS_IN_A_TAIL = 200
+_COPIED_KINDS = (*range(Kind.ERROR), Kind.ATTACHMENT)  # Attachments carry loaded tools, skills and queued prompts.
+_ANSWER_KINDS = (Kind.REPLY, Kind.RESULT, Kind.SUMMARY)
+_MAX_TAIL_ROWS = 200
 
 
 class RepairPlan:
@@ -25,7 +25,7 @@ class RepairPlan:
         self._context = InContext(session, tip)
         self.tip = tip
         self.fixes: Counter[str] = Counter()
-        self.paired: dict[int, set[int]] = defaultdict(set)  # for a row with calls or results, those that stay
+        self.paired: dict[int, set[int]] = defaultdict(set)  # by row, the ids of the calls and results to keep
         self._branch = self._follow_branch(moves)
         self._errors = self._trailing_errors()
         self._branch += self._tail()
@@ -33,11 +33,11 @@ class RepairPlan:
         chain = self._last_turns(whole, keep_turns) if keep_turns else whole
         self.is_cut = len(chain) < len(whole)
         self._dropped = self._branch[len(whole) :]
-        self.rows = self._with_parallel_calls(self._copied(chain))
+        self.rows = self._with_parallel_calls(self._rows_to_copy(chain))
 
     @cached_property
     def refusal(self) -> Refusal | None:
-        """Why the last requests on this branch were refused."""
+        """Return why the API refused the last requests on this branch, or None if it did not."""
         refusals = (self._index.failures[row].refusal for row in reversed(self._errors))
         return next(filter(None, refusals), None)
 
@@ -47,17 +47,22 @@ class RepairPlan:
             return RequestFix(True)
         error = next(row for row in reversed(self._errors) if self._index.failures[row].refusal)
         messages = {row for row in (*self._branch, *self.rows) if self._index.kind[row] != Kind.ERROR}
-        patient = RefusedBranch(self._session, self.rows, self._dropped, error, self._has_unpaired_calls(messages))
-        return fix_for(patient, self.refusal)
+        refused_branch = RefusedBranch(
+            self._session, self.rows, self._dropped, error, self._has_unpaired_calls(messages)
+        )
+        return fix_for(refused_branch, self.refusal)
 
     @property
     def needs_rewriting(self) -> bool:
-        """Whether more is wrong with the branch than that a resume may not choose it."""
-        mends = (self.fixes[what] for what in ("broken link", "stranded reply", "replayed history"))
-        return self.refusal is not None or any(mends)
+        """Return whether the branch has a defect, beyond the risk that a resume chooses another branch."""
+        fix_counts = (self.fixes[name] for name in ("broken link", "stranded reply", "replayed history"))
+        return self.refusal is not None or any(fix_counts)
 
     def edits_for(self, row: int) -> RecordEdits:
-        """A client judges the size by the last usage, so that must go where it is no longer true."""
+        """Return the edits to apply to an entry when it is copied.
+
+        Claude Code takes the context size from the last usage record, so usage that is no longer accurate is removed.
+        """
         has_shrunk = self.is_cut or bool(self.request_fix.removals)
         is_before_summary = self._context.summary != NONE and row in self._context.kept
         return RecordEdits(
@@ -65,12 +70,12 @@ class RepairPlan:
         )
 
     def holds(self, row: int) -> bool:
-        """Whether the copy has a row, or a summary of it."""
+        """Return whether the repaired copy contains an entry, or a compaction summary that covers it."""
         root = self.rows[0] if self.rows else NONE
-        is_summed_up = self._context.where(row) == "compacted" or (
+        is_summarized = self._context.where(row) == "compacted" or (
             root in self._index.compactions and self._tree.leads_to(row, root)
         )
-        return row in self._row_set or (is_summed_up and not self.is_cut)
+        return row in self._row_set or (is_summarized and not self.is_cut)
 
     @cached_property
     def _row_set(self) -> set[int]:
@@ -80,11 +85,11 @@ class RepairPlan:
         index = self._index
         first = min(rows, default=0)
         calls = [(call.row, call.id) for call in between(index.calls, first, len(index))]
-        halves = [*calls, *index.results(first, len(index))]
-        return any(row in rows and call_id not in self.paired.get(row, ()) for row, call_id in halves)
+        calls_and_results = [*calls, *index.results(first, len(index))]
+        return any(row in rows and call_id not in self.paired.get(row, ()) for row, call_id in calls_and_results)
 
     def _follow_branch(self, moves: list[Move]) -> list[int]:
-        """The way from the last summary to the tip, across gaps and through stranded replies."""
+        """Return the index rows from the last summary to the tip, bridging gaps and including stranded replies."""
         stranded = {move.step.first: move.step.previous for move in moves if move.kind is MoveKind.STRANDED}
         replays = {move.step.first: move.step.previous for move in moves if move.is_replay}
         branch = self._context.chain(detours=stranded | replays)
@@ -95,10 +100,11 @@ class RepairPlan:
         return branch
 
     def _tail(self) -> list[int]:
-        """What follows the last thing said: commands, their output, and what a compaction attaches."""
-        index, tree = self._index, self._tree
+        """Return the index rows that follow the last message: commands, their output and compaction attachments."""
+        index = self._index
+        tree = self._tree
         end = self.tip
-        for row in range(self.tip + 1, min(self.tip + _ROWS_IN_A_TAIL, len(index))):
+        for row in range(self.tip + 1, min(self.tip + _MAX_TAIL_ROWS, len(index))):
             if tree.depth[row] and (index.kind[row] <= Kind.LAST_SPOKEN or index.kind[row] == Kind.BOUNDARY):
                 break
             if tree.up[row] == end and not index.flags[row] & Flag.RESUMED:
@@ -110,36 +116,36 @@ class RepairPlan:
         return chain[starts[-count] :] if len(starts) > count else chain
 
     def _trailing_errors(self) -> list[int]:
-        """The failed requests since the last real reply."""
+        """Return the index rows of the requests that failed since the last real reply."""
         tree = self._tree
         return [row for row in self._index.failures if tree.depth[row] and tree.reply[row] == tree.reply[self.tip]]
 
     def _without_refused_tail(self, branch: list[int]) -> list[int]:
-        """Cut off the prompts at the end that only got errors."""
+        """Return a branch without the trailing prompts that received only errors."""
         kind = self._index.kind
         chain = list(branch)
         self.fixes["error reply"] = len({*self._errors, *(row for row in chain if kind[row] == Kind.ERROR)})
         if any(kind[row] in (Kind.REPLY, Kind.SUMMARY) for row in chain):
-            end = max(position for position, row in enumerate(chain) if kind[row] in _ANSWERS) + 1
-            while end < len(chain) and kind[chain[end]] in (Kind.ASIDE, Kind.ATTACHMENT):  # what came with a result
+            end = max(position for position, row in enumerate(chain) if kind[row] in _ANSWER_KINDS) + 1
+            while end < len(chain) and kind[chain[end]] in (Kind.ASIDE, Kind.ATTACHMENT):  # attached to a result
                 end += 1
             self.fixes["refused prompt"] = sum(kind[row] == Kind.PROMPT for row in chain[end:])
             del chain[end:]
         return chain
 
-    def _copied(self, chain: list[int]) -> list[int]:
-        rows = [row for row in chain if self._index.kind[row] in _COPIED]
+    def _rows_to_copy(self, chain: list[int]) -> list[int]:
+        rows = [row for row in chain if self._index.kind[row] in _COPIED_KINDS]
         if chain and chain[0] in self._index.compactions:
-            rows.insert(0, chain[0])  # it stays as the root, as it lists the tools that were loaded before it
+            rows.insert(0, chain[0])  # The compaction stays as the root, because it lists the tools loaded before it.
         return rows
 
     def _with_parallel_calls(self, chain: list[int]) -> list[int]:
-        """Each reply's blocks together and then all of their results, wherever those hung."""
+        """Return a chain with each reply's blocks together, followed by all their results, even off-chain ones."""
         index = self._index
         on_chain = set(chain)
         first = min(chain, default=0)
         blocks = self._blocks_by_request(chain, first)
-        answers = self._answers_by_call(on_chain, first)
+        answers = self._results_by_call(on_chain, first)
         calls = defaultdict(list)
         for call in between(index.calls, first, len(index)):
             calls[call.row].append(call.id)
@@ -159,7 +165,7 @@ class RepairPlan:
         return list(rows)
 
     def _blocks_by_request(self, chain: list[int], first: int) -> dict[int, list[int]]:
-        """The blocks of each reply on the chain, and after them those that hang beside it in the same turn."""
+        """Return the index rows of each reply's blocks: those on the chain, then off-chain ones in the same turn."""
         request_of = self._index.request
         tree = self._tree
         blocks: dict[int, list[int]] = defaultdict(list)
@@ -173,8 +179,8 @@ class RepairPlan:
                 group.append(row)
         return blocks
 
-    def _answers_by_call(self, on_chain: set[int], first: int) -> dict[int, int]:
-        """The first result of each call, preferring one on the chain."""
+    def _results_by_call(self, on_chain: set[int], first: int) -> dict[int, int]:
+        """Return the index row of each tool call's first result, preferring a result that is on the chain."""
         answers: dict[int, int] = {}
         for row, call_id in self._index.results(first, len(self._index)):
             if call_id not in answers or (row in on_chain and answers[call_id] not in on_chain):

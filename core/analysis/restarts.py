@@ -1,4 +1,4 @@
-"""Where one process left a session and another took over, by the transcript and by the hooks' record."""
+"""Finds where one Claude Code process left a session and another took over, from the transcript and the journal."""
 
 from bisect import bisect_right
 
@@ -17,9 +17,9 @@ class Restarts:
         self._start_rows = [index.row_after(start.offset) for start in self._starts]
         resumes = (row for row, start in zip(self._start_rows, self._starts, strict=True) if start.resumed)
         ends = (index.row_after(event.offset) for event in inputs.events if isinstance(event, Ended))
-        least = inputs.settings.thresholds.burst_snapshots
+        min_snapshots = inputs.settings.thresholds.burst_snapshots
         self.rows = sorted({*session.restarts(), *resumes})
-        self.bursts = [(first, last) for first, last in index.snapshot_runs if last - first + 1 >= least]
+        self.bursts = [(first, last) for first, last in index.snapshot_runs if last - first + 1 >= min_snapshots]
         self._exits = sorted({*index.rows_flagged(Flag.EXITED), *ends})
 
     def between(self, after: int, upto: int) -> bool:
@@ -32,6 +32,9 @@ class Restarts:
         return any_between(self._exits, after, upto)
 
     def start_before(self, row: int) -> tuple[int, Started] | None:
-        """The last start that the hooks recorded before a row was written, with the first row after that start."""
+        """Return the last process start that the hooks recorded before an index row was written, or None.
+
+        The result pairs the first row written after that start with the journal event.
+        """
         position = bisect_right(self._start_rows, row) - 1
         return (self._start_rows[position], self._starts[position]) if position >= 0 else None

@@ -1,1 +1,1 @@
-"""One file a rule. `registry` lists and runs them, and nothing else imports a rule's file."""
+"""The health rules, one per module. `registry` lists and runs them, and nothing else imports a rule's module."""

@@ -14,14 +14,14 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         summary = summary_of(analysis.session, compaction)
         if summary == NONE or not analysis.index.flags[summary] & (Flag.FAILED | Flag.BLANK):
             continue
-        what = "an error" if analysis.index.flags[summary] & Flag.FAILED else "nothing"
+        stored = "an error" if analysis.index.flags[summary] & Flag.FAILED else "nothing"
         before = tree.spoken[compaction]
         turns = tree.turns[compaction]
         active = analysis.in_context.compaction == compaction
         yield Finding(
             summary,
-            "SUMMARY IS NO SUMMARY",
-            f"The compaction stored {what} as its summary: the model has no account of {words.count(turns, 'turn')}.",
+            "COMPACTION SUMMARY IS INVALID",
+            f"The compaction stored {stored} as its summary: the model has no record of {words.count(turns, 'turn')}.",
             {"turns_lost": turns},
             active=active,
             remedy="`{repair}` writes a copy from before the compaction. Resume that, and compact again.",

@@ -13,13 +13,13 @@ from ..resume.clients import client_for
 from ..transcript.entry import Flag, Request
 from .rule import Finding, Rule
 
-_LEAST_WITH_CAUSE = 15_000  # tokens
-_LEAST_WITHOUT_CAUSE = 30_000
-_LEAST_AFTER_A_PAUSE = 30_000
-_SHARE_WITH_CAUSE = 0.2
-_LEAST_RESULTS_BESIDE = 10
-_ROWS_SEARCHED_FOR_RESULTS = 5000
-_READ_AGAIN = "Have the model read again what it needs."
+_MIN_DROP_WITH_CAUSE = 15_000  # tokens
+_MIN_DROP_WITHOUT_CAUSE = 30_000
+_MIN_DROP_AFTER_PAUSE = 30_000
+_MIN_SHARE_WITH_CAUSE = 0.2
+_MIN_OFF_CHAIN_RESULTS = 10
+_MAX_ROWS_SEARCHED = 5000
+_REREAD_REMEDY = "Ask the model to reread what it needs."
 
 
 class _Loss(NamedTuple):
@@ -29,41 +29,41 @@ class _Loss(NamedTuple):
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     moves = {answer.row: move for move in analysis.moves if (answer := analysis.request_after(move.step.row))}
-    for before, after in _falls(analysis):
-        fall = _describe(analysis, before, after)
+    for before, after in _drops(analysis):
+        drop = _describe(analysis, before, after)
         if after.row in moves:
             if moves[after.row].kind is MoveKind.JUMP:
-                yield _at_a_jump(fall, moves[after.row])
+                yield _at_a_jump(drop, moves[after.row])
         elif analysis.session.request_at(analysis.tree.up[after.row]) != before:
-            continue  # another conversation in the same file
+            continue  # The requests belong to different conversations in the same file.
         elif loss := _loss_at_resume(analysis, before, after):
-            yield _at_a_resume(analysis, fall, loss)
+            yield _at_a_resume(analysis, drop, loss)
         elif _is_large(analysis, before, after) or _follows_a_pause(analysis, before, after):
             cause = cause_of_drop(analysis.session, analysis.restarts, before, after)
-            template = f"{fall.template}: {cause}." if cause else f"{fall.template}. The file shows no cause."
-            yield replace(fall, headline="Context fell", template=template, only_notice=True, remedy=_READ_AGAIN)
+            template = f"{drop.template}: {cause}." if cause else f"{drop.template}. The transcript shows no cause."
+            yield replace(drop, headline="Context fell", template=template, only_notice=True, remedy=_REREAD_REMEDY)
 
 
-def _falls(analysis: Analysis) -> Iterator[tuple[Request, Request]]:
-    """The requests before and after each fall that no compaction or recorded clearing explains."""
-    least_share = min(_SHARE_WITH_CAUSE, analysis.limits.context_drop_percent / 100)
-    shrinkings = sorted([*analysis.compactions, *analysis.index.rows_flagged(Flag.TRIMMED)])
+def _drops(analysis: Analysis) -> Iterator[tuple[Request, Request]]:
+    """Yield the requests before and after each context drop that no compaction or recorded clearing explains."""
+    min_share = min(_MIN_SHARE_WITH_CAUSE, analysis.limits.context_drop_percent / 100)
+    known_reductions = sorted([*analysis.compactions, *analysis.index.rows_flagged(Flag.TRIMMED)])
     for position in analysis.discontinuities:
         before, after = analysis.requests[position - 1 : position + 1]
-        fall = before.tokens - after.tokens
-        is_a_fall = fall >= max(_LEAST_WITH_CAUSE, before.tokens * least_share)
-        if is_a_fall and not any_between(shrinkings, before.row, after.row):
+        drop = before.tokens - after.tokens
+        is_significant = drop >= max(_MIN_DROP_WITH_CAUSE, before.tokens * min_share)
+        if is_significant and not any_between(known_reductions, before.row, after.row):
             yield before, after
 
 
 def _is_large(analysis: Analysis, before: Request, after: Request) -> bool:
-    fall = before.tokens - after.tokens
-    return fall >= _LEAST_WITHOUT_CAUSE and fall * 100 >= before.tokens * analysis.limits.context_drop_percent
+    drop = before.tokens - after.tokens
+    return drop >= _MIN_DROP_WITHOUT_CAUSE and drop * 100 >= before.tokens * analysis.limits.context_drop_percent
 
 
 def _follows_a_pause(analysis: Analysis, before: Request, after: Request) -> bool:
     pause = analysis.index.time[after.row] - analysis.index.time[before.row]
-    return pause >= analysis.limits.idle_minutes * 60 and before.tokens - after.tokens >= _LEAST_AFTER_A_PAUSE
+    return pause >= analysis.limits.idle_minutes * 60 and before.tokens - after.tokens >= _MIN_DROP_AFTER_PAUSE
 
 
 def _describe(analysis: Analysis, before: Request, after: Request) -> Finding:
@@ -77,10 +77,10 @@ def _describe(analysis: Analysis, before: Request, after: Request) -> Finding:
     return Finding(after.row, "HISTORY LOST", f"Context fell {percents} ({sizes}) with no compaction", evidence)
 
 
-def _at_a_jump(fall: Finding, jump: Move) -> Finding:
+def _at_a_jump(drop: Finding, jump: Move) -> Finding:
     return replace(
-        fall,
-        template=f"{fall.template}, at the jump.",
+        drop,
+        template=f"{drop.template}, when the tip jumped back.",
         active=not jump.undone,
         incident=jump.first_jump,
         remedy="`{repair}` writes a copy with the lost branch.",
@@ -88,11 +88,14 @@ def _at_a_jump(fall: Finding, jump: Move) -> Finding:
     )
 
 
-def _at_a_resume(analysis: Analysis, fall: Finding, loss: _Loss) -> Finding:
-    """Once a compaction has summed up what was left, the loss is history, and nothing can be done about it."""
-    still_missed = analysis.in_context.where(fall.row) == "in context"
-    finding = replace(fall, template=f"{fall.template}: {loss.cause}.", active=still_missed, remedy=_READ_AGAIN)
-    if not still_missed:
+def _at_a_resume(analysis: Analysis, drop: Finding, loss: _Loss) -> Finding:
+    """Return the finding for a context drop caused by a resume, with the remedy that applies.
+
+    After a later compaction the loss can no longer be repaired, so the finding is inactive.
+    """
+    still_missing = analysis.in_context.where(drop.row) == "in context"
+    finding = replace(drop, template=f"{drop.template}: {loss.cause}.", active=still_missing, remedy=_REREAD_REMEDY)
+    if not still_missing:
         return finding
     if analysis.repair_restores(loss.row):
         return replace(finding, remedy="`{repair}` writes a copy with what was left out.", repair_tip=analysis.tree.tip)
@@ -111,14 +114,16 @@ def _loss_at_resume(analysis: Analysis, before: Request, after: Request) -> _Los
     root = tree.root[after.row]
     if root in tree.gaps and tree.gaps[root].previous != NONE:
         return _Loss(f"the resume stopped at the break on line {index.line[root]:,}", tree.gaps[root].previous)
-    first = max(tree.root[before.row], before.row - _ROWS_SEARCHED_FOR_RESULTS)
+    first = max(tree.root[before.row], before.row - _MAX_ROWS_SEARCHED)
     results = (row for row, _ in index.results(first, before.row))
-    beside = [row for row in results if tree.depth[row] and not tree.leads_to(row, before.row)]
-    # A token takes a byte at the very least.
-    could_be_the_fall = sum(index.size[row] for row in beside) >= before.tokens - after.tokens
+    off_chain = [row for row in results if tree.depth[row] and not tree.leads_to(row, before.row)]
+    # A token takes at least one byte, so the size in bytes is an upper bound on the tokens lost.
+    could_explain_drop = sum(index.size[row] for row in off_chain) >= before.tokens - after.tokens
     drops_them = not client_for(index.version_at(after.row)).restores_parallel
-    if len(beside) >= _LEAST_RESULTS_BESIDE or (could_be_the_fall and drops_them):
-        return _Loss(f"the resume probably left out {words.count(len(beside), 'parallel tool result')}", beside[-1])
+    if len(off_chain) >= _MIN_OFF_CHAIN_RESULTS or (could_explain_drop and drops_them):
+        return _Loss(
+            f"the resume probably left out {words.count(len(off_chain), 'parallel tool result')}", off_chain[-1]
+        )
     return None
 
 
@@ -126,11 +131,11 @@ RULE = Rule(
     "context-drop",
     "warning",
     expected="The context gets smaller only at a compaction.",
-    sees="The context fell with no compaction: by a fifth where a jump, a break or lost tool results explain it "
-    "(a warning), and else by a fifth after an idle hour, or by 40% (a notice).",
-    matters="The model now sees less than it did. The client also clears old tool output silently, which is "
-    "harmless as a rule.",
-    remedy="The finding says whether `tipwatch repair {target}`, or a resume with a newer client, brings back what was left "
-    "out. If neither does, have the model read again what it needs.",
+    sees="The context shrank with no compaction. It is a warning if it shrank by 20% and a jump, a broken link or "
+    "lost tool results explain it. Otherwise it is a notice, at 20% after an idle hour or at 40% at any time.",
+    matters="The model now has less context than before. Claude Code also clears old tool output silently, which is "
+    "usually harmless.",
+    remedy="The finding says whether `tipwatch repair {target}`, or a resume with a newer Claude Code, restores what "
+    "was left out. If neither does, ask the model to reread what it needs.",
     find=find,
 )

@@ -8,9 +8,9 @@ from ..transcript.entry import DamageKind
 from .rule import Finding, Rule, runs_of
 
 _DAMAGE: dict[DamageKind, str] = {
-    "torn": "is cut short",
-    "glued": "runs one record into the next",
-    "nul": "holds NUL bytes, as a power cut leaves them",
+    "torn": "is truncated",
+    "glued": "has records joined without a line break",
+    "nul": "contains NUL bytes, typical of a power failure",
     "foreign": "is not a transcript record",
     "oversize": f"is longer than {LINE_LIMIT >> 20} MiB, and was skipped",
 }
@@ -19,8 +19,9 @@ _DAMAGE: dict[DamageKind, str] = {
 def find(analysis: Analysis) -> Iterator[Finding]:
     index = analysis.index
     for first, last in runs_of(index.damage):
-        damage, line = index.damage[first], index.line[first]
-        more = f" The damage runs to line {index.line[last]:,}." if last > first else ""
+        damage = index.damage[first]
+        line = index.line[first]
+        more = f" The damage extends to line {index.line[last]:,}." if last > first else ""
         saved = f" {words.count(damage.salvaged, 'record')} on it could be read." if damage.salvaged else ""
         evidence = {"damage": damage.kind, "last_line": index.line[last], "records_salvaged": damage.salvaged}
         message = f"Line {line:,} {_DAMAGE[damage.kind]}.{saved}{more}"
@@ -28,18 +29,18 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             remedy = "Run `{repair}`. It writes a copy with every record that can be read."
             yield Finding(first, "DAMAGED LINE", message, evidence, remedy=remedy, repair_tip=analysis.tree.tip)
         else:
-            remedy = "The damage costs at most what was on that line: acknowledge it."
+            remedy = "At most the contents of that line are lost. Acknowledge the finding."
             yield Finding(first, "DAMAGED LINE", message, evidence, remedy=remedy)
 
 
 RULE = Rule(
     "damaged-line",
     "warning",
-    expected="Every line of the transcript is whole JSON.",
-    sees="A line is torn, glued to the next, filled with NUL bytes, or not a record at all.",
-    matters="The client skips such a line without a word. If the conversation runs through it, a resume loses all "
-    "that came before.",
-    remedy="If `resume-risk` shows too, run `tipwatch repair {target}`, which keeps every record that can be read. If not, "
-    "the damage costs at most that line: acknowledge it.",
+    expected="Every line of the transcript is a complete JSON record.",
+    sees="A line is truncated, joined to the next, filled with NUL bytes, or not a record at all.",
+    matters="Claude Code silently skips such a line. If the conversation links through it, a resume loses everything "
+    "before it.",
+    remedy="If `resume-risk` is also reported, run `tipwatch repair {target}`, which keeps every record that can be "
+    "read. If not, at most that line is lost: acknowledge the finding.",
     find=find,
 )

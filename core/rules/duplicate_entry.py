@@ -9,12 +9,15 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     for first, last in runs_of(index.repeats):
         original = index.repeats[first]
         moved = any(index.parent[row] != index.parent[index.repeats[row]] for row in range(first, last + 1))
-        what = f"{last - first + 1:,} entries from line" if last > first else "The entry on line"
+        if last > first:
+            message = f"{last - first + 1:,} entries from line {index.line[original]:,} were written again"
+        else:
+            message = f"The entry on line {index.line[original]:,} was written again"
+        message += ", under another parent." if moved else "."
         yield Finding(
             first,
             "Entry written twice",
-            f"{what} {index.line[original]:,} {'were' if last > first else 'was'} written again"
-            f"{', under another parent' if moved else ''}.",
+            message,
             {"uuid": index.uuid(first), "first_line": index.line[original], "entries": last - first + 1},
         )
 
@@ -23,9 +26,9 @@ RULE = Rule(
     "duplicate-entry",
     "notice",
     expected="Each entry is written once.",
-    sees="An entry appears twice with one id.",
-    matters="It is usually harmless. The client takes the later copy, so one with another parent can change what a "
-    "resume loads; `resume-risk` says if it does.",
-    remedy="Nothing, unless `resume-risk` or `broken-chain` shows too.",
+    sees="An entry appears twice with the same id.",
+    matters="It is usually harmless. Claude Code uses the later copy, so a copy with a different parent can change "
+    "what a resume loads; `resume-risk` reports it if so.",
+    remedy="No action is needed, unless `resume-risk` or `broken-chain` is also reported.",
     find=find,
 )

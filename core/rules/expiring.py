@@ -15,23 +15,26 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     tip = analysis.tree.tip
     if not days or inputs.processes or tip == NONE or analysis.session.is_subagent:
         return
-    goes_at = inputs.modified + days * DAY
-    if inputs.clock.is_before(goes_at - EXPIRY_NOTICE) or analysis.session.content(tip).from_desktop:
+    deletion_time = inputs.modified + days * DAY
+    if inputs.clock.is_before(deletion_time - EXPIRY_NOTICE) or analysis.session.content(tip).from_desktop:
         return
-    when = f"from {words.date_time(goes_at)}" if inputs.clock.is_before(goes_at) else "at its next clean-up"
-    holds_lost_work = _holds_lost_work(analysis)
-    only_copy = " It holds the only copy of turns that a resume does not load." if holds_lost_work else ""
+    when = (
+        f"after {words.date_time(deletion_time)}" if inputs.clock.is_before(deletion_time) else "at its next clean-up"
+    )
+    contains_lost_work = _contains_lost_work(analysis)
+    only_copy = " It contains the only copy of turns that a resume does not load." if contains_lost_work else ""
     yield Finding(
         tip,
         "DELETED SOON",
-        f"Claude Code deletes this transcript {when}, as it keeps them for {words.count(days, 'day')}.{only_copy}",
+        f"Claude Code deletes this transcript {when}, "
+        f"as it keeps transcripts for {words.count(days, 'day')}.{only_copy}",
         {"days_kept": days},
-        only_notice=not holds_lost_work,
+        only_notice=not contains_lost_work,
     )
 
 
-def _holds_lost_work(analysis: Analysis) -> bool:
-    """Not once the user has repaired or acknowledged the loss."""
+def _contains_lost_work(analysis: Analysis) -> bool:
+    """Return whether a transcript contains lost turns that the user has neither repaired nor acknowledged."""
     if analysis.repaired:
         return False
     jumps = (move.step.shown for move in analysis.moves if move.kind is MoveKind.JUMP and not move.undone)
@@ -48,8 +51,8 @@ RULE = Rule(
     "warning",
     expected="A transcript is not deleted without a warning.",
     sees="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the file "
-    "holds the only copy of lost turns.",
-    matters="The clean-up goes by the file's date, gives no warning and has no trash.",
+    "contains the only copy of lost turns.",
+    matters="The clean-up uses the file's modification time, gives no warning and deletes permanently.",
     remedy="Raise `cleanupPeriodDays` in Claude Code's settings.json. Resuming or repairing the session also keeps it.",
     find=find,
 )

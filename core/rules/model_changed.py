@@ -7,7 +7,7 @@ from .rule import Finding, Rule
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     changes = [change for change in analysis.changes if change.part == "model"]
-    wanted = None  # the model that was replaced, until it is back
+    wanted = None  # the model that was replaced, until the session returns to it
     for change in changes:
         if change.asked or change.restart or model_key(change.after) == wanted:
             wanted = None
@@ -26,7 +26,8 @@ RULE = Rule(
     expected="The model that was chosen answers.",
     sees="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a confirmed "
     "/model has no effect.",
-    matters="A fallback lasts for the rest of the session. It may be weaker, and may have a smaller window.",
-    remedy="Switch back with /model. If that does not hold, restart the process.",
+    matters="A fallback model stays in use for the rest of the session. It may be weaker, and may have a smaller "
+    "context window.",
+    remedy="Switch back with /model. If the model changes again or does not switch, restart Claude Code.",
     find=find,
 )

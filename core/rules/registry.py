@@ -1,4 +1,4 @@
-"""The list of rules, and the running of them."""
+"""Lists the rules and runs them."""
 
 from importlib import import_module
 
@@ -42,7 +42,10 @@ RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", _
 
 
 def run_rules(analysis: Analysis) -> tuple[list[Finding], list[str]]:
-    """Every finding, provisional ones too, in the order of their lines; and a line for each rule that failed."""
+    """Run the enabled rules and return their findings in line order, plus an error message for each rule that failed.
+
+    Provisional findings are included.
+    """
     findings = []
     failures = []
     for rule in RULES.values():
@@ -50,13 +53,13 @@ def run_rules(analysis: Analysis) -> tuple[list[Finding], list[str]]:
         if level == "off":
             continue
         try:
-            findings += [_completed(finding, rule, level, analysis) for finding in rule.find(analysis)]
+            findings += [_complete_finding(finding, rule, level, analysis) for finding in rule.find(analysis)]
         except Exception as error:
             failures.append(log_failure(f"the rule {rule.id}", error))
     return sorted(findings, key=lambda finding: finding.row), failures
 
 
-def _completed(finding: Finding, rule: Rule, level: Level, analysis: Analysis) -> Finding:
+def _complete_finding(finding: Finding, rule: Rule, level: Level, analysis: Analysis) -> Finding:
     line = analysis.index.line[finding.row]
     return replace(
         finding,

@@ -6,27 +6,35 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
 
-_WITHIN = 1800  # seconds
+_PERIOD_SECONDS = 1800
 _ASKED = Outcome.APPROVED | Outcome.DENIED
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    time, least = analysis.index.time, analysis.limits.permission_prompts
+    time = analysis.index.time
+    min_prompts = analysis.limits.permission_prompts
     asked: dict[int, list[Call]] = defaultdict(list)
     for call in analysis.index.calls:
         if call.outcome & _ASKED and call.effect not in (Effect.ASK, Effect.MODE):
             asked[call.target or call.digest].append(call)
     for calls in asked.values():
-        close = (
+        within_period = (
             last
-            for first, last in zip(calls, calls[least - 1 :], strict=False)
-            if time[last.row] - time[first.row] <= _WITHIN
+            for first, last in zip(calls, calls[min_prompts - 1 :], strict=False)
+            if time[last.row] - time[first.row] <= _PERIOD_SECONDS
         )
-        if again := next(close, None):
+        if repeated_call := next(within_period, None):
             denied = sum(bool(each.outcome & Outcome.DENIED) for each in calls)
-            evidence = {"action": analysis.session.tool_use(again).summary, "prompts": len(calls), "denied": denied}
+            evidence = {
+                "action": analysis.session.tool_use(repeated_call).summary,
+                "prompts": len(calls),
+                "denied": denied,
+            }
             yield Finding(
-                again.row, "Asked again and again", f"You were asked {len(calls)} times to allow {{action}}", evidence
+                repeated_call.row,
+                "Asked again and again",
+                f"You were asked {len(calls)} times to allow {{action}}",
+                evidence,
             )
 
 
@@ -34,8 +42,9 @@ RULE = Rule(
     "repeated-permission",
     "notice",
     expected="A permission is asked for once.",
-    sees="Three permission prompts for one command or file within 30 minutes. Older clients record only refusals.",
+    sees="Three permission prompts for one command or file within 30 minutes. Older Claude Code versions record only "
+    "denials.",
     matters="Each prompt stalls the session until you come back to it.",
-    remedy="Allow or deny it for good with /permissions.",
+    remedy="Allow or deny it permanently with /permissions.",
     find=find,
 )

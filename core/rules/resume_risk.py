@@ -17,7 +17,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             analysis.tree.tip,
             "HEALING NOT LOADED",
             "Claude Code has not loaded the healed session yet. A prompt or an exit can undo the healing.",
-            remedy="Type `/resume {target}` into the Claude Code that has it open.",
+            remedy="Type `/resume {target}` in the Claude Code window that has the session open.",
         )
     if resume.risk is not Risk.LOSES_TURNS:
         return
@@ -53,7 +53,7 @@ def _healings(analysis: Analysis) -> Iterator[Finding]:
                 {"turns_lost": healed.turns_left},
                 active=analysis.tree.tip < analysis.index.row_after(healed.offset),
                 only_notice=True,
-                remedy="Nothing, unless you want what was said there.",
+                remedy="No action is needed, unless you want the turns from that window.",
                 show_under_verdict=True,
             )
 
@@ -62,9 +62,11 @@ RULE = Rule(
     "resume-risk",
     "warning",
     expected="A resume loads every finished turn.",
-    sees="The next resume would leave out finished turns. It is judged for the newest client that you have run "
-    "lately, or else the one that wrote the file. It also warns while a running client has yet to load a healing.",
-    matters="Nothing is lost yet, and the running session is unharmed. The next resume will lose them without a word.",
+    sees="The next resume would leave out finished turns. The prediction is for the newest Claude Code version that "
+    "you have run recently, or else the one that wrote the file. The rule also warns while a running Claude Code has "
+    "not yet loaded a healed session.",
+    matters="Nothing is lost yet, and the running session is unaffected. The next resume will silently lose those "
+    "turns.",
     remedy="Do not resume this session. Run `tipwatch repair {target}` and resume the copy that it writes.",
     find=find,
 )

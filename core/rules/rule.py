@@ -1,4 +1,4 @@
-"""What a rule is, and what it reports."""
+"""Defines a rule and the findings that it reports."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -16,29 +16,29 @@ RANK: dict[str, int] = {"notice": 0, "warning": 1, "alarm": 2}
 class Finding(Struct, frozen=True):
     row: int
     headline: str  # a few words, for the verdict line
-    # Words from the transcript never go into `template`. It names them as {placeholders} for values in
-    # `evidence`, so that an export can withhold them.
+    # Transcript text never goes into `template`. The template refers to it through {placeholders} for values in
+    # `evidence`, so that an export can redact it.
     template: str
     evidence: dict[str, Any] = {}
     active: bool = True
-    only_notice: bool = False  # this time, whatever the rule's level
+    only_notice: bool = False  # report this finding as a notice, whatever the rule's level
     provisional: bool = False  # later lines may still explain it
     incident: int = NONE  # the row of the finding that this one repeats or follows from
-    episode: str = ""  # differs when a fault has ended and come back on the same row
-    needs_confirming: bool = False  # only the user can tell whether it was meant
-    show_under_verdict: bool = False  # under the verdict, though only a notice
-    remedy: str = ""  # in place of the rule's. {repair} stands for the command, and {target} for the session
-    repair_tip: int = NONE  # the end of the branch whose repaired copy puts this right, if there is one
-    branch_is_lost: bool = False  # that branch is out of sight or about to be, so a plain `repair` may choose it
+    episode: str = ""  # changes when a fault clears and then recurs on the same row
+    needs_confirming: bool = False  # only the user knows whether it was intended
+    show_under_verdict: bool = False  # show it below the verdict line, even though it is only a notice
+    remedy: str = ""  # overrides the rule's remedy; {repair} is the repair command and {target} is the session
+    repair_tip: int = NONE  # the tip of the branch whose repaired copy fixes the fault, if there is one
+    branch_is_lost: bool = False  # that branch has left the context or soon will, so a plain `repair` may choose it
     # Filled in when the rules are run.
     rule: str = ""
     level: Level = "notice"
     line: int = 0
     repair_line: int = 0
     time: float = 0.0
-    entry: str = ""  # what an acknowledgement is keyed by: a uuid where there is one
+    entry: str = ""  # the key for acknowledgements: the entry's uuid, if it has one
     acknowledged: bool = False
-    subagent: str = ""  # the path of its transcript, if the finding is in one
+    subagent: str = ""  # the path of the subagent's transcript, if the finding is in a subagent
 
     @property
     def message(self) -> str:
@@ -63,7 +63,7 @@ class Finding(Struct, frozen=True):
 class Rule(NamedTuple):
     id: str
     level: Level
-    expected: str  # what holds in a sound session, for a bug report
+    expected: str  # the expected behaviour of a healthy session, for a bug report
     sees: str
     matters: str
     remedy: str
@@ -71,12 +71,12 @@ class Rule(NamedTuple):
 
     @property
     def general_remedy(self) -> str:
-        """The remedy for the manual, with ID in place of a particular session."""
+        """Return the rule's remedy as the manual shows it, with ID in place of a particular session."""
         return self.remedy.replace("{target}", "ID")
 
 
 def runs_of(numbers: Iterable[int]) -> list[tuple[int, int]]:
-    """The first and last of each run of consecutive numbers, so that a run makes one finding."""
+    """Return the first and last number of each consecutive run, so that a rule can report one finding per run."""
     runs: list[tuple[int, int]] = []
     for number in numbers:
         if runs and runs[-1][1] == number - 1:

@@ -15,10 +15,10 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 RULE = Rule(
     "snapshot-burst",
     "notice",
-    expected="File snapshots come one to a prompt.",
+    expected="One file snapshot is written per prompt.",
     sees="Ten or more file snapshots in a row.",
-    matters="Some clients write one for each prompt when they resume, so a burst marks a restart. Bursts have stood "
-    "beside bad resumes, but measurement does not show them to be a cause.",
-    remedy="Nothing. Use it to find where a restart happened.",
+    matters="Some Claude Code versions write a snapshot for each prompt when they resume, so a burst marks a restart. "
+    "Bursts have been seen near bad resumes, but measurements do not show that they cause them.",
+    remedy="No action is needed. Use the burst to find where a restart happened.",
     find=find,
 )

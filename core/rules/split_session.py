@@ -12,14 +12,14 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     if not others or analysis.tree.tip == NONE or analysis.session.is_subagent:
         return
     path, other = max(others.items(), key=lambda pair: pair[1].size)
-    is_fuller = size > other.size
-    emptier_was_used_last = (other.modified > inputs.modified) == is_fuller
+    is_larger = size > other.size
+    smaller_was_used_last = (other.modified > inputs.modified) == is_larger
     yield Finding(
         analysis.tree.ancestor(analysis.tree.tip, 1),
         "SESSION SPLIT IN TWO",
-        f"This session has {'an emptier' if is_fuller else 'a fuller'} transcript in another project: {{resource}}",
+        f"This session has {'a smaller' if is_larger else 'a larger'} transcript in another project: {{resource}}",
         {"resource": path, "bytes_here": size, "bytes_there": other.size},
-        only_notice=not emptier_was_used_last,
+        only_notice=not smaller_was_used_last,
     )
 
 
@@ -27,10 +27,10 @@ RULE = Rule(
     "split-session",
     "warning",
     expected="A session has one transcript.",
-    sees="One session id has transcripts of different sizes in two projects. It is only a notice while the fuller is "
-    "the one in use.",
-    matters="A resume takes the one of the folder that it starts in, which may be the emptier.",
-    remedy="Resume from the fuller one's folder, or give its path to `claude --resume`. `tipwatch handoff {target}` on the "
-    "other shows what was done there.",
+    sees="One session id has transcripts of different sizes in two projects. It is only a notice while the larger "
+    "transcript is the one in use.",
+    matters="A resume loads the transcript of the folder that it starts in, which may be the smaller one.",
+    remedy="Resume from the larger transcript's project folder, or pass its path to `claude --resume`. "
+    "`tipwatch handoff {target}` on the other transcript shows what was done there.",
     find=find,
 )

@@ -10,45 +10,45 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from .rule import Finding, Rule
 
-_SHOWS_A_FILE = (Effect.WRITE, Effect.READ, Effect.EDIT)
-_LOCAL_REMEDY = "Nothing, as a rule: the client refuses to write over a file that has changed since it was read."
+_LOCAL_FILE_EFFECTS = (Effect.WRITE, Effect.READ, Effect.EDIT)
+_LOCAL_REMEDY = "Usually no action is needed: Claude Code refuses to overwrite a file that changed since it was read."
 
 
 def find(analysis: Analysis) -> Iterable[Finding]:
-    writes = analysis.session.remember(("stale writes", analysis.limits.stale_read_minutes), _Writes)
-    writes.catch_up(analysis)
-    return writes.stale
+    scanner = analysis.session.remember(("stale writes", analysis.limits.stale_read_minutes), _StaleWriteScanner)
+    scanner.catch_up(analysis)
+    return scanner.stale
 
 
-class _Writes:
-    """Goes through each call once, however often the session is judged."""
+class _StaleWriteScanner:
+    """Finds stale writes incrementally, so that repeated checks of a session process each tool call only once."""
 
     def __init__(self) -> None:
-        self._start_over()
+        self._reset()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self.stale: list[Finding] = []
         self._count = 0
-        self._ids: set[int] = set()  # old clients copy earlier calls when they resume
-        self._unanswered: list[Call] = []
+        self._ids: set[int] = set()  # Old clients copy earlier calls when they resume.
+        self._pending: list[Call] = []
         self._remote = RemoteReads()
         self._unresolved: list[Call] = []  # Possible remote reads. They are parsed only once a write follows them.
-        self._local: dict[int, Call] = {}  # the last sight of each file
+        self._local: dict[int, Call] = {}  # the last call that read or wrote each file
 
     def catch_up(self, analysis: Analysis) -> None:
-        if any(map(_has_turned_out_otherwise, self._unanswered)):
-            self._start_over()
-        self._unanswered = [call for call in self._unanswered if call.result == NONE]
+        if any(map(_contradicts_assumption, self._pending)):
+            self._reset()
+        self._pending = [call for call in self._pending if call.result == NONE]
         new = analysis.index.calls[self._count :]
         if not any(call.effect == Effect.WRITE or may_replace_remote(call) for call in new):
             return  # The reads can wait until there is a write to check.
         for call in new:
             if not call.outcome & Outcome.FAILED and call.id not in self._ids:
-                self._take(analysis, call)
+                self._process_call(analysis, call)
             self._count += 1
 
-    def _take(self, analysis: Analysis, call: Call) -> None:
-        if call.effect in _SHOWS_A_FILE:
+    def _process_call(self, analysis: Analysis, call: Call) -> None:
+        if call.effect in _LOCAL_FILE_EFFECTS:
             read = self._local.get(call.target) if call.effect == Effect.WRITE and call.target else None
             self._local[call.target] = call
         elif may_replace_remote(call):
@@ -62,7 +62,7 @@ class _Writes:
             self.stale.append(_finding(analysis, read, call, age))
         self._ids.add(call.id)
         if call.result == NONE:
-            self._unanswered.append(call)
+            self._pending.append(call)
 
     def _read_before(self, session: Session, call: Call) -> Call | None:
         """Return the last read of the remote resource that a call replaces, and record the call."""
@@ -75,9 +75,12 @@ class _Writes:
         return last_read
 
 
-def _has_turned_out_otherwise(call: Call) -> bool:
-    """Until its result comes, a call on a local file is taken to succeed, and any other to have shown nothing."""
-    return bool(call.outcome & Outcome.FAILED) or (call.result != NONE and call.effect not in _SHOWS_A_FILE)
+def _contradicts_assumption(call: Call) -> bool:
+    """Return whether a tool call's result invalidates what was assumed while the call was pending.
+
+    A pending call on a local file is assumed to succeed, and any other pending call to have returned no content.
+    """
+    return bool(call.outcome & Outcome.FAILED) or (call.result != NONE and call.effect not in _LOCAL_FILE_EFFECTS)
 
 
 def _finding(analysis: Analysis, read: Call, write: Call, age: str) -> Finding:
@@ -103,11 +106,11 @@ RULE = Rule(
     "stale-write",
     "warning",
     expected="A resource is read again before it is replaced.",
-    sees="An MCP tool, `gh` or `curl` replaced a resource's whole body, passing no version, from a read that was 30 "
-    "minutes old or came before a compaction. "
-    "For a local file it is a notice, as the client has a check of its own.",
-    matters="Whatever someone else changed in between is gone, with no error. The transcript shows the risk, never "
-    "the loss itself.",
+    sees="An MCP tool, `gh` or `curl` replaced a resource's whole body without a version check, based on a read that "
+    "was at least 30 minutes old or came before a compaction. For a local file it is a notice, because Claude Code "
+    "has its own check.",
+    matters="Any change that someone else made in between is overwritten, with no error. The transcript shows the "
+    "risk, never the loss itself.",
     remedy="Open the resource's history and look for edits between the read and the write. `tipwatch install` makes "
     "Claude Code ask before such a write.",
     find=find,

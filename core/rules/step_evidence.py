@@ -1,4 +1,4 @@
-"""The evidence that a jump and a rewind share."""
+"""Builds the evidence fields that the `tip-jump` and `rewind` findings share."""
 
 from typing import Any
 
@@ -9,16 +9,19 @@ from ..reader.columns import NONE
 
 
 def step_evidence(analysis: Analysis, step: Step) -> dict[str, Any]:
-    index, rooted = analysis.index, step.parent != NONE
-    then = index.time[step.parent] if rooted else index.time[analysis.tree.ancestor(step.previous, 1)]
+    index = analysis.index
+    has_parent = step.parent != NONE
+    target_time = index.time[step.parent] if has_parent else index.time[analysis.tree.ancestor(step.previous, 1)]
+    latest_time = max(index.time[step.previous], index.time[step.row])
+    next_request = analysis.request_after(step.row)
     return {
         "uuid": index.uuid(step.row),
-        "parent_line": index.line[step.parent] if rooted else None,
-        "parent_uuid": index.uuid(step.parent) if rooted else None,
+        "parent_line": index.line[step.parent] if has_parent else None,
+        "parent_uuid": index.uuid(step.parent) if has_parent else None,
         "previous_tip_line": index.line[step.previous],
         "previous_tip_uuid": index.uuid(step.previous),
         "turns_lost": step.turns_lost,
-        "seconds_back": max(0, round(max(index.time[step.previous], index.time[step.row]) - then)) if then else 0,
+        "seconds_back": max(0, round(latest_time - target_time)) if target_time else 0,
         "tokens_before": context_size(analysis.session, step.previous),
-        "tokens_after": answer.tokens if (answer := analysis.request_after(step.row)) else 0,
+        "tokens_after": next_request.tokens if next_request else 0,
     }

@@ -13,7 +13,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             continue
         reply = move.step.previous
         bypass = move.step.first
-        will_vanish = analysis.in_context.depends_on_link(bypass) and analysis.repair_restores(reply)
+        will_be_lost = analysis.in_context.depends_on_link(bypass) and analysis.repair_restores(reply)
         replies = len({index.request[row] for row in analysis.tree.path(reply, move.step.fork)} - {NONE})
         message = f"The finished reply on line {index.line[reply]:,} was bypassed, and a resume will not load it."
         if replies > 1:
@@ -31,10 +31,10 @@ def find(analysis: Analysis) -> Iterator[Finding]:
                 "uuid": index.uuid(bypass),
                 "replies": replies,
             },
-            active=will_vanish,
+            active=will_be_lost,
             provisional=move.waiting,
             remedy="`{repair}` writes a copy with the reply put back.",
-            repair_tip=analysis.tree.tip if will_vanish else NONE,
+            repair_tip=analysis.tree.tip if will_be_lost else NONE,
         )
 
 
@@ -42,9 +42,10 @@ RULE = Rule(
     "stranded-reply",
     "warning",
     expected="Each prompt follows the reply before it.",
-    sees="A finished reply hangs beside the chain, because the next prompt went on from a retry notice or a hook's "
-    "summary instead.",
-    matters="All looks well until the next resume. Then the reply vanishes, and the model denies work that it did.",
+    sees="A finished reply is not on the conversation's chain, because the next prompt was linked to a retry notice "
+    "or a hook's summary instead.",
+    matters="The session looks normal until the next resume. Then the reply is missing, and the model denies work "
+    "that it did.",
     remedy="`tipwatch repair {target}` writes a copy with the reply put back.",
     find=find,
 )

@@ -5,19 +5,19 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind
 from .rule import Finding, Rule
 
-_TIME_TO_WRITE = 10  # seconds by which a subagent's file may lag behind the report
+_WRITE_GRACE_SECONDS = 10  # A subagent's transcript can lag behind the report of its completion.
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    cut_off = {subagent.id: subagent for subagent in analysis.family.subagents if subagent.outline.ends_in_a_call}
-    reports = _reports_of_completion(analysis) if cut_off else {}
-    for agent_id in cut_off.keys() & reports.keys():
-        subagent = cut_off[agent_id]
+    unfinished = {subagent.id: subagent for subagent in analysis.family.subagents if subagent.outline.ends_in_a_call}
+    reports = _reports_of_completion(analysis) if unfinished else {}
+    for agent_id in unfinished.keys() & reports.keys():
+        subagent = unfinished[agent_id]
         call = subagent.session.index.calls[-1]
         row = reports[agent_id]
         reported_at = analysis.index.time[row]
         was_started_again = subagent.session.index.time[call.row] > reported_at
-        if was_started_again or analysis.inputs.clock.is_before(reported_at + _TIME_TO_WRITE):
+        if was_started_again or analysis.inputs.clock.is_before(reported_at + _WRITE_GRACE_SECONDS):
             continue
         yield Finding(
             row,
@@ -29,7 +29,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _reports_of_completion(analysis: Analysis) -> dict[str, int]:
-    """For each subagent, the last."""
+    """Return the index row of the last report that each subagent completed, keyed by subagent id."""
     index = analysis.index
     rows = [call.result for call in analysis.calls_with(Effect.DELEGATE) if call.succeeded]
     rows += [
@@ -42,8 +42,8 @@ RULE = Rule(
     "subagent-unfinished",
     "warning",
     expected="A subagent that is reported as completed has finished.",
-    sees="A subagent is reported as completed, and its own transcript ends in a call that got no result.",
+    sees="A subagent is reported as completed, but its own transcript ends in a tool call that has no result.",
     matters="The model builds on work that was never finished.",
-    remedy="Look at where it stopped (`w` in the dashboard), and have the task done again.",
+    remedy="Check where the subagent stopped (`w` in the dashboard), and run the task again.",
     find=find,
 )

@@ -5,11 +5,11 @@ from ..analysis.analysis import Analysis
 from ..analysis.cache_misses import find_streaks
 from .rule import Finding, Rule
 
-_RECORDS = {
+_DROP_MESSAGES = {
     "cleared": "The API is clearing earlier reasoning",
-    "limited": "The client asks the API to clear earlier reasoning",
-    "dropped": "The client recorded that earlier reasoning was dropped",
-    "stripped": "After an error, the client removed all earlier reasoning",
+    "limited": "Claude Code asks the API to clear earlier reasoning",
+    "dropped": "Claude Code recorded that earlier reasoning was dropped",
+    "stripped": "After an error, Claude Code removed all earlier reasoning",
 }
 
 
@@ -29,7 +29,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _recorded_runs(analysis: Analysis) -> list[list[int]]:
-    """The rows that record a loss, in runs with no sound turn between."""
+    """Return the index rows that record dropped thinking, grouped into runs with no unaffected turn in between."""
     runs: list[list[int]] = []
     for row in analysis.index.thinking_drops:
         if runs and _turn_at(analysis, row) - _turn_at(analysis, runs[-1][-1]) <= 1:
@@ -47,7 +47,7 @@ def _turn_at(analysis: Analysis, row: int) -> int:
 def _from_records(analysis: Analysis, rows: list[int]) -> Finding:
     index = analysis.index
     drop = index.thinking_drops[rows[-1]]
-    if drop.how == "stripped":  # it stays removed for as long as the process lives
+    if drop.how == "stripped":  # Stripped thinking stays removed until the process exits.
         later = [row for row in (*analysis.restarts.rows, *analysis.compactions) if row > rows[-1]]
         active = not later or not analysis.requests.between(min(later), len(index))
     else:
@@ -57,7 +57,7 @@ def _from_records(analysis: Analysis, rows: list[int]) -> Finding:
     wasted = sum(miss.wasted for miss in misses)
     reason = next((miss.request.miss_reason for miss in misses if miss.request.miss_reason), None)
     cost = f", and {words.tokens(wasted)} tokens were written to the cache again" if wasted else ""
-    message = f"{_RECORDS[drop.how]}{cost}."
+    message = f"{_DROP_MESSAGES[drop.how]}{cost}."
     evidence = {"recorded": True, "tokens_cleared": drop.tokens or None, "tokens_wasted": wasted, "api_reason": reason}
     because = " The API's reason: {api_reason}." if reason else ""
     return Finding(rows[0], "THINKING LOST", message + because, evidence, active)
@@ -67,10 +67,10 @@ RULE = Rule(
     "thinking-lost",
     "warning",
     expected="Earlier reasoning stays in the context.",
-    sees="The client or the API recorded that earlier reasoning was dropped. Where neither records it: cache misses "
-    "that go on after an idle hour, without a break or while the context shrinks.",
+    sees="Claude Code or the API recorded that earlier reasoning was dropped. If neither records it, it is inferred "
+    "from cache misses that continue after an idle hour, either uninterrupted or while the context shrinks.",
     matters="The model keeps its answers but forgets why it gave them. It repeats itself and redoes work, and each "
     "request pays for the context again.",
-    remedy="Restart the process and resume; /clear does not help.",
+    remedy="Restart Claude Code and resume; /clear does not help.",
     find=find,
 )

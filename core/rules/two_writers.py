@@ -10,32 +10,34 @@ from ..reader.columns import NONE
 from ..transcript.entry import Kind
 from .rule import Finding, Rule
 
-_PRESUMED_OPEN = 300  # seconds after a switch for which both are assumed to run, where no list of processes says
-_MOST_LINES = 20
+_ASSUMED_OPEN_SECONDS = 300  # Without a process list, both processes count as running for this long after a switch.
+_MAX_LINES = 20
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     processes = len(analysis.inputs.processes)
     episodes = _episodes(analysis)
     for switches in episodes:
-        goes_on = switches is episodes[-1] and (processes > 1 or _are_presumed_open(analysis, switches[-1]))
+        is_ongoing = switches is episodes[-1] and (processes > 1 or _are_assumed_open(analysis, switches[-1]))
         yield Finding(
             switches[0].step.shown,
             "OPEN TWICE",
             f"Two processes wrote to this session, and neither saw the other's turns "
             f"({words.count(len(switches), 'switch', 'switches')} between them).",
             _evidence(analysis, switches),
-            active=goes_on,
+            active=is_ongoing,
             provisional=switches[0].waiting,
-            episode=_pair(analysis) if goes_on else "",
+            episode=_process_ids(analysis) if is_ongoing else "",
         )
     if not episodes and processes > 1 and analysis.tree.tip != NONE and not analysis.session.is_subagent:
         message = f"{processes} processes have this session open. What one does, the other will not see."
-        yield Finding(_last_start(analysis), "OPEN TWICE", message, _evidence(analysis, []), episode=_pair(analysis))
+        yield Finding(
+            _last_start(analysis), "OPEN TWICE", message, _evidence(analysis, []), episode=_process_ids(analysis)
+        )
 
 
 def _episodes(analysis: Analysis) -> list[list[Move]]:
-    """The switches between two processes, in runs that an exit ends."""
+    """Return the switches between two writing processes, grouped into episodes that each end when a process exits."""
     episodes: list[list[Move]] = []
     for move in analysis.moves:
         if move.kind is not MoveKind.SECOND_WRITER or not _both_sent_requests(analysis, move):
@@ -48,7 +50,10 @@ def _episodes(analysis: Analysis) -> list[list[Move]]:
 
 
 def _both_sent_requests(analysis: Analysis, switch: Move) -> bool:
-    """A host app may start a second process only to run /context, and that takes nothing from the first."""
+    """Return whether the processes on both sides of a switch sent API requests.
+
+    A host app may start a second process only to run /context, which costs the first process no turns.
+    """
     tree = analysis.tree
     step = switch.step
     position = bisect_right(tree.steps, step.row, key=attrgetter("row"))
@@ -59,22 +64,25 @@ def _both_sent_requests(analysis: Analysis, switch: Move) -> bool:
     )
 
 
-def _are_presumed_open(analysis: Analysis, last_switch: Move) -> bool:
+def _are_assumed_open(analysis: Analysis, last_switch: Move) -> bool:
     row = last_switch.step.row
     if analysis.inputs.processes or analysis.restarts.exited_after(row):
         return False
     clock = analysis.inputs.clock
     when = analysis.index.time[row]
-    return not clock.is_before(when - _PRESUMED_OPEN) and clock.is_before(when + _PRESUMED_OPEN)
+    return not clock.is_before(when - _ASSUMED_OPEN_SECONDS) and clock.is_before(when + _ASSUMED_OPEN_SECONDS)
 
 
-def _pair(analysis: Analysis) -> str:
-    """Names the processes, so that an acknowledgement does not cover others."""
+def _process_ids(analysis: Analysis) -> str:
+    """Return the ids of the processes that have the session open, so that an acknowledgement covers only those."""
     return " ".join(sorted(str(process.pid) for process in analysis.inputs.processes))
 
 
 def _last_start(analysis: Analysis) -> int:
-    """A row that stays the same from turn to turn, so that the warning rings once."""
+    """Return the index row of the last restart, or else the branch's first row.
+
+    The row stays the same from turn to turn, so the warning alerts only once.
+    """
     restarts = analysis.restarts.rows
     if restarts and restarts[-1] < len(analysis.index):
         return restarts[-1]
@@ -82,7 +90,7 @@ def _last_start(analysis: Analysis) -> int:
 
 
 def _evidence(analysis: Analysis, switches: list[Move]) -> dict[str, Any]:
-    lines = [analysis.index.line[move.step.shown] for move in switches[:_MOST_LINES]]
+    lines = [analysis.index.line[move.step.shown] for move in switches[:_MAX_LINES]]
     return {"processes": len(analysis.inputs.processes), "switch_lines": lines}
 
 
@@ -91,8 +99,8 @@ RULE = Rule(
     "warning",
     expected="One process at a time writes to a session.",
     sees="Two processes have one session open, or their turns alternate in the file.",
-    matters="Each grows its own branch, and a resume loads only one: often that of the process closed last, "
-    "however stale it is.",
+    matters="Each process writes its own branch, and a resume loads only one: often the branch of the process that "
+    "closed last, however stale it is.",
     remedy="Close the window that you are not using first, and the one that you work in last. To work in two "
     "windows, start the second with `--fork-session`.",
     find=find,

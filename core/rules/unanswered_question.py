@@ -10,19 +10,22 @@ from ..transcript.phrases import TIMED_OUT
 from .rule import Finding, Rule
 
 _WRITES = (*Effect.FILE_CHANGES, *Effect.MCP_WRITES)
-_ANSWER = "Answer it, if you have not yet, and review what was done since."
-_ROWS_SEARCHED = 500  # after the question, for the rest of its turn
+_ANSWER_REMEDY = "Answer it, if you have not yet, and review what was done since."
+_MAX_ROWS_SEARCHED = 500  # after the question, to find the rest of its turn
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    index, opener = analysis.index, analysis.tree.opener
+    index = analysis.index
+    opener = analysis.tree.opener
     for call in analysis.calls_with(Effect.ASK):
         if not call.outcome & Outcome.UNANSWERED:
             continue
-        horizon = call.result + _ROWS_SEARCHED
-        if not any(opener[reply.row] == opener[call.row] for reply in index.requests.between(call.result, horizon)):
-            continue  # the model has not gone on
-        later = [other for other in between(index.calls, call.result, horizon) if opener[other.row] == opener[call.row]]
+        last_row = call.result + _MAX_ROWS_SEARCHED
+        if not any(opener[reply.row] == opener[call.row] for reply in index.requests.between(call.result, last_row)):
+            continue  # The model has not continued.
+        later = [
+            other for other in between(index.calls, call.result, last_row) if opener[other.row] == opener[call.row]
+        ]
         before_asking_again = list(takewhile(lambda other: other.effect != Effect.ASK, later))
         writes = sum(
             other.effect in _WRITES or analysis.session.has_shell_effect(other, ShellEffect.NOT_REPEATABLE)
@@ -36,19 +39,22 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             call.result,
             "QUESTION UNANSWERED",
             f"A question {'timed out' if timed_out else 'came back with no answer'}, "
-            f"and the model went on{' to change things' if writes else ''}.",
+            f"and the model {'went on to make changes' if writes else 'continued'}.",
             {
                 "question": analysis.session.tool_use(call).question,
                 "asked_line": index.line[call.row],
                 "writes_after": writes,
             },
             only_notice=timed_out and _was_asked_before(analysis, call),
-            remedy=_ANSWER if timed_out else "",
+            remedy=_ANSWER_REMEDY if timed_out else "",
         )
 
 
 def _was_asked_before(analysis: Analysis, call: Call) -> bool:
-    """A model that has asked twice knows that it needs the answer, and as a rule puts the work aside."""
+    """Return whether the preceding tool call in the same turn was also an unanswered question.
+
+    A model that has asked twice knows that it needs the answer, and usually postpones that work.
+    """
     earlier = between(analysis.index.calls, analysis.tree.opener[call.row], call.row - 1)
     return bool(earlier) and earlier[-1].effect == Effect.ASK and bool(earlier[-1].outcome & Outcome.UNANSWERED)
 
@@ -59,6 +65,7 @@ RULE = Rule(
     expected="The model waits for the answer to its question.",
     sees="A question to you came back empty or timed out, and the model carried on without asking again.",
     matters="The model acts as if you had agreed to something that you never saw.",
-    remedy=f"{_ANSWER} A hook or skill that allows AskUserQuestion by itself is the usual cause: have it ask instead.",
+    remedy=f"{_ANSWER_REMEDY} The usual cause is a hook or skill that automatically allows AskUserQuestion: "
+    "make it ask instead.",
     find=find,
 )
