@@ -1,1 +1,1 @@
-"""Everything that tipwatch knows, with no terminal in sight. The public names are in `api`."""
+"""All of tipwatch's logic, independent of any user interface. The public API is in `api`."""

@@ -1,4 +1,4 @@
-"""The public Python surface. Each function gives the JSON of the command with its name, as plain data."""
+"""The public Python API. Each function returns, as plain data, the JSON of the command with the same name."""
 
 from os import PathLike
 from pathlib import Path
@@ -13,11 +13,11 @@ __all__ = ["TipwatchError", "check", "predict"]
 
 
 def check(transcript: str | PathLike[str]) -> dict[str, Any]:
-    """One element of `sessions` in `tipwatch check --json`."""
+    """Check a transcript, and return what `tipwatch check --json` lists for it under `sessions`."""
     health = check_session(Path(transcript), Environment()).health
     return health_json(health)
 
 
 def predict(transcript: str | PathLike[str], client: str | None = None) -> dict[str, Any]:
-    """One element of `predictions` in `tipwatch predict --json`."""
+    """Predict a transcript's next resume, and return what `tipwatch predict --json` lists under `predictions`."""
     return prediction_json(check_session(Path(transcript), Environment(client=client)))

@@ -1,12 +1,12 @@
-"""The one exception that users are meant to see, and how any exception is put into words."""
+"""The exception that is shown to users, and helpers that describe any exception."""
 
 from pathlib import Path
 
-_FRAMES_SHOWN = 12
+_MAX_FRAMES = 12
 
 
 class TipwatchError(Exception):
-    """Bad input or a failed operation. Its text is one line that names the cause."""
+    """Raised for bad input or a failed operation. The message is one line that names the cause."""
 
     @property
     def cause(self) -> str:
@@ -14,7 +14,7 @@ class TipwatchError(Exception):
 
 
 class PathError(TipwatchError):
-    """A file or folder that cannot be used."""
+    """Raised when a file or folder cannot be used."""
 
     def __init__(self, path: Path | str, cause: str) -> None:
         super().__init__(f"{path}: {cause}")
@@ -26,20 +26,24 @@ class PathError(TipwatchError):
 
 
 def describe_error(error: BaseException) -> str:
-    """A few words. An unexpected exception is named only by its type, as its text could quote a transcript."""
+    """Return a short description of an exception.
+
+    An unexpected exception is described only by its type, because its message could quote a transcript.
+    """
     if isinstance(error, TipwatchError):
         return error.cause
     if isinstance(error, FileNotFoundError):
-        return "no such file or directory"  # Windows has several wordings
+        return "no such file or directory"  # Windows has several messages for this error.
     if isinstance(error, OSError):
-        reason = error.strerror or str(error) or type(error).__name__  # without the errno and path that `str` adds
+        # `strerror` omits the errno and the path that `str` adds.
+        reason = error.strerror or str(error) or type(error).__name__
         return reason[0].lower() + reason[1:]
     return f"a bug in tipwatch ({type(error).__name__})"
 
 
 def stack_frames(error: BaseException) -> list[str]:
-    """The last frames of an exception, without their source text or variables."""
-    import traceback  # slow to import, and seldom needed
+    """Return the innermost frames of an exception's traceback, without source text or variables."""
+    import traceback  # It is slow to import and seldom needed.
 
-    frames = traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:]
+    frames = traceback.extract_tb(error.__traceback__)[-_MAX_FRAMES:]
     return [f"{'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}" for frame in frames]

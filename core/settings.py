@@ -1,4 +1,4 @@
-"""What the user can set, and the defaults."""
+"""The user's tipwatch settings and their defaults."""
 
 import re
 from pathlib import Path
@@ -21,9 +21,12 @@ _Percent = Annotated[int, Meta(ge=2, le=100)]
 
 
 def parse_tokens(text: str) -> int:
-    """A size such as 200000, 200k or 1M, or else 0."""
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([kKmM]?)", re.sub("[,_]", "", text))
-    return round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2].lower()]) if found else 0
+    """Parse a token count such as 200000, 200k or 1M. Return 0 if the text is invalid."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([kKmM]?)", re.sub("[,_]", "", text))
+    if not match:
+        return 0
+    multiplier = {"": 1, "k": 1e3, "m": 1e6}[match[2].lower()]
+    return round(float(match[1]) * multiplier)
 
 
 class Thresholds(Struct, frozen=True):
@@ -40,10 +43,10 @@ class Thresholds(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    window: Annotated[int, Meta(ge=1000, le=_MAX)] = 0  # 0: as the client reports it, or else inferred
+    window: Annotated[int, Meta(ge=1000, le=_MAX)] = 0  # 0: use the client's value, or else infer it
     folders: tuple[Path, ...] = ()
     notify: Notify = "bell"
-    notify_wait_seconds: Annotated[int, Meta(ge=0, le=_MAX)] = 0  # 0: a wait is only shown
+    notify_wait_seconds: Annotated[int, Meta(ge=0, le=_MAX)] = 0  # 0: show a waiting session, but never notify
     theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
     on_unattended_loss: OnUnattendedLoss = "tell"
@@ -54,5 +57,5 @@ class Settings(Struct, frozen=True):
         return self.rules.get(rule, default)
 
     def interrupts_for(self, rule: str) -> bool:
-        """Whether a hook may stop or address the user over a rule. A notice never does."""
+        """Return whether a hook may block or warn the user because of a rule. It never may for a notice."""
         return self.level_of(rule) in ("warning", "alarm")

@@ -1,4 +1,4 @@
-"""How numbers, times and untrusted text are put into words."""
+"""Formats numbers, times and untrusted text for display."""
 
 import re
 import time
@@ -8,7 +8,7 @@ _UNITS = (("day", "d", 86_400), ("hour", "h", 3_600), ("minute", "m", 60), ("sec
 
 
 def sanitize(text: str) -> str:
-    """Text that cannot drive a terminal: no escapes, direction overrides or lone surrogates."""
+    """Make text safe for a terminal by replacing control characters, direction overrides and lone surrogates."""
     return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
@@ -18,12 +18,14 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def is_safe_name(name: str) -> bool:
-    """Whether a session's id is safe in a path or a command."""
+    """Return whether a name, such as a session id, is safe to use in a path or a command."""
     return re.fullmatch(r"[\w-]+", name) is not None
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def tokens(number: int) -> str:
@@ -33,28 +35,28 @@ def tokens(number: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    """A length of time, in the largest unit of which there are about two: "8 days", "72 minutes"."""
+    """Format a duration in the largest unit that gives a count of about two or more: "8 days", "72 minutes"."""
     name, _, size = next((unit for unit in _UNITS if seconds >= 1.95 * unit[2]), _UNITS[-1])
     return count(round(seconds / size), name)
 
 
 def age(seconds: float) -> str:
-    """A length of time for a narrow column: "3 s", "2 d"."""
+    """Format a duration for a narrow column: "3 s", "2 d"."""
     _, letter, size = next((unit for unit in _UNITS if seconds >= unit[2]), _UNITS[-1])
     return f"{int(max(seconds, 0) // size)} {letter}"
 
 
 def date_time(when: float) -> str:
-    """Local date and time, as "5 Apr 02:15"."""
+    """Format a timestamp as a local date and time: "5 Apr 02:15"."""
     return time.strftime("%d %b %H:%M", time.localtime(when)).lstrip("0") if when else "no time"
 
 
-def time_or_date(when: float, beside: float) -> str:
-    """The time of day if `when` falls on the same day as `beside`, else the date."""
+def time_or_date(when: float, reference: float) -> str:
+    """Format `when` as a time of day if it is on the same day as `reference`, and as a date otherwise."""
     if not when:
         return ""
     local = time.localtime(when)
-    same_day = local[:3] == time.localtime(beside)[:3]
+    same_day = local[:3] == time.localtime(reference)[:3]
     return time.strftime("%H:%M", local) if same_day else time.strftime("%d %b", local).lstrip("0")
 
 

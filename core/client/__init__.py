@@ -1,1 +1,1 @@
-"""Claude Code's installation: its folders, running processes, settings and hook protocol."""
+"""Access to Claude Code's installation: its folders, running processes, settings and hook protocol."""

@@ -1,4 +1,4 @@
-"""Where the client keeps its sessions, and which of them a target names."""
+"""Finds the transcripts in Claude Code's folders, and resolves a path or session id to one of them."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from ..words import is_safe_name
 
 SUFFIX = ".jsonl"
 _PROJECT_NAME_LIMIT = 200
-_DEEPEST = 6
+_MAX_DEPTH = 6
 _SUBAGENT_PREFIX = "agent-"
 
 OnError = Callable[[UnreadableError], object]
@@ -27,7 +27,7 @@ def config_root() -> Path:
 
 
 def sibling_transcript(transcript: Path, session_id: str) -> Path:
-    """Where another session of the same project lies."""
+    """Return the transcript path of another session in the same project."""
     return transcript.parent / f"{session_id}{SUFFIX}"
 
 
@@ -39,30 +39,30 @@ def is_subagent(path: Path) -> bool:
     return path.name.startswith(_SUBAGENT_PREFIX)
 
 
-def subagents_of(session: Path, failed: OnError) -> dict[str, FileStamp]:
-    """The transcripts of a session's subagents. Other files lie among them, such as a workflow's journal."""
-    found = dict(_walk(str(session.with_suffix("") / "subagents"), _DEEPEST, failed))
+def subagents_of(session: Path, on_error: OnError) -> dict[str, FileStamp]:
+    """Return the transcripts of a session's subagents. Other files there, such as a workflow's journal, are skipped."""
+    found = dict(_walk(str(session.with_suffix("") / "subagents"), _MAX_DEPTH, on_error))
     return {path: found[path] for path in sorted(found) if path.rpartition(os.sep)[2].startswith(_SUBAGENT_PREFIX)}
 
 
 def session_of(path: Path) -> Path:
-    """The transcript of the session that a file belongs to: for a subagent's, its parent's."""
+    """Return the parent session's transcript for a subagent's file, and the path itself for any other file."""
     owner = next((folder.parent for folder in path.parents if folder.name == "subagents"), None)
     return owner.with_name(owner.name + SUFFIX) if owner and owner.name else path
 
 
 def related_folders(session: Path, session_id: str) -> list[Path]:
-    """The folders that a session's entries refer to, each named after the session."""
+    """Return the folders that a session's transcript refers to. Each one is named after the session."""
     projects = session.absolute().parent.parent
     root = projects.parent if projects.name == "projects" else config_root()
-    own = session.with_suffix("") if session.suffix else session.with_name(session.name + ".d")
+    session_folder = session.with_suffix("") if session.suffix else session.with_name(session.name + ".d")
     if not is_safe_name(session_id):
-        return [own]
-    return [own, root / "file-history" / session_id, root / "tasks" / session_id]
+        return [session_folder]
+    return [session_folder, root / "file-history" / session_id, root / "tasks" / session_id]
 
 
 def current_folder() -> Path | None:
-    """None if it has been deleted, as a worktree may be."""
+    """Return the working directory, or None if it has been deleted, as can happen to a worktree."""
     try:
         return Path.cwd()
     except OSError:
@@ -70,34 +70,37 @@ def current_folder() -> Path | None:
 
 
 def calling_session_id() -> str:
-    """The id of the session whose shell runs this command, or ""."""
+    """Return the id of the Claude Code session whose shell is running this command, or "" if there is none."""
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
-def sessions_under(locations: Iterable[Path], failed: OnError) -> dict[str, FileStamp]:
-    """Each session in these folders, and each of these files. Paths are strings, as there may be thousands."""
+def sessions_under(locations: Iterable[Path], on_error: OnError) -> dict[str, FileStamp]:
+    """Return the transcripts in the given folders, plus any files that are given directly.
+
+    The paths are strings for speed, because there may be thousands.
+    """
     found: dict[str, FileStamp] = {}
     for location in locations:
         if os.path.isfile(location):  # noqa: PTH113 (never raises)
-            with suppress(OSError):  # gone just now
+            with suppress(OSError):  # The file was just deleted.
                 found[str(location)] = FileStamp.of(location.stat())
         else:
-            found.update(_walk(str(location), _DEEPEST, failed))
+            found.update(_walk(str(location), _MAX_DEPTH, on_error))
     return found
 
 
 def names_in_several_projects(projects: Path) -> dict[str, list[Path]]:
-    """It lists names only, which is quick."""
+    """Map each transcript name that occurs in several projects to those projects. For speed, only names are read."""
     found = defaultdict(list)
     for project in projects.glob("*/"):
-        with suppress(OSError):  # the scan for sessions reports that
+        with suppress(OSError):  # The scan for sessions reports this error.
             for name in os.listdir(project):  # noqa: PTH208
                 found[name].append(project)
     return {name: owners for name, owners in found.items() if len(owners) > 1 and name.endswith(SUFFIX)}
 
 
 def ignore(error: UnreadableError) -> None:
-    """For a caller that only looks something up, where another reports what cannot be read."""
+    """Discard a read error. Lookups use this, because other code reports unreadable files."""
 
 
 def newest_first(sessions: dict[str, FileStamp]) -> list[str]:
@@ -105,7 +108,7 @@ def newest_first(sessions: dict[str, FileStamp]) -> list[str]:
 
 
 def newest_of_project(paths: Iterable[str], folder: Path | None) -> str | None:
-    """The first of `paths` in the project that holds `folder`, or else in the nearest project above it."""
+    """Return the first of `paths` that belongs to the project for `folder`, or else for its nearest ancestor."""
     first: dict[str, str] = {}
     for path in paths:
         *_, project, name = ("", *path.rsplit(os.sep, 2))
@@ -114,19 +117,22 @@ def newest_of_project(paths: Iterable[str], folder: Path | None) -> str | None:
     names = [os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")]
     if folder:
         names += map(project_name, (folder, *folder.parents))
-    return next((first[name] for name in map(os.path.normcase, names) if name and name in first), None)
+    for name in map(os.path.normcase, names):
+        if name and name in first:
+            return first[name]
+    return None
 
 
 def project_name(folder: Path) -> str:
-    """The client's name for a project's folder, without the hash that it adds to a long one."""
+    """Return Claude Code's folder name for a project, without the hash that it appends to a long name."""
     normal = unicodedata.normalize("NFC", str(folder))
     return re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", normal)[:_PROJECT_NAME_LIMIT]
 
 
 def locate(target: str, session_folders: list[Path]) -> Path:
-    """The file or folder that a path, a session id or the start of an id names."""
+    """Resolve a path, a session id or an id prefix to a file or folder."""
     if not target:
-        raise TipwatchError("an empty target names no session")
+        raise TipwatchError("the target is empty: give a path or a session id")
     path = expand_home(target)
     if os.path.lexists(path) or not is_safe_name(target):
         return path
@@ -140,28 +146,29 @@ def locate(target: str, session_folders: list[Path]) -> Path:
     return matches[0]
 
 
-def _walk(folder: str, depth: int, failed: OnError) -> Iterator[tuple[str, FileStamp]]:
+def _walk(folder: str, depth: int, on_error: OnError) -> Iterator[tuple[str, FileStamp]]:
     try:
         with os.scandir(folder) as listing:
             children = list(listing)
     except (FileNotFoundError, NotADirectoryError):
         return
     except OSError as error:
-        failed(UnreadableError(folder, describe_error(error)))
+        on_error(UnreadableError(folder, describe_error(error)))
         return
     names = {child.name for child in children}
     for child in children:
-        # A folder named after a session holds its subagents and tool output.
-        may_hold_sessions = depth > 0 and child.name + SUFFIX not in names
+        # A folder named after a session contains only its subagents and tool output.
+        may_contain_sessions = depth > 0 and child.name + SUFFIX not in names
         try:
             if _is_transcript_name(child.name, names) and child.is_file():
-                yield child.path, FileStamp.of(os.stat(child))  # noqa: PTH116 (on Windows, an entry's own has no inode)
-            elif may_hold_sessions and child.is_dir(follow_symlinks=depth == _DEEPEST):
-                yield from _walk(child.path, depth - 1, failed)
+                # On Windows, `DirEntry.stat` reports no inode.
+                yield child.path, FileStamp.of(os.stat(child))  # noqa: PTH116
+            elif may_contain_sessions and child.is_dir(follow_symlinks=depth == _MAX_DEPTH):
+                yield from _walk(child.path, depth - 1, on_error)
         except FileNotFoundError:
             continue
         except OSError as error:
-            failed(UnreadableError(child.path, describe_error(error)))
+            on_error(UnreadableError(child.path, describe_error(error)))
 
 
 def _is_transcript_name(name: str, siblings: set[str]) -> bool:
@@ -170,5 +177,5 @@ def _is_transcript_name(name: str, siblings: set[str]) -> bool:
 
 
 def is_orphaned(name: str) -> bool:
-    """Whether a file is a copy that the client has put out of use."""
+    """Return whether a file is a transcript copy that Claude Code has marked as orphaned and no longer uses."""
     return ".orphaned-" in name

@@ -1,4 +1,4 @@
-"""The client's list of the prompts that people typed, in all sessions. It outlasts their transcripts."""
+"""Reads Claude Code's history of the prompts typed in all sessions. The history outlives the transcripts."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -9,7 +9,7 @@ import msgspec
 from ..reader.checkpoint import FileStamp
 from ..system.files import open_shared
 
-_RECENT = 256 << 10  # bytes
+_TAIL_BYTES = 256 << 10
 
 
 class _HistoryLine(msgspec.Struct, rename="camel", gc=False):
@@ -28,16 +28,19 @@ class PromptHistory:
         self._recent: dict[str, list[float]] = {}
 
     def recent_times(self, session_id: str) -> list[float]:
-        """When a session's latest prompts were typed."""
-        with suppress(OSError):  # there is none until someone types
+        """Return the times at which a session's most recent prompts were typed."""
+        with suppress(OSError):  # The file does not exist until the first prompt is typed.
             stamp = FileStamp.of(self._path.stat())
             if stamp != self._stamp:
                 self._stamp = stamp
-                self._recent = self.times_by_session(stamp.size - _RECENT)
+                self._recent = self.times_by_session(stamp.size - _TAIL_BYTES)
         return self._recent.get(session_id, [])
 
     def times_by_session(self, start: int = 0) -> dict[str, list[float]]:
-        """Commands are left out, as many of them write nothing to a transcript."""
+        """Return each session's prompt times, reading the history from byte offset `start`.
+
+        Commands are skipped, because many of them write nothing to a transcript.
+        """
         times = defaultdict(list)
         if not self._path.is_file():
             return {}

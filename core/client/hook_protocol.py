@@ -1,4 +1,4 @@
-"""What the client passes to a hook or a status line, and what it takes back."""
+"""Parses the input that Claude Code passes to a hook or status line, and builds a hook's JSON output."""
 
 import os
 from pathlib import Path
@@ -12,27 +12,27 @@ from ..transcript.content import ToolUse, dict_in, text_in
 from ..transcript.decode import DECODE_ERRORS, Json, dump, load
 from ..words import is_safe_name
 
-MAX_OUTPUT_CHARS = 10_000  # characters of one string
+MAX_OUTPUT_CHARS = 10_000  # the limit for one string in a hook's output
 
 HookPoint = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
-_MOMENTS: dict[str, HookPoint] = {
+_HOOK_POINTS_BY_EVENT: dict[str, HookPoint] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "tool",
     "SessionEnd": "end",
 }
-_STARTS: dict[str, HookPoint] = {"resume": "resume", "fork": "resume", "compact": "compacted"}
-# The events to listen for, each with its matcher and the seconds that the client is told to allow.
+_HOOK_POINTS_BY_SOURCE: dict[str, HookPoint] = {"resume": "resume", "fork": "resume", "compact": "compacted"}
+# The events that tipwatch registers for, each with its matcher and its timeout in seconds.
 HOOK_EVENTS = {
     "SessionStart": ("", 60),
     "UserPromptSubmit": ("", 10),
     "PreToolUse": (f"{tools.MCP_PREFIX}.*|^(Bash|PowerShell|Edit|MultiEdit|Write)$", 15),
-    "SessionEnd": ("", 20),  # only healing a very large session takes more than a moment
+    "SessionEnd": ("", 20),  # This is slow only when it heals a very large session.
 }
 
 
 class ContextReport(NamedTuple):
-    """What the status line is told. 0 stands for not said."""
+    """The context usage that Claude Code reports to the status line. A value of 0 means not reported."""
 
     window: int
     tokens: int
@@ -44,8 +44,8 @@ class HookEvent(NamedTuple):
     hook_point: HookPoint
     session_id: str
     transcript: Path
-    seconds: int  # that the client allows
-    loaded_tokens: int  # of the tip that a resume loaded, where the client says
+    seconds: int  # the hook's timeout
+    loaded_tokens: int  # the context size at the tip that a resume loaded, if the client reports it
     tool: ToolUse
     context: ContextReport
     prompt: str
@@ -54,13 +54,14 @@ class HookEvent(NamedTuple):
 
     @property
     def is_attended(self) -> bool:
-        """False under `-p` and the SDK, where nobody would see a held prompt or answer a question."""
-        stated = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
-        return stated != "0" if stated else not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        """Return whether a user is present. Under `-p` or the SDK, nobody can see a blocked prompt or a question."""
+        if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
+            return attended != "0"
+        return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
     @property
     def can_ask(self) -> bool:
-        """In these modes a hook's `ask` is passed or denied, and is no question."""
+        """Return whether a hook's `ask` reaches the user. Some permission modes allow or deny it automatically."""
         return self.is_attended and self.permission_mode not in ("bypassPermissions", "dontAsk", "auto")
 
     @property
@@ -70,51 +71,59 @@ class HookEvent(NamedTuple):
 
 def read_event(data: bytes) -> HookEvent:
     try:
-        given = msgspec.json.decode(data, type=Json)  # spares most hooks the import of orjson
+        payload = msgspec.json.decode(data, type=Json)  # This saves most hooks from importing orjson.
     except DECODE_ERRORS:
-        given = load(data) or {}
-    if not text_in(given, "session_id") or not text_in(given, "transcript_path"):
+        payload = load(data) or {}
+    if not text_in(payload, "session_id") or not text_in(payload, "transcript_path"):
         raise TipwatchError("the input is not a JSON object with a session_id and a transcript_path")
-    name, transcript = text_in(given, "hook_event_name"), Path(given["transcript_path"])
-    hook_point = _MOMENTS.get(name, "other")
-    agent = text_in(given, "agent_id")
+    name = text_in(payload, "hook_event_name")
+    transcript = Path(payload["transcript_path"])
+    hook_point = _HOOK_POINTS_BY_EVENT.get(name, "other")
+    if hook_point == "start":
+        hook_point = _HOOK_POINTS_BY_SOURCE.get(text_in(payload, "source"), hook_point)
+    agent = text_in(payload, "agent_id")
     return HookEvent(
-        _STARTS.get(text_in(given, "source"), hook_point) if hook_point == "start" else hook_point,
-        given["session_id"],
-        _found(transcript, agent),
+        hook_point,
+        payload["session_id"],
+        _resolve_transcript(transcript, agent),
         HOOK_EVENTS.get(name, ("", 10))[1],
-        _count(given.get("context_tokens")),
-        ToolUse(text_in(given, "tool_use_id"), text_in(given, "tool_name"), dict_in(given, "tool_input")),
-        _context_report(given),
-        text_in(given, "prompt"),
-        text_in(given, "permission_mode"),
-        text_in(given, "source") == "fork",
+        _count_or_zero(payload.get("context_tokens")),
+        ToolUse(text_in(payload, "tool_use_id"), text_in(payload, "tool_name"), dict_in(payload, "tool_input")),
+        _context_report(payload),
+        text_in(payload, "prompt"),
+        text_in(payload, "permission_mode"),
+        text_in(payload, "source") == "fork",
     )
 
 
-def _found(transcript: Path, agent: str) -> Path:
-    """After a resume from another folder, the client names a file in that folder's project, where there is none."""
+def _resolve_transcript(transcript: Path, agent: str) -> Path:
+    """Return the actual path of a hook event's transcript, or of its subagent's if `agent` is set.
+
+    After a resume from another folder, Claude Code passes a path in that folder's project, which does not exist.
+    """
     if not transcript.exists() and is_safe_name(transcript.stem) and transcript.parent.parent.name == "projects":
         transcript = next(transcript.parent.parent.glob(f"*/{transcript.name}"), transcript)
     if not is_safe_name(agent):
         return transcript
     subagents = transcript.with_suffix("") / "subagents"
-    usual = subagents / f"agent-{agent}.jsonl"
-    return usual if usual.exists() else next(subagents.rglob(usual.name), usual)  # a workflow's lie deeper
+    default_path = subagents / f"agent-{agent}.jsonl"
+    if default_path.exists():
+        return default_path
+    return next(subagents.rglob(default_path.name), default_path)  # A workflow's subagents are in nested folders.
 
 
-def _context_report(given: Json) -> ContextReport:
-    context = dict_in(given, "context_window")
+def _context_report(payload: Json) -> ContextReport:
+    context = dict_in(payload, "context_window")
     usage = dict_in(context, "current_usage")
     return ContextReport(
-        window=_count(context.get("context_window_size")),
-        tokens=sum(_count(count) for name, count in usage.items() if name.endswith("input_tokens")),
-        percent=_count(context.get("used_percentage")),
-        cache_expiry=_count(dict_in(given, "prompt_cache").get("expires_at")),
+        window=_count_or_zero(context.get("context_window_size")),
+        tokens=sum(_count_or_zero(count) for name, count in usage.items() if name.endswith("input_tokens")),
+        percent=_count_or_zero(context.get("used_percentage")),
+        cache_expiry=_count_or_zero(dict_in(payload, "prompt_cache").get("expires_at")),
     )
 
 
-def _count(value: Any) -> int:
+def _count_or_zero(value: Any) -> int:
     return value if type(value) is int and 0 < value < 10**10 else 0
 
 
@@ -123,7 +132,7 @@ def tell_user(text: str) -> bytes:
 
 
 def tell_model(text: str, hook_point: HookPoint) -> bytes:
-    name = next((name for name, each in _MOMENTS.items() if each == hook_point), "SessionStart")
+    name = next((name for name, each in _HOOK_POINTS_BY_EVENT.items() if each == hook_point), "SessionStart")
     return dump({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
 
 
@@ -132,13 +141,19 @@ def hold_prompt(reason: str) -> bytes:
 
 
 def stop_run(reason: str) -> bytes:
-    """The client still exits with 0, so the reason goes into every field that a host may show."""
+    """Return hook output that stops a run.
+
+    Claude Code still exits with 0, so the reason is put in every field that a host application may show.
+    """
     return dump(
         {"decision": "block", "reason": reason, "continue": False, "stopReason": reason, "systemMessage": reason}
     )
 
 
 def stop_tool(decision: Literal["ask", "deny"], reason: str) -> bytes:
-    """There is no "allow": it would skip the user's own permission prompt."""
+    """Return hook output that denies a tool call or asks the user about it.
+
+    "allow" is not offered, because it would skip the user's own permission prompt.
+    """
     answer = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
     return dump({"hookSpecificOutput": answer})

@@ -1,4 +1,4 @@
-"""How the client's settings list hooks and a status line."""
+"""Reads and edits the hooks and the status line in Claude Code's settings."""
 
 import shlex
 from collections.abc import Callable
@@ -8,17 +8,20 @@ from ..transcript.content import dict_in, dicts_in, text_in
 from ..transcript.decode import Json
 from .hook_protocol import HOOK_EVENTS
 
-HookCommand = str | list[str]  # for a shell, or a program and its arguments
+HookCommand = str | list[str]  # a shell command line, or a program and its arguments
 
 
 def with_hooks(
     settings: Json, is_ours: Callable[[str], bool], hook: HookCommand | None, status_line: str | None
 ) -> Json:
-    """The settings with our entries set to these commands, or removed for None. All else stays as it is."""
+    """Return a copy of the settings with tipwatch's hooks and status line set to the given commands.
+
+    A command of None removes them. All other settings are unchanged.
+    """
     changed = dict(settings)
     before = settings.get("hooks", {})
     if not isinstance(before, dict) or not all(isinstance(before.get(event, []), list) for event in HOOK_EVENTS):
-        raise ValueError('its "hooks" are not a table of lists')
+        raise ValueError('its "hooks" setting is not a JSON object of lists')
     hooks = dict(before)
     for event in HOOK_EVENTS:
         groups = _with_our_group(before.get(event, []), _our_group(event, hook) if hook else None, is_ours)
@@ -41,8 +44,9 @@ def with_hooks(
 def _our_group(event: str, command: HookCommand) -> Json:
     matcher, seconds = HOOK_EVENTS[event]
     run = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
-    handlers: Json = {"hooks": [{"type": "command", **run, "timeout": seconds}]}
-    return {"matcher": matcher} | handlers if matcher else handlers
+    group: Json = {"matcher": matcher} if matcher else {}
+    group["hooks"] = [{"type": "command", **run, "timeout": seconds}]
+    return group
 
 
 def _with_our_group(groups: list[Any], ours: Json | None, is_ours: Callable[[str], bool]) -> list[Any]:
@@ -69,8 +73,10 @@ def status_command(settings: Json) -> str:
 
 
 def _without_ours(group: Any, is_ours: Callable[[str], bool]) -> Any:
-    listed = group.get("hooks") if isinstance(group, dict) else None
-    if not isinstance(listed, list) or not listed:
+    handlers = group.get("hooks") if isinstance(group, dict) else None
+    if not isinstance(handlers, list) or not handlers:
         return group
-    kept = [each for each in listed if not is_ours(_as_one_line(each))]
-    return group | {"hooks": kept} if kept else None
+    kept = [handler for handler in handlers if not is_ours(_as_one_line(handler))]
+    if not kept:
+        return None
+    return group | {"hooks": kept}

@@ -1,4 +1,4 @@
-"""Claude Code's own settings, at each of their levels."""
+"""Reads Claude Code's settings from the managed, local, project and user scopes."""
 
 import os
 import sys
@@ -24,18 +24,18 @@ class SettingsFile(NamedTuple):
 
 
 class ClientSettings(NamedTuple):
-    """The few that findings depend on."""
+    """The Claude Code settings that affect findings."""
 
     compaction_window: int = 0  # 0: not set
     compacts_automatically: bool = True
-    days_kept: int = 0  # 0: the clean-up does not reach this transcript
+    days_kept: int = 0  # 0: Claude Code's cleanup does not apply to this transcript
 
 
 def path_of(level: SettingsScope, root: Path, project: Path) -> Path:
     match level:
         case "managed":
-            usual = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
-            return Path(os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH") or usual, "managed-settings.json")
+            default_folder = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+            return Path(os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH") or default_folder, "managed-settings.json")
         case "local":
             return project / ".claude" / "settings.local.json"
         case "project":
@@ -45,7 +45,7 @@ def path_of(level: SettingsScope, root: Path, project: Path) -> Path:
 
 
 def settings_files(root: Path, project: Path | None) -> list[SettingsFile]:
-    """Those that can be read, the one that wins first. The client passes over the others too."""
+    """Return the readable settings files, highest precedence first. Claude Code also skips unreadable ones."""
     levels: tuple[SettingsScope, ...] = ("managed", "local", "project", "user") if project else ("managed", "user")
     paths = ((level, path_of(level, root, project or root)) for level in levels)
     return [SettingsFile(level, path, values) for level, path in paths if (values := read_json(path))]
@@ -66,14 +66,15 @@ def client_settings(files: list[SettingsFile]) -> ClientSettings:
         variables |= dict_in(file.values, "env")
     turned_off = any(str(variables.get(name)) in ("1", "true") for name in ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"))
     return ClientSettings(
-        compaction_window=_whole(variables.get(_WINDOW_VARIABLE)) or _whole(values.get("autoCompactWindow")),
+        compaction_window=_int_or_zero(variables.get(_WINDOW_VARIABLE))
+        or _int_or_zero(values.get("autoCompactWindow")),
         compacts_automatically=values.get("autoCompactEnabled") is not False and not turned_off,
-        days_kept=_whole(values.get("cleanupPeriodDays")) or _DEFAULT_DAYS_KEPT,
+        days_kept=_int_or_zero(values.get("cleanupPeriodDays")) or _DEFAULT_DAYS_KEPT,
     )
 
 
 def setting_that_disables_hooks(files: list[SettingsFile]) -> str:
-    """The setting, and its file, by which the user's hooks and status line are off. Else ""."""
+    """Return the name and file of the setting that disables the user's hooks and status line, or "" if none does."""
     for name in ("disableAllHooks", "allowManagedHooksOnly"):
         file = next((file for file in files if name in file.values), None)
         if file and file.values[name] is True and (name == "disableAllHooks" or file.level == "managed"):
@@ -81,5 +82,5 @@ def setting_that_disables_hooks(files: list[SettingsFile]) -> str:
     return ""
 
 
-def _whole(value: Any) -> int:
+def _int_or_zero(value: Any) -> int:
     return int(value) if str(value).isdecimal() and len(str(value)) < 10 else 0

@@ -1,4 +1,4 @@
-"""What the client notes about a subagent, beside its transcript."""
+"""Reads the metadata file that Claude Code writes next to a subagent's transcript."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,22 +6,25 @@ from typing import NamedTuple
 from ..transcript.content import text_in
 from ..transcript.decode import load
 
-_HELPERS = ("agent-acompact", "agent-aprompt_suggestion", "agent-aside_question")
+_INTERNAL_AGENT_PREFIXES = ("agent-acompact", "agent-aprompt_suggestion", "agent-aside_question")
 
 
 class SubagentMetadata(NamedTuple):
     task: str = ""
-    call_id: str = ""  # of the call that started it
+    call_id: str = ""  # the id of the tool call that started the subagent
 
 
 def read_metadata(transcript: Path) -> SubagentMetadata:
     try:
-        notes = load(transcript.with_suffix(".meta.json").read_bytes())
-    except OSError:  # older clients write none
+        metadata = load(transcript.with_suffix(".meta.json").read_bytes())
+    except OSError:  # Older clients write no metadata.
         return SubagentMetadata()
-    return SubagentMetadata(text_in(notes, "description"), text_in(notes, "toolUseId"))
+    return SubagentMetadata(text_in(metadata, "description"), text_in(metadata, "toolUseId"))
 
 
 def is_internal_agent(transcript: Path) -> bool:
-    """Whether the client ran it for itself, as it does to compact. Such a file repeats its session's history."""
-    return transcript.name.startswith(_HELPERS)
+    """Return whether Claude Code ran a subagent for its own use, such as compaction.
+
+    Such a subagent's transcript repeats the history of its parent session.
+    """
+    return transcript.name.startswith(_INTERNAL_AGENT_PREFIXES)

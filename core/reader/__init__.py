@@ -1,1 +1,1 @@
-"""A file's bytes to batches of entries, on several cores."""
+"""Reads a transcript file into batches of entries, using several cores."""

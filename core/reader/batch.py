@@ -1,4 +1,4 @@
-"""Entries turned into columns. Workers do this, so that the process which gathers their work only has to append."""
+"""Converts transcript entries to columns. Workers do this, so the parent process only has to append the columns."""
 
 from array import array
 from itertools import accumulate
@@ -10,11 +10,11 @@ from .columns import NONE, Floats, Ints
 
 
 class Batch(Packed):
-    """Its rows count from 0, and its lines from 1."""
+    """Consecutive transcript entries, stored as columns. Within a batch, rows count from 0 and lines from 1."""
 
     lines: int
     end: int  # the offset after the last line read, or 0 if there was none
-    # One value a row.
+    # These columns have one value per row.
     kind: Ints
     flags: Ints
     line: Ints
@@ -22,16 +22,16 @@ class Batch(Packed):
     size: Ints
     time: Floats
     key: Ints
-    parent: Ints  # its key
-    request: Ints  # a position in `requests`, or NONE
+    parent: Ints  # the parent's key
+    request: Ints  # an index into `requests`, or NONE
     uuid_end: Ints
     uuid_text: bytes
-    # In order of their rows.
+    # These lists are sorted by row.
     requests: list[Request] = []
     calls: list[Call] = []
     results: list[tuple[int, int, int]] = []  # row, call and outcome
     details: list[tuple[int, Detail]] = []
-    writers: list[tuple[int, str, str]] = []  # row, version and session, where either changes
+    writers: list[tuple[int, str, str]] = []  # row, version and session id, wherever either one changes
 
 
 def batch_of(entries: list[Entry], lines: int, end: int) -> Batch:
@@ -45,18 +45,19 @@ def batch_of(entries: list[Entry], lines: int, end: int) -> Batch:
         offset=array("Q", [entry.offset for entry in entries]),
         size=array("I", [entry.size for entry in entries]),
         time=array("d", [entry.time for entry in entries]),
-        key=array("Q", [xxh3_64_intdigest(uuid) if uuid else 0 for uuid in uuids]),  # as `key_of` does
+        key=array("Q", [xxh3_64_intdigest(uuid) if uuid else 0 for uuid in uuids]),  # `key_of`, inlined
         parent=array("Q", [entry.parent for entry in entries]),
         request=array("i", [NONE]) * len(entries),
         uuid_end=array("Q", accumulate(map(len, uuids))),
         uuid_text=b"".join(uuids),
     )
-    _gather(batch, entries)
+    _fill_lists(batch, entries)
     return batch
 
 
-def _gather(batch: Batch, entries: list[Entry]) -> None:
-    requests, version, session = batch.requests, "", ""
+def _fill_lists(batch: Batch, entries: list[Entry]) -> None:
+    requests = batch.requests
+    version = session = ""
     for row, entry in enumerate(entries):
         if (entry.version != version or entry.session != session) and entry.uuid:
             version = entry.version

@@ -1,4 +1,4 @@
-"""Knows how far a file has been read, and whether what was read is still there."""
+"""Records how far a file has been read, and detects whether that part has changed since."""
 
 import os
 from enum import Enum, auto
@@ -7,8 +7,9 @@ from typing import BinaryIO
 from msgspec import Struct
 from xxhash import xxh3_64
 
-_HASHED_WHOLE = 16 << 20
-_SAMPLES, _SAMPLE = 256, 4096
+_HASHED_WHOLE = 16 << 20  # Up to this many bytes are hashed in full. More are sampled.
+_SAMPLES = 256
+_SAMPLE_BYTES = 4096
 
 
 class FileState(Enum):
@@ -18,7 +19,7 @@ class FileState(Enum):
 
 
 class FileStamp(Struct, frozen=True, gc=False):
-    """What the file system says of a file. Any write changes it."""
+    """A file's inode, size and timestamps. Any write to the file changes them."""
 
     inode: int = 0
     size: int = 0
@@ -56,13 +57,13 @@ class Checkpoint(Struct, frozen=True):
 
 
 def _fingerprint(file: BinaryIO, end: int) -> int:
-    """A hash of the bytes before `end`: all of them in a small file, and even samples in a large one."""
+    """Hash a file's bytes before `end`: all of them in a small file, and evenly spaced samples in a large one."""
     if end <= _HASHED_WHOLE:
-        pieces = [(offset, min(1 << 20, end - offset)) for offset in range(0, end, 1 << 20)]
+        ranges = [(offset, min(1 << 20, end - offset)) for offset in range(0, end, 1 << 20)]
     else:
-        pieces = [((end - _SAMPLE) * number // _SAMPLES, _SAMPLE) for number in range(_SAMPLES + 1)]
+        ranges = [((end - _SAMPLE_BYTES) * number // _SAMPLES, _SAMPLE_BYTES) for number in range(_SAMPLES + 1)]
     digest = xxh3_64()
-    for offset, size in pieces:
+    for offset, size in ranges:
         file.seek(offset)
         digest.update(file.read(size))
     return digest.intdigest()

@@ -1,6 +1,6 @@
-"""Typed arrays as fields of a struct, and their way through MessagePack.
+"""Serializes structs that have typed arrays as fields, using MessagePack.
 
-The arrays follow the message, and are not inside it, so that hundreds of megabytes are never copied.
+The arrays are written after the message rather than inside it, to avoid copying hundreds of megabytes.
 """
 
 from array import array
@@ -18,7 +18,7 @@ else:
 
 Unpacked = TypeVar("Unpacked")
 NONE = -1  # no such row
-_SIZE = 8  # bytes that give a length
+_LENGTH_BYTES = 8  # the size of an encoded length
 
 
 def column(typecode: str) -> Any:
@@ -26,21 +26,21 @@ def column(typecode: str) -> Any:
 
 
 def pack(value: msgspec.Struct) -> list[memoryview]:
-    """The pieces to write, in order."""
+    """Serialize a struct, and return the buffers to write, in order."""
     columns = []
 
-    def stand_in(part: Ints | Path) -> msgspec.msgpack.Ext | str:
+    def placeholder(part: Ints | Path) -> msgspec.msgpack.Ext | str:
         if isinstance(part, Path):
             return str(part)
         columns.append(memoryview(part).cast("B"))
-        return msgspec.msgpack.Ext(ord(part.typecode), len(part).to_bytes(_SIZE))
+        return msgspec.msgpack.Ext(ord(part.typecode), len(part).to_bytes(_LENGTH_BYTES))
 
-    message = msgspec.msgpack.encode(value, enc_hook=stand_in)
-    return [memoryview(len(message).to_bytes(_SIZE) + message), *columns]
+    message = msgspec.msgpack.encode(value, enc_hook=placeholder)
+    return [memoryview(len(message).to_bytes(_LENGTH_BYTES) + message), *columns]
 
 
 def unpack(file: BufferedIOBase, kind: type[Unpacked]) -> Unpacked:
-    """Raises EOFError if the pieces end too soon."""
+    """Read one struct that `pack` serialized. Raise EOFError if the data is incomplete."""
 
     def read(typecode: str, length: bytes | memoryview) -> Ints:
         values = array(typecode, [0]) * int.from_bytes(length)
@@ -48,12 +48,12 @@ def unpack(file: BufferedIOBase, kind: type[Unpacked]) -> Unpacked:
             raise EOFError
         return values
 
-    if not (size := file.read(_SIZE)):
+    if not (size := file.read(_LENGTH_BYTES)):
         raise EOFError
     message = read("B", size)
     return msgspec.msgpack.decode(
         memoryview(message),
         type=kind,
         ext_hook=lambda code, length: read(chr(code), length),
-        dec_hook=lambda wanted, part: Path(part) if wanted is Path else part,
+        dec_hook=lambda expected_type, part: Path(part) if expected_type is Path else part,
     )

@@ -1,4 +1,4 @@
-"""Opens a transcript as UTF-8 bytes, and refuses at once what cannot be one."""
+"""Opens a transcript as UTF-8 bytes, and rejects a file that cannot be a transcript before parsing it."""
 
 import codecs
 import io
@@ -11,24 +11,24 @@ from ..errors import PathError, describe_error
 from ..system.files import open_shared
 
 BUFFER = 32 << 10
-_SNIFF = 4096
-_TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NULs are what a power cut leaves
+_SNIFF_BYTES = 4096
+_TEXT_BYTES = bytes([0, 9, 10, 13, 27, *range(32, 256)])  # NUL is allowed, because a power failure can leave NULs.
 
 
 class UnreadableError(PathError):
-    """A transcript, or a folder of them, that cannot be read."""
+    """Raised when a transcript, or a folder of transcripts, cannot be read."""
 
 
 def open_transcript(path: Path) -> BinaryIO:
-    """Read-only, always. Offsets into a UTF-16 file count the bytes of its UTF-8 form."""
+    """Open a transcript read-only. A UTF-16 file is converted, so its offsets refer to the UTF-8 copy."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableError(path, "not a regular file")
         file = open_shared(path, BUFFER)
-        head = file.read(_SNIFF)
+        head = file.read(_SNIFF_BYTES)
         file.seek(0)
-        if encoding := _utf16(head):
+        if encoding := _detect_utf16(head):
             file.close()
             return open_shared(_utf8_copy(path, encoding, status.st_mtime_ns, status.st_size).name, BUFFER)
     except OSError as error:
@@ -39,7 +39,7 @@ def open_transcript(path: Path) -> BinaryIO:
     return file
 
 
-def _utf16(head: bytes) -> str | None:
+def _detect_utf16(head: bytes) -> str | None:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     return {b'{\0"\0': "utf-16-le", b'\0{\0"': "utf-16-be"}.get(head[:4])
@@ -47,9 +47,9 @@ def _utf16(head: bytes) -> str | None:
 
 @lru_cache(maxsize=4)
 def _utf8_copy(path: Path, encoding: str, *_version: int) -> IO[bytes]:
-    """A private temporary file, removed when it leaves the cache or the process ends."""
+    """Convert a file to UTF-8 in a private temporary file, which is deleted on cache eviction or process exit."""
     import shutil
-    import tempfile  # slow to import, and seldom needed
+    import tempfile  # It is slow to import and seldom needed.
 
     copy = tempfile.NamedTemporaryFile(prefix="tipwatch-")  # noqa: SIM115
     with io.TextIOWrapper(open_shared(path), encoding, errors="replace", newline="") as text:

@@ -1,7 +1,7 @@
-"""Scans a large file on several cores. Run as a module, this is one worker.
+"""Scans a large file on several cores. When run as a module, it acts as one worker.
 
-Plain child processes on pipes: multiprocessing fails to start inside a Textual app, and a worker whose
-parent has gone ends by itself at its next write.
+The workers are plain child processes with pipes, because multiprocessing fails to start inside a Textual app.
+If the parent dies, a worker exits at its next write.
 """
 
 import gc
@@ -20,30 +20,31 @@ from .batch import Batch
 from .columns import pack, unpack
 from .scan import RANGE, scan
 
-MIN_BYTES_FOR_WORKERS = 48 << 20  # below this, starting them costs more than they save
-_MOST = 4  # one process takes in what they all find
+MIN_BYTES_FOR_WORKERS = 48 << 20  # For less, starting workers costs more time than it saves.
+_MAX_WORKERS = 4  # A single parent process has to merge the output of all the workers.
 
 
 def worker_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST)
+    if hasattr(os, "sched_getaffinity"):
+        return min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+    return min(os.cpu_count() or 1, _MAX_WORKERS)
 
 
 def batches(file: BinaryIO, start: int, stop: int) -> Generator[Batch]:
-    """The batches between two offsets, in order. Whatever a worker fails to deliver is scanned here."""
+    """Yield the batches between two offsets, in order. If a worker fails, scan its ranges in this process."""
     with ExitStack() as cleanup:
-        pipes = _start(file, start, stop, cleanup) if stop - start >= MIN_BYTES_FOR_WORKERS else []
+        pipes = _start_workers(file, start, stop, cleanup) if stop - start >= MIN_BYTES_FOR_WORKERS else []
         for number, offset in enumerate(range(start, stop, RANGE)):
             batch = _receive(pipes[number % len(pipes)]) if pipes else None
             yield batch or scan(file, offset, min(offset + RANGE, stop))
 
 
-def _start(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list[BufferedReader]:
+def _start_workers(file: BinaryIO, start: int, stop: int, cleanup: ExitStack) -> list[BufferedReader]:
     count = worker_count()
     if count < 2:
         return []
     pipes = []
-    with suppress(OSError):  # the caller scans for itself if they cannot be started
+    with suppress(OSError):  # If the workers cannot start, the caller scans the file itself.
         for number in range(count):
             plan = (os.fstat(file.fileno()).st_ino, start + number * RANGE, stop, count * RANGE)
             if can_fork():
@@ -63,16 +64,17 @@ def _receive(pipe: BufferedReader) -> Batch | None:
 
 def _work(path: Path, plan: Iterable[int], output: BinaryIO) -> None:
     inode, start, stop, step = plan
-    gc.disable()  # nothing here makes a cycle
-    bytes(RANGE)  # once it has freed so much at once, glibc no longer hands each block's memory back to the system
+    gc.disable()  # Scanning creates no reference cycles.
+    # After freeing one allocation this large, glibc stops returning each block's memory to the system.
+    bytes(RANGE)
     if hasattr(os, "nice"):
-        os.nice(5)  # keys come first
+        os.nice(5)  # Keep the dashboard responsive to key presses.
     with open_shared(path) as file:
         if os.fstat(file.fileno()).st_ino != inode:
-            return  # replaced since the parent opened it
+            return  # The file was replaced after the parent opened it.
         for offset in range(start, stop, step):
             batch = scan(file, offset, min(offset + RANGE, stop))
-            output.write(b"".join(pack(batch)))  # at once, as each write wakes the parent
+            output.write(b"".join(pack(batch)))  # Write once, because each write wakes the parent.
             output.flush()
 
 

@@ -1,1 +1,1 @@
-"""What may leave the machine."""
+"""Removes private content from output that may be shared outside the machine."""

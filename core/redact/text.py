@@ -1,6 +1,6 @@
-"""Transcript text on its way into a document: secrets masked, and markup made inert.
+"""Prepares transcript text for use in a document, by masking secrets and escaping markup.
 
-Text must come here uncut, as a cut secret no longer looks like one.
+Pass text in before truncating it, because a truncated secret may no longer match the patterns.
 """
 
 import re
@@ -15,30 +15,34 @@ _SECRET = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_LABELLED = re.compile(
+_LABELLED_SECRET = re.compile(
     r"""((?:password|passwd|secret|token|api[-_]?key|access[-_]?key|credential)\w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --password[ ] | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
     ("[^"]*"?|'[^']*'?|[^\s@"',;]+)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
-_FRAME_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
-_LOOK_AHEAD = 1000  # characters read beyond an excerpt's end, so that the length of a text costs nothing
-_LONGEST_BLOCK = 60_000
+_WRAPPER_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
+_LOOKAHEAD_CHARS = 1000  # read past an excerpt's end; the rest is skipped, so a long text costs no more
+_MAX_BLOCK_CHARS = 60_000
 MASK = "(masked)"
 
 
 def excerpt(text: str, limit: int = 200) -> str:
-    """One short line with no secrets."""
-    return one_line(_masked(text, 2 * limit + _LOOK_AHEAD), limit)
+    """Return text as one line of at most `limit` characters, with secrets masked."""
+    return one_line(_mask_secrets(text, 2 * limit + _LOOKAHEAD_CHARS), limit)
 
 
 def code_block(text: str, limit: int) -> str:
-    """A code block that keeps the text's layout, and that it cannot close. A long one loses lines from its middle."""
-    masked = sanitize(_masked(text.strip("\n"), _LONGEST_BLOCK))
+    """Return text, with secrets masked, in a fenced code block that the text cannot close.
+
+    The layout is preserved. Text longer than `limit` has lines removed from the middle.
+    """
+    masked = sanitize(_mask_secrets(text.strip("\n"), _MAX_BLOCK_CHARS))
     if len(masked) > limit:
-        start, end = masked[: limit // 2].rpartition("\n"), masked[-limit // 2 :].partition("\n")
-        masked = f"{start[0] or start[2]}\n[…]\n{end[2] or end[0]}"
+        head, _, partial_last_line = masked[: limit // 2].rpartition("\n")
+        partial_first_line, _, tail = masked[-limit // 2 :].partition("\n")
+        masked = f"{head or partial_last_line}\n[…]\n{tail or partial_first_line}"
     fence = "`" * max(3, _longest_backticks(masked) + 1)
     return f"{fence}markdown\n{masked}\n{fence}"
 
@@ -47,25 +51,28 @@ def _longest_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def _masked(text: str, limit: int) -> str:
+def _mask_secrets(text: str, limit: int) -> str:
     start = text[:limit]
     if len(start) < len(text):
-        start = re.sub(r"(?<!\S)\S*\Z", "…", start)  # the last word may be half a secret
-    return _LABELLED.sub(rf"\1{MASK}", _SECRET.sub(MASK, start))
+        start = re.sub(r"(?<!\S)\S*\Z", "…", start)  # The last word may be a truncated secret.
+    return _LABELLED_SECRET.sub(rf"\1{MASK}", _SECRET.sub(MASK, start))
 
 
 def escape_client_tags(text: str) -> str:
-    """Word for word, for the model, but unable to open or close the markup that it is sent in."""
-    return _FRAME_TAG.sub("&lt;", text)
+    """Escape the tags that wrap text sent to the model, so that the text cannot open or close them.
+
+    Everything else is left verbatim.
+    """
+    return _WRAPPER_TAG.sub("&lt;", text)
 
 
 def escape_markdown(text: object) -> str:
-    """Markdown that shows as this very text, on one line."""
+    """Escape text so that Markdown renders it literally, on one line."""
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(str(text).split()))
 
 
 def code_span(text: str) -> str:
-    """An inline code span that the text cannot close."""
+    """Return text in an inline code span that the text cannot close."""
     text = " ".join(text.split())
     fence = "`" * (_longest_backticks(text) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,11 +1,11 @@
-"""The only words from a transcript that may leave it without the user's say: fixed ones, that tell nothing private."""
+"""The allowlist of transcript values that may be exported without the user's consent. None reveals anything private."""
 
 import re
 
 from ..transcript import phrases, tools
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_SHAPES = re.compile(
+_PUBLIC_PATTERNS = re.compile(
     rf"""{UUID.pattern}
     | \d{{1,3}}\.\d{{1,3}}\.\d{{1,4}}
     | claude-(?:\d-(?:\d-)?)?(?:opus|sonnet|haiku|fable)(?:-\d{{1,2}}){{0,2}}(?:-20\d{{6}})?(?:\[1m\])?
@@ -20,7 +20,7 @@ COMMANDS = frozenset(
     init login mcp memory model output-style permissions plan plugin quit reload-plugins rename resume review rewind
     status usage""".split()  # noqa: SIM905
 )
-_WORDS = frozenset(
+_PUBLIC_WORDS = frozenset(
     """user assistant system attachment progress summary file-history-snapshot file-history-delta last-prompt ai-title
     custom-title cost-state queue-operation api-request api-request-shape api-request-blob mode permission-mode
     compact_boundary microcompact_boundary api_error stop_hook_summary turn_duration local_command away_summary
@@ -38,4 +38,4 @@ _WORDS = frozenset(
 
 
 def is_public(word: str) -> bool:
-    return word in _WORDS or _SHAPES.fullmatch(word) is not None
+    return word in _PUBLIC_WORDS or _PUBLIC_PATTERNS.fullmatch(word) is not None

@@ -1,1 +1,1 @@
-"""Shells, child processes, desktop notices, and opening and naming files, as they differ between operating systems."""
+"""Operating-system-specific code for shells, child processes, desktop notifications and files."""

@@ -1,4 +1,4 @@
-"""Child processes that write to a pipe. Each is killed when its pipe is no longer wanted."""
+"""Starts child processes that write to a pipe. Each child is killed when its context manager exits."""
 
 import os
 import sys
@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from io import BufferedReader
 from typing import BinaryIO, cast
 
-_PIPE_SIZE = 1 << 20  # so that a child seldom waits
+_PIPE_SIZE = 1 << 20  # large, so that a child seldom blocks on a write
 
 
 def can_fork() -> bool:
-    """A fork has nothing to import, but it is safe only on Linux and with no other thread."""
+    """Return whether forking is safe: only on Linux, and with no other thread. A fork saves the cost of imports."""
     return sys.platform == "linux" and threading.active_count() == 1
 
 
@@ -23,27 +23,28 @@ def forked(work: Callable[[BinaryIO], None]) -> Iterator[BufferedReader]:
     import fcntl
     import signal
 
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as pipe:
-        with os.fdopen(writing, "wb") as output:
+    read_fd, write_fd = os.pipe()
+    with os.fdopen(read_fd, "rb") as pipe:
+        with os.fdopen(write_fd, "wb") as output:
             fcntl.fcntl(output, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
             if not (pid := os.fork()):
                 try:
                     pipe.close()
                     work(output)
                 finally:
-                    os._exit(0)  # never back into the parent's code
+                    os._exit(0)  # The child must never return into the parent's code.
         try:
             yield pipe
         finally:
-            with suppress(ProcessLookupError, ChildProcessError):  # a program that embeds us may reap its children
+            # A program that embeds tipwatch may already have reaped the child.
+            with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
 
 
 @contextmanager
 def spawned(module: str, *arguments: str) -> Iterator[BufferedReader]:
-    """A new Python that runs a module. The pipe is its standard output."""
+    """Run a module in a new Python process, and yield a pipe from its standard output."""
     from subprocess import DEVNULL, PIPE, Popen  # slow to import
 
     command = [sys.executable, "-P", "-m", module, *arguments]

@@ -1,11 +1,11 @@
-"""A desktop notice, through the program that each system has for one."""
+"""Sends desktop notifications through each operating system's own program."""
 
 import os
 import subprocess
 import sys
 from contextlib import suppress
 
-_PATIENCE = 5  # seconds
+_TIMEOUT_SECONDS = 5
 _APPLESCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "tipwatch"', "end run")
 _POWERSHELL = (
     "$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, "
@@ -18,12 +18,12 @@ _POWERSHELL = (
 
 
 def send_notification(text: str) -> None:
-    """The text is only ever data: an argument, or a variable."""
+    """Show a desktop notification. The text is passed as an argument or environment variable, never as code."""
     commands = {
         "darwin": ["osascript", *(part for line in _APPLESCRIPT for part in ("-e", line)), "--", text],
         "win32": ["powershell", "-NoProfile", "-NonInteractive", "-Command", "; ".join(_POWERSHELL)],
     }
     command = commands.get(sys.platform, ["notify-send", "--", "tipwatch", text])
-    variables = os.environ | {"TIPWATCH_NOTICE": f"tipwatch: {text}"}
+    env = os.environ | {"TIPWATCH_NOTICE": f"tipwatch: {text}"}
     with suppress(OSError, subprocess.SubprocessError):
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE, env=variables)
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS, env=env)

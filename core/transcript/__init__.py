@@ -1,1 +1,1 @@
-"""The transcript format: a line to its entries, and back."""
+"""Claude Code's transcript format: parsing lines into entries, and writing records."""

@@ -1,4 +1,4 @@
-"""A tool call as the index keeps it."""
+"""Converts a tool call to the compact `Call` that the index stores."""
 
 from typing import Any
 
@@ -16,10 +16,12 @@ from .tools import BUILT_IN, MCP_PREFIX, TARGETS, split_mcp_name, target_of
 
 def index_call(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
     if name.startswith(MCP_PREFIX):
-        return _describe_mcp(key_of(call_id), name, arguments)
-    effect, target = BUILT_IN.get(name, Effect.OTHER), target_of(name, arguments)
+        return _index_mcp_call(key_of(call_id), name, arguments)
+    effect = BUILT_IN.get(name, Effect.OTHER)
+    target = target_of(name, arguments)
     if effect == Effect.SHELL:
-        return Call(key_of(call_id), effect, (key := key_of(target)), key, possible_effects=possible_effects(target))
+        key = key_of(target)
+        return Call(key_of(call_id), effect, key, key, possible_effects=possible_effects(target))
     if is_on_windows(target):
         target = normalize_path(target)
         arguments = arguments | dict.fromkeys(arguments.keys() & TARGETS, target)
@@ -30,21 +32,21 @@ def with_remote_access(call: Call, use: ToolUse) -> Call:
     """Return a copy of a shell call with `reads` and `replaces` filled in. This parses its command."""
     call = msgspec.structs.replace(call)
     if access := shell_access(use.command_line):
-        _note_access(call, access, tuple(map(key_of, access.names)))
+        _set_access(call, access, tuple(map(key_of, access.names)))
     return call
 
 
-def _describe_mcp(call_id: int, name: str, arguments: dict[str, Any]) -> Call:
+def _index_mcp_call(call_id: int, name: str, arguments: dict[str, Any]) -> Call:
     server, tool = split_mcp_name(name)
     access = mcp_access(tool, arguments)
     resources = tuple(key_of(f"{server} {arguments.get(REPOSITORY)} {id_in(each)}") for each in access.names)
     nouns = tuple(sorted(map(key_of, access.nouns.difference(words_of(server)))))
     call = Call(call_id, access.effect, resources[0] if resources else 0, _digest(name, arguments), nouns)
-    _note_access(call, access, resources)
+    _set_access(call, access, resources)
     return call
 
 
-def _note_access(call: Call, access: ResourceAccess, resources: tuple[int, ...]) -> None:
+def _set_access(call: Call, access: ResourceAccess, resources: tuple[int, ...]) -> None:
     if access.effect == Effect.FETCH:
         call.reads = resources
     elif access.effect == Effect.OVERWRITE and resources:

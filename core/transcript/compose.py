@@ -1,4 +1,4 @@
-"""Writes made-up transcripts in the client's format, for the demo and the tests."""
+"""Writes synthetic transcripts in Claude Code's format, for the demo and the tests."""
 
 import random
 import uuid
@@ -10,18 +10,26 @@ from .rewrite import timestamp
 
 
 class Composer:
-    """Each entry hangs from `tip` and moves it. Set `tip`, `clock`, `tokens` or `model` to steer."""
+    """Builds a synthetic transcript. Each new entry is a child of `tip`, and becomes the new tip.
+
+    Set `tip`, `clock`, `tokens` or `model` to control the next entries.
+    """
 
     def __init__(
         self, seed: int = 0, *, clock: float = 1_772_366_400, folder: str = "/home/dev/app", version: str = "2.1.358"
     ) -> None:
         self.random = random.Random(seed)
-        self.clock, self.folder, self.version = clock, folder, version
+        self.clock = clock
+        self.folder = folder
+        self.version = version
         self.session_id = self.new_id()
-        self.model, self.pace = "claude-opus-4-6", 10.0  # seconds an entry
-        self.tokens, self.cached, self.growth = 20_000, 0, 200
-        self.tokens_a_character = 0.0  # of a result, on top of `growth`
-        self.agent_id = ""  # for a subagent's transcript
+        self.model = "claude-opus-4-6"
+        self.pace = 10.0  # seconds per entry
+        self.tokens = 20_000
+        self.cached = 0
+        self.growth = 200  # tokens added per request
+        self.tokens_a_character = 0.0  # tokens added per character of a tool result, on top of `growth`
+        self.agent_id = ""  # set only in a subagent's transcript
         self.branch = "main"
         self.tip: str | None = None
         self.records: list[Json] = []
@@ -31,12 +39,13 @@ class Composer:
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
 
     def take(self) -> bytes:
-        """The lines written since the last call."""
-        lines, self.records = b"".join(dump(record) + b"\n" for record in self.records), []
+        """Return the pending records as JSON lines, and clear them."""
+        lines = b"".join(dump(record) + b"\n" for record in self.records)
+        self.records = []
         return lines
 
     def move_to(self, clock: float) -> None:
-        """Shift the entries that have not been taken yet, so that the last of them is at this time."""
+        """Shift the timestamps of the pending records, so that the last one is at time `clock`."""
         for record in self.records:
             if "timestamp" in record:
                 when = datetime.fromisoformat(record["timestamp"]).timestamp() + clock - self.clock
@@ -44,7 +53,7 @@ class Composer:
         self.clock = clock
 
     def subagent(self, agent_id: str) -> "Composer":
-        """The transcript of a subagent that starts now."""
+        """Return a composer for the transcript of a subagent that starts now."""
         agent = Composer(self.random.getrandbits(32), clock=self.clock, folder=self.folder, version=self.version)
         agent.session_id = self.session_id
         agent.agent_id = agent_id
@@ -55,7 +64,8 @@ class Composer:
 
     def link(self, kind: str, **fields: Any) -> str:
         self.clock += self.pace
-        parent, self.tip = self.tip, self.new_id()
+        parent = self.tip
+        self.tip = self.new_id()
         head = {"parentUuid": parent, "isSidechain": bool(self.agent_id), "type": kind}
         tail = {"uuid": self.tip, "timestamp": timestamp(round(self.clock * 1000)), "cwd": self.folder}
         self.records.append(
@@ -67,7 +77,7 @@ class Composer:
         return self.link("user", message={"role": "user", "content": content}, **fields)
 
     def reply(self, *blocks: str | Json, **fields: Any) -> str:
-        """One request. As in the client's files, each block gets a line of its own."""
+        """Add the reply to one API request. As in real transcripts, each content block gets its own line."""
         read = min(self.cached, self.tokens)
         usage = {
             "input_tokens": 0,
@@ -85,7 +95,8 @@ class Composer:
         for block in blocks:
             content = {"type": "text", "text": block} if isinstance(block, str) else block
             last = self.link("assistant", message=message | {"content": [content]}, **fields)
-        self.cached, self.tokens = self.tokens, self.tokens + self.growth
+        self.cached = self.tokens
+        self.tokens += self.growth
         return last
 
     def thought(self, text: str, depth: int = 400) -> Json:
@@ -124,16 +135,18 @@ class Composer:
         return self.tool("Bash", output, failed=failed, command=command)
 
     def todos(self, **titles: list[str]) -> str:
-        """Titles by status: completed, in_progress and pending."""
+        """Add a TodoWrite call. Each keyword is a status (completed, in_progress or pending) with its task titles."""
         return self.tool(
             "TodoWrite", todos=[{"content": t, "status": status} for status in titles for t in titles[status]]
         )
 
     def compact(self, summary: str = "Summary of the work so far.", *, after: int = 30_000, **metadata: Any) -> str:
-        follows, self.tip = self.tip, None
-        facts = {"trigger": "auto", "preTokens": self.tokens, "postTokens": after} | metadata
-        self.link("system", subtype="compact_boundary", logicalParentUuid=follows, compactMetadata=facts)
-        self.tokens, self.cached = after, 0
+        logical_parent = self.tip
+        self.tip = None
+        metadata = {"trigger": "auto", "preTokens": self.tokens, "postTokens": after} | metadata
+        self.link("system", subtype="compact_boundary", logicalParentUuid=logical_parent, compactMetadata=metadata)
+        self.tokens = after
+        self.cached = 0
         return self.prompt(summary, isCompactSummary=True)
 
     def resume_hook(self) -> str:
@@ -147,16 +160,16 @@ class Composer:
         self.note("ai-title", aiTitle=title)
 
     def exit(self, leaf: str | None) -> None:
-        """What a current client writes as it closes: above all, its bookmark."""
+        """Add the records that a recent client writes on exit, including the bookmark of its tip."""
         self.note("last-prompt", leafUuid=leaf)
         self.note("cost-state")
 
     def queued(self, prompt: str) -> str:
-        """A prompt typed in mid-turn."""
+        """Add a prompt that the user typed while a turn was running."""
         return self.link("attachment", attachment={"type": "queued_command", "prompt": prompt, "commandMode": "prompt"})
 
     def registration(self, pid: int, status: str = "", waiting_for: str = "", since: float = 0.0) -> bytes:
-        """The file by which a running client says that it has this session open, and what it is doing."""
+        """Return the contents of the file in which a running client records its open session and its status."""
         entry: Json = {"pid": pid, "sessionId": self.session_id, "version": self.version, "cwd": self.folder}
         if status:
             entry |= {"status": status, "waitingFor": waiting_for, "statusUpdatedAt": round(since * 1000)}

@@ -1,4 +1,4 @@
-"""The words of one record, read only when someone looks at it. They are private and untrusted."""
+"""Gives access to a transcript record's text, which is parsed only on demand. The text is private and untrusted."""
 
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,10 +36,10 @@ def _strings(value: Any) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
-def blocks_in(holder: Any) -> list[Json]:
-    """The content of a message or a tool result, with a bare string as one text block."""
-    text = text_in(holder, "content")
-    return [{"type": "text", "text": text}] if text else dicts_in(holder, "content")
+def blocks_in(container: Any) -> list[Json]:
+    """Return the content blocks of a message or tool result. A plain string becomes one text block."""
+    text = text_in(container, "content")
+    return [{"type": "text", "text": text}] if text else dicts_in(container, "content")
 
 
 class ToolUse(NamedTuple):
@@ -53,33 +53,27 @@ class ToolUse(NamedTuple):
 
     @property
     def resource(self) -> str:
-        """As `target`, but for a command the page or issue that it reads or replaces."""
+        """Return the remote page or issue that a shell command reads or replaces, or else the call's target."""
         access = shell_access(self.command_line) if tools.BUILT_IN.get(self.name) == Effect.SHELL else None
         return access.names[0] if access else self.target
 
     @property
     def command_line(self) -> "CommandLine":
-        """For a call of a shell tool, its parsed commands and their effects."""
+        """Return the parsed commands of a shell tool call, with their effects."""
         from ..shell.classify import classify  # Most runs parse no command, and the grammar is slow to import.
 
         return classify(self.target, is_powershell=self.name == "PowerShell")
 
     @property
     def label(self) -> str:
-        """The tool as a person would name it: "Bash", "wiki update_page"."""
+        """Return the tool's display name, such as "Bash" or "wiki update_page"."""
         return " ".join(tools.split_mcp_name(self.name)) if self.name.startswith(tools.MCP_PREFIX) else self.name
 
     @property
     def summary(self) -> str:
-        """The tool and what it worked on."""
-        hint = next(
-            (
-                text
-                for key in ("title", "pattern", "description", "url", "query", "skill")
-                if (text := text_in(self.arguments, key))
-            ),
-            "",
-        )
+        """Return the tool's display name, followed by its target or another argument that describes the call."""
+        hints = (text_in(self.arguments, key) for key in ("title", "pattern", "description", "url", "query", "skill"))
+        hint = next(filter(None, hints), "")
         return f"{self.label} {self.target or hint}".strip()
 
     @property
@@ -88,19 +82,20 @@ class ToolUse(NamedTuple):
 
     @property
     def question(self) -> str:
-        return next((text_in(asked, "question") for asked in dicts_in(self.arguments, "questions")), "")
+        questions = dicts_in(self.arguments, "questions")
+        return text_in(questions[0], "question") if questions else ""
 
 
 class Content:
     def __init__(self, data: bytes) -> None:
         self.record = load(data) or {}
         attachment = dict_in(self.record, "attachment")
-        is_queued = attachment.get("type") == "queued_command"  # it came in mid-turn
+        is_queued = attachment.get("type") == "queued_command"  # It arrived while a turn was running.
         self._blocks = blocks_in({"content": attachment.get("prompt")} if is_queued else self.record.get("message"))
 
     @property
     def text(self) -> str:
-        """What was said. In the user's name, that is as `prompt` shows it."""
+        """Return the message's text. A user message is formatted for display, as by `Prompt.shown`."""
         return self._raw_text.strip() if self.record.get("type") == "assistant" else self.prompt.shown
 
     @property
@@ -122,7 +117,7 @@ class Content:
 
     @property
     def output(self) -> str:
-        """What the tools answered."""
+        """Return the text of the record's tool results."""
         return "\n".join(text_in(part, "text") for result in self._of_type("tool_result") for part in blocks_in(result))
 
     @property
@@ -147,12 +142,12 @@ class Content:
 
     @property
     def entry_point(self) -> str:
-        """What ran the client: "cli", "sdk-ts", "claude-vscode". Older clients do not say."""
+        """Return how Claude Code was started, such as "cli", "sdk-ts" or "claude-vscode". Older versions omit it."""
         return text_in(self.record, "entrypoint")
 
     @property
     def completed_task(self) -> str:
-        """The id of the subagent or background task that this reports as completed, or ""."""
+        """Return the id of the subagent or background task that the record reports as completed, or ""."""
         result = dict_in(self.record, "toolUseResult")
         if result.get("status") == "completed":
             return text_in(result, "agentId")
@@ -161,31 +156,31 @@ class Content:
 
     @property
     def tools_changed(self) -> tuple[list[str], list[str]]:
-        """The names that were removed, and those that were added."""
+        """Return the names of the tools that were removed, and the names of those that were added."""
         delta = dict_in(self.record, "attachment")
         removed, added = (delta.get(key) for key in ("removedNames", "addedNames"))
         return _strings(removed), _strings(added)
 
     @property
     def plan(self) -> str:
-        """The plan that this result approves."""
+        """Return the plan that the record's tool result approves."""
         return text_in(self.record.get("toolUseResult"), "plan")
 
     @property
     def answers(self) -> list[tuple[str, str]]:
-        """Each question that a person answered, with the answer."""
-        given = dict_in(self.record.get("toolUseResult"), "answers")
-        return [(question, answer) for question, answer in given.items() if isinstance(answer, str) and answer]
+        """Return each question that the user answered, paired with its answer."""
+        answers = dict_in(self.record.get("toolUseResult"), "answers")
+        return [(question, answer) for question, answer in answers.items() if isinstance(answer, str) and answer]
 
     @property
     def hook(self) -> str:
-        """The command of the hook that this tells of, or else its event."""
+        """Return the command of the hook that the record reports on, or else the hook's event name."""
         attachment = dict_in(self.record, "attachment")
         return text_in(attachment, "command") or text_in(attachment, "hookName")
 
     @property
     def type(self) -> str:
-        """The record's own name for itself."""
+        """Return the record's type, followed by its subtype or attachment type if it has one."""
         detail = text_in(self.record, "subtype") or text_in(self.record.get("attachment"), "type")
         return f"{text_in(self.record, 'type')} {detail}".strip()
 

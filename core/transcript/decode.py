@@ -1,4 +1,7 @@
-"""Bytes to records. A line that the typed decoder refuses is cleaned and given to it again, so there is one reading."""
+"""Decodes JSON bytes into transcript records.
+
+A line that the typed decoder rejects is cleaned and passed to it again, so every line is interpreted the same way.
+"""
 
 import json
 import re
@@ -13,15 +16,18 @@ from .schema import Record
 Json = dict[str, Any]
 
 BOM = b"\xef\xbb\xbf"
-DECODE_ERRORS = (ValueError, RecursionError, msgspec.DecodeError)  # what the decoders raise
+DECODE_ERRORS = (ValueError, RecursionError, msgspec.DecodeError)  # everything that the JSON decoders raise
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-_decode_typed = msgspec.json.Decoder(Record, strict=False).decode  # 12.0 and "12" count as 12
+_decode_typed = msgspec.json.Decoder(Record, strict=False).decode  # 12.0 and "12" are accepted as 12.
 
 
 def load(data: bytes) -> Json | None:
-    """A whole JSON object, or None. JavaScript writes things that orjson refuses, such as half an emoji."""
-    import orjson  # slow to import, and workers seldom need it
+    """Parse a JSON object, or return None if the data is not one.
+
+    Fall back to the standard parser, because JavaScript writes JSON that orjson rejects, such as a lone surrogate.
+    """
+    import orjson  # It is slow to import, and workers seldom need it.
 
     try:
         value = orjson.loads(data)
@@ -36,12 +42,12 @@ def load(data: bytes) -> Json | None:
 
 
 def dump(value: Any) -> bytes:
-    """Compact JSON, as the client writes it."""
+    """Serialize a value as compact JSON, as Claude Code does."""
     return msgspec.json.encode(value)
 
 
 def decode(data: bytes) -> Record | None:
-    """The record in `data`. A field of the wrong type is left out, and never costs the record."""
+    """Decode a transcript record, or return None. A field of the wrong type is dropped, and the rest is kept."""
     try:
         return _decode_typed(data)
     except DECODE_ERRORS:
@@ -60,7 +66,7 @@ def decode_each(lines: list[bytes]) -> Sequence[Record | None]:
 
 
 def float_if_huge(digits: str) -> float:
-    """Python refuses to make an integer of thousands of digits."""
+    """Parse a JSON integer, as a float if it is very long. Python refuses to parse an int with thousands of digits."""
     return int(digits) if len(digits) < 20 else float(digits)
 
 
@@ -79,9 +85,9 @@ def _fields(struct: type[msgspec.Struct]) -> dict[str, Any]:
     return {field.encode_name: field.type for field in msgspec.structs.fields(struct)}
 
 
-def _conform(value: Any, wanted: Any) -> Any:
-    """`value` without the parts that do not fit the type `wanted`, or None if nothing fits."""
-    for option in (wanted, *get_args(wanted)):
+def _conform(value: Any, expected_type: Any) -> Any:
+    """Return `value` without the parts that do not match the type `expected_type`, or None if nothing matches."""
+    for option in (expected_type, *get_args(expected_type)):
         if isinstance(value, dict) and isinstance(option, type) and issubclass(option, msgspec.Struct):
             parts = ((name, _conform(value[name], kind)) for name, kind in _fields(option).items() if name in value)
             return {name: part for name, part in parts if part is not None}
@@ -89,7 +95,7 @@ def _conform(value: Any, wanted: Any) -> Any:
             items = (_conform(item, get_args(option)[0]) for item in value)
             return [item for item in items if item is not None]
     try:
-        msgspec.json.decode(dump(value), type=wanted, strict=False)
+        msgspec.json.decode(dump(value), type=expected_type, strict=False)
     except DECODE_ERRORS:
         return None
     return value

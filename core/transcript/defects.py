@@ -1,4 +1,4 @@
-"""What in a record the API can refuse."""
+"""Finds the content in a transcript record that the API may reject."""
 
 import base64
 import io
@@ -18,7 +18,7 @@ _VALID_ID = re.compile(r"[\w-]+", re.ASCII)
 _BROKEN_TEXT = re.compile(
     rb"\\u0000|\\ud[89ab][0-9a-f]{2}(?!\\ud[c-f])|(?<!\\ud[89ab][0-9a-f]{2})\\ud[c-f][0-9a-f]{2}", re.IGNORECASE
 )
-_HEADER = 400_000  # characters of base64 in which an image states its size
+_IMAGE_HEADER_CHARS = 400_000  # how much base64 to decode to find an image's dimensions
 
 
 class RecordDefects(NamedTuple):
@@ -42,20 +42,20 @@ def has_valid_name(call: Json) -> bool:
     return _VALID_NAME.fullmatch(text_in(call, "name")) is not None
 
 
-def is_valid_id(call_id: str, *, on_the_server: bool) -> bool:
-    return _VALID_ID.fullmatch(call_id) is not None and (not on_the_server or call_id.startswith("srvtoolu_"))
+def is_valid_id(call_id: str, *, is_server_tool: bool) -> bool:
+    return _VALID_ID.fullmatch(call_id) is not None and (not is_server_tool or call_id.startswith("srvtoolu_"))
 
 
 def is_server_result(block: Json) -> bool:
     return text_in(block, "type").endswith("_tool_result")
 
 
-def _all_blocks(holder: object) -> Iterator[Json]:
-    for block in blocks_in(holder):
+def _all_blocks(container: object) -> Iterator[Json]:
+    for block in blocks_in(container):
         yield block
         if block.get("type") == "tool_result" and isinstance(block.get("content"), list):
             yield from blocks_in(block)
-        yield from dicts_in(block.get("content"), "tool_references")  # from a search on the server
+        yield from dicts_in(block.get("content"), "tool_references")  # from a server-side tool search
 
 
 def _defect_of(block: Json) -> Defect | None:
@@ -71,16 +71,16 @@ def _defect_of(block: Json) -> Defect | None:
         case "text" if not text_in(block, "text").strip():
             return "empty text"
         case "tool_use" | "server_tool_use":
-            has_valid_id = is_valid_id(text_in(block, "id"), on_the_server=kind == "server_tool_use")
+            has_valid_id = is_valid_id(text_in(block, "id"), is_server_tool=kind == "server_tool_use")
             is_valid = has_valid_id and has_valid_name(block) and isinstance(block.get("input"), dict)
             return None if is_valid else "invalid field"
     return "server result" if is_server_result(block) else None
 
 
 def _longest_side(image: str) -> int:
-    import imagesize  # only a stuck session needs it
+    import imagesize  # Only a stuck session needs it.
 
     try:
-        return int(max(imagesize.get(io.BytesIO(base64.b64decode(image[:_HEADER])))))
-    except Exception:  # it raises many kinds for a damaged image
+        return int(max(imagesize.get(io.BytesIO(base64.b64decode(image[:_IMAGE_HEADER_CHARS])))))
+    except Exception:  # imagesize raises many exception types for a corrupt image.
         return 0

@@ -1,4 +1,4 @@
-"""What a tool call does to the world."""
+"""The categories of effect that a tool call can have."""
 
 from typing import Final
 
@@ -10,11 +10,11 @@ class Effect:
     WRITE: Final = 3
     SHELL: Final = 4  # The `shell` package knows what the command itself does.
     FETCH: Final = 5  # reads one resource through an MCP tool
-    OVERWRITE: Final = 6  # replaces a resource's body through an MCP tool, passing no version
+    OVERWRITE: Final = 6  # replaces a resource's body through an MCP tool, without passing a version
     PATCH: Final = 7
     CREATE: Final = 8
     ASK: Final = 9
-    MODE: Final = 10  # plan mode or a skill, either of which may name another model
+    MODE: Final = 10  # plan mode or a skill, either of which may switch the model
     TASK: Final = 11
     DELEGATE: Final = 12
     LOAD_TOOLS: Final = 13

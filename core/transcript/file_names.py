@@ -1,4 +1,4 @@
-"""The paths in a transcript, which may have been written on another system than this one."""
+"""Handles the file paths in a transcript, which may come from a different operating system."""
 
 import ntpath
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
@@ -13,5 +13,5 @@ def pure_path(path: str) -> PurePath:
 
 
 def normalize_path(path: str) -> str:
-    """Equal for paths to one file. On Windows, neither case nor the kind of slash counts."""
+    """Normalize a path for comparison. Case and slash direction are ignored in a Windows path."""
     return ntpath.normpath(path).lower() if is_on_windows(path) else path

@@ -1,4 +1,4 @@
-"""Lines to entries. It is a pure function of each line, so that any process can parse any part of a file."""
+"""Parses transcript lines into entries. Each line is parsed independently, so any process can parse any part."""
 
 import re
 from itertools import count
@@ -30,10 +30,11 @@ from .salvage import salvage
 from .schema import ApiMessage, Block, ContextManagement, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
-_COMPACT_OPENINGS = (b'{"parentUuid":"', b'{"parentUuid":null')
-_HOOKS_OF_TOOLS = ("PreToolUse", "PostToolUse")
-_NO_MESSAGE, _NO_USAGE = ApiMessage(), Usage()
-_KINDS_OF_LINK = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
+_COMPACT_JSON_PREFIXES = (b'{"parentUuid":"', b'{"parentUuid":null')
+_TOOL_HOOKS = ("PreToolUse", "PostToolUse")
+_NO_MESSAGE = ApiMessage()
+_NO_USAGE = Usage()
+_KINDS_BY_TYPE = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
     "api_error": Flag.BYPASS | Flag.RETRY,
     "turn_duration": Flag.ENDS_TURN,
@@ -60,16 +61,21 @@ _FLAGS_BY_MODE = {"plan": Flag.PLAN_MODE, "bypassPermissions": Flag.NEVER_ASKS, 
 
 
 def parse_line(line: bytes, offset: int) -> list[Entry]:
-    """Usually one entry; none for a blank line; a note of the damage and what could be saved for a bad one."""
+    """Parse one transcript line, usually into one entry.
+
+    A blank line gives none. A damaged line gives a damage entry, followed by any records that could be salvaged.
+    """
     return parse_lines([line], offset, 0)
 
 
 def parse_lines(lines: list[bytes], offset: int, first_number: int) -> list[Entry]:
-    """Lines that follow one another. All are decoded first, which keeps each stage in the processor's cache."""
+    """Parse consecutive transcript lines. All are decoded first, which keeps each stage in the CPU cache."""
     entries = []
     for number, line, record in zip(count(first_number), lines, decode_each(lines)):
         if line[:3] == BOM:
-            line, offset, record = line[3:], offset + 3, decode(line[3:])
+            line = line[3:]
+            offset += 3
+            record = decode(line)
         if (entry := _entry_of(record, line, offset, number)) is not None:
             entries.append(entry)
         elif line.strip():
@@ -80,14 +86,16 @@ def parse_lines(lines: list[bytes], offset: int, first_number: int) -> list[Entr
 
 def _parse_damaged(line: bytes, offset: int, number: int) -> list[Entry]:
     kind, pieces = salvage(line)
-    saved = []
+    salvaged_entries = []
     for start, end, flags in pieces:
         piece = line[start:end]
         if entry := _entry_of(decode(piece), piece, offset + start, number):
             entry.flags |= flags
-            saved.append(entry)
-    damage = Entry(Kind.DAMAGE, details=(Damage(kind, len(saved)),), line=number, offset=offset, size=len(line))
-    return [damage, *saved]
+            salvaged_entries.append(entry)
+    damage = Entry(
+        Kind.DAMAGE, details=(Damage(kind, len(salvaged_entries)),), line=number, offset=offset, size=len(line)
+    )
+    return [damage, *salvaged_entries]
 
 
 def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Entry | None:
@@ -104,14 +112,16 @@ def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Ent
         return entry
     if record.is_sidechain:
         entry.flags = Flag.SIDECHAIN
-    if not data.startswith(_COMPACT_OPENINGS):
-        entry.flags |= Flag.LOOSE if record.session_id or parent or record.message else Flag.LOOSE | Flag.UNFAMILIAR
+    if not data.startswith(_COMPACT_JSON_PREFIXES):
+        entry.flags |= Flag.LOOSE
+        if not (record.session_id or parent or record.message):
+            entry.flags |= Flag.UNFAMILIAR
     if record.type == "assistant":
         _read_reply(record, record.message or _NO_MESSAGE, entry)
     elif record.type == "user":
         _read_user(record, record.message or _NO_MESSAGE, entry)
     else:
-        _read_link(record, entry)
+        _read_non_message(record, entry)
     return entry
 
 
@@ -120,7 +130,8 @@ def _blocks(message: ApiMessage) -> tuple[Block, ...]:
 
 
 def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
-    text, thinking = "", 0
+    text = ""
+    thinking = 0
     for block in _blocks(message):
         if block.type == "tool_use":
             entry.flags |= Flag.CALLS
@@ -131,16 +142,17 @@ def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
         elif block.type == "thinking":
             thinking += len(block.signature)
     if record.is_api_error_message or message.model == phrases.SYNTHETIC_MODEL:
-        _read_made_up_reply(record, text, entry)
+        _read_synthetic_reply(record, text, entry)
         return
-    entry.kind, entry.request = Kind.REPLY, _request(record, message, thinking)
+    entry.kind = Kind.REPLY
+    entry.request = _request(record, message, thinking)
     if message.stop_reason == "end_turn" and entry.flags & Flag.TEXT:
         entry.flags |= Flag.ENDS_TURN
     if message.context_management is not None:
         _read_context_edits(message.context_management, entry)
 
 
-def _read_made_up_reply(record: Record, text: str, entry: Entry) -> None:
+def _read_synthetic_reply(record: Record, text: str, entry: Entry) -> None:
     if record.is_api_error_message:
         entry.kind = Kind.ERROR
         entry.details = (
@@ -163,7 +175,8 @@ def _read_context_edits(management: ContextManagement, entry: Entry) -> None:
 def _request(record: Record, message: ApiMessage, thinking: int) -> Request:
     usage = message.usage or _NO_USAGE
     context = _main_iteration(usage) if usage.iterations else usage
-    read, written = context.cache_read_input_tokens or 0, context.cache_creation_input_tokens or 0
+    read = context.cache_read_input_tokens or 0
+    written = context.cache_creation_input_tokens or 0
     reason = message.diagnostics and message.diagnostics.cache_miss_reason
     return Request(
         key_of(message.id or record.uuid),
@@ -181,7 +194,10 @@ def _request(record: Record, message: ApiMessage, thinking: int) -> Request:
 
 
 def _main_iteration(usage: Usage) -> Usage:
-    """With an advisor the top level adds up several requests; the last of the main model's is the context."""
+    """Return the usage of the main model's last request, which gives the context size.
+
+    With an advisor, the top-level usage is the sum of several requests.
+    """
     return next((each for each in reversed(usage.iterations or ()) if each.type == "message"), usage)
 
 
@@ -193,7 +209,7 @@ def _read_user(record: Record, message: ApiMessage, entry: Entry) -> None:
             if block.is_error:
                 entry.flags |= Flag.FAILED
         elif block.type == "text":
-            text = block.text  # editors put their context first, and the person's words last
+            text = block.text  # Keep the last block: editors put their context before the user's text.
             if not text.strip():
                 entry.flags |= Flag.BLANK
     if entry.results:
@@ -217,7 +233,9 @@ def _outcome(record: Record, block: Block) -> int:
         outcome = Outcome.UNANSWERED if output.answers == {} else 0
     elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _EMPTY_ANSWER.search(block.content):
         outcome = Outcome.UNANSWERED
-    return outcome | Outcome.APPROVED if source == "user_temporary" else outcome
+    if source == "user_temporary":
+        outcome |= Outcome.APPROVED
+    return outcome
 
 
 def _read_prompt(record: Record, text: str, entry: Entry) -> None:
@@ -233,7 +251,7 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
         entry.details = (RepairMarker(),) if source == "tipwatch" else ()
     elif record.is_meta:
         _read_meta(opening, entry)
-    elif not _is_from_a_person(record.origin):
+    elif not _is_from_user(record.origin):
         entry.kind = Kind.AUTO_PROMPT
     elif opening.startswith(phrases.OUTPUT_OPENINGS):
         entry.flags |= Flag.ENDS_TURN
@@ -253,7 +271,7 @@ def _read_meta(opening: str, entry: Entry) -> None:
         entry.flags |= Flag.CAVEAT
 
 
-def _is_from_a_person(origin: Origin | None) -> bool:
+def _is_from_user(origin: Origin | None) -> bool:
     return origin is None or origin.kind in ("", "human")
 
 
@@ -272,23 +290,24 @@ def _read_command(text: str, entry: Entry) -> None:
         entry.flags |= {"clear": Flag.FRESH, "exit": Flag.EXITED, "quit": Flag.EXITED}.get(name[1], 0)
 
 
-def _read_link(record: Record, entry: Entry) -> None:
+def _read_non_message(record: Record, entry: Entry) -> None:
     if record.subtype == "compact_boundary":
-        entry.kind, entry.details = Kind.BOUNDARY, (_compaction(record),)
+        entry.kind = Kind.BOUNDARY
+        entry.details = (_compaction(record),)
     elif record.type == "system":
         entry.kind = Kind.SYSTEM
         entry.flags |= _FLAGS_BY_SUBTYPE.get(record.subtype, 0)
         if record.subtype == "local_command":
             _read_command(bytes(record.content)[:300].decode(errors="replace"), entry)
     else:
-        entry.kind = _KINDS_OF_LINK.get(record.type, Kind.UNKNOWN)
+        entry.kind = _KINDS_BY_TYPE.get(record.type, Kind.UNKNOWN)
     if payload := record.attachment or record.data:
         _read_payload(payload, entry)
 
 
 def _read_payload(payload: Payload, entry: Entry) -> None:
-    if payload.hook_name.startswith(_HOOKS_OF_TOOLS) and payload.type == "hook_progress":
-        return  # the most common line of all, and it says nothing
+    if payload.hook_name.startswith(_TOOL_HOOKS) and payload.type == "hook_progress":
+        return  # This is the most common line, and it has no useful information.
     entry.flags |= _FLAGS_BY_PAYLOAD.get(payload.type, 0)
     if payload.hook_name == "SessionStart:resume":
         entry.flags |= Flag.RESUMED
@@ -301,7 +320,7 @@ def _read_payload(payload: Payload, entry: Entry) -> None:
     elif payload.type.startswith("plan_mode"):
         entry.flags |= Flag.PLAN_MODE
     elif payload.type == "queued_command":
-        is_typed = payload.command_mode in ("", "prompt") and _is_from_a_person(payload.origin)
+        is_typed = payload.command_mode in ("", "prompt") and _is_from_user(payload.origin)
         entry.flags |= Flag.QUEUED_PROMPT if is_typed else Flag.NOTIFICATION
 
 
@@ -310,8 +329,10 @@ def _compaction(record: Record) -> Compaction:
     if meta is None:
         return Compaction(False, 0, 0, key_of(record.logical_parent_uuid or ""), None)
     kept = meta.preserved_segment
-    # "Summarize from here" names an earlier entry, though nothing after it is abandoned.
-    follows = "" if meta.messages_summarized is not None else record.logical_parent_uuid or ""
+    # After "Summarize from here" the logical parent is an earlier entry, but nothing after it is abandoned.
+    follows = ""
+    if meta.messages_summarized is None:
+        follows = record.logical_parent_uuid or ""
     segment = KeptMessages(*map(key_of, (kept.head_uuid, kept.anchor_uuid, kept.tail_uuid))) if kept else None
     return Compaction(meta.trigger == "auto", meta.pre_tokens, meta.post_tokens, key_of(follows), segment)
 
@@ -321,7 +342,8 @@ def _read_bookkeeping(record: Record, entry: Entry) -> None:
         case "file-history-snapshot":
             entry.kind = Kind.SNAPSHOT
         case "custom-title":
-            entry.kind, entry.flags = Kind.TITLE, Flag.CUSTOM
+            entry.kind = Kind.TITLE
+            entry.flags = Flag.CUSTOM
         case "ai-title":
             entry.kind = Kind.TITLE
         case "cost-state":
@@ -329,7 +351,8 @@ def _read_bookkeeping(record: Record, entry: Entry) -> None:
         case "last-prompt":
             leaf = key_of(record.leaf_uuid or "")
             entry.details = (Bookmark(leaf, record.explicit, phrases.opening_key(record.last_prompt)),)
-            entry.flags = 0 if leaf or record.explicit else Flag.EXITED  # clients that name no leaf write it on exit
+            # Clients that do not record a leaf write this line only on exit.
+            entry.flags = 0 if leaf or record.explicit else Flag.EXITED
         case "api-request" if record.params and record.query_source.startswith(("repl_main", "sdk", "agent")):
             _read_params(record.params, record.query_source, entry)
         case "api-request-shape" if record.shape:

@@ -1,4 +1,4 @@
-"""The client's fixed wording, by which some records are told apart."""
+"""The fixed strings that Claude Code writes, which identify some kinds of transcript record."""
 
 import re
 from typing import Literal
@@ -10,7 +10,7 @@ COMMAND_OPENINGS = ("<command-name>", "<command-message>", "<bash-input>", "<use
 OUTPUT_OPENINGS = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", "<bash-stderr>")
 CAVEAT_OPENINGS = ("<local-command-caveat>", "Caveat: ")
 NOTIFICATION = "<task-notification>"
-NOTE = "<tipwatch-note>"  # not the client's: a repair writes it
+NOTE = "<tipwatch-note>"  # written by a tipwatch repair, not by Claude Code
 SCHEDULED = "<scheduled-task"
 TEAMMATE_OPENINGS = ("<teammate-message", "<agent-message", "Another Claude session sent a message")
 INTERRUPT = "[Request interrupted by user"
@@ -20,10 +20,10 @@ NO_RESPONSE = "No response requested."
 DENIED = "want to proceed with this tool use"
 TIMED_OUT = "No response after "
 EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", TIMED_OUT)
-LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result only quotes those words
+LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result is only quoting one of these phrases
 SYNTHETIC_MODEL = "<synthetic>"
 
-# The first that matches names the error. Each pattern is plain words, so that a skeleton can keep them.
+# The first match classifies the error. The patterns are plain text, so a redacted skeleton can keep them.
 REFUSALS: dict[Refusal, tuple[str, ...]] = {
     "image": (
         "image exceeds",
@@ -53,58 +53,61 @@ REFUSALS: dict[Refusal, tuple[str, ...]] = {
     "other": ("api error: 400", "invalid_request_error"),
     "unknown": ("unknown error",),
 }
-# Limits, overload, the network and signing in, none of which the conversation causes.
-_PASSING = re.compile(
+# Errors that the conversation does not cause: limits, overload, network failures and authentication.
+_TRANSIENT_ERROR = re.compile(
     r"credit balance|billing|quota|usage limit|extra usage|rate.?limit|overloaded|capacity|high (?:load|demand)"
     r"|error:? \(?(?:5\d\d|429|40[1238])|server error|unavailable|mid-response|malformed response|output token"
     r"|connect|socket|network|time[d ]*out|fetch failed|terminated|stalled|abort|certificate|\bssl\b|proxy|\beconn"
     r"|log ?in\b|authenticat|api key|oauth|credentials|organization|subscription"
 )
-_VARYING = re.compile(r"[\w-]*\d[\w-]*")
+_NUMBER_OR_ID = re.compile(r"[\w-]*\d[\w-]*")
 _USAGE_LIMIT = re.compile(
     r"(?i)(?:hit|reached) your [\w -]{0,30}limit|usage limit|limit reached|extra usage|credit balance"
 )
-_SUMMARY_FRAME = re.compile(
+_SUMMARY_BOILERPLATE = re.compile(
     r"\AThis session is being continued from a previous conversation that ran out of context\.[^\n]*"
     r"|^(?:Summary:|Analysis:|If you need specific details|Please continue the conversation|Continue the conversation"
     r"|Recent messages are preserved)(?:(?<=:)|[^\n]*)|</?(?:summary|analysis)>",
     re.MULTILINE,
 )
-_ERROR_OPENING = re.compile(
+_ERROR_PREFIX = re.compile(
     r"API Error|Failed to authenticate|Please run /login|Invalid API key|Prompt is too long|Request timed out"
     r"|Credit balance is too low|You(?:'ve hit|'re out of) [\w ]{0,30}(?:limit|usage)|Claude AI usage limit reached"
 )
 _CHOSEN_MODEL = re.compile(r"set model to .*?(opus|sonnet|haiku|fable)(?:[ -](\d)(?:[.-](\d)(?!\d))?)?")
-_LONGEST_BAD_SUMMARY = 3000  # characters
+_MAX_BAD_SUMMARY_CHARS = 3000
 
 
 def refusal_in(text: str) -> Refusal | None:
-    """Why the API refused a request, or None for an error that passes by itself."""
+    """Classify the error with which the API rejected a request. Return None for a transient error."""
     lowered = text[:2000].lower()
-    named = next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
-    if named and named not in ("other", "unknown"):
-        return None if re.search(r"error: (?:5\d\d|429)|rate.?limit|extra usage", lowered) else named
-    # A skeleton has one word in place of an error that passes.
-    if _PASSING.search(lowered) or is_usage_limit(text) or " " not in text.strip():
+    refusal = next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
+    if refusal and refusal not in ("other", "unknown"):
+        return None if re.search(r"error: (?:5\d\d|429)|rate.?limit|extra usage", lowered) else refusal
+    # A redacted skeleton replaces a transient error with a single word.
+    if _TRANSIENT_ERROR.search(lowered) or is_usage_limit(text) or " " not in text.strip():
         return None
-    return named or "unknown"
+    return refusal or "unknown"
 
 
 def error_fingerprint(error: str) -> int:
-    return key_of(_VARYING.sub("", error[:300]))
+    return key_of(_NUMBER_OR_ID.sub("", error[:300]))
 
 
 def fault_in_summary(text: str) -> Literal["", "error", "empty"]:
-    if len(text) > _LONGEST_BAD_SUMMARY:
+    if len(text) > _MAX_BAD_SUMMARY_CHARS:
         return ""
-    body = _SUMMARY_FRAME.sub("", text).strip()
+    body = _SUMMARY_BOILERPLATE.sub("", text).strip()
     if not body:
         return "empty"
-    return "error" if _ERROR_OPENING.match(body) else ""
+    return "error" if _ERROR_PREFIX.match(body) else ""
 
 
 def model_chosen_in(output: str) -> str:
-    """The model that /model confirms, as "opus-4-6" or "opus", or "" where it names none or several."""
+    """Return the model that the output of /model confirms, such as "opus-4-6" or "opus".
+
+    Return "" if the output names no model, or several.
+    """
     found = _CHOSEN_MODEL.search(output[:300].lower())
     if not found or "plan" in output[:300].lower():
         return ""
@@ -112,12 +115,12 @@ def model_chosen_in(output: str) -> str:
 
 
 def is_usage_limit(error: str) -> bool:
-    """Whether an error says that the account has used up what it may, which no retry mends."""
+    """Return whether an error says that the account has reached a usage limit, which retrying cannot fix."""
     return _USAGE_LIMIT.search(error[:300]) is not None
 
 
 def opening_words(prompt: str) -> str:
-    """As much of a prompt as survives in a bookmark, which flattens and shortens it."""
+    """Return the start of a prompt that a bookmark preserves. A bookmark collapses whitespace and truncates."""
     return " ".join(prompt[:150].split())[:40]
 
 

@@ -1,6 +1,6 @@
-"""Who is behind a message in the user's name, and its words without the markup that the client wraps around them.
+"""Identifies who sent a user-role message, and strips the markup that Claude Code wraps around its text.
 
-Titles, the chain, the browser, search and the handoff all read prompts through here.
+Titles, the chain view, the browser, search and the handoff all read prompts through this module.
 """
 
 import re
@@ -10,19 +10,19 @@ from . import phrases
 
 Source = Literal["person", "notification", "scheduled", "teammate", "host", "tipwatch"]
 
-_NAMES: dict[Source, str] = {
+_SOURCE_LABELS: dict[Source, str] = {
     "notification": "Background task",
     "scheduled": "Scheduled task",
     "teammate": "Teammate",
     "host": "From the host app",
     "tipwatch": "Note from tipwatch",
 }
-_LONGEST_WRAPPED = 100_000  # characters; the bound keeps an unclosed tag from costing a pass over all that follows
-_CLIENT_NOISE = re.compile(rf"<(command-message|system-reminder|ide_\w+)>.{{0,{_LONGEST_WRAPPED}}}?</\1>", re.DOTALL)
-_HOST_TEXT = re.compile(rf"\A\s*<(system[-_]instruction)>(.{{0,{_LONGEST_WRAPPED}}}?)</\1>", re.DOTALL)
+_MAX_WRAPPED_CHARS = 100_000  # Without a limit, an unclosed tag would cause a scan of all the remaining text.
+_INJECTED_TEXT = re.compile(rf"<(command-message|system-reminder|ide_\w+)>.{{0,{_MAX_WRAPPED_CHARS}}}?</\1>", re.DOTALL)
+_HOST_TEXT = re.compile(rf"\A\s*<(system[-_]instruction)>(.{{0,{_MAX_WRAPPED_CHARS}}}?)</\1>", re.DOTALL)
 _COMMAND_TAG = re.compile(r"</?(?:command-(?:name|args)|local-command-\w+|bash-\w+|user-memory-input)>")
 _TAG = re.compile(r"</?[\w-]{1,40}(?: [^<>]{0,500})?>")
-_MACHINE_FIELD = re.compile(r"<(task-id|tool-use-id|output-file|status|note|usage)>.{0,2000}?</\1>", re.DOTALL)
+_METADATA_FIELD = re.compile(r"<(task-id|tool-use-id|output-file|status|note|usage)>.{0,2000}?</\1>", re.DOTALL)
 _MESSAGE = re.compile(r"<((?:teammate|agent)-message|scheduled-task)\b([^<>]*)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _SENDER = re.compile(r'\b(?:teammate_id|from|name)="([^"]{1,80})"')
 _IDLE_NOTICE = re.compile(r'\{"type":"idle_notification"(?:.*?"summary":"((?:[^"\\]|\\.)*)")?.*', re.DOTALL)
@@ -32,19 +32,19 @@ class Prompt(NamedTuple):
     source: Source
     text: str
     sender: str = ""
-    host_text: str = ""  # what the app that runs the client put before a person's words
+    host_text: str = ""  # text that the host application inserted before the user's own
 
     @property
     def shown(self) -> str:
-        """A person's words as they are, and anything else with what it is."""
+        """Return the text to display: unchanged if the user typed it, and otherwise prefixed with its source."""
         if self.source == "person":
             return self.text
         sender = f" {self.sender}" if self.sender else ""
-        return f"{_NAMES[self.source]}{sender}: {self.text}"
+        return f"{_SOURCE_LABELS[self.source]}{sender}: {self.text}"
 
 
 def source_of(opening: str) -> Source:
-    """By a message's first words."""
+    """Return who sent a user-role message, based on how its text starts."""
     if opening.startswith(phrases.NOTIFICATION):
         return "notification"
     if opening.startswith(phrases.NOTE):
@@ -57,7 +57,7 @@ def source_of(opening: str) -> Source:
 def read_prompt(text: str) -> Prompt:
     source = source_of(text[:300].lstrip())
     if source == "notification":
-        return Prompt(source, _TAG.sub("", _MACHINE_FIELD.sub("", text)).strip())
+        return Prompt(source, _TAG.sub("", _METADATA_FIELD.sub("", text)).strip())
     if source == "tipwatch":
         return Prompt(source, text.strip().removeprefix(phrases.NOTE).removesuffix("</tipwatch-note>").strip())
     if source != "person":
@@ -66,7 +66,7 @@ def read_prompt(text: str) -> Prompt:
     while host := _HOST_TEXT.match(text):
         host_texts.append(host[2].strip())
         text = text[host.end() :]
-    typed = _COMMAND_TAG.sub("", _CLIENT_NOISE.sub("", text.replace("<bash-input>", "! "))).strip()
+    typed = _COMMAND_TAG.sub("", _INJECTED_TEXT.sub("", text.replace("<bash-input>", "! "))).strip()
     host_text = "\n".join(host_texts)
     if host_text and not typed:
         return Prompt("host", host_text)
@@ -74,7 +74,7 @@ def read_prompt(text: str) -> Prompt:
 
 
 def _read_message(source: Source, text: str) -> Prompt:
-    """What stands around the tags is the client's advice to the model."""
+    """Parse a message from a teammate or scheduled task. Drop text outside the tags, which instructs the model."""
     messages = list(_MESSAGE.finditer(text))
     if not messages:
         return Prompt(source, text.strip())

@@ -1,4 +1,4 @@
-"""Edits to a record on its way into a new transcript."""
+"""Rewrites transcript records as they are copied into a new transcript."""
 
 import re
 import uuid
@@ -14,7 +14,7 @@ from .entry import key_of
 from .phrases import NOTE
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LONG_AGO = 1_000_000_000_000  # milliseconds; some clients resume from the newest entry
+_DETACHED_TIMESTAMP_MS = 1_000_000_000_000  # It is far in the past, because some clients resume from the newest entry.
 _NO_USAGE = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
 _STATE_RECORD = re.compile(
     rb'\{"type": ?"(agent-setting|agent-name|agent-color|permission-mode|mode|worktree-state|relocated|pr-link|tag)"'
@@ -37,14 +37,16 @@ def timestamp(milliseconds: int) -> str:
 
 
 def backup_owner(data: bytes) -> str:
-    """For a record of file backups, the uuid of the prompt that /rewind would restore them at. Else nothing."""
-    record = (load(data) or {}) if b"file-history" in data else {}
+    """Return the uuid of the prompt at which /rewind restores a record's file backups, or "" for other records."""
+    if b"file-history" not in data:
+        return ""
+    record = load(data) or {}
     owner = text_in(record, "snapshotMessageId") or text_in(record.get("snapshot"), "messageId")
     return owner if text_in(record, "type").startswith("file-history") else ""
 
 
 def session_state_type(data: bytes) -> str:
-    """For a record of the worktree, agent, permission mode and the like, its type. Else nothing."""
+    """Return the type of a record of session state (worktree, agent, permission mode and so on), or else ""."""
     found = _STATE_RECORD.match(data)
     return found[1].decode() if found else ""
 
@@ -53,10 +55,16 @@ def is_exit(data: bytes) -> bool:
     return data.startswith(b'{"type":"cost-state"')
 
 
-def note_lines(model: Content, parent: str | None, text: str, session_id: str, milliseconds: int) -> tuple[str, bytes]:
-    """A marked message to the model, and a bookmark on it. Gives its uuid too. `model` is an entry to be like."""
+def note_lines(
+    template: Content, parent: str | None, text: str, session_id: str, milliseconds: int
+) -> tuple[str, bytes]:
+    """Build a tipwatch note to the model and a bookmark that points to it. Return the note's uuid and both lines.
+
+    The note copies its working directory, version, git branch and user type from the entry `template`.
+    """
     note_id = str(uuid.uuid4())
-    shared = {key: model.record[key] for key in ("cwd", "version", "gitBranch", "userType") if key in model.record}
+    shared_keys = ("cwd", "version", "gitBranch", "userType")
+    shared = {key: template.record[key] for key in shared_keys if key in template.record}
     message = {"role": "user", "content": f"{NOTE}\n{text}\n</tipwatch-note>"}
     note = {"parentUuid": parent, "isSidechain": False, "type": "user", "message": message, "isMeta": True}
     note |= {"uuid": note_id, "timestamp": timestamp(milliseconds), "sessionId": session_id} | shared
@@ -68,84 +76,87 @@ def bookmark_line(leaf: str, session_id: str) -> bytes:
 
 
 class RecordEdits(NamedTuple):
-    """For one record."""
+    """The edits to apply to one record when it is copied."""
 
-    paired: Container[int]  # the calls that stay
+    paired: Container[int]  # the keys of the tool calls to keep
     removals: Container[Removal]
     keeps_usage: bool
 
 
 class Rewriter:
-    """Writes records as one straight chain of a new session, in the compact form that every client reads."""
+    """Rewrites records as one linear chain in a new session, in the compact JSON that every client can read."""
 
     def __init__(self, old_id: str, session_id: str, *, binds_thinking: bool) -> None:
-        """Where the model `binds_thinking` to all that came before it, any change voids the thinking after it."""
+        """Set `binds_thinking` if the model's thinking blocks are valid only while all earlier content is unchanged."""
         self.session_id = session_id
         self.tip: str | None = None
         self.removed: Counter[str] = Counter()
-        self.has_changed = False  # what the API is sent
+        self.has_changed = False  # whether any content that is sent to the API has changed
         self._binds_thinking = binds_thinking
         self._old_folder = re.compile(rf"(?<=[/\\]){re.escape(old_id)}(?=[/\\]+(?:tool-results|subagents)\b)".encode())
         self._server_calls: set[str] = set()
 
     def link(self, data: bytes, milliseconds: int, edits: RecordEdits) -> bytes:
-        """The next line of the chain, or nothing if no content is left."""
+        """Rewrite a record as the next line of the chain. Return empty bytes if none of its content is left."""
         data, paths_changed = self._old_folder.subn(self.session_id.encode(), data)
         self.has_changed |= paths_changed > 0
         record = load(data) or {}
         if ("message" in record or record.get("type") in ("user", "assistant")) and not self._edit(record, edits):
             return b""
-        for key in ("preservedSegment", "preservedMessages"):  # what they name is in the chain itself now
+        for key in (
+            "preservedSegment",
+            "preservedMessages",
+        ):  # The messages that these list are now in the chain itself.
             dict_in(record, "compactMetadata").pop(key, None)
-        if text_in(record, "entrypoint").startswith("sdk"):  # the picker hides such a session
+        if text_in(record, "entrypoint").startswith("sdk"):  # The /resume picker hides SDK sessions.
             record["entrypoint"] = "cli"
         record.pop("parentUuid", None)
-        record = {"parentUuid": self.tip} | self._owned(record) | {"timestamp": timestamp(milliseconds)}
+        record = {"parentUuid": self.tip} | self._with_session_id(record) | {"timestamp": timestamp(milliseconds)}
         record |= {"isSidechain": False, "sessionId": self.session_id}
         self.tip = text_in(record, "uuid")
         return dump(record) + b"\n"
 
     def detached(self, data: bytes) -> bytes:
-        """An entry with no parent and no child. Written before the chain, it is in the file but is never loaded."""
-        record = self._owned(load(data) or {})
+        """Rewrite an entry to have no parent or child. If written before the chain, it is stored but never loaded."""
+        record = self._with_session_id(load(data) or {})
         record.pop("parentUuid", None)
-        return dump({"parentUuid": None} | record | {"timestamp": timestamp(_LONG_AGO)}) + b"\n"
+        return dump({"parentUuid": None} | record | {"timestamp": timestamp(_DETACHED_TIMESTAMP_MS)}) + b"\n"
 
     def adopt(self, data: bytes) -> bytes:
-        """A record that is not on the chain, as one of the new session's."""
-        record = self._owned(load(data) or {})
+        """Rewrite a record that is not on the chain so that it belongs to the new session."""
+        record = self._with_session_id(load(data) or {})
         if worktree := dict_in(record, "worktreeSession"):
-            record["worktreeSession"] = self._owned(worktree)
+            record["worktreeSession"] = self._with_session_id(worktree)
         return dump(record) + b"\n"
 
     def title(self, title: str) -> bytes:
         return dump({"type": "custom-title", "customTitle": title, "sessionId": self.session_id}) + b"\n"
 
-    def _owned(self, record: Json) -> Json:
+    def _with_session_id(self, record: Json) -> Json:
         return record | {key: self.session_id for key in ("sessionId", "session_id") if key in record}
 
     def _edit(self, record: Json, edits: RecordEdits) -> bool:
-        """Whether any content is left."""
+        """Apply the edits to a record's message in place, and return whether any content is left."""
         message = dict_in(record, "message")
-        kept = self._cleaned(blocks_in(message), edits)
+        kept = self._clean_blocks(blocks_in(message), edits)
         if not kept:
             return False
         message["content"] = kept if isinstance(message["content"], list) else kept[0]["text"]
         if not edits.keeps_usage and "usage" in message:
             message["usage"] = dict_in(message, "usage") | _NO_USAGE | {"iterations": []}
         if any(removal in edits.removals for removal in _PLACEHOLDERS):
-            record.pop("toolUseResult", None)  # it holds the same again
+            record.pop("toolUseResult", None)  # It duplicates the removed content.
         return True
 
-    def _cleaned(self, blocks: list[Json], edits: RecordEdits) -> list[Json]:
-        return [cleaned for block in blocks if (cleaned := self._clean(block, edits))]
+    def _clean_blocks(self, blocks: list[Json], edits: RecordEdits) -> list[Json]:
+        return [cleaned for block in blocks if (cleaned := self._clean_block(block, edits))]
 
-    def _clean(self, block: Json, edits: RecordEdits) -> Json | None:
+    def _clean_block(self, block: Json, edits: RecordEdits) -> Json | None:
         kind = text_in(block, "type")
         if reason := self._reason_to_drop(kind, block, edits):
-            return self._count(reason, None)
+            return self._record_change(reason, None)
         if (removal := _REMOVALS_BY_TYPE.get(kind)) and removal in edits.removals:
-            return self._count(removal, {"type": "text", "text": _PLACEHOLDERS[removal]})
+            return self._record_change(removal, {"type": "text", "text": _PLACEHOLDERS[removal]})
         if kind in ("tool_use", "server_tool_use"):
             return self._clean_call(block)
         if kind == "tool_result" or is_server_result(block):
@@ -153,55 +164,63 @@ class Rewriter:
         return self._without_nuls(block) if kind == "text" else block
 
     def _reason_to_drop(self, kind: str, block: Json, edits: RecordEdits) -> str:
-        is_thinking = kind in ("thinking", "redacted_thinking")
-        reasons = {
-            "empty text block": kind == "text" and not text_in(block, "text").strip(),
-            "unsigned thinking block": kind == "thinking" and not text_in(block, "signature"),
-            "refused thinking block": is_thinking and "thinking" in edits.removals,
-            "voided thinking block": is_thinking and self._binds_thinking and self.has_changed,
-            "unanswered tool call": kind == "tool_use" and key_of(text_in(block, "id")) not in edits.paired,
-            "unpaired tool result": (
-                key_of(text_in(block, "tool_use_id")) not in edits.paired
-                if kind == "tool_result"
-                else is_server_result(block) and text_in(block, "tool_use_id") not in self._server_calls
-            ),
-        }
-        return next((reason for reason, holds in reasons.items() if holds), "")
+        if kind == "text" and not text_in(block, "text").strip():
+            return "empty text block"
+        if kind == "thinking" and not text_in(block, "signature"):
+            return "unsigned thinking block"
+        if kind in ("thinking", "redacted_thinking"):
+            if "thinking" in edits.removals:
+                return "refused thinking block"
+            if self._binds_thinking and self.has_changed:
+                return "invalidated thinking block"
+        if kind == "tool_use" and key_of(text_in(block, "id")) not in edits.paired:
+            return "unanswered tool call"
+        if kind == "tool_result" and key_of(text_in(block, "tool_use_id")) not in edits.paired:
+            return "unpaired tool result"
+        if is_server_result(block) and text_in(block, "tool_use_id") not in self._server_calls:
+            return "unpaired tool result"
+        return ""
 
     def _clean_call(self, call: Json) -> Json:
-        on_the_server = call["type"] == "server_tool_use"
-        if on_the_server:
+        is_server_tool = call["type"] == "server_tool_use"
+        if is_server_tool:
             self._server_calls.add(text_in(call, "id"))
-        fixes = call | {
-            "id": _valid_id(text_in(call, "id"), on_the_server=on_the_server),
+        fixed = call | {
+            "id": _valid_id(text_in(call, "id"), is_server_tool=is_server_tool),
             "name": call["name"] if has_valid_name(call) else "invalid_tool_name",
             "input": dict_in(call, "input"),
         }
-        return self._without_nuls(call if fixes == call else self._count("invalid name or id", fixes))
+        return self._without_nuls(call if fixed == call else self._record_change("invalid name or id", fixed))
 
     def _clean_result(self, result: Json, edits: RecordEdits) -> Json:
-        on_the_server = is_server_result(result)
-        result = result | {"tool_use_id": _valid_id(text_in(result, "tool_use_id"), on_the_server=on_the_server)}
+        is_server_tool = is_server_result(result)
+        result = result | {"tool_use_id": _valid_id(text_in(result, "tool_use_id"), is_server_tool=is_server_tool)}
         if "result" in edits.removals:
-            return self._count("large result", result | {"content": _PLACEHOLDERS["result"]})
+            return self._record_change("large result", result | {"content": _PLACEHOLDERS["result"]})
         if "tool reference" in edits.removals and dict_in(result, "content").get("tool_references"):
-            return self._count("tool reference", result | {"content": result["content"] | {"tool_references": []}})
-        if isinstance(result.get("content"), list) and not on_the_server:
-            return result | {"content": self._cleaned(blocks_in(result), edits)}
+            return self._record_change(
+                "tool reference", result | {"content": result["content"] | {"tool_references": []}}
+            )
+        if isinstance(result.get("content"), list) and not is_server_tool:
+            return result | {"content": self._clean_blocks(blocks_in(result), edits)}
         return self._without_nuls(result)
 
     def _without_nuls(self, block: Json) -> Json:
-        written = dump(block)
-        fixes = _NUL.sub(rb"\1\\ufffd", written) if b"\\u0000" in written else written
-        return block if fixes == written else self._count("run of NUL characters", load(fixes) or block)
+        original = dump(block)
+        if b"\\u0000" not in original:
+            return block
+        fixed = _NUL.sub(rb"\1\\ufffd", original)
+        if fixed == original:
+            return block
+        return self._record_change("run of NUL characters", load(fixed) or block)
 
-    def _count(self, what: str, replacement: Replacement) -> Replacement:
-        self.removed[what] += 1
+    def _record_change(self, description: str, replacement: Replacement) -> Replacement:
+        self.removed[description] += 1
         self.has_changed = True
         return replacement
 
 
-def _valid_id(call_id: str, *, on_the_server: bool) -> str:
-    if is_valid_id(call_id, on_the_server=on_the_server):
+def _valid_id(call_id: str, *, is_server_tool: bool) -> str:
+    if is_valid_id(call_id, is_server_tool=is_server_tool):
         return call_id
-    return f"{'srvtoolu' if on_the_server else 'toolu'}_{key_of(call_id):x}"
+    return f"{'srvtoolu' if is_server_tool else 'toolu'}_{key_of(call_id):x}"

@@ -1,4 +1,4 @@
-"""The fields of the client's records that tipwatch reads. The decoder skips the rest, which is most of the bytes."""
+"""The fields of Claude Code's records that tipwatch reads. The decoder skips the rest, which is most of the bytes."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -9,11 +9,11 @@ Tokens = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class _Api(Struct, gc=False):
-    """A part that the API wrote, in snake case."""
+    """The base for objects that come from the API, whose keys are in snake case."""
 
 
 class _Client(Struct, gc=False, rename="camel"):
-    """A part that the client wrote, in camel case."""
+    """The base for objects that Claude Code writes, whose keys are in camel case."""
 
 
 class Block(_Api):
@@ -117,7 +117,7 @@ class Payload(_Client):
     type: str = ""
     hook_name: str = ""
     command_mode: str = ""
-    added_names: Raw = Raw()  # listed here, with the next, so that a skeleton keeps their keys
+    added_names: Raw = Raw()  # This and `removed_names` are declared only so that a skeleton keeps their keys.
     removed_names: Raw = Raw()
     origin: Origin | None = None
 

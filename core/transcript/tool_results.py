@@ -1,4 +1,4 @@
-"""What tool calls say of the work itself: tasks, changes to files, commits and the client's backups."""
+"""Extracts task updates, file changes, commits and Claude Code's file backups from transcript records."""
 
 import re
 from datetime import datetime
@@ -14,33 +14,33 @@ _STATUSES = {"pending": "pending", "in_progress": "in progress", "completed": "d
 
 class TaskUpdate(NamedTuple):
     key: str
-    title: str  # "" leaves it as it was, as for the next two
+    title: str  # For title, detail and status, "" means unchanged.
     detail: str
     status: str
     blocked_by: tuple[str, ...] = ()
 
 
 def task_updates(use: ToolUse, result: Content) -> tuple[list[TaskUpdate], bool]:
-    """What a task tool recorded, and whether that is the whole list."""
-    given = use.arguments
+    """Return the updates that a task tool call made, and whether they replace the whole task list."""
+    arguments = use.arguments
     if use.name == "TodoWrite":
-        todos = ((text_in(todo, "content"), text_in(todo, "status")) for todo in dicts_in(given, "todos"))
+        todos = ((text_in(todo, "content"), text_in(todo, "status")) for todo in dicts_in(arguments, "todos"))
         return [TaskUpdate(title, title, "", _STATUSES.get(status, "")) for title, status in todos], True
-    title, detail = text_in(given, "subject") or text_in(given, "title"), text_in(given, "description")
+    title = text_in(arguments, "subject") or text_in(arguments, "title")
+    detail = text_in(arguments, "description")
     if use.name == "TaskCreate":
         number = re.search(r"#(\d+)", result.output)
         key = text_in(dict_in(result.record, "toolUseResult").get("task"), "id") or (number[1] if number else title)
         return [TaskUpdate(key, title, detail, "pending")], False
-    blockers = given.get("addBlockedBy") or given.get("add_blocked_by")
+    blockers = arguments.get("addBlockedBy") or arguments.get("add_blocked_by")
     blocked_by = tuple(map(str, blockers)) if isinstance(blockers, list) else ()
-    key = next((str(given[name]) for name in ("taskId", "task_id", "id") if name in given), "")
-    return [
-        TaskUpdate(key.removeprefix("#"), title, detail, _STATUSES.get(text_in(given, "status"), ""), blocked_by)
-    ], False
+    key = next((str(arguments[name]) for name in ("taskId", "task_id", "id") if name in arguments), "")
+    status = _STATUSES.get(text_in(arguments, "status"), "")
+    return [TaskUpdate(key.removeprefix("#"), title, detail, status, blocked_by)], False
 
 
 def commits_in(result: Content) -> list[tuple[str, str]]:
-    """The hash and subject of each commit that `git commit` printed."""
+    """Return the hash and subject of each commit that `git commit` printed in a tool result."""
     return _COMMIT.findall(result.output)
 
 
@@ -58,27 +58,32 @@ class Replacement(NamedTuple):
 class FileChange(NamedTuple):
     whole: str | None  # the new content, for a write
     replacements: list[Replacement]
-    before: str | None  # where the client recorded it
+    before: str | None  # the previous content, if the client recorded it
     creates: bool
 
 
 def file_change(use: ToolUse, result: Content) -> FileChange:
-    """The result is preferred to the call: the client adjusts quotes, and the user may amend an edit."""
-    done = dict_in(result.record, "toolUseResult")
+    """Return the change that a Write or Edit call made to a file.
 
-    def either(recorded: str, asked: str, source: Any) -> Any:
-        return done[recorded] if isinstance(done.get(recorded), str) else text_in(source, asked)
+    The result takes precedence over the arguments, because Claude Code adjusts quotes and the user may amend an edit.
+    """
+    recorded = dict_in(result.record, "toolUseResult")
 
-    before = next(
-        (done[key] for key in ("originalFile", "originalFileContents") if isinstance(done.get(key), str)), None
-    )
+    def applied(result_key: str, argument_key: str, arguments: Any) -> str:
+        value = recorded.get(result_key)
+        return value if isinstance(value, str) else text_in(arguments, argument_key)
+
+    originals = (recorded.get(key) for key in ("originalFile", "originalFileContents"))
+    before = next((text for text in originals if isinstance(text, str)), None)
     if use.name == "Write":
-        return FileChange(either("content", "content", use.arguments), [], before, done.get("type") == "create")
-    edits = dicts_in(use.arguments, "edits") or ([use.arguments] if "old_string" in use.arguments else [])
+        return FileChange(applied("content", "content", use.arguments), [], before, recorded.get("type") == "create")
+    edits = dicts_in(use.arguments, "edits")
+    if not edits and "old_string" in use.arguments:
+        edits = [use.arguments]
     replacements = [
         Replacement(
-            either("oldString", "old_string", edit),
-            either("newString", "new_string", edit),
+            applied("oldString", "old_string", edit),
+            applied("newString", "new_string", edit),
             edit.get("replace_all") is True,
         )
         for edit in edits
@@ -87,13 +92,13 @@ def file_change(use: ToolUse, result: Content) -> FileChange:
 
 
 def backups_in(data: bytes) -> list[tuple[str, str, float]]:
-    """The path, backup file and time of each backup that a record lists. Paths may be relative to the project."""
+    """Return the path, backup file name and time of each backup in a record. A path may be relative to the project."""
     record = load(data) or {}
-    listed = dict_in(record.get("snapshot"), "trackedFileBackups") or {
-        text_in(record, "trackingPath"): record.get("backup")
-    }
+    backups = dict_in(record.get("snapshot"), "trackedFileBackups")
+    if not backups:
+        backups = {text_in(record, "trackingPath"): record.get("backup")}
     found = []
-    for path, backup in listed.items():
+    for path, backup in backups.items():
         if re.fullmatch(r"\w+@v\d+", name := text_in(backup, "backupFileName")):
             try:
                 found.append((path, name, datetime.fromisoformat(text_in(backup, "backupTime")).timestamp()))

@@ -1,6 +1,7 @@
-"""What a tool call does, told from its name and arguments.
+"""Classifies a tool call by its name and arguments.
 
-The hook asks this before every call. So here and in resources.py little is imported, and no pattern is compiled early.
+The hook does this before every tool call, so this module and resources.py import little and compile no regular
+expression at import time.
 """
 
 from typing import Any
@@ -33,15 +34,16 @@ MCP_PREFIX = "mcp__"
 
 
 def split_mcp_name(name: str) -> tuple[str, str]:
-    """The server and the tool in an MCP tool's name."""
+    """Split an MCP tool's full name into its server name and its tool name."""
     server, _, tool = name.removeprefix(MCP_PREFIX).rpartition("__")
     return server, tool
 
 
 def target_of(name: str, arguments: dict[str, Any]) -> str:
-    """The file, command or MCP resource that a call works on, or "" if it has none."""
+    """Return the file, command or MCP resource that a tool call works on, or "" if it has none."""
     if name.startswith(MCP_PREFIX):
-        return next(iter(mcp_access(split_mcp_name(name)[1], arguments).names), "")
+        names = mcp_access(split_mcp_name(name)[1], arguments).names
+        return names[0] if names else ""
     for key in TARGETS:
         if isinstance(target := arguments.get(key), str):
             return target
