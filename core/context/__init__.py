@@ -1,1 +1,1 @@
-"""The context window: its size at any row, what fills it, and what a compaction left out."""
+"""Analyses the context window: its size at any point, what fills it, and what a compaction left out."""

@@ -1,6 +1,6 @@
-"""What made the context grow from one request to the next.
+"""Attributes the growth of the context between two requests to the entries that caused it.
 
-The growth of usage is the true size of what came between. The length of text only divides it.
+The difference in token usage gives the true total. Text lengths are used only to divide that total among the entries.
 """
 
 from collections import defaultdict
@@ -15,25 +15,26 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind, Request
 from ..transcript.pieces import ContentPiece, Part, pieces_of
 
-_CHARACTERS_A_TOKEN = 3.0  # where nothing measures it
-_MOST_CHARACTERS_A_TOKEN = 8  # growth below this means that something else left the context
-_FRAMING = 40  # characters' worth of tokens around each piece
-_UNRECORDED_FROM = 500  # tokens beyond one for each character, which no text costs
-_LEAST_REMOVED = 100  # tokens; a smaller shortfall is put down to the estimate
-_NEARLY_ALL = 0.9
-_SENT = (*range(Kind.ERROR), Kind.ATTACHMENT)
-_RESULTS: dict[int, Part] = {Effect.READ: "files read", Effect.SHELL: "commands"}
+_CHARS_PER_TOKEN = 3.0  # The estimate used when no measurement is available.
+_MAX_CHARS_PER_TOKEN = 8  # Less growth than this ratio implies means that something was removed from the context.
+_FRAMING_CHARS = 40  # The token overhead around each piece of content, expressed in characters.
+# No text costs over one token per character, so an excess this large is unrecorded content.
+_MIN_UNRECORDED_TOKENS = 500
+_MIN_REMOVED_TOKENS = 100  # A smaller shortfall is treated as estimation error.
+_DOMINANT_SHARE = 0.9
+_SENT_KINDS = (*range(Kind.ERROR), Kind.ATTACHMENT)
+_RESULT_PARTS: dict[int, Part] = {Effect.READ: "files read", Effect.SHELL: "commands"}
 
 
 class ContextItem(NamedTuple):
     row: int
     part: Part
     tokens: float
-    name: str = ""  # for a result, its file or command
+    name: str = ""  # For a tool result, its file or command.
     tool: str = ""
     digest: int = 0
-    is_measured: bool = False  # its part made up nearly all of a measured step
-    is_alone: bool = False  # so did the item itself
+    is_measured: bool = False  # Its part accounts for nearly all of the measured growth between two requests.
+    is_alone: bool = False  # The item alone accounts for nearly all of that growth.
     length: int = 0
     is_hidden: bool = False
 
@@ -44,11 +45,14 @@ class ContextItem(NamedTuple):
 
 class GrowthStep(NamedTuple):
     items: tuple[ContextItem, ...]
-    removed: float = 0.0  # tokens that left the context meanwhile
+    removed: float = 0.0  # Tokens removed from the context between the two requests.
 
 
 def request_before(session: Session, request: Request) -> Request | None:
-    """Always an earlier one, though ids may repeat and parents may come late."""
+    """Return the previous request on the same branch, or None.
+
+    The result is always earlier in the file, even if ids repeat or a parent is written after its child.
+    """
     before = session.request_at(session.tree.up[request.row])
     return before if before and before.row < request.row else None
 
@@ -63,9 +67,9 @@ def tokens_by_row(session: Session, rows: list[int]) -> dict[int, float]:
     Growth that the transcript's text does not explain is shared among the rows that came with it.
     """
     requests = {request.row: request for row in rows if (request := session.request_at(row))}
-    pairs = ((request_before(session, request), request) for request in requests.values())
     sizes: dict[int, float] = defaultdict(float)
-    for before, request in pairs:
+    for request in requests.values():
+        before = request_before(session, request)
         items = growth_between(session, before, request).items if before else ()
         recorded = [item for item in items if item.row != NONE and item.tokens > 0]
         for item in scale_to(recorded, sum(item.tokens for item in items)):
@@ -82,56 +86,59 @@ def _measure(session: Session, before: Request, request: Request) -> GrowthStep:
     rows = takewhile(lambda row: row >= before.row, path)
     items = items_on(session, [before.row, *rows], request.row)
     growth = request.tokens - before.tokens
-    if growth * _MOST_CHARACTERS_A_TOKEN < sum(item.length for item in items if not item.is_hidden) or growth < 0:
+    if growth * _MAX_CHARS_PER_TOKEN < sum(item.length for item in items if not item.is_hidden) or growth < 0:
         estimate = sum(item.tokens for item in items)
-        if growth >= 0 and estimate - growth < _LEAST_REMOVED:
+        if growth >= 0 and estimate - growth < _MIN_REMOVED_TOKENS:
             return GrowthStep(tuple(item._replace(tokens=item.tokens * growth / estimate) for item in items))
         return GrowthStep(tuple(items), estimate - growth)
     reply = [item for item in items if session.index.same_reply(item.row, before.row)]
     rest = [item for item in items if not session.index.same_reply(item.row, before.row)]
-    # Older clients record a placeholder as the output, and older models drop their thinking at a new turn.
-    is_whole = before.output * _MOST_CHARACTERS_A_TOKEN >= sum(item.length for item in reply)
-    if reply and rest and is_whole and before.output < growth:
+    # Older clients record a placeholder output count, and older models drop their thinking at a new turn.
+    is_output_plausible = before.output * _MAX_CHARS_PER_TOKEN >= sum(item.length for item in reply)
+    if reply and rest and is_output_plausible and before.output < growth:
         return GrowthStep((*_divide(before.output, reply), *_divide(growth - before.output, rest)))
     return GrowthStep(tuple(_divide(growth, items)))
 
 
 def _divide(tokens: int, items: list[ContextItem]) -> Iterator[ContextItem]:
     length = sum(item.length for item in items)
-    if not items or (tokens > length + _UNRECORDED_FROM and not any(item.is_hidden for item in items)):
+    if not items or (tokens > length + _MIN_UNRECORDED_TOKENS and not any(item.is_hidden for item in items)):
         yield from items
         yield ContextItem(NONE, "not recorded", tokens - sum(item.tokens for item in items))
         return
     for item in items:
-        own_part = sum(other.length for other in items if other.part == item.part)
+        part_length = sum(other.length for other in items if other.part == item.part)
         yield item._replace(
             tokens=tokens * item.length / length,
-            is_measured=own_part >= length * _NEARLY_ALL,
-            is_alone=item.length >= length * _NEARLY_ALL,
+            is_measured=part_length >= length * _DOMINANT_SHARE,
+            is_alone=item.length >= length * _DOMINANT_SHARE,
         )
 
 
 def items_on(session: Session, path: Iterable[int], end: int) -> list[ContextItem]:
-    """With sizes estimated from their text. Parallel calls and results before `end` count, though beside the path."""
+    """Return the context items on the given rows, with sizes estimated from their text.
+
+    Parallel tool calls and results before row `end` are included, although they branch off the path.
+    """
     index = session.index
-    rows = {row for row in path if index.kind[row] in _SENT}
+    rows = {row for row in path if index.kind[row] in _SENT_KINDS}
     replies = {index.request[row] for row in rows} - {NONE}
-    near = between(index.calls, min(rows, default=end), end)
-    calls = {call.id: call for call in near if index.request[call.row] in replies}
+    nearby_calls = between(index.calls, min(rows, default=end), end)
+    calls = {call.id: call for call in nearby_calls if index.request[call.row] in replies}
     rows.update(row for call in calls.values() for row in (call.row, call.result) if NONE < row < end)
     return [_item(session, row, piece, calls) for row in sorted(rows) for piece in pieces_of(session.content(row))]
 
 
 def _item(session: Session, row: int, piece: ContentPiece, calls: dict[int, Call]) -> ContextItem:
-    length = piece.length + _FRAMING
+    length = piece.length + _FRAMING_CHARS
     part = "reminders" if piece.part == "prompts" and session.index.kind[row] == Kind.ASIDE else piece.part
-    tokens = length / _CHARACTERS_A_TOKEN
+    tokens = length / _CHARS_PER_TOKEN
     item = ContextItem(row, part, tokens, piece.name, digest=piece.digest, length=length, is_hidden=piece.is_hidden)
     if (call := calls.get(piece.call)) is None:
         return item
     use = session.tool_use(call)
     if part != "images":
-        part = _RESULTS.get(call.effect, part)
+        part = _RESULT_PARTS.get(call.effect, part)
     return item._replace(part=part, tool=use.label, name=use.summary.removeprefix(use.label).strip()[:300])
 
 

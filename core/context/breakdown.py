@@ -1,4 +1,4 @@
-"""What fills the context at one request: its first request's share, and then each step of growth since."""
+"""Breaks down what fills the context at a request: the contents of its first request, plus all growth since."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -16,19 +16,19 @@ from .attribution import ContextItem, growth_between, request_before, scale_to
 from .first_request import first_request_items, setup_from_context_command
 from .size import context_size, items_after_compaction
 
-_WORTH_A_MENTION = 200  # tokens
-_RESULTS: tuple[Part, ...] = ("files read", "commands", "other results", "images")
-_NEARLY_ALL = 0.9
-_MOST_REQUESTS = 2000  # that are itemised. A window is full long before that
-_ROUND_NUMBER = 500
+_MIN_REPEATED_TOKENS = 200
+_RESULT_PARTS: tuple[Part, ...] = ("files read", "commands", "other results", "images")
+_MIN_MEASURED_SHARE = 0.9
+_MAX_REQUESTS = 2000  # The limit on itemised requests. A context window fills long before this.
+_START_ALIGNMENT = 500
 
 
 class ItemGroup(NamedTuple):
-    """Items that have something in common, the largest first."""
+    """Groups the context items that share a key, such as a tool name, largest first."""
 
     items: list[ContextItem]
     tokens: int
-    measured: int  # of those tokens
+    measured: int  # How many of the tokens were measured rather than estimated.
 
     @property
     def first(self) -> ContextItem:
@@ -36,7 +36,7 @@ class ItemGroup(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        return self.measured >= self.tokens * _NEARLY_ALL
+        return self.measured >= self.tokens * _MIN_MEASURED_SHARE
 
 
 class Breakdown(NamedTuple):
@@ -57,13 +57,13 @@ class Breakdown(NamedTuple):
 
     @property
     def largest(self) -> list[ContextItem]:
-        """Of the conversation. The setup has parts of its own."""
+        """The conversation's items, largest first. The system prompt and other setup are reported as separate parts."""
         return sorted((item for item in self.items if item.row != NONE), key=lambda item: -item.tokens)
 
     @property
     def repeated(self) -> list[ItemGroup]:
-        """What is there twice or more, word for word."""
-        sizeable = (item for item in self.items if item.digest and item.tokens >= _WORTH_A_MENTION)
+        """The groups of identical items that appear in the context more than once."""
+        sizeable = (item for item in self.items if item.digest and item.tokens >= _MIN_REPEATED_TOKENS)
         return [group for group in _grouped(sizeable, lambda item: item.digest) if len(group.items) > 1]
 
     @property
@@ -72,34 +72,35 @@ class Breakdown(NamedTuple):
 
 
 def _grouped(items: Iterable[ContextItem], key: Callable[[ContextItem], Hashable]) -> list[ItemGroup]:
-    found = defaultdict(list)
+    by_key = defaultdict(list)
     for item in sorted(items, key=lambda item: -item.tokens):
-        found[key(item)].append(item)
-    groups = (
-        ItemGroup(each, round(sum(i.tokens for i in each)), round(sum(i.tokens for i in each if i.is_measured)))
-        for each in found.values()
-    )
-    return sorted((group for group in groups if group.tokens), key=lambda group: -group.tokens)
+        by_key[key(item)].append(item)
+    groups = []
+    for members in by_key.values():
+        tokens = round(sum(item.tokens for item in members))
+        measured = round(sum(item.tokens for item in members if item.is_measured))
+        if tokens:
+            groups.append(ItemGroup(members, tokens, measured))
+    return sorted(groups, key=lambda group: -group.tokens)
 
 
 def breakdown_at(session: Session, row: int) -> Breakdown:
-    """As of the last request on the way to `row`."""
+    """Return the breakdown of the context as of the last request on the path to `row`."""
     last = session.request_at(row)
     if last is None:
         return Breakdown()
     if estimated := items_after_compaction(session, row, last):
         return Breakdown(context_size(session, row), tuple(estimated))
     compaction = InContext(session, row).compaction
-    requests, is_whole = _requests_up_to(session, last, compaction)
+    requests, is_complete = _requests_up_to(session, last, compaction)
     first = requests[0]
     reported = setup_from_context_command(session)
 
     def begin() -> _Progress:
-        items = (
-            first_request_items(session, first, reported)
-            if is_whole
-            else [ContextItem(NONE, "earlier turns", first.tokens)]
-        )
+        if is_complete:
+            items = first_request_items(session, first, reported)
+        else:
+            items = [ContextItem(NONE, "earlier turns", first.tokens)]
         return _Progress(items, 0, first, items)
 
     progress = session.remember(("breakdown", first.row, *reported.values()), begin)
@@ -109,10 +110,13 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
 
 
 def _requests_up_to(session: Session, last: Request, compaction: int) -> tuple[list[Request], bool]:
-    """Those since the compaction, and whether they are all. If not, they begin at a round number, which holds still."""
+    """Return the requests from the compaction to `last`, and whether that list is complete.
+
+    A truncated list starts at a round-numbered request, so that its start stays stable as the session grows.
+    """
     requests = [last]
     while (before := request_before(session, requests[-1])) and before.row > compaction:
-        if len(requests) > _MOST_REQUESTS and session.index.request[before.row] % _ROUND_NUMBER == 0:
+        if len(requests) > _MAX_REQUESTS and session.index.request[before.row] % _START_ALIGNMENT == 0:
             return requests[::-1], False
         requests.append(before)
     return requests[::-1], True
@@ -120,29 +124,39 @@ def _requests_up_to(session: Session, last: Request, compaction: int) -> tuple[l
 
 @dataclass
 class _Progress:
-    """How far a context was followed the last time, so that an append costs only its own steps."""
+    """Stores how far a breakdown has been computed, so that only new requests are processed after an append."""
 
-    at_first: list[ContextItem]
+    initial_items: list[ContextItem]
     position: int
     request: Request
     items: list[ContextItem]
 
     def advance(self, session: Session, requests: list[Request]) -> list[ContextItem]:
-        goes_on = requests[self.position : self.position + 1] == [self.request]
-        items = list(self.items if goes_on else self.at_first)
-        for before, request in pairwise(requests[self.position if goes_on else 0 :]):
+        is_continuation = requests[self.position : self.position + 1] == [self.request]
+        if is_continuation:
+            start = self.position
+            items = list(self.items)
+        else:
+            start = 0
+            items = list(self.initial_items)
+        for before, request in pairwise(requests[start:]):
             step = growth_between(session, before, request)
             items += step.items
             if step.removed:
                 was_cleared = any_between(session.index.rows_flagged(Flag.TRIMMED), before.row, request.row)
-                items = _shrunk(items, step.removed, results_first=was_cleared)
-        self.position, self.request, self.items = len(requests) - 1, requests[-1], items
+                items = _remove_tokens(items, step.removed, results_first=was_cleared)
+        self.position = len(requests) - 1
+        self.request = requests[-1]
+        self.items = items
         return items
 
 
-def _shrunk(items: list[ContextItem], removed: float, *, results_first: bool) -> list[ContextItem]:
-    """The transcript does not say what left. Thinking is dropped first as a rule, and then old results."""
-    order = (_RESULTS, ("thinking",)) if results_first else (("thinking",), _RESULTS)
+def _remove_tokens(items: list[ContextItem], removed: float, *, results_first: bool) -> list[ContextItem]:
+    """Return the context items with `removed` tokens taken out.
+
+    The transcript does not record what was removed. Usually thinking is dropped first, and then old tool results.
+    """
+    order = (_RESULT_PARTS, ("thinking",)) if results_first else (("thinking",), _RESULT_PARTS)
     for parts in order:
         for position, item in enumerate(items):
             if removed > 0 and item.part in parts and item.tokens:
@@ -150,6 +164,6 @@ def _shrunk(items: list[ContextItem], removed: float, *, results_first: bool) ->
                 items[position] = item._replace(tokens=item.tokens - taken, is_measured=False, digest=0)
                 removed -= taken
     if removed > 0:
-        left = sum(item.tokens for item in items) - removed
-        return scale_to([item for item in items if item.tokens >= 1] or items, left)
+        remaining = sum(item.tokens for item in items) - removed
+        return scale_to([item for item in items if item.tokens >= 1] or items, remaining)
     return [item for item in items if item.tokens]

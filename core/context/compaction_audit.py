@@ -1,4 +1,4 @@
-"""What one compaction kept, and what its summary does not mention."""
+"""Reports what a compaction kept, and which prompts and edited files its summary omits."""
 
 from typing import NamedTuple
 
@@ -13,16 +13,16 @@ from ..transcript.entry import Kind
 from .size import context_size
 from .summary_match import SummaryMatcher, standing_instructions
 
-_ROWS_TO_A_SUMMARY = 60
+_SUMMARY_SEARCH_ROWS = 60
 
 
 class MissingPrompt(NamedTuple):
     row: int
-    instruction: str  # the standing instruction in it that the summary lacks, or ""
+    instruction: str  # A standing instruction from the prompt that the summary omits, or "".
 
 
 class MissingFile(NamedTuple):
-    row: int  # of its last edit
+    row: int  # The row of the file's last edit.
     path: str
 
 
@@ -30,10 +30,10 @@ class CompactionAudit(NamedTuple):
     row: int
     automatic: bool
     before: int
-    after: int  # 0: not known yet
-    summary: int  # its row, or NONE
+    after: int  # 0 if not known yet.
+    summary: int  # The summary's row, or NONE.
     kept: tuple[int, ...] = ()
-    prompts: tuple[MissingPrompt, ...] = ()  # standing instructions first
+    prompts: tuple[MissingPrompt, ...] = ()  # Prompts with standing instructions come first.
     files: tuple[MissingFile, ...] = ()
 
     @property
@@ -46,45 +46,50 @@ class CompactionAudit(NamedTuple):
             return "It has no summary."
         counts = ((len(self.prompts), "prompt"), (len(self.files), "edited file"))
         missing = " and ".join(words.count(number, noun) for number, noun in counts if number)
-        return f"Not in the summary: {missing}." if missing else "The summary touches on each prompt and edited file."
+        return f"Not in the summary: {missing}." if missing else "The summary mentions each prompt and edited file."
 
 
 def summary_of(session: Session, compaction: int) -> int:
     index = session.index
-    near = range(compaction, min(compaction + _ROWS_TO_A_SUMMARY, len(index)))
-    return next(
-        (row for row in near if index.kind[row] == Kind.SUMMARY and session.tree.leads_to(compaction, row)), NONE
-    )
+    for row in range(compaction, min(compaction + _SUMMARY_SEARCH_ROWS, len(index))):
+        if index.kind[row] == Kind.SUMMARY and session.tree.leads_to(compaction, row):
+            return row
+    return NONE
 
 
 def audit_of(family: SessionFamily, compaction: int, first_request_tokens: int) -> CompactionAudit:
-    """The first request after it gives the true size: the client's own figure leaves out the setup."""
+    """Return a compaction's sizes, the messages that it kept and what its summary omits.
+
+    The size afterwards comes from the next request if possible, because Claude Code's own figure excludes the system
+    prompt and other setup.
+    """
     session = family.session
-    facts = session.index.compactions[compaction]
-    before = facts.before or context_size(session, session.tree.up[compaction])
+    recorded = session.index.compactions[compaction]
+    before = recorded.before or context_size(session, session.tree.up[compaction])
     summary = summary_of(session, compaction)
-    after = first_request_tokens or context_size(session, max(compaction, summary)) or facts.after
-    audit = CompactionAudit(compaction, facts.automatic, before, after, summary)
+    after = first_request_tokens or context_size(session, max(compaction, summary)) or recorded.after
+    audit = CompactionAudit(compaction, recorded.automatic, before, after, summary)
     if summary == NONE:
         return audit
-    missing = session.remember(("audit", compaction, len(family.subagents)), lambda: _compare(family, audit))
+    missing = session.remember(("audit", compaction, len(family.subagents)), lambda: _find_omissions(family, audit))
     return missing._replace(after=audit.after)
 
 
-def _compare(family: SessionFamily, audit: CompactionAudit) -> CompactionAudit:
+def _find_omissions(family: SessionFamily, audit: CompactionAudit) -> CompactionAudit:
     session = family.session
     summary = SummaryMatcher(session.content(audit.summary).text)
     kept = kept_by(session, audit.row)
     end = session.tree.up[audit.row]
     previous = InContext(session, end).compaction
     prompts = []
-    for row in user_prompts_on(session, end) if end != NONE else ():
+    prompt_rows = user_prompts_on(session, end) if end != NONE else []
+    for row in prompt_rows:
         if row in kept or session.content(row).prompt.source != "person":
             continue
-        lacking = [each for each in _instructions_in(session, row) if not summary.repeats(each)]
-        # Of what an earlier compaction has summed up, only standing instructions still matter.
-        if lacking or (row > previous and not summary.mentions(session.content(row).text)):
-            prompts.append(MissingPrompt(row, lacking[0] if lacking else ""))
+        omitted = [each for each in _instructions_in(session, row) if not summary.repeats(each)]
+        # For prompts that an earlier compaction already summarised, only standing instructions still matter.
+        if omitted or (row > previous and not summary.mentions(session.content(row).text)):
+            prompts.append(MissingPrompt(row, omitted[0] if omitted else ""))
     edits = edits_on(family, end, previous) if end != NONE else []
     last_edits = {edit.call.target: edit for edit in edits}.values()
     files = [MissingFile(edit.row, edit.use.target) for edit in last_edits if edit.row not in kept]

@@ -1,4 +1,4 @@
-"""What fills the context at its first request. Most of it is the setup: the system prompt, tools and memory files."""
+"""Estimates what fills the context at its first request: mostly the system prompt, tools and memory files."""
 
 from ..model.in_context import InContext
 from ..model.session import Session
@@ -7,26 +7,31 @@ from ..transcript.entry import Kind, Request
 from ..transcript.pieces import SETUP, Part, reported_setup, shape_lengths
 from .attribution import ContextItem, items_on, scale_to
 
-_SETUP_CHARACTERS_A_TOKEN = 4  # The setup is mostly prose.
-_ROWS_TO_A_REPORT = 5  # The table that /context prints follows the command within this many rows.
-_NEARLY_ALL = 0.9
+_SETUP_CHARS_PER_TOKEN = 4  # The setup is mostly prose.
+_REPORT_SEARCH_ROWS = 5  # The table that /context prints follows the command within this many rows.
+_MIN_FIT_RATIO = 0.9
 
 
 def first_request_items(session: Session, first: Request, reported: dict[Part, int]) -> list[ContextItem]:
-    """The first request holds the setup, which the transcript has only in part. So that is what is left over."""
+    """Return the items that make up the first request of a context.
+
+    The transcript records only part of the system prompt and other setup, so the setup is assigned the tokens that the
+    other items leave over.
+    """
     path = InContext(session, session.tree.up[first.row]).chain()
     items = [
-        item._replace(tokens=item.length / _SETUP_CHARACTERS_A_TOKEN) if item.part in SETUP else item
+        item._replace(tokens=item.length / _SETUP_CHARS_PER_TOKEN) if item.part in SETUP else item
         for item in items_on(session, path, first.row)
     ]
-    said = [item for item in items if item.part not in SETUP]
-    if reported and sum(reported.values()) + sum(item.tokens for item in said) <= first.tokens / _NEARLY_ALL:
-        items = [*(ContextItem(NONE, part, tokens) for part, tokens in reported.items()), *said]
-        return _with_the_rest(items, first, {"not recorded": 1})
-    return _with_the_rest(items, first, _recorded_shape(session, first))
+    conversation = [item for item in items if item.part not in SETUP]
+    if reported and sum(reported.values()) + sum(item.tokens for item in conversation) <= first.tokens / _MIN_FIT_RATIO:
+        items = [*(ContextItem(NONE, part, tokens) for part, tokens in reported.items()), *conversation]
+        return _add_remainder(items, first, {"not recorded": 1})
+    return _add_remainder(items, first, _setup_shares(session, first))
 
 
-def _with_the_rest(items: list[ContextItem], first: Request, shares: dict[Part, int]) -> list[ContextItem]:
+def _add_remainder(items: list[ContextItem], first: Request, shares: dict[Part, int]) -> list[ContextItem]:
+    """Return the items plus the request's remaining tokens, divided by `shares`. Scale down items that exceed it."""
     rest = first.tokens - sum(item.tokens for item in items)
     if rest < 0:
         return scale_to(items, first.tokens)
@@ -35,14 +40,17 @@ def _with_the_rest(items: list[ContextItem], first: Request, shares: dict[Part, 
 
 def setup_from_context_command(session: Session) -> dict[Part, int]:
     index = session.index
-    asked = next((row for row, name in reversed(index.commands.items()) if name == "context"), NONE)
-    near = range(asked, min(asked + _ROWS_TO_A_REPORT, len(index))) if asked != NONE else ()
-    tables = (reported_setup(session.content(row).text) for row in near if index.kind[row] == Kind.ASIDE)
-    return next(filter(None, tables), {})
+    command_row = next((row for row, name in reversed(index.commands.items()) if name == "context"), NONE)
+    if command_row == NONE:
+        return {}
+    for row in range(command_row, min(command_row + _REPORT_SEARCH_ROWS, len(index))):
+        if index.kind[row] == Kind.ASIDE and (table := reported_setup(session.content(row).text)):
+            return table
+    return {}
 
 
-def _recorded_shape(session: Session, first: Request) -> dict[Part, int]:
-    """Newer clients record the system prompt and the tools."""
+def _setup_shares(session: Session, first: Request) -> dict[Part, int]:
+    """Return the relative sizes of the system prompt and the tools, which only newer clients record separately."""
     rows = [row for row, changed in session.index.setups.items() if "tools" in changed and row < first.row]
     lengths = shape_lengths(session.content(rows[-1])) if rows else {}
     return lengths if lengths and all(lengths.values()) else {"system prompt and tools": 1}

@@ -1,4 +1,4 @@
-"""The size of the context at any row, in tokens. Everything that shows or uses a size gets it from here."""
+"""Computes the size of the context at any row, in tokens. All code that shows or uses a size gets it from here."""
 
 from bisect import bisect_right
 

@@ -1,10 +1,10 @@
-"""Whether a summary mentions a prompt, judged by their words alone."""
+"""Checks whether a compaction summary mentions a prompt, by word overlap alone."""
 
 import re
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}|[^\W_]{3,}|\d+")
-_STEM = 5  # letters
-_COMMON = frozenset(
+_STEM_LENGTH = 5
+_STOP_WORDS = frozenset(
     """the and for that this with you your are was were has have had not but can could would should will shall may
     its it's our out all any now then than them they there here what when where which who why how also just please
     yes okay yeah sure thanks thank let lets let's get got make made want need does did doing done don didn doesn
@@ -19,18 +19,19 @@ _INSTRUCTION = re.compile(
     r"|\b(?:from now on|going forward|remember (?:to|that)|under no circumstances|at all times)\b",
     re.IGNORECASE,
 )
-_SHORT_PROMPT = 1_500  # characters; a longer one is mostly pasted
-_OPENING = 160  # characters; what follows may be a pasted log
-_LONGEST_INSTRUCTION = 300
-_PROMPT_SHARE, _INSTRUCTION_SHARE = 0.5, 0.66
+_MAX_PROMPT_CHARS = 1_500  # A longer prompt is mostly pasted text.
+_OPENING_CHARS = 160  # The rest of a prompt may be a pasted log.
+_MAX_INSTRUCTION_CHARS = 300
+_MIN_PROMPT_OVERLAP = 0.5
+_MIN_INSTRUCTION_OVERLAP = 0.66
 
 
 def standing_instructions(prompt: str) -> list[str]:
-    """The sentences that read as rules for the rest of the session."""
-    if len(prompt) > _SHORT_PROMPT:
+    """Return the sentences of a prompt that read as rules for the rest of the session."""
+    if len(prompt) > _MAX_PROMPT_CHARS:
         return []
     sentences = (sentence.replace("’", "'").strip(" -*") for sentence in _SENTENCE_END.split(prompt))
-    statements = (each for each in sentences if len(each) <= _LONGEST_INSTRUCTION and not each.endswith("?"))
+    statements = (each for each in sentences if len(each) <= _MAX_INSTRUCTION_CHARS and not each.endswith("?"))
     return [statement for statement in statements if _INSTRUCTION.search(statement) and content_words(statement)]
 
 
@@ -41,14 +42,18 @@ class SummaryMatcher:
         self._stems = set().union(*self._lines)
 
     def mentions(self, prompt: str) -> bool:
-        """A prompt with no words of its own, such as "yes", has nothing to lose."""
-        whole, opening = content_words(prompt[:_SHORT_PROMPT]), content_words(prompt[:_OPENING])
-        return any(len(stems & self._stems) >= len(stems) * _PROMPT_SHARE for stems in (whole, opening))
+        """Return whether the summary mentions a prompt. One with only common words, such as "yes", always counts."""
+        whole = content_words(prompt[:_MAX_PROMPT_CHARS])
+        opening = content_words(prompt[:_OPENING_CHARS])
+        return any(len(stems & self._stems) >= len(stems) * _MIN_PROMPT_OVERLAP for stems in (whole, opening))
 
     def repeats(self, instruction: str) -> bool:
-        """Its words must stand together, as a summary may name the same file for another reason."""
+        """Return whether the summary restates an instruction.
+
+        The words must appear on one line, because a summary may name the same file for another reason.
+        """
         stems = content_words(instruction)
-        return any(len(stems & line) >= len(stems) * _INSTRUCTION_SHARE for line in self._lines)
+        return any(len(stems & line) >= len(stems) * _MIN_INSTRUCTION_OVERLAP for line in self._lines)
 
     def names(self, path: str) -> bool:
         name = path.replace("\\", "/").rpartition("/")[2]
@@ -56,5 +61,5 @@ class SummaryMatcher:
 
 
 def content_words(text: str) -> set[str]:
-    """The stems of all but its common words."""
-    return {word.removesuffix("s")[:_STEM] for word in _WORD.findall(text.lower()) if word not in _COMMON}
+    """Return the stems of the words in a text, excluding stop words."""
+    return {word.removesuffix("s")[:_STEM_LENGTH] for word in _WORD.findall(text.lower()) if word not in _STOP_WORDS}

@@ -1,4 +1,4 @@
-"""The size of the context window, which a transcript does not state."""
+"""Infers the size of the context window, which a transcript does not record."""
 
 from typing import Literal, NamedTuple
 
@@ -20,12 +20,12 @@ def infer_window(requests: Requests) -> Window:
     if not requests:
         return Window(STANDARD, "inferred")
     last = requests[-1]
-    long = is_long_by_default(last.model) or "[1m]" in last.asked_model or _has_outgrown_the_standard(requests)
-    return Window(LONG if long else STANDARD, "inferred")
+    is_long = is_long_by_default(last.model) or "[1m]" in last.asked_model or _exceeds_standard_window(requests)
+    return Window(LONG if is_long else STANDARD, "inferred")
 
 
-def _has_outgrown_the_standard(requests: Requests) -> bool:
-    """On the model that answers now."""
+def _exceeds_standard_window(requests: Requests) -> bool:
+    """Return whether any request to the current model exceeded the standard context window."""
     if max(requests.tokens) <= STANDARD:
         return False
     large = (position for position in reversed(range(len(requests))) if requests.tokens[position] > STANDARD)

@@ -1,1 +1,1 @@
-"""A transcript as compact plain data: its rows, the tree that they form, and the steps that the tip took."""
+"""Models a transcript as compact data: an index of rows, the tree they form, and the tip's moves between branches."""

@@ -1,4 +1,4 @@
-"""The branches of a session that are worth going back to."""
+"""Finds the branches of a session that are worth returning to, and resolves line numbers and uuids to rows."""
 
 from bisect import bisect_right
 from typing import NamedTuple
@@ -7,42 +7,49 @@ from ..errors import TipwatchError
 from ..reader.columns import NONE
 from .session import Session
 
-_MOST = 20
+_MAX_BRANCHES = 20
 
 
 class Branch(NamedTuple):
     tip: int
-    fork: int  # where it leaves the branch that it is set against
-    turns: int  # finished turns that only it has
+    fork: int  # The last row shared with the branch that it is compared to.
+    turns: int  # The number of finished turns that are only on this branch.
 
 
 def other_branches(session: Session, tip: int) -> list[Branch]:
-    """The branches with turns that the one ending at `tip` lacks, the largest first."""
+    """Return the branches that have turns missing from the branch ending at `tip`, largest first."""
     tree = session.tree
     ends = {tree.tip, *(step.previous for step in tree.steps)}
-    found = [Branch(end, fork := tree.fork(tip, end), tree.turns_after(fork, end)) for end in ends]
+    found = []
+    for end in ends:
+        fork = tree.fork(tip, end)
+        found.append(Branch(end, fork, tree.turns_after(fork, end)))
     if tree.tip != NONE and tree.reply[tree.tip] != NONE and not tree.leads_to(tree.reply[tree.tip], tip):
-        # The current branch counts even if it only carries on a turn.
+        # The current branch counts even if it only continues a turn.
         found = [branch._replace(turns=max(branch.turns, 1)) if branch.tip == tree.tip else branch for branch in found]
-    largest = sorted((branch for branch in found if branch.turns), key=lambda b: (-b.turns, -b.tip))[:_MOST]
+    largest = sorted((branch for branch in found if branch.turns), key=lambda b: (-b.turns, -b.tip))[:_MAX_BRANCHES]
     return [b for b in largest if not any(b is not other and tree.leads_to(b.tip, other.tip) for other in largest)]
 
 
 def find_row(session: Session, reference: str) -> int:
-    """The row of a line number, a uuid or the start of one."""
-    index, reference = session.index, reference.strip()
-    if (digits := reference.replace(",", "")).isdecimal() and len(digits) < 20 and 0 < int(digits) <= index.lines:
+    """Return the index row for a line number, a uuid or a uuid prefix. Raise TipwatchError if none matches."""
+    index = session.index
+    reference = reference.strip()
+    digits = reference.replace(",", "")
+    if digits.isdecimal() and len(digits) < 20 and 0 < int(digits) <= index.lines:
         return max(index.row_at(int(digits)), 0)
     if len(reference) >= 6:
-        wanted, at = reference.encode(errors="replace"), -1
+        prefix = reference.encode(errors="replace")
+        offset = -1
         uuids = index.uuid_text.tobytes()
-        while (at := uuids.find(wanted, at + 1)) >= 0:
-            if index.uuid(row := bisect_right(index.uuid_end, at)).startswith(reference):
+        while (offset := uuids.find(prefix, offset + 1)) >= 0:
+            row = bisect_right(index.uuid_end, offset)
+            if index.uuid(row).startswith(reference):
                 return row
     raise TipwatchError(f"{reference}: not a line from 1 to {index.lines:,}, nor the uuid of an entry")
 
 
 def linked_row_near(session: Session, row: int) -> int:
-    """The row itself if it is in the conversation, else the closest before it that is."""
+    """Return the given row if it is part of the conversation tree, or else the closest earlier row that is."""
     row = session.index.repeats.get(row, row)
     return next((at for at in range(row, -1, -1) if session.tree.depth[at]), NONE)

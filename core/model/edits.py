@@ -1,4 +1,4 @@
-"""The changes to files that a session made, itself or through its subagents."""
+"""Lists the file edits that a session made, directly or through its subagents."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,10 +13,10 @@ from .turns import calls_on
 
 
 class FileEdit(NamedTuple):
-    author: Session  # whose transcript holds the call
+    author: Session  # The session or subagent whose transcript contains the call.
     call: Call
-    row: int  # in the session itself: the call, or the one that started the subagent
-    done_row: int  # in the session itself: the last row that was written by the time it was done
+    row: int  # The main session's row for the call, or for the call that started the subagent.
+    done_row: int  # The last row that the main session had written when the edit finished.
 
     @property
     def use(self) -> ToolUse:
@@ -34,7 +34,7 @@ class FileEdit(NamedTuple):
 def edits_among(
     family: SessionFamily, calls: Iterable[Call], subagents: Iterable[tuple[int, Subagent]]
 ) -> list[FileEdit]:
-    """Those that succeeded, each once, in the order in which they reached the disk."""
+    """Return the successful edits by the given calls and subagents, without duplicates, in order of completion."""
     session = family.session
     edits: dict[int, FileEdit] = {}
     for call in filter(is_edit, calls):
@@ -47,12 +47,12 @@ def edits_among(
 
 
 def all_edits(family: SessionFamily) -> list[FileEdit]:
-    """On any branch."""
+    """Return the successful edits on every branch of a session, including those of its subagents."""
     return edits_among(family, family.session.index.calls, family.by_row())
 
 
 def edits_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[FileEdit]:
-    """Those after `fork` on the way to `tip`."""
+    """Return the successful edits after `fork` on the path to `tip`, including those of subagents."""
     calls = calls_on(family.session, tip, fork)
     rows = {call.row for call in calls}
     if family.subagents:
@@ -61,7 +61,7 @@ def edits_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[FileEdit
 
 
 def by_file(edits: Iterable[FileEdit]) -> dict[int, list[FileEdit]]:
-    """By each file's key, as its path may be spelled in several ways."""
+    """Group edits by file key, because the path of one file may be spelled in several ways."""
     grouped: dict[int, list[FileEdit]] = {}
     for edit in edits:
         grouped.setdefault(edit.call.target, []).append(edit)

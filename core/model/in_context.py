@@ -1,4 +1,4 @@
-"""Which entries the model can see. Every rule, view and repair that needs to know asks here."""
+"""Determines which transcript entries are in the model's context. All rules, views and repairs rely on this."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -11,23 +11,25 @@ Visibility = Literal["in context", "compacted", "lost branch", "subagent"]
 
 
 class InContext:
-    """The context of a process whose conversation ends at `tip`."""
+    """Describes the context of a Claude Code process whose conversation ends at `tip`."""
 
     def __init__(self, session: Session, tip: int) -> None:
         self._session = session
         self._index = session.index
         self._tree = session.tree
         self.tip = tip
-        self.compaction = self._last_compaction()  # the one whose summary is in the context, or NONE
-        self.kept = kept_by(session, self.compaction)  # what it kept word for word, in order
+        self.compaction = self._last_compaction()  # The compaction whose summary is in the context, or NONE.
+        self.kept = kept_by(session, self.compaction)  # The rows that the compaction kept verbatim, in order.
         self._kept = set(self.kept)
-        self.start_depth = self._start_depth()  # the tip's ancestors up to this depth are there only as a summary
+        # The tip's ancestors up to this depth are in the context only as a summary.
+        self.start_depth = self._start_depth()
 
     def where(self, row: int) -> Visibility:
         tree = self._tree
         if self._session.is_subagent or not tree.depth[row]:
             return "subagent"
-        # Parallel calls and their results hang beside the chain, and go wherever the start of their reply goes.
+        # Parallel calls and their results branch off the chain, so they share the visibility of their reply's first
+        # block.
         rows = {row, self._start_of_reply(row)}
         if not any(tree.leads_to(each, self.tip) for each in rows) and not tree.leads_to(self.tip, row):
             return "lost branch"
@@ -36,19 +38,19 @@ class InContext:
         return "in context"
 
     def depends_on_link(self, row: int) -> bool:
-        """Whether a resume has to follow this row's link to its parent in order to load this context."""
+        """Return whether a resume must follow a row's parent link in order to load this context."""
         return self._tree.leads_to(row, self.tip) and row > min([self.compaction, *self.kept])
 
     def chain(self, detours: Mapping[int, int] | None = None) -> list[int]:
-        """From the last compaction to the tip, across gaps, with the kept messages after the summary.
+        """Return the rows from the last compaction to the tip, crossing any gaps.
 
-        `detours` gives some rows another parent.
+        Messages that the compaction kept come after its summary. `detours` maps rows to replacement parents.
         """
         index = self._index
         detours = detours or {}
         summary = self.summary
         kept = self.kept if summary != NONE else []
-        rows: dict[int, None] = {}  # an ordered set
+        rows: dict[int, None] = {}  # Used as an ordered set.
         row = kept[-1] if kept and self.tip == summary else self.tip
         passed_a_summary = False
         while row != NONE and row not in rows:
@@ -66,7 +68,7 @@ class InContext:
 
     @property
     def summary(self) -> int:
-        """The summary that the kept messages follow, or NONE if there are none or it is missing."""
+        """The row of the compaction's summary, or NONE if no messages were kept or the summary is missing."""
         segment = self._index.compactions[self.compaction].kept if self.kept else None
         if segment is None:
             return NONE
@@ -78,7 +80,7 @@ class InContext:
         for row, compaction in reversed(self._index.compactions.items()):
             if leads_to(row, self.tip):
                 return row
-            # After a rewind, the chain can go on from a message that the compaction kept.
+            # After a rewind, the chain can continue from a message that the compaction kept.
             if compaction.kept and row < self.tip and leads_to(self._index.row_of(compaction.kept.head), self.tip):
                 return row
         return NONE
@@ -99,7 +101,7 @@ class InContext:
 
 
 def kept_by(session: Session, compaction: int) -> list[int]:
-    """The rows that stay in the context word for word after a compaction's summary, in order."""
+    """Return the rows that a compaction kept verbatim after its summary, in order."""
     segment = session.index.compactions[compaction].kept if compaction != NONE else None
     if segment is None:
         return []

@@ -1,4 +1,4 @@
-"""A session's project, branch, title and client version. For lists, they are read from the two ends of its file."""
+"""Finds a session's project, branch, title and client version. Lists read only the file's start and end for these."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -13,10 +13,12 @@ from ..transcript.content import Content
 from ..transcript.entry import Entry, Flag, Kind
 from ..words import one_line
 
-_END = 48 << 10
-_OPENERS_TRIED = 12
+_BYTES_PER_END = 48 << 10
+_MAX_TITLE_CANDIDATES = 12
 _WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]([^/\\]+).*")
-_SAYS_NOTHING = re.compile(r"/(clear|model|effort|login|resume|exit|config|mcp|plugin|status|usage|context|fast)\b")
+_HOUSEKEEPING_COMMAND = re.compile(
+    r"/(clear|model|effort|login|resume|exit|config|mcp|plugin|status|usage|context|fast)\b"
+)
 
 
 class SessionLabel(NamedTuple):
@@ -24,21 +26,21 @@ class SessionLabel(NamedTuple):
     title: str
     version: str = ""
     session_id: str = ""
-    branch: str = ""  # its worktree, or else its git branch
+    branch: str = ""  # The worktree's name, or else the git branch.
 
 
 def label_for(path: Path, folder: str = "", title: str = "") -> SessionLabel:
     project = re.split(r"[/\\]", _WORKTREE.sub("", folder).rstrip("/\\"))[-1]
     project = project or path.absolute().parent.name.rpartition("-")[2]
-    # Titles go into documents, and a secret can no longer be masked once it is cut.
+    # Titles appear in documents, so mask secrets first: a truncated secret can no longer be recognised.
     return SessionLabel(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))
 
 
-def title_from(openers: Iterable[Content]) -> str:
-    """For a session with no title: the first thing that a person asked for, as a prompt or a command."""
-    for content in islice(openers, _OPENERS_TRIED):
+def title_from(prompts: Iterable[Content]) -> str:
+    """Return a fallback title: the user's first prompt or command, skipping housekeeping commands such as /clear."""
+    for content in islice(prompts, _MAX_TITLE_CANDIDATES):
         prompt = content.prompt
-        if prompt.source == "person" and prompt.text and not _SAYS_NOTHING.match(prompt.text):
+        if prompt.source == "person" and prompt.text and not _HOUSEKEEPING_COMMAND.match(prompt.text):
             return prompt.text.partition("\n")[0].lstrip("# ") if prompt.text.startswith("#") else prompt.text
     return ""
 
@@ -52,14 +54,15 @@ def read_label(path: Path) -> SessionLabel:
     try:
         with open_transcript(path) as file:
             size = file.seek(0, 2)
-            entries = read_entries(file, 0, _END)[0] + read_entries(file, max(_END, size - _END), size)[0]
+            head = read_entries(file, 0, _BYTES_PER_END)[0]
+            tail = read_entries(file, max(_BYTES_PER_END, size - _BYTES_PER_END), size)[0]
 
             def read(entry: Entry) -> Content:
                 file.seek(entry.offset)
                 return Content(file.read(entry.size))
 
-            return _label_of(path, entries, read)
-    except (UnreadableError, OSError):  # checking the session reports that
+            return _label_of(path, head + tail, read)
+    except (UnreadableError, OSError):  # The error is reported when the session is checked.
         return label_for(path)
 
 

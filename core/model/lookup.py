@@ -1,7 +1,7 @@
-"""A column of keys that can be searched.
+"""Provides a searchable column of keys.
 
-A dict is fastest, but takes ten times the memory of the keys. So a very long session gets a hash table in an array
-instead, with linear probing. The keys are hashes already.
+A dict is fastest, but takes ten times the memory of the keys, so a very long session uses an array-backed hash table
+with linear probing instead. The keys are already hashes.
 """
 
 from array import array
@@ -17,18 +17,19 @@ _MOST_IN_A_DICT = 1 << 18
 
 
 class Lookup(Struct, dict=True):
-    keys: Ints = column("Q")  # 0 stands for none, and is never found
-    slots: Ints = column("i")  # the table, if there is one: positions in `keys`, or NONE. At most half are in use
+    keys: Ints = column("Q")  # 0 means "no key" and is never found.
+    # The hash table, if one is used. Each slot is a position in `keys` or NONE. It is at most half full.
+    slots: Ints = column("i")
 
     @cached_property
     def _positions(self) -> dict[int, int]:
-        """The first position of each key. It is not saved with the index, so it is built on first use."""
+        """A map from each key to its first position. It is not saved with the index, so it is built on first use."""
         positions = dict(zip(reversed(self.keys), count(len(self.keys) - 1, -1)))
         positions.pop(0, None)
         return positions
 
     def find(self, key: int) -> int:
-        """The first position of a key, or NONE."""
+        """Return the first position of a key, or NONE."""
         return self.find_all([key])[0]
 
     def find_all(self, wanted: Collection[int]) -> list[int]:
@@ -44,7 +45,7 @@ class Lookup(Struct, dict=True):
         return found
 
     def extend(self, new: Collection[int]) -> dict[int, int]:
-        """Append keys. For the position of each that was there already, gives its first."""
+        """Append keys, and return a map from the position of each duplicate to that of its first occurrence."""
         start = len(self.keys)
         if start + len(new) <= _MOST_IN_A_DICT:
             positions = self._positions
@@ -53,13 +54,15 @@ class Lookup(Struct, dict=True):
                 at: first for at, key in enumerate(new, start) if key and (first := positions.setdefault(key, at)) != at
             }
         self.keys.extend(new)
-        if len(self.slots) != (size := 2 << len(self.keys).bit_length()):
+        size = 2 << len(self.keys).bit_length()
+        if len(self.slots) != size:
             vars(self).pop("_positions", None)
             self.slots = array("i", [NONE]) * size
-            self._place(0, start)
-        return self._place(start, len(self.keys))
+            self._insert(0, start)
+        return self._insert(start, len(self.keys))
 
-    def _place(self, start: int, stop: int) -> dict[int, int]:
+    def _insert(self, start: int, stop: int) -> dict[int, int]:
+        """Insert a range of keys into the hash table, and map each duplicate's position to its first occurrence."""
         keys, slots, mask = self.keys, self.slots, len(self.slots) - 1
         repeats = {}
         for position, key in enumerate(keys[start:stop], start):

@@ -1,4 +1,4 @@
-"""What the model has read elsewhere, through MCP tools or the shell, and so believes those resources to hold."""
+"""Tracks the remote resources that the model has read through MCP tools or the shell, and so assumes it knows."""
 
 from ..shell.effects import ShellEffect
 from ..transcript.calls import with_remote_access
@@ -7,7 +7,7 @@ from ..transcript.entry import Call, key_of
 from ..transcript.resources import SUBRESOURCES
 from .session import Session
 
-_ASIDE_KEYS = frozenset(map(key_of, SUBRESOURCES))
+_SUBRESOURCE_KEYS = frozenset(map(key_of, SUBRESOURCES))
 
 
 def may_replace_remote(call: Call) -> bool:
@@ -22,34 +22,42 @@ def resolve_remote_access(session: Session, call: Call) -> Call:
 
 
 class RemoteReads:
-    """The last sight of each resource. Writing one back counts too, as the model then knows what is there."""
+    """Tracks the last read of each remote resource.
+
+    Writing one back counts too, as the model then knows its content.
+    """
 
     def __init__(self) -> None:
         self._seen: dict[int, dict[tuple[int, ...], Call]] = {}
 
     def note(self, call: Call) -> None:
         if call.succeeded:
-            for resource in (call.replaces,) if call.replaces in self._seen else call.reads:
+            resources = (call.replaces,) if call.replaces in self._seen else call.reads
+            for resource in resources:
                 self._seen.setdefault(resource, {})[call.nouns] = call
 
     def read_before(self, write: Call) -> Call | None:
-        sights = self._seen.get(write.replaces, {})
-        alike = [call for nouns, call in sights.items() if _name_one_thing(set(nouns), set(write.nouns))]
-        return max(alike, key=lambda call: call.row, default=None)
+        reads = self._seen.get(write.replaces, {})
+        matching = [call for nouns, call in reads.items() if _is_same_resource(set(nouns), set(write.nouns))]
+        return max(matching, key=lambda call: call.row, default=None)
 
     def latest(self) -> list[Call]:
         newest = (max(calls.values(), key=lambda call: call.row) for calls in self._seen.values())
         return list({call.id: call for call in newest}.values())
 
 
-def _name_one_thing(one: set[int], other: set[int]) -> bool:
-    """Page 7 and issue 7 are different things, and so are a page and its comments."""
-    return (one <= other or other <= one) and _ASIDE_KEYS.isdisjoint(one ^ other)
+def _is_same_resource(one: set[int], other: set[int]) -> bool:
+    """Return whether two sets of nouns from tool names refer to the same kind of resource.
+
+    Page 7 and issue 7 are different resources, and so are a page and its comments.
+    """
+    return (one <= other or other <= one) and _SUBRESOURCE_KEYS.isdisjoint(one ^ other)
 
 
 def latest_remote_reads(session: Session, tip: int) -> list[Call]:
-    """The last sight of each MCP resource on the path to `tip`, oldest first."""
-    reads, tree = RemoteReads(), session.tree
+    """Return the last read of each MCP resource on the path to `tip`, oldest first."""
+    reads = RemoteReads()
+    tree = session.tree
     for call in session.index.calls:
         if call.effect in (Effect.FETCH, Effect.OVERWRITE) and tree.leads_to(call.row, tip):
             reads.note(call)

@@ -1,4 +1,4 @@
-"""A session's requests, in file order. They are kept as columns, which take a tenth of the memory of objects."""
+"""Stores a session's API requests in file order, as columns, which take a tenth of the memory of objects."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..reader.columns import Ints, column
 from ..transcript.entry import Request
 
-_Words = tuple[str, str, str, str]  # a request's model, the model asked for, its effort and why it missed the cache
+_Strings = tuple[str, str, str, str]  # A request's model, requested model, effort and cache miss reason.
 
 
 class Requests(Struct, dict=True):
@@ -22,8 +22,8 @@ class Requests(Struct, dict=True):
     output: Ints = column("Q")
     long_cache: Ints = column("I")
     thinking: Ints = column("Q")
-    wording: Ints = column("I")  # a position in `wordings`
-    wordings: list[_Words] = []
+    wording: Ints = column("I")  # A position in `wordings`.
+    wordings: list[_Strings] = []
 
     def __len__(self) -> int:
         return len(self.row)
@@ -41,32 +41,35 @@ class Requests(Struct, dict=True):
         return map(self._request, *self._columns)
 
     def first_from(self, row: int) -> int:
-        """The position of the first request at or after a row. It may not have been made yet."""
+        """Return the position of the first request at or after a row. That request may not exist yet."""
         return bisect_left(self.row, row)
 
     def between(self, first: int, last: int) -> list[Request]:
-        """Those on the rows from `first` to `last`."""
+        """Return the requests from row `first` to row `last`, inclusive."""
         return self[self.first_from(first) : bisect_right(self.row, last)]
 
     def count_between(self, first: int, last: int) -> int:
         return bisect_right(self.row, last) - self.first_from(first)
 
-    def only(self, wanted: Sequence[object]) -> "Requests":
-        """A copy with those whose place in `wanted` is true."""
+    def only(self, mask: Sequence[object]) -> "Requests":
+        """Return a copy that contains only the requests whose value in `mask` is true."""
         kept = Requests(wordings=self.wordings)
         for source, target in zip(self._columns, kept._columns, strict=True):
-            target.extend(compress(source, wanted))
+            target.extend(compress(source, mask))
         return kept
 
     def discontinuities(self, after: int = 0) -> list[int]:
-        """The positions of the few that do not simply carry on from the one before."""
+        """Return the positions of the few requests that do not simply extend the previous one.
+
+        Such a request misses the prompt cache, has a smaller context, or uses a different model or effort.
+        """
         sizes, wordings = pairwise(self.tokens[after:]), pairwise(self.wording[after:])
         return [
-            at
-            for at, read, (before, now), (old, new) in zip(
+            position
+            for position, cached, (before, now), (old, new) in zip(
                 count(after + 1), self.cache_read[after + 1 :], sizes, wordings
             )
-            if read * 2 < before or now < before or (old != new and self._changes_setup(at))
+            if cached * 2 < before or now < before or (old != new and self._changes_setup(position))
         ]
 
     def extend(self, requests: list[Request]) -> None:
@@ -79,14 +82,14 @@ class Requests(Struct, dict=True):
         self.thinking.fromlist([request.thinking for request in requests])
         wordings = [(each.model, each.asked_model, each.effort, each.miss_reason) for each in requests]
         positions = self._positions_of_wordings
-        for words in dict.fromkeys(wordings):
-            if words not in positions:
-                positions[words] = len(self.wordings)
-                self.wordings.append(words)
+        for strings in dict.fromkeys(wordings):
+            if strings not in positions:
+                positions[strings] = len(self.wordings)
+                self.wordings.append(strings)
         self.wording.extend(map(positions.__getitem__, wordings))
 
     def merge(self, position: int, later: Request) -> None:
-        """Take in a later line of a reply that is already here."""
+        """Update a stored request with a later transcript line of the same reply."""
         request = self[position]
         request.merge(later)
         self.tokens[position] = request.tokens
@@ -106,8 +109,8 @@ class Requests(Struct, dict=True):
         return (self.row, *counts, self.wording)
 
     @cached_property
-    def _positions_of_wordings(self) -> dict[_Words, int]:
-        return {words: position for position, words in enumerate(self.wordings)}
+    def _positions_of_wordings(self) -> dict[_Strings, int]:
+        return {strings: position for position, strings in enumerate(self.wordings)}
 
     def _request(
         self, row: int, tokens: int, read: int, written: int, output: int, long: int, thinking: int, wording: int

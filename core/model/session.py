@@ -1,4 +1,4 @@
-"""One transcript's index and tree, with the way back to its text."""
+"""Combines a transcript's index and tree, and reads the text of its entries on demand."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -21,16 +21,16 @@ from .tree import Tree
 IndexFingerprint = tuple[int, int, int]
 Answer = TypeVar("Answer")
 
-_SMALL_RECORD = 16 << 10  # bytes; larger ones are not kept in memory
-_MOST_CONTENTS = 256
-_MOST_PREVIEWS = 2000
-_MOST_REMEMBERED = 50_000
-_REPLIES_SEARCHED_FOR_USAGE = 20  # a file may have no usage at all
-_ROWS_SEARCHED_FOR_A_TIME = 20
+_MAX_CACHED_RECORD_BYTES = 16 << 10  # Larger records are not cached.
+_MAX_CACHED_CONTENTS = 256
+_MAX_CACHED_PREVIEWS = 2000
+_MAX_CACHED_RESULTS = 50_000
+_MAX_REPLIES_SEARCHED = 20  # A file may contain no usage at all.
+_TIMESTAMP_SEARCH_ROWS = 20
 
 
 class SessionIdentity(NamedTuple):
-    """All that the things around a transcript go by."""
+    """Identifies a session: its path, its id and the client version that wrote it."""
 
     path: Path
     id: str
@@ -38,7 +38,10 @@ class SessionIdentity(NamedTuple):
 
 
 class Session:
-    """A rewritten file gets a new Session, so the text that one remembers is never out of date."""
+    """Gives access to a transcript's index, tree and text.
+
+    A rewritten file gets a new Session, so cached text is never stale.
+    """
 
     def __init__(self, path: Path, index: Index | None = None, tree: Tree | None = None) -> None:
         self.path = path
@@ -46,7 +49,7 @@ class Session:
         self._tree = Tree() if tree is None else tree
         self._contents: dict[int, Content] = {}
         self._previews: dict[int, str] = {}
-        self._remembered: dict[Hashable, Any] = {}
+        self._results: dict[Hashable, Any] = {}
         self._file: BinaryIO | None = None
         self._readers = 0
 
@@ -57,8 +60,8 @@ class Session:
 
     @property
     def tree(self) -> Tree:
-        if not self._tree.fits(self.index):  # grown again only when asked for, so a long load does it once
-            self._remembered.clear()
+        if not self._tree.fits(self.index):  # Rebuilt lazily, so that a long load rebuilds it only once.
+            self._results.clear()
             self._tree = Tree()
             self._tree.grow(self.index)
         return self._tree
@@ -87,26 +90,31 @@ class Session:
 
     @property
     def folder(self) -> str:
-        """Where the client was started."""
+        """The directory in which Claude Code was started."""
         return self.content(next(iter(self.index.versions), self.tree.tip)).folder
 
     def requests(self) -> Requests:
-        """The main thread's requests that report their usage, in file order."""
-        every = self.index.requests
+        """Return the main thread's requests that report token usage, in file order."""
+        all_requests = self.index.requests
         depth = self.tree.depth
-        if all(every.tokens) and all(map(depth.__getitem__, every.row)):
-            return every
-        return every.only([tokens > 0 and depth[row] > 0 for tokens, row in zip(every.tokens, every.row, strict=True)])
+        if all(all_requests.tokens) and all(map(depth.__getitem__, all_requests.row)):
+            return all_requests
+        mask = [
+            tokens > 0 and depth[row] > 0 for tokens, row in zip(all_requests.tokens, all_requests.row, strict=True)
+        ]
+        return all_requests.only(mask)
 
     def fingerprint(self, rows: int | None = None) -> IndexFingerprint:
-        """Stands for the first rows. It stays equal for as long as the file is only appended to."""
+        """Return a fingerprint of the first `rows` index rows. It does not change when the file is appended to."""
         rows = len(self.index) if rows is None else min(rows, len(self.index))
-        return (rows, self.index.offset[rows - 1], self.index.uuids.keys[rows - 1]) if rows else (0, 0, 0)
+        if not rows:
+            return (0, 0, 0)
+        return (rows, self.index.offset[rows - 1], self.index.uuids.keys[rows - 1])
 
     def request_at(self, row: int) -> Request | None:
-        """The last request with usage on the path to `row`."""
+        """Return the last request with token usage on the path to `row`, or None."""
         tree = self.tree
-        for _ in range(_REPLIES_SEARCHED_FOR_USAGE):
+        for _ in range(_MAX_REPLIES_SEARCHED):
             reply = tree.reply[row] if row != NONE else NONE
             if reply == NONE:
                 break
@@ -117,21 +125,21 @@ class Session:
         return None
 
     def restarts(self) -> list[int]:
-        """Rows that show one process ending or another beginning. Many restarts leave no such sign."""
+        """Return the rows that show a Claude Code process exiting or starting. Many restarts leave no such trace."""
         version_changes = list(self.index.versions)[1:]
         return sorted({*self.index.rows_flagged(Flag.RESUMED | Flag.EXITED), *version_changes})
 
     def time_near(self, row: int) -> float:
-        """A row's time or, as snapshots and damaged lines have none, that of the closest row that has one."""
+        """Return a row's timestamp, or that of a nearby row, because snapshots and damaged lines have none."""
         times = self.index.time
         if times[row]:
             return times[row]
-        before = range(row, max(row - _ROWS_SEARCHED_FOR_A_TIME, -1), -1)
-        after = range(row + 1, min(row + _ROWS_SEARCHED_FOR_A_TIME, len(times)))
+        before = range(row, max(row - _TIMESTAMP_SEARCH_ROWS, -1), -1)
+        after = range(row + 1, min(row + _TIMESTAMP_SEARCH_ROWS, len(times)))
         return next((times[near] for near in (*before, *after) if times[near]), 0.0)
 
     def raw(self, row: int) -> bytes:
-        """A record's bytes, or none if the file has gone. The next check reports that."""
+        """Return a record's bytes, or empty bytes if the file is gone or unreadable. The next check reports that."""
         try:
             with self.kept_open():
                 self._file = self._file or open_transcript(self.path)
@@ -142,7 +150,7 @@ class Session:
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
-        """For work that reads many records. Opening the file costs more than reading one."""
+        """Keep the transcript open while many records are read, because opening it costs more than reading one."""
         self._readers += 1
         try:
             yield
@@ -153,7 +161,7 @@ class Session:
                 self._file = None
 
     def read(self, rows: Iterable[int]) -> Iterator[tuple[int, bytes]]:
-        """The bytes of many rows, one at a time."""
+        """Yield each of the given rows with the bytes of its record."""
         with open_transcript(self.path) as file:
             for row in rows:
                 file.seek(self.index.offset[row])
@@ -165,27 +173,31 @@ class Session:
         if row in self._contents:
             return self._contents[row]
         content = Content(self.raw(row))
-        if content.record and self.index.size[row] < _SMALL_RECORD:
-            if len(self._contents) >= _MOST_CONTENTS:
+        if content.record and self.index.size[row] < _MAX_CACHED_RECORD_BYTES:
+            if len(self._contents) >= _MAX_CACHED_CONTENTS:
                 self._contents.clear()
             self._contents[row] = content
         return content
 
     def preview(self, row: int) -> str:
-        """What a row says, on one line. It is remembered, as a prompt may hold megabytes of images."""
+        """Return an entry's text on one line. It is cached, because a prompt may contain megabytes of images."""
         if row not in self._previews:
-            if len(self._previews) >= _MOST_PREVIEWS:
+            if len(self._previews) >= _MAX_CACHED_PREVIEWS:
                 self._previews.clear()
             self._previews[row] = words.one_line(self.content(row).text)
         return self._previews[row]
 
-    def remember(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
-        """For an answer that needs text to be read, and that later rows cannot change; or for work in progress."""
-        if key not in self._remembered:
-            if len(self._remembered) >= _MOST_REMEMBERED:
-                self._remembered.clear()
-            self._remembered[key] = work()
-        return cast(Answer, self._remembered[key])
+    def remember(self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
+        """Return the value cached under `key`, computing it on first use.
+
+        Use this for a result that requires reading text and that later rows cannot change, or for the state of an
+        incremental computation.
+        """
+        if key not in self._results:
+            if len(self._results) >= _MAX_CACHED_RESULTS:
+                self._results.clear()
+            self._results[key] = compute()
+        return cast(Answer, self._results[key])
 
     def has_shell_effect(self, call: Call, effects: int) -> bool:
         """Return whether a call ran a shell command with any of these effects. It is parsed only if it might have."""

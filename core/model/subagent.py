@@ -1,4 +1,4 @@
-"""A subagent's transcript, and its place in the session that started it."""
+"""Represents subagent transcripts, and locates each one in the session that started it."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -12,24 +12,26 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind, key_of
 from .session import Session
 
-_WRITE_ORDER_SLACK = 1.0  # seconds by which a subagent's first entry may be stamped before the call that started it
+# A subagent's first timestamp may precede that of the call that started it by this much.
+_TIMESTAMP_TOLERANCE_SECONDS = 1.0
 
 
 class SubagentOutline(NamedTuple):
-    """The little that judging a session needs to know of each subagent."""
+    """Contains the few facts about a subagent that are needed to check its parent session."""
 
     is_empty: bool = True
-    ends_in_a_call: bool = False  # that has no result, and was not interrupted
+    ends_in_a_call: bool = False  # The last message is a tool call that has no result and was not interrupted.
 
     @classmethod
     def of(cls, session: Session) -> "SubagentOutline":
-        index, tip = session.index, session.tree.tip
-        calls_last = tip != NONE and bool(index.calls) and index.calls[-1].row == tip
-        return cls(not len(index), calls_last and not any(flags & Flag.INTERRUPT for flags in index.flags[tip:]))
+        index = session.index
+        tip = session.tree.tip
+        tip_is_call = tip != NONE and bool(index.calls) and index.calls[-1].row == tip
+        return cls(not len(index), tip_is_call and not any(flags & Flag.INTERRUPT for flags in index.flags[tip:]))
 
 
 class Subagent:
-    """Workflow agents are subagents too."""
+    """Represents a subagent or a workflow agent, whose transcript is loaded on demand."""
 
     def __init__(self, path: Path, outline: SubagentOutline, read: Callable[[], Session]) -> None:
         self.path = path
@@ -43,7 +45,7 @@ class Subagent:
 
     @property
     def session(self) -> Session:
-        """Its file may be read only now, so ask the outline where that is enough."""
+        """The subagent's transcript. Accessing it may read the file, so prefer `outline` where that is enough."""
         return self._read()
 
     @property
@@ -52,7 +54,7 @@ class Subagent:
 
     @property
     def metadata(self) -> SubagentMetadata:
-        if not any(self._metadata):  # they may be written after the transcript
+        if not any(self._metadata):  # The metadata file may be written after the transcript.
             self._metadata = read_metadata(self.path)
         return self._metadata
 
@@ -69,17 +71,21 @@ class Subagent:
 
 
 class SessionFamily:
-    """A session with its subagents."""
+    """Groups a session with its subagents."""
 
     def __init__(self, session: Session, subagents: Iterable[Subagent]) -> None:
         self.session = session
         self.subagents = [subagent for subagent in subagents if not subagent.outline.is_empty]
 
     def started_by(self, subagent: Subagent) -> int:
-        """The row of the call that started a subagent: the one that its notes name, else the last before it began."""
+        """Return the row of the tool call that started a subagent, or NONE.
+
+        This is the call named in the subagent's metadata. Failing that, it is the turn's last delegating call before
+        the subagent began, or else the last row written by then.
+        """
         if (named := self._delegations.get(key_of(subagent.metadata.call_id))) is not None:
             return named
-        before = self.row_at_time(subagent.started + _WRITE_ORDER_SLACK)
+        before = self.row_at_time(subagent.started + _TIMESTAMP_TOLERANCE_SECONDS)
         if before == NONE:
             return NONE
         rows = self._delegation_rows
@@ -88,13 +94,13 @@ class SessionFamily:
         return rows[position - 1] if in_the_same_turn else before
 
     def by_row(self) -> Iterator[tuple[int, Subagent]]:
-        """Each subagent that can be placed, with the row that started it."""
+        """Yield each subagent's starting row together with the subagent, skipping those whose row is unknown."""
         for subagent in self.subagents:
             if (row := self.started_by(subagent)) != NONE:
                 yield row, subagent
 
     def row_at_time(self, when: float) -> int:
-        """The last row of the conversation that was written by a given time."""
+        """Return the last row of the conversation that had been written by a given time, or NONE."""
         index = self.session.index
         position = bisect_right(index.requests.row, when, key=index.time.__getitem__)
         first = index.requests.row[position - 1] if position else 0
@@ -105,7 +111,7 @@ class SessionFamily:
     @cached_property
     def _delegations(self) -> dict[int, int]:
         depth = self.session.tree.depth
-        starters = (Effect.DELEGATE, Effect.MODE)  # a skill can run as a subagent
+        starters = (Effect.DELEGATE, Effect.MODE)  # A skill can run as a subagent.
         return {call.id: call.row for call in self.session.index.calls if call.effect in starters and depth[call.row]}
 
     @cached_property

@@ -1,7 +1,7 @@
-"""The conversation as people lived it: joined across compactions and gaps, with the path that its tip took.
+"""Builds the conversation tree, joined across compactions and missing parents, and tracks the moves of its tip.
 
-Rows are placed parents first, whatever their order in the file, so the tree is a function of the index
-and not of how the bytes arrived.
+Parents are placed before their children, whatever their order in the file, so the tree depends only on the index and
+not on how the file was split into reads.
 """
 
 from array import array
@@ -15,119 +15,124 @@ from ..transcript.entry import Flag, Kind, Packed
 from .index import MISSING, Index
 from .step import Step
 
-# The loops here run for every row, and a class's attribute is slow to look up.
+# The loops here run for every row, and class attributes are slow to look up.
 _AUTO_PROMPT, _REPLY, _COMMAND, _BOUNDARY = Kind.AUTO_PROMPT, Kind.REPLY, Kind.COMMAND, Kind.BOUNDARY
 _LAST_SPOKEN, _LAST_LINKED, _SIDECHAIN = Kind.LAST_SPOKEN, Kind.LAST_LINKED, Flag.SIDECHAIN
 
 
 class Gap(Packed):
-    """An entry whose parent is missing, or is its own descendant."""
+    """Describes a transcript entry whose parent is missing, or is one of the entry's own descendants."""
 
-    previous: int  # the tip at the time, which the live process will have had as its history
+    previous: int  # The tip at the time, which the running process presumably had as its history.
     cycle: bool
-    cuts: bool = False  # the conversation went on from it
+    cuts: bool = False  # Whether the conversation continued from this entry.
 
     @property
     def splits_history(self) -> bool:
-        """Something was said both before it and after it."""
+        """Whether there are messages both before and after the broken link."""
         return self.cuts and self.previous != NONE
 
 
 class Tree(Struct):
-    # One value a row. Rows off the main thread keep depth 0.
+    # Columns with one value per row. Rows outside the main thread keep depth 0.
     up: Ints = column("i")
     depth: Ints = column("I")
-    skip: Ints = column("i")  # a far ancestor, spaced so that any ancestor is O(log n) skips away
-    root: Ints = column("i")  # where the file's own links end: a first entry, a compaction or a gap
-    spoken: Ints = column("i")  # the nearest spoken entry at or above, as for the next two
-    reply: Ints = column("i")
-    opener: Ints = column("i")  # the prompt or command that began the turn
-    turns: Ints = column("I")  # answered turns so far on this path
+    skip: Ints = column("i")  # A distant ancestor, chosen so that any ancestor is O(log n) skips away.
+    root: Ints = column("i")  # Where the file's own parent links end: a first entry, a compaction or a gap.
+    spoken: Ints = column("i")  # The nearest prompt, reply, tool result or summary at or above the row.
+    reply: Ints = column("i")  # The nearest reply at or above the row.
+    opener: Ints = column("i")  # The prompt or command that starts the row's turn.
+    turns: Ints = column("I")  # The number of answered turns on the path to the row.
     tip: int = NONE
     steps: list[Step] = []
     gaps: dict[int, Gap] = {}
-    # What a resuming client would go by.
+    # The rows from which a resuming client would choose its tip.
     newest: int = NONE
     bookmark: int = NONE
     repeated: int = NONE
-    # The state of the index that this tree was grown from.
+    # The state of the index when this tree was built.
     late_parents: int = 0
     thread: int = Flag.SIDECHAIN
 
     def fits(self, index: Index) -> bool:
-        """False once the index has learned something that changes rows already placed."""
+        """Return whether the tree is still valid, which it is until new index data affects rows already placed."""
         return not self.up or (self.late_parents, self.thread) == (index.late_parents, _thread_of(index))
 
     def grow(self, index: Index) -> None:
-        start, added = len(self.up), len(index) - len(self.up)
-        self.late_parents, self.thread = index.late_parents, _thread_of(index)
+        start = len(self.up)
+        added = len(index) - start
+        self.late_parents = index.late_parents
+        self.thread = _thread_of(index)
         for values in (self.up, self.skip, self.root, self.spoken, self.reply, self.opener):
             values.extend(array("i", [NONE]) * added)
         for values in (self.depth, self.turns):
             values.extend(array("I", [0]) * added)
         depth, thread, repeats = self.depth, self.thread, index.repeats
-        run: list[int] = []  # rows that each hang from the one before, and are not placed yet
+        run: list[int] = []  # Rows not yet placed, each a child of the previous one.
         last = NONE
         for row, kind, flags, parent in zip(
             count(start), index.kind[start:], index.flags[start:], index.parent[start:]
         ):
             is_in_the_thread = kind <= _LAST_LINKED and flags & _SIDECHAIN == thread
             if parent == last >= 0 and is_in_the_thread and row not in repeats and not depth[row]:
-                run.append(last := row)
+                run.append(row)
+                last = row
             elif is_in_the_thread or row in index.bookmarks:
                 self._place_run(index, run)
                 run = []
-                self._take(index, row)
+                self._process_row(index, row)
                 last = row if depth[row] else NONE
         self._place_run(index, run)
 
     def ancestor(self, row: int, depth: int) -> int:
-        """The ancestor of `row` at a depth, or `row` itself if it lies no deeper."""
+        """Return the ancestor of `row` at the given depth, or `row` itself if it is no deeper than that."""
         depths = self.depth
         return self.topmost(row, lambda above: depths[above] >= depth) if depth > 0 else NONE
 
-    def topmost(self, row: int, holds: Callable[[int], bool]) -> int:
-        """The highest entry of the unbroken run above `row` for which `holds` is true."""
-        while (parent := self.up[row]) != NONE and holds(parent):
-            row = self.skip[row] if holds(self.skip[row]) else parent
+    def topmost(self, row: int, predicate: Callable[[int], bool]) -> int:
+        """Walk up from `row` while `predicate` is true of the parent, and return the last row reached."""
+        while (parent := self.up[row]) != NONE and predicate(parent):
+            row = self.skip[row] if predicate(self.skip[row]) else parent
         return row
 
     def leads_to(self, upper: int, lower: int) -> bool:
-        """Whether `upper` is `lower` or one of its ancestors."""
+        """Return whether `upper` is `lower` or one of its ancestors."""
         return upper >= 0 and lower >= 0 and self.ancestor(lower, self.depth[upper]) == upper
 
     def fork(self, one: int, other: int) -> int:
-        """The last entry that two paths share."""
+        """Return the lowest common ancestor of two rows, or NONE."""
         if NONE in (one, other):
             return NONE
         one, other = self.ancestor(one, self.depth[other]), self.ancestor(other, self.depth[one])
         while one != other:
-            far = self.skip[one] != self.skip[other] and self.depth[one] > 1
-            one, other = (self.skip[one], self.skip[other]) if far else (self.up[one], self.up[other])
+            if self.skip[one] != self.skip[other] and self.depth[one] > 1:
+                one, other = self.skip[one], self.skip[other]
+            else:
+                one, other = self.up[one], self.up[other]
         return one
 
     def turns_after(self, fork: int, tip: int) -> int:
-        """The answered turns that begin after `fork` on the way to `tip`."""
+        """Return the number of answered turns that begin after `fork` on the path to `tip`."""
         first = self.first_turn_after(fork, tip)
         return 0 if first == NONE else self.turns[tip] - self.turns[first]
 
     def first_turn_after(self, fork: int, tip: int) -> int:
         depth, opener = self.depth, self.opener
-        floor = depth[fork] if fork != NONE else 0
+        fork_depth = depth[fork] if fork != NONE else 0
 
         def in_later_turn(row: int) -> bool:
-            return opener[row] != NONE and depth[opener[row]] > floor
+            return opener[row] != NONE and depth[opener[row]] > fork_depth
 
         return self.topmost(tip, in_later_turn) if tip != NONE and in_later_turn(tip) else NONE
 
     def path(self, row: int, stop: int = NONE) -> Iterator[int]:
-        """From `row` upward, ending before `stop`."""
+        """Yield `row` and then its ancestors, stopping before `stop`."""
         while row not in (stop, NONE):
             yield row
             row = self.up[row]
 
-    def _take(self, index: Index, row: int) -> None:
-        """A bookmark, or an entry that does not simply follow the last."""
+    def _process_row(self, index: Index, row: int) -> None:
+        """Process a bookmark, or an entry that does not simply follow the previous one."""
         parent = index.parent[row]
         if index.kind[row] > Kind.LAST_LINKED:
             leaf = index.row_of(index.bookmarks[row].leaf)
@@ -139,33 +144,34 @@ class Tree(Struct):
         elif parent >= 0 and self.depth[parent]:
             self._place(index, [row], parent, self.root[parent])
         else:
-            self._place_from_the_top(index, row)
+            self._place_with_ancestors(index, row)
 
     def _place_run(self, index: Index, run: list[int]) -> None:
         if run:
             up = index.parent[run[0]]
             self._place(index, run, up, self.root[up])
 
-    def _place_from_the_top(self, index: Index, row: int) -> None:
-        """Place a row whose parent is not in the tree, after those of its ancestors that come later in the file."""
-        waiting = {row: None}
+    def _place_with_ancestors(self, index: Index, row: int) -> None:
+        """Place a row whose parent is not in the tree, after placing any ancestors that come later in the file."""
+        unplaced = {row: None}
         parent = index.parent[row]
-        while parent >= 0 and not self.depth[parent] and parent not in waiting:
+        while parent >= 0 and not self.depth[parent] and parent not in unplaced:
             if index.kind[parent] > Kind.LAST_LINKED:
                 break
-            waiting[parent] = None
+            unplaced[parent] = None
             parent = index.parent[parent]
-        cycle = parent in waiting
-        if cycle:  # break it at its first line, which is where the file went wrong
-            members = list(waiting)
+        cycle = parent in unplaced
+        if cycle:  # Break the cycle at its earliest line, which is where the file went wrong.
+            members = list(unplaced)
             first = members.index(min(members[members.index(parent) :]))
-            waiting = dict.fromkeys(members[: first + 1])
-        top, *rest = reversed(waiting)
+            unplaced = dict.fromkeys(members[: first + 1])
+        top, *rest = reversed(unplaced)
         if parent >= 0 and self.depth[parent]:
             self._place(index, [top], parent, self.root[parent])
         elif index.kind[top] == Kind.BOUNDARY and parent == NONE:
             follows = index.row_of(index.compactions[top].follows)
-            self._place(index, [top], follows if 0 <= follows < top and self.depth[follows] else self.tip, top)
+            up = follows if 0 <= follows < top and self.depth[follows] else self.tip
+            self._place(index, [top], up, top)
         elif parent == NONE:
             self._place(index, [top], NONE, top)
         else:
@@ -174,10 +180,14 @@ class Tree(Struct):
         self._place_run(index, rest)
 
     def _place(self, index: Index, run: list[int], up: int, root: int) -> None:
-        """Hang the first row under `up`, and each of the others under the one before."""
+        """Attach a run of rows to the tree: the first under `up`, and each of the others under the previous one."""
         self._link(run, up, root)
-        spoken, reply, opener = (NONE,) * 3 if up == NONE else (self.spoken[up], self.reply[up], self.opener[up])
-        turns = 0 if up == NONE else self.turns[up]
+        if up == NONE:
+            spoken = reply = opener = NONE
+            turns = 0
+        else:
+            spoken, reply, opener = self.spoken[up], self.reply[up], self.opener[up]
+            turns = self.turns[up]
         is_answered = reply != NONE and self.opener[reply] == opener
         kinds = index.kind
         tips: list[int] = []
@@ -186,9 +196,11 @@ class Tree(Struct):
             if kind == _REPLY:
                 if not is_answered:
                     turns += 1
-                reply, is_answered = row, True
+                reply = row
+                is_answered = True
             elif kind <= _AUTO_PROMPT or kind == _COMMAND:
-                opener, is_answered = row, False
+                opener = row
+                is_answered = False
             elif kind == _BOUNDARY:
                 self.bookmark = NONE
             self.reply[row], self.opener[row], self.turns[row] = reply, opener, turns
@@ -215,24 +227,27 @@ class Tree(Struct):
             up = row
 
     def _move_tip(self, index: Index, rows: list[int], root: int) -> None:
-        """To each of the rows in turn."""
-        self.tip, self.repeated = rows[-1], NONE
-        self.newest = max(rows if self.newest == NONE else [self.newest, *rows], key=index.time.__getitem__)
+        """Advance the tip through the given rows, ending on the last."""
+        self.tip = rows[-1]
+        self.repeated = NONE
+        candidates = rows if self.newest == NONE else [self.newest, *rows]
+        self.newest = max(candidates, key=index.time.__getitem__)
         if root in self.gaps:
             self.gaps[root].cuts = True
 
     def _leave_tip(self, index: Index, row: int) -> bool:
-        """Note a step if `row` leaves replies behind. False if it does not move the tip at all."""
-        tip, up = self.tip, self.up[row]
+        """Return whether `row` moves the tip, and record a step if the move leaves replies behind."""
+        tip = self.tip
+        up = self.up[row]
         last_reply = self.reply[tip] if tip != NONE else NONE
-        comes_back = up != NONE and self.steps and self.spoken[up] == self.steps[-1].previous
-        if last_reply == NONE or (self.leads_to(last_reply, up) and not comes_back):
+        returns_to_old_tip = up != NONE and self.steps and self.spoken[up] == self.steps[-1].previous
+        if last_reply == NONE or (self.leads_to(last_reply, up) and not returns_to_old_tip):
             return True
         shared_reply = self.reply[up] if up != NONE else NONE
-        if shared_reply != NONE and index.request[shared_reply] == index.request[last_reply] and not comes_back:
-            return True  # parallel calls: each result hangs from its own
+        if shared_reply != NONE and index.request[shared_reply] == index.request[last_reply] and not returns_to_old_tip:
+            return True  # These are parallel calls, where each result is a child of its own call.
         if index.kind[row] == Kind.RESULT:
-            return False  # a late result changes nothing until the conversation goes on from it
+            return False  # A late result changes nothing until the conversation continues from it.
         first = self.topmost(row, lambda above: above > tip)
         fork = self.fork(tip, up)
         left_turn = self.first_turn_after(fork, tip)
@@ -258,5 +273,5 @@ class Tree(Struct):
 
 
 def _thread_of(index: Index) -> int:
-    """In a subagent's own file, the sidechain is the main thread."""
+    """Return the sidechain flag value of a file's main thread. In a subagent's file, that thread is the sidechain."""
     return 0 if index.has_main_thread else Flag.SIDECHAIN

@@ -1,4 +1,4 @@
-"""A branch as people think of it: turn by turn."""
+"""Divides a branch of the conversation into turns."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,22 +11,22 @@ from .session import Session
 
 class Turn(NamedTuple):
     opener: int
-    end: int  # its last row on this branch
+    end: int  # The turn's last row on this branch.
     line: int
     time: float
 
 
 def turn_at(session: Session, row: int) -> Turn:
-    """The turn that `row` is in, up to that row. Before any prompt, a row is a turn of its own."""
+    """Return the turn that contains `row`, ending at that row. A row before any prompt is a turn of its own."""
     opener = row if session.tree.opener[row] == NONE else session.tree.opener[row]
     return Turn(opener, row, session.index.line[opener], session.index.time[opener])
 
 
 def turns_newest_first(session: Session, tip: int, fork: int = NONE) -> Iterator[Turn]:
-    """The turns that begin after `fork` on the way to `tip`, newest first."""
+    """Yield the turns that begin after `fork` on the path to `tip`, newest first."""
     tree = session.tree
-    floor = tree.depth[fork] if fork != NONE else 0
-    while tip != NONE and (opener := tree.opener[tip]) != NONE and tree.depth[opener] > floor:
+    fork_depth = tree.depth[fork] if fork != NONE else 0
+    while tip != NONE and (opener := tree.opener[tip]) != NONE and tree.depth[opener] > fork_depth:
         yield turn_at(session, tip)
         tip = tree.up[opener]
 
@@ -36,14 +36,14 @@ def is_answered(session: Session, turn: Turn) -> bool:
 
 
 def last_text_reply(session: Session, row: int) -> int:
-    """The last reply with text in the turn that `row` is in, or NONE."""
+    """Return the last reply with text at or before `row` in the same turn, or NONE."""
     index, tree = session.index, session.tree
     inside = tree.path(row, tree.opener[row])
     return next((at for at in inside if index.kind[at] == Kind.REPLY and index.flags[at] & Flag.TEXT), NONE)
 
 
 def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:
-    """The calls after `fork` on the way to `tip`, with parallel ones that hang beside the chain."""
+    """Return the tool calls after `fork` on the path to `tip`, including parallel calls that branch off that path."""
     index = session.index
     rows = list(session.tree.path(tip, fork))
     replies = {index.request[row] for row in rows}
@@ -52,8 +52,10 @@ def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:
 
 
 def user_prompts_on(session: Session, tip: int) -> list[int]:
-    """What a person asked for on the way to `tip`, oldest first: prompts, those typed in mid-turn, and commands
-    that the model answered."""
+    """Return the rows of the user's requests on the path to `tip`, oldest first.
+
+    These are prompts, prompts queued during a turn, and commands that the model answered.
+    """
     index = session.index
     rows = [
         turn.opener
@@ -68,13 +70,14 @@ def user_prompts_on(session: Session, tip: int) -> list[int]:
 
 
 def branch_through(session: Session, row: int) -> int:
-    """The tip of a branch that holds `row`: the current one if it does, else the latest that was left."""
+    """Return the tip of a branch that contains `row`: the current branch if possible, else the last one abandoned."""
     tree = session.tree
     if tree.spoken[row] == NONE:
         return row if tree.depth[row] and not tree.leads_to(row, tree.tip) else tree.tip
     anchor = tree.opener[row] if session.index.kind[row] == Kind.RESULT else tree.spoken[row]
-    for held in (tree.spoken[row], anchor):
-        tips = (tree.tip, *(step.previous for step in reversed(tree.steps)))
-        if (tip := next((tip for tip in tips if tree.leads_to(held, tip)), NONE)) != NONE:
-            return tip
+    tips = (tree.tip, *(step.previous for step in reversed(tree.steps)))
+    for ancestor in (tree.spoken[row], anchor):
+        for tip in tips:
+            if tree.leads_to(ancestor, tip):
+                return tip
     return row

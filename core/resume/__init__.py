@@ -1,1 +1,1 @@
-"""What a client loads when it resumes a session. All of it was measured from outside: see docs/resume.md."""
+"""Predicts what Claude Code loads when it resumes a session, based on black-box measurements (see docs/resume.md)."""

@@ -1,4 +1,4 @@
-"""The first stage of a resume: which entries a client takes from the file, and how it links them."""
+"""Simulates the first stage of a resume: which entries Claude Code reads from the file, and how it links them."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,21 +9,24 @@ from .clients import LARGE_FILE, Client
 
 
 class ClientTree:
-    """The tree as one client sees it. An entry is known by the row that first had its uuid."""
+    """Models the conversation tree as one client release reads it.
+
+    An entry is identified by the first row that has its uuid.
+    """
 
     def __init__(self, index: Index, client: Client) -> None:
         self.index = index
         self.client = client
         self.is_large = index.end > LARGE_FILE
         self.first_row = self._last_plain_compaction() if self.is_large else 0
-        self.parent: dict[int, int] = {}  # in the order in which entries were first read
-        self.later_copy: dict[int, int] = {}  # the row whose content stands for an entry that was written again
+        self.parent: dict[int, int] = {}  # Ordered by when each entry was first read.
+        self.later_copy: dict[int, int] = {}  # Maps a duplicated entry to its latest copy, whose content is used.
         self.last_written = NONE
         self.bookmark = NONE
         self.bookmark_is_explicit = False
         self.saw_a_bookmark = False
-        self.reparented = False  # an entry was written again under another parent
-        self.spliced = False  # the messages that a compaction kept were put after its summary
+        self.reparented = False  # Whether an entry was duplicated with a different parent.
+        self.spliced = False  # Whether the messages that a compaction kept were moved after its summary.
         self.lacks_summary = False
         self._read(self._readable_rows())
         if client.splices_kept:
@@ -31,7 +34,10 @@ class ClientTree:
 
     @property
     def chooses_as_large(self) -> bool:
-        """A uuid repeated under another parent seems to bring back the choice made for small files."""
+        """Whether the client chooses the tip by its rules for large files.
+
+        A uuid that is duplicated with a different parent appears to make it fall back to the rules for small files.
+        """
         return self.is_large and not self.reparented
 
     def time(self, entry: int) -> float:
@@ -44,7 +50,7 @@ class ClientTree:
         return self.index.kind[entry] <= Kind.LAST_MESSAGE
 
     def newest(self, entries: Iterable[int]) -> int:
-        return max(entries, key=self.time, default=NONE)  # the first wins a tie
+        return max(entries, key=self.time, default=NONE)  # The first entry wins a tie.
 
     def ancestry(self, entry: int) -> Iterator[int]:
         seen = set()
@@ -54,7 +60,7 @@ class ClientTree:
             entry = self.parent[entry]
 
     def _last_plain_compaction(self) -> int:
-        """A large file is read from its last compaction that kept no messages."""
+        """Return the row from which a large file is read: the last compaction that kept no messages, or 0."""
         for row, compaction in reversed(self.index.compactions.items()):
             if not compaction.kept:
                 return row
@@ -62,21 +68,24 @@ class ClientTree:
 
     def _readable_rows(self) -> list[int]:
         index = self.index
-        goes_by_clock = self.client.tip_by == "clock"
+        uses_timestamps = self.client.tip_by == "clock"
         unreadable = Flag.AFTER_JUNK
         if not self.client.reads_glued:
             unreadable |= Flag.BEFORE_JUNK
-        if goes_by_clock or not self.is_large:
+        if uses_timestamps or not self.is_large:
             unreadable |= Flag.AFTER_NULS
         flags = index.flags
         rows = [row for row in range(self.first_row, len(index)) if not flags[row] & unreadable]
-        keeps_messages = any(made.kept for row, made in index.compactions.items() if row >= self.first_row)
-        if self.is_large and goes_by_clock and not keeps_messages:
+        keeps_messages = any(compaction.kept for row, compaction in index.compactions.items() if row >= self.first_row)
+        if self.is_large and uses_timestamps and not keeps_messages:
             return self._without_dead_branches(rows)
         return rows
 
     def _without_dead_branches(self, rows: list[int]) -> list[int]:
-        """Older clients keep only the ancestors of the last line of compact JSON, if that halves the bytes."""
+        """Return the rows without abandoned branches, as older clients prune them in a large file.
+
+        They keep only the ancestors of the last line of compact JSON, and only if that at least halves the bytes.
+        """
         index = self.index
         compact = [row for row in rows if index.kind[row] <= Kind.LAST_LINKED and not index.flags[row] & Flag.LOOSE]
         latest_copy = {index.repeats.get(row, row): row for row in compact}
@@ -93,18 +102,18 @@ class ClientTree:
 
     def _read(self, rows: list[int]) -> None:
         index = self.index
-        stand_ins: dict[int, int] = {}  # for each progress entry, the entry above it
-        last_line = NONE  # as `last_written`, but progress entries count
+        replacements: dict[int, int] = {}  # Maps each progress entry to the ancestor that replaces it as a parent.
+        last_line = NONE  # Like `last_written`, but progress entries count too.
         for row in rows:
             kind = index.kind[row]
             if kind > Kind.LAST_LINKED:
                 self._read_bookmark(row)
                 continue
             entry = index.repeats.get(row, row)
-            parent = stand_ins.get(index.parent[row], index.parent[row])
+            parent = replacements.get(index.parent[row], index.parent[row])
             is_main = not index.flags[row] & Flag.SIDECHAIN
             if kind == Kind.PROGRESS and self.client.steps_over_progress:
-                stand_ins[entry] = parent
+                replacements[entry] = parent
                 if is_main:
                     last_line = parent
                 continue
@@ -128,42 +137,42 @@ class ClientTree:
             self.saw_a_bookmark = True
 
     def _splice_last_compaction(self) -> None:
-        """Put the messages that the last compaction kept after its summary, and forget what came before."""
+        """Move the messages that the last compaction kept after its summary, and drop all other earlier entries."""
         compactions = self.index.compactions
         boundaries = [entry for entry in self.parent if entry in compactions] if compactions else []
         if not any(compactions[entry].kept for entry in boundaries):
             return
         segment = compactions[boundaries[-1]].kept
         if segment is None:
-            self._forget_before(boundaries[-1], kept=[])
+            self._drop_before(boundaries[-1], kept=[])
             return
         head, summary, tail = map(self.index.row_of, segment)
         path = list(self.ancestry(tail))
         if head not in path:
             return
         self._splice(head, summary, tail)
-        forgotten = self._forget_before(boundaries[-1], kept=path[: path.index(head) + 1])
+        dropped = self._drop_before(boundaries[-1], kept=path[: path.index(head) + 1])
         if self.client.tip_by != "clock":
-            orphans = [e for e, parent in self.parent.items() if parent in forgotten and self.is_message(e)]
+            orphans = [entry for entry, parent in self.parent.items() if parent in dropped and self.is_message(entry)]
             self.parent.update(dict.fromkeys(orphans, tail))
 
     def _splice(self, head: int, summary: int, tail: int) -> None:
-        """Hang the run from `head` to `tail` under the summary, and what followed the summary under that run."""
+        """Attach the run from `head` to `tail` under the summary, and move the summary's children under `tail`."""
         self.spliced = True
         self.lacks_summary = summary not in self.parent
         if summary == NONE:
             summary = MISSING
-        followers = [entry for entry, parent in self.parent.items() if parent == summary]
-        self.parent.update(dict.fromkeys(followers, tail))
+        children = [entry for entry, parent in self.parent.items() if parent == summary]
+        self.parent.update(dict.fromkeys(children, tail))
         self.parent[head] = summary
         if self.last_written == summary and self.client.tip_by != "clock":
             self.last_written = tail
         if self.bookmark == summary:
             self.bookmark = tail
 
-    def _forget_before(self, boundary: int, kept: list[int]) -> set[int]:
+    def _drop_before(self, boundary: int, kept: list[int]) -> set[int]:
         entries = list(self.parent)
-        forgotten = set(entries[: entries.index(boundary)]).difference(kept)
-        for entry in forgotten:
+        dropped = set(entries[: entries.index(boundary)]).difference(kept)
+        for entry in dropped:
             del self.parent[entry]
-        return forgotten
+        return dropped

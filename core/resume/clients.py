@@ -1,4 +1,4 @@
-"""How client releases differ. Every version number that tipwatch acts on is in this file."""
+"""Describes how Claude Code releases differ. Every version number that tipwatch acts on is in this file."""
 
 import re
 from functools import lru_cache
@@ -9,29 +9,30 @@ TipBy = Literal["clock", "file order", "bookmark"]
 
 OLDEST_MEASURED: Version = (2, 1, 87)
 NEWEST_MEASURED: Version = (2, 1, 358)
-LARGE_FILE = 5 * 2**20  # above this many bytes, clients read a file another way
+LARGE_FILE = 5 * 2**20  # Clients read a file differently above this many bytes.
 BRIDGE_SECONDS = 5.0
 
 
 class Client(NamedTuple):
     version: Version = (0, 0, 0)
     tip_by: TipBy = "clock"
-    restores_parallel: bool = False  # brings back the blocks and results that hang beside the chain
-    splices_kept: bool = False  # puts the messages that a compaction kept after its summary
+    restores_parallel: bool = False  # Restores the reply blocks and tool results that branch off the chain.
+    splices_kept: bool = False  # Moves the messages that a compaction kept after its summary.
     steps_over_progress: bool = False
-    bridges_gaps: bool = False  # joins a broken link to an entry at most five seconds older
-    reads_glued: bool = False  # keeps the first of two records on one line
+    bridges_gaps: bool = False  # Joins a broken link to an entry at most five seconds older.
+    reads_glued: bool = False  # Reads the first of two records that share a line.
     keeps_attachments: bool = False
-    passes_parallel_bookmarks: bool = False  # one on a result beside the chain does not hold the resume back
-    begins_at_a_root: bool = False  # the first entry that it writes to a new file has no parent
-    descends: bool = False  # with no bookmark in the file, moves from the last entry to its newest descendant
-    closes_calls: bool = False  # makes up a result for an unanswered call at the very end
+    passes_parallel_bookmarks: bool = False  # Ignores a bookmark on a parallel tool result that branches off the chain.
+    begins_at_a_root: bool = False  # The first entry that it writes to a new file has no parent.
+    descends: bool = False  # If the file has no bookmark, moves from the last entry to its newest descendant.
+    closes_calls: bool = False  # Synthesises a result for an unanswered tool call at the end of the conversation.
     orders_results: bool = False
     tolerates_no_time: bool = False
     marks_rewinds: bool = False
-    reports_loaded_tokens: bool = False  # to the hook, at a resume
-    limits_long_window: bool = False  # compacts within 400k of a window that is 1M by default
-    reuses_caveat: bool = True  # hangs every local command from the first caveat; how it resumes is not known
+    reports_loaded_tokens: bool = False  # Reports the number of loaded tokens to the hook at a resume.
+    limits_long_window: bool = False  # Compacts by 400k tokens if the context window is 1M by default.
+    # Makes the first caveat the parent of every local command. How such a release resumes is not known.
+    reuses_caveat: bool = True
 
     @property
     def name(self) -> str:
@@ -42,7 +43,7 @@ class Client(NamedTuple):
         return OLDEST_MEASURED <= self.version <= NEWEST_MEASURED
 
 
-# Each behaviour, under the first release on which it was seen.
+# Each behaviour is listed under the first release in which it was observed.
 CHANGES: dict[Version, dict[str, object]] = {
     (2, 0, 0): {"reuses_caveat": False},
     (2, 1, 77): {"begins_at_a_root": True},
@@ -51,7 +52,7 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 1, 112): {"bridges_gaps": True},
     (2, 1, 120): {"tip_by": "bookmark"},
     (2, 1, 200): {"reads_glued": True, "keeps_attachments": True},
-    (2, 1, 238): {"limits_long_window": True},  # real sessions up to the release before grow past it
+    (2, 1, 238): {"limits_long_window": True},  # Real sessions exceed the limit up to the previous release.
     (2, 1, 251): {"reports_loaded_tokens": True},
     (2, 1, 286): {"passes_parallel_bookmarks": True},
     (2, 1, 293): {"descends": True, "closes_calls": True, "orders_results": True},
@@ -71,7 +72,7 @@ def newest_of(*versions: str) -> str:
 
 @lru_cache(maxsize=64)
 def client_for(text: str) -> Client:
-    """The behaviour of a release. One that is not named is taken to be the newest measured."""
+    """Return the behaviour of a Claude Code release. A missing or invalid version means the newest measured release."""
     version = parse_version(text) or NEWEST_MEASURED
     client = Client(version)
     for since, changes in CHANGES.items():

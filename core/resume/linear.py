@@ -1,7 +1,7 @@
-"""Tells at little cost, of most sessions, that every client's resume loads every turn.
+"""Provides a fast check that a resume by any Claude Code release loads every turn, which is true of most sessions.
 
-This decides nothing by itself that the full prediction would not: where it is not sure, that is made. A property
-test holds the two together.
+The check never contradicts the full prediction, which runs whenever the check is inconclusive. A property test verifies
+that the two agree.
 """
 
 from ..model.session import Session
@@ -10,24 +10,27 @@ from ..transcript.entry import Flag, Kind
 
 
 def is_linear(session: Session) -> bool:
-    """Whether every entry that a client could take for the tip hangs below the last reply, on an unbroken chain."""
+    """Return whether every entry that a client could choose as the tip descends from the last reply.
+
+    The chain above that reply must also be unbroken.
+    """
     tree = session.tree
     reply = tree.reply[tree.tip] if tree.tip != NONE else NONE
-    if reply == NONE or not _is_plainly_written(session) or not _is_unbroken_above(session, reply):
+    if reply == NONE or not _is_well_formed(session) or not _is_unbroken_above(session, reply):
         return False
     index = session.index
     tail = [row for row in range(reply, len(index)) if index.kind[row] <= Kind.LAST_LINKED]
-    return _hangs_together(session, tail) and _is_newest(session, tail) and _bookmark_agrees(session, reply)
+    return _is_connected(session, tail) and _is_newest(session, tail) and _bookmark_agrees(session, reply)
 
 
-def _is_plainly_written(session: Session) -> bool:
+def _is_well_formed(session: Session) -> bool:
     index = session.index
-    is_odd = index.repeats or index.damage or index.has_unknown_links or len(index.layouts) > 1
-    return index.has_main_thread and not is_odd
+    is_irregular = index.repeats or index.damage or index.has_unknown_links or len(index.layouts) > 1
+    return index.has_main_thread and not is_irregular
 
 
 def _is_unbroken_above(session: Session, reply: int) -> bool:
-    """Up to the first entry, or to the file's last compaction if that kept no messages."""
+    """Return whether a reply's chain reaches the first entry, or the last compaction if that kept no messages."""
     index = session.index
     root = session.tree.root[reply]
     if index.parent[root] != NONE or index.has_forward_links:
@@ -36,7 +39,7 @@ def _is_unbroken_above(session: Session, reply: int) -> bool:
     return last == NONE or (last == root and not index.compactions[last].kept)
 
 
-def _hangs_together(session: Session, tail: list[int]) -> bool:
+def _is_connected(session: Session, tail: list[int]) -> bool:
     index = session.index
     members = set(tail)
     is_linked = all(index.parent[row] in members for row in tail[1:])
@@ -51,12 +54,12 @@ def _is_newest(session: Session, tail: list[int]) -> bool:
 
 def _bookmark_agrees(session: Session, reply: int) -> bool:
     index = session.index
-    written = next((row for row in reversed(index.bookmarks) if index.bookmarks[row].leaf), NONE)
-    if written == NONE:
+    bookmark_row = next((row for row in reversed(index.bookmarks) if index.bookmarks[row].leaf), NONE)
+    if bookmark_row == NONE:
         return True
-    bookmark = index.bookmarks[written]
+    bookmark = index.bookmarks[bookmark_row]
     leaf = index.row_of(bookmark.leaf)
     if leaf >= reply:
         return True
-    is_followed_down = not bookmark.explicit or written < reply
-    return is_followed_down and session.tree.leads_to(leaf, reply) and leaf >= session.tree.root[reply]
+    client_descends = not bookmark.explicit or bookmark_row < reply
+    return client_descends and session.tree.leads_to(leaf, reply) and leaf >= session.tree.root[reply]

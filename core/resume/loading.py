@@ -1,4 +1,4 @@
-"""The last stage of a resume: the chain above the tip, and what of it goes into the next request."""
+"""Simulates the last stage of a resume: loading the chain above the tip, and selecting what the next request sends."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -13,7 +13,7 @@ from .client_tree import ClientTree
 from .clients import BRIDGE_SECONDS
 from .tip_choice import descendants
 
-_IN_THE_USERS_NAME = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
+_USER_ROLE_KINDS = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
 
 
 class _Walk(NamedTuple):
@@ -23,14 +23,14 @@ class _Walk(NamedTuple):
 
 
 class _ToolIds:
-    """The ids of the calls that each entry makes, and of those that it answers."""
+    """Maps each transcript entry to the ids of the tool calls that it makes or answers."""
 
     def __init__(self, tree: ClientTree) -> None:
         index = tree.index
         first = min(tree.parent, default=0)
         self.called: dict[int, list[int]] = {}
         self.answered: dict[int, list[int]] = {}
-        self.caller: dict[int, int] = {}  # the entry that made each call
+        self.caller: dict[int, int] = {}  # Maps each call id to the entry that made the call.
         for call in between(index.calls, first, len(index)):
             self.called.setdefault(call.row, []).append(call.id)
             self.caller[call.id] = call.row
@@ -39,7 +39,7 @@ class _ToolIds:
 
 
 class LoadedChain:
-    """With NONE for the tip, nothing is loaded."""
+    """Describes the entries that a client loads when it resumes from a tip. If the tip is NONE, it loads nothing."""
 
     def __init__(self, tree: ClientTree, tip: int) -> None:
         self._tree = tree
@@ -49,7 +49,7 @@ class LoadedChain:
 
     @cached_property
     def chain(self) -> list[int]:
-        """All that was loaded, before unpaired calls and results are dropped."""
+        """All loaded entries, before unpaired tool calls and results are dropped."""
         chain = self.walked
         if self._tree.client.restores_parallel:
             chain = _with_parallel_calls(self._tree, self._tools, chain)
@@ -76,26 +76,26 @@ class LoadedChain:
 
 
 def _walk_up(tree: ClientTree, tip: int) -> _Walk:
-    taken = {tip: None}  # an ordered set
-    bridges: _Bridges | None = None  # built at the first broken link
+    visited = {tip: None}  # Used as an ordered set.
+    bridges: _Bridges | None = None  # Built lazily, at the first broken link.
     entry = tip
     met_a_cycle = False
     while (parent := tree.parent[entry]) != NONE:
-        if parent in taken or parent not in tree.parent:
-            met_a_cycle |= parent in taken
+        if parent in visited or parent not in tree.parent:
+            met_a_cycle |= parent in visited
             parent = NONE
             if tree.client.bridges_gaps:
                 bridges = bridges or _Bridges(tree)
-                parent = bridges.cross(entry, taken)
+                parent = bridges.cross(entry, visited)
             if parent == NONE:
-                return _Walk(list(reversed(taken)), entry, met_a_cycle)
-        taken[parent] = None
+                return _Walk(list(reversed(visited)), entry, met_a_cycle)
+        visited[parent] = None
         entry = parent
-    return _Walk(list(reversed(taken)), NONE, met_a_cycle)
+    return _Walk(list(reversed(visited)), NONE, met_a_cycle)
 
 
 class _Bridges:
-    """Finds the nearest entry a few seconds older than one whose link is broken, even on another branch."""
+    """Finds a substitute parent for a broken link: the nearest entry up to a few seconds older, on any branch."""
 
     def __init__(self, tree: ClientTree) -> None:
         self._tree = tree
@@ -103,12 +103,12 @@ class _Bridges:
         self._main = [entry for entry in by_time if tree.is_main(entry)]
         self._sidechain = [entry for entry in by_time if not tree.is_main(entry)]
 
-    def cross(self, entry: int, taken: dict[int, None]) -> int:
+    def cross(self, entry: int, visited: dict[int, None]) -> int:
         time = self._tree.time
         candidates = self._main if self._tree.is_main(entry) else self._sidechain
         position = bisect_right(candidates, time(entry), key=time) - 1
-        while position >= 0 and candidates[position] in taken:
-            del candidates[position]  # so that no entry is passed over twice
+        while position >= 0 and candidates[position] in visited:
+            del candidates[position]  # Avoids skipping the same entry twice.
             position -= 1
         if position < 0 or not time(entry):
             return NONE
@@ -117,37 +117,37 @@ class _Bridges:
 
 
 def _with_parallel_calls(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> list[int]:
-    """Bring back the other blocks of each reply on the chain, and their results, after its last block."""
+    """Return the chain with each reply's parallel blocks and tool results restored after its last loaded block."""
     request_of = tree.index.request
     loaded = set(chain)
     blocks, results = _parts_by_request(tree, tools, loaded)
     last_block = {request_of[entry]: entry for entry in chain if request_of[entry] != NONE}
-    whole = []
+    expanded = []
     for entry in chain:
-        whole.append(entry)
+        expanded.append(entry)
         request = request_of[entry]
         if last_block.get(request) != entry:
             continue
         for parts in (blocks.get(request, ()), results.get(request, ())):
             missing = [part for part in parts if part not in loaded]
             if missing:
-                whole += sorted(missing, key=tree.time)
+                expanded += sorted(missing, key=tree.time)
                 loaded.update(missing)
     if tree.client.orders_results:
-        _put_in_file_order(whole, [results[request] for request in last_block if len(results.get(request, ())) > 1])
-    return whole
+        _put_in_file_order(expanded, [results[request] for request in last_block if len(results.get(request, ())) > 1])
+    return expanded
 
 
 def _parts_by_request(
     tree: ClientTree, tools: _ToolIds, on_chain: set[int]
 ) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
-    """Each request's blocks that hang beside the chain, and all of its results."""
+    """Return two maps keyed by request: its reply blocks that are not on the chain, and all of its tool results."""
     request_of = tree.index.request
     blocks = defaultdict(list)
     results = defaultdict(list)
     for entry, parent in tree.parent.items():
         if entry in tools.answered:
-            # A result belongs to the reply that it hangs from. Newer clients also go by the call's id.
+            # A result belongs to its parent's reply. Newer clients also match it by call id.
             owners = [parent]
             if tree.client.orders_results:
                 owners.append(tools.caller.get(tools.answered[entry][0], NONE))
@@ -159,7 +159,7 @@ def _parts_by_request(
 
 
 def _put_in_file_order(chain: list[int], groups: list[list[int]]) -> None:
-    """Reorder each group's entries among the positions that they hold in the chain."""
+    """Put each group's entries in file order, using only the positions that the group occupies in the chain."""
     if not groups:
         return
     position_of = {entry: position for position, entry in enumerate(chain)}
@@ -171,7 +171,7 @@ def _put_in_file_order(chain: list[int], groups: list[list[int]]) -> None:
 
 
 def _entries_below(tree: ClientTree, tip: int, loaded: set[int]) -> list[int]:
-    """The system entries and attachments under the tip: by time, but never before their parents."""
+    """Return the system entries and attachments below the tip, ordered by time but never before their parents."""
     below = descendants(tree, tip, lambda entry: not tree.is_message(entry) and entry not in loaded)
     order = {tip: 0.0}
     for entry in below:
@@ -180,13 +180,16 @@ def _entries_below(tree: ClientTree, tip: int, loaded: set[int]) -> list[int]:
 
 
 def _without_unanswered_calls(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> tuple[list[int], int]:
-    """Newer clients keep those of the last turn and make up results. Also gives the first call so closed, or NONE."""
+    """Return the chain without unanswered tool calls, and the first call that gets a synthetic result, or NONE.
+
+    Newer clients keep the unanswered calls of the last turn and synthesise results for them.
+    """
     answered = {call for entry in chain for call in tools.answered.get(entry, ())}
     dropped = {entry for entry in chain if entry in tools.called and not answered.issuperset(tools.called[entry])}
     closed_call = NONE
     if tree.client.closes_calls:
         for entry in reversed(chain):
-            if tree.index.kind[entry] in _IN_THE_USERS_NAME:
+            if tree.index.kind[entry] in _USER_ROLE_KINDS:
                 break
             if entry in dropped:
                 dropped.remove(entry)
@@ -195,23 +198,26 @@ def _without_unanswered_calls(tree: ClientTree, tools: _ToolIds, chain: list[int
 
 
 def _messages_sent(tree: ClientTree, tools: _ToolIds, chain: list[int]) -> list[int]:
-    """All messages but the results whose calls are not there."""
+    """Return the messages that a resume sends to the API, which excludes tool results whose calls are missing."""
     kind = tree.index.kind
     called = {call for entry in chain for call in tools.called.get(entry, ())}
     messages = (entry for entry in chain if kind[entry] <= Kind.LAST_MESSAGE)
     paired = (entry for entry in messages if called.issuperset(tools.answered.get(entry, ())))
-    # Neighbours in the user's name are joined into one message, with the results first.
-    runs = groupby(paired, lambda entry: kind[entry] == Kind.RESULT or kind[entry] in _IN_THE_USERS_NAME)
+    # Consecutive user-role entries are merged into one message, with the tool results first.
+    runs = groupby(paired, lambda entry: kind[entry] == Kind.RESULT or kind[entry] in _USER_ROLE_KINDS)
     return [entry for _, run in runs for entry in sorted(run, key=lambda entry: kind[entry] != Kind.RESULT)]
 
 
 def _attachment_point(tree: ClientTree, chain: list[int]) -> int:
-    """What the next entry will hang from: the end of the chain, unless a made-up reply has to go in before that."""
+    """Return the parent of the next entry to be written after a resume.
+
+    This is the end of the chain, unless the client has to insert a synthetic reply before that point.
+    """
     kind = tree.index.kind
     if not tree.client.keeps_attachments:
         chain = [entry for entry in chain if kind[entry] != Kind.ATTACHMENT]
     for entry in reversed(chain):
-        awaits_a_reply = kind[entry] in _IN_THE_USERS_NAME or (tree.client.closes_calls and kind[entry] == Kind.RESULT)
+        awaits_a_reply = kind[entry] in _USER_ROLE_KINDS or (tree.client.closes_calls and kind[entry] == Kind.RESULT)
         if awaits_a_reply:
             return entry
         if tree.is_message(entry) or kind[entry] == Kind.ATTACHMENT:

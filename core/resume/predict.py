@@ -1,4 +1,4 @@
-"""What a client's resume will load, set against the conversation as it stands."""
+"""Predicts what a resume will load, and compares that with the current conversation."""
 
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from .linear import is_linear
 from .loading import LoadedChain
 from .tip_choice import choose_tip
 
-_WRONG_CHOICES: dict[TipBy, str] = {
+_WRONG_TIP_REASONS: dict[TipBy, str] = {
     "clock": "it takes the entry with the newest timestamp, on line {line:,}",
     "file order": "it takes the entry written last, which leads to line {line:,}",
     "bookmark": "it follows an outdated bookmark to line {line:,}",
@@ -21,14 +21,17 @@ _WRONG_CHOICES: dict[TipBy, str] = {
 
 
 class Prediction:
-    """Entries are given as rows. What a client loads is worked out only when it is asked for."""
+    """Predicts the outcome of resuming a session with one client release.
+
+    Entries are identified by index row, and each result is computed on first access.
+    """
 
     def __init__(self, session: Session, client: Client, known_tip: int = NONE) -> None:
-        """With `known_tip`, the client has said which tip it took, and only the rest is predicted."""
+        """Set up a prediction. Pass `known_tip` if the client has reported its tip, so only the rest is predicted."""
         self.client = client
         self._session = session
         self._known_tip = known_tip
-        self._is_straight = known_tip == NONE and is_linear(session)
+        self._is_linear = known_tip == NONE and is_linear(session)
 
     @property
     def tip(self) -> int:
@@ -48,7 +51,7 @@ class Prediction:
 
     @property
     def cut_at(self) -> int:
-        """The entry whose broken link ends the history, or NONE."""
+        """The entry whose broken parent link ends the loaded history, or NONE."""
         return self._load.cut_at
 
     @cached_property
@@ -57,19 +60,19 @@ class Prediction:
 
     @cached_property
     def left_out(self) -> list[int]:
-        """The last reply of each finished turn that is not loaded, newest first."""
+        """The last reply of each finished turn that the resume does not load, newest first."""
         if not self._may_lose_turns or not _turns_not_loaded(self._session, self._in_context, self._walked):
-            return []  # what hangs beside the chain can only add to it
+            return []  # Restoring parallel entries can only add to what is loaded, so it can be skipped.
         return _turns_not_loaded(self._session, self._in_context, self.loaded)
 
     @cached_property
     def turns_left_out(self) -> int:
-        """Those in `left_out`, and the turns behind a summary that is not loaded."""
+        """The number of finished turns that the resume does not load, including those covered by a lost summary."""
         if not self._may_lose_turns:
             return 0
-        if not _turns_behind_a_lost_summary(self._session, self._in_context, self._walked):
+        if not _turns_in_lost_summary(self._session, self._in_context, self._walked):
             return len(self.left_out)
-        return len(self.left_out) + _turns_behind_a_lost_summary(self._session, self._in_context, self.loaded)
+        return len(self.left_out) + _turns_in_lost_summary(self._session, self._in_context, self.loaded)
 
     @property
     def loads_every_turn(self) -> bool:
@@ -77,17 +80,17 @@ class Prediction:
 
     @cached_property
     def uncertainty(self) -> str:
-        """Why the prediction is not certain, or ""."""
+        """The reason why the prediction is not certain, or an empty string if it is certain."""
         if not self.client.measured:
             return f"{self.client.name} is outside the range of releases that were measured"
-        return "" if self._is_straight else _doubt(self._client_tree, self._load)
+        return "" if self._is_linear else _uncertainty_reason(self._client_tree, self._load)
 
     @property
     def sentence(self) -> str:
         if self.turns_left_out:
-            reason = _reason(self._session, self._client_tree, self._load, *self._choice)
+            reason = _loss_reason(self._session, self._client_tree, self._load, *self._choice)
             outcome = f"will leave out {words.count(self.turns_left_out, 'finished turn')}: {reason}"
-        elif self._is_straight or self._sends_something:
+        elif self._is_linear or self._sends_something:
             outcome = "loads every turn of the current branch"
         else:
             outcome = "finds no conversation"
@@ -96,11 +99,11 @@ class Prediction:
 
     @property
     def _may_lose_turns(self) -> bool:
-        return not self._is_straight and self._session.tree.tip != NONE and not self._session.is_subagent
+        return not self._is_linear and self._session.tree.tip != NONE and not self._session.is_subagent
 
     @property
     def _sends_something(self) -> bool:
-        """A prompt always goes, so the pairing of calls and results is seldom needed to tell."""
+        """Whether the resume sends any message. Prompts are always sent, so tool calls seldom need to be paired."""
         kinds = self._session.index.kind
         return any(kinds[entry] in (Kind.PROMPT, Kind.SUMMARY) for entry in self._load.walked) or bool(self.sent)
 
@@ -128,20 +131,20 @@ class Prediction:
 
 
 def _turns_not_loaded(session: Session, in_context: InContext, loaded: set[int]) -> list[int]:
-    """The last reply of each finished turn that the model sees now, and would not after the resume."""
+    """Return the last reply of each finished turn that is in the context now but would not be after the resume."""
     tree = session.tree
     missing = []
     reply = tree.reply[tree.tip]
     while reply != NONE and tree.depth[reply] > in_context.start_depth:
         opener = tree.opener[reply]
-        # A turn that stopped at a tool call is not finished, so it counts only if its prompt goes too.
+        # A turn that stopped at a tool call is unfinished, so it counts only if its prompt is lost too.
         if reply not in loaded and (session.index.is_closing_reply(reply) or opener not in loaded):
             missing.append(reply)
         reply = tree.reply[opener] if opener != NONE else NONE
     return missing
 
 
-def _turns_behind_a_lost_summary(session: Session, in_context: InContext, loaded: set[int]) -> int:
+def _turns_in_lost_summary(session: Session, in_context: InContext, loaded: set[int]) -> int:
     compaction = in_context.compaction
     if compaction == NONE or compaction in loaded or session.tree.reply[compaction] in loaded:
         return 0
@@ -150,7 +153,7 @@ def _turns_behind_a_lost_summary(session: Session, in_context: InContext, loaded
     return session.tree.turns[compaction]
 
 
-def _reason(session: Session, client_tree: ClientTree, result: LoadedChain, tip: int, chosen_by: TipBy) -> str:
+def _loss_reason(session: Session, client_tree: ClientTree, result: LoadedChain, tip: int, chosen_by: TipBy) -> str:
     index = session.index
     tree = session.tree
     if tip == NONE:
@@ -159,44 +162,45 @@ def _reason(session: Session, client_tree: ClientTree, result: LoadedChain, tip:
     if index.kind[root] == Kind.BOUNDARY and not any(index.kind[row] == Kind.SUMMARY for row in result.sent):
         return f"the compaction on line {index.line[root]:,} has no summary"
     if tree.depth[tip] and not tree.leads_to(tree.reply[tree.tip], tip):
-        return _WRONG_CHOICES[chosen_by].format(line=index.line[tip])
+        return _WRONG_TIP_REASONS[chosen_by].format(line=index.line[tip])
     if result.cut_at != NONE:
-        return _reason_for_the_cut(client_tree, result)
+        return _broken_link_reason(client_tree, result)
     if client_tree.reparented:
         return "an entry was written again under another parent"
-    return "they hang beside the chain"
+    return "they are on a side branch that it does not load"
 
 
-def _reason_for_the_cut(client_tree: ClientTree, result: LoadedChain) -> str:
+def _broken_link_reason(client_tree: ClientTree, result: LoadedChain) -> str:
     line = f"line {client_tree.index.line[result.cut_at]:,}"
     parent = client_tree.index.parent[result.cut_at]
     if result.met_a_cycle:
-        return f"the links run in a circle at {line}"
+        return f"the parent links form a cycle at {line}"
     if parent < 0:
-        return f"{line} goes on from an entry that is missing"
+        return f"{line} continues from an entry that is missing"
     if parent < client_tree.first_row:
-        return f"above 5 MiB it reads only from the last compaction, and {line} goes on from before that"
-    return f"{line} goes on from an entry that is not readable to it"
+        return f"above 5 MiB it reads only from the last compaction, and {line} continues from before that"
+    return f"{line} continues from an entry that it cannot read"
 
 
-def _doubt(tree: ClientTree, result: LoadedChain) -> str:
-    """The shapes on which real clients have differed from this prediction, or were not measured.
+def _uncertainty_reason(tree: ClientTree, result: LoadedChain) -> str:
+    """Return why a prediction is uncertain, or an empty string.
 
-    The comments name transcripts of the lab.
+    It is uncertain for transcript structures on which real clients have differed from it, or were never measured. The
+    comments name example transcripts from the client lab.
     """
     index = tree.index
     if index.has_unknown_links and any(index.kind[entry] == Kind.UNKNOWN for entry in result.chain):
         return "the chain runs through an entry of a type that was never measured"
     if result.met_a_cycle and _has_parallel_calls(tree, result.chain):  # as in mix_022
-        return "clients differ on a cycle through parallel calls"
+        return "Claude Code releases differ on a cycle through parallel tool calls"
     if tree.reparented and not tree.later_copy.keys().isdisjoint(index.compactions):  # as in mix_52063
         return "a compaction was written again, and an entry has changed its parent"
     if tree.lacks_summary:  # as in mix_7080
         return "a compaction kept some messages, but its summary cannot be read"
     if tree.is_large and tree.reparented:  # as in dead_duplicate_other_parent
-        return "clients differ on a large file with an entry written again under another parent"
+        return "Claude Code releases differ on a large file with an entry written again under another parent"
     if tree.is_large and tree.client.tip_by != "clock" and _is_partly_reformatted(tree):  # as in dead_spaced_middle
-        return "clients differ on a large file in which some lines were reformatted"
+        return "Claude Code releases differ on a large file in which some lines were reformatted"
     return ""
 
 

@@ -1,4 +1,4 @@
-"""The second stage of a resume: the entry that a client takes for the tip."""
+"""Simulates the second stage of a resume: choosing the entry that Claude Code treats as the tip."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from .clients import TipBy
 
 
 def choose_tip(tree: ClientTree) -> tuple[int, TipBy]:
-    """The tip, or NONE where the client finds no conversation, and what the choice went by."""
+    """Return the tip that a client chooses and the method it uses. The tip is NONE if it finds no conversation."""
     if tree.client.tip_by == "clock":
         return tree.newest(filter(tree.is_main, tree.parent)), "clock"
     start, chosen_by = _starting_point(tree)
@@ -26,7 +26,7 @@ def choose_tip(tree: ClientTree) -> tuple[int, TipBy]:
 
 
 def descendants(tree: ClientTree, top: int, allowed: Callable[[int], bool] = lambda _: True) -> list[int]:
-    """The entries below `top` that can be reached through allowed ones, in file order."""
+    """Return the entries below `top` that are reachable through allowed entries only, in file order."""
     if top not in tree.parent.values():
         return []
     children = defaultdict(list)
@@ -41,19 +41,22 @@ def descendants(tree: ClientTree, top: int, allowed: Callable[[int], bool] = lam
 
 
 def _starting_point(tree: ClientTree) -> tuple[int, TipBy]:
-    """The entry written last, unless a bookmark names one that it does not descend from."""
+    """Return the entry at which the search for the tip starts, and how it was chosen.
+
+    This is the entry written last, unless a bookmark is explicit or names an entry that is not its ancestor.
+    """
     start = tree.last_written
-    if _moves_down_from_the_last_entry(tree):
+    if _descends_from_last_entry(tree):
         start = tree.newest([start, *filter(tree.is_main, descendants(tree, start))])
     if tree.bookmark not in tree.parent:
         return start, "file order"
-    if tree.bookmark_is_explicit or not _leads_on_to(tree, start):
+    if tree.bookmark_is_explicit or not _bookmark_leads_to(tree, start):
         return tree.bookmark, "bookmark"
     return start, "file order"
 
 
-def _leads_on_to(tree: ClientTree, start: int) -> bool:
-    """Whether the bookmark lies on the way to `start` or, for newer clients, on a parallel result beside it."""
+def _bookmark_leads_to(tree: ClientTree, start: int) -> bool:
+    """Return whether the bookmark is on the path to `start` or, for newer clients, on a parallel result off it."""
     if tree.bookmark in tree.ancestry(start):
         return True
     index = tree.index
@@ -64,13 +67,16 @@ def _leads_on_to(tree: ClientTree, start: int) -> bool:
     return call in tree.parent and any(index.same_reply(call, entry) for entry in tree.ancestry(start))
 
 
-def _moves_down_from_the_last_entry(tree: ClientTree) -> bool:
+def _descends_from_last_entry(tree: ClientTree) -> bool:
     is_plain_file = not (tree.saw_a_bookmark or tree.chooses_as_large or tree.spliced)
     return tree.client.descends and is_plain_file and tree.last_written in tree.parent
 
 
 def _message_at_or_above(tree: ClientTree, start: int) -> int:
-    """Clients that go by file order accept the last entry only if it is a leaf."""
+    """Return the nearest message at or above `start`, or NONE.
+
+    Clients that choose by file order accept the last entry only if it is a leaf.
+    """
     if tree.client.tip_by == "file order":
         has_children = any(parent == start and tree.is_main(entry) for entry, parent in tree.parent.items())
         if has_children:
@@ -79,7 +85,7 @@ def _message_at_or_above(tree: ClientTree, start: int) -> int:
 
 
 def _newest_leaf(tree: ClientTree) -> int:
-    """The newest message that has no message below it on some path."""
+    """Return the newest message that is the last message on some path from the root to a leaf."""
     reached: set[int] = set()
     for entry in tree.parent.keys() - tree.parent.values():
         while entry in tree.parent and entry not in reached:
@@ -92,7 +98,7 @@ def _newest_leaf(tree: ClientTree) -> int:
 
 
 def _is_bare_compaction(tree: ClientTree, entry: int) -> bool:
-    """A compaction with no summary, which the newest clients resume from when nothing else is left."""
+    """Return whether an entry is a compaction with no summary, which the newest clients use as a last resort."""
     return tree.client.tip_by == "bookmark" and entry in tree.index.compactions and entry in tree.parent
 
 

@@ -1,1 +1,1 @@
-"""The files that tipwatch itself keeps."""
+"""Reads and writes tipwatch's own files: caches, journals and logs."""

@@ -1,4 +1,4 @@
-"""Values that are saved for each transcript, so that the next run has less to do. Losing them costs only time."""
+"""Caches values on disk for each transcript, to speed up the next run. Losing them costs only time."""
 
 import os
 import sys
@@ -18,28 +18,31 @@ from .writing import open_private
 
 Value = TypeVar("Value", bound=Struct)
 
-BUDGET = 512 << 20  # bytes, for each cache
-_UNUSED_FOR = 30 * 86_400  # seconds after which a value goes, as its transcript may have
-_TIDY_EVERY = 60  # seconds
-_PIECE = 64 << 10
-_CHECKSUM = 8  # bytes
+BUDGET = 512 << 20  # The size limit of each cache, in bytes.
+_MAX_UNUSED_SECONDS = 30 * 86_400  # An unused value is deleted after this long, as its transcript may be gone too.
+_EVICTION_INTERVAL_SECONDS = 60
+_CHUNK_BYTES = 64 << 10
+_CHECKSUM_BYTES = 8
 _CORE = Path(__file__).parent.parent
 
 
 @cache
-def _code() -> dict[Path, bytes]:
-    """Read once for all caches, and so early, as tipwatch may be upgraded under a running dashboard."""
+def _source_code() -> dict[Path, bytes]:
+    """Return the source code of the core package, by path.
+
+    It is read once for all caches, and therefore early, because tipwatch may be upgraded while a dashboard is running.
+    """
     files = [*_CORE.glob("*.py"), *_CORE.glob("*/*.py")]
     return {path: path.read_bytes() for path in sorted(files, key=str)}
 
 
 class Cache(Generic[Value]):
     def __init__(self, name: str, kind: type[Value], shaped_by: tuple[str, ...] = ()) -> None:
-        """A value is dropped when the code changes: any of it, or that of the packages `shaped_by`."""
+        """Create a cache that is invalidated when the code of the `shaped_by` packages changes (by default, any)."""
         self._name = name
         self._kind = kind
         self._shaped_by = shaped_by
-        self._tidy_at = 0.0
+        self._next_eviction = 0.0
 
     @property
     def folder(self) -> Path:
@@ -47,13 +50,14 @@ class Cache(Generic[Value]):
 
     @property
     def sources(self) -> list[Path]:
-        is_all = not self._shaped_by
-        return [path for path in _code() if is_all or path.parent.name in self._shaped_by or path == Path(__file__)]
+        if not self._shaped_by:
+            return list(_source_code())
+        return [path for path in _source_code() if path.parent.name in self._shaped_by or path == Path(__file__)]
 
     @cached_property
     def code_version(self) -> int:
-        """It follows the code, so that no one has to remember to raise a number."""
-        return xxh3_64(b"".join(map(_code().__getitem__, self.sources)) + sys.byteorder.encode()).intdigest()
+        """A hash of the source code that the cache depends on, so that no one has to bump a version number."""
+        return xxh3_64(b"".join(map(_source_code().__getitem__, self.sources)) + sys.byteorder.encode()).intdigest()
 
     def load(self, transcript: Path) -> Value | None:
         saved = self._file_for(transcript)
@@ -63,40 +67,40 @@ class Cache(Generic[Value]):
         except (OSError, EOFError, MsgspecError):
             return None
         with suppress(OSError):
-            os.utime(saved)  # the least recently used go first
+            os.utime(saved)  # Eviction deletes the least recently used files first.
         return value
 
     def save(self, transcript: Path, value: Value) -> None:
         with suppress(OSError, UnicodeError, OverflowError):
-            pieces = pack(value)
+            chunks = pack(value)
             checksum = xxh3_64(seed=self.code_version)
-            for piece in pieces:
-                checksum.update(piece)
+            for chunk in chunks:
+                checksum.update(chunk)
             saved = self._file_for(transcript)
             saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            saved.unlink(missing_ok=True)  # so that a reader keeps the old one whole
-            with open_private(saved, "x") as file:  # the checksum catches a torn one
-                file.writelines([checksum.digest(), *pieces])
-            if time.monotonic() >= self._tidy_at or sum(map(len, pieces)) > BUDGET // 100:
-                self._tidy_at = time.monotonic() + _TIDY_EVERY
-                self._tidy()
+            saved.unlink(missing_ok=True)  # Unlink first, so that a concurrent reader keeps the old file intact.
+            with open_private(saved, "x") as file:  # The checksum detects a partial write.
+                file.writelines([checksum.digest(), *chunks])
+            if time.monotonic() >= self._next_eviction or sum(map(len, chunks)) > BUDGET // 100:
+                self._next_eviction = time.monotonic() + _EVICTION_INTERVAL_SECONDS
+                self._evict()
 
     def _file_for(self, transcript: Path) -> Path:
         return paths.cache(self._name, xxh3_128_hexdigest(os.fsencode(transcript.absolute())))
 
     def _is_intact(self, file: BufferedReader) -> bool:
-        """Leaves the file at its value."""
-        expected = file.read(_CHECKSUM)
+        """Return whether a cache file's checksum matches, and leave the file positioned at the start of the value."""
+        expected = file.read(_CHECKSUM_BYTES)
         checksum = xxh3_64(seed=self.code_version)
-        while piece := file.read1(_PIECE):
-            checksum.update(piece)
-        file.seek(_CHECKSUM)
+        while chunk := file.read1(_CHUNK_BYTES):
+            checksum.update(chunk)
+        file.seek(_CHECKSUM_BYTES)
         return checksum.digest() == expected
 
-    def _tidy(self) -> None:
+    def _evict(self) -> None:
         files = sorted(((path.stat(), path) for path in self.folder.iterdir()), key=lambda pair: -pair[0].st_mtime_ns)
         total = 0
         for status, path in files:
             total += status.st_size
-            if total > BUDGET or status.st_mtime < time.time() - _UNUSED_FOR:
+            if total > BUDGET or status.st_mtime < time.time() - _MAX_UNUSED_SECONDS:
                 path.unlink(missing_ok=True)

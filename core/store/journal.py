@@ -1,7 +1,7 @@
-"""What is known of a session that its transcript does not say: acknowledgements, pins, starts, exits and reports.
+"""Stores facts about a session that its transcript lacks: acknowledgements, pins, starts, exits and client reports.
 
-One file of JSON lines a session. Lines are only appended, so several processes can write at once, and a line
-that this release cannot read is passed over.
+Each session has one JSON Lines file. Lines are only appended, so several processes can write at once. A line that this
+release cannot parse is skipped.
 """
 
 import re
@@ -24,23 +24,23 @@ class Acknowledged(_Tagged, tag="acknowledged", frozen=True):
     rule: str
     entry: str
     undone: bool = False
-    episode: str | None = None  # None: written by release 0.1, which did not tell episodes apart
+    episode: str | None = None  # None if written by release 0.1, which did not distinguish episodes.
 
 
 class Started(_Tagged, tag="started", frozen=True):
     at: float
-    offset: int  # the transcript's size at the time
-    others: int  # processes that already had the session open
+    offset: int  # The transcript's size at the time.
+    others: int  # The number of other processes that already had the session open.
     resumed: bool = False
-    checked: bool = False  # the next two are known
-    loaded: str = ""  # the uuid of the tip that was loaded
+    checked: bool = False  # Whether `loaded` and `turns_missing` are known.
+    loaded: str = ""  # The uuid of the tip that was loaded.
     turns_missing: int = 0
-    missing_when: str = ""  # their lines and time, in words
-    pid: int | None = None  # of the client; 0 if unknown, and None if written by release 0.1
+    missing_when: str = ""  # The lines and time of the missing turns, as display text.
+    pid: int | None = None  # The client's process id: 0 if unknown, and None if written by release 0.1.
     to_check: bool = False
     loaded_tokens: int = 0
-    at_a_chosen_point: bool = False  # by --resume-session-at
-    original: str = ""  # for a fork, the id of the session that it is of
+    at_a_chosen_point: bool = False  # Whether --resume-session-at chose the tip.
+    original: str = ""  # For a fork, the id of the session that it was forked from.
 
 
 class Ended(_Tagged, tag="ended", frozen=True):
@@ -49,26 +49,29 @@ class Ended(_Tagged, tag="ended", frozen=True):
 
 
 class HandledOnce(_Tagged, tag="held", frozen=True):
-    """The user was stopped once over this, and is not stopped again."""
+    """Records that a hook has handled a problem, so that the user is not interrupted for it again."""
 
     what: str
 
 
 class RepeatCheckPassed(_Tagged, tag="steady", frozen=True):
-    """No compaction or resume was recent, so for the rest of the turn the hook need not look for repeated edits."""
+    """Records that there was no recent compaction or resume.
+
+    The hook can then skip its check for repeated edits for the rest of the turn.
+    """
 
     offset: int
 
 
 class ReportedWindow(_Tagged, tag="window", frozen=True):
     tokens: int
-    used: int = 0  # the part of it that the client lets the context fill, where its figures show that
+    used: int = 0  # How much of the window the client lets the context fill, if its figures show that.
 
 
 class ReportedCache(_Tagged, tag="cache", frozen=True):
-    """Written only when the client's figure differs from what the transcript gives."""
+    """Records the prompt cache expiry that Claude Code reported, only if it differs from the transcript's estimate."""
 
-    tokens: int  # the context that it is about
+    tokens: int  # The size of the context that the report refers to.
     expires_at: float
 
 
@@ -83,25 +86,25 @@ class PinsGiven(_Tagged, tag="pins given", frozen=True):
 
 
 class Repaired(_Tagged, tag="repaired", frozen=True):
-    session_id: str  # of the copy
-    tip: str  # the uuid that the copy ends on
+    session_id: str  # The id of the repaired copy.
+    tip: str  # The uuid of the copy's tip.
     original_tip: str
 
 
 class Copied(_Tagged, tag="copied", frozen=True):
-    """This session is a repaired copy."""
+    """Records that a session is a repaired copy of another."""
 
-    original: str  # its path
+    original: str  # The path of the original transcript.
 
 
 class Healed(_Tagged, tag="healed", frozen=True):
-    offset: int  # where the bookmark was appended
-    turns_left: int  # on the other branch
+    offset: int  # Where the bookmark was appended.
+    turns_left: int  # The number of turns left on the abandoned branch.
     left_tip: str
 
 
 class HealedWhileOpen(_Tagged, tag="healed while open", frozen=True):
-    offset: int  # where the note was appended
+    offset: int  # Where the note was appended.
     pid: int
 
 
@@ -131,7 +134,7 @@ class Journal:
     def read(self) -> list[JournalEvent]:
         try:
             lines = self.path.read_bytes().split(b"\n")
-        except OSError:  # most sessions have none; and without one, findings only come back
+        except OSError:  # Most sessions have no journal. Losing one only makes acknowledged findings reappear.
             return []
         events = []
         for line in lines:
@@ -143,7 +146,7 @@ class Journal:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open_private(self.path, "a") as file:
-                # The newline comes first, so that a line torn by a crash does not spoil the next.
+                # The newline comes first, so that a line truncated by a crash does not corrupt the next.
                 file.write(b"".join(b"\n" + msgspec.json.encode(event) for event in events))
         except OSError as error:
             raise PathError(self.path, f"could not be written: {describe_error(error)}") from None

@@ -1,4 +1,4 @@
-"""Where tipwatch keeps its own files."""
+"""Defines the locations of tipwatch's own files."""
 
 from pathlib import Path
 

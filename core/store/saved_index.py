@@ -1,6 +1,6 @@
-"""A session's index and tree, saved so that the next run reads only what was appended.
+"""Caches a session's index and tree on disk, so that the next run parses only what was appended.
 
-It holds no prose and nothing that depends on settings.
+The cache contains no conversation text and nothing that depends on settings.
 """
 
 from msgspec import Struct
@@ -12,7 +12,7 @@ from .cache import Cache
 
 
 class SavedIndex(Struct):
-    checkpoint: Checkpoint  # to be checked against the file
+    checkpoint: Checkpoint  # Must be validated against the transcript before use.
     index: Index
     tree: Tree
 

@@ -1,4 +1,4 @@
-"""Writes that are private to the user, and that either finish or leave nothing."""
+"""Writes files that only the user can read, and writes files atomically."""
 
 import os
 from collections.abc import Iterator
@@ -17,40 +17,43 @@ def open_private(path: Path, mode: str) -> BinaryIO:
 
 @contextmanager
 def atomic_write(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
-    """A file that gets its name only once it is whole and on disk. No client takes a draft for a session."""
+    """Yield a temporary file that is moved to `path` only once it is complete and flushed to disk.
+
+    Its temporary name keeps Claude Code from mistaking it for a session.
+    """
     if replace:
-        path = _replaceable(path)
+        path = _resolve_replace_target(path)
     elif os.path.lexists(path):
         raise TipwatchError(f"{path}: already exists, and is not overwritten")
-    draft = path.with_name(f".{os.urandom(8).hex()}{TEMP_SUFFIX}")
+    temp_path = path.with_name(f".{os.urandom(8).hex()}{TEMP_SUFFIX}")
     try:
         try:
-            with open_private(draft, "x") as file:
+            with open_private(temp_path, "x") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             if replace:
-                draft.replace(path)
+                temp_path.replace(path)
             else:
-                _name_once(draft, path)
+                _move_without_overwriting(temp_path, path)
         finally:
-            draft.unlink(missing_ok=True)
+            temp_path.unlink(missing_ok=True)
     except OSError as error:
         raise TipwatchError(f"{path}: could not be written: {describe_error(error)}") from None
 
 
-def _replaceable(path: Path) -> Path:
-    """What to replace: a link stays a link, and a folder, pipe or device is never touched."""
+def _resolve_replace_target(path: Path) -> Path:
+    """Return the real path to replace, so that a symlink is preserved. Refuse a directory, pipe or device."""
     target = Path(os.path.realpath(path))
     if os.path.lexists(target) and not os.path.isfile(target):  # noqa: PTH113 (never raises)
         raise TipwatchError(f"{path}: not a regular file, and is not replaced")
     return target
 
 
-def _name_once(draft: Path, path: Path) -> None:
+def _move_without_overwriting(temp_path: Path, path: Path) -> None:
     try:
-        path.hardlink_to(draft)  # unlike a rename, this fails if the name was taken meanwhile
+        path.hardlink_to(temp_path)  # Unlike a rename, this fails if the name was taken in the meantime.
     except OSError:
         if os.path.lexists(path):
             raise
-        draft.rename(path)  # the file system has no hard links
+        temp_path.rename(path)  # The file system does not support hard links.
