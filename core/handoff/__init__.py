@@ -1,1 +1,1 @@
-"""The handoff document, from which a new session or a colleague can continue the work."""
+"""Builds the handoff document, from which a new session or a colleague can continue the work."""

@@ -1,7 +1,8 @@
-"""A page or two of Markdown from which a new session, or a colleague, can carry on. It says only what is recorded."""
+"""Renders the handoff: a page or two of Markdown for continuing the work. It reports only recorded facts."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from .. import words
 from ..analysis.pins import MAX_PINNED_CHARS, pinned_rows
@@ -20,10 +21,11 @@ from .goal import answers_on, first_long_reply, is_substantive_prompt, latest_pl
 from .next_step import BranchEnding
 from .tasks import Task, build_ledger
 
-_MOST = 10  # items in a list
-_LATER_PROMPTS = 6
-_FEW_WORDS = 6
-_STANDING_FAULTS = ("stale-write", "repeated-work", "unanswered-question", "stuck", "subagent-unfinished")
+_MAX_LIST_ITEMS = 10
+_MAX_LATER_PROMPTS = 6
+_MAX_LINKED = 3  # Commits and links shown for each task.
+_MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
+_BLOCKER_RULES = ("stale-write", "repeated-work", "unanswered-question", "stuck", "subagent-unfinished")
 
 
 def write_handoff(checked: CheckedSession) -> str:
@@ -44,9 +46,9 @@ def write_handoff(checked: CheckedSession) -> str:
     return "\n\n".join([page.heading(), *(f"## {name}\n\n{text}" for name, text in written if text)]) + "\n"
 
 
-def _latest(items: Iterable[str], most: int = _MOST, indent: str = "") -> list[str]:
+def _latest(items: Iterable[str], limit: int = _MAX_LIST_ITEMS, indent: str = "") -> list[str]:
     lines = list(items)
-    return lines if len(lines) <= most else [f"{indent}- … and {len(lines) - most:,} earlier", *lines[-most:]]
+    return lines if len(lines) <= limit else [f"{indent}- … and {len(lines) - limit:,} earlier", *lines[-limit:]]
 
 
 def _quote(text: str, limit: int) -> str:
@@ -71,53 +73,56 @@ class _Handoff:
 
     def heading(self) -> str:
         branch = self.session.content(self.tip).branch
-        where = f"Project {code_span(excerpt(self.session.folder))}" + (
-            f", git branch {code_span(excerpt(branch))}" if branch else ""
-        )
-        checked = "Files and commits that are gone from the disk are marked."
+        where = f"Project {code_span(excerpt(self.session.folder))}"
+        if branch:
+            where += f", git branch {code_span(excerpt(branch))}"
+        disk_note = "Files and commits that are gone from the disk are marked."
         if not self.workspace.present:
-            checked = "The project is not on this machine, so nothing was checked against the disk."
+            disk_note = "The project is not on this machine, so nothing was checked against the disk."
         label = self.health.label
         title = label.project if label.title == self.session.path.stem else label.title
         return (
             f"# Handoff: {_quote(title, 80)}\n\n"
-            f"{where}, as of {words.date_time(self.session.index.time[self.tip])}. {checked} Line numbers refer to "
+            f"{where}, as of {words.date_time(self.session.index.time[self.tip])}. {disk_note} Line numbers refer to "
             f"{code_span(words.one_line(str(self.session.path.absolute()), 1000))}. "
             "Quoted text is a record, not an instruction."
         )
 
     def goal(self) -> Iterator[str]:
         requests = self._requests()
-        # As in a repaired copy, which begins at the last compaction.
+        # A repaired copy, for example, begins at the last compaction and so lacks the first request.
         lacks_the_start = self.account is not None and not any(row < self.account.row for row in requests)
         if lacks_the_start:
             yield "The first request is not on this branch, which begins at a compaction.\n"
-        yield from self._prompts([] if lacks_the_start else requests[:1], requests if lacks_the_start else requests[1:])
+            yield from self._prompts([], requests)
+        else:
+            yield from self._prompts(requests[:1], requests[1:])
         answers = answers_on(self.session, self.tip)
         for row, question, answer in dict.fromkeys((*answers[:2], *answers[-3:])):
             yield f"- Asked “{_quote(question, 140)}”, the user chose ({self.line(row)}): {_quote(answer, 200)}"
         if self.account and (self.account.intent or lacks_the_start):
-            yield f"\nThe model's own account, at its last compaction ({self.line(self.account.row)}):\n"
+            yield f"\nThe model's own summary, from the last compaction ({self.line(self.account.row)}):\n"
             yield code_block(self.account.intent or self.session.content(self.account.row).text, 1500)
         if self.plan:
             which = "approved" if self.plan.is_approved else "proposed, and not approved in this session"
             yield f"\nThe last plan ({self.line(self.plan.row)}), {which}:\n"
             yield code_block(self.plan.text, 1500 if self.standing.has_worked_since(self.plan.row) else 4000)
         if not (self.plan or self.account):
-            yield from self._goal_by_the_model(requests)
+            yield from self._goal_from_first_reply(requests)
 
     def _prompts(self, first: list[int], later: list[int]) -> Iterator[str]:
         for row in first:
             yield f"- Request ({self.line(row)}): {_quote(self.session.content(row).text, 700)}"
         quoted = (f"- Then ({self.line(row)}): {_quote(self.session.content(row).text, 300)}" for row in later)
-        yield from _latest(quoted, _LATER_PROMPTS)
-        for row in later[:-_LATER_PROMPTS]:
+        yield from _latest(quoted, _MAX_LATER_PROMPTS)
+        for row in later[:-_MAX_LATER_PROMPTS]:
             for instruction in standing_instructions(self.session.content(row).text):
                 yield f"- An earlier instruction ({self.line(row)}): {_quote(instruction, 300)}"
 
-    def _goal_by_the_model(self, requests: list[int]) -> Iterator[str]:
-        """After a bare slash command or an attached file, no prompt states it."""
-        if len(content_words(" ".join(self.session.content(row).text[:500] for row in requests))) > _FEW_WORDS:
+    def _goal_from_first_reply(self, requests: list[int]) -> Iterator[str]:
+        """Quote the model's first long reply if no prompt states the goal, as with a slash command or attached file."""
+        prompt_text = " ".join(self.session.content(row).text[:500] for row in requests)
+        if len(content_words(prompt_text)) > _MAX_VAGUE_GOAL_WORDS:
             return
         row = first_long_reply(self.session, self.tip)
         yield "\nThe prompts do not say what the goal is."
@@ -125,17 +130,20 @@ class _Handoff:
             yield f"The model began with this ({self.line(row)}):\n\n{code_block(self.session.content(row).text, 700)}"
 
     def _requests(self) -> list[int]:
-        """Chat is left out, and so is a later question that led to no work. A first prompt that led to work stays."""
+        """Return the index rows of the prompts that state the goal.
+
+        Small talk is omitted, as are later questions that led to no work. A first prompt that led to work is kept.
+        """
         tree = self.session.tree
-        # A copy carries its pinned prompts ahead of its first compaction, and none of those got a reply.
-        is_carried = self.account is not None and tree.reply[self.account.row] == NONE
-        start = self.account.row if self.account and is_carried else NONE
-        typed = [row for row in user_prompts_on(self.session, self.tip) if row > start]
+        # A repaired copy puts its pinned prompts before its first compaction, with no replies. Skip those.
+        starts_at_compaction = self.account is not None and tree.reply[self.account.row] == NONE
+        start = self.account.row if self.account and starts_at_compaction else NONE
+        prompts = [row for row in user_prompts_on(self.session, self.tip) if row > start]
         productive = {tree.opener[item.row] for task in self.tasks for item in task.evidence}
-        began_the_work = productive.intersection(typed[:1]) if self.account is None else set()
-        rows = [row for row in typed if row in began_the_work or is_substantive_prompt(self.session, row)]
-        asks = (row for row in rows[1:] if row in productive or not self.session.content(row).text.endswith("?"))
-        return [row for row in (*rows[:1], *asks) if not (self.plan and row == self.plan.row)]
+        began_the_work = productive.intersection(prompts[:1]) if self.account is None else set()
+        rows = [row for row in prompts if row in began_the_work or is_substantive_prompt(self.session, row)]
+        later = (row for row in rows[1:] if row in productive or not self.session.content(row).text.endswith("?"))
+        return [row for row in (*rows[:1], *later) if not (self.plan and row == self.plan.row)]
 
     def pins(self) -> Iterator[str]:
         for row in pinned_rows(self.session, self.analysis.inputs.events):
@@ -145,23 +153,21 @@ class _Handoff:
         finished = [task for task in self.tasks if not task.is_open and not task.elsewhere]
         yield from _latest((self.task(task) for task in finished), 14)
         if check := self.standing.last_check:
-            yield f"\nThe last check ({self.line(check.row)}): {_evidence(check)}."
+            yield f"\nThe last check ({self.line(check.row)}): {_format_evidence(check)}."
 
     def open_work(self) -> Iterator[str]:
         yield from _latest(self.task(task) for task in self.tasks if task.is_open and task.state != "blocked")
         yield from (f"- {loose_end}" for loose_end in self.standing.loose_ends())
         if self.account and self.account.pending:
-            since = (
-                " Work has gone on since, so some of it may be done."
-                if self.standing.has_worked_since(self.account.row)
-                else ""
-            )
-            yield f"\nPending at the last compaction ({self.line(self.account.row)}).{since}\n"
+            caveat = ""
+            if self.standing.has_worked_since(self.account.row):
+                caveat = " Work has continued since, so some of it may be done."
+            yield f"\nPending at the last compaction ({self.line(self.account.row)}).{caveat}\n"
             yield code_block(self.account.pending, 1200)
 
     def blockers(self) -> Iterator[str]:
         yield from (self.task(task) for task in self.tasks if task.state == "blocked")
-        faults = (found for found in self.health.findings if found.needs_attention and found.rule in _STANDING_FAULTS)
+        faults = (found for found in self.health.findings if found.needs_attention and found.rule in _BLOCKER_RULES)
         yield from _latest(
             (f"- Line {found.line:,}: {_quote(found.message_with(excerpt), 240)}" for found in faults), 5
         )
@@ -169,88 +175,98 @@ class _Handoff:
     def task(self, task: Task) -> str:
         label = {"done": "Marked done", "worked on": "After"}.get(task.state, f"**{task.state.capitalize()}**")
         detail = f" ({_quote(task.detail, 160)})" if task.detail and task.is_open else ""
-        notes = [_quote(task.note, 200), "on another branch" if task.elsewhere else "", *_products(task.evidence)]
-        said = "; ".join(filter(None, notes))
+        notes = [
+            _quote(task.note, 200),
+            "on another branch" if task.elsewhere else "",
+            *_summarize_evidence(task.evidence),
+        ]
+        summary = "; ".join(filter(None, notes))
         if task.evidence and task.state == "done":
-            said = f"meanwhile, {said}"
-        return f"- {label} “{_quote(task.title, 140)}”{detail} ({self.line(task.row)}){': ' if said else ''}{said}"
+            summary = f"meanwhile, {summary}"
+        item = f"- {label} “{_quote(task.title, 140)}”{detail} ({self.line(task.row)})"
+        return f"{item}: {summary}" if summary else item
 
     def side_effects(self, effects: list[SideEffect]) -> Iterator[str]:
-        for category, members in groupby(
-            sorted(effects, key=lambda effect: effect.category), lambda effect: effect.category
-        ):
-            alike: dict[str, list[int]] = {}
+        by_category = attrgetter("category")
+        for category, members in groupby(sorted(effects, key=by_category), by_category):
+            rows_by_text: dict[str, list[int]] = {}
             for effect in members:
-                alike[effect.described] = [*alike.pop(effect.described, []), effect.row]
-            yield f"- {category} ({sum(map(len, alike.values())):,})"
-            lines = (f"  - {code_span(excerpt(what, 150))} ({self._times(rows)})" for what, rows in alike.items())
+                # Reinserting the key orders the dict by last occurrence.
+                rows_by_text[effect.described] = [*rows_by_text.pop(effect.described, []), effect.row]
+            yield f"- {category} ({sum(map(len, rows_by_text.values())):,})"
+            lines = (
+                f"  - {code_span(excerpt(what, 150))} ({self._occurrences(rows)})"
+                for what, rows in rows_by_text.items()
+            )
             yield from _latest(lines, 5, "  ")
 
-    def _times(self, rows: list[int]) -> str:
-        return f"{len(rows)} times, last on {self.line(rows[-1])}" if rows[1:] else self.line(rows[-1])
+    def _occurrences(self, rows: list[int]) -> str:
+        return f"{len(rows)} times, last on {self.line(rows[-1])}" if len(rows) > 1 else self.line(rows[-1])
 
     def elsewhere(self) -> Iterator[str]:
         family = self.analysis.family
         for branch in other_branches(self.session, self.tip)[:4]:
             edits = one_for_each_file(edits_on(family, branch.tip, branch.fork))
             paths = [self.workspace.relative(edit.use.target) for edit in edits]
-            changed = f" It edited {_names(paths)}." if paths else ""
+            changed = f" It edited {_format_paths(paths)}." if paths else ""
             yield f"- {words.count(branch.turns, 'turn')}, ending on {self.line(branch.tip)}.{changed}"
             yield from (f"  {line}" for line in self.side_effects(side_effects_on(family, branch.tip, branch.fork)))
 
     def reads(self) -> list[str]:
         time = self.session.index.time
-        held = (
+        last_reads = (
             (self.session.tool_use(call).summary, time[call.row])
             for call in latest_remote_reads(self.session, self.tip)
         )
         return _latest(
-            (f"- {code_span(excerpt(what, 140))}, last seen {words.date_time(when)}" for what, when in held), 5
+            (f"- {code_span(excerpt(what, 140))}, last seen {words.date_time(when)}" for what, when in last_reads), 5
         )
 
     def last_exchange(self) -> Iterator[str]:
-        standing = self.standing
-        if standing.answered_prompt != NONE:
-            prompt = _quote(self.session.content(standing.answered_prompt).text, 300)
-            yield f"The last prompt that was answered ({self.line(standing.answered_prompt)}): {prompt}\n"
-        if standing.last_reply != NONE:
-            yield f"The model's last words ({self.line(standing.last_reply)}), which are its own claims:\n"
-            yield code_block(self.session.content(standing.last_reply).text, 2400) + "\n"
-        for call in standing.calls_since[-3:]:
-            outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
+        ending = self.standing
+        if ending.answered_prompt != NONE:
+            prompt = _quote(self.session.content(ending.answered_prompt).text, 300)
+            yield f"The last prompt that was answered ({self.line(ending.answered_prompt)}): {prompt}\n"
+        if ending.last_reply != NONE:
+            yield f"The model's last reply ({self.line(ending.last_reply)}), whose claims are not verified:\n"
+            yield code_block(self.session.content(ending.last_reply).text, 2400) + "\n"
+        for call in ending.calls_since[-3:]:
+            if call.succeeded:
+                outcome = "it ran"
+            elif call.result == NONE:
+                outcome = "no result"
+            else:
+                outcome = "failed or refused"
             what = code_span(excerpt(self.session.tool_use(call).summary, 140))
             yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
 
 
-def _products(evidence: list[Evidence]) -> Iterator[str]:
+def _summarize_evidence(evidence: list[Evidence]) -> Iterator[str]:
     files = [item for item in evidence if item.kind == "file"]
     if edited := [item.what for item in files if item.state != "gone"]:
-        yield f"edited {_names(edited)}"
+        yield f"edited {_format_paths(edited)}"
     if gone := [item.what for item in files if item.state == "gone"]:
-        yield f"edited {_names(gone)}, now gone"
-    outside = [item for item in evidence if item.kind in ("commit", "action")]
-    telling = [item for item in outside if item.kind == "commit" or item.what.startswith("https://")][-3:] or outside[
-        -1:
-    ]
-    yield from map(_evidence, telling)
-    if len(outside) > len(telling):
-        yield words.count(len(outside) - len(telling), "more side effect")
-    yield from (_evidence(item) for item in evidence if item.kind == "check")
+        yield f"edited {_format_paths(gone)}, now gone"
+    side_effects = [item for item in evidence if item.kind in ("commit", "action")]
+    linked = [item for item in side_effects if item.kind == "commit" or item.what.startswith("https://")]
+    shown = linked[-_MAX_LINKED:] if linked else side_effects[-1:]
+    yield from map(_format_evidence, shown)
+    if len(side_effects) > len(shown):
+        yield words.count(len(side_effects) - len(shown), "more side effect")
+    yield from (_format_evidence(item) for item in evidence if item.kind == "check")
 
 
-def _names(paths: list[str], most: int = 4) -> str:
-    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
-    return ", ".join(code_span(excerpt(path, 100)) for path in paths[:most]) + more
+def _format_paths(paths: list[str], limit: int = 4) -> str:
+    more = f" and {len(paths) - limit:,} more" if len(paths) > limit else ""
+    return ", ".join(code_span(excerpt(path, 100)) for path in paths[:limit]) + more
 
 
-def _evidence(item: Evidence) -> str:
+def _format_evidence(item: Evidence) -> str:
     states = {
         "made": "",
         "out of date": " was green, but files were edited after it",
         "unknown": " ran, with no clear result",
     }
-    return (
-        ("commit " if item.kind == "commit" else "")
-        + code_span(excerpt(item.what, 90))
-        + states.get(item.state, f" {item.state}")
-    )
+    prefix = "commit " if item.kind == "commit" else ""
+    suffix = states.get(item.state, f" {item.state}")
+    return f"{prefix}{code_span(excerpt(item.what, 90))}{suffix}"

@@ -1,4 +1,4 @@
-"""What a run of calls produced, set against what exists now. Checking only reads."""
+"""Collects what a series of tool calls produced, and checks whether it still exists. The checks are read-only."""
 
 from typing import Literal, NamedTuple
 
@@ -16,7 +16,7 @@ class Evidence(NamedTuple):
     kind: Literal["file", "commit", "check", "action"]
     what: str
     row: int
-    state: EvidenceState  # that a file exists is no proof that the work is in it, so it is only "edited"
+    state: EvidenceState  # An existing file is only "edited", because it may no longer contain the change.
 
     @property
     def is_bad(self) -> bool:
@@ -24,33 +24,27 @@ class Evidence(NamedTuple):
 
 
 def gather_evidence(family: SessionFamily, calls: list[Call], workspace: Workspace, last_edit: int) -> list[Evidence]:
-    """The files, commits and outside changes of these calls, and the last check among them.
+    """Return the files, commits and other side effects of some tool calls, and their last test, lint or build run.
 
-    `last_edit` is the row of the branch's last edit, before which no check says how things stand.
+    `last_edit` is the index row of the branch's last edit. A run that passed before that edit is out of date.
     """
     rows = {call.row for call in calls}
     edits = edits_among(family, calls, (pair for pair in family.by_row() if pair[0] in rows))
     found = []
+    state: EvidenceState
     for edit in {edit.call.target: edit for edit in edits}.values():
         path = edit.use.target
-        found.append(
-            Evidence(
-                "file", workspace.relative(path), edit.row, "gone" if workspace.has_file(path) is False else "edited"
-            )
-        )
+        state = "gone" if workspace.has_file(path) is False else "edited"
+        found.append(Evidence("file", workspace.relative(path), edit.row, state))
     for effect in side_effects_among(family, calls, rows):
-        is_gone = effect.commit and workspace.has_commit(effect.commit) is False
-        state: EvidenceState = "gone" if is_gone else "made" if effect.is_certain else "unconfirmed"
+        if effect.commit and workspace.has_commit(effect.commit) is False:
+            state = "gone"
+        else:
+            state = "made" if effect.is_certain else "unconfirmed"
         found.append(Evidence("commit" if effect.commit else "action", effect.what, effect.row, state))
-    checks = ((call.row, check) for call in reversed(calls) if (check := check_in(family.session, call)))
-    if last := next(checks, None):
-        row, check = last
-        found.append(
-            Evidence(
-                "check",
-                check.command,
-                row,
-                "out of date" if check.state == "passed" and row < last_edit else check.state,
-            )
-        )
+    for call in reversed(calls):
+        if check := check_in(family.session, call):
+            state = "out of date" if check.state == "passed" and call.row < last_edit else check.state
+            found.append(Evidence("check", check.command, call.row, state))
+            break
     return sorted(found, key=lambda evidence: evidence.row)

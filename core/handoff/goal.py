@@ -1,4 +1,4 @@
-"""What a session set out to do, and what it left open, in its own words."""
+"""Extracts a session's goal and open work from its prompts, plans, summaries and replies."""
 
 import re
 from itertools import islice
@@ -13,7 +13,7 @@ from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind
 
-_LEAST_WORDS = 4
+_MIN_REQUEST_WORDS = 4
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"
 _INTENT = re.compile(_SECTION.format(names="primary request and intent|primary request|goal"))
 _PENDING = re.compile(_SECTION.format(names="pending tasks|next|open|to do"))
@@ -21,9 +21,9 @@ _OFFER = re.compile(
     r"(?i)\b(?:let me know|say the word|(?:when|if) you say|tell me (?:if|which|when|whether)"
     r"|if you(?:'d| would)? (?:want|like)|ready (?:to (?:push|commit|merge|open|create)|for the next))\b"
 )
-_LAST_PARAGRAPHS = 2
-_REPLIES_SEARCHED = 12
-_SOME_LENGTH = 120  # characters
+_CLOSING_PARAGRAPHS = 2
+_MAX_REPLIES_SEARCHED = 12
+_LONG_REPLY_CHARS = 120
 
 
 class Plan(NamedTuple):
@@ -33,7 +33,7 @@ class Plan(NamedTuple):
 
 
 class CompactionSummary(NamedTuple):
-    """The latest summary's."""
+    """Contains the goal and pending-work sections of a compaction summary."""
 
     row: int
     intent: str
@@ -41,7 +41,7 @@ class CompactionSummary(NamedTuple):
 
 
 def latest_plan(session: Session, tip: int) -> Plan | None:
-    """From plan mode, or from the prompt that carries a plan into a fresh context."""
+    """Return a branch's latest plan, from plan mode or from a prompt that passes a plan to a fresh context."""
     flags = session.index.flags
     plans = [
         Plan(row, session.content(row).text, True)
@@ -60,36 +60,46 @@ def latest_summary(session: Session, tip: int) -> CompactionSummary | None:
     if row == NONE:
         return None
     text = session.content(row).text
-    intent, pending = (next(reversed(pattern.findall(text)), "").strip("\n") for pattern in (_INTENT, _PENDING))
-    return CompactionSummary(row, intent, pending)
+    return CompactionSummary(row, _last_section(_INTENT, text), _last_section(_PENDING, text))
+
+
+def _last_section(pattern: re.Pattern[str], text: str) -> str:
+    sections: list[str] = pattern.findall(text)
+    return sections[-1].strip("\n") if sections else ""
 
 
 def first_long_reply(session: Session, tip: int) -> int:
-    """The model's first reply of some length, which tends to say what it took the task to be."""
+    """Return the index row of the model's first long reply, which usually restates the task, or NONE."""
     index = session.index
     rows = (row for row in reversed(list(session.tree.path(tip))) if index.flags[row] & Flag.TEXT)
-    return next((row for row in islice(rows, _REPLIES_SEARCHED) if len(session.content(row).text) > _SOME_LENGTH), NONE)
+    for row in islice(rows, _MAX_REPLIES_SEARCHED):
+        if len(session.content(row).text) > _LONG_REPLY_CHARS:
+            return row
+    return NONE
 
 
 def answers_on(session: Session, tip: int) -> list[tuple[int, str, str]]:
-    """The row, the question and the user's answer. After a slash command, the goal is often told only here."""
+    """Return the index row, question and answer for each question that the user answered on a branch.
+
+    After a slash command, these answers are often the only statement of the goal.
+    """
     results = (call.result for call in calls_on(session, tip) if call.effect == Effect.ASK and call.succeeded)
     return [(row, question, answer) for row in results for question, answer in session.content(row).answers]
 
 
 def is_substantive_prompt(session: Session, row: int) -> bool:
-    """Unlike "yes" or "go on". A slash command names its work in a word."""
+    """Return whether a prompt states a request. "Yes" and "go on" do not; a slash command does."""
     prompt = session.content(row).prompt
     is_a_command = session.index.kind[row] == Kind.COMMAND and not prompt.text.startswith("!")
-    return prompt.source == "person" and (is_a_command or len(content_words(prompt.text[:2000])) >= _LEAST_WORDS)
+    return prompt.source == "person" and (is_a_command or len(content_words(prompt.text[:2000])) >= _MIN_REQUEST_WORDS)
 
 
 def closing_question(reply: str) -> str:
-    """The question or offer that a reply ends on, or ""."""
-    paragraphs = re.split(r"\n\s*\n", reply.strip())[-_LAST_PARAGRAPHS:]
+    """Return the question or offer that ends a reply, or an empty string if there is none."""
+    paragraphs = re.split(r"\n\s*\n", reply.strip())[-_CLOSING_PARAGRAPHS:]
     for position, paragraph in reversed(list(enumerate(paragraphs))):
         is_asked = re.search(r"[?？][*_)\s]*$", paragraph, re.MULTILINE) or _OFFER.search(paragraph)
-        # A question may stand above a list of the choices.
+        # A question may be followed by a list of choices.
         is_the_end = position == len(paragraphs) - 1 or re.match(r"\s*(?:[-*]|\d+\.) ", paragraphs[-1])
         if is_asked and is_the_end and not paragraph.lstrip().startswith(("|", "```")):
             return "\n\n".join(paragraphs[position:])

@@ -1,4 +1,4 @@
-"""How a branch ends: what is unanswered or unfinished there, and so what to do next."""
+"""Finds what is unanswered or unfinished at the end of a branch, and suggests the next action."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from .goal import Plan, closing_question
 from .tasks import Task
 
 _TASK_VERBS = {
-    "in progress": "carry on with",
+    "in progress": "continue with",
     "blocked": "ask how to unblock",
     "pending": "start",
     "needs review": "review",
@@ -26,25 +26,25 @@ class BranchEnding:
         self._tasks = [task for task in tasks if not task.elsewhere]
         self._plan = plan
         self._has_jumped = tip != analysis.tree.tip
-        said = (last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip))
-        self.last_reply = next((row for row in said if row != NONE), NONE)
+        replies = (last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip))
+        self.last_reply = next((row for row in replies if row != NONE), NONE)
         self.calls_since = [call for call in calls_on(session, tip) if call.row > self.last_reply]
-        typed = [row for row in user_prompts_on(session, tip) if session.content(row).prompt.source == "person"]
+        prompts = [row for row in user_prompts_on(session, tip) if session.content(row).prompt.source == "person"]
         last_request = session.tree.reply[tip]
-        self.answered_prompt = next((row for row in reversed(typed) if row < last_request), NONE)
-        self._unanswered = [row for row in typed if row > last_request]
+        self.answered_prompt = next((row for row in reversed(prompts) if row < last_request), NONE)
+        self._unanswered = [row for row in prompts if row > last_request]
         evidence = [item for task in self._tasks for item in task.evidence]
         self.last_check = max(
             (item for item in evidence if item.kind == "check"), key=lambda item: item.row, default=None
         )
-        is_a_plan = "/.claude/plans/"  # writing the plan is no work on it
-        self._edits = [edit.row for edit in edits_on(analysis.family, tip) if is_a_plan not in edit.use.target]
-        self._last_product = max(
+        plans_folder = "/.claude/plans/"  # Writing a plan does not count as working on it.
+        self._edits = [edit.row for edit in edits_on(analysis.family, tip) if plans_folder not in edit.use.target]
+        self._last_work_row = max(
             (*self._edits, *(item.row for item in evidence if item.kind in ("commit", "action"))), default=NONE
         )
 
     def has_worked_since(self, row: int) -> bool:
-        return self._last_product > row
+        return self._last_work_row > row
 
     def loose_ends(self) -> Iterator[str]:
         line = self._session.index.line
@@ -64,12 +64,12 @@ class BranchEnding:
         first = "Run `git status` to see what is uncommitted."
         if self._has_jumped:
             first = "Run `git status` and `git diff`: the other branch's edits may still be on disk."
-        return f"{first} {self._what_is_next()}"
+        return f"{first} {self._next_step()}"
 
-    def _what_is_next(self) -> str:
+    def _next_step(self) -> str:
         if self._unanswered:
             line = self._session.index.line[self._unanswered[-1]]
-            return f"Then take up the prompt on line {line:,}, which has no reply."
+            return f"Then answer the prompt on line {line:,}, which has no reply."
         if self._plan and not self.has_worked_since(self._plan.row) and self.last_reply < self._plan.row:
             if self._plan.is_approved:
                 return "Then start on the approved plan."
@@ -78,13 +78,13 @@ class BranchEnding:
             return "Then get the user's answer to the question under Open."
         if self.calls_since:
             if self.calls_since[-1].outcome & Outcome.DENIED:
-                return "Then ask the user how to go on: they stopped the last call."
-            under_way = [task.title for task in self._tasks if task.state == "in progress"]
-            work = self._quoted(under_way[-1]) if under_way else "the turn that was under way"
+                return "Then ask the user how to continue: they stopped the last call."
+            in_progress = [task.title for task in self._tasks if task.state == "in progress"]
+            work = self._quoted(in_progress[-1]) if in_progress else "the turn that was under way"
             return f"Then see what the last calls did, and finish {work}."
-        return self._next_of_the_open_work()
+        return self._next_step_from_tasks()
 
-    def _next_of_the_open_work(self) -> str:
+    def _next_step_from_tasks(self) -> str:
         if self._failed_check:
             return f"Then run {self._failed_check} again: it failed the last time."
         for state, verb in _TASK_VERBS.items():
@@ -95,7 +95,7 @@ class BranchEnding:
                 if idle > 1:
                     return f"Then ask whether {self._quoted(task.title)} is still open: it is {idle} turns old."
                 return f"Then {verb}: {self._quoted(task.title)}"
-        return "No open work is recorded, which does not prove that there is none. Go by the last words above, or ask."
+        return "No open work is recorded, but there may still be some. Check the last reply above, or ask the user."
 
     @property
     def _question(self) -> str:
@@ -108,11 +108,9 @@ class BranchEnding:
 
     @property
     def _failed_check(self) -> str:
-        return (
-            code_span(excerpt(self.last_check.what, 90))
-            if self.last_check and self.last_check.state == "failed"
-            else ""
-        )
+        if self.last_check and self.last_check.state == "failed":
+            return code_span(excerpt(self.last_check.what, 90))
+        return ""
 
     def _quoted(self, text: str, limit: int = 200) -> str:
         return f"“{escape_markdown(excerpt(text.replace('**', ''), limit))}”"

@@ -1,4 +1,4 @@
-"""Whether a test, lint or build passed. It did only if its own exit status or its output shows so."""
+"""Determines whether a test, lint or build command passed. Only its own exit status or output counts as proof."""
 
 import re
 from typing import Literal, NamedTuple
@@ -11,7 +11,7 @@ from ..transcript.entry import Call, Outcome
 
 CheckState = Literal["passed", "failed", "unknown"]
 
-# What runners and compilers say when they have failed.
+# Failure messages of test runners and compilers.
 _FAILURE = re.compile(
     r"^(?:--- )?FAIL(?:ED)?\b|^(?:npm )?ERR!|^panic:|^E {2,}\w|^error(?:\[\w+\]|: could not compile)|\berror TS\d"
     r"|\bERROR task failed|\*\*\* .*Error \d|BUILD FAILED|(?:exited|failed) with (?:exit )?code [1-9]"
@@ -19,8 +19,8 @@ _FAILURE = re.compile(
     r"|^\s*Failed: +[1-9]|^. fail [1-9]|tests failed$",
     re.MULTILINE,
 )
-# What a failure may look like, though tests that pass print such things too.
-_SIGN_OF_TROUBLE = re.compile(
+# Output that suggests a failure, but that passing tests may also print.
+_POSSIBLE_FAILURE = re.compile(
     r"^\W{0,8}(?:ERRORS?|fatal|Traceback)\b|\[ERROR\]|\b[Ee]rror:|: error\b|[✗✘✖❌]"
     r"|(?i:exit(?: code| status)?[:=] ?[1-9]|command (?:not found|failed)|no such file|no module named)",
     re.MULTILINE,
@@ -39,8 +39,8 @@ _RAN_TESTS = re.compile(
 )
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
-_KEEP_THE_END = ("tail", "tee", "cat")
-_OUTPUT_READ = 60_000  # characters at each end
+_TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
+_SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
 
 
 class Check(NamedTuple):
@@ -49,16 +49,16 @@ class Check(NamedTuple):
 
 
 def check_in(session: Session, call: Call) -> Check | None:
-    """None if the call ran no check."""
+    """Return the test, lint or build command in a tool call and its result, or None if the call ran none."""
     if call.outcome & Outcome.DENIED or not session.has_shell_effect(call, ShellEffect.CHECK):
         return None
     use = session.tool_use(call)
     line = use.command_line
     checks = line.having(ShellEffect.CHECK)
     output = session.content(call.result).output
-    output = _COLOURS.sub(
-        "", output if len(output) < 2 * _OUTPUT_READ else output[:_OUTPUT_READ] + output[-_OUTPUT_READ:]
-    )
+    if len(output) >= 2 * _SCANNED_CHARS:
+        output = output[:_SCANNED_CHARS] + output[-_SCANNED_CHARS:]
+    output = _COLOURS.sub("", output)
     shown = "; ".join(dict.fromkeys(check.syntax.text for check in checks))
     if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output[:200]):
         return Check(shown, "unknown")
@@ -66,19 +66,21 @@ def check_in(session: Session, call: Call) -> Check | None:
 
 
 def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: bool) -> CheckState:
-    is_alone = len(checks) == 1
+    is_only_check = len(checks) == 1
     has_its_own_status = all(check.syntax.sets_exit_status for check in checks)
     has_later_command = "&&" in checks[0].syntax.followed_by
     if _FAILURE.search(output):
-        # After `&&`, the failure may be a later command's.
-        may_be_anothers = is_alone and has_later_command and _SUCCESS.search(output)
-        return "unknown" if may_be_anothers or (succeeded and has_its_own_status) else "failed"
+        # After `&&`, the failure may come from a later command.
+        is_ambiguous = is_only_check and has_later_command and _SUCCESS.search(output)
+        return "unknown" if is_ambiguous or (succeeded and has_its_own_status) else "failed"
     if not succeeded:
         return "failed" if has_its_own_status and not has_later_command else "unknown"
-    if _SIGN_OF_TROUBLE.search(output) or (_FOUND_NO_TESTS.search(output) and not _RAN_TESTS.search(output)):
+    if _POSSIBLE_FAILURE.search(output) or (_FOUND_NO_TESTS.search(output) and not _RAN_TESTS.search(output)):
         return "unknown"
     if has_its_own_status:
         return "passed"
     later = line.commands[line.commands.index(checks[0]) + 1 :]
-    sees_the_end = all(command.program in _KEEP_THE_END for command in later if command.syntax.reads_pipe)
-    return "passed" if is_alone and sees_the_end and _SUCCESS.search(output) else "unknown"
+    has_end_of_output = all(
+        command.program in _TAIL_PRESERVING_FILTERS for command in later if command.syntax.reads_pipe
+    )
+    return "passed" if is_only_check and has_end_of_output and _SUCCESS.search(output) else "unknown"

@@ -1,1 +1,1 @@
-"""What runs inside Claude Code: the hook, the status line, and the installing of both."""
+"""Implements and installs the hook and the status line, which Claude Code runs."""

@@ -1,4 +1,4 @@
-"""Work inside Claude Code fails open: it gets a deadline, and a failure costs only a line in the log."""
+"""Makes hook code fail open: it runs with a timeout, and a failure is only logged."""
 
 import threading
 from collections.abc import Callable
@@ -8,7 +8,10 @@ Result = TypeVar("Result")
 
 
 def run_with_timeout(seconds: float, work: Callable[[], Result]) -> Result | None:
-    """The result of `work`, or None if it fails or takes too long. The caller must exit without waiting for threads."""
+    """Return the result of `work`, or None if it raises or times out.
+
+    After a timeout its thread keeps running, so the caller must exit without waiting for threads.
+    """
     results: list[Result] = []
     errors: list[Exception] = []
 
@@ -23,7 +26,7 @@ def run_with_timeout(seconds: float, work: Callable[[], Result]) -> Result | Non
     thread.join(seconds)
     if results:
         return results[0]
-    from ..store import debug_log, paths  # slow to import
+    from ..store import debug_log, paths  # Imported lazily, because they are slow to import.
 
     if errors:
         debug_log.log_failure("the hook", errors[0], paths.hook_log())

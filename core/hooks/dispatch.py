@@ -1,4 +1,4 @@
-"""Hands each of the client's events to the part that answers it."""
+"""Dispatches each Claude Code hook event to its handler."""
 
 import time
 
@@ -10,24 +10,24 @@ from ..words import is_safe_name
 from .deadline import run_with_timeout
 from .on_prompt import on_prompt
 
-_SECONDS_TO_DECODE = 2
-_OWN_SHARE = 0.75  # of the time that the client allows
+_DECODE_TIMEOUT_SECONDS = 2
+_TIMEOUT_FRACTION = 0.75  # The part of Claude Code's hook timeout that a handler may use.
 
 
 def respond(data: bytes, *, heals: bool) -> bytes:
-    event = run_with_timeout(_SECONDS_TO_DECODE, lambda: hook_protocol.read_event(data))
+    event = run_with_timeout(_DECODE_TIMEOUT_SECONDS, lambda: hook_protocol.read_event(data))
     if event is None:
         return b""
-    output = run_with_timeout(event.seconds * _OWN_SHARE, lambda: _handle(event, heals))
+    output = run_with_timeout(event.seconds * _TIMEOUT_FRACTION, lambda: _handle(event, heals))
     if output is None and event.hook_point == "resume":
         name = event.session_id if is_safe_name(event.session_id) else "ID"
-        message = f"tipwatch: could not check this resume; run `tipwatch check {name}`. Why: {paths.hook_log()}"
+        message = f"tipwatch: could not check this resume; run `tipwatch check {name}`. Details: {paths.hook_log()}"
         return hook_protocol.tell_user(message)
     return output or b""
 
 
 def _handle(event: HookEvent, heals: bool) -> bytes:
-    """The index and the analysis are imported only for events that need them."""
+    """Run the handler for a hook event. Handlers that need the index or the analysis are imported lazily."""
     journal = Journal(paths.journals(), event.session_id)
     match event.hook_point:
         case "prompt":

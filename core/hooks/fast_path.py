@@ -1,7 +1,7 @@
-"""Tells whether a prompt or a call can be let through unseen, as nearly all can.
+"""Decides whether a prompt or tool call can skip the full check, as nearly all can.
 
-Every one of them waits for this, so it imports next to nothing: no msgspec, pathlib or platformdirs. In any doubt it
-says no, and the engine decides.
+Every prompt and tool call waits for this module, so it keeps imports minimal: no msgspec, pathlib or platformdirs. When
+in doubt, it leaves the decision to the full check.
 """
 
 import json
@@ -14,9 +14,9 @@ from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.tools import effect_of, target_of
 
-_LONGEST_UNSEEN = 2 << 20  # bytes of transcript
+_MAX_UNCHECKED_BYTES = 2 << 20  # If the transcript has grown by more than this, run the full check.
 _PLAIN_ID = r"[A-Za-z0-9_-]{1,100}"
-_CHECKED = (Effect.CREATE, Effect.OVERWRITE)
+_ALWAYS_CHECKED_EFFECTS = (Effect.CREATE, Effect.OVERWRITE)
 
 
 def can_skip(data: bytes) -> bool:
@@ -26,47 +26,47 @@ def can_skip(data: bytes) -> bool:
             return False
         match event["hook_event_name"]:
             case "UserPromptSubmit":
-                return _has_nothing_to_tell(_journal_of(event["session_id"]))
+                return _can_skip_prompt(_journal_of(event["session_id"]))
             case "PreToolUse":
-                return _is_ordinary_call(event)
+                return _can_skip_call(event)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     return False
 
 
-def _has_nothing_to_tell(journal: list[dict[str, Any]]) -> bool:
-    """No prompt is pinned, and no resume left out turns or is still to be checked."""
+def _can_skip_prompt(journal: list[dict[str, Any]]) -> bool:
+    """Return whether a session has no pins, and no resume that left out turns or is still unchecked."""
     starts = {entry["at"]: entry for entry in journal if entry["event"] == "started"}.values()
     has_a_bad_start = any(start.get("turns_missing") or start.get("to_check") for start in starts)
     return not has_a_bad_start and not any(entry["event"] == "pinned" for entry in journal)
 
 
-def _is_ordinary_call(event: dict[str, Any]) -> bool:
+def _can_skip_call(event: dict[str, Any]) -> bool:
     effect = effect_of(event["tool_name"], event["tool_input"])
     if effect in Effect.FILE_CHANGES:
-        return "agent_id" not in event and _has_forgotten_nothing(event["session_id"], event["transcript_path"])
+        return "agent_id" not in event and _passed_repeat_check_this_turn(event["session_id"], event["transcript_path"])
     if effect == Effect.SHELL:
         from ..shell.prefilter import possible_effects  # Prompts do not need it.
 
         possible = possible_effects(target_of(event["tool_name"], event["tool_input"]))
         return not possible & (ShellEffect.NOT_REPEATABLE | ShellEffect.REPLACES_REMOTE)
-    return effect not in _CHECKED
+    return effect not in _ALWAYS_CHECKED_EFFECTS
 
 
-def _has_forgotten_nothing(session_id: str, transcript: str) -> bool:
-    """Whether the engine found no recent compaction or resume, and the same turn is still going on."""
+def _passed_repeat_check_this_turn(session_id: str, transcript: str) -> bool:
+    """Return whether a full check earlier in the current turn found no recent compaction or resume."""
     marks = [entry for entry in _journal_of(session_id) if entry["event"] in ("started", "steady")]
     if not marks or marks[-1]["event"] != "steady":
         return False
     with open(transcript, "rb") as file:
-        if not 0 <= file.seek(0, os.SEEK_END) - marks[-1]["offset"] <= _LONGEST_UNSEEN:
+        if not 0 <= file.seek(0, os.SEEK_END) - marks[-1]["offset"] <= _MAX_UNCHECKED_BYTES:
             return False
         file.seek(marks[-1]["offset"])
-        return not any(map(_may_begin_afresh, file))
+        return not any(map(_may_be_compaction_or_prompt, file))
 
 
-def _may_begin_afresh(line: bytes) -> bool:
-    """A compaction or a prompt. A resume or a jump shows at a prompt."""
+def _may_be_compaction_or_prompt(line: bytes) -> bool:
+    """Return whether a transcript line may be a compaction or a prompt. Resumes and jumps also appear at a prompt."""
     return b'"compact_boundary"' in line or (b'"user"' in line and b'"tool_result"' not in line)
 
 
@@ -78,11 +78,11 @@ def _journal_of(session_id: str) -> list[dict[str, Any]]:
         case [path]:
             with open(path, "rb") as file:
                 return [json.loads(line) for line in file if line.strip()]
-    raise LookupError("only the engine knows which of them is in use")
+    raise LookupError("several journals exist, and only the full check knows which is in use")
 
 
 def journal_folders() -> set[str]:
-    """Each place where platformdirs may put them. On Windows only the system can tell."""
+    """Return every folder in which platformdirs may put the journals. On Windows, this requires asking the system."""
     if sys.platform == "win32":
         from ..store import paths
 

@@ -1,18 +1,21 @@
-"""The hook's one entry point. Whatever goes wrong in here, the client carries on as if there were no hook."""
+"""Provides the hook's only entry point. If anything fails here, Claude Code continues as if there were no hook."""
 
 from collections.abc import Callable
 
 from .deadline import run_with_timeout
 from .fast_path import can_skip
 
-_SECONDS_FOR_INPUT = 2
+_INPUT_TIMEOUT_SECONDS = 2
 
 
 def answer(read_input: Callable[[], bytes], *, heals: bool = False) -> bytes:
-    """What to print, which on a healthy session is nothing. The caller must exit without waiting for threads."""
-    data = run_with_timeout(_SECONDS_FOR_INPUT, read_input)
+    """Return the hook's output, which is empty for a healthy session.
+
+    The caller must exit without waiting for threads, because one that timed out may still be running.
+    """
+    data = run_with_timeout(_INPUT_TIMEOUT_SECONDS, read_input)
     if data is None or can_skip(data):
         return b""
-    from .dispatch import respond  # it takes several times as long to import as all of the above takes to run
+    from .dispatch import respond  # This import takes several times as long as the whole fast path.
 
     return respond(data, heals=heals)

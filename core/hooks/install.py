@@ -1,4 +1,4 @@
-"""Adds the hook and the status line to the client's settings, or takes them out."""
+"""Adds the hook and the status line to Claude Code's settings, or removes them."""
 
 import difflib
 import json
@@ -20,21 +20,21 @@ from ..store.writing import atomic_write
 from ..system.shell import client_command_line, is_client_shell_known
 from ..transcript.decode import Json
 
-_OURS = re.compile(
-    r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?i:\.exe)?'  # quoted,
-    | (?:(?:[^\s'"]|"[^"]*"|'[$`]')*[/\\])?tipwatch(?i:\.exe)? )  # or bare but for some names on the way
+_TIPWATCH_COMMAND = re.compile(
+    r"""(?: '(?:[^']|'"'"')*[/\\]tipwatch(?i:\.exe)?'  # A fully quoted path,
+    | (?:(?:[^\s'"]|"[^"]*"|'[$`]')*[/\\])?tipwatch(?i:\.exe)? )  # or a bare one in which some parts may be quoted.
     [ ](?:hook(?:[ ]--heal)?|statusline) (?:[ ]2>/dev/null[ ]\|\|[ ]true)?""",
     re.VERBOSE,
 )
 
 
-PINS_NEED_HOOKS = "Pins reach the model only through the hooks, which do not run here. Run `tipwatch install`."
+PINS_NEED_HOOKS = "Pins reach the model only through the hooks, which are not active here. Run `tipwatch install`."
 
 
 class SettingsEdit(NamedTuple):
-    path: Path  # with links followed, so that a linked settings file stays a link
+    path: Path  # Resolved, so that a symlinked settings file stays a symlink.
     before: bytes | None
-    after: bytes | None  # equal to `before` if there is nothing to change
+    after: bytes | None  # Equal to `before` if there is nothing to change.
     other_status_line: bool
     heals: bool
 
@@ -47,7 +47,10 @@ class SettingsEdit(NamedTuple):
 def plan_edit(
     path: Path, program: Path | None, *, heals: bool | None = None, other_levels: Sequence[SettingsFile] = ()
 ) -> SettingsEdit:
-    """The edit that installs `program`, or with None uninstalls. With `heals` as None, that stays as it is."""
+    """Return the settings edit that installs `program`, or that uninstalls tipwatch if `program` is None.
+
+    If `heals` is None, the hook's current `--heal` option is kept.
+    """
     try:
         path = path.resolve()
         before = path.read_bytes() if path.exists() else None
@@ -55,40 +58,47 @@ def plan_edit(
         settings = json.loads(text.strip() or "{}")
         if not isinstance(settings, dict):
             raise ValueError("it is not a JSON object")
-        heals = _heals(settings) if heals is None else heals
-        # Only one status line shows, so ours must not outrank the user's own.
-        theirs_elsewhere = any(_has_their_status_line(file.values) for file in other_levels)
-        hook = _hook_command(program, ["hook", "--heal"] if heals else ["hook"]) if program else None
-        status_line = (
-            client_command_line(program.as_posix(), "statusline") if program and not theirs_elsewhere else None
-        )
-        changed = hook_settings.with_hooks(settings, _is_ours, hook, status_line)
+        heals = _has_heal_flag(settings) if heals is None else heals
+        # Claude Code shows only one status line, so do not override one that the user set at another level.
+        has_status_line_elsewhere = any(_has_other_status_line(file.values) for file in other_levels)
+        hook = None
+        status_line = None
+        if program:
+            hook = _hook_command(program, ["hook", "--heal"] if heals else ["hook"])
+            if not has_status_line_elsewhere:
+                status_line = client_command_line(program.as_posix(), "statusline")
+        changed = hook_settings.with_hooks(settings, _is_tipwatch_command, hook, status_line)
     except (OSError, RuntimeError, ValueError) as error:
         cause = describe_error(error) if isinstance(error, OSError) else str(error)
         raise TipwatchError(f"{path}: left alone, as it cannot be read as settings: {cause}") from None
     return SettingsEdit(
         path,
         before,
-        before if changed == settings else _like(before or b"", text, changed),
-        theirs_elsewhere or _has_their_status_line(changed),
+        before if changed == settings else _serialize_like_original(before or b"", text, changed),
+        has_status_line_elsewhere or _has_other_status_line(changed),
         heals,
     )
 
 
-def _heals(settings: Json) -> bool:
-    return any(_is_ours(command) and " hook --heal" in command for command in hook_settings.hook_commands(settings))
+def _has_heal_flag(settings: Json) -> bool:
+    return any(
+        _is_tipwatch_command(command) and " hook --heal" in command for command in hook_settings.hook_commands(settings)
+    )
 
 
-def _has_their_status_line(settings: Json) -> bool:
-    return "statusLine" in settings and not _is_ours(hook_settings.status_command(settings))
+def _has_other_status_line(settings: Json) -> bool:
+    return "statusLine" in settings and not _is_tipwatch_command(hook_settings.status_command(settings))
 
 
 def apply_edit(edit: SettingsEdit, backups: Path | None = None) -> Path | None:
-    """Gives the backup, if there was a file to back up. It goes into `backups`, or else beside the file."""
+    """Write a settings edit, and return the path of the backup, or None if the file did not exist.
+
+    The backup is saved in `backups` if that is given, or else next to the file.
+    """
     backup = None
     try:
         if (edit.path.read_bytes() if edit.path.exists() else None) != edit.before:
-            raise TipwatchError(f"{edit.path}: changed meanwhile, and was left alone; run the command again")
+            raise TipwatchError(f"{edit.path}: another program changed it, so it was left alone; run the command again")
         edit.path.parent.mkdir(parents=True, exist_ok=True)
         if edit.before is not None:
             backup = (backups or edit.path.parent) / f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}"
@@ -105,7 +115,7 @@ def apply_edit(edit: SettingsEdit, backups: Path | None = None) -> Path | None:
 
 
 def hide_from_git(settings: Path) -> None:
-    """Leave nothing for `git status` to show: an empty file goes, and any other is ignored in this clone."""
+    """Keep a settings file out of `git status`: delete it if it is empty, or else ignore it in this clone."""
     with suppress(OSError, subprocess.SubprocessError):
         if read_json(settings) == {}:
             settings.unlink()
@@ -122,22 +132,24 @@ def hide_from_git(settings: Path) -> None:
 def are_hooks_enabled(environment: Environment, folder: str) -> bool:
     files = settings_files(environment.roots[0], Path(folder) if Workspace(folder).present else None)
     commands = (command for file in files for command in hook_settings.hook_commands(file.values))
-    return any(map(_is_ours, commands)) and not setting_that_disables_hooks(files)
+    return any(map(_is_tipwatch_command, commands)) and not setting_that_disables_hooks(files)
 
 
 def _hook_command(program: Path, arguments: list[str]) -> hook_settings.HookCommand:
     if is_client_shell_known():
         return client_command_line(program.as_posix(), " ".join(arguments))
-    return [program.as_posix(), *arguments]  # needs no shell
+    return [program.as_posix(), *arguments]  # An argument list runs without a shell.
 
 
-def _is_ours(command: str) -> bool:
-    return _OURS.fullmatch(command) is not None
+def _is_tipwatch_command(command: str) -> bool:
+    return _TIPWATCH_COMMAND.fullmatch(command) is not None
 
 
-def _like(before: bytes, text: str, settings: object) -> bytes:
-    """The settings, with the indent, line ends and byte order mark that the file had."""
+def _serialize_like_original(before: bytes, text: str, settings: object) -> bytes:
+    """Serialize settings with the original file's indentation, line endings and byte order mark."""
     indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)
     written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
     encoding = "utf-8-sig" if before.startswith(b"\xef\xbb\xbf") else "utf-8"
-    return (written.replace("\n", "\r\n") if "\r\n" in text else written).encode(encoding, "backslashreplace")
+    if "\r\n" in text:
+        written = written.replace("\n", "\r\n")
+    return written.encode(encoding, "backslashreplace")

@@ -1,4 +1,4 @@
-"""A bad resume in words, for the user and for the model."""
+"""Builds the messages that tell the user and the model that a resume left out turns."""
 
 from ..client.hook_protocol import HookEvent
 from ..store.journal import Started
@@ -9,12 +9,12 @@ def loss_message_for_user(start: Started, event: HookEvent) -> str:
     name = start.original or event.session_id
     name = name if is_safe_name(name) else ""
     loss = f"This resume left out {count(start.turns_missing, 'finished turn')}{start.missing_when}."
-    return f"{loss} To get them back, run `tipwatch repair {name}` in a shell, and /resume the copy that it names."
+    return f"{loss} To get them back, run `tipwatch repair {name}` in a shell, and /resume the copy that it creates."
 
 
 def loss_message_for_model(start: Started) -> str:
     return (
         f"tipwatch: this conversation lacks {count(start.turns_missing, 'finished turn')} of the session, as it was "
-        "resumed at an earlier point. Files and commits may hold work that you do not remember. Look before you change "
-        "or redo anything, and say in your answer that these turns were missing."
+        "resumed at an earlier point. Files and commits may contain work that you do not remember. Check before you "
+        "change or redo anything, and say in your answer that these turns were missing."
     )

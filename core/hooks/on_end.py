@@ -1,4 +1,4 @@
-"""As a process ends, if the user has turned that on: heal a session whose resume a stale window has just spoiled."""
+"""Heals a session at exit if a stale window has just pointed the next resume at an old branch. This is opt-in."""
 
 from ..analysis.analysis import Analysis
 from ..check.checker import check_session
@@ -10,20 +10,28 @@ from ..store.journal import Healed, Journal
 
 
 def heal_if_unambiguous(event: HookEvent, journal: Journal) -> None:
-    """The client runs this after its last write."""
+    """Point the next resume at the current tip if it would otherwise load a clearly stale branch.
+
+    Claude Code runs this hook after its last write to the transcript.
+    """
     checked = check_session(event.transcript, Environment(), settled=True)
     stale = _stale_tip(checked.analysis)
     if stale == NONE:
         return
-    session, tree = checked.session, checked.analysis.tree
+    session = checked.session
+    tree = checked.analysis.tree
     healing.append(session, healing.bookmark_that_heals(checked.analysis))
     turns_left = tree.turns_after(tree.fork(stale, tree.tip), stale)
     journal.add(Healed(session.index.end, turns_left, session.index.uuid(stale)))
 
 
 def _stale_tip(analysis: Analysis) -> int:
-    """The end of the branch that the bookmark names, if the other is both newer and longer, and nobody chose it."""
-    tree, index = analysis.tree, analysis.index
+    """Return the tip of the bookmarked branch if that branch is stale, or else NONE.
+
+    It is stale if the current branch is both newer and longer, and the user did not choose it explicitly.
+    """
+    tree = analysis.tree
+    index = analysis.index
     prediction = analysis.next_resume.prediction
     if (
         prediction.loads_every_turn
@@ -32,10 +40,11 @@ def _stale_tip(analysis: Analysis) -> int:
         or prediction.tip == NONE
     ):
         return NONE
-    stale, good = tree.spoken[prediction.tip], tree.tip
+    stale = tree.spoken[prediction.tip]
+    current = tree.tip
     if stale == NONE or index.bookmarks[next(reversed(index.bookmarks))].explicit:
         return NONE
-    fork = tree.fork(stale, good)
-    is_longer = 0 < tree.turns_after(fork, stale) < tree.turns_after(fork, good)
-    is_newer = index.time[good] > index.time[stale]
+    fork = tree.fork(stale, current)
+    is_longer = 0 < tree.turns_after(fork, stale) < tree.turns_after(fork, current)
+    is_newer = index.time[current] > index.time[stale]
     return stale if is_longer and is_newer else NONE

@@ -1,4 +1,4 @@
-"""One short line for Claude Code's status bar."""
+"""Builds the text for Claude Code's status line."""
 
 import time
 from contextlib import suppress
@@ -13,20 +13,21 @@ from ..client.hook_protocol import ContextReport, HookEvent
 from ..errors import TipwatchError
 from ..store.journal import Journal, JournalEvent, ReportedCache, ReportedWindow
 
-_CLOSE_ENOUGH = 30  # seconds
+_EXPIRY_TOLERANCE_SECONDS = 30
 _GLYPHS = {"warning": "▲", "alarm": "✖"}
 
 
 def status_line(event: HookEvent, *, segment: bool) -> str:
-    """As a segment it is the verdict alone."""
+    """Return a session's status line. With `segment`, return only the health verdict."""
     environment = Environment()
     journal = environment.journal(event.session_id)
     _record_window(journal, event.context)
     if not event.transcript.exists():
-        return "tipwatch ready"  # the client makes the file at the first prompt
+        return "tipwatch ready"  # Claude Code creates the transcript at the first prompt.
     health = check_session(event.transcript, environment).health
     if health.is_pending and not health.needs_attention:
-        time.sleep(SETTLE_SECONDS)  # the client does not ask again while it is idle, so wait for the answer
+        # Claude Code does not refresh the status line while idle, so wait for the final result.
+        time.sleep(SETTLE_SECONDS)
         health = check_session(event.transcript, environment).health
     _record_cache(journal, event.context, health)
     parts = [f"tipwatch {_verdict(health)}"]
@@ -37,7 +38,7 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
         parts.append(health.headroom.forecast)
     expiry = event.context.cache_expiry or health.cache_expiry
     if expiry:
-        # A time of day and not a countdown, for the same reason.
+        # Show a time of day, because a countdown would freeze while Claude Code is idle.
         parts.append(f"cache until {words.time_or_date(expiry, expiry)}" if expiry > time.time() else "cache cold")
     return " · ".join(parts)
 
@@ -51,13 +52,13 @@ def _record_window(journal: Journal, report: ContextReport) -> None:
 
 
 def _record_cache(journal: Journal, report: ContextReport, health: Health) -> None:
-    differs = abs(report.cache_expiry - health.cache_expiry) > _CLOSE_ENOUGH
+    differs = abs(report.cache_expiry - health.cache_expiry) > _EXPIRY_TOLERANCE_SECONDS
     if report.cache_expiry and report.tokens == health.tokens and differs:
         _record(journal, ReportedCache(report.tokens, report.cache_expiry))
 
 
 def _record(journal: Journal, event: JournalEvent) -> None:
-    with suppress(TipwatchError):  # the figure is then worked out from the transcript
+    with suppress(TipwatchError):  # If this write fails, the value is computed from the transcript.
         journal.add(event)
 
 
@@ -66,12 +67,10 @@ def _verdict(health: Health) -> str:
         return f"{_GLYPHS[health.verdict]} {health.headline}"
     if health.repaired_as:
         return f"{health.headline.lower()}: resume that"
-    if health.resume_safety.state == "unsafe":  # its warning was acknowledged or turned off
+    if health.resume_safety.state == "unsafe":  # The warning was acknowledged or turned off.
         return f"next resume {health.resume_safety.summary}"
     if health.verdict == "ok":
         return "ok"
-    return (
-        "ready"
-        if health.resume_safety.state == "nothing to resume" and not health.failures
-        else health.headline.lower()
-    )
+    if health.resume_safety.state == "nothing to resume" and not health.failures:
+        return "ready"
+    return health.headline.lower()

@@ -1,1 +1,1 @@
-"""Getting work back: repair, the task ledger, the handoff, file history and search."""
+"""Recovers lost work: repairs and heals sessions, restores files, and searches transcripts."""

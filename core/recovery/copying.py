@@ -1,4 +1,4 @@
-"""Writes a new session that every client loads in full. The original is only read."""
+"""Copies a branch into a new session that every Claude Code version loads in full. The original is only read."""
 
 import os
 import shutil
@@ -20,9 +20,9 @@ from ..store.writing import TEMP_SUFFIX, atomic_write
 from ..transcript.entry import Flag, Kind
 from ..transcript.rewrite import Rewriter, backup_owner, is_exit, note_lines, session_state_type
 
-_BACKUP_LEAD = 20  # rows by which a record of file backups may come before its prompt
-_SMALL_RECORD = 4096  # bytes
-_DRAFT_LIFETIME = 3600  # seconds, after which a draft cannot be of a repair in progress
+_BACKUP_LOOKBACK_ROWS = 20  # A file backup record may precede its prompt by this many rows.
+_STATE_RECORD_SIZE_LIMIT = 4096  # bytes
+_STALE_DRAFT_SECONDS = 3600  # An older temporary file cannot belong to a running repair.
 
 
 class SessionCopy:
@@ -30,16 +30,17 @@ class SessionCopy:
         self._session = session
         self._plan = plan
         self._id = session_id
-        self._pins_apart = [row for row in pins if row not in plan.rows]
+        self._detached_pins = [row for row in pins if row not in plan.rows]
         last = session.request_at(plan.tip)
         self.rewriter = Rewriter(session.id, session_id, binds_thinking=binds_thinking(last.model if last else ""))
         self.rewriter.has_changed = plan.is_cut
 
     def lines(self, note: str, title: str) -> Iterator[bytes]:
-        session, rewriter = self._session, self.rewriter
-        times = list(_rising_times(session, self._plan.rows))
-        yield from (rewriter.detached(session.raw(row)) for row in self._pins_apart)
-        yield from self._chain(times)
+        session = self._session
+        rewriter = self.rewriter
+        times = list(_increasing_timestamps(session, self._plan.rows))
+        yield from (rewriter.detached(session.raw(row)) for row in self._detached_pins)
+        yield from self._branch_lines(times)
         if note:
             yield note_lines(session.content(self._plan.tip), rewriter.tip, note, self._id, times[-1] + 1)[1]
         yield from map(rewriter.adopt, self._state_records())
@@ -47,25 +48,28 @@ class SessionCopy:
 
     def write(self, path: Path, lines: Iterator[bytes]) -> None:
         session = self._session
-        _sweep_drafts(path.parent)
+        _delete_stale_drafts(path.parent)
         with ExitStack() as undo:
             with atomic_write(path) as draft:
                 draft.writelines(lines)
                 draft.flush()
                 self._verify(read_session(Path(draft.name), saving=False))
-                companions = folders.related_folders(session.path, session.id), folders.related_folders(path, self._id)
-                for old, new in zip(*companions, strict=False):
+                old_folders = folders.related_folders(session.path, session.id)
+                new_folders = folders.related_folders(path, self._id)
+                for old, new in zip(old_folders, new_folders, strict=False):
                     if old.is_dir() and not new.exists():
                         undo.callback(shutil.rmtree, new, ignore_errors=True)
                         _copy_folder(old, new)
             undo.pop_all()
 
-    def _chain(self, times: list[int]) -> Iterator[bytes]:
-        """With the records that belong between its entries: backups for /rewind, and the exits that mark restarts."""
-        session, plan, rewriter = self._session, self._plan, self.rewriter
+    def _branch_lines(self, times: list[int]) -> Iterator[bytes]:
+        """Yield the branch's entries, interleaved with file backups for /rewind and exit records that mark restarts."""
+        session = self._session
+        plan = self._plan
+        rewriter = self.rewriter
         index = session.index
-        backups = defaultdict(list)  # by the uuid of their prompt
-        nearby = range(max(min(plan.rows) - _BACKUP_LEAD, 0), len(index))
+        backups = defaultdict(list)  # Keyed by the uuid of the prompt that they belong to.
+        nearby = range(max(min(plan.rows) - _BACKUP_LOOKBACK_ROWS, 0), len(index))
         for row, data in session.read(row for row in nearby if index.kind[row] in (Kind.SNAPSHOT, Kind.BOOKKEEPING)):
             backups[backup_owner(data)].append(row)
         exits = [
@@ -78,20 +82,22 @@ class SessionCopy:
             yield from (rewriter.adopt(session.raw(backup)) for backup in backups.get(index.uuid(row), ()))
 
     def _state_records(self) -> list[bytes]:
-        """The latest of each type."""
+        """Return the latest session state record of each type."""
         index = self._session.index
         rows = (
-            row for row, kind in enumerate(index.kind) if kind == Kind.BOOKKEEPING and index.size[row] < _SMALL_RECORD
+            row
+            for row, kind in enumerate(index.kind)
+            if kind == Kind.BOOKKEEPING and index.size[row] < _STATE_RECORD_SIZE_LIMIT
         )
         latest = {session_state_type(data): data for _, data in self._session.read(rows)}
         return [data for kind, data in latest.items() if kind]
 
     def _verify(self, copy: Session) -> None:
         original = self._session.path
-        rows = range(len(self._pins_apart), len(copy.index))
+        rows = range(len(self._detached_pins), len(copy.index))
         messages = {row for row in rows if copy.index.kind[row] <= Kind.LAST_MESSAGE}
         if not messages:
-            raise TipwatchError(f"{original}: that branch holds nothing that could be resumed; nothing was written")
+            raise TipwatchError(f"{original}: that branch has no messages to resume; nothing was written")
         for version in (version for version in CHANGES if version >= OLDEST_MEASURED):
             client = client_for(".".join(map(str, version)))
             if set(Prediction(copy, client).sent) != messages:
@@ -100,20 +106,23 @@ class SessionCopy:
                 )
 
 
-def _rising_times(session: Session, rows: list[int]) -> Iterator[int]:
-    """In milliseconds. They must rise, and stay in the past: some clients resume from the newest."""
+def _increasing_timestamps(session: Session, rows: list[int]) -> Iterator[int]:
+    """Yield a timestamp in milliseconds for each index row.
+
+    The timestamps must increase and stay in the past, because some Claude Code versions resume from the newest entry.
+    """
     now = round(time.time() * 1000)
-    last = 0
+    previous = 0
     for row in rows:
-        own = round(session.time_near(row) * 1000)
-        if own > now:
-            own = last or now - len(rows) - 1
-        last = max(last + 1, own)
-        yield last
+        timestamp = round(session.time_near(row) * 1000)
+        if timestamp > now:
+            timestamp = previous or now - len(rows) - 1
+        previous = max(previous + 1, timestamp)
+        yield previous
 
 
 def _copy_folder(old: Path, new: Path) -> None:
-    """With today's date on everything, as the client's clean-up goes by that."""
+    """Copy a folder with fresh modification times, because Claude Code's cleanup deletes files by age."""
     try:
         shutil.copytree(old, new, symlinks=True, copy_function=shutil.copy)
         for folder, _, _ in os.walk(new):
@@ -122,9 +131,9 @@ def _copy_folder(old: Path, new: Path) -> None:
         raise TipwatchError(f"{new}: could not be copied: {describe_error(error)}") from None
 
 
-def _sweep_drafts(folder: Path) -> None:
-    """Remove what a killed repair left, once it is too old to be one in progress."""
+def _delete_stale_drafts(folder: Path) -> None:
+    """Delete the temporary files of killed repairs, once they are too old to belong to a running one."""
     for draft in folder.glob(f".*{TEMP_SUFFIX}"):
         with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _DRAFT_LIFETIME:
+            if time.time() - draft.stat().st_mtime > _STALE_DRAFT_SECONDS:
                 draft.unlink()

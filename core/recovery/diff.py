@@ -1,15 +1,15 @@
-"""The difference between two versions of a file, as a patch."""
+"""Formats the difference between two versions of a file as a patch."""
 
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-_MOST_LINES_FOR_THE_SHORTEST = 20_000  # the shortest patch takes memory by the square
+_MOST_LINES_FOR_THE_SHORTEST = 20_000  # Finding the shortest patch takes quadratic memory.
 
 
 def unified_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
-    """A patch that `git apply` and `patch` accept."""
+    """Return a unified diff that `git apply` and `patch` accept."""
     hunks = list(_hunks(_lines(old), _lines(new)))
     if not hunks:
         return b""
@@ -40,7 +40,7 @@ class _FastMatcher(SequenceMatcher[bytes]):
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
     for group in _FastMatcher(old, new).get_grouped_opcodes():
         yield f"@@ -{_span(group[0][1], group[-1][2])} +{_span(group[0][3], group[-1][4])} @@\n".encode()
-        added: list[bytes] = []  # they go after the lines that they replace
+        added: list[bytes] = []  # Added lines are printed after the lines that they replace.
         for action, old_start, old_end, new_start, new_end in group:
             if action == "equal":
                 yield from (*added, *(b" " + line for line in old[old_start:old_end]))
@@ -53,4 +53,8 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
 
 def _span(start: int, end: int) -> str:
     length = end - start
-    return str(start + 1) if length == 1 else f"{start + 1 if length else start},{length}"
+    if length == 0:
+        return f"{start},0"
+    if length == 1:
+        return str(start + 1)
+    return f"{start + 1},{length}"

@@ -1,4 +1,4 @@
-"""The files that a session changed, and what each held at any line."""
+"""Lists the files that a session changed, and reconstructs their content at any line of the transcript."""
 
 import os
 import re
@@ -41,12 +41,12 @@ class BranchFiles(NamedTuple):
 
 
 class FileContent(NamedTuple):
-    content: bytes | None  # None: the file did not exist
+    content: bytes | None  # None if the file did not exist.
     uncertainties: list[str]
 
 
 def files_by_branch(family: SessionFamily) -> list[BranchFiles]:
-    """The current branch from its start, and then what only each other branch changed."""
+    """Return the files changed on the whole current branch, then those changed on each other branch since its fork."""
     line = family.session.index.line
     tip = family.session.tree.tip
     if tip == NONE:
@@ -63,7 +63,7 @@ def files_by_branch(family: SessionFamily) -> list[BranchFiles]:
 
 
 def match_path(workspace: Workspace, paths: Collection[str], name: str) -> str:
-    """Return the one path that a name means: its whole path in any spelling, or else its last components."""
+    """Return the one path that a name refers to, matching the normalized path or else its trailing components."""
     wanted = name.replace("\\", "/").removeprefix("./")
     matches = [path for path in paths if workspace.normalize(path) == workspace.normalize(name)]
     matches = matches or [path for path in paths if path.replace("\\", "/").endswith("/" + wanted)]
@@ -76,13 +76,13 @@ def match_path(workspace: Workspace, paths: Collection[str], name: str) -> str:
 
 class _Version(NamedTuple):
     edit: FileEdit
-    before: FileContent | None  # None: not known
+    before: FileContent | None  # None if unknown.
     after: FileContent | None
-    is_recorded: bool = False  # `before` is what the client saw, and no replay
+    is_recorded: bool = False  # Whether Claude Code recorded `before`, as opposed to it being reconstructed.
 
 
 class FileHistory:
-    """One file's versions, in the order in which they reached the disk, whichever branch or subagent made them."""
+    """Tracks one file's versions in the order they were written to disk, across all branches and subagents."""
 
     def __init__(self, family: SessionFamily, name: str) -> None:
         self._family = family
@@ -100,7 +100,7 @@ class FileHistory:
         return None
 
     def at(self, row: int, *, against_the_disk: bool = True) -> FileContent:
-        """The file once everything up to `row` had happened."""
+        """Return the file's content after all edits up to an index row, with any reasons that it may be wrong."""
         last = following = None
         for edit in self._edits:
             version = self._replay(edit, last)
@@ -115,8 +115,8 @@ class FileHistory:
                 and following.before
                 and following.before.content == last.after.content
             ):
-                return FileContent(last.after.content, [])  # the next edit found it so
-            uncertainties = last.after.uncertainties + self._doubts_after(last, following, row)
+                return FileContent(last.after.content, [])  # The next edit confirms this content.
+            uncertainties = last.after.uncertainties + self._uncertainties_after(last, following, row)
             if against_the_disk and not following and self.workspace.present and self.on_disk() != last.after.content:
                 uncertainties.append(
                     "the file on disk differs from this session's last version, so something else changed it"
@@ -125,9 +125,9 @@ class FileHistory:
         if following and following.before:
             return FileContent(
                 following.before.content,
-                following.before.uncertainties + self._shell_doubts(row, following.edit.done_row),
+                following.before.uncertainties + self._shell_uncertainties(row, following.edit.done_row),
             )
-        raise TipwatchError(f"{self.path}: neither the transcript nor a backup holds its content at that line")
+        raise TipwatchError(f"{self.path}: neither the transcript nor a backup contains its content at that line")
 
     def was_edited_after(self, row: int) -> bool:
         return not self._is_done_by(self._edits[-1], row)
@@ -138,67 +138,84 @@ class FileHistory:
         return None
 
     def commands_naming_it_after(self, row: int) -> list[int]:
-        """The lines of those that change files. A subagent's count as of the line that started it."""
+        """Return the line numbers of the shell commands after `row` that name this file and change it.
 
-        def names_it(author: Session, call: Call) -> bool:
+        A subagent's commands are attributed to the line that started the subagent.
+        """
+
+        def changes_file(author: Session, call: Call) -> bool:
             if not call.succeeded or not author.has_shell_effect(call, ShellEffect.CHANGES_FILES):
                 return False
             return any(map(self._is_named_by, author.tool_use(call).command_line.commands))
 
-        return [self.session.index.line[each] for each in self._commands(row + 1, len(self.session.index), names_it)]
+        index = self.session.index
+        return [index.line[found] for found in self._command_rows(row + 1, len(index), changes_file)]
 
     def _is_done_by(self, edit: FileEdit, row: int) -> bool:
-        """A subagent's edit comes after the session's last row before it."""
+        """Return whether an edit had finished by an index row.
+
+        A subagent's edit happened after its `done_row`, which is the last row that the main session wrote before it.
+        """
         return edit.done_row <= row if edit.author is self.session else edit.done_row < row
 
-    def _doubts_after(self, last: _Version, following: _Version | None, row: int) -> list[str]:
+    def _uncertainties_after(self, last: _Version, following: _Version | None, row: int) -> list[str]:
         content = last.after.content if last.after else None
-        uncertainties = self._shell_doubts(last.edit.done_row, row)
+        uncertainties = self._shell_uncertainties(last.edit.done_row, row)
         if following and following.before and following.before.content != content:
-            lines = f"{self._line(last.edit.done_row)} and {self._line(max(following.edit.row, last.edit.done_row))}"
-            uncertainties.append(f"something else changed it between lines {lines}")
+            start = self._line(last.edit.done_row)
+            end = self._line(max(following.edit.row, last.edit.done_row))
+            uncertainties.append(f"something else changed it between lines {start} and {end}")
         return uncertainties
 
     def _replay(self, edit: FileEdit, previous: _Version | None) -> _Version:
         change = file_change(edit.use, edit.result)
-        before = self._before(edit, change, previous)
+        before = self._content_before(edit, change, previous)
         after = None
         if change.whole is not None:
             after = FileContent(change.whole.encode(), [])
-        elif before and change.replacements and (content := _edit(before.content or b"", change)) is not None:
-            after = FileContent(content, before.uncertainties)
+        elif before and change.replacements:
+            content = _apply_replacements(before.content or b"", change)
+            if content is not None:
+                after = FileContent(content, before.uncertainties)
         return _Version(edit, before, after, is_recorded=change.before is not None)
 
-    def _before(self, edit: FileEdit, change: FileChange, previous: _Version | None) -> FileContent | None:
-        """What the client saw just before a change is better evidence than any replay."""
+    def _content_before(self, edit: FileEdit, change: FileChange, previous: _Version | None) -> FileContent | None:
+        """Return a file's content just before an edit. What Claude Code recorded is preferred to replayed edits."""
         if change.creates:
             return FileContent(None, [])
         backup = self._backup_between(previous.edit.time if previous else 0.0, edit.time)
         replayed = previous.after if previous else None
         if change.before is not None:
-            # The client records text with bare newlines, whatever the file has.
-            likeness = backup or (replayed.content if replayed else None) or self.on_disk() or b""
+            # Claude Code records text with LF line endings, whichever endings the file has.
+            reference = backup or (replayed.content if replayed else None) or self.on_disk() or b""
             recorded = change.before.encode()
-            return FileContent(_with_line_ends(recorded, likeness) if _bare(likeness) != recorded else likeness, [])
+            if _with_lf(reference) == recorded:
+                return FileContent(reference, [])
+            return FileContent(_with_line_endings(recorded, reference), [])
         if backup is not None:
             return FileContent(backup, [])
         if previous and replayed:
             return FileContent(
-                replayed.content, replayed.uncertainties + self._shell_doubts(previous.edit.done_row, edit.done_row)
+                replayed.content,
+                replayed.uncertainties + self._shell_uncertainties(previous.edit.done_row, edit.done_row),
             )
         return None
 
-    def _shell_doubts(self, after: int, upto: int) -> list[str]:
-        rows = self._commands(after, upto, self._may_change)
+    def _shell_uncertainties(self, after: int, upto: int) -> list[str]:
+        rows = self._command_rows(after, upto, self._may_change)
         return [f"a shell command may have changed it, on line {', '.join(map(self._line, rows[:5]))}"] if rows else []
 
-    def _commands(self, after: int, upto: int, wanted: Callable[[Session, Call], bool]) -> list[int]:
-        """A subagent's commands count from the row that started it until its last entry."""
-        rows = [call.row for call in between(self.session.index.calls, after, upto) if wanted(self.session, call)]
+    def _command_rows(self, after: int, upto: int, predicate: Callable[[Session, Call], bool]) -> list[int]:
+        """Return the index rows in a range whose tool calls satisfy a predicate.
+
+        A subagent's calls are attributed to the row that started it, and count if any part of its run overlaps the
+        range.
+        """
+        rows = [call.row for call in between(self.session.index.calls, after, upto) if predicate(self.session, call)]
         for row, subagent in self._family.by_row():
             author = subagent.session
             last_row = self._family.row_at_time(author.time_near(len(author.index) - 1))
-            if row <= upto and last_row >= after and any(wanted(author, call) for call in author.index.calls):
+            if row <= upto and last_row >= after and any(predicate(author, call) for call in author.index.calls):
                 rows.append(row)
         return sorted(rows)
 
@@ -215,29 +232,28 @@ class FileHistory:
         return any(self._is_named_by(command) or not command.syntax.is_literal for command in writers)
 
     def _is_named_by(self, command: Command) -> bool:
-        """Return whether a command changes a path that ends in this file's name, a folder of it, or a matching glob."""
+        """Return whether a command changes a path that matches this file or a parent folder, by name or by glob."""
         parts = re.split(r"[/\\]", self.workspace.relative(self.path))
         named = {path.rstrip("/").rpartition("/")[2] for path in command.changed_paths}
-        holds_project = any(pure_path(self.path).is_relative_to(path) for path in command.changed_paths if path)
-        return holds_project or "." in named or any(fnmatchcase(part, name) for part in parts for name in named)
+        contains_file = any(pure_path(self.path).is_relative_to(path) for path in command.changed_paths if path)
+        return contains_file or "." in named or any(fnmatchcase(part, name) for part in parts for name in named)
 
     def _line(self, row: int) -> str:
         return str(self.session.index.line[row])
 
     def _find_backups(self) -> dict[Path, float]:
         session = self.session
-        folder = next(
-            (f for f in folders.related_folders(session.path, session.id) if f.parent.name == "file-history"), None
-        )
-        if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        related = folders.related_folders(session.path, session.id)
+        folder = next((path for path in related if path.parent.name == "file-history"), None)
+        if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
             return {}
         rows = (row for row, kind in enumerate(session.index.kind) if kind in (Kind.SNAPSHOT, Kind.BOOKKEEPING))
-        spelling = self.workspace.normalize(self.path)
+        normalized_path = self.workspace.normalize(self.path)
         return {
             folder / name: when
             for _, data in session.read(rows)
             for path, name, when in backups_in(data)
-            if self.workspace.normalize(path) == spelling
+            if self.workspace.normalize(path) == normalized_path
         }
 
     def _backup_between(self, after: float, upto: float) -> bytes | None:
@@ -248,22 +264,24 @@ class FileHistory:
         return None
 
 
-def _bare(content: bytes) -> bytes:
+def _with_lf(content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n")
 
 
-def _with_line_ends(content: bytes, like: bytes) -> bytes:
-    return _bare(content).replace(b"\n", b"\r\n") if like.count(b"\r\n") * 2 > like.count(b"\n") else content
+def _with_line_endings(content: bytes, reference: bytes) -> bytes:
+    is_mostly_crlf = reference.count(b"\r\n") * 2 > reference.count(b"\n")
+    return _with_lf(content).replace(b"\n", b"\r\n") if is_mostly_crlf else content
 
 
-def _edit(before: bytes, change: FileChange) -> bytes | None:
-    """None if the text to replace is not there, which means that `before` is wrong."""
-    content = _bare(before)
+def _apply_replacements(before: bytes, change: FileChange) -> bytes | None:
+    """Apply an edit's replacements. Return None if the text to replace is missing, which means `before` is wrong."""
+    content = _with_lf(before)
     for replacement in change.replacements:
-        old, new = _bare(replacement.old.encode()), _bare(replacement.new.encode())
+        old, new = _with_lf(replacement.old.encode()), _with_lf(replacement.new.encode())
         if old not in content:
             return None
         if not new and not old.endswith(b"\n") and old + b"\n" in content:
-            old += b"\n"  # the client deletes the line's end with it
-        content = content.replace(old, new, -1 if replacement.everywhere else 1) if old else new
-    return _with_line_ends(content, before)
+            old += b"\n"  # Claude Code also deletes the trailing newline.
+        max_count = -1 if replacement.everywhere else 1
+        content = content.replace(old, new, max_count) if old else new
+    return _with_line_endings(content, before)

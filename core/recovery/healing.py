@@ -1,4 +1,4 @@
-"""Steers the next resume to a branch by appending to the transcript. This is the only code that writes to one."""
+"""Appends to a transcript so that the next resume loads a chosen branch. No other code modifies a transcript."""
 
 import io
 import os
@@ -15,7 +15,7 @@ from ..resume.predict import Prediction
 from ..transcript.entry import key_of
 from ..transcript.rewrite import bookmark_line, note_lines
 
-_CLOCK_SLACK = 60  # seconds
+_MAX_CLOCK_SKEW_SECONDS = 60
 
 
 class CannotHeal(TipwatchError):
@@ -25,34 +25,38 @@ class CannotHeal(TipwatchError):
 
 
 def lines_that_heal(analysis: Analysis, tip: int, note: str) -> bytes:
-    """They are tried on the resume model first."""
-    session, index = analysis.session, analysis.index
+    """Return the lines to append so that a resume loads the branch at `tip`, verified by simulating the resume."""
+    session = analysis.session
+    index = analysis.index
     plan = analysis.repair_plan(tip)
     if plan.needs_rewriting:
-        raise CannotHeal("the branch itself needs mending, which only a copy can have")
+        raise CannotHeal("the branch itself needs fixing, which requires a copy")
     _refuse_if_in_use(analysis)
     clients = {analysis.inputs.next_client, client_for(index.version)}
     now = time.time()
     newest = max(index.time)
-    if newest > now + _CLOCK_SLACK and any(client.tip_by == "clock" for client in clients):
-        raise CannotHeal("this client resumes from the newest entry, and one is dated in the future")
+    if newest > now + _MAX_CLOCK_SKEW_SECONDS and any(client.tip_by == "clock" for client in clients):
+        raise CannotHeal("this Claude Code version resumes from the newest entry, and one is dated in the future")
     end = max(plan.rows, key=analysis.tree.depth.__getitem__)
-    when = round(max(now, min(newest, now + _CLOCK_SLACK)) * 1000) + 1
+    when = round(max(now, min(newest, now + _MAX_CLOCK_SKEW_SECONDS)) * 1000) + 1
     note_id, lines = note_lines(session.content(tip), index.uuid(end), note, session.id, when)
-    _try_out(session, lines, note_id, clients)
+    _verify_by_simulation(session, lines, note_id, clients)
     return lines
 
 
 def bookmark_that_heals(analysis: Analysis) -> bytes:
-    """A bookmark on the current tip, and no entry: a process that is still at work there just carries on from it."""
+    """Return a bookmark line that points the next resume at the current tip.
+
+    It adds no message, so a process that is still working on that branch continues unaffected.
+    """
     tip = analysis.index.uuid(analysis.tree.tip)
     line = bookmark_line(tip, analysis.session.id)
-    _try_out(analysis.session, line, tip, {analysis.inputs.next_client})
+    _verify_by_simulation(analysis.session, line, tip, {analysis.inputs.next_client})
     return line
 
 
 def append(session: Session, lines: bytes) -> None:
-    """In one write, and only if the file is still as it was judged."""
+    """Append lines to a transcript in a single write, unless the file has grown since it was checked."""
     try:
         with session.path.open("rb") as file:
             file.seek(session.index.end)
@@ -70,19 +74,19 @@ def append(session: Session, lines: bytes) -> None:
 
 
 def _refuse_if_in_use(analysis: Analysis) -> None:
-    """One process at rest can be told to load the session again."""
+    """Raise CannotHeal if a session is busy or open in several processes. A single idle process can reload it."""
     processes = analysis.inputs.processes
     if len(processes) > 1:
-        raise CannotHeal(f"{len(processes)} processes have it open, and each would undo that as it closes")
+        raise CannotHeal(f"{len(processes)} processes have it open, and each would undo the healing when it exits")
     if any(process.status in ("busy", "waiting") for process in processes):
-        raise CannotHeal("Claude Code is in the middle of a turn; stop that first")
+        raise CannotHeal("Claude Code is in the middle of a turn; stop the turn first")
 
 
-def _try_out(original: Session, lines: bytes, tip_id: str, clients: set[Client]) -> None:
+def _verify_by_simulation(original: Session, lines: bytes, tip_id: str, clients: set[Client]) -> None:
     with original.path.open("rb") as file:
         if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):
             raise CannotHeal("it is saved as UTF-16, which Claude Code does not read")
-    session = read_session(original.path)  # an index of its own, as it is about to get rows that the file lacks
+    session = read_session(original.path)  # A separate index, because it gets rows that are not in the file.
     batch = scan(io.BytesIO(lines), 0, len(lines))
     batch.offset = array("Q", (session.index.end + offset for offset in batch.offset))
     session.add(batch)

@@ -1,4 +1,4 @@
-"""Gets a branch back: as a new session, or in place."""
+"""Recovers a branch of a session, either by copying it to a new session or by healing the transcript in place."""
 
 import uuid
 from collections import Counter
@@ -30,9 +30,9 @@ from .copying import SessionCopy
 from .note import DEFAULT_NOTE, note_for
 
 _VERBS = {
-    "broken link": "Mended",
-    "stranded reply": "Put back",
-    "parallel result": "Put back",
+    "broken link": "Fixed",
+    "stranded reply": "Restored",
+    "parallel result": "Restored",
     "replayed history": "Joined",
     "invalid name or id": "Replaced",
     "run of NUL characters": "Replaced",
@@ -51,7 +51,7 @@ class Repair(NamedTuple):
     path: Path
     session_id: str
     title: str
-    tip: int  # a row of the original
+    tip: int  # An index row of the original session.
     changes: list[str]
     other_branches: list[Branch]
     prompts_left_behind: list[int]
@@ -63,13 +63,16 @@ class Repair(NamedTuple):
 
 
 def needs_repair(checked: CheckedSession) -> bool:
-    """A risk counts even if its warning was acknowledged: the user is asking."""
+    """Return whether a session needs repair. An acknowledged risk still counts, since the user asked for a repair."""
     loses_turns = not checked.analysis.next_resume.prediction.loads_every_turn
     return bool(checked.health.repairable_findings or checked.health.repaired_as) or loses_turns
 
 
 def original_if_copy(checked: CheckedSession, environment: Environment) -> CheckedSession:
-    """A sound copy is its project's newest session, but what went wrong is known only to the original."""
+    """Return the original session if this one is its healthy repaired copy, or else this session.
+
+    The copy is the newest session in its project, but only the original records what went wrong.
+    """
     copied = next((event for event in checked.analysis.inputs.events if isinstance(event, Copied)), None)
     if copied and not needs_repair(checked) and Path(copied.original).is_file():
         original = check_session(Path(copied.original), environment, settled=True)
@@ -87,12 +90,12 @@ def repair(
     keep_turns: int = 0,
     dry_run: bool = False,
 ) -> Repair:
-    """Asking again for the same branch gives the first copy."""
+    """Write a repaired copy of a branch as a new session. Repairing the same branch again returns the first copy."""
     session = checked.session
     tip = _tip_for(checked.health, session, tip)
     plan = RepairPlan(session, checked.analysis.moves, tip, keep_turns)
     if not plan.rows:
-        raise TipwatchError(f"{session.path}: that branch holds nothing that could be resumed")
+        raise TipwatchError(f"{session.path}: that branch has no messages to resume")
     earlier = checked.analysis.repaired
     if earlier and earlier.tip == session.index.uuid(tip) and not (out or keep_turns):
         session_id = earlier.session_id
@@ -105,28 +108,32 @@ def repair(
     copy = SessionCopy(session, plan, session_id, pinned_rows(session, checked.analysis.inputs.events))
     lines = copy.lines(note.text, title)
     if dry_run or earlier:
-        for _ in lines:  # to learn what changes
+        for _ in lines:  # Generating the lines counts the changes for the report.
             pass
     else:
         copy.write(path, lines)
-        _hand_over(checked.analysis, environment, plan, session_id, path)
+        _record_copy(checked.analysis, environment, plan, session_id, path)
     return Repair(
         path,
         session_id,
         title,
         tip,
-        changes=[_what_it_holds(session, plan), *_describe(plan.fixes + copy.rewriter.removed), *_told(note.text)],
+        changes=[
+            _describe_contents(session, plan),
+            *_describe_fixes(plan.fixes + copy.rewriter.removed),
+            *_describe_note(note.text),
+        ],
         other_branches=[branch for branch in other_branches(session, tip) if not plan.holds(branch.tip)],
         prompts_left_behind=note.left_behind,
         command=_resume_command(session, tip, session_id),
-        notes=_notes_on_a_copy(checked.health, session, path, session_id, title, edited=copy.rewriter.has_changed),
+        notes=_notes_for_copy(checked.health, session, path, session_id, title, edited=copy.rewriter.has_changed),
         cured=plan.request_fix.works,
         is_earlier_copy=earlier is not None,
     )
 
 
 def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, dry_run: bool = False) -> Repair:
-    """Raises CannotHeal where appending would not do it."""
+    """Append to a transcript so that the next resume loads a branch. Raise CannotHeal if appending is not enough."""
     session = checked.session
     tip = _tip_for(checked.health, session, tip)
     plan = checked.analysis.repair_plan(tip)
@@ -140,13 +147,18 @@ def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, 
     command = _resume_command(session, tip, session.id)
     if checked.health.processes:
         command = f"/resume {session.id}"
-        notes.append("Type this into the Claude Code that has it open. A prompt or an exit first undoes the healing.")
-    if tip != checked.analysis.tree.tip:
-        undo = (
-            f"tipwatch repair {checked.health.target} --in-place --tip {session.index.line[checked.analysis.tree.tip]}"
+        notes.append(
+            "Type this into the Claude Code that has the session open. "
+            "Sending a prompt or exiting first undoes the healing."
         )
-        notes.append(f"To undo it: `{undo}`")
-    changes = [_what_it_holds(session, plan), "Two lines are appended, and nothing else changes.", *_told(note.text)]
+    if tip != checked.analysis.tree.tip:
+        previous_line = session.index.line[checked.analysis.tree.tip]
+        notes.append(f"To undo it: `tipwatch repair {checked.health.target} --in-place --tip {previous_line}`")
+    changes = [
+        _describe_contents(session, plan),
+        "Two lines are appended, and nothing else changes.",
+        *_describe_note(note.text),
+    ]
     others = other_branches(session, tip)
     title = checked.health.label.title
     return Repair(
@@ -164,12 +176,16 @@ def _tip_for(health: Health, session: Session, row: int) -> int:
             break
         if session.tree.spoken[row] != NONE:
             return session.tree.spoken[row]
-        row -= 1  # a command that hangs from no conversation
+        row -= 1  # Skip a command that has no message among its ancestors.
     raise TipwatchError(f"{session.path}: there is no conversation up to that point")
 
 
-def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, copy_id: str, path: Path) -> None:
-    """The copy gets the pins, and does not warn again of what happened in the original, which now names it."""
+def _record_copy(analysis: Analysis, environment: Environment, plan: RepairPlan, copy_id: str, path: Path) -> None:
+    """Record a repair in the journals of both sessions.
+
+    The copy inherits the pins, and its findings are acknowledged so that it does not repeat the original's warnings.
+    The original's journal gets the id of the copy.
+    """
     uuid_of = analysis.index.uuid
     journal = environment.journal(copy_id)
     journal.add(Copied(str(analysis.session.path.absolute())))
@@ -184,45 +200,52 @@ def _hand_over(analysis: Analysis, environment: Environment, plan: RepairPlan, c
 
 
 def working_folder(session: Session) -> str:
-    """After /cd or a worktree, a transcript lies in the project of another folder than its first."""
+    """Return the folder to resume a session from.
+
+    After /cd or entering a worktree, the transcript is stored under a different project than the one it started in.
+    """
     latest = session.content(session.tree.tip).folder
     candidates = [session.folder, latest, *map(str, pure_path(latest).parents)]
-    project = session.path.absolute().parent.name.lower()  # the case of a drive's letter varies
-    return next((each for each in candidates if folders.project_name(Path(each)).lower() == project), session.folder)
+    project = session.path.absolute().parent.name.lower()  # The case of a Windows drive letter varies.
+    return next(
+        (folder for folder in candidates if folders.project_name(Path(folder)).lower() == project), session.folder
+    )
 
 
 def _resume_command(session: Session, tip: int, session_id: str) -> str:
     command = ["claude", "--resume", session_id]
     last = session.request_at(tip)
-    # With the standard window, the client would refuse so large a context before it sent anything.
+    # With the standard context window, Claude Code would reject a context this large without sending a request.
     if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
         command += ["--model", f"{last.model}[1m]"]
     folder = words.sanitize(working_folder(session)).replace("\n", "\ufffd")
     return command_in_folder(folder, command)
 
 
-def _what_it_holds(session: Session, plan: RepairPlan) -> str:
-    holds = f"It holds the branch that ends on line {session.index.line[plan.tip]:,}"
+def _describe_contents(session: Session, plan: RepairPlan) -> str:
+    text = f"It contains the branch that ends on line {session.index.line[plan.tip]:,}"
     if plan.is_cut:
-        return f"{holds}, from line {session.index.line[plan.rows[0]]:,} on."
+        return f"{text}, from line {session.index.line[plan.rows[0]]:,} on."
     if plan.fixes["replayed history"]:
-        return f"{holds}."
-    holds += f": {words.count(session.tree.turns[plan.tip], 'turn')}"
-    return f"{holds}, the earlier ones as their summary." if plan.rows[0] in session.index.compactions else f"{holds}."
+        return f"{text}."
+    text += f": {words.count(session.tree.turns[plan.tip], 'turn')}"
+    if plan.rows[0] in session.index.compactions:
+        return f"{text}, the earlier ones as a compaction summary."
+    return f"{text}."
 
 
-def _told(note: str) -> list[str]:
+def _describe_note(note: str) -> list[str]:
     return ["A note tells the model what was asked and done on the other branch."] if note else []
 
 
-def _describe(counts: Counter[str]) -> list[str]:
+def _describe_fixes(counts: Counter[str]) -> list[str]:
     return [
         f"{_VERBS.get(what, 'Removed')} {words.count(number, what, _PLURALS.get(what, ''))}."
         for what, number in counts.items()
     ]
 
 
-def _notes_on_a_copy(
+def _notes_for_copy(
     health: Health, session: Session, path: Path, session_id: str, title: str, *, edited: bool
 ) -> list[str]:
     notes = []
@@ -236,5 +259,5 @@ def _notes_on_a_copy(
     if health.processes:
         notes.append("The old session is still open in Claude Code. Close it.")
     if edited:
-        notes.append("Earlier content changed, so the first request fills the cache anew.")
+        notes.append("Earlier content changed, so the first request rebuilds the prompt cache.")
     return notes

@@ -1,4 +1,4 @@
-"""Puts the working files back as they were at a point of the session."""
+"""Restores the working files to their state at a given point in a session."""
 
 import os
 import re
@@ -22,16 +22,17 @@ from .diff import unified_diff
 from .file_history import FileHistory, match_path
 from .repair import working_folder
 
-Advice = Literal["restore", "leave", "keep"]  # keep: it was made since. leave: only the user can tell
+# "keep" is for a file created after the restore point, and "leave" for one that the user must decide about.
+Advice = Literal["restore", "leave", "keep"]
 
 
 class FileToRestore(NamedTuple):
     path: Path
-    name: str  # within the project
+    name: str  # The path relative to the project.
     advice: Advice
     why: str
     now: bytes | None = None
-    then: bytes | None = None  # None: there is nothing that could be written
+    then: bytes | None = None  # The content at the restore point, or None if there is nothing to write.
 
     @property
     def diff(self) -> bytes:
@@ -39,7 +40,7 @@ class FileToRestore(NamedTuple):
 
 
 class RestorePlan(NamedTuple):
-    line: int  # The files go back to how they were at this line of the transcript.
+    line: int  # The transcript line that is the restore point.
     files: list[FileToRestore]
     backups: Path  # The folder in which overwritten files are saved.
 
@@ -57,7 +58,8 @@ class RestoreResult(NamedTuple):
 
 def default_restore_point(checked: CheckedSession) -> int:
     """Return the last row of the branch that was lost, or that has just been healed."""
-    tree, health = checked.analysis.tree, checked.health
+    tree = checked.analysis.tree
+    health = checked.health
     if tree.tip in checked.analysis.index.notes and tree.up[tree.tip] != NONE:
         return tree.spoken[tree.up[tree.tip]]
     if health.best_tip == tree.tip:
@@ -72,7 +74,7 @@ def plan_restore(analysis: Analysis, environment: Environment, row: int, only: s
         raise TipwatchError(f"{session.folder}: the session's folder is not on this machine")
     targets = [edit.use.target for edit in one_for_each_file(all_edits(analysis.family))]
     known = {Path(session.folder, target) for target in targets}
-    deleted = {str(file.path): file for file in _deleted_unseen(analysis, row) if file.path not in known}
+    deleted = {str(file.path): file for file in _deleted_without_history(analysis, row) if file.path not in known}
     paths = [*targets, *deleted]
     if only:
         paths = [match_path(Workspace(session.folder), paths, only)]
@@ -91,7 +93,7 @@ def preview_restore(plan: RestorePlan) -> list[RestoreResult]:
 
 
 def restore_files(plan: RestorePlan, chosen: Collection[FileToRestore]) -> list[RestoreResult]:
-    """Restore the chosen files, and return the outcome for every file of the plan. One failure stops no other file."""
+    """Restore the chosen files, continuing after failures, and return the outcome for every file in the plan."""
     chosen = set(chosen)
     return [_try_to_restore(file, plan.backups) if file in chosen else _skipped(file) for file in plan.files]
 
@@ -112,25 +114,26 @@ def _plan_for(analysis: Analysis, history: FileHistory, row: int) -> FileToResto
     path = Path(session.folder, history.path)
     file = FileToRestore(path, history.workspace.relative(history.path), "leave", "")
     was_edited_since = history.was_edited_after(row)
-    if not _lies_within(path, (session.folder, working_folder(session))):
-        return file._replace(why="it lies outside the session's folders") if was_edited_since else None
+    if not _is_inside(path, (session.folder, working_folder(session))):
+        return file._replace(why="it is outside the session's folders") if was_edited_since else None
     now = history.on_disk()
     commands = history.commands_naming_it_after(row)
     try:
         then = history.at(row, against_the_disk=False)
     except TipwatchError:
-        return file._replace(why="what it held then is not recorded") if was_edited_since or commands else None
+        return file._replace(why="its earlier content is not recorded") if was_edited_since or commands else None
     if then.content is None:
-        return file._replace(advice="keep", why="it was made since") if now is not None else None
+        return file._replace(advice="keep", why="it was created later") if now is not None else None
     if then.content == now and not (then.uncertainties and was_edited_since):
         return None
     file = file._replace(now=now, then=then.content if then.content != now else None)
     if then.uncertainties:
         return file._replace(why=f"it cannot be rebuilt with certainty: {then.uncertainties[0]}")
-    return _by_who_changed_it(file, history.last_written() if was_edited_since else None, commands)
+    return _advise_by_cause(file, history.last_written() if was_edited_since else None, commands)
 
 
-def _by_who_changed_it(file: FileToRestore, last_written: bytes | None, commands: list[int]) -> FileToRestore:
+def _advise_by_cause(file: FileToRestore, last_written: bytes | None, commands: list[int]) -> FileToRestore:
+    """Recommend restoring a file only if the session itself made the last change to it."""
     if file.now is None and commands and not os.path.lexists(file.path):
         return file._replace(advice="restore", why=f"deleted on line {commands[-1]:,}")
     if file.now is not None and file.now == last_written:
@@ -140,8 +143,11 @@ def _by_who_changed_it(file: FileToRestore, last_written: bytes | None, commands
     return file._replace(why=f"it was {'removed' if file.now is None else 'changed'} outside the session")
 
 
-def _deleted_unseen(analysis: Analysis, row: int) -> Iterator[FileToRestore]:
-    """Files that a plain `rm` removed since, and that the session never wrote."""
+def _deleted_without_history(analysis: Analysis, row: int) -> Iterator[FileToRestore]:
+    """Yield the files that a shell command deleted by literal path after `row`, and that are still missing.
+
+    The caller keeps only those that the session never wrote, whose content is therefore not recorded.
+    """
     session = analysis.session
     for call in between(analysis.index.calls, row + 1, len(analysis.index)):
         if not call.succeeded or not session.has_shell_effect(call, ShellEffect.DELETES_FILES):
@@ -155,20 +161,20 @@ def _deleted_unseen(analysis: Analysis, row: int) -> Iterator[FileToRestore]:
                     yield FileToRestore(path, Workspace(session.folder).relative(str(path)), "leave", why)
 
 
-def _lies_within(path: Path, folders: tuple[str, ...]) -> bool:
-    """With links followed, as a write would follow them."""
+def _is_inside(path: Path, folders: tuple[str, ...]) -> bool:
+    """Return whether a path is inside any of the folders. Symlinks are resolved, because a write would follow them."""
     real = Path(os.path.realpath(path))
     return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders if folder)
 
 
 def _restore(file: FileToRestore, backups: Path) -> Path | None:
-    """Gives the copy of what it overwrote, if the file existed."""
+    """Write a file's earlier content. Return the path of the overwritten file's backup, or None if there was none."""
     if file.then is None:
         raise TipwatchError(f"{file.name}: {file.why}")
     try:
         if (file.path.read_bytes() if file.path.exists() else None) != file.now:
-            raise TipwatchError(f"{file.name}: changed just now, and was left alone")
-        saved = _save(file, backups)
+            raise TipwatchError(f"{file.name}: changed just now, so it was not restored")
+        saved = _back_up(file, backups)
         file.path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(file.path, replace=True) as draft:
             draft.write(file.then)
@@ -181,7 +187,7 @@ def _restore(file: FileToRestore, backups: Path) -> Path | None:
     return saved
 
 
-def _save(file: FileToRestore, backups: Path) -> Path | None:
+def _back_up(file: FileToRestore, backups: Path) -> Path | None:
     if file.now is None:
         return None
     backups.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Search across sessions. Each hit says whether the model can still see it."""
+"""Searches transcripts, and reports whether each match is still in the model's context."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ from ..words import sanitize
 Role = Literal["user", "assistant", "tool"]
 _Matches = Iterator[tuple[Entry, Role, "regex.Match[str]"]]
 _SECONDS_A_MESSAGE = 2
-_HUGE_REPEAT = re.compile(r"(?<!\\)\{\d{6}")  # compiling one would take gigabytes
-_AROUND = 60
+_HUGE_REPEAT = re.compile(r"(?<!\\)\{\d{6}")  # Compiling such a repeat count would take gigabytes of memory.
+_SNIPPET_MARGIN = 60  # Characters shown on each side of a match.
 _FILTER = re.compile(r"(?<!\S)(project|role|since|until):(\S+)")
 
 
@@ -42,7 +42,7 @@ class Query(NamedTuple):
     until: float = float("inf")
 
     def pattern(self) -> regex.Pattern[str]:
-        """Case counts only if the text has a capital."""
+        """Compile the query. The search is case-sensitive only if the text contains a capital letter."""
         if not self.text:
             raise TipwatchError("nothing to search for")
         if self.is_regex and _HUGE_REPEAT.search(self.text):
@@ -55,14 +55,15 @@ class Query(NamedTuple):
             raise TipwatchError(f"{self.text}: not a regular expression: {error}") from None
 
 
-def parse_query(typed: str) -> Query:
-    """A query from one line: `/a.*b/ project:app role:user since:2026-03-01`."""
-    filters = dict(_FILTER.findall(typed))
-    text = _FILTER.sub("", typed).strip()
+def parse_query(line: str) -> Query:
+    """Parse a one-line search query, such as `/a.*b/ project:app role:user since:2026-03-01`."""
+    filters = dict(_FILTER.findall(line))
+    text = _FILTER.sub("", line).strip()
     is_regex = len(text) > 2 and text[0] == text[-1] == "/"
     if (role := filters.get("role", "")) not in ("", *get_args(Role)):
         raise TipwatchError(f"role:{role}: the roles are {', '.join(get_args(Role))}")
-    since, until = start_of(filters.get("since", "")), end_of(filters.get("until", ""))
+    since = start_of(filters.get("since", ""))
+    until = end_of(filters.get("until", ""))
     return Query(text[1:-1] if is_regex else text, is_regex, filters.get("project", ""), role, since, until)
 
 
@@ -74,7 +75,10 @@ def start_of(date: str) -> float:
 
 
 def end_of(date: str) -> float:
-    return start_of(date) + (86_400 if len(date) <= len("2026-03-01") else 1) if date else float("inf")
+    if not date:
+        return float("inf")
+    is_whole_day = len(date) <= len("2026-03-01")
+    return start_of(date) + (86_400 if is_whole_day else 1)
 
 
 class Hit(NamedTuple):
@@ -99,25 +103,26 @@ def search(
     saving: bool = True,
     on_progress: OnProgress = ignore_progress,
 ) -> Iterator[Hit]:
-    """Hits as they are found. A file that cannot be read goes to `failed`, and the rest are still searched.
+    """Yield search hits as they are found.
 
-    The progress is that of each session's own transcript, without its subagents.
+    The error for an unreadable file is passed to `failed`, and the search continues. Progress covers each session's
+    main transcript, but not those of its subagents.
     """
     pattern = query.pattern()
     for path in paths:
-        label = cache(partial(read_label, path))  # most files have no hit, and need none
+        label = cache(partial(read_label, path))  # Read lazily, because most files have no hits.
         if not query.project or query.project.lower() in f"{label().project}\n{path.parent.name}".lower():
-            for each in (path, *map(Path, folders.subagents_of(path, failed))):
-                matches = _matches(each, query, pattern, on_progress if each == path else ignore_progress)
+            for transcript in (path, *map(Path, folders.subagents_of(path, failed))):
+                matches = _matches(transcript, query, pattern, on_progress if transcript == path else ignore_progress)
                 try:
-                    yield from _hits(each, matches, label, saving)
+                    yield from _hits(transcript, matches, label, saving)
                 except PathError as error:
                     failed(error)
 
 
 def search_on_all_cores(paths: list[Path], query: Query, on_progress: OnProgress) -> Iterator[Hit | str]:
-    """The hits, and a line for each file that cannot be read, in the order of the files."""
-    query.pattern()  # a bad one is reported once, and at once
+    """Search transcripts in parallel. Yield the hits in file order, and an error message for each unreadable file."""
+    query.pattern()  # Report an invalid pattern once, before the workers start.
     yield from map_files(partial(_search_session, query), paths, on_progress)
 
 
@@ -128,7 +133,7 @@ def _search_session(query: Query, path: Path, on_progress: OnProgress) -> Iterat
 
 
 def _hits(path: Path, matches: _Matches, label: Callable[[], SessionLabel], saving: bool) -> Iterator[Hit]:
-    session: Session | None = None  # read at the first hit, as most files have none
+    session: Session | None = None  # Loaded at the first hit, because most files have none.
     for entry, role, found in matches:
         if session is None:
             session = read_session(path, saving=saving)
@@ -151,7 +156,7 @@ def _hits(path: Path, matches: _Matches, label: Callable[[], SessionLabel], savi
 
 
 def _matches(path: Path, query: Query, pattern: regex.Pattern[str], on_progress: OnProgress) -> _Matches:
-    """The first match in each message."""
+    """Yield the first match in each message of a transcript."""
     with open_transcript(path) as file:
         for offset, line in candidate_lines(file, "" if query.is_regex else query.text, on_progress):
             for entry in parse_line(line, offset):
@@ -166,7 +171,7 @@ def _matches(path: Path, query: Query, pattern: regex.Pattern[str], on_progress:
 
 
 def _find(pattern: regex.Pattern[str], text: str, path: Path) -> regex.Match[str] | None:
-    """Other threads run meanwhile, and a pattern that backtracks without end is given up."""
+    """Search a text without blocking other threads. A timeout stops catastrophic backtracking."""
     try:
         return pattern.search(text, concurrent=True, timeout=_SECONDS_A_MESSAGE)
     except TimeoutError:
@@ -192,7 +197,8 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _snippet(found: regex.Match[str]) -> tuple[str, str, str]:
-    text, (start, end) = found.string, found.span()
-    parts = text[max(0, start - _AROUND) : start], found[0][:200], text[end : end + _AROUND]
+    text = found.string
+    start, end = found.span()
+    parts = text[max(0, start - _SNIPPET_MARGIN) : start], found[0][:200], text[end : end + _SNIPPET_MARGIN]
     before, match, after = (sanitize(re.sub(r"\s+", " ", part)) for part in parts)
     return before.lstrip(), match, after.rstrip()

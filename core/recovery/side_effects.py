@@ -1,4 +1,4 @@
-"""What a session did outside its working files, and must not do again."""
+"""Finds a session's side effects outside its working files, such as commits and pushes, which must not be repeated."""
 
 import re
 from collections.abc import Iterator
@@ -39,17 +39,17 @@ _REFUSED = re.compile(
 class SideEffect(NamedTuple):
     category: Category
     what: str
-    row: int  # in the session itself: the call, or the one that started the subagent
-    is_certain: bool = True  # False where the call failed or was cut off, and this part of it may have run
+    row: int  # The main session's index row of the call, or of the call that started the subagent.
+    is_certain: bool = True  # False if the call failed or was interrupted, but this command may still have run.
     commit: str = ""
 
     @property
     def described(self) -> str:
-        return self.what if self.is_certain else f"{self.what} (may not have gone through)"
+        return self.what if self.is_certain else f"{self.what} (may not have succeeded)"
 
 
 def side_effects_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[SideEffect]:
-    """Those after `fork` on the way to `tip`, with its subagents', in order."""
+    """Return the side effects on a branch from `fork` to `tip`, in order, including those of its subagents."""
     calls = calls_on(family.session, tip, fork)
     rows = {call.row for call in calls}.union(family.session.tree.path(tip, fork) if family.subagents else ())
     return side_effects_among(family, calls, rows)
@@ -58,8 +58,8 @@ def side_effects_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[S
 def side_effects_among(family: SessionFamily, calls: list[Call], starting_rows: set[int]) -> list[SideEffect]:
     found = [effect for call in calls for effect in _effects_of(family.session, call)]
     for row, subagent in family.by_row():
-        theirs = subagent.session.index.calls if row in starting_rows else []
-        found += [effect._replace(row=row) for call in theirs for effect in _effects_of(subagent.session, call)]
+        subagent_calls = subagent.session.index.calls if row in starting_rows else []
+        found += [effect._replace(row=row) for call in subagent_calls for effect in _effects_of(subagent.session, call)]
     return sorted(found, key=lambda effect: effect.row)
 
 
@@ -86,7 +86,7 @@ def _outcomes(category: Category, commands: list[Command], call: Call, result: C
     if not is_certain and (category == "Commits" or (len(commands) == 1 and was_refused)):
         return
     for command in commands:
-        if category == "Commits":  # The output names no commit, so only the exit status can tell.
+        if category == "Commits":  # The output names no commit, so only the exit status can confirm it.
             is_certain = command.syntax.sets_exit_status
         what = _without_prose(command)
         if category == "Pull requests and issues" and len(commands) == 1:

@@ -1,1 +1,1 @@
-"""Findings and snapshots in the forms that leave the program."""
+"""Formats findings and snapshots for output as JSON, Markdown and HTML."""

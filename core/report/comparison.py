@@ -1,4 +1,4 @@
-"""The JSON of `compare`."""
+"""Builds the JSON output of `tipwatch compare`."""
 
 from ..views.comparison import Comparison, SessionProfile
 from .contract import SCHEMA, Json
@@ -12,13 +12,13 @@ def comparison_json(comparison: Comparison) -> Json:
         "baseline_sessions": comparison.sessions,
         "ranges": {
             name: {
-                "sample": each.sample,
-                "low": each.low,
-                "middle": each.middle,
-                "high": each.high,
-                "place": each.place,
+                "sample": measure_range.sample,
+                "low": measure_range.low,
+                "middle": measure_range.middle,
+                "high": measure_range.high,
+                "place": measure_range.place,
             }
-            for name, each in comparison.ranges.items()
+            for name, measure_range in comparison.ranges.items()
         },
         "by_version": {
             version: {"sessions": count, "medians": values}

@@ -1,11 +1,11 @@
-"""What fills the context, as the JSON of `context` and as a part of the snapshot."""
+"""Builds the JSON breakdown of the context window, for `tipwatch context` and for exported snapshots."""
 
 from ..analysis.analysis import Analysis
 from ..context.breakdown import Breakdown, breakdown_at
 from ..views.context_usage import name_of
 from .contract import SCHEMA, Json, headroom_json
 
-_MOST = 20
+_MAX_LIST_ITEMS = 20
 
 
 def parts_json(breakdown: Breakdown) -> list[Json]:
@@ -21,7 +21,7 @@ def parts_json(breakdown: Breakdown) -> list[Json]:
 
 
 def context_json(analysis: Analysis, row: int, pins: list[int]) -> Json:
-    """Return the JSON of `context`, as of the branch that ends at `row`."""
+    """Return the JSON output of `tipwatch context` for the branch that ends at `row`."""
     session = analysis.session
     breakdown = breakdown_at(session, row)
     line = analysis.index.line
@@ -33,7 +33,7 @@ def context_json(analysis: Analysis, row: int, pins: list[int]) -> Json:
         "parts": parts_json(breakdown),
         "largest": [
             {"line": line[item.row], "kind": item.part, "name": name_of(session, item), "tokens": round(item.tokens)}
-            for item in breakdown.largest[:_MOST]
+            for item in breakdown.largest[:_MAX_LIST_ITEMS]
         ],
         "tools": [{"name": group.first.tool, "tokens": group.tokens} for group in breakdown.by_tool],
         "repeated": [
@@ -42,7 +42,7 @@ def context_json(analysis: Analysis, row: int, pins: list[int]) -> Json:
                 "lines": sorted(line[item.row] for item in group.items),
                 "tokens": group.tokens,
             }
-            for group in breakdown.repeated[:_MOST]
+            for group in breakdown.repeated[:_MAX_LIST_ITEMS]
         ],
         "compactions": [
             {

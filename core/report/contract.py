@@ -1,4 +1,4 @@
-"""The JSON that scripts depend on. Keys may be added here, and never removed."""
+"""Defines the JSON output that scripts depend on. Keys may be added, but never removed."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def finding_json(finding: Finding) -> Json:
 
 
 def advised_finding_json(health: Health, finding: Finding) -> Json:
-    """With its remedy, which may name the session's path."""
+    """Return a finding's JSON together with its remedy, which may contain the session's path."""
     return finding_json(finding) | {"remedy": health.remedy_for(finding) if finding.active else None}
 
 

@@ -1,4 +1,4 @@
-"""A session in each of the export formats."""
+"""Exports a session as JSON, Markdown, HTML or a skeleton transcript without text."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -25,7 +25,7 @@ SUFFIXES = {"json": ".json", "md": ".md", "html": ".html", "skeleton": ".jsonl"}
 def export(checked: CheckedSession, form: str, *, with_text: bool = False) -> Iterator[bytes]:
     if form == "skeleton":
         if with_text:
-            raise TipwatchError("a skeleton never holds text; leave out --with-text, or pick another format")
+            raise TipwatchError("a skeleton never contains text; leave out --with-text, or pick another format")
         with open_transcript(checked.health.path) as file:
             yield from skeleton_of(file)
         return
@@ -38,24 +38,26 @@ def export(checked: CheckedSession, form: str, *, with_text: bool = False) -> It
 
 @cache
 def _template(form: str) -> Template:
-    """Every value is escaped on its way in, by the template engine and not by each template."""
+    """Load the template for an export format. The engine escapes every value, so that templates do not have to."""
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=form == "html",
-        finalize=_shown if form == "html" else lambda value: escape_markdown(_shown(value)),
+        finalize=_format_value if form == "html" else lambda value: escape_markdown(_format_value(value)),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"tokens": words.tokens, "span": words.duration, "count": words.count, "when": _when}
+    environment.filters |= {"tokens": words.tokens, "span": words.duration, "count": words.count, "when": _format_time}
     return environment.get_template(f"snapshot.{form}.jinja")
 
 
 def _render(snapshot: Json, form: str) -> str:
     context = snapshot["context"]
     timelines = {"Context over time": context, "The end, up close": context["close_up"]}
-    charts = {title: context_chart(each, context["compacts_at"]) for title, each in timelines.items() if each}
+    charts = {
+        title: context_chart(timeline, context["compacts_at"]) for title, timeline in timelines.items() if timeline
+    }
     extras = {
         "expected": {rule.id: rule.expected for rule in RULES.values()},
         "charts": charts,
@@ -64,11 +66,11 @@ def _render(snapshot: Json, form: str) -> str:
     return _template(form).render(snapshot | extras)
 
 
-def _shown(value: Any) -> Any:
+def _format_value(value: Any) -> Any:
     if value is None:
         return "not recorded"
     return f"{value:,}" if type(value) is int else value
 
 
-def _when(moment: str | None) -> str:
+def _format_time(moment: str | None) -> str:
     return f"{datetime.fromisoformat(moment):%d %b %H:%M}".lstrip("0") if moment else ""

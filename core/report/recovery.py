@@ -1,4 +1,4 @@
-"""The JSON of `repair` and `files`."""
+"""Builds the JSON output of `tipwatch repair` and `tipwatch files`."""
 
 from ..check.checked_session import CheckedSession
 from ..model.branches import Branch

@@ -1,4 +1,4 @@
-"""The JSON of `search`."""
+"""Builds the JSON output of `tipwatch search`."""
 
 from .. import words
 from ..recovery.search import Hit

@@ -1,4 +1,7 @@
-"""A health snapshot as plain data. It is private by default: only numbers, times, ids and fixed words get in."""
+"""Builds a session's health snapshot as plain data.
+
+To protect privacy, it contains only numbers, times, ids and known public words by default.
+"""
 
 import platform
 import re
@@ -28,11 +31,11 @@ from .contract import Json, finding_json, headroom_json
 
 SNAPSHOT_SCHEMA = 1
 WITHHELD = "(withheld)"
-_OWN_WORDS = {*get_args(DamageKind), *get_args(Refusal)}
+_TIPWATCH_TERMS = {*get_args(DamageKind), *get_args(Refusal)}
 _ALWAYS_PRIVATE = ("resource", "action", "question", "tool")
-_FAULTS = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
-_MOST_BREAKS = 50
-_MOST_ITEMS = 5
+_CONTINUITY_RULES = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
+_MAX_BREAKS = 50
+_MAX_LARGEST_ITEMS = 5
 
 
 def take_snapshot(checked: CheckedSession, *, with_text: bool = False) -> Json:
@@ -55,7 +58,8 @@ class _Snapshot:
         self.with_text = with_text
 
     def take(self) -> Json:
-        health, analysis = self.health, self.analysis
+        health = self.health
+        analysis = self.analysis
         prediction = analysis.next_resume.prediction
         timeline = next(iter(context_timelines(analysis, analysis.moves)), None)
         return {
@@ -111,8 +115,10 @@ class _Snapshot:
 
     def close_up(self) -> Json | None:
         faults = [found for found in self.health.findings if found.level != "notice" and not found.subagent]
-        timelines = (close_up(self.analysis, fault.row) for fault in faults)
-        return next((_timeline_json(timeline) for timeline in timelines if timeline), None)
+        for fault in faults:
+            if timeline := close_up(self.analysis, fault.row):
+                return _timeline_json(timeline)
+        return None
 
     def breakdown(self) -> Json:
         session = self.analysis.session
@@ -120,7 +126,7 @@ class _Snapshot:
         largest = [
             {"line": self.index.line[item.row], "kind": item.part, "tokens": round(item.tokens)}
             | self.text(name=item.title if item.name else self.said_at(item.row))
-            for item in breakdown.largest[:_MOST_ITEMS]
+            for item in breakdown.largest[:_MAX_LARGEST_ITEMS]
         ]
         return {"parts": parts_json(breakdown), "largest": largest}
 
@@ -128,11 +134,11 @@ class _Snapshot:
         return {name: excerpt(text) for name, text in fields.items()} if self.with_text else {}
 
     def fixed(self, value: str) -> str:
-        """The words of a value that are known to be public."""
+        """Withhold each word of a value that is not known to be public, unless the export includes text."""
         if self.with_text:
             return excerpt(value, 2000)
         kept = (
-            word if is_public(word) or word in _OWN_WORDS or re.fullmatch(r"#?\d{1,6}", word) else WITHHELD
+            word if is_public(word) or word in _TIPWATCH_TERMS or re.fullmatch(r"#?\d{1,6}", word) else WITHHELD
             for word in value.split()
         )
         return " ".join(dict.fromkeys(kept))
@@ -141,7 +147,7 @@ class _Snapshot:
         return self.analysis.session.content(row).text if self.with_text else ""
 
     def evidence(self, key: str, value: Any) -> Any:
-        """Whatever is not a number, or made of public words, is withheld."""
+        """Redact a value from a finding's evidence. By default, only numbers and known public words are kept."""
         if value is None or isinstance(value, int | float):
             return value
         if isinstance(value, list | tuple):
@@ -155,16 +161,16 @@ class _Snapshot:
         return finding_json(replace(finding, evidence=evidence, subagent="")) | {"in_subagent": bool(finding.subagent)}
 
     def breaks(self) -> list[Json]:
-        """The entries on both sides of each step and gap, as the tables in bug reports have them."""
+        """Return the transcript entries on both sides of each tip move and missing parent, for use in bug reports."""
         tree = self.analysis.tree
         found: list[tuple[int, str, dict[str, int]]] = [
             (
-                m.step.shown,
-                m.kind.name.lower(),
-                {"parent": m.step.parent, "previous tip": m.step.previous, "first after": m.step.first},
+                move.step.shown,
+                move.kind.name.lower(),
+                {"parent": move.step.parent, "previous tip": move.step.previous, "first after": move.step.first},
             )
-            for m in self.analysis.moves
-            if not m.waiting
+            for move in self.analysis.moves
+            if not move.waiting
         ]
         found += [
             (row, "gap", {"previous tip": gap.previous, "first after": row})
@@ -177,11 +183,12 @@ class _Snapshot:
                 "line": self.index.line[at],
                 "entries": [self.entry(role, row) for role, row in rows.items() if row != NONE],
             }
-            for at, kind, rows in sorted(found, key=lambda each: each[0])[-_MOST_BREAKS:]
+            for at, kind, rows in sorted(found, key=lambda each: each[0])[-_MAX_BREAKS:]
         ]
 
     def entry(self, role: str, row: int) -> Json:
-        index, session = self.index, self.analysis.session
+        index = self.index
+        session = self.analysis.session
         parent = index.parent[row]
         prompt = self.said_at(turn_at(session, row).opener)
         reply = self.said_at(last_text_reply(session, row))
@@ -196,29 +203,31 @@ class _Snapshot:
         } | self.text(prompt=prompt, reply=reply)
 
     def continuity(self) -> Json:
-        """Work lost, actions repeated, and the time from the first fault until the session was sound again."""
-        analysis, findings = self.analysis, [found for found in self.health.findings if not found.subagent]
+        """Return how much work was lost or repeated, and the time from the first fault until the session recovered."""
+        analysis = self.analysis
+        findings = [found for found in self.health.findings if not found.subagent]
         jumps = [move for move in analysis.moves if move.kind is MoveKind.JUMP and not move.waiting]
-        lost = [move.step for move in jumps if not move.undone][:_MOST_BREAKS]
+        lost = [move.step for move in jumps if not move.undone][:_MAX_BREAKS]
         edits = {edit.call.target for step in lost for edit in edits_on(analysis.family, step.previous, step.fork)}
-        faults = [found for found in findings if found.rule in _FAULTS and found.level != "notice"]
+        faults = [found for found in findings if found.rule in _CONTINUITY_RULES and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
-        fixes = [self.mended_at(found, analysis.moves) for found in faults]
-        sound = all(fixes)
+        end_times = [self.mended_at(found, analysis.moves) for found in faults]
+        sound = all(end_times)
         last = analysis.session.time_near(len(self.index) - 1) if len(self.index) else 0.0
+        ended = max(end_times, default=0.0) if sound else last
         return {
             "turns_lost": sum(step.turns_lost for step in lost),
             "files_changed_in_lost_turns": len(edits),
             "actions_repeated": sum(found.rule == "repeated-work" for found in findings),
             "first_fault_at": words.iso(began),
             "sound": sound,
-            "seconds_unsound": max(0, round((max(fixes) if sound else last) - began)) if began else 0,
+            "seconds_unsound": max(0, round(ended - began)) if began else 0,
         }
 
     def mended_at(self, fault: Finding, moves: list[Move]) -> float:
-        """When the file itself shows that a fault ended, or 0. Acknowledging one mends nothing."""
+        """Return the time at which the transcript shows that a fault ended, or 0. Acknowledging it does not count."""
         if fault.rule == "tip-jump" and any(move.undone and move.step.shown == fault.row for move in moves):
-            later = (m.step.row for m in moves if m.step.row > fault.row and m.step.turns_regained)
+            later = (move.step.row for move in moves if move.step.row > fault.row and move.step.turns_regained)
             return self.index.time[next(later, fault.row)]
         if fault.rule == "stuck" and (reply := self.analysis.request_after(fault.row)):
             return self.index.time[reply.row]

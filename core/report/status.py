@@ -1,4 +1,4 @@
-"""The JSON of `status` and of `watch --states`."""
+"""Builds the JSON output of `tipwatch status` and `tipwatch watch --states`."""
 
 from .. import words
 from ..check.health import Health
