@@ -1,1 +1,1 @@
-"""One session, judged."""
+"""Checks a session: reads its transcripts, runs the rules and caches the result."""

@@ -1,4 +1,4 @@
-"""Findings that the user has seen and dismissed. An acknowledgement covers one episode of one finding."""
+"""Records which findings the user has dismissed. An acknowledgement covers one episode of one finding."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -26,9 +26,9 @@ def with_acknowledgements(findings: list[Finding], acknowledgements: Acknowledge
 
 
 def migrate(journal: Journal, findings: list[Finding], acknowledgements: Acknowledgements) -> None:
-    """Tie each acknowledgement of release 0.1 to the episode that is there now, so that it hides no later one."""
+    """Bind each acknowledgement from tipwatch 0.1 to the current episode, so that it cannot hide a later one."""
     episodes = {finding.key: finding.episode for finding in findings}
     old = [event for event in acknowledgements.in_effect.values() if event.episode is None]
     if old:
-        with suppress(TipwatchError):  # they go on holding as they did
+        with suppress(TipwatchError):  # If the write fails, the old acknowledgements still apply.
             journal.add(*(replace(event, episode=episodes.get((event.rule, event.entry), "")) for event in old))

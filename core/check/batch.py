@@ -11,7 +11,7 @@ from .health import Health
 
 
 def check_each(paths: list[Path], environment: Environment, on_progress: OnProgress) -> list[Health]:
-    """Return each session's health, in the order of `paths`. A session that cannot be checked has one that says why."""
+    """Return each session's health, in the order of `paths`. If a check fails, the health contains the reason."""
     cached = {path: found.health for path in paths if (found := load_if_valid(path, environment))}
     fresh = map_files(partial(_check, environment), [path for path in paths if path not in cached], on_progress)
     return [cached[path] if path in cached else next(fresh) for path in paths]

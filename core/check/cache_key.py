@@ -1,4 +1,4 @@
-"""All that a judgement went by. For as long as that stays the same, so does the judgement, and it can be saved."""
+"""The cache key of a check result. A cached result is valid while its inputs match and it has not expired."""
 
 import time
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ class CacheKey(Struct, frozen=True):
     session: SessionIdentity
     digest: int
     since: float
-    until: float  # when time alone may change the judgement
+    until: float  # The expiry time, when the result may change even if its inputs do not.
 
     def is_valid(self, environment: Environment) -> bool:
         if not self.since <= time.time() < self.until:
@@ -53,6 +53,10 @@ def load_if_valid(path: Path, environment: Environment) -> CachedHealth | None:
     return None
 
 
-def digest_of(inputs: Inputs, *more: FileStamp | Mapping[str, FileStamp] | str) -> int:
-    """It takes the inputs whole, so that one which is added later counts too. Messages give times in the local zone."""
-    return key_of(repr((inputs._replace(clock=None), more, time.tzname, time.timezone)))  # type: ignore[arg-type]
+def digest_of(inputs: Inputs, *extra: FileStamp | Mapping[str, FileStamp] | str) -> int:
+    """Return a hash of everything that a check result depends on, except the current time.
+
+    It covers every field of the inputs, so a field added later is included automatically. It also covers the time zone,
+    because messages show local times.
+    """
+    return key_of(repr((inputs._replace(clock=None), extra, time.tzname, time.timezone)))  # type: ignore[arg-type]

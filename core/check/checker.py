@@ -1,4 +1,4 @@
-"""Checks one session: its own file and its subagents' files, judged together."""
+"""Checks one session, including the transcripts of its subagents."""
 
 import time
 from collections.abc import Generator
@@ -32,17 +32,17 @@ class SessionChecker:
         self._environment = environment
         self._follower = TranscriptFollower(path, saving=environment.saving, one_off=one_off)
         self._subagents = SubagentChecker(path, environment)
-        self._shown: set[tuple[str, str]] = set()  # the keys of the last findings
+        self._shown: set[tuple[str, str]] = set()  # The keys of the findings that the last check reported.
         self._was_unsafe = False
-        self._inputs: Inputs | None = None  # of the last judgement
-        self.cache_key: CacheKey | None = None  # of the last judgement, if that is worth saving
+        self._inputs: Inputs | None = None  # The inputs of the last check.
+        self.cache_key: CacheKey | None = None  # The last check's key, if its result can be cached.
 
     @property
     def due(self) -> float:
-        """When time alone may change the last judgement, by the monotonic clock."""
+        """Return the monotonic time at which the last result may change even if its inputs do not."""
         next_change = self._inputs.clock.next_change if self._inputs else inf
-        by_the_rules = time.monotonic() + (next_change - time.time())
-        return min(by_the_rules, self._follower.settles_at, self._subagents.settles_at)
+        rules_due = time.monotonic() + (next_change - time.time())
+        return min(rules_due, self._follower.settles_at, self._subagents.settles_at)
 
     @property
     def is_behind(self) -> bool:
@@ -50,7 +50,7 @@ class SessionChecker:
 
     @property
     def has_grown(self) -> bool:
-        """As `is_behind`, for the session's own file alone."""
+        """Return whether the session's own transcript has changed since it was read, ignoring its subagents."""
         return self._follower.is_behind
 
     @property
@@ -63,23 +63,27 @@ class SessionChecker:
 
     @property
     def has_new_inputs(self) -> bool:
-        """Whether anything but the transcripts and the time has changed since the last judgement."""
+        """Return whether any input other than the transcripts and the time has changed since the last check."""
         if self._inputs is None:
             return False
         last = self._inputs
-        now = self._environment.inputs_for(
+        current = self._environment.inputs_for(
             self._follower.session.identity, modified=last.modified, settled=last.settled
         )
-        return now._replace(clock=last.clock) != last
+        return current._replace(clock=last.clock) != last
 
     def catch_up(self) -> Generator[float]:
-        """Read what is new, pausing after each batch with the share of the session's own file that is done."""
+        """Read new transcript lines. After each batch, yield the fraction read of the session's own transcript."""
         yield from self._follower.catch_up()
         for _ in self._subagents.catch_up(self._environment.next_client(self._follower.session.identity)):
             yield 1.0
 
     def evaluate(self, *, settled: bool | None = None) -> CheckedSession:
-        """Each file counts as settled once it has been quiet for a while, unless `settled` says so for all."""
+        """Run the rules on what has been read so far, and return the result.
+
+        A file counts as settled (no more lines are expected) after a period with no writes. `settled` overrides that
+        for all of the session's files.
+        """
         is_settled = self._follower.settle_if(settled)
         with self._follower.session.kept_open():
             return self._evaluate(is_settled, settled)
@@ -91,25 +95,25 @@ class SessionChecker:
         inputs = self._inputs = self._environment.inputs_for(
             session.identity, modified=follower.modified, settled=is_settled
         )
-        findings_inside, failures_inside = self._subagents.evaluate(inputs, settled=subagents_settled)
+        subagent_findings, subagent_failures = self._subagents.evaluate(inputs, settled=subagents_settled)
         analysis = Analysis(session, inputs, self._subagents.all)
 
         found, failures = run_rules(analysis)
-        # What was found in a settled file stays on show while the file is being written again.
+        # A finding that was reported while the file was settled stays visible when writing resumes.
         shown = [finding for finding in found if not finding.provisional or finding.key in self._shown]
         self._shown = {finding.key for finding in shown}
-        held_back = [finding for finding in found if finding.key not in self._shown]
-        is_pending = any(finding.needs_attention for finding in held_back)
+        deferred = [finding for finding in found if finding.key not in self._shown]
+        is_pending = any(finding.needs_attention for finding in deferred)
         if is_settled and not failures and not session.is_subagent:
             acknowledgements.migrate(journal, shown, analysis.acknowledgements)
-        findings = acknowledgements.with_acknowledgements(shown + findings_inside, analysis.acknowledgements)
-        failures += failures_inside
+        findings = acknowledgements.with_acknowledgements(shown + subagent_findings, analysis.acknowledgements)
+        failures += subagent_failures
 
-        resume_safety = self._outlook(analysis, findings, failures, is_pending)
+        resume_safety = self._assess_resume(analysis, findings, failures, is_pending)
         best_tip = _best_tip(analysis, findings)
         repaired_as = analysis.repaired.session_id if analysis.repaired else ""
         if repaired_as:
-            findings = _without_what_a_repair_mends(findings)
+            findings = _deactivate_repairable(findings)
             resume_safety = with_repaired_copy(resume_safety, repaired_as)
         self._was_unsafe = resume_safety.state == "unsafe"
         tip = analysis.tree.tip
@@ -136,31 +140,33 @@ class SessionChecker:
             is_pending=is_pending,
             failures=tuple(failures),
         )
-        self.cache_key = self._basis_of(health, inputs)
+        self.cache_key = self._cache_key_for(health, inputs)
         return CheckedSession(health, analysis)
 
     def check(self, *, settled: bool = False, on_progress: OnProgress | None = None) -> CheckedSession:
-        """Read and judge. The end counts as settled if the caller says so, or no live process is writing it."""
-        for share in self.catch_up():
+        """Read the session to its end and check it.
+
+        No more lines are expected if `settled` is true or no running process has the session open.
+        """
+        for fraction in self.catch_up():
             if on_progress:
-                on_progress(share)
+                on_progress(fraction)
         return self.evaluate(settled=True if settled or not self.is_open else None)
 
-    def _basis_of(self, health: Health, inputs: Inputs) -> CacheKey | None:
-        """None for a session that is in use, or was not checked in full."""
-        is_at_rest = (
-            inputs.settled and not inputs.processes and abs(inputs.clock.now - inputs.modified) > SETTLE_SECONDS
-        )
-        if not is_at_rest or not health.is_fully_checked or self._subagents.settles_at < inf:
+    def _cache_key_for(self, health: Health, inputs: Inputs) -> CacheKey | None:
+        """Return the cache key for a result, or None if the session is in use or was not fully checked."""
+        is_quiet = abs(inputs.clock.now - inputs.modified) > SETTLE_SECONDS
+        is_idle = inputs.settled and not inputs.processes and is_quiet
+        if not is_idle or not health.is_fully_checked or self._subagents.settles_at < inf:
             return None
         digest = digest_of(inputs, self._follower.checkpoint.stamp, self._subagents.stamps, health.target)
         return CacheKey(self._follower.session.identity, digest, inputs.clock.now, inputs.clock.next_change)
 
-    def _outlook(
-        self, analysis: Analysis, findings: list[Finding], failures: list[str], awaiting: bool
+    def _assess_resume(
+        self, analysis: Analysis, findings: list[Finding], failures: list[str], is_pending: bool
     ) -> ResumeSafety:
         try:
-            fully_checked = not failures and not awaiting
+            fully_checked = not failures and not is_pending
             return assess_resume(
                 analysis.next_resume, findings, fully_checked=fully_checked, was_unsafe=self._was_unsafe
             )
@@ -170,23 +176,23 @@ class SessionChecker:
 
 
 def _best_tip(analysis: Analysis, findings: list[Finding]) -> int:
-    """Of the branches that are lost or about to be, the one with the most finished turns; else the current one."""
+    """Return the tip of the lost or at-risk branch with the most finished turns, or else the current tip."""
     lost = [found.repair_tip for found in findings if found.active and found.branch_is_lost and found.is_repairable]
     tree = analysis.tree
     return max(lost, key=lambda tip: (tree.turns[tip], tip != tree.tip), default=tree.tip)
 
 
-def _without_what_a_repair_mends(findings: list[Finding]) -> list[Finding]:
+def _deactivate_repairable(findings: list[Finding]) -> list[Finding]:
     return [replace(found, active=False) if found.is_repairable else found for found in findings]
 
 
 def check_session(path: Path, environment: Environment, *, settled: bool = False) -> CheckedSession:
-    """Judge a session once."""
+    """Read and check a session once."""
     return SessionChecker(path, environment).check(settled=settled)
 
 
 def failed_health(path: Path, error: Exception) -> Health:
-    """The health of a session that could not be checked. One session's failure never ends the others' checks."""
+    """Return the health of a session that could not be checked, so that its error does not stop other checks."""
     if not isinstance(error, TipwatchError):
         log_failure(f"the session {path.name}", error)
     return Health.failed(path, describe_error(error))

@@ -1,4 +1,4 @@
-"""What the client's clean-up is about to delete, and what it has deleted."""
+"""Counts the sessions that Claude Code's automatic cleanup is about to delete or has already deleted."""
 
 import time
 from collections.abc import Collection, Iterable
@@ -17,13 +17,27 @@ class CleanupStatus(NamedTuple):
 
     @property
     def counts(self) -> str:
-        """Empty if there is nothing to say."""
-        soon = f"{words.count(self.soon, 'session goes', 'sessions go')} within 3 days" if self.soon else ""
-        return ", ".join(filter(None, (soon, f"{self.gone:,} already gone" if self.gone else "")))
+        """Return both counts as a short phrase for the dashboard, or "" if both are zero."""
+        parts = []
+        if self.soon:
+            parts.append(f"{self.soon:,} to be deleted within 3 days")
+        if self.gone:
+            parts.append(f"{self.gone:,} already deleted")
+        return ", ".join(parts)
 
     @property
     def sentence(self) -> str:
-        return f"Clean-up: {self.counts}. Claude Code's cleanupPeriodDays keeps them." if self.counts else ""
+        """Return both counts as a message that says how to keep sessions, or "" if both are zero."""
+        deleted = f"has already deleted {words.count(self.gone, 'session')}"
+        if self.soon:
+            warning = (
+                f"Claude Code will delete {words.count(self.soon, 'session')} within 3 days. "
+                f"Raise cleanupPeriodDays to keep {'it' if self.soon == 1 else 'them'}."
+            )
+            return f"{warning} It {deleted}." if self.gone else warning
+        if self.gone:
+            return f"Claude Code {deleted}. Raise cleanupPeriodDays to keep sessions longer."
+        return ""
 
 
 def days_kept(environment: Environment) -> int:
@@ -31,16 +45,20 @@ def days_kept(environment: Environment) -> int:
 
 
 def count_deleted(environment: Environment, paths: Collection[str]) -> int:
-    """Those in the prompt history that are past the period and have no transcript."""
-    limit = time.time() - days_kept(environment) * DAY
+    """Count the sessions in the prompt history that are older than the retention period and have no transcript."""
+    cutoff = time.time() - days_kept(environment) * DAY
     present = {Path(path).stem for path in paths}
-    typed = environment.history.times_by_session()
-    return sum(max(times) < limit and session_id not in present for session_id, times in typed.items())
+    prompt_times = environment.history.times_by_session()
+    return sum(max(times) < cutoff and session_id not in present for session_id, times in prompt_times.items())
 
 
 def count_expiring(environment: Environment, files: Iterable[tuple[str, float, Health | None]]) -> int:
-    """Each file is its path, its time, and its health if it has been checked. Else its time alone decides."""
-    limit = time.time() - days_kept(environment) * DAY + EXPIRY_NOTICE
-    swept = str(environment.session_folders[0].absolute())
-    old = (health for path, modified, health in files if modified < limit and path.startswith(swept))
+    """Count the sessions that Claude Code will soon delete.
+
+    Each item of `files` is a path, a modification time and a health. If the health is None, the session has not been
+    checked, and its modification time alone decides.
+    """
+    cutoff = time.time() - days_kept(environment) * DAY + EXPIRY_NOTICE
+    projects_folder = str(environment.session_folders[0].absolute())
+    old = (health for path, modified, health in files if modified < cutoff and path.startswith(projects_folder))
     return sum(health is None or any(found.rule == "expiring" for found in health.findings) for health in old)

@@ -1,4 +1,4 @@
-"""What lies around the transcripts: the settings, the client's folders, its running processes and the journals."""
+"""Provides a check's inputs other than the transcripts: settings, folders, running processes and journals."""
 
 import os
 import time
@@ -20,9 +20,9 @@ from ..store import paths
 from ..store.journal import Journal, JournalEvent, Repaired
 from .settings_file import load_settings
 
-_NAMES_HOLD_FOR = 30  # seconds
-_SETTINGS_HOLD_FOR = 0.1
-_RECENT_SESSIONS = 5  # that are looked at for the newest client
+_NAMES_CACHE_SECONDS = 30
+_SETTINGS_CACHE_SECONDS = 0.1
+_RECENT_SESSIONS = 5  # How many sessions are read to find the newest Claude Code version.
 
 
 class Environment:
@@ -34,25 +34,28 @@ class Environment:
         *,
         client: str | None = None,
     ) -> None:
-        """`client` is the version that the user says will resume next."""
+        """Set up the environment. `client` is the Claude Code version that the user says will run the next resume."""
         self.settings = settings or load_settings()
         self.roots = [root or folders.config_root(), *self.settings.folders]
         self.journals = journals or paths.journals()
-        self.saving = root is None  # a made-up root is gone by the next run
+        self.saving = root is None  # A custom root is temporary, so caching its results is useless.
         self.process_list = ProcessList(self.roots)
         self.processes = self.process_list.running()
         self.history = PromptHistory(self.roots[0])
         self._chosen_client = client
         self._shared_names: dict[str, list[Path]] = {}
-        self._list_names_at = 0.0
+        self._names_expire_at = 0.0
         self._client_settings = ClientSettings()
-        self._read_settings_at = 0.0
-        self._homes_by_path: dict[Path, Path | None] = {}
+        self._settings_expire_at = 0.0
+        self._folders_by_path: dict[Path, Path | None] = {}
         self._newest_version: str | None = None
 
     @cached_property
     def session_folders(self) -> list[Path]:
-        """The folders that hold sessions. An extra one may be a config folder, or any folder of transcripts."""
+        """Return the folders that contain sessions.
+
+        An extra folder from the settings may be a Claude Code config folder or any folder of transcripts.
+        """
         root, *extras = self.roots
         session_folders = [folders.projects_in(root)]
         for extra in extras:
@@ -61,36 +64,43 @@ class Environment:
         return session_folders
 
     def missing_folders(self) -> list[str]:
-        """A line for each. It is no error, as a drive may be unplugged, but a typing mistake must not go unseen."""
+        """Return a warning for each folder in the settings that does not exist.
+
+        This is not an error, because a drive may be unplugged, but the user needs to notice a typo.
+        """
         missing = (folder for folder in self.settings.folders if not os.path.exists(folder))  # noqa: PTH110 (never raises)
         return [f"{folder}: no such folder, though the settings list it" for folder in missing]
 
     def is_in_session_folders(self, path: Path) -> bool:
-        """What the config folder says applies only to the transcripts that lie in it."""
-        return self._home_of(path) is not None
+        """Return whether a transcript is in a session folder. The config folder's data applies only to those."""
+        return self._session_folder_of(path) is not None
 
-    def _home_of(self, path: Path) -> Path | None:
-        if path not in self._homes_by_path:
-            holding = (home for home, form, prefix in self._prefixes if os.path.normcase(form(path)).startswith(prefix))
-            self._homes_by_path[path] = next(holding, None)
-        return self._homes_by_path[path]
+    def _session_folder_of(self, path: Path) -> Path | None:
+        if path not in self._folders_by_path:
+            matches = (
+                folder
+                for folder, resolve, prefix in self._prefixes
+                if os.path.normcase(resolve(path)).startswith(prefix)
+            )
+            self._folders_by_path[path] = next(matches, None)
+        return self._folders_by_path[path]
 
     @cached_property
     def _prefixes(self) -> list[tuple[Path, Callable[[Path], str], str]]:
-        """How the paths in each home begin, as they are written and with links followed."""
-        forms: tuple[Callable[[Path], str], ...] = (os.path.abspath, os.path.realpath)
+        """Return each session folder's path prefix, both as written and with symbolic links resolved."""
+        resolvers: tuple[Callable[[Path], str], ...] = (os.path.abspath, os.path.realpath)
         return [
-            (home, form, os.path.normcase(form(home)).rstrip(os.sep) + os.sep)
-            for home in self.session_folders
-            for form in forms
+            (folder, resolve, os.path.normcase(resolve(folder)).rstrip(os.sep) + os.sep)
+            for folder in self.session_folders
+            for resolve in resolvers
         ]
 
     def refresh_processes(self) -> bool:
-        """Whether anything about the running processes has changed."""
+        """Reload the list of running Claude Code processes, and return whether it changed."""
         before = self.processes
         self.processes = self.process_list.running()
         if {process.pid for process in before} != {process.pid for process in self.processes}:
-            self._newest_version = None  # an update shows when a process starts
+            self._newest_version = None  # A new process may be running a newer version.
         return before != self.processes
 
     def processes_on(self, session: SessionIdentity) -> list[Process]:
@@ -98,7 +108,11 @@ class Environment:
         return found if found and self.is_in_session_folders(session.path) else []
 
     def next_client(self, session: SessionIdentity) -> Client:
-        """The client that will resume a session next: the newest that the user has run, else the file's own."""
+        """Return the Claude Code version expected to resume a session.
+
+        That is the version that the user chose, if any. Otherwise it is the newest that the user has run or, for a
+        transcript outside the session folders, the one that wrote it.
+        """
         if self._chosen_client:
             return client_for(self._chosen_client)
         if not self.is_in_session_folders(session.path):
@@ -106,40 +120,41 @@ class Environment:
         return client_for(newest_of(self.newest_version(), session.version))
 
     def newest_version(self) -> str:
-        """The newest client that the latest sessions and the running processes show, or ""."""
+        """Return the newest Claude Code version among the latest sessions and the running processes, or ""."""
         if self._newest_version is None:
-            recent = folders.newest_first(folders.sessions_under(self.session_folders, folders.ignore))[
-                :_RECENT_SESSIONS
-            ]
-            written = (read_label(Path(path)).version for path in recent)
-            self._newest_version = newest_of(*written, *(process.version for process in self.processes))
+            sessions = folders.newest_first(folders.sessions_under(self.session_folders, folders.ignore))
+            versions = (read_label(Path(path)).version for path in sessions[:_RECENT_SESSIONS])
+            self._newest_version = newest_of(*versions, *(process.version for process in self.processes))
         return self._newest_version
 
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
 
     def client_settings_for(self, session: SessionIdentity) -> ClientSettings:
-        """A project's own settings count only while a process runs there."""
+        """Return Claude Code's settings for a session. Project settings apply only while the session is open."""
         if not self.is_in_config_folder(session.path):
             return ClientSettings()
         project = next((Path(process.folder) for process in self.processes_on(session) if process.folder), None)
         if project:
             return client_settings(settings_files(self.roots[0], project))
-        if time.monotonic() > self._read_settings_at:  # a check of many sessions asks for each
-            self._read_settings_at = time.monotonic() + _SETTINGS_HOLD_FOR
+        if time.monotonic() > self._settings_expire_at:  # Cached, as a batch check calls this for every session.
+            self._settings_expire_at = time.monotonic() + _SETTINGS_CACHE_SECONDS
             self._client_settings = client_settings(settings_files(self.roots[0], None))
         return self._client_settings
 
     def is_in_config_folder(self, path: Path) -> bool:
-        """Extra folders are at home too, but are not this client's to configure or clean up."""
-        return self._home_of(path) == self.session_folders[0]
+        """Return whether a transcript is in Claude Code's own projects folder.
+
+        Claude Code's settings and cleanup do not apply to the extra folders listed in tipwatch's settings.
+        """
+        return self._session_folder_of(path) == self.session_folders[0]
 
     def prompt_times(self, session: SessionIdentity) -> list[float]:
         return self.history.recent_times(session.id) if self.is_in_config_folder(session.path) else []
 
     def same_id_files_of(self, path: Path) -> dict[str, FileStamp]:
-        if time.monotonic() > self._list_names_at:
-            self._list_names_at = time.monotonic() + _NAMES_HOLD_FOR
+        if time.monotonic() > self._names_expire_at:
+            self._names_expire_at = time.monotonic() + _NAMES_CACHE_SECONDS
             self._shared_names = folders.names_in_several_projects(self.session_folders[0])
         if path.name not in self._shared_names or not self.is_in_config_folder(path):
             return {}
@@ -164,6 +179,13 @@ class Environment:
 
 
 def _latest_copy_beside(path: Path, events: list[JournalEvent]) -> Repaired | None:
-    """A backup has the same id, and so the same journal. A copy of that does nothing for this file."""
+    """Return the latest repair whose copy exists in the same folder as the transcript, or None.
+
+    A backup of a transcript has the same session id and so shares its journal. A repair of the backup must not count as
+    a repair of the original.
+    """
     copies = (event for event in reversed(events) if isinstance(event, Repaired))
-    return next((copy for copy in copies if os.path.isfile(folders.sibling_transcript(path, copy.session_id))), None)  # noqa: PTH113 (never raises)
+    for copy in copies:
+        if os.path.isfile(folders.sibling_transcript(path, copy.session_id)):  # noqa: PTH113 (never raises)
+            return copy
+    return None

@@ -16,8 +16,8 @@ from ..reader.source import UnreadableError, open_transcript
 from ..reader.workers import batches
 from ..store.saved_index import SAVED_INDEXES, SavedIndex
 
-MIN_BYTES_TO_CACHE = 2 << 20  # bytes read since the index was last saved
-SETTLE_SECONDS = 2.0  # seconds without a write, after which later lines are no longer waited for
+MIN_BYTES_TO_CACHE = 2 << 20  # The index is saved once this many bytes have been read since the last save.
+SETTLE_SECONDS = 2.0  # After this long without a write, a file is settled: no more lines are expected.
 
 
 class TranscriptFollower:
@@ -25,16 +25,16 @@ class TranscriptFollower:
         self.path = path
         self._is_one_off = one_off
         self.saving = saving
-        self._quiet_at: float | None = None  # by the monotonic clock, as the file's may be another machine's
+        self._quiet_at: float | None = None  # Monotonic, because the file's time may come from another machine.
         self._is_settled = True
-        self._start_over()
+        self._reset()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self.session = Session(self.path)
         self.checkpoint = Checkpoint()
         self._saved_to = 0
         self._size = 0
-        self._past_checkpoint = False  # the index holds something that the checkpoint does not cover
+        self._past_checkpoint = False  # Whether the index contains data that the checkpoint does not cover.
 
     @property
     def is_behind(self) -> bool:
@@ -49,17 +49,17 @@ class TranscriptFollower:
 
     @property
     def unread(self) -> int:
-        """The bytes that the reading in progress set out to read."""
+        """Return the total number of bytes that the read in progress has to process."""
         return self._size - self.checkpoint.offset
 
     @property
     def settles_at(self) -> float:
-        """When the file will have been quiet for long enough, if that is still waited for."""
+        """Return the monotonic time at which the file will count as settled, or infinity if that is not pending."""
         return inf if self._is_settled or self._quiet_at is None else self._quiet_at
 
     def catch_up(self) -> Generator[float]:
-        """Read what is new, pausing after each batch with the share that is done."""
-        self._is_settled = True  # so that a file that fails is not waited for
+        """Read new lines into the index, yielding the fraction done after each batch."""
+        self._is_settled = True  # If the read fails, do not wait for the file to settle.
         before = self.checkpoint.stamp
         try:
             finished = False
@@ -75,13 +75,13 @@ class TranscriptFollower:
             self._quiet_at = time.monotonic() + SETTLE_SECONDS
 
     def read_to_the_end(self) -> None:
-        """With no pauses, and the last line included."""
+        """Read the rest of the file in one call, including a last line that has no newline."""
         for _ in self.catch_up():
             pass
         self.settle()
 
     def settle_if(self, settled: bool | None) -> bool:
-        """Settle the file if told to or, with None, if it has been quiet. Gives whether it was."""
+        """Settle the file if `settled` is true, or is None and writes have stopped. Return whether it is settled."""
         if settled is None:
             settled = self._quiet_at is not None and time.monotonic() >= self._quiet_at
         self._is_settled = settled
@@ -90,7 +90,7 @@ class TranscriptFollower:
         return settled
 
     def settle(self) -> None:
-        """Take a last line that has no newline as it stands. If more comes, the file is read again."""
+        """Index a last line that has no newline. If the file grows after that, it is read again from the start."""
         self.save()
         offset = self.checkpoint.offset
         if offset < self._size and not self._past_checkpoint:
@@ -104,35 +104,35 @@ class TranscriptFollower:
             self._saved_to = self.checkpoint.offset
 
     def _read(self, file: BinaryIO) -> Generator[float, None, bool]:
-        """False if the file was rewritten while it was being read."""
+        """Read new lines, yielding progress. Return False if the file was rewritten during the read."""
         stamp = FileStamp.of(self.path.stat())
         state = self.checkpoint.change(file, stamp)
         if state is FileState.UNCHANGED:
             return True
         if state is FileState.REWRITTEN or self._past_checkpoint:
-            self._start_over()
+            self._reset()
         if not self.checkpoint.offset and stamp.size >= MIN_BYTES_TO_CACHE:
             self._restore(file, stamp)
         self._size = size = file.seek(0, 2)
         start = offset = self.checkpoint.offset
         if start == size and stamp == self.checkpoint.stamp:
-            return True  # the saved index has it all
-        at_the_end = Checkpoint.at(file, stamp, size) if self._needs_fingerprints(size) else Checkpoint(stamp, size)
-        self._past_checkpoint = True  # until the loop is through, as the caller may abandon it
+            return True  # The saved index is up to date.
+        end_checkpoint = Checkpoint.at(file, stamp, size) if self._needs_fingerprints(size) else Checkpoint(stamp, size)
+        self._past_checkpoint = True  # Set until the loop finishes, because the caller may abandon the generator.
         for batch in batches(file, start, size):
             self._add(batch)
             offset = batch.end or offset
             yield (offset - start) / (size - start)
-        if at_the_end.change(file, FileStamp.of(self.path.stat())) is FileState.REWRITTEN:
-            self._start_over()
+        if end_checkpoint.change(file, FileStamp.of(self.path.stat())) is FileState.REWRITTEN:
+            self._reset()
             self._is_one_off = False
             return False
-        self.checkpoint = at_the_end if offset == size else Checkpoint.at(file, stamp, offset)
+        self.checkpoint = end_checkpoint if offset == size else Checkpoint.at(file, stamp, offset)
         self._past_checkpoint = False
         return True
 
     def _needs_fingerprints(self, size: int) -> bool:
-        """Without one, any later change to the file counts as a rewrite."""
+        """Return whether the checkpoint needs fingerprints. Without them, any later change counts as a rewrite."""
         return not self._is_one_off or size >= MIN_BYTES_TO_CACHE
 
     def _restore(self, file: BinaryIO, stamp: FileStamp) -> None:
@@ -145,19 +145,19 @@ class TranscriptFollower:
     def _add(self, batch: Batch) -> None:
         self.session.add(batch)
         if len(self.session.index) and not self.session.index.familiar:
-            self._start_over()
+            self._reset()
             raise UnreadableError(self.path, "not a Claude Code transcript")
 
 
 def read_session(path: Path, *, saving: bool = True) -> Session:
-    """A file as it stands, its last line included."""
+    """Read a whole transcript, including a last line that has no newline."""
     follower = TranscriptFollower(path, saving=saving, one_off=True)
     follower.read_to_the_end()
     return follower.session
 
 
 def read_sessions(paths: Iterable[Path], failed: OnError, *, saving: bool = True) -> Iterator[Session]:
-    """Those files that can be read, one at a time."""
+    """Yield the session of each readable transcript, and pass the error for any other to `failed`."""
     for path in paths:
         try:
             yield read_session(path, saving=saving)

@@ -1,4 +1,4 @@
-"""The frozen result of checking one session, which the dashboard, the commands and the status line all show."""
+"""The immutable result of checking one session, as shown by the dashboard, the commands and the status line."""
 
 from functools import cached_property
 from pathlib import Path
@@ -15,17 +15,17 @@ from ..rules.rule import RANK, Finding
 from .resume_safety import FAILED, ResumeSafety
 
 Verdict = Literal["ok", "warning", "alarm", "unknown"]
-_SHORT_ID = 8
+_SHORT_ID_LENGTH = 8
 
 
 class Incident(NamedTuple):
-    """A finding, with those that repeat it or follow from it."""
+    """A finding, grouped with the findings that repeat it or result from it."""
 
     findings: tuple[Finding, ...]
 
     @property
     def lead(self) -> Finding:
-        """The first of the worst that are still active."""
+        """Return the first of the most severe findings, preferring active ones."""
         return max(self.findings, key=lambda finding: (finding.active, RANK[finding.level]))
 
     @property
@@ -35,7 +35,7 @@ class Incident(NamedTuple):
 
     @property
     def message(self) -> str:
-        return self.lead.message + (f" It went back there {self.times} times." if self.times > 1 else "")
+        return self.lead.message + (f" It jumped back to that point {self.times} times." if self.times > 1 else "")
 
     @property
     def urgency(self) -> int:
@@ -47,11 +47,11 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
     path: Path
     session_id: str
     label: SessionLabel
-    target: str = ""  # how a command names the session
+    target: str = ""  # The TARGET argument that selects this session in a command.
     findings: tuple[Finding, ...] = ()
     resume_safety: ResumeSafety = ResumeSafety()
-    best_tip: int = NONE  # the row that ends the branch to go on with: a lost one, or else the current one
-    repaired_as: str = ""  # the id of a copy, while nothing has been said here since
+    best_tip: int = NONE  # The tip of the branch to continue from: a lost one, or else the current one.
+    repaired_as: str = ""  # The id of a repaired copy, until the original gets a new message.
     lines: int = 0
     tip_line: int | None = None
     tip_uuid: str | None = None
@@ -60,14 +60,14 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
     headroom: Headroom = Headroom(STANDARD, "model", STANDARD)
     cache_expiry: float = 0.0  # 0: not recorded
     processes: int = 0
-    modified: float = 0.0  # the file
-    last_active: float = 0.0  # the time of its last entry, which a copy of the file keeps
-    fingerprint: IndexFingerprint = (0, 0, 0)  # of the rows that the findings name
-    # Why the findings may not be all. With any of these, the verdict is never "ok".
-    loading: float | None = None  # the share read so far
-    is_pending: bool = False  # something looks wrong that lines still to come may explain
-    failures: tuple[str, ...] = ()  # each part that could not be checked, with its cause
-    problem: str = ""  # why the session could not be checked at all
+    modified: float = 0.0  # The file's modification time.
+    last_active: float = 0.0  # The time of the last entry. Copying the file does not change it.
+    fingerprint: IndexFingerprint = (0, 0, 0)  # Identifies the index that the findings' rows refer to.
+    # Reasons why the findings may be incomplete. If any is set, the verdict is never "ok".
+    loading: float | None = None  # The fraction read so far.
+    is_pending: bool = False  # Something looks wrong, but lines not yet written may explain it.
+    failures: tuple[str, ...] = ()  # Each part that could not be checked, with the cause.
+    problem: str = ""  # Why the session could not be checked at all.
 
     @classmethod
     def failed(cls, path: Path, cause: str, label: SessionLabel | None = None) -> "Health":
@@ -83,7 +83,7 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
             return "alarm"
         if "warning" in levels:
             return "warning"
-        return "unknown" if self._why_unknown else "ok"
+        return "unknown" if self._unknown_reason else "ok"
 
     @property
     def needs_attention(self) -> bool:
@@ -95,12 +95,12 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def errors(self) -> list[str]:
-        """A line for each thing that could not be checked."""
+        """Return an error message for each part of the session that could not be checked."""
         return [f"{self.path}: {cause}" for cause in (self.problem, *self.failures) if cause]
 
     @property
     def limit(self) -> int:
-        """The size at which the context is compacted, or else full."""
+        """Return the context size at which Claude Code compacts, or at which the context is full if it does not."""
         return self.headroom.compacts_at
 
     @property
@@ -113,18 +113,20 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def short_id(self) -> str:
-        """Enough of a session's id to name it as a target."""
-        return self.path.stem[:_SHORT_ID] if self.target == self.path.stem else self.path.name
+        """Return a short name that selects the session in a command: the start of its id, or else its file name."""
+        return self.path.stem[:_SHORT_ID_LENGTH] if self.target == self.path.stem else self.path.name
 
     @property
     def headline(self) -> str:
-        """The verdict in a few words."""
+        """Return the session's verdict in a few words."""
         if self.needs_attention:
             return self.incidents[0].lead.headline
-        return self._why_unknown or (f"Repaired as {self.repaired_as[:_SHORT_ID]}" if self.repaired_as else "Healthy")
+        if reason := self._unknown_reason:
+            return reason
+        return f"Repaired as {self.repaired_as[:_SHORT_ID_LENGTH]}" if self.repaired_as else "Healthy"
 
     @property
-    def _why_unknown(self) -> str:
+    def _unknown_reason(self) -> str:
         if self.problem:
             return "CANNOT CHECK"
         if self.loading is not None:
@@ -137,7 +139,7 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def incidents(self) -> list[Incident]:
-        """What needs attention first, worst first; then the rest, newest first."""
+        """Return the findings grouped into incidents, most urgent first and then newest first."""
         groups: dict[tuple[str, int], list[Finding]] = {}
         for position, finding in enumerate(self.findings):
             key = ("alone", position) if finding.incident == NONE else ("following", finding.incident)
@@ -147,16 +149,16 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def unconfirmed_rewind(self) -> Finding | None:
-        """A recent step back that may not have been the user's doing."""
+        """Return the finding for a recent rewind that the user may not have intended, or None."""
         return next((found for found in reversed(self.findings) if found.active and found.needs_confirming), None)
 
     @property
     def repairable_findings(self) -> list[Finding]:
-        """What a plain `repair` puts right."""
+        """Return the findings that `tipwatch repair` fixes when it is run without options."""
         return [found for found in self.findings if found.needs_attention and found.repair_tip == self.best_tip != NONE]
 
     def remedy_for(self, finding: Finding) -> str:
-        """What to do about a finding, with the very command that does it. Nothing for one that is over."""
+        """Return the advice for a finding, with the exact command to run, or "" if nothing is left to do."""
         if not finding.active and not finding.is_repairable:
             return ""
         if self.repaired_as and finding.is_repairable:

@@ -1,4 +1,4 @@
-"""One subagent's transcript, read and judged. If it fails, that costs only itself."""
+"""Reads and checks one subagent's transcript. A failure does not affect the rest of the session's check."""
 
 from collections.abc import Generator
 from contextlib import suppress
@@ -22,7 +22,10 @@ from .follower import TranscriptFollower
 
 
 class SubagentResult(Struct, frozen=True, array_like=True):
-    """Only its warnings and alarms are kept. Its notices show when its file is checked alone."""
+    """The result of checking a subagent's transcript.
+
+    It keeps only warnings and alarms. Notices appear when the transcript is checked on its own.
+    """
 
     stamp: FileStamp
     outline: SubagentOutline
@@ -31,13 +34,13 @@ class SubagentResult(Struct, frozen=True, array_like=True):
 
 class SubagentFile:
     def __init__(self, path: Path, saved: SubagentResult | None, *, saving: bool) -> None:
-        """With `saved`, the file is read only once it changes or its session is asked for."""
+        """Track a subagent's transcript. Given a saved result, read it only if it changes or its session is needed."""
         self._path = path
         self._saving = saving
         self._is_read = False
         self._is_readable = True
         self.result = saved
-        self.is_final = saved is not None  # nothing but a change to its file or inputs can alter the judgement
+        self.is_final = saved is not None  # The result is valid until the file or the inputs change.
         self.failures: list[str] = []
         self.subagent = Subagent(path, saved.outline if saved else SubagentOutline(), self._session)
 
@@ -52,7 +55,7 @@ class SubagentFile:
     def _session(self) -> Session:
         if not self._is_read:
             self._is_read = True
-            with suppress(UnreadableError):  # it has gone or changed just now, which the next reading reports
+            with suppress(UnreadableError):  # It was just deleted or changed. The next read reports that.
                 self._follower.read_to_the_end()
         return self._follower.session
 
@@ -91,7 +94,7 @@ class SubagentFile:
         self.subagent.outline = SubagentOutline.of(session)
         self.result = SubagentResult(follower.checkpoint.stamp, self.subagent.outline, faults)
         self.is_final = is_settled and clock.next_change == inf
-        inputs.clock.is_before(clock.next_change)  # so that the session is judged again by then
+        inputs.clock.is_before(clock.next_change)  # Schedule the parent session's next check no later than this.
         self.failures = [f"the subagent {self._path.name}: {failure}" for failure in failures]
 
     def _fail(self, error: Exception) -> None:

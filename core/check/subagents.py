@@ -1,4 +1,4 @@
-"""All the subagents of one session. Those that have finished are judged once, and their results saved."""
+"""Checks all the subagents of one session. A finished subagent is checked once, and its result is cached."""
 
 import time
 from collections.abc import Generator
@@ -23,7 +23,7 @@ from .subagent_file import SubagentFile, SubagentResult
 
 
 class _SavedSubagents(Struct):
-    digest: int  # of the inputs
+    digest: int  # A hash of the inputs.
     by_path: dict[str, SubagentResult]
 
 
@@ -34,20 +34,20 @@ class SubagentChecker:
     def __init__(self, session: Path, environment: Environment) -> None:
         self._session = session
         self._saving = environment.saving
-        # Of all that lies around a session, only these bear on its subagents.
+        # These are the only inputs of a session that affect its subagents.
         self._inputs = Inputs(environment.settings, client_for(""), Clock(time.time()))
         self._files: dict[str, SubagentFile] = {}
         self._saved: dict[str, SubagentResult] = {}
-        self.stamps: dict[str, FileStamp] = {}  # as they were at the last reading, whether or not that failed
-        self._unlisted: list[str] = []  # the folders that could not be read
+        self.stamps: dict[str, FileStamp] = {}  # From the last read, whether or not it succeeded.
+        self._listing_errors: list[str] = []  # An error message for each folder that could not be listed.
 
     @property
     def is_behind(self) -> bool:
-        return self._list() != (self.stamps, self._unlisted)
+        return self._list_files() != (self.stamps, self._listing_errors)
 
     @property
     def all(self) -> list[Subagent]:
-        """Those that did work for the session."""
+        """Return the subagents that worked for the session, excluding Claude Code's internal agents."""
         return [file.subagent for file in self._files.values() if not is_internal_agent(file.subagent.path)]
 
     @property
@@ -55,8 +55,8 @@ class SubagentChecker:
         return min((file.settles_at for file in self._files.values()), default=inf)
 
     def catch_up(self, next_client: Client) -> Generator[float]:
-        self._use(next_client)
-        stamps, self._unlisted = self._list()
+        self._set_next_client(next_client)
+        stamps, self._listing_errors = self._list_files()
         if stamps and not self._files:
             self._load()
         known = self._files
@@ -67,12 +67,12 @@ class SubagentChecker:
                 yield from file.catch_up()
         self.stamps = stamps
 
-    def evaluate(self, of_the_session: Inputs, *, settled: bool | None) -> tuple[list[Finding], list[str]]:
-        """Their faults, and a line for each part that could not be checked."""
+    def evaluate(self, session_inputs: Inputs, *, settled: bool | None) -> tuple[list[Finding], list[str]]:
+        """Return the subagents' warnings and alarms, and an error message for each part that could not be checked."""
         findings = []
-        failures = list(self._unlisted)
-        self._use(of_the_session.next_client)
-        inputs = self._inputs._replace(clock=of_the_session.clock)
+        failures = list(self._listing_errors)
+        self._set_next_client(session_inputs.next_client)
+        inputs = self._inputs._replace(clock=session_inputs.clock)
         for file in self._files.values():
             file.evaluate(inputs, settled)
             findings += file.result.findings if file.result else []
@@ -80,7 +80,7 @@ class SubagentChecker:
         self._save()
         return findings, failures
 
-    def _use(self, next_client: Client) -> None:
+    def _set_next_client(self, next_client: Client) -> None:
         if next_client != self._inputs.next_client:
             self._inputs = self._inputs._replace(next_client=next_client)
             self._saved = {}
@@ -102,7 +102,7 @@ class SubagentChecker:
             self._saved = final
             _SAVED.save(self._session, _SavedSubagents(digest_of(self._inputs), final))
 
-    def _list(self) -> tuple[dict[str, FileStamp], list[str]]:
+    def _list_files(self) -> tuple[dict[str, FileStamp], list[str]]:
         errors: list[UnreadableError] = []
         stamps = folders.subagents_of(self._session, errors.append)
         return stamps, [log_failure("a folder of subagents", error) for error in errors]

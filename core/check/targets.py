@@ -1,4 +1,4 @@
-"""Which transcripts a command's TARGET names."""
+"""Resolves a command's TARGET argument to transcript paths."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ from .environment import Environment
 def resolve_targets(
     target: str | None, environment: Environment, failed: folders.OnError = folders.ignore
 ) -> list[Path]:
-    """The sessions that a target names, newest first; with none, all of them."""
+    """Return the transcripts that a target matches, newest first, or all transcripts if there is no target."""
     if target is None:
         return _newest_first(environment.session_folders, failed)
     location = folders.locate(target, environment.session_folders)
@@ -33,7 +33,10 @@ def resolve_targets(
 
 
 def resolve_target(target: str | None, environment: Environment) -> Path:
-    """The session that a target names, or its newest. With none: the calling session, else the project's newest."""
+    """Return the newest session that a target matches.
+
+    With no target, return the session that is running this command, or else the current project's newest.
+    """
     errors: list[UnreadableError] = []
     found = resolve_targets(target, environment, errors.append)
     if target:
@@ -45,23 +48,22 @@ def resolve_target(target: str | None, environment: Environment) -> Path:
         return Path(newest)
     if errors:
         raise errors[0]
-    cause = (
-        f"no session of {folder} under {environment.session_folders[0]}"
-        if folder
-        else "the current folder has been deleted"
-    )
+    if folder:
+        cause = f"no session of {folder} under {environment.session_folders[0]}"
+    else:
+        cause = "the current folder has been deleted"
     raise TipwatchError(f"{cause}; name a transcript or a session id")
 
 
 def calling_session(environment: Environment) -> Path | None:
-    """The session whose shell runs this command, if it has a transcript."""
+    """Return the transcript of the Claude Code session whose shell is running this command, or None."""
     if session_id := folders.calling_session_id():
         return next((path for path in resolve_targets(None, environment) if path.stem == session_id), None)
     return None
 
 
 def target_for(path: Path, environment: Environment) -> str:
-    """How a command that tipwatch suggests names a session."""
+    """Return the TARGET argument for a session in a suggested command: its id, or else its quoted path."""
     if is_safe_name(path.stem) and path.suffix == folders.SUFFIX and environment.is_in_session_folders(path):
         return path.stem
     return quote(str(path))

@@ -1,1 +1,1 @@
-"""A made-up config folder, with one session that goes wrong while you watch."""
+"""The demo: a generated Claude Code config folder, in which one session fails while the user watches."""

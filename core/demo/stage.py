@@ -1,4 +1,4 @@
-"""Lays the demo out in a folder, and writes its open sessions in real time."""
+"""Creates the demo's files in a folder, and appends to its open sessions in real time."""
 
 import os
 import time
@@ -12,14 +12,14 @@ from ..transcript.compose import Composer
 from . import story
 from .story import HOUR
 
-_CLOSED_AND_HEALTHY = 7
+_CLOSED_HEALTHY_SESSIONS = 7
 
 
 class Demo:
     def __init__(self, root: Path) -> None:
         self.root = root
         (root / "sessions").mkdir()
-        for number in range(_CLOSED_AND_HEALTHY):
+        for number in range(_CLOSED_HEALTHY_SESSIONS):
             session = self._session("player", 10 + number, (30 + number * 24) * HOUR)
             story.ordinary(session, number)
             self._save(session)
@@ -41,11 +41,11 @@ class Demo:
         self.main = self._open(self._main, seconds_ago=3, status="busy")
 
     def environment(self) -> Environment:
-        """The user's own settings and acknowledgements play no part."""
+        """Return an environment for the demo, isolated from the user's own settings and acknowledgements."""
         return Environment(Settings(), self.root, self.root / "journals")
 
     def scenes(self) -> Iterator[float]:
-        """Each step writes more of the open sessions, and gives the seconds to wait before the next."""
+        """Append to the open sessions step by step, yielding the seconds to wait before the next step."""
         yield self._first_pause.seconds
         for number, pause in enumerate(self._story):
             self._main.move_to(time.time())
@@ -80,7 +80,7 @@ class Demo:
         return self._path_of(session)
 
     def _register(self, session: Composer, status: str, waiting_for: str = "") -> None:
-        """This process stands in for each client."""
+        """Register a session as open, with this process standing in for Claude Code."""
         entry = session.registration(os.getpid(), status, waiting_for, since=session.clock)
         (self.root / "sessions" / f"{session.session_id}.json").write_bytes(entry)
 

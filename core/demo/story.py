@@ -1,4 +1,4 @@
-"""What happens in the demo's sessions. Everything here is invented."""
+"""Scripts the demo's sessions. All of their content is invented."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +22,7 @@ _SUMMARY = """The user is building a cover art menu for the library screen.
 ## Next
 
 Large covers, a setting for the tile size, and the focus ring."""
-# A prompt, the file that it changes, and the closing reply.
+# Each item is a prompt, the file that it changes, and the final reply.
 _WORK = [
     ("Add a cover art menu to the library screen.", "menu.py", "The menu opens from the library and lists the albums."),
     (
@@ -57,7 +57,7 @@ _WORK = [
 
 class Pause(NamedTuple):
     seconds: float
-    status: str = "busy"  # as the client reports it meanwhile
+    status: str = "busy"  # The status that Claude Code reports during the pause.
 
 
 def turn(session: Composer, number: int) -> None:
@@ -67,11 +67,11 @@ def turn(session: Composer, number: int) -> None:
 
 def begin_turn(session: Composer, number: int) -> None:
     prompt, name, answer = _WORK[number % len(_WORK)]
-    chance = session.random
+    rng = session.random
     session.prompt(prompt)
-    for other in chance.sample(_WORK, chance.randint(0, 2)):
-        session.read(other[1], _code(other[1], number, chance.randint(40, 200)))
-    session.read(name, _code(name, number, chance.randint(60, 300)))
+    for other in rng.sample(_WORK, rng.randint(0, 2)):
+        session.read(other[1], _code(other[1], number, rng.randint(40, 200)))
+    session.read(name, _code(name, number, rng.randint(60, 300)))
     _write(session, name, f"# {answer}\n")
 
 
@@ -86,19 +86,23 @@ def _code(name: str, version: int, lines: int) -> str:
 
 def end_turn(session: Composer, number: int) -> None:
     _, name, answer = _WORK[number % len(_WORK)]
-    chance = session.random
-    if chance.random() < 0.2:
+    rng = session.random
+    if rng.random() < 0.2:
         session.shell("pytest -q", _TEST_LOG * 60 + "1 failed", failed=True)
     session.shell("pytest -q", _TEST_LOG * 110 + f"{40 + number} passed")
     if name == "NOTES.md":
         session.shell("git commit -am 'Add the cover art menu'")
-    session.reply(session.thought("Check the tests, then report.", chance.randint(300, 900)), answer)
+    session.reply(session.thought("Check the tests, then report.", rng.randint(300, 900)), answer)
 
 
 def bad_resume(session: Composer) -> Iterator[Pause]:
-    """An ordinary afternoon. Then a forgotten second window is closed last, and the next resume follows it."""
+    """Write a session that starts healthy and ends in a bad resume, yielding the pauses between writes.
+
+    A forgotten second window is closed last, so the next resume continues from that window's branch.
+    """
     session.title("Cover art menu")
-    session.pace, session.growth = 38, 420
+    session.pace = 38
+    session.growth = 420
     for number in range(12):
         turn(session, number)
         if number == 2:
@@ -107,11 +111,15 @@ def bad_resume(session: Composer) -> Iterator[Pause]:
     session.compact(_SUMMARY, after=24_000, preTokens=max(session.tokens, 167_400))
     for number in range(12, 16):
         turn(session, number)
-    shared, tokens, second_window = session.tip, session.tokens, session.clock
+    fork = session.tip
+    tokens_at_fork = session.tokens
+    time_at_fork = session.clock
     session.clock += 120
     session.prompt("Quick question: which file has the key bindings?")
     aside = session.reply("They are in keys.py.")
-    later, session.tip, session.clock = session.clock, shared, second_window
+    later = session.clock
+    session.tip = fork
+    session.clock = time_at_fork
     session.resume_hook()
     session.clock = later
     for number in range(16, 20):
@@ -132,7 +140,9 @@ def bad_resume(session: Composer) -> Iterator[Pause]:
 
     session.snapshots(75)
     yield Pause(0.5, "idle")
-    session.tip, session.tokens, session.cached = aside, tokens, 11_000
+    session.tip = aside
+    session.tokens = tokens_at_fork
+    session.cached = 11_000
     session.prompt("Carry on with the release notes.")
     session.reply(
         "There are no release notes yet. First I will finish the tiles.", use := session.use("Glob", pattern="*.py")
@@ -165,7 +175,7 @@ def finished(session: Composer) -> None:
 
 
 def delegates(session: Composer) -> list[Composer]:
-    """Gives its subagents, which are still at work."""
+    """Write a session that starts two subagents, and return the subagents, which are still running."""
     session.title("Review the checkout")
     session.branch = "checkout-v2"
     for number in range(5):
@@ -175,14 +185,15 @@ def delegates(session: Composer) -> list[Composer]:
     session.reply(*(session.use("Agent", description=task, prompt=task) for task in tasks))
     subagents = [session.subagent(f"a{number}") for number in range(len(tasks))]
     for subagent, task in zip(subagents, tasks, strict=True):
-        subagent.pace, subagent.growth = 0.2, 1_300
+        subagent.pace = 0.2
+        subagent.growth = 1_300
         subagent.prompt(task)
         looks_further(subagent, len(task))
     return subagents
 
 
 def looks_further(subagent: Composer, number: int) -> None:
-    """It gets the answer to its last call, and makes another."""
+    """Complete a subagent's pending tool call, and start another."""
     subagent.answer_open_calls()
     name = ("cart.py", "tax.py", "orders.py", "prices.py", "locks.py")[number % 5]
     subagent.reply(subagent.use_read(name))
@@ -190,7 +201,9 @@ def looks_further(subagent: Composer, number: int) -> None:
 
 def lost_thinking(session: Composer) -> None:
     session.title("Add paging")
-    session.version, session.tokens, session.growth = "2.1.87", 60_000, 700
+    session.version = "2.1.87"
+    session.tokens = 60_000
+    session.growth = 700
     session.todos(in_progress=["Page the results in search.py"], pending=["Document paging"])
     for number in range(9, 15):
         turn(session, number)
@@ -219,8 +232,8 @@ def stale_write(session: Composer) -> None:
 
 
 def ordinary(session: Composer, number: int) -> None:
-    """One of the healthy sessions that give `compare` its baseline."""
+    """Write one of the healthy sessions that form the baseline for `tipwatch compare`."""
     session.title(_WORK[number * 3][0].rstrip("."))
-    session.version = ("2.1.293", "2.1.358")[number < 4]
+    session.version = "2.1.358" if number < 4 else "2.1.293"
     for step in range(session.random.randint(4, 9)):
         turn(session, number * 3 + step)

@@ -1,1 +1,1 @@
-"""Many sessions, kept up to date on one thread."""
+"""Keeps the check results of many sessions up to date on one thread."""

@@ -1,4 +1,4 @@
-"""Hints that files have changed. They make the monitor quick; its own timer makes it right."""
+"""Watches for file changes. The events only reduce latency: the monitor's polling guarantees correctness."""
 
 import os
 import threading
@@ -10,9 +10,9 @@ from ..store.debug_log import log_failure
 
 
 class FileEvents:
-    def __init__(self, groups: Iterable[list[Path]], changed: Callable[[set[str]], None]) -> None:
-        self._groups = list(groups)  # their owners may change them
-        self._changed = changed
+    def __init__(self, groups: Iterable[list[Path]], on_change: Callable[[set[str]], None]) -> None:
+        self._groups = list(groups)  # The inner lists are shared, and their owners may modify them.
+        self._on_change = on_change
         self._watched: list[tuple[Path, int]] = []
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
@@ -26,16 +26,17 @@ class FileEvents:
         return self._thread is not None and self._thread.is_alive()
 
     def renew(self) -> None:
-        """Watch again if a folder has appeared or been replaced: the old watch would stay silent."""
+        """Restart the watcher if a folder has appeared or been replaced, because the old one would miss its events."""
         folders = []
         for location in self._locations:
             with suppress(OSError):
-                # A watch on a file goes quiet once the file is replaced, so watch its folder.
+                # A watch on a file stops reporting once the file is replaced, so watch its folder.
                 folder = location.parent if location.is_file() else location
                 folders.append((folder, folder.stat().st_ino))
         if folders != self._watched:
             self.stop()
-            self._watched, self._stop = folders, threading.Event()
+            self._watched = folders
+            self._stop = threading.Event()
             if folders:
                 self._thread = threading.Thread(target=self._run, args=(self._stop,), name="file events", daemon=True)
                 self._thread.start()
@@ -46,9 +47,9 @@ class FileEvents:
             self._thread.join(2)
 
     def _run(self, stop: threading.Event) -> None:
-        import watchfiles  # slow to import, and not needed for the first frame
+        import watchfiles  # It is slow to import, and the first frame does not need it.
 
-        # Some systems report real paths, whatever was asked for. So ask for those, and translate them back.
+        # Some systems always report resolved paths, so watch those and map them back to the given paths.
         names = [(os.path.realpath(folder), str(folder)) for folder, _ in self._watched]
         try:
             for changes in watchfiles.watch(
@@ -58,14 +59,14 @@ class FileEvents:
                 step=50,
                 stop_event=stop,
                 recursive=any(location.is_dir() for location in self._locations),
-                force_polling=False,  # its polling misses appends
+                force_polling=False,  # Its polling mode misses appends.
                 ignore_permission_denied=True,
             ):
-                self._changed({each for _, path in changes for each in _as_named(path, names)})
+                self._on_change({each for _, path in changes for each in _unresolved_paths(path, names)})
         except Exception as error:
-            # Too many folders, a name that is not UTF-8, a folder gone meanwhile: the timer carries on alone.
+            # Possible causes are too many folders, a non-UTF-8 name or a deleted folder. Polling still works.
             log_failure("file events", error)
 
 
-def _as_named(path: str, names: list[tuple[str, str]]) -> list[str]:
+def _unresolved_paths(path: str, names: list[tuple[str, str]]) -> list[str]:
     return [name + path.removeprefix(real) for real, name in names if (path + os.sep).startswith(real + os.sep)]

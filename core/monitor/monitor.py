@@ -1,4 +1,4 @@
-"""Watches many sessions. One thread owns every index, and gives each session a turn."""
+"""Watches many sessions. One thread owns every index and processes the sessions in rotation."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -22,16 +22,19 @@ from .session_task import LONG_LOAD, SessionTask
 from .state import DashboardState
 
 Answer = TypeVar("Answer")
-_JUDGED_FIRST = 50  # the newest sessions. A screen gets the others too, when there is time
-_READ_AT_ONCE = 16  # besides those in use. Each holds its file open
-_TICK = 0.7  # seconds. No event tells of a killed process
-_LOOK_AT_FILES = 2.0
-_TICK_WITHOUT_EVENTS = 0.2
-_COUNT_CLEANUP = 900
+_INITIAL_SESSIONS = 50  # How many of the newest sessions are checked first. The dashboard checks the rest when idle.
+_MAX_CONCURRENT_READS = 16  # Excludes sessions in use. Each read keeps its file open.
+_TICK_SECONDS = 0.7  # Processes are polled, because killing one produces no file event.
+_FILE_POLL_SECONDS = 2.0
+_TICK_SECONDS_WITHOUT_EVENTS = 0.2
+_CLEANUP_COUNT_SECONDS = 900
 
 
 class Monitor:
-    """Call `run` on one thread. Any thread may call the other public methods."""
+    """Keeps the health of many sessions up to date.
+
+    Call `run` on one thread. Any thread may call the other public methods.
+    """
 
     def __init__(self, environment: Environment, locations: list[Path], focus: Path | None = None) -> None:
         self.environment = environment
@@ -44,27 +47,30 @@ class Monitor:
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._file_events = FileEvents(
             [self.locations, environment.process_list.folders],
-            lambda paths: self._jobs.put(lambda: self._touched(paths)),
+            lambda paths: self._jobs.put(lambda: self._on_files_changed(paths)),
         )
         self._focus = str(focus.absolute()) if focus else None
         self._following = focus is None
         self._tasks: dict[str, SessionTask] = {}
-        self._in_use: list[str] = []  # the sessions whose indexes stay in memory
-        self._last_asked = ""  # stays too, as more questions are likely
+        self._in_use: list[str] = []  # The sessions whose indexes stay in memory.
+        self._last_queried = ""  # This session also stays in memory, because more queries are likely.
         self._backlog = Backlog(environment)
         self._running = True
         self._ready = False
-        self._for_a_screen = True
+        self._for_screen = True
         self._next_cleanup_count = 0.0
         self._next_tick = 0.0
-        self._next_look_at_files = 0.0
+        self._next_file_poll = 0.0
 
     def run(self, *, for_screen: bool = True) -> None:
-        """With no screen, states have no titles for idle sessions and no overview."""
-        self._for_a_screen = for_screen
+        """Run the monitor's loop until it is stopped.
+
+        If `for_screen` is false, the published states have no overview and no titles for idle sessions.
+        """
+        self._for_screen = for_screen
         try:
             self._sessions.scan()
-            self._backlog.want(self._sessions.order[:_JUDGED_FIRST])
+            self._backlog.want(self._sessions.order[:_INITIAL_SESSIONS])
             self._backlog.add(self._sessions.order if for_screen else [])
             self._update_tasks()
             self._publish()
@@ -81,7 +87,7 @@ class Monitor:
         self._jobs.put(lambda: None)
 
     def focus(self, path: str | None) -> None:
-        """Show this session or, with None, follow the current project's newest."""
+        """Show a session or, if `path` is None, follow the current project's newest session."""
 
         def change() -> None:
             self._following = path is None
@@ -91,20 +97,23 @@ class Monitor:
         self._jobs.put(change)
 
     def want(self, paths: Iterable[str]) -> None:
-        """Judge these sessions too, when there is time."""
+        """Queue these sessions to be checked when the monitor has time."""
         self._jobs.put(lambda: self._backlog.want(path for path in paths if self._is_unknown(path)))
 
     def refresh_now(self) -> None:
-        """Notice at once what the timer would notice soon, such as an acknowledgement."""
+        """Poll for changes, such as a new acknowledgement, without waiting for the timer."""
 
-        def look() -> None:
-            self._next_look_at_files = 0.0
+        def poll() -> None:
+            self._next_file_poll = 0.0
             self._tick()
 
-        self._jobs.put(look)
+        self._jobs.put(poll)
 
     def ask(self, path: str, question: Callable[[CheckedSession], Answer]) -> "Future[Answer]":
-        """Put a quick question to a session's analysis. The answer must share nothing that can change with it."""
+        """Run a quick function on a checked session in the monitor's thread, and return a future for its result.
+
+        The result must not share mutable state with the session's analysis.
+        """
         future: Future[Answer] = Future()
 
         def answer() -> None:
@@ -118,7 +127,7 @@ class Monitor:
         return future
 
     def _read_to_the_end(self, path: str) -> CheckedSession:
-        self._last_asked = path
+        self._last_queried = path
         task = self._task_for(path)
         task.wake()
         while task.is_reading:
@@ -137,7 +146,7 @@ class Monitor:
                 self._jobs.get_nowait()()
 
     def _work(self) -> bool:
-        """One small step for every session that has work. Whether there is more to do at once."""
+        """Advance each session that has work by one small step. Return whether more work is ready."""
         if time.monotonic() >= self._sessions.due:
             self._scan()
         if time.monotonic() >= self._next_tick:
@@ -147,33 +156,36 @@ class Monitor:
             self._ready = True
             self._publisher.refresh(at_once=True)
             self.on_ready()
-        if self._ready and time.monotonic() >= self._next_cleanup_count and self._shows_the_config_folder:
-            self._next_cleanup_count = time.monotonic() + _COUNT_CLEANUP
+        if self._ready and time.monotonic() >= self._next_cleanup_count and self._watches_config_folder:
+            self._next_cleanup_count = time.monotonic() + _CLEANUP_COUNT_SECONDS
             self._publisher.count_cleanup(self.environment)
         self._publish()
-        return any(task.is_reading for task in self._tasks.values()) or self._do_spare_work()
+        return any(task.is_reading for task in self._tasks.values()) or self._do_background_work()
 
     def _step_tasks(self) -> None:
         reading = 0
         for path, task in list(self._tasks.items()):
-            if path in self._in_use or path == self._last_asked:
+            if path in self._in_use or path == self._last_queried:
                 self._step(path, task)
             elif path not in self._sessions.stamps or task.is_done:
                 self._tasks.pop(path).close()
-                if judged := task.cacheable_result:
-                    self._backlog.store_result(path, judged)
-            elif reading < _READ_AT_ONCE:
+                if result := task.cacheable_result:
+                    self._backlog.store_result(path, result)
+            elif reading < _MAX_CONCURRENT_READS:
                 self._step(path, task)
                 reading += task.is_reading
 
-    def _do_spare_work(self) -> bool:
-        """Saved results come first, then titles, then the reading of idle sessions. Whether there was any to do."""
+    def _do_background_work(self) -> bool:
+        """Do one step of background work, and return whether there was any.
+
+        Cached results are loaded first, then titles are read, then idle sessions are checked.
+        """
         if self._backlog.has_unseen:
             for saved_path, health in self._backlog.take_saved():
                 self._publisher.note(saved_path, health, None, in_use=False)
                 self.on_health(health, False)
             return True
-        read_labels = self._for_a_screen and self._publisher.read_some_labels()
+        read_labels = self._for_screen and self._publisher.read_some_labels()
         if path := self._backlog.next(only_wanted=read_labels):
             self._task_for(path)
         return read_labels or path is not None
@@ -187,39 +199,39 @@ class Monitor:
         if changed or unreadable != self._sessions.unreadable:
             self._update_tasks(changed)
 
-    def _touched(self, paths: set[str]) -> None:
-        if any(path.endswith(".json") for path in paths):  # a process has started, ended or changed its state
+    def _on_files_changed(self, paths: set[str]) -> None:
+        if any(path.endswith(".json") for path in paths):  # A process has started, ended or changed its status.
             self._next_tick = 0.0
         if changed := self._sessions.touch(paths):
             self._update_tasks(changed)
 
     def _tick(self) -> None:
-        """Look at the processes. Events report most changes to files, so those are looked at less often."""
+        """Poll the processes and, less often, the files, because events report most file changes."""
         now = time.monotonic()
-        with_files = now >= self._next_look_at_files or not self._file_events.working
+        poll_files = now >= self._next_file_poll or not self._file_events.working
         changed: set[str] = set()
-        if with_files:
-            self._next_look_at_files = now + _LOOK_AT_FILES
+        if poll_files:
+            self._next_file_poll = now + _FILE_POLL_SECONDS
             self._file_events.renew()
             self._backlog.review()
             changed = self._sessions.touch(self._tasks)
-        self._next_tick = now + (_TICK if self._file_events.working else _TICK_WITHOUT_EVENTS)
+        self._next_tick = now + (_TICK_SECONDS if self._file_events.working else _TICK_SECONDS_WITHOUT_EVENTS)
         processes_changed = self._refresh_processes()
-        if with_files or processes_changed:
+        if poll_files or processes_changed:
             for task in self._tasks.values():
-                task.refresh_inputs(at_subagents=with_files)
+                task.refresh_inputs(at_subagents=poll_files)
         if changed or processes_changed:
             self._update_tasks(changed)
 
     def _refresh_processes(self) -> bool:
         newest = self.environment.newest_version()
         has_changed = self.environment.refresh_processes()
-        if self.environment.newest_version() != newest:  # every session's next resume may now go otherwise
+        if self.environment.newest_version() != newest:  # This may change the resume prediction of every session.
             self._backlog.add(self._publisher.judged.keys() - self._tasks.keys())
         return has_changed
 
     def _update_tasks(self, changed: Iterable[str] = ()) -> None:
-        """Bring the focus and the tasks in line with the files and the processes."""
+        """Update the focus and the tasks to match the current files and processes."""
         sessions = self._sessions
         present = [path for path in changed if path in sessions.stamps]
         for path in set(changed).difference(present):
@@ -239,13 +251,16 @@ class Monitor:
             self._task_for(path).wake()
 
     @property
-    def _shows_the_config_folder(self) -> bool:
+    def _watches_config_folder(self) -> bool:
         return self.environment.session_folders[0].absolute() in self.locations
 
     def _open_paths(self) -> dict[str, list[Process]]:
-        """A session with no transcript yet belongs to the config folder, and so is shown only with all of that."""
+        """Return the processes of each open session, by transcript path.
+
+        A session with no transcript yet is included only if the whole config folder is being watched.
+        """
         found = processes_by_path(self.environment, self._sessions.order)
-        if self._shows_the_config_folder:
+        if self._watches_config_folder:
             return found
         return {path: processes for path, processes in found.items() if path in self._sessions.stamps}
 
@@ -263,7 +278,7 @@ class Monitor:
             return
         self._focus = path
         self._publisher.drop_overview()
-        if not path or not self._for_a_screen:
+        if not path or not self._for_screen:
             return
         task = self._task_for(path)
         stamp = self._sessions.stamps.get(path)
@@ -280,7 +295,7 @@ class Monitor:
         self._publisher.note(path, task.health, task.status, in_use=path in self._in_use)
         if task.is_checked:
             self.on_health(task.health, path in self._sessions.written)
-        if path != self._focus or not self._for_a_screen:
+        if path != self._focus or not self._for_screen:
             return
         if task.analysis:
             self._publisher.schedule_overview(task.analysis)

@@ -1,4 +1,4 @@
-"""Matches the running processes with their transcripts, for the board and for `status`."""
+"""Matches running Claude Code processes to their transcripts, for the dashboard and `tipwatch status`."""
 
 import time
 from collections import defaultdict
@@ -17,15 +17,21 @@ from .state import SessionRow, waiting_first
 
 
 def processes_by_path(environment: Environment, paths: Iterable[str]) -> dict[str, list[Process]]:
-    """Of `paths`, newest first, those that are open; and where the transcripts of other open sessions will be."""
+    """Return the processes of each open session, by transcript path.
+
+    `paths` must be sorted newest first. An open session that is not among them is keyed by the path that its transcript
+    will have.
+    """
     by_name = defaultdict(list)
     for process in environment.processes:
         if is_safe_name(process.session_id):
             by_name[process.session_id + folders.SUFFIX].append(process)
     found = {}
-    endings = tuple(by_name)
-    for path in paths if endings else []:
-        if path.endswith(endings) and Path(path).name in by_name and environment.is_in_session_folders(Path(path)):
+    file_names = tuple(by_name)
+    if not file_names:
+        return {}
+    for path in paths:
+        if path.endswith(file_names) and Path(path).name in by_name and environment.is_in_session_folders(Path(path)):
             found[path] = by_name.pop(Path(path).name)
     for name, processes in by_name.items():
         project = folders.project_name(Path(processes[0].folder))
@@ -34,25 +40,25 @@ def processes_by_path(environment: Environment, paths: Iterable[str]) -> dict[st
 
 
 def unread_row(path: str, processes: list[Process]) -> SessionRow:
-    """All that the processes alone tell of a session."""
+    """Return a session's row in the session list, built from its processes without reading its transcript."""
     status = status_without_transcript(processes, Clock(time.time()))
     label = label_for(Path(path), status.process.folder, status.process.name or "New session")
     return SessionRow(path, label=label._replace(session_id=status.process.session_id), status=status)
 
 
 def open_sessions(environment: Environment, failed: folders.OnError) -> list[SessionRow]:
-    """Each open session, checked once. The waiting ones come first."""
+    """Check each open session once and return the results, with those that wait for the user first."""
     stamps = folders.sessions_under(environment.session_folders, failed) if environment.processes else {}
     rows = []
     for path, processes in processes_by_path(environment, folders.newest_first(stamps)).items():
         row = unread_row(path, processes)
         if path in stamps:
-            row = _checked(row._replace(modified=stamps[path].modified), environment)
+            row = _with_check_result(row._replace(modified=stamps[path].modified), environment)
         rows.append(row)
     return waiting_first(rows)
 
 
-def _checked(row: SessionRow, environment: Environment) -> SessionRow:
+def _with_check_result(row: SessionRow, environment: Environment) -> SessionRow:
     try:
         checked = check_session(Path(row.path), environment)
         return row._replace(

@@ -1,4 +1,4 @@
-"""Turns what the monitor knows into frozen states for the dashboard, no more often than anyone could read them."""
+"""Publishes the monitor's data as immutable dashboard states, throttled to a rate that a person can read."""
 
 import time
 from collections.abc import Callable
@@ -18,9 +18,9 @@ from .open_sessions import unread_row
 from .session_list import SessionList
 from .state import DashboardState, SessionRow, waiting_first
 
-_CALM = 0.25  # seconds between states with nothing urgent in them
-_HEAD_START = 0.08  # an overview holds the interpreter, so a new verdict gets this long to reach the screen first
-_LABELS_AT_ONCE = 20
+_THROTTLE_SECONDS = 0.25  # The minimum interval between states, unless a change is urgent.
+_OVERVIEW_DELAY_SECONDS = 0.08  # Building an overview holds the GIL, so let a new verdict be drawn first.
+_LABEL_BATCH_SIZE = 20
 
 
 class Publisher:
@@ -31,10 +31,10 @@ class Publisher:
         self._statuses: dict[str, Status | None] = {}
         self._open: dict[str, list[Process]] = {}
         self._labels: dict[str, SessionLabel] = {}
-        self._named_order: list[str] = []  # the list of sessions in which none lacked a title
+        self._labelled_order: list[str] = []  # The last session list in which every title had been read.
         self._overview = Overview()
         self._cleanup = CleanupStatus()
-        self._next_overview_of: Analysis | None = None
+        self._pending_analysis: Analysis | None = None
         self._overview_at = inf
         self._deliver_at = 0.0
         self._delivered_at = 0.0
@@ -48,15 +48,16 @@ class Publisher:
         return self._healths
 
     def note(self, path: str, health: Health, status: Status | None, *, in_use: bool) -> None:
+        """Record a session's latest health and status, and schedule a new dashboard state."""
         before = self._healths.get(path)
-        is_news = (
+        has_changed = (
             before is None
             or before.headline != health.headline
             or _state_of(self._statuses.get(path)) != _state_of(status)
         )
         self._healths[path] = health
         self._statuses[path] = status
-        self.refresh(at_once=in_use and is_news)
+        self.refresh(at_once=in_use and has_changed)
 
     def set_open(self, processes: dict[str, list[Process]]) -> None:
         self.refresh(at_once=processes.keys() != self._open.keys())
@@ -74,7 +75,7 @@ class Publisher:
         self._labels.pop(path, None)
 
     def refresh(self, *, at_once: bool = False) -> None:
-        self._deliver_at = min(self._deliver_at, 0.0 if at_once else self._delivered_at + _CALM)
+        self._deliver_at = min(self._deliver_at, 0.0 if at_once else self._delivered_at + _THROTTLE_SECONDS)
 
     def drop_overview(self) -> None:
         self._set_overview(Overview())
@@ -83,29 +84,29 @@ class Publisher:
         self._make_overview(lambda: overview(read_last_part(), is_partial=True))
 
     def schedule_overview(self, analysis: Analysis) -> None:
-        self._next_overview_of = analysis
-        delay = _HEAD_START if self._overview.chain else 0.0
+        self._pending_analysis = analysis
+        delay = _OVERVIEW_DELAY_SECONDS if self._overview.chain else 0.0
         self._overview_at = min(self._overview_at, time.monotonic() + delay)
 
     def read_some_labels(self) -> bool:
-        """Whether any were left to read."""
-        if self._named_order is self._sessions.order:
+        """Read the next batch of session titles, and return whether any were left to read."""
+        if self._labelled_order is self._sessions.order:
             return False
-        unnamed = [path for path in self._sessions.order if path not in self._labels and path not in self._healths]
-        if not unnamed:
-            self._named_order = self._sessions.order
+        unlabelled = [path for path in self._sessions.order if path not in self._labels and path not in self._healths]
+        if not unlabelled:
+            self._labelled_order = self._sessions.order
             return False
-        self._labels |= {path: read_label(Path(path)) for path in unnamed[:_LABELS_AT_ONCE]}
+        self._labels |= {path: read_label(Path(path)) for path in unlabelled[:_LABEL_BATCH_SIZE]}
         self.refresh()
         return True
 
     def publish(self, focus: str | None, *, following: bool, ready: bool) -> None:
-        """Do what is due."""
-        analysis = self._next_overview_of
+        """Build the overview and deliver the dashboard state, each only if it is due."""
+        analysis = self._pending_analysis
         if analysis and time.monotonic() >= self._overview_at:
-            self._next_overview_of = None
+            self._pending_analysis = None
             self._overview_at = inf
-            if analysis.is_current:  # else it is about to be judged again, which schedules another
+            if analysis.is_current:  # Otherwise the session is about to be rechecked, which schedules another.
                 self._make_overview(lambda: overview(analysis))
         if time.monotonic() >= self._deliver_at:
             self._delivered_at = time.monotonic()
@@ -118,9 +119,9 @@ class Publisher:
         except Exception as error:
             self._set_overview(Overview(failure=log_failure("the chart and the chain", error)))
 
-    def _set_overview(self, made: Overview) -> None:
-        self._overview = made
-        self._next_overview_of = None
+    def _set_overview(self, new_overview: Overview) -> None:
+        self._overview = new_overview
+        self._pending_analysis = None
         self._overview_at = inf
         self.refresh(at_once=True)
 

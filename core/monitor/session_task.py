@@ -1,4 +1,4 @@
-"""One session as the monitor runs it: read a batch at a time, and judged again as time passes."""
+"""The monitor's task for one session: reads it one batch at a time, and rechecks it as time passes."""
 
 import time
 from collections.abc import Generator
@@ -18,7 +18,7 @@ from ..reader.scan import scan
 from ..reader.source import open_transcript
 from ..views.status import Status, status_of
 
-LONG_LOAD = 16 << 20  # bytes; from here on, progress is worth showing
+LONG_LOAD = 16 << 20  # Progress is shown for a read of at least this many bytes.
 _LAST_PART = 2 << 20
 
 
@@ -26,9 +26,9 @@ class SessionTask:
     def __init__(self, path: Path, environment: Environment) -> None:
         self.path = path
         self.health: Health | None = None
-        self.analysis: Analysis | None = None  # None until the whole file has been read
+        self.analysis: Analysis | None = None  # None until the whole file has been read.
         self.status: Status | None = None
-        self.due = inf  # when to judge it again, by the monotonic clock
+        self.due = inf  # The monotonic time of the next check.
         self._environment = environment
         self._checker = SessionChecker(path, environment)
         self._reading: Generator[float] | None = self._checker.catch_up()
@@ -43,26 +43,26 @@ class SessionTask:
 
     @property
     def is_done(self) -> bool:
-        """Read, and with nothing that time could change unnoticed, so that dropping it loses nothing."""
-        return not self.is_reading and (self.due == inf or (self.cacheable_result is not None and self.due > 0))
+        """Return whether the task can be dropped: the file is read, and any later recheck is left to the cache key."""
+        if self.is_reading:
+            return False
+        return self.due == inf or (self.cacheable_result is not None and self.due > 0)
 
     @property
     def cacheable_result(self) -> CachedHealth | None:
-        """Its health with what that depends on, if nothing more is expected of the session."""
+        """Return the session's health with its cache key, or None if the session is still expected to change."""
         cache_key = self._checker.cache_key
-        return (
-            CachedHealth(cache_key, self.health)
-            if cache_key and self.health and self.analysis and not self.is_reading
-            else None
-        )
+        if cache_key and self.health and self.analysis and not self.is_reading:
+            return CachedHealth(cache_key, self.health)
+        return None
 
     def wake(self) -> None:
-        """Start reading if there is anything new."""
+        """Start reading if the session's transcripts have changed."""
         if self._reading is None and self._checker.is_behind:
             self._reading = self._checker.catch_up()
 
     def refresh_inputs(self, *, at_subagents: bool) -> None:
-        """Notice what no event on the transcript announces: an acknowledgement, a process, a subagent's write."""
+        """Poll for changes that cause no event on the transcript: acknowledgements, processes and subagent writes."""
         if self.analysis is None:
             return
         if self._checker.has_new_inputs:
@@ -71,7 +71,7 @@ class SessionTask:
             self.wake()
 
     def step(self) -> bool:
-        """Do a little of what is pending. Whether there is something new to show."""
+        """Do one small step of pending work, and return whether there is something new to show."""
         if not self._reading and time.monotonic() < self.due:
             return False
         before = self.health
@@ -80,7 +80,7 @@ class SessionTask:
             if self._reading:
                 self._read(self._reading)
             else:
-                self._judge()
+                self._evaluate()
         except Exception as error:
             self._reading = None
             self.analysis = None
@@ -96,33 +96,34 @@ class SessionTask:
             self._reading.close()
 
     def read_last_part(self) -> Analysis:
-        """The end of the file alone, to show while the rest loads."""
+        """Return an analysis of only the end of the transcript, to show while the rest loads."""
         session = Session(self.path)
         with open_transcript(self.path) as file:
             size = file.seek(0, 2)
             session.add(scan(file, max(0, size - _LAST_PART), size))
         analysis = Analysis(session, self._environment.inputs_for(session.identity, modified=0.0, settled=False))
-        self.health = replace(self._loading(), tokens=analysis.tokens, window=analysis.window)
+        self.health = replace(self._loading_health(), tokens=analysis.tokens, window=analysis.window)
         return analysis
 
     def _read(self, reading: Generator[float]) -> None:
-        share = next(reading, None)
-        if share is None:
+        fraction = next(reading, None)
+        if fraction is None:
             self._reading = None
-            self._judge()
-            if self._checker.has_grown:  # word of that came during the reading, and went unheard
+            self._evaluate()
+            if self._checker.has_grown:  # A file event that arrived during the read was ignored.
                 self.due = 0.0
         elif self._checker.bytes_to_read >= LONG_LOAD or (self.health and not self.is_checked):
             self.analysis = None
-            self.health = replace(self._loading(), loading=round(share, 2))
+            self.health = replace(self._loading_health(), loading=round(fraction, 2))
 
-    def _judge(self) -> None:
+    def _evaluate(self) -> None:
         checked = self._checker.evaluate()
-        self.health, self.analysis = checked.health, checked.analysis
+        self.health = checked.health
+        self.analysis = checked.analysis
         self.status = status_of(self.analysis)
         self.due = self._checker.due
 
-    def _loading(self) -> Health:
+    def _loading_health(self) -> Health:
         if self.health and not self.is_checked:
             return self.health
         label = self.health.label if self.health else read_label(self.path)

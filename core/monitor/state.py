@@ -1,4 +1,4 @@
-"""Everything that the dashboard shows at one moment."""
+"""An immutable snapshot of everything that the dashboard shows."""
 
 import os
 import time
@@ -11,16 +11,16 @@ from ..views.overview import Overview
 from ..views.status import Status
 
 UNREAD = SessionLabel("", "…")
-_RECENT = 120  # seconds
+_RECENT_SECONDS = 120
 
 
 class SessionRow(NamedTuple):
-    path: str  # for a session with no transcript yet, where that will be
-    modified: float = 0.0  # 0: it has none
-    was_written: bool = False  # since the monitor started
-    label: SessionLabel | None = None  # None: not read yet, as for the next
+    path: str  # For a session with no transcript yet, the path that it will have.
+    modified: float = 0.0  # 0 if there is no transcript.
+    was_written: bool = False  # Whether it was written since the monitor started.
+    label: SessionLabel | None = None  # None, like `health`, until it has been read.
     health: Health | None = None
-    status: Status | None = None  # None: no process has it open
+    status: Status | None = None  # None if no process has the session open.
 
     @property
     def has_transcript(self) -> bool:
@@ -32,11 +32,13 @@ class SessionRow(NamedTuple):
 
     @property
     def last_active(self) -> float:
-        return (self.health.date if self.health else 0.0) or self.modified
+        if self.health and self.health.date:
+            return self.health.date
+        return self.modified
 
     @property
     def is_recent(self) -> bool:
-        return time.time() - self.modified < _RECENT
+        return time.time() - self.modified < _RECENT_SECONDS
 
     @property
     def activity_summary(self) -> str:
@@ -62,7 +64,7 @@ class SessionRow(NamedTuple):
 
 
 def waiting_first(rows: list[SessionRow]) -> list[SessionRow]:
-    """The longest wait on top. The rest go by when they were opened, so that they keep their places."""
+    """Sort waiting sessions first, longest wait on top. Sort the rest by start time, to keep their order stable."""
 
     def rank(row: SessionRow) -> tuple[int, float, str]:
         if row.status is None:
@@ -75,14 +77,14 @@ def waiting_first(rows: list[SessionRow]) -> list[SessionRow]:
 
 
 class DashboardState(NamedTuple):
-    sessions: tuple[SessionRow, ...] = ()  # all that have a transcript, newest first
-    open: tuple[SessionRow, ...] = ()  # those that a process has open, waiting ones first
+    sessions: tuple[SessionRow, ...] = ()  # All sessions that have a transcript, newest first.
+    open: tuple[SessionRow, ...] = ()  # The sessions that a process has open, waiting ones first.
     focus: SessionRow | None = None
     overview: Overview = Overview()
     following: bool = True
-    ready: bool = False  # the first scan is done
+    ready: bool = False  # Whether the first scan is done.
     cleanup: CleanupStatus = CleanupStatus()
-    unreadable: tuple[str, ...] = ()  # the folders that could not be listed, each with the cause
+    unreadable: tuple[str, ...] = ()  # The folders that could not be listed, each with the cause.
 
     @property
     def waiting(self) -> list[SessionRow]:
@@ -90,20 +92,20 @@ class DashboardState(NamedTuple):
 
     @property
     def alarmed_elsewhere(self) -> list[Health]:
-        """The other sessions in use that need attention, alarms first."""
-        return [row.health for row in self._troubled if row.health and row.is_in_use]
+        """Return the health of each unfocused session that is in use and needs attention, alarms first."""
+        return [row.health for row in self._others_needing_attention if row.health and row.is_in_use]
 
     @property
     def next_needing_attention(self) -> SessionRow | None:
-        """One in use, if there is any; else the next older one, and round again."""
-        troubled = self._troubled
-        here = self.focus.modified if self.focus else 0.0
-        in_use = [row for row in troubled if row.is_in_use]
-        older = [row for row in self.sessions if row.needs_attention and row.modified < here]
-        return next(iter([*in_use, *older, *troubled]), None)
+        """Return the next session that needs attention: one in use, or else the next older one, wrapping around."""
+        others = self._others_needing_attention
+        focus_modified = self.focus.modified if self.focus else 0.0
+        in_use = [row for row in others if row.is_in_use]
+        older = [row for row in self.sessions if row.needs_attention and row.modified < focus_modified]
+        return next(iter([*in_use, *older, *others]), None)
 
     @property
-    def _troubled(self) -> list[SessionRow]:
+    def _others_needing_attention(self) -> list[SessionRow]:
         others = (
             row for row in self.sessions if row.needs_attention and (not self.focus or row.path != self.focus.path)
         )

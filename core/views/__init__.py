@@ -1,1 +1,1 @@
-"""Frozen pictures of a model, ready to draw. Panes and reports compute nothing beyond these."""
+"""Immutable view models, ready to draw. Panes and reports display them without further computation."""

@@ -1,4 +1,4 @@
-"""What an open session is doing: by what its process reports, and by how its transcript ends."""
+"""Determines what an open session is doing, from the status of its process and the end of its transcript."""
 
 from typing import Literal, NamedTuple
 
@@ -14,19 +14,20 @@ from ..transcript.entry import Call, Flag, Kind
 
 State = Literal["waiting", "working", "idle", "unknown"]
 
-_QUESTION = "input needed"  # these two are the client's words
+# These two are values of Process.waiting_for, as Claude Code writes them.
+_QUESTION = "input needed"
 _PERMISSION = "permission prompt"
 _PLAN_TOOL = "ExitPlanMode"
-_LONGEST_REPLY = 600  # seconds without a write after which an old client is no longer taken to be working
-_LONGEST_PAUSE_IN_A_REPLY = 120  # seconds between two of its blocks
+_REPLY_TIMEOUT_SECONDS = 600  # After this long without a write, an old client no longer counts as working.
+_MAX_REPLY_PAUSE_SECONDS = 120  # The longest pause between two blocks of one reply.
 
 
 class Activity(NamedTuple):
     state: State
     since: float = 0.0
-    doing: str = ""  # the tool and its target, the question, or the error
+    doing: str = ""  # The tool and its target, the question, or the error.
     waiting_for: str = ""
-    stopped_by: Literal["", "error", "usage limit"] = ""  # why an idle session did not finish its turn
+    stopped_by: Literal["", "error", "usage limit"] = ""  # Why an idle session did not finish its turn.
 
     @property
     def summary(self) -> str:
@@ -41,7 +42,7 @@ class Activity(NamedTuple):
 
     @property
     def word(self) -> str:
-        """For a narrow column."""
+        """Return the session's state as one short word, for a narrow column."""
         if self.stopped_by:
             return "limit" if self.stopped_by == "usage limit" else "error"
         return {"waiting": "waits", "working": "works", "idle": "idle", "unknown": "open"}[self.state]
@@ -58,14 +59,14 @@ class Activity(NamedTuple):
 
 
 class TranscriptEnding(NamedTuple):
-    """How a transcript ends."""
+    """The state of the conversation at the end of a transcript."""
 
     kind: Literal["empty", "call", "awaits reply", "replied", "finished", "interrupted", "error"] = "empty"
     time: float = 0.0
     doing: str = ""
-    asks: str = ""  # for a call that always waits for a person, what the client would say that it waits for
-    is_running: bool = False  # something shows that the call got past any permission prompt
-    is_delegation: bool = False  # the call started a subagent
+    asks: str = ""  # For a call that always waits for the user, the reason that Claude Code would report.
+    is_running: bool = False  # There is evidence that the call is past any permission prompt.
+    is_delegation: bool = False  # The call started a subagent.
     is_retrying: bool = False
     is_limit: bool = False
 
@@ -82,8 +83,8 @@ def ending_of(session: Session) -> TranscriptEnding:
         )
     if index.flags[last] & Flag.INTERRUPT:
         return TranscriptEnding("interrupted", time)
-    if index.kind[last] in (Kind.REPLY, Kind.RESULT) and (calls := _open_calls(session, last)):
-        return _in_a_call(session, calls)
+    if index.kind[last] in (Kind.REPLY, Kind.RESULT) and (calls := _pending_calls(session, last)):
+        return _ending_in_call(session, calls)
     flags_since = 0
     for row in range(last, len(index)):
         flags_since |= index.flags[row]
@@ -95,7 +96,10 @@ def ending_of(session: Session) -> TranscriptEnding:
 
 
 def _last_message(session: Session) -> int:
-    """Text that the client adds in mid-turn, such as a skill's, is passed over. A local command's output is not."""
+    """Return the index row of the last message, or NONE.
+
+    Text that Claude Code injects during a turn, such as a skill's, is skipped. A local command's output is not.
+    """
     index = session.index
     depth = session.tree.depth
     for row in reversed(range(len(index))):
@@ -105,8 +109,8 @@ def _last_message(session: Session) -> int:
     return NONE
 
 
-def _open_calls(session: Session, last: int) -> list[Call]:
-    """The unanswered calls of the latest reply."""
+def _pending_calls(session: Session, last: int) -> list[Call]:
+    """Return the tool calls of the latest reply that have no result yet."""
     index = session.index
     reply = session.tree.reply[last]
     if reply == NONE:
@@ -116,8 +120,12 @@ def _open_calls(session: Session, last: int) -> list[Call]:
     return [call for call in calls if call.result == NONE and index.same_reply(call.row, reply)]
 
 
-def _in_a_call(session: Session, calls: list[Call]) -> TranscriptEnding:
-    """Calls are run, and asked about, in order. A subagent's call stays open while later ones run."""
+def _ending_in_call(session: Session, calls: list[Call]) -> TranscriptEnding:
+    """Return the ending of a transcript that has pending tool calls.
+
+    Calls run, and ask for permission, in order, so the first one is the current one. A subagent call is the exception:
+    it stays pending while later calls run.
+    """
     call = next((call for call in calls if call.effect != Effect.DELEGATE), calls[0])
     use = session.tool_use(call)
     index = session.index
@@ -152,54 +160,60 @@ def _describe(use: ToolUse, call: Call) -> str:
 def activity_of(
     process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding], clock: Clock
 ) -> Activity:
-    """`subagents` are the endings of those that are at work."""
-    if ending.time < process.started:  # an earlier process wrote it
+    """Return what a session's process is doing. `subagents` are the transcript endings of its running subagents."""
+    if ending.time < process.started:  # An earlier process wrote the end of the transcript.
         ending = TranscriptEnding()
     since = process.status_since or ending.time or process.started
     match process.status:
         case "waiting":
-            return Activity("waiting", since, _asked_about(process, ending, subagents), process.waiting_for)
+            return Activity("waiting", since, _describe_awaited_call(process, ending, subagents), process.waiting_for)
         case "busy":
-            return _at_work(ending, len(subagents), since)
+            return _working_activity(ending, len(subagents), since)
         case "shell":
             return Activity("idle", since, "a background command runs")
         case "idle":
-            return _at_rest(ending, since)
+            return _idle_activity(ending, since)
         case "":
-            return _inferred(ending, since, clock)
+            return _infer_activity(ending, since, clock)
     return Activity("unknown", since, words.one_line(process.status, 40))
 
 
-def _asked_about(process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding]) -> str:
-    """The call that a prompt is about, unless it could be any of several."""
+def _describe_awaited_call(process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding]) -> str:
+    """Describe the tool call that a permission prompt or question refers to, or return "" if that is ambiguous."""
     if process.waiting_for not in (_PERMISSION, _QUESTION):
         return ""
-    inside = [each for each in subagents if each.kind == "call"]
-    candidates = inside if ending.kind != "call" or (inside and ending.is_delegation) else [ending, *inside]
-    is_a_question = process.waiting_for == _QUESTION
-    candidates = [each for each in candidates if (each.asks == _QUESTION) == is_a_question]
+    subagent_calls = [each for each in subagents if each.kind == "call"]
+    if ending.kind != "call" or (subagent_calls and ending.is_delegation):
+        candidates = subagent_calls
+    else:
+        candidates = [ending, *subagent_calls]
+    is_question = process.waiting_for == _QUESTION
+    candidates = [each for each in candidates if (each.asks == _QUESTION) == is_question]
     return candidates[0].doing if len(candidates) == 1 else ""
 
 
-def _at_work(ending: TranscriptEnding, subagents: int, since: float) -> Activity:
-    helpers = words.count(subagents, "subagent") if subagents else ""
+def _working_activity(ending: TranscriptEnding, subagents: int, since: float) -> Activity:
+    subagent_text = words.count(subagents, "subagent") if subagents else ""
     if ending.kind == "call":
         own = "" if ending.is_delegation and subagents else ending.doing
-        return Activity("working", ending.time, " · ".join(filter(None, (own, helpers))))
+        return Activity("working", ending.time, " · ".join(filter(None, (own, subagent_text))))
     if ending.kind == "awaits reply":
         own = "retrying a request" if ending.is_retrying else "thinking"
-        return Activity("working", max(since, ending.time), " · ".join(filter(None, (own, helpers))))
-    return Activity("working", since, helpers)
+        return Activity("working", max(since, ending.time), " · ".join(filter(None, (own, subagent_text))))
+    return Activity("working", since, subagent_text)
 
 
-def _at_rest(ending: TranscriptEnding, since: float) -> Activity:
+def _idle_activity(ending: TranscriptEnding, since: float) -> Activity:
     if ending.kind == "error":
         return Activity("idle", since, ending.doing, stopped_by="usage limit" if ending.is_limit else "error")
     return Activity("idle", since)
 
 
-def _inferred(ending: TranscriptEnding, since: float, clock: Clock) -> Activity:
-    """For a client that records no state. In its transcript a slow tool looks just like a permission prompt."""
+def _infer_activity(ending: TranscriptEnding, since: float, clock: Clock) -> Activity:
+    """Infer the activity from the transcript alone, for a Claude Code version that records no status.
+
+    In a transcript, a slow tool is indistinguishable from a permission prompt.
+    """
     match ending.kind:
         case "call" if ending.asks:
             return Activity("waiting", since, ending.doing, ending.asks)
@@ -207,10 +221,10 @@ def _inferred(ending: TranscriptEnding, since: float, clock: Clock) -> Activity:
             return Activity("working", since, ending.doing)
         case "call":
             return Activity("unknown", since, f"last called {ending.doing}")
-        case "awaits reply" if clock.is_before(ending.time + _LONGEST_REPLY):
-            return _at_work(ending, 0, since)
+        case "awaits reply" if clock.is_before(ending.time + _REPLY_TIMEOUT_SECONDS):
+            return _working_activity(ending, 0, since)
         case "awaits reply":
             return Activity("unknown", since, "no reply has come")
-        case "replied" if clock.is_before(ending.time + _LONGEST_PAUSE_IN_A_REPLY):
+        case "replied" if clock.is_before(ending.time + _MAX_REPLY_PAUSE_SECONDS):
             return Activity("unknown", since, "has replied")
-    return _at_rest(ending, since)
+    return _idle_activity(ending, since)

@@ -1,4 +1,4 @@
-"""A branch to read turn by turn, and a turn to read entry by entry."""
+"""View models for browsing a branch turn by turn, and a turn entry by entry."""
 
 import json
 from contextlib import suppress
@@ -21,7 +21,7 @@ _SPEAKERS = {
     Kind.SUMMARY: "summary",
     Kind.ERROR: "error",
 }
-_LONGEST = 200_000  # characters shown of one entry
+_MAX_ENTRY_CHARS = 200_000
 
 
 class EntryRow(NamedTuple):
@@ -34,34 +34,45 @@ class EntryRow(NamedTuple):
 class BranchView(NamedTuple):
     name: str
     turns: tuple[Turn, ...]
-    position: int  # of the turn asked for
+    position: int  # The position of the requested turn in `turns`.
     row: int
-    next_branch: int  # the tip of the next branch to look at, or NONE
+    next_branch: int  # The tip of the next branch to browse, or NONE.
 
 
 def read_branch(session: Session, row: int) -> BranchView:
-    """The branch that holds `row`."""
+    """Return a view of the branch that contains an index row."""
     tree = session.tree
     if (linked := linked_row_near(session, row)) == NONE:
         linked = tree.ancestor(tree.tip, 1) if tree.tip != NONE else row
     tip = branch_through(session, linked) if tree.depth[linked] else linked
     turns = tuple(turns_newest_first(session, tip))[::-1] or (turn_at(session, tip),)
-    position = next((at for at in reversed(range(len(turns))) if tree.depth[turns[at].opener] <= tree.depth[linked]), 0)
-    tips = [tree.tip, *(branch.tip for branch in other_branches(session, tree.tip))] if tree.tip != NONE else [tip]
-    following = tips[(tips.index(tip) + 1) % len(tips)] if tip in tips else tips[0]
-    name = (
-        "The current branch"
-        if tip == tree.tip
-        else f"A branch out of sight, ending on line {session.index.line[tip]:,}"
-    )
-    return BranchView(name, turns, position, row, following if following != tip else NONE)
+    started = (at for at in reversed(range(len(turns))) if tree.depth[turns[at].opener] <= tree.depth[linked])
+    position = next(started, 0)
+    if tip == tree.tip:
+        name = "The current branch"
+    else:
+        name = f"A branch not in context, ending on line {session.index.line[tip]:,}"
+    return BranchView(name, turns, position, row, _next_branch(session, tip))
 
 
-def read_turn(session: Session, turn: Turn, also: int = NONE) -> tuple[EntryRow, ...]:
-    """Its messages, with results that hang beside the chain. `also` is shown too, whatever it is."""
+def _next_branch(session: Session, tip: int) -> int:
+    """Return the tip of the branch after the given one, wrapping around, or NONE if there is no other branch."""
+    current = session.tree.tip
+    if current == NONE:
+        return NONE
+    tips = [current, *(branch.tip for branch in other_branches(session, current))]
+    following = tips[(tips.index(tip) + 1) % len(tips)] if tip in tips else current
+    return following if following != tip else NONE
+
+
+def read_turn(session: Session, turn: Turn, extra_row: int = NONE) -> tuple[EntryRow, ...]:
+    """Return a turn's messages, including tool results that are off the parent chain.
+
+    The index row `extra_row` is always included, whatever its kind.
+    """
     index, tree = session.index, session.tree
     rows = {row for row in tree.path(turn.end, tree.up[turn.opener]) if _is_shown(index, row)}
-    rows |= {call.result for call in between(index.calls, turn.opener, turn.end) if call.row in rows} | {also}
+    rows |= {call.result for call in between(index.calls, turn.opener, turn.end) if call.row in rows} | {extra_row}
     return tuple(item_at(session, row) for row in sorted(rows - {NONE}))
 
 
@@ -71,23 +82,23 @@ def _is_shown(index: Index, row: int) -> bool:
 
 def item_at(session: Session, row: int) -> EntryRow:
     index = session.index
-    speaker = "you" if index.flags[row] & Flag.QUEUED_PROMPT else _SPEAKERS.get(index.kind[row], "client")
+    speaker = "you" if index.flags[row] & Flag.QUEUED_PROMPT else _SPEAKERS.get(index.kind[row], "system")
     return EntryRow(row, index.line[row], words.one_line(index.uuid(row)), speaker)
 
 
 def text_of(session: Session, row: int) -> str:
-    """All that an entry says."""
+    """Return the text of a transcript entry, including its thinking, tool calls and tool output."""
     content = session.content(row)
     thinking = f"(thinking) {content.thinking}" if content.thinking else ""
     host_text = content.prompt.host_text
-    from_the_host = f"\n(put before it by the host app) {host_text}" if host_text else ""
-    parts = (thinking, content.text, from_the_host, content.output, *(f"→ {use.summary}" for use in content.calls))
+    host_note = f"\n(prepended by the host app) {host_text}" if host_text else ""
+    parts = (thinking, content.text, host_note, content.output, *(f"→ {use.summary}" for use in content.calls))
     text = "\n".join(filter(None, parts)) or f"({content.type or 'unreadable'})"
-    return words.sanitize(text[:_LONGEST])
+    return words.sanitize(text[:_MAX_ENTRY_CHARS])
 
 
 def json_of(session: Session, row: int) -> str:
-    """An entry's record, indented if it can be parsed."""
+    """Return a transcript entry's JSON, indented if it can be parsed."""
     data = session.raw(row)
     record = load(data)
     if record is not None:

@@ -1,4 +1,7 @@
-"""The conversation drawn in turns: straight runs folded, other branches beside it, tool forks left out."""
+"""Lays out the conversation as a list of turns, with other branches shown at their forks.
+
+Uneventful runs of turns are collapsed, and forks caused by tool calls are omitted.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -14,10 +17,10 @@ from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind
 from .turn_cost import TurnCost, TurnCosts
 
-_MOST_BRANCHES = 12
-_MOST_EVENTS = 20
+_MAX_BRANCHES = 12
+_MAX_EVENTS = 20
 _LAST_TURNS = 40
-_LAST_TURNS_AFTER_A_JUMP = 4  # few, so that the fork stays in view
+_LAST_TURNS_AFTER_JUMP = 4  # Small, so that the fork stays in view.
 _TAGS = {
     MoveKind.JUMP: "LOST",
     MoveKind.REWIND: "rewound",
@@ -29,17 +32,17 @@ ChainRowKind = Literal["turn", "tip", "fold", "event", "break", "branch", "lost"
 
 
 class ChainRow(NamedTuple):
-    """One row of the drawing."""
+    """One display row in the chain of turns."""
 
     kind: ChainRowKind
-    row: int  # what opening it shows
+    row: int  # The index row to show when the user opens this row.
     line: int = 0
     time: float = 0.0
     note: str = ""
     tag: str = ""
-    text: str = ""  # on one line
-    text_row: int = NONE  # where that text is
-    is_typed: bool = True  # by a person
+    text: str = ""  # A one-line preview.
+    text_row: int = NONE  # The index row that `text` comes from.
+    is_typed: bool = True  # Whether the user typed it.
     is_compaction: bool = False
     cost: TurnCost = TurnCost()
 
@@ -48,46 +51,45 @@ def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[ChainRow, ...]:
     tree = analysis.tree
     if tree.tip == NONE:
         return ()
-    beside: dict[int, list[ChainRow]] = defaultdict(list)  # by the entry of the current branch that they follow
-    for fork, link in _branches(analysis, moves):
-        beside[fork].append(link)
-    lost_at = next((fork for fork, links in beside.items() if any(link.kind == "lost" for link in links)), None)
-    for link in _events(analysis, with_compactions=lost_at is None):
-        beside[tree.up[link.row]].append(link)
+    by_entry: dict[int, list[ChainRow]] = defaultdict(list)  # Keyed by the current-branch entry that they follow.
+    for fork, chain_row in _branches(analysis, moves):
+        by_entry[fork].append(chain_row)
+    lost_forks = (fork for fork, group in by_entry.items() if any(each.kind == "lost" for each in group))
+    lost_at = next(lost_forks, None)
+    for chain_row in _events(analysis, with_compactions=lost_at is None):
+        by_entry[tree.up[chain_row.row]].append(chain_row)
 
-    links = beside.pop(NONE, [])
+    chain_rows = by_entry.pop(NONE, [])
     by_turn: dict[int, list[ChainRow]] = defaultdict(list)
-    for row in sorted(beside, key=tree.depth.__getitem__):
-        by_turn[tree.opener[row]] += beside[row]
-    links += by_turn.pop(NONE, [])
+    for row in sorted(by_entry, key=tree.depth.__getitem__):
+        by_turn[tree.opener[row]] += by_entry[row]
+    chain_rows += by_turn.pop(NONE, [])
     costs = TurnCosts(analysis)
     previous = NONE
     for opener in sorted({*by_turn, *_turns_shown(analysis, lost_at)} - {NONE}, key=tree.depth.__getitem__):
         if previous != NONE:
-            links += _fold(analysis, previous, opener)
-        links += [_turn(analysis, opener, costs.of(opener)), *by_turn[opener]]
+            chain_rows += _fold(analysis, previous, opener)
+        chain_rows += [_turn(analysis, opener, costs.of(opener)), *by_turn[opener]]
         previous = opener
-    return tuple(links)
+    return tuple(chain_rows)
 
 
 def _turns_shown(analysis: Analysis, lost_at: int | None) -> set[int]:
-    """The openers of the first turn, the last ones, and those that lead up to a lost branch."""
+    """Return the starting rows of the turns to show: the first, the latest, and those just before a lost branch."""
     session = analysis.session
     tree = analysis.tree
     turns = turns_newest_first(session, tree.tip)
-    worth_a_row = (
-        turn for turn in turns if session.index.kind[turn.opener] != Kind.COMMAND or is_answered(session, turn)
-    )
-    shown = list(islice(worth_a_row, _LAST_TURNS if lost_at is None else _LAST_TURNS_AFTER_A_JUMP))
+    visible = (turn for turn in turns if session.index.kind[turn.opener] != Kind.COMMAND or is_answered(session, turn))
+    shown = list(islice(visible, _LAST_TURNS if lost_at is None else _LAST_TURNS_AFTER_JUMP))
     if lost_at is not None:
-        shown += islice(turns_newest_first(session, lost_at), _LAST_TURNS_AFTER_A_JUMP)
+        shown += islice(turns_newest_first(session, lost_at), _LAST_TURNS_AFTER_JUMP)
     return {tree.opener[tree.tip], tree.first_turn_after(NONE, tree.tip), *(turn.opener for turn in shown)}
 
 
 def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> ChainRow:
     index = analysis.index
     text = analysis.session.preview(opener)
-    link = ChainRow(
+    chain_row = ChainRow(
         "turn",
         opener,
         index.line[opener],
@@ -98,7 +100,7 @@ def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> ChainRow:
         cost=cost,
     )
     is_last = opener == analysis.tree.opener[analysis.tree.tip]
-    return link._replace(kind="tip", tag="NOW") if is_last else link
+    return chain_row._replace(kind="tip", tag="NOW") if is_last else chain_row
 
 
 def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[ChainRow]:
@@ -113,14 +115,17 @@ def _fold(analysis: Analysis, upper: int, lower: int) -> Iterator[ChainRow]:
 
 
 def _branches(analysis: Analysis, moves: list[Move]) -> Iterator[tuple[int, ChainRow]]:
-    """The largest lost branches and the latest others, each with its fork. One that another holds is left out."""
+    """Yield the fork and the display row of the largest lost branches and the latest other branches.
+
+    A branch that is contained in another is omitted.
+    """
     tree = analysis.tree
 
     def importance(move: Move) -> tuple[int, int]:
         return move.step.turns_lost if _is_lost(move) else 0, move.step.row
 
-    left = [move for move in moves if not move.waiting and not tree.leads_to(move.step.previous, tree.tip)]
-    shown = sorted(left, key=importance)[-_MOST_BRANCHES:]
+    abandoned = [move for move in moves if not move.waiting and not tree.leads_to(move.step.previous, tree.tip)]
+    shown = sorted(abandoned, key=importance)[-_MAX_BRANCHES:]
     for move in sorted(shown, key=lambda move: move.step.row):
         if not any(other is not move and tree.leads_to(move.step.previous, other.step.previous) for other in shown):
             fork = tree.fork(move.step.previous, tree.tip)
@@ -152,18 +157,19 @@ def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[ChainRow]
     tree = analysis.tree
 
     def recent(rows: list[int]) -> list[int]:
-        """Older ones are folded with their turns."""
-        return [row for row in rows[-_MOST_EVENTS:] if tree.turns[row] > tree.turns[tree.tip] - _LAST_TURNS]
+        """Return the rows that are in recent turns. Older events are collapsed with their turns."""
+        return [row for row in rows[-_MAX_EVENTS:] if tree.turns[row] > tree.turns[tree.tip] - _LAST_TURNS]
 
     breaks = [row for row, gap in tree.gaps.items() if gap.splits_history and not analysis.awaits_parent(row)]
-    resumes = {tree.spoken[row]: row for row in recent(index.rows_flagged(Flag.RESUMED))}  # one for each point
-    events: dict[int, tuple[ChainRowKind, str]] = dict.fromkeys(breaks[-_MOST_EVENTS:], ("break", "link missing"))
+    resumes = {tree.spoken[row]: row for row in recent(index.rows_flagged(Flag.RESUMED))}  # One per message.
+    events: dict[int, tuple[ChainRowKind, str]] = dict.fromkeys(breaks[-_MAX_EVENTS:], ("break", "link missing"))
     events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
     events |= dict.fromkeys(recent(index.rows_flagged(Flag.SCHEDULED)), ("event", "a scheduled task started"))
     for row, (kind, note) in events.items():
         if tree.leads_to(row, tree.tip):
             yield ChainRow(kind, row, index.line[row], index.time[row], note)
-    for row in recent(analysis.compactions) if with_compactions else ():
+    compactions = recent(analysis.compactions) if with_compactions else []
+    for row in compactions:
         if tree.leads_to(row, tree.tip):
             audit = analysis.audit(row)
             note = f"Compacted {audit.sizes}. {audit.finding}"

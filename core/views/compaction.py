@@ -1,4 +1,4 @@
-"""One compaction, ready to draw: what its summary leaves out, what it kept word for word, and the summary itself."""
+"""The view model of a compaction: its summary, what the summary omits, and what was kept verbatim."""
 
 from typing import NamedTuple
 

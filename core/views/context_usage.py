@@ -1,4 +1,4 @@
-"""The context for people to read: what fills it, and why it rose or fell at a request."""
+"""Describes what fills the context, and why its size rose or fell at a request."""
 
 import re
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ..reader.columns import NONE
 from ..transcript.entry import Request
 from ..transcript.pieces import SETUP
 
-_MOST = 10  # lines in a section
+_MAX_SECTION_LINES = 10
 _LARGE_CHANGE = 5_000  # tokens
 _QUOTED = {"prompts": "prompt", "replies": "reply", "summary": "summary"}
 
@@ -22,7 +22,7 @@ class UsageShare(NamedTuple):
     name: str
     tokens: int
     is_measured: bool
-    row: int = NONE  # of its largest item
+    row: int = NONE  # The index row of its largest item.
 
     @property
     def size(self) -> str:
@@ -30,46 +30,50 @@ class UsageShare(NamedTuple):
 
 
 class UsageSummary(NamedTuple):
-    """For the first screen, with the setup as one part."""
+    """A summary of context usage for the main screen, with all setup items combined into one part."""
 
     parts: tuple[UsageShare, ...] = ()
     largest: UsageShare | None = None
 
 
 class ContextChange(NamedTuple):
-    """What one request found changed since the one before."""
+    """The change in the context between one request and the previous one."""
 
-    request: int  # its row
+    request: int  # The request's index row.
     time: float
     tokens: int
     growth: int
     cause: str
-    row: int  # where to look
+    row: int  # The index row of the cause.
     is_compaction: bool
 
 
 def summarize_usage(analysis: Analysis) -> UsageSummary:
     breakdown = breakdown_at(analysis.session, analysis.tree.tip)
     groups = breakdown.parts
-    parts = [_share(group.first.part, group) for group in groups if group.first.part not in SETUP]
+    parts = [_group_share(group.first.part, group) for group in groups if group.first.part not in SETUP]
     if setup := sum(group.tokens for group in groups if group.first.part in SETUP):
         parts.append(UsageShare("setup", setup, is_measured=False))
-    largest = (_single(analysis.session, item) for item in breakdown.largest)
+    largest = (_item_share(analysis.session, item) for item in breakdown.largest)
     return UsageSummary(tuple(sorted(parts, key=lambda share: -share.tokens)), next(largest, None))
 
 
 def sections_of(session: Session, breakdown: Breakdown) -> dict[str, list[UsageShare]]:
-    """Those that have anything in them."""
+    """Return the non-empty sections of a context breakdown, by heading."""
     sections = {
-        "Parts": [_share(group.first.part, group) for group in breakdown.parts],
-        "Largest items": [_single(session, item) for item in breakdown.largest[:_MOST]],
-        "There more than once": [
-            _share(f"{len(group.items)} × {name_of(session, group.first)}", group)
-            for group in breakdown.repeated[:_MOST]
+        "Parts": [_group_share(group.first.part, group) for group in breakdown.parts],
+        "Largest items": [_item_share(session, item) for item in breakdown.largest[:_MAX_SECTION_LINES]],
+        "Repeated items": [
+            _group_share(f"{len(group.items)} × {name_of(session, group.first)}", group)
+            for group in breakdown.repeated[:_MAX_SECTION_LINES]
         ],
-        "Results by tool": [_share(_counted(group.first.tool, group), group) for group in breakdown.by_tool[:_MOST]],
+        "Results by tool": [
+            _group_share(_with_count(group.first.tool, group), group)
+            for group in breakdown.by_tool[:_MAX_SECTION_LINES]
+        ],
         "Results by file or command": [
-            _share(_counted(name_of(session, group.first), group), group) for group in breakdown.by_target[:_MOST]
+            _group_share(_with_count(name_of(session, group.first), group), group)
+            for group in breakdown.by_target[:_MAX_SECTION_LINES]
         ],
     }
     return {heading: shares for heading, shares in sections.items() if shares}
@@ -83,20 +87,20 @@ def name_of(session: Session, item: ContextItem) -> str:
     return words.one_line(f"call: {title}" if item.part == "tool calls" else title)
 
 
-def _counted(name: str, group: ItemGroup) -> str:
+def _with_count(name: str, group: ItemGroup) -> str:
     return f"{name} ({len(group.items)})" if len(group.items) > 1 else name
 
 
-def _share(name: str, group: ItemGroup) -> UsageShare:
+def _group_share(name: str, group: ItemGroup) -> UsageShare:
     return UsageShare(words.one_line(name), group.tokens, group.is_measured, group.first.row)
 
 
-def _single(session: Session, item: ContextItem) -> UsageShare:
+def _item_share(session: Session, item: ContextItem) -> UsageShare:
     return UsageShare(name_of(session, item), round(item.tokens), item.is_measured and item.is_alone, item.row)
 
 
 def change_at(analysis: Analysis, position: int) -> ContextChange:
-    """`position` is among the session's requests."""
+    """Return how the context changed at a request. `position` is an index into the session's requests."""
     request = analysis.requests[position]
     previous = analysis.requests[position - 1] if position else None
     cause, row = _cause(analysis, previous, request) if previous else ("the first request", request.row)
@@ -106,11 +110,19 @@ def change_at(analysis: Analysis, position: int) -> ContextChange:
 
 
 def next_large_change(analysis: Analysis, position: int, direction: int) -> int:
-    """The position of the next request that way with a large rise or fall, or else of the end."""
+    """Return the position of the next request in `direction` at which the context rose or fell sharply.
+
+    If there is none, return the position of the last request in that direction.
+    """
     requests = analysis.requests
-    onward = range(position + 1, len(requests)) if direction > 0 else range(position - 1, 0, -1)
-    large = (at for at in onward if abs(requests[at].tokens - requests[at - 1].tokens) >= _LARGE_CHANGE)
-    return next(large, len(requests) - 1 if direction > 0 else 0)
+    if direction > 0:
+        end = len(requests) - 1
+        positions = range(position + 1, len(requests))
+    else:
+        end = 0
+        positions = range(position - 1, 0, -1)
+    large = (at for at in positions if abs(requests[at].tokens - requests[at - 1].tokens) >= _LARGE_CHANGE)
+    return next(large, end)
 
 
 def _cause(analysis: Analysis, previous: Request, request: Request) -> tuple[str, int]:
@@ -118,7 +130,7 @@ def _cause(analysis: Analysis, previous: Request, request: Request) -> tuple[str
     if compacted := [row for row in analysis.compactions if previous.row < row < request.row]:
         return "a compaction", compacted[-1]
     if request_before(session, request) != previous:
-        return "the conversation went on from another point", request.row
+        return "the conversation continued from another point", request.row
     if request.tokens < previous.tokens:
         cause = cause_of_drop(session, analysis.restarts, previous, request)
         return cause or "unexplained: the transcript shows no cause", request.row
@@ -126,6 +138,7 @@ def _cause(analysis: Analysis, previous: Request, request: Request) -> tuple[str
     if not items:
         return "nothing new", request.row
     largest = max(items, key=lambda item: item.tokens)
-    return name_of(session, largest) + (f", and {len(items) - 1} more" if len(items) > 1 else ""), max(
-        largest.row, previous.row
-    )
+    cause = name_of(session, largest)
+    if len(items) > 1:
+        cause += f", and {len(items) - 1} more"
+    return cause, max(largest.row, previous.row)

@@ -1,4 +1,4 @@
-"""The quiet side of a session: its cache, the MCP reads that it holds, and its setup."""
+"""The view model of a session's details: its prompt cache, the MCP reads in its context, and its setup."""
 
 from collections import Counter
 from itertools import pairwise
@@ -12,8 +12,8 @@ from ..model.setup import SetupChange, current_setup
 from ..transcript.entry import Flag
 from .timeline import Mark, Timeline, compress_pauses, timeline
 
-_KEEPS_FAILING = 3  # times
-_RECENT = 500  # requests
+_MIN_HOOK_FAILURES = 3
+_RECENT = 500  # How many of the latest requests, and of the latest hook failures, are examined.
 
 
 class CacheExpiry(NamedTuple):
@@ -37,10 +37,10 @@ class RemoteRead(NamedTuple):
 class Details(NamedTuple):
     reads: Timeline
     writes: Timeline
-    pauses: tuple[int, ...]  # the seconds of each that outlasted the cache
-    expiry: CacheExpiry | None  # None: this session records no use of the cache
+    pauses: tuple[int, ...]  # The length, in seconds, of each pause during which the cache expired.
+    expiry: CacheExpiry | None  # None if the session records no cache usage.
     held: tuple[RemoteRead, ...]
-    failing_hooks: tuple[tuple[str, int], ...]  # each command, and how often it failed
+    failing_hooks: tuple[tuple[str, int], ...]  # Each hook command and its number of failures.
     setup: dict[str, str | None]
     changes: tuple[tuple[float, SetupChange], ...]
 
@@ -48,14 +48,19 @@ class Details(NamedTuple):
 def _failing_hooks(analysis: Analysis) -> tuple[tuple[str, int], ...]:
     rows = analysis.index.rows_flagged(Flag.HOOK_FAILED)[-_RECENT:]
     counts = Counter(words.one_line(analysis.session.content(row).hook) for row in rows)
-    return tuple((command, times) for command, times in counts.most_common() if times >= _KEEPS_FAILING)
+    return tuple((command, times) for command, times in counts.most_common() if times >= _MIN_HOOK_FAILURES)
 
 
 def details(analysis: Analysis) -> Details:
-    session, time, recent = analysis.session, analysis.index.time, analysis.requests[-_RECENT:]
-    pauses = ((at, b.row, time[b.row] - time[a.row]) for at, (a, b) in enumerate(pairwise(recent)))
-    idle = [(row, Mark(time[row], "idle", round(pause))) for at, row, pause in pauses if pause > lifetime(recent, at)]
-    held = (
+    session = analysis.session
+    time = analysis.index.time
+    recent = analysis.requests[-_RECENT:]
+    idle = []
+    for position, (previous, request) in enumerate(pairwise(recent)):
+        pause = time[request.row] - time[previous.row]
+        if pause > lifetime(recent, position):
+            idle.append((request.row, Mark(time[request.row], "idle", round(pause))))
+    remote_reads = (
         RemoteRead(
             words.one_line(session.tool_use(call).summary),
             analysis.index.line[call.row],
@@ -70,7 +75,7 @@ def details(analysis: Analysis) -> Details:
         compress_pauses(timeline(analysis, analysis.requests.cache_write, first, idle)),
         tuple(mark.size for _, mark in idle),
         CacheExpiry(analysis.cache_expiry, analysis.tokens) if analysis.cache_expiry else None,
-        tuple(held),
+        tuple(remote_reads),
         _failing_hooks(analysis),
         current_setup(session, analysis.requests),
         tuple((time[change.row], change) for change in analysis.changes[-50:]),

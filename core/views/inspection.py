@@ -1,4 +1,4 @@
-"""A close look at one finding, fork or resume: what was lost, and what has been done since."""
+"""Describes one finding, fork or resume in detail: what was lost, and what has been done since."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -19,8 +19,8 @@ from ..rules.rule import Finding
 from ..transcript.effect import Effect
 from ..transcript.entry import Call
 
-_MOST_ACTIONS = 200
-_ABOUT_MOVES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
+_MAX_ACTIONS = 200
+_MOVE_RULES = ("tip-jump", "rewind", "two-writers", "stranded-reply")
 
 
 class BranchEnd(NamedTuple):
@@ -38,7 +38,7 @@ class Action(NamedTuple):
     verb: str
     what: str
     times: int
-    collides: bool  # the lost turns changed this file too
+    collides: bool  # Whether the lost turns also changed this file.
 
 
 class Inspection(NamedTuple):
@@ -49,40 +49,42 @@ class Inspection(NamedTuple):
     advice: str
     evidence: dict[str, Any]
     lost: tuple[Turn, ...] = ()
-    lost_heading: str = "Out of the model's sight"
+    lost_heading: str = "Not in context"
     since: tuple[Action, ...] = ()
     spent: str = ""
-    repair_tip: int = NONE  # the branch that a repair from here restores
+    repair_tip: int = NONE  # The tip of the branch that a repair from this view restores.
 
 
 def inspect(checked: CheckedSession, row: int, finding: Finding | None = None) -> Inspection:
-    """With no finding, `row` is a fork or a resume."""
+    """Return the details of a finding or, if there is none, of the fork or resume at an index row."""
     move = next((move for move in checked.analysis.moves if row in (move.step.shown, move.step.first)), None)
     if finding is None:
-        return _of_a_fork(checked.analysis, move) if move else _of_a_resume(checked.analysis, row)
+        return _inspect_fork(checked.analysis, move) if move else _inspect_resume(checked.analysis, row)
     advice = checked.health.remedy_for(finding)
     inspection = Inspection(
         finding, finding.headline, finding.message, (), advice, finding.evidence, repair_tip=finding.repair_tip
     )
-    if move and finding.rule in _ABOUT_MOVES:
+    if move and finding.rule in _MOVE_RULES:
         return _with_move(inspection, checked.analysis, move)
     if finding.rule == "resume-risk" and not checked.analysis.next_resume.prediction.loads_every_turn:
         return _with_next_resume(inspection, checked.analysis)
     here = linked_row_near(checked.session, row)
     if finding.rule == "broken-chain":
-        lost = _answered(checked.session, checked.analysis.tree.up[here])
-        return inspection._replace(sides=_around(checked.analysis, here), lost=lost, lost_heading="Before the break")
+        lost = _answered_turns(checked.session, checked.analysis.tree.up[here])
+        return inspection._replace(
+            sides=_sides_around(checked.analysis, here), lost=lost, lost_heading="Before the break"
+        )
     return inspection._replace(sides=(side(checked.session, "Where it happened", here),))
 
 
-def _of_a_fork(analysis: Analysis, move: Move) -> Inspection:
+def _inspect_fork(analysis: Analysis, move: Move) -> Inspection:
     message = "The conversation left one branch for another here."
     return _with_move(Inspection(None, "Fork", message, (), "", {}, repair_tip=move.step.previous), analysis, move)
 
 
-def _of_a_resume(analysis: Analysis, row: int) -> Inspection:
-    sides = _around(analysis, linked_row_near(analysis.session, row))
-    return Inspection(None, "Resume", "The session went on from where it was, on the same branch.", sides, "", {})
+def _inspect_resume(analysis: Analysis, row: int) -> Inspection:
+    sides = _sides_around(analysis, linked_row_near(analysis.session, row))
+    return Inspection(None, "Resume", "The session resumed where it left off, on the same branch.", sides, "", {})
 
 
 def _with_next_resume(inspection: Inspection, analysis: Analysis) -> Inspection:
@@ -91,35 +93,35 @@ def _with_next_resume(inspection: Inspection, analysis: Analysis) -> Inspection:
     return inspection._replace(
         sides=(
             side(session, "Where you are", analysis.tree.tip),
-            side(session, "Where a resume would go on from", prediction.tip),
+            side(session, "Where a resume would start", prediction.tip),
         ),
         lost=tuple(turn_at(session, reply) for reply in reversed(prediction.left_out)),
         lost_heading="At risk",
     )
 
 
-def _around(analysis: Analysis, row: int) -> tuple[BranchEnd, BranchEnd]:
+def _sides_around(analysis: Analysis, row: int) -> tuple[BranchEnd, BranchEnd]:
     before = analysis.tree.up[row] if row != NONE else NONE
     after = _end_of_turn(analysis, row)
-    return side(analysis.session, "Where you were", before), side(analysis.session, "Where it went on", after)
+    return side(analysis.session, "Where you were", before), side(analysis.session, "Where it continued", after)
 
 
 def side(session: Session, heading: str, row: int) -> BranchEnd:
     if row == NONE or not session.tree.depth[row]:
         return BranchEnd(heading, NONE, 0, 0.0, 0, "(the very start)", "")
-    spoken = row if session.tree.spoken[row] == NONE else session.tree.spoken[row]
+    message = row if session.tree.spoken[row] == NONE else session.tree.spoken[row]
     return BranchEnd(
         heading,
         row,
         session.index.line[row],
         session.index.time[row],
         context_size(session, row),
-        prompt=words.one_line(session.content(turn_at(session, spoken).opener).text, 400),
-        reply=words.one_line(session.content(last_text_reply(session, spoken)).text, 600),
+        prompt=words.one_line(session.content(turn_at(session, message).opener).text, 400),
+        reply=words.one_line(session.content(last_text_reply(session, message)).text, 600),
     )
 
 
-def _answered(session: Session, tip: int, fork: int = NONE) -> tuple[Turn, ...]:
+def _answered_turns(session: Session, tip: int, fork: int = NONE) -> tuple[Turn, ...]:
     return tuple(turn for turn in turns_newest_first(session, tip, fork) if is_answered(session, turn))[::-1]
 
 
@@ -132,31 +134,37 @@ def _end_of_turn(analysis: Analysis, row: int) -> int:
 
 
 def _with_move(inspection: Inspection, analysis: Analysis, move: Move) -> Inspection:
-    session, step = analysis.session, move.step
-    # What came after, up to a return to the lost branch.
-    back = (
-        m.step.first
-        for m in analysis.moves
-        if m.step.row > step.row and analysis.tree.leads_to(step.previous, m.step.row)
+    session = analysis.session
+    step = move.step
+    # Count the work done after the move, up to the first return to the lost branch.
+    returns = (
+        later.step.first
+        for later in analysis.moves
+        if later.step.row > step.row and analysis.tree.leads_to(step.previous, later.step.row)
     )
-    end = next(back, len(analysis.index)) - 1
+    end = next(returns, len(analysis.index)) - 1
     requests = analysis.requests.between(step.row, end)
-    written, read = sum(r.tokens - r.cache_read for r in requests), sum(r.cache_read for r in requests)
+    uncached = sum(request.tokens - request.cache_read for request in requests)
+    cached = sum(request.cache_read for request in requests)
+    output = sum(request.output for request in requests)
     spent = (
-        f"{words.count(len(requests), 'request')} since: {words.tokens(written)} tokens in, "
-        f"{words.tokens(read)} more from the cache, {words.tokens(sum(r.output for r in requests))} out"
+        f"{words.count(len(requests), 'request')} since: {words.tokens(uncached)} tokens in, "
+        f"{words.tokens(cached)} more from the cache, {words.tokens(output)} out"
     )
     lost_files = {edit.call.target for edit in edits_on(analysis.family, step.previous, step.fork)}
     return inspection._replace(
-        sides=(side(session, "Where you were", step.previous), side(session, "Where it went on from", step.parent)),
-        lost=_answered(session, step.previous, step.fork),
+        sides=(side(session, "Where you were", step.previous), side(session, "Where it continued from", step.parent)),
+        lost=_answered_turns(session, step.previous, step.fork),
         since=_actions(analysis, step.row, end, lost_files),
         spent=spent,
     )
 
 
 def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) -> tuple[Action, ...]:
-    """Each file once and each command once, with collisions first."""
+    """Return the files edited and the commands run in a range of index rows, each listed once.
+
+    Files that the lost turns also changed come first.
+    """
     session = analysis.session
     workspace = Workspace(session.folder)
     calls = between(session.index.calls, first, last)
@@ -170,12 +178,12 @@ def _actions(analysis: Analysis, first: int, last: int, lost_files: set[int]) ->
             commands[call.target or call.digest].append(call)
 
     actions = []
-    for target in sorted(edits, key=lambda target: target not in lost_files)[:_MOST_ACTIONS]:
+    for target in sorted(edits, key=lambda target: target not in lost_files)[:_MAX_ACTIONS]:
         edit = edits[target][0]
         name = words.one_line(workspace.relative(edit.use.target))
         actions.append(Action(edit.row, "edited", name, len(edits[target]), collides=target in lost_files))
-    for same in list(commands.values())[: _MOST_ACTIONS - len(actions)]:
-        use = session.tool_use(same[0])
-        what = use.target if same[0].effect == Effect.SHELL else use.summary
-        actions.append(Action(same[0].row, "ran", words.one_line(what), len(same), collides=False))
+    for repeats in list(commands.values())[: _MAX_ACTIONS - len(actions)]:
+        use = session.tool_use(repeats[0])
+        what = use.target if repeats[0].effect == Effect.SHELL else use.summary
+        actions.append(Action(repeats[0].row, "ran", words.one_line(what), len(repeats), collides=False))
     return tuple(actions)

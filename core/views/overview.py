@@ -1,4 +1,4 @@
-"""What the first screen shows of the session in focus, besides its health."""
+"""The view model of the focused session on the main screen, apart from its health."""
 
 from typing import NamedTuple
 
@@ -12,14 +12,17 @@ class Overview(NamedTuple):
     timelines: tuple[Timeline, ...] = ()
     chain: tuple[ChainRow, ...] = ()
     context_usage: UsageSummary = UsageSummary()
-    failure: str = ""  # why it could not be made
+    failure: str = ""  # Why the overview could not be built.
 
 
 def overview(analysis: Analysis, *, is_partial: bool = False) -> Overview:
-    """`is_partial` is for the last part of a file alone, in which a fork cannot be judged."""
+    """Build the overview of a session.
+
+    Set `is_partial` if only the end of the transcript has been read, which is not enough to classify forks.
+    """
     moves = [] if is_partial else analysis.moves
     timelines = tuple(map(compress_pauses, context_timelines(analysis, moves)))
     with analysis.session.kept_open():
-        return Overview(
-            timelines, draw_chain(analysis, moves), UsageSummary() if is_partial else summarize_usage(analysis)
-        )
+        chain = draw_chain(analysis, moves)
+        usage = UsageSummary() if is_partial else summarize_usage(analysis)
+    return Overview(timelines, chain, usage)

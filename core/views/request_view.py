@@ -1,4 +1,4 @@
-"""The context at one request: the chart around it, what changed there, and what filled it."""
+"""The view model of the context at one request: the chart around it, what changed, and what fills it."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from .timeline import Timeline, compress_pauses, context_timelines
 
 
 class RequestView(NamedTuple):
-    """The context at one request, ready to draw."""
+    """The size and contents of the context at one request, ready to draw."""
 
     health: Health
     timeline: Timeline
@@ -31,7 +31,7 @@ def request_view(checked: CheckedSession, position: int | None, leap: int) -> Re
     if leap:
         position = next_large_change(checked.analysis, position, leap)
     change = change_at(checked.analysis, position)
-    # The closest look that has the cursor in it.
+    # Use the most zoomed-in timeline that contains the cursor.
     timelines = context_timelines(checked.analysis, checked.analysis.moves)
     timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
     breakdown = breakdown_at(checked.session, change.request)

@@ -1,4 +1,4 @@
-"""An open session at a glance: what it and its subagents are doing, and how its context has grown."""
+"""Summarizes an open session: what it and its subagents are doing, and how its context has grown."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -13,7 +13,7 @@ from .activity import Activity, State, TranscriptEnding, activity_of, ending_of
 
 _HISTORY_POINTS = 6
 _HISTORY_REQUESTS = 200
-_MOST_TELLING: tuple[State, ...] = ("waiting", "working", "unknown", "idle")
+_STATE_PRIORITY: tuple[State, ...] = ("waiting", "working", "unknown", "idle")
 
 
 class SubagentStatus(NamedTuple):
@@ -23,15 +23,15 @@ class SubagentStatus(NamedTuple):
     state: Literal["working", "done", "stopped"]
     started: float
     last_write: float
-    tokens: int  # in its context
+    tokens: int  # The size of its context.
     doing: str
 
 
 class Status(NamedTuple):
-    process: Process  # of several, the one with the most to tell
+    process: Process  # If there are several, the one whose state has the highest priority.
     activity: Activity
     subagents: tuple[SubagentStatus, ...] = ()
-    history: tuple[int, ...] = ()  # the context's size at a few recent requests
+    history: tuple[int, ...] = ()  # The context size at a few recent requests.
 
     @property
     def working_subagents(self) -> list[SubagentStatus]:
@@ -39,19 +39,23 @@ class Status(NamedTuple):
 
 
 def status_of(analysis: Analysis) -> Status | None:
-    """None if no process has the session open."""
+    """Return a session's status, or None if no process has it open."""
     if not analysis.inputs.processes:
         return None
     endings = [ending_of(subagent.session) for subagent in analysis.family.subagents]
     subagents = _subagent_statuses(analysis, endings)
-    at_work = [ending for ending, subagent in zip(endings, subagents, strict=True) if subagent.state == "working"]
-    status = _most_telling(analysis.inputs.processes, ending_of(analysis.session), at_work, analysis.inputs.clock)
+    working_endings = [
+        ending for ending, subagent in zip(endings, subagents, strict=True) if subagent.state == "working"
+    ]
+    status = _highest_priority_status(
+        analysis.inputs.processes, ending_of(analysis.session), working_endings, analysis.inputs.clock
+    )
     return status._replace(subagents=_oldest_first(subagents), history=_history(analysis))
 
 
 def status_without_transcript(processes: Sequence[Process], clock: Clock) -> Status:
-    """For a session that has had no prompt yet, or whose transcript has not been read."""
-    return _most_telling(processes, TranscriptEnding(), [], clock)
+    """Return the status of a session that has no prompt yet, or whose transcript has not been read."""
+    return _highest_priority_status(processes, TranscriptEnding(), [], clock)
 
 
 def subagents_of(analysis: Analysis) -> tuple[SubagentStatus, ...]:
@@ -59,11 +63,11 @@ def subagents_of(analysis: Analysis) -> tuple[SubagentStatus, ...]:
     return _oldest_first(_subagent_statuses(analysis, endings))
 
 
-def _most_telling(
+def _highest_priority_status(
     processes: Sequence[Process], ending: TranscriptEnding, subagents: list[TranscriptEnding], clock: Clock
 ) -> Status:
     statuses = (Status(process, activity_of(process, ending, subagents, clock)) for process in processes)
-    return min(statuses, key=lambda status: _MOST_TELLING.index(status.activity.state))
+    return min(statuses, key=lambda status: _STATE_PRIORITY.index(status.activity.state))
 
 
 def _oldest_first(subagents: list[SubagentStatus]) -> tuple[SubagentStatus, ...]:
@@ -95,9 +99,9 @@ def _state_of(ending: TranscriptEnding, processes: Sequence[Process]) -> Literal
         return "done"
     if ending.kind in ("interrupted", "error"):
         return "stopped"
-    # It dies with its process, and a process reports itself idle only once its subagents have ended.
-    may_run = (process for process in processes if process.status not in ("idle", "shell"))
-    return "working" if any(process.started <= ending.time for process in may_run) else "stopped"
+    # A subagent ends with its process, and a process reports idle only after its subagents have ended.
+    active_processes = (process for process in processes if process.status not in ("idle", "shell"))
+    return "working" if any(process.started <= ending.time for process in active_processes) else "stopped"
 
 
 def _history(analysis: Analysis) -> tuple[int, ...]:
