@@ -1,4 +1,4 @@
-"""The application: it starts the monitor, and passes each state that it publishes to the dashboard."""
+"""The Textual application starts the monitor and passes each state that it publishes to the open screens."""
 
 import asyncio
 import os
@@ -29,8 +29,8 @@ from .screens.base import Page
 from .screens.dashboard import Dashboard
 from .themes import DARK, LIGHT
 
-_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT")
-_SECONDS_TO_STOP = 3
+_EXIT_SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT")
+_STOP_TIMEOUT_SECONDS = 3
 
 
 class StatePublished(Message):
@@ -45,23 +45,23 @@ class Tipwatch(Host):
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__(monitor, is_demo=scenes is not None)
         self._scenes = scenes
-        self._attention = Notifier(self.environment.settings.notify_wait_seconds)
+        self._notifier = Notifier(self.environment.settings.notify_wait_seconds)
         self._wait_timer: Timer | None = None
-        self._watcher = threading.Thread(target=self._watch, name="monitor", daemon=True)
+        self._monitor_thread = threading.Thread(target=self._run_monitor, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
-        on_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
+        has_light_background = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
         chosen = self.environment.settings.theme
-        self.theme = LIGHT.name if chosen == "light" or (chosen == "auto" and on_white) else DARK.name
+        self.theme = LIGHT.name if chosen == "light" or (chosen == "auto" and has_light_background) else DARK.name
 
     def get_default_screen(self) -> Dashboard:
         self.dashboard = Dashboard()
         return self.dashboard
 
     def on_mount(self) -> None:
-        self.monitor.on_state = self._receive
-        self.monitor.on_health = self._hear
-        self._watcher.start()
+        self.monitor.on_state = self._receive_state
+        self.monitor.on_health = self._receive_health
+        self._monitor_thread.start()
         if not self.is_headless:
             self._exit_cleanly_on_signals()
         if missing := self.environment.missing_folders():
@@ -72,20 +72,21 @@ class Tipwatch(Host):
 
     def on_unmount(self) -> None:
         self.monitor.stop()
-        if self._watcher.is_alive():
-            self._watcher.join(_SECONDS_TO_STOP)
+        if self._monitor_thread.is_alive():
+            self._monitor_thread.join(_STOP_TIMEOUT_SECONDS)
 
     def on_state_published(self) -> None:
-        if not self.is_running:  # the screens are being taken down
+        if not self.is_running:  # The screens are being unmounted.
             return
         for screen in self.screen_stack:
             if isinstance(screen, Page):
-                screen.show(self.state)  # always the latest, so that a backlog draws once
-        self._tell_of_long_waits()
+                screen.show(self.state)  # Use the latest state, so that a backlog of messages draws only once.
+        self._notify_long_waits()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
-        """The command palette lists what the keys of this screen do."""
-        for active in {each.binding.action: each for each in reversed(screen.active_bindings.values())}.values():
+        """Yield a command palette entry for each documented key binding of a screen."""
+        by_action = {active.binding.action: active for active in reversed(screen.active_bindings.values())}
+        for active in by_action.values():
             binding = active.binding
             if binding.tooltip and not binding.action.startswith("app.focus") and binding.action != PALETTE.action:
                 run = partial(self.run_action, binding.action, active.node)
@@ -100,9 +101,9 @@ class Tipwatch(Host):
         self.push_screen(HelpScreen())
 
     def _exit_cleanly_on_signals(self) -> None:
-        """Or the terminal is left on the alternate screen, reporting the mouse."""
-        for name in _ENDING_SIGNALS:
-            with suppress(AttributeError, NotImplementedError):  # Windows has neither SIGHUP nor such handlers
+        """Exit through Textual on a signal, so that it leaves the alternate screen and turns off mouse reporting."""
+        for name in _EXIT_SIGNALS:
+            with suppress(AttributeError, NotImplementedError):  # Windows has no SIGHUP or asyncio signal handlers.
                 number = getattr(signal, name)
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
@@ -110,46 +111,46 @@ class Tipwatch(Host):
         if self._scenes and (pause := next(self._scenes, None)):
             self.set_timer(pause, self._play_next_scene)
 
-    def _watch(self) -> None:
+    def _run_monitor(self) -> None:
         try:
             self.monitor.run()
-        except Exception as error:  # a dashboard that has stopped watching must not go on saying "Healthy"
+        except Exception as error:  # Exit, because a dashboard without its monitor would keep showing "Healthy".
             self.call_later(self._handle_exception, error)
 
-    def _receive(self, state: DashboardState) -> None:
+    def _receive_state(self, state: DashboardState) -> None:
         self.state = state
         self.post_message(StatePublished())
 
-    def _hear(self, health: Health, has_changed: bool) -> None:
-        if headline := self._attention.new_incident(health, has_changed):
-            self.call_later(self._call_the_user, headline, bad=True)
+    def _receive_health(self, health: Health, has_changed: bool) -> None:
+        if headline := self._notifier.new_incident(health, has_changed):
+            self.call_later(self._notify_user, headline, bad=True)
 
-    def _tell_of_long_waits(self) -> None:
+    def _notify_long_waits(self) -> None:
         now = time.time()
-        for row in self._attention.long_waits(self.state.waiting, now):
-            self._call_the_user(f"{row.label.project if row.label else 'A session'} waits for you", bad=False)
+        for row in self._notifier.long_waits(self.state.waiting, now):
+            self._notify_user(f"{row.label.project if row.label else 'A session'} waits for you", bad=False)
         if self._wait_timer:
             self._wait_timer.stop()
-        if self._attention.next_due < inf:
-            self._wait_timer = self.set_timer(self._attention.next_due - now, self._tell_of_long_waits)
+        if self._notifier.next_due < inf:
+            self._wait_timer = self.set_timer(self._notifier.next_due - now, self._notify_long_waits)
 
-    def _call_the_user(self, text: str, *, bad: bool) -> None:
-        """`text` may leave the terminal, so it never quotes the conversation."""
+    def _notify_user(self, text: str, *, bad: bool) -> None:
+        """Notify the user. `text` may appear in a desktop notification, so it must never quote the conversation."""
         if self.screen is not self.dashboard:
             self.toast(text, bad=bad)
-        how = self.environment.settings.notify
-        if how != "off":
+        method = self.environment.settings.notify
+        if method != "off":
             self.bell()
-        if how == "desktop":
+        if method == "desktop":
             self.run_worker(in_background(lambda: send_notice(text, self._write_to_terminal)))
 
     def _write_to_terminal(self, sequence: str) -> None:
-        if self._driver:  # Textual has no public way to do this
+        if self._driver:  # Textual has no public API for writing an escape sequence.
             self._driver.write(sequence)
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual's own report prints local variables, which could quote a transcript."""
-        cause = getattr(error, "error", error)  # a worker wraps what it raised
+        """Exit with tipwatch's crash report. Textual's prints local variables, which could quote a transcript."""
+        cause = getattr(error, "error", error)  # Textual wraps an exception that a worker raised.
         self._return_code = 2
         self._exception = error
         self._exception_event.set()

@@ -1,6 +1,6 @@
-"""Desktop notices: through the terminal where it has a sequence for them, and else through the system.
+"""Sends desktop notifications, with an escape sequence if the terminal supports one and otherwise through the OS.
 
-Nothing confirms that a notice was shown, so the caller rings the bell as well.
+Nothing confirms that a notification was shown, so the caller also rings the bell.
 """
 
 import os
@@ -13,8 +13,8 @@ from tipwatch.core.words import one_line
 
 from . import tmux
 
-_TO_WRITE = os.O_WRONLY | getattr(os, "O_NOCTTY", 0)
-# Each sequence, and the names of the terminals that know it.
+_OPEN_FLAGS = os.O_WRONLY | getattr(os, "O_NOCTTY", 0)
+# Maps each escape sequence to the names of the terminals that support it.
 _SEQUENCES = {
     "\x1b]99;;tipwatch: {text}\x1b\\": re.compile("kitty"),
     "\x1b]9;tipwatch: {text}\x07": re.compile("iterm|wezterm|ghostty"),
@@ -23,16 +23,18 @@ _SEQUENCES = {
 
 
 def send_notice(text: str, write: Callable[[str], object]) -> None:
-    """`write` reaches this program's own terminal."""
+    """Send a desktop notification. `write` must write to the terminal that tipwatch runs in."""
     text = one_line(text, 120).replace(";", ",")
-    sent = _send_past_tmux(text) if tmux.is_inside() else _send_directly(text, write)
+    sent = _send_to_tmux_clients(text) if tmux.is_inside() else _send_directly(text, write)
     if not sent:
         send_notification(text)
 
 
 def sequence_for(terminal: str, text: str) -> str:
-    known = (sequence for sequence, names in _SEQUENCES.items() if names.search(terminal.lower()))
-    return next(known, "").replace("{text}", text)
+    for sequence, names in _SEQUENCES.items():
+        if names.search(terminal.lower()):
+            return sequence.replace("{text}", text)
+    return ""
 
 
 def _send_directly(text: str, write: Callable[[str], object]) -> bool:
@@ -42,12 +44,15 @@ def _send_directly(text: str, write: Callable[[str], object]) -> bool:
     return bool(sequence)
 
 
-def _send_past_tmux(text: str) -> bool:
-    """By default tmux lets no such sequence through, so it is written to each attached terminal itself."""
+def _send_to_tmux_clients(text: str) -> bool:
+    """Write a notification straight to each terminal attached to tmux, and return whether any was written to.
+
+    By default, tmux does not pass these escape sequences through.
+    """
     sent = False
     for terminal in tmux.attached_terminals():
         if sequence := sequence_for(terminal.description, text):
-            with suppress(OSError), os.fdopen(os.open(terminal.device, _TO_WRITE), "wb", 0) as device:
+            with suppress(OSError), os.fdopen(os.open(terminal.device, _OPEN_FLAGS), "wb", 0) as device:
                 device.write(sequence.encode())
                 sent = True
     return sent

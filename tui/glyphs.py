@@ -1,4 +1,4 @@
-"""Each state has a glyph as well as a colour, so that it reads without colour too."""
+"""Defines a glyph for each level and state, so that they can be distinguished without colour."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ def glyph_of(finding: Finding) -> str:
 
 
 def tone_of(row: SessionRow) -> str:
-    """What is most worth knowing of a session: a fault, or else its state. A key of GLYPHS or STATE_GLYPHS."""
+    """Return a key of GLYPHS or STATE_GLYPHS for a session: its verdict if faulty or closed, otherwise its state."""
     if row.health and row.health.needs_attention:
         return row.health.verdict
     if row.status is None:
@@ -28,5 +28,5 @@ def session_glyph(row: SessionRow) -> str:
 
 
 def sparkline(values: Sequence[int], top: int) -> str:
-    bars = BARS[:-2]  # so that it does not touch the row above
+    bars = BARS[:-2]  # The tallest bars would touch the row above.
     return "".join(bars[min(len(bars) - 1, value * len(bars) // max(top, 1))] for value in values)

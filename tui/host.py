@@ -1,4 +1,4 @@
-"""What the application offers its screens: the monitor, threads to work on, and ways to speak to the user."""
+"""The application's base class gives screens access to the monitor, background threads, toasts and the clipboard."""
 
 import asyncio
 import threading
@@ -28,18 +28,18 @@ class Host(App[str]):
         self.monitor = monitor
         self.environment = monitor.environment
         self.is_demo = is_demo
-        self.state = DashboardState()  # the latest
+        self.state = DashboardState()  # the monitor's latest state
 
     async def ask(self, path: str, question: Callable[[CheckedSession], Answer]) -> Answer:
-        """A quick question about a session, answered on the monitor's thread."""
+        """Run a quick query about a session on the monitor's thread, and return its result."""
         return await asyncio.wrap_future(self.monitor.ask(path, question))
 
     async def run_in_thread(self, path: str, work: Callable[[CheckedSession], Answer]) -> Answer:
-        """Slow work, on an index and a thread of its own, so that alarms still come."""
+        """Run slow work on a session with a separate index and thread, so that it does not delay alarms."""
         return await in_background(lambda: work(check_session(Path(path), self.environment, settled=True)))
 
     async def attempt(self, work: Awaitable[Answer]) -> Answer | None:
-        """The result or, with the cause on screen, None. No failure of one screen's work ends the dashboard."""
+        """Return the result of `work`, or show its error and return None, so that no screen can crash the dashboard."""
         try:
             return await work
         except Exception as error:
@@ -47,7 +47,7 @@ class Host(App[str]):
             return None
 
     def toast(self, text: str, *, bad: bool = False) -> None:
-        self.clear_notifications()  # an earlier one may no longer be true
+        self.clear_notifications()  # An earlier toast may be out of date.
         self.notify(sanitize(text), severity="error" if bad else "information", markup=False)
 
     def copy(self, text: str) -> None:
@@ -57,11 +57,11 @@ class Host(App[str]):
         elif tmux.copy(sanitize(text)):
             self.toast("Copied to tmux's buffer, and to the clipboard if your terminal allows it.")
         else:
-            self.toast("Not copied: tmux did not take it. Hold Shift, and select the text with the mouse.", bad=True)
+            self.toast("Not copied: tmux rejected the text. Hold Shift, and select the text with the mouse.", bad=True)
 
 
 async def in_background(work: Callable[[], Answer]) -> Answer:
-    """Like `asyncio.to_thread`, but quitting does not wait for it."""
+    """Run a function in a daemon thread. Unlike with `asyncio.to_thread`, quitting does not wait for it."""
     future: Future[Answer] = Future()
 
     def run() -> None:

@@ -1,6 +1,6 @@
-"""Each key is declared once, as a binding. The footer, the help and the manual are made from those.
+"""Defines the shared key bindings. The footer, the help screen and the manual are all generated from bindings.
 
-A binding's description is its word in the footer, and its tooltip is its line in the help.
+A binding's description is its label in the footer, and its tooltip is its line on the help screen.
 """
 
 from collections.abc import Iterable
@@ -26,6 +26,6 @@ def documented(bindings: Iterable[BindingType]) -> list[Binding]:
 
 
 def hint_for(bindings: Iterable[BindingType]) -> str:
-    """For the border of a dialog: "y copy  esc close"."""
+    """Return the key hints for a dialog's border, such as "y copy  esc close"."""
     shown = (binding for binding in bindings if isinstance(binding, Binding) and binding.description and binding.show)
     return "  ".join(f"{key_names(binding)[0]} {binding.description}" for binding in shown)

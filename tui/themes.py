@@ -1,4 +1,4 @@
-"""Two calm themes. Colour is kept for what needs attention."""
+"""Defines the dark and light themes. Both are muted, and reserve colour for what needs attention."""
 
 from textual.theme import Theme
 
@@ -27,7 +27,7 @@ LIGHT = Theme(
     dark=False,
     variables={"dim": "#6a7180", "frame": "#c9c8c3", "cursor-row": "#e2e7f0", "track": "#e6e5e0", "waiting": "#7b3fb8"},
 )
-# For levels, verdicts and states.
+# The colour of each finding level, verdict and session state.
 COLOURS = {
     "alarm": "$error",
     "warning": "$warning",

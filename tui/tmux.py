@@ -1,4 +1,4 @@
-"""What tipwatch asks of tmux, when it runs inside it. All of it works under tmux's default settings."""
+"""Runs tmux commands when tipwatch is inside tmux. They all work with tmux's default settings."""
 
 import os
 import subprocess
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from tipwatch.core.client.processes import ancestors_of
 
-_PATIENCE = 3  # seconds
+_TIMEOUT_SECONDS = 3
 
 
 class Terminal(NamedTuple):
-    """One that is attached to tmux."""
+    """Describes a terminal that is attached to tmux."""
 
     device: str
-    description: str  # its TERM, and what it calls itself
+    description: str  # its TERM value and the name that it reports
 
 
 def is_inside() -> bool:
@@ -21,19 +21,22 @@ def is_inside() -> bool:
 
 
 def copy(text: str) -> bool:
-    """Into tmux's buffer, which it passes on to the terminal's clipboard. It drops a program's own attempts."""
-    # Before 3.2 there is no -w.
+    """Copy text to tmux's buffer, and return whether that succeeded.
+
+    tmux forwards its buffer to the terminal's clipboard, but ignores a program's own clipboard escape sequences.
+    """
+    # Retry without -w, which tmux lacks before 3.2.
     return any(_tmux("load-buffer", *flags, "-", stdin=text) is not None for flags in (["-w"], []))
 
 
 def go_to_pane_of(pid: int) -> bool:
-    """False if no pane runs that process."""
-    family = {str(member) for member in (pid, *ancestors_of(pid))}
+    """Switch to the tmux pane that runs a process. Return False if there is no such pane or the switch fails."""
+    pids = {str(member) for member in (pid, *ancestors_of(pid))}
     panes = (line.partition(" ") for line in _lines("list-panes", "-a", "-F", "#{pane_pid} #{pane_id}"))
-    pane = next((pane for pane_pid, _, pane in panes if pane_pid in family), None)
+    pane = next((pane for pane_pid, _, pane in panes if pane_pid in pids), None)
     if pane is None:
         return False
-    _tmux("switch-client", "-t", pane)  # fails, harmlessly, if no terminal is attached
+    _tmux("switch-client", "-t", pane)  # This fails harmlessly if no terminal is attached.
     return _tmux("select-window", "-t", pane, ";", "select-pane", "-t", pane) is not None
 
 
@@ -47,9 +50,11 @@ def _lines(*arguments: str) -> list[str]:
 
 
 def _tmux(*arguments: str, stdin: str = "") -> str | None:
-    """Its output, or None if it failed."""
+    """Run a tmux command and return its output, or None if it failed."""
     try:
-        done = subprocess.run(["tmux", *arguments], input=stdin.encode(), capture_output=True, timeout=_PATIENCE)
+        process = subprocess.run(
+            ["tmux", *arguments], input=stdin.encode(), capture_output=True, timeout=_TIMEOUT_SECONDS
+        )
     except (OSError, subprocess.SubprocessError):
         return None
-    return done.stdout.decode(errors="replace") if done.returncode == 0 else None
+    return process.stdout.decode(errors="replace") if process.returncode == 0 else None

@@ -1,10 +1,10 @@
-"""Judges sessions once. Exits 0 if nothing needs attention, 1 if something does, and 2 on a usage or read error.
+"""Checks sessions once. Exits 0 if nothing needs attention, 1 if something does, and 2 on a usage or read error.
 
 examples:
   tipwatch check                     every session, with a table of those that need attention
   tipwatch check 3f2a                one session, in detail
   tipwatch check 3f2a --json         the same, for a script
-  tipwatch check 3f2a --acknowledge  I have seen these; do not report them again
+  tipwatch check 3f2a --acknowledge  mark its findings as seen, so that they are not reported again
 """
 
 from argparse import ArgumentParser, Namespace
@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     with Progress("Checking") as progress:
         healths = check_each(list(targets), environment, progress.show)
         if options.acknowledge:
-            healths = [_acknowledged(health, environment, progress) for health in healths]
+            healths = [_acknowledge_and_recheck(health, environment, progress) for health in healths]
     for health in healths:
         targets.report_failures(health)
     if options.json:
@@ -45,19 +45,19 @@ def run(options: Namespace) -> int:
         health_report.describe(healths[0])
     elif not targets.failed:
         output.print_line(f"No sessions under {environment.session_folders[0]}")
-    if not options.json and not options.targets and (cleanup := _cleanup(environment, healths).sentence):
+    if not options.json and not options.targets and (cleanup := _cleanup_status(environment, healths).sentence):
         output.print_line((cleanup, "dim"))
     if targets.failed:
         return 2
     return 1 if any(health.needs_attention for health in healths) else 0
 
 
-def _cleanup(environment: Environment, healths: list[Health]) -> CleanupStatus:
+def _cleanup_status(environment: Environment, healths: list[Health]) -> CleanupStatus:
     files = [(str(health.path.absolute()), health.modified, health) for health in healths]
     return CleanupStatus(count_expiring(environment, files), count_deleted(environment, [path for path, _, _ in files]))
 
 
-def _acknowledged(health: Health, environment: Environment, progress: Progress) -> Health:
+def _acknowledge_and_recheck(health: Health, environment: Environment, progress: Progress) -> Health:
     faults = [finding for finding in health.findings if finding.needs_attention]
     if not faults:
         return health

@@ -1,4 +1,4 @@
-"""The list of commands. Each is a module with `configure` and `run`, imported only when it is used."""
+"""Lists the commands. Each is a module with `configure` and `run`, imported only when it is used."""
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
@@ -11,24 +11,24 @@ GROUPS = {
         "watch": "print findings as they arise",
     },
     "when something seems wrong": {
-        "check": "judge sessions once; exit 1 if one needs attention",
+        "check": "check sessions once; exit 1 if one needs attention",
         "predict": "what the next resume will load",
-        "compare": "a session beside another, or beside your usual",
-        "explain": "what a rule sees, why it matters and what to do",
+        "compare": "compare a session with another, or with your usual range",
+        "explain": "what a rule detects, why it matters and what to do",
         "export": "a health snapshot that is safe to share",
     },
     "to get the work back": {
-        "repair": "bring back what a session lost, in a copy or in place",
-        "files": "the files a session changed; put them back as they were",
-        "handoff": "a page from which a new session can carry on",
+        "repair": "recover what a session lost, in a copy or in place",
+        "files": "list or restore the files that a session changed",
+        "handoff": "a summary from which a new session can continue",
     },
     "to set it up": {
         "demo": "the dashboard, on a made-up day that goes wrong",
         "install": "add the hooks and status line to Claude Code",
-        "uninstall": "take them out again",
+        "uninstall": "remove the hooks and status line",
     },
     "run by Claude Code": {
-        "hook": "holds a prompt after a bad resume",
+        "hook": "blocks the first prompt after a bad resume",
         "statusline": "the verdict, the context and the cache in one line",
     },
 }
@@ -36,7 +36,7 @@ COMMANDS = {name: summary for group in GROUPS.values() for name, summary in grou
 
 
 def parser_for(name: str, parser: ArgumentParser | None = None) -> ArgumentParser:
-    """A module's docstring is its help: a description, and then examples."""
+    """Return a command's argument parser. Its help text is the module's docstring: a description, then examples."""
     module = import_module(f".{name}", __package__)
     parser = parser or ArgumentParser("tipwatch" if name == "dashboard" else f"tipwatch {name}")
     parser.description, _, examples = (module.__doc__ or "").partition("\n\nexamples:")

@@ -1,8 +1,8 @@
-"""Sets a session beside your own sessions on the same model, and beside another if you name one.
-These measures vary a great deal in healthy work, so they are never alerts.
+"""Compares a session with your other sessions on the same model, and with a second session if you name one.
+These measures vary widely in healthy sessions, so they never raise alerts.
 
 examples:
-  tipwatch compare             the current project's newest session against your usual
+  tipwatch compare             the current project's newest session against your usual range
   tipwatch compare 3f2a 91bc   two sessions
 """
 

@@ -1,10 +1,10 @@
-"""Shows what fills a session's context, when it will compact, and what the summaries of earlier compactions do not
-mention. A pinned prompt is given back to the model after every compaction; that needs `tipwatch install`.
+"""Shows what fills a session's context, when it will compact, and what the summaries of earlier compactions omit.
+A pinned prompt is sent to the model again after every compaction, which requires `tipwatch install`.
 
 examples:
   tipwatch context
   tipwatch context 3f2a --at 1280    as it was at line 1280
-  tipwatch context 3f2a --pin 14     keep the prompt on line 14 in the model's sight
+  tipwatch context 3f2a --pin 14     keep the prompt on line 14 in the model's context
 """
 
 import sys
@@ -29,22 +29,23 @@ from . import output
 from .options import add_json, add_target, add_window, environment_for
 
 _WIDTH = 90
-_MOST_AUDITS, _MOST_MISSING = 3, 12
+_MAX_AUDITS = 3
+_MAX_MISSING = 12
 
 _SOURCES = {
     "reported": "what Claude Code reported",
     "settings": "Claude Code's settings",
     "earlier compaction": "its last compaction",
     "model": "what is usual for its model",
-    "end of the window": "the size of the window",
+    "end of the window": "the size of the context window",
 }
 
 
 def configure(parser: ArgumentParser) -> None:
     add_target(parser)
-    parser.add_argument("--at", metavar="LINE|UUID", help="as it was here (default: now)")
-    parser.add_argument("--pin", metavar="LINE|UUID", help="give this prompt back after every compaction")
-    parser.add_argument("--unpin", metavar="LINE|UUID", help="stop doing so")
+    parser.add_argument("--at", metavar="LINE|UUID", help="show the context as it was at this entry (default: now)")
+    parser.add_argument("--pin", metavar="LINE|UUID", help="resend this prompt to the model after every compaction")
+    parser.add_argument("--unpin", metavar="LINE|UUID", help="stop resending this prompt")
     add_window(parser)
     add_json(parser)
 
@@ -66,7 +67,7 @@ def run(options: Namespace) -> int:
     else:
         output.print_line((f"{checked.health.label.project} · {checked.health.label.title}", "bold"))
         _describe(checked.analysis, breakdown_at(session, row), is_now=not options.at)
-        for audit in checked.analysis.audits_on(row)[-_MOST_AUDITS:]:
+        for audit in checked.analysis.audits_on(row)[-_MAX_AUDITS:]:
             _describe_compaction(session, audit)
         if pins:
             print()
@@ -80,9 +81,9 @@ def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None
     if not breakdown.tokens:
         output.paragraph("No usage is recorded.")
         return
-    room = analysis.headroom
-    forecast = f" It {room.forecast} (at {room.point}, going by {_SOURCES[room.source]})." if is_now else ""
-    output.paragraph(f"The context holds {words.tokens(breakdown.tokens)} tokens.{forecast}")
+    headroom = analysis.headroom
+    forecast = f" It {headroom.forecast} (at {headroom.point}, based on {_SOURCES[headroom.source]})." if is_now else ""
+    output.paragraph(f"The context contains {words.tokens(breakdown.tokens)} tokens.{forecast}")
     output.paragraph((f"{breakdown.measured_share:.0%} of it is measured, and ~ marks an estimate.", "dim"))
     for heading, shares in sections_of(analysis.session, breakdown).items():
         output.print_line((f"\n{heading}", "bold"))
@@ -102,13 +103,13 @@ def _describe_compaction(session: Session, audit: CompactionAudit) -> None:
     line = session.index.line
     output.print_line((f"\nCompacted on line {line[audit.row]:,}: {audit.sizes}.", "bold"), f" {audit.finding}")
     workspace = Workspace(session.folder)
-    missing: list[tuple[int, output.StyledText]] = [
-        (prompt.row, (words.one_line(prompt.instruction, _WIDTH), "yellow"))
-        if prompt.instruction
-        else (prompt.row, words.one_line(session.preview(prompt.row), _WIDTH))
-        for prompt in audit.prompts[:_MOST_MISSING]
-    ]
-    missing += [(file.row, words.one_line(workspace.relative(file.path))) for file in audit.files[:_MOST_MISSING]]
+    missing: list[tuple[int, output.StyledText]] = []
+    for prompt in audit.prompts[:_MAX_MISSING]:
+        if prompt.instruction:
+            missing.append((prompt.row, (words.one_line(prompt.instruction, _WIDTH), "yellow")))
+        else:
+            missing.append((prompt.row, words.one_line(session.preview(prompt.row), _WIDTH)))
+    missing += [(file.row, words.one_line(workspace.relative(file.path))) for file in audit.files[:_MAX_MISSING]]
     output.table([(f"line {line[row]:,}", "dim"), text] for row, text in missing)
 
 

@@ -1,11 +1,11 @@
-"""Shows what your Claude Code sessions are doing, and says at once when one loses its history.
+"""Shows what your Claude Code sessions are doing, and alerts you as soon as one loses its history.
 With no command, it opens the dashboard.
 
 examples:
   tipwatch                  follow the current project's newest session
   tipwatch demo             watch a made-up session go wrong
-  tipwatch check            judge every session once
-  tipwatch repair 3f2a      get back what a bad resume lost
+  tipwatch check            check every session once
+  tipwatch repair 3f2a      recover what a bad resume lost
   tipwatch COMMAND --help   the options of a command
 """
 
@@ -47,12 +47,12 @@ def run(options: Namespace) -> int:
     try:
         monitor = monitor_for(options.target or _calling_session(environment), environment)
     except TipwatchError:
-        meant = get_close_matches(options.target or "", COMMANDS, 1, 0.75)
-        if not meant:
+        suggestions = get_close_matches(options.target or "", COMMANDS, 1, 0.75)
+        if not suggestions:
             raise
-        raise TipwatchError(f"{options.target}: no such command or session; did you mean {meant[0]}?") from None
+        raise TipwatchError(f"{options.target}: no such command or session; did you mean {suggestions[0]}?") from None
     require_terminal()
-    gc.disable()  # what is imported stays to the end, so a search for garbage in it only delays the first frame
+    gc.disable()  # Imported modules live until exit, so collecting garbage here would only delay the first frame.
     from tipwatch.tui.app import Tipwatch
 
     gc.freeze()

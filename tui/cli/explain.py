@@ -1,4 +1,4 @@
-"""Says what a rule sees, why it matters and what to do. With no rule, lists them.
+"""Explains what a rule detects, why it matters and what to do. Without RULE, lists all rules.
 
 examples:
   tipwatch explain
@@ -27,8 +27,9 @@ def run(options: Namespace) -> int:
         )
         return 0
     if (rule := RULES.get(options.rule)) is None:
-        meant = "".join(f"did you mean {near}? " for near in get_close_matches(options.rule, RULES, 1))
-        raise TipwatchError(f"{options.rule}: no such rule; {meant}`tipwatch explain` lists them")
+        matches = get_close_matches(options.rule, RULES, 1)
+        suggestion = f"did you mean {matches[0]}? " if matches else ""
+        raise TipwatchError(f"{options.rule}: no such rule; {suggestion}`tipwatch explain` lists them")
     output.print_line(
         (f"{GLYPHS[rule.level]} {rule.id}", f"bold {output.COLOURS[rule.level]}"), (f"  {rule.level}\n", "dim")
     )

@@ -1,4 +1,4 @@
-"""Writes a health snapshot. By default it holds no prompt, reply, code, title, path, branch, command or user name.
+"""Writes a health snapshot. By default it contains no prompt, reply, code, title, path, branch, command or user name.
 
 examples:
   tipwatch export --format md                      to paste into a bug report
@@ -18,8 +18,10 @@ from .options import add_out, add_target, add_window, environment_for
 
 def configure(parser: ArgumentParser) -> None:
     add_target(parser)
-    parser.add_argument("--format", choices=tuple(SUFFIXES), help="default: by the ending of --out, else json")
-    parser.add_argument("--with-text", action="store_true", help="add excerpts, with what looks like a secret masked")
+    parser.add_argument(
+        "--format", choices=tuple(SUFFIXES), help="default: from the extension of --out, otherwise json"
+    )
+    parser.add_argument("--with-text", action="store_true", help="add excerpts, with likely secrets masked")
     add_out(parser)
     add_window(parser)
 

@@ -1,10 +1,10 @@
-"""Lists the files that a session changed, by branch, or rebuilds one as it stood at any line.
-It says on stderr if the result is uncertain. With --restore it puts back the files that the wrong branch changed,
-and first saves what it overwrites.
+"""Lists the files that a session changed, by branch, or rebuilds a file as it was at any line of the transcript.
+It warns on stderr if the result is uncertain. With --restore it restores the files that the wrong branch changed,
+and first backs up what it overwrites.
 
 examples:
   tipwatch files 3f2a
-  tipwatch files 3f2a --restore                                      show each diff, and ask
+  tipwatch files 3f2a --restore                                      show each diff and ask before restoring
   tipwatch files 3f2a src/menu.py --at 1280 --out menu.old.py
   tipwatch files 3f2a src/menu.py --at 1280 --diff | git apply -R    undo what came after line 1280
 """
@@ -31,12 +31,14 @@ from .restoring import run_restore
 
 def configure(parser: ArgumentParser) -> None:
     add_target(parser)
-    parser.add_argument("file", nargs="?", metavar="FILE", help="the file to rebuild: its path, or the end of it")
-    parser.add_argument("--at", metavar="LINE|UUID", help="as it stood here (default: the end; with --diff, the start)")
+    parser.add_argument("file", nargs="?", metavar="FILE", help="the file to rebuild: its path, or the end of its path")
+    parser.add_argument(
+        "--at", metavar="LINE|UUID", help="the entry at which to rebuild (default: the end; with --diff, the start)"
+    )
     parser.add_argument("--diff", action="store_true", help="print the changes from --at to the end, or to --to")
     parser.add_argument("--to", metavar="LINE|UUID", help="where the diff ends")
-    parser.add_argument("--restore", action="store_true", help="put the files back as they were on the lost branch")
-    parser.add_argument("-y", "--yes", action="store_true", help="restore what is certain, and do not ask")
+    parser.add_argument("--restore", action="store_true", help="restore the files to their state on the lost branch")
+    parser.add_argument("-y", "--yes", action="store_true", help="restore without asking, and skip uncertain files")
     add_out(parser, force=False)
     add_json(parser)
 
@@ -44,8 +46,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     environment = environment_for(options)
     checked = check_session(resolve_target(options.target, environment), environment, settled=True)
-    for complaint in checked.health.errors:
-        output.print_error(complaint)
+    for error in checked.health.errors:
+        output.print_error(error)
     session = checked.session
     if options.restore:
         if not options.at:
@@ -54,11 +56,12 @@ def run(options: Namespace) -> int:
     if not options.file:
         if options.at or options.diff or options.to or options.out:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
-        _list(checked.analysis.family, as_json=options.json)
+        _list_files(checked.analysis.family, as_json=options.json)
         return 0
-    history, end = FileHistory(checked.analysis.family, options.file), len(session.index)
+    history = FileHistory(checked.analysis.family, options.file)
+    end = len(session.index)
     diff = options.diff or options.to
-    default = -1 if diff else end  # before the first row, or after the last
+    default = -1 if diff else end  # A diff starts before the first index row; a rebuild uses the final state.
     states = [history.at(find_row(session, options.at) if options.at else default)]
     if diff:
         states.append(history.at(find_row(session, options.to) if options.to else end))
@@ -74,9 +77,10 @@ def run(options: Namespace) -> int:
     return 1 if diff and uncertainties and not content else 0
 
 
-def _list(family: SessionFamily, *, as_json: bool) -> None:
+def _list_files(family: SessionFamily, *, as_json: bool) -> None:
     session = family.session
-    branches, workspace = files_by_branch(family), Workspace(session.folder)
+    branches = files_by_branch(family)
+    workspace = Workspace(session.folder)
     if as_json:
         output.print_json(files_json(session, branches))
         return
@@ -89,7 +93,7 @@ def _list(family: SessionFamily, *, as_json: bool) -> None:
 
     for branch in (branch for branch in branches if branch.files):
         output.print_line(
-            ("The current branch" if branch.current else "A branch out of sight", "bold"),
+            ("The current branch" if branch.current else "A branch not in context", "bold"),
             (f", to line {branch.tip_line:,}", "dim"),
         )
         output.table(

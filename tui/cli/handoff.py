@@ -1,5 +1,5 @@
-"""Writes a page of Markdown from which a new session or a colleague can carry on: the goal, what is done
-with its evidence, what is open, and what must not be repeated. No model is involved.
+"""Writes a Markdown summary from which a new session or a colleague can continue: the goal, what is done and the
+evidence for it, what is still open, and what must not be repeated. No model is involved.
 
 examples:
   tipwatch handoff
@@ -34,16 +34,16 @@ def run(options: Namespace) -> int:
     output.write_output([write_handoff(checked).encode()], options.out, force=options.force, keep=[checked.health.path])
     sys.stdout.flush()
     print(
-        sanitize(f"\nStart a new session from it with:\n\n  {_how_to_start(checked.health.target, options.out)}"),
+        sanitize(f"\nStart a new session from it with:\n\n  {_start_command(checked.health.target, options.out)}"),
         file=sys.stderr,
     )
     return 0
 
 
-def _how_to_start(target: str, page: Path | None) -> str:
+def _start_command(target: str, page: Path | None) -> str:
     if page:
         return f"claude {quote(f'Read {page.absolute()} and take the next safe action.')}"
     if user_shell() == "posix":
         return f'claude "$(tipwatch handoff {target})"'
-    # The shells of Windows cannot pass a page as one argument.
-    return f"tipwatch handoff {target} --out handoff.md\n  {_how_to_start(target, Path('handoff.md'))}"
+    # Windows shells cannot pass a whole document as one argument.
+    return f"tipwatch handoff {target} --out handoff.md\n  {_start_command(target, Path('handoff.md'))}"

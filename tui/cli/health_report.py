@@ -1,4 +1,4 @@
-"""What `check` prints for people: one session in detail, or many as a table."""
+"""Prints the human-readable output of `tipwatch check`: one session in detail, or several as a table."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from tipwatch.tui.glyphs import GLYPHS, glyph_of
 from . import output
 from .output import COLOURS, StyledText
 
-_MOST_FAULTS = 100
-_MOST_NOTICES = 12
+_MAX_FAULTS = 100
+_MAX_NOTICES = 12
 _WORST_FIRST = ("alarm", "warning", "unknown", "ok")
 
 
@@ -31,26 +31,28 @@ def describe(health: Health) -> None:
     output.paragraph((" · ".join(facts), "dim"))
     faults = [finding for finding in health.findings if finding.needs_attention]
     others = [finding for finding in health.findings if not finding.needs_attention]
-    shown = sorted(_most_urgent(faults) + others[-_MOST_NOTICES:], key=lambda finding: finding.line)
+    shown = sorted(_most_urgent(faults) + others[-_MAX_NOTICES:], key=lambda finding: finding.line)
     if shown:
         print()
         output.table(map(_finding_row, shown), right=[1])
-    if len(faults) > _MOST_FAULTS:
-        output.print_line(f"  and {len(faults) - _MOST_FAULTS:,} more that need attention (see --json)")
-    if len(others) > _MOST_NOTICES:
-        output.print_line((f"  and {len(others) - _MOST_NOTICES:,} more that need no attention (see --json)", "dim"))
-    _print_remedies({health.remedy_for(lead): lead.rule for lead in _leads(health)})
+    if len(faults) > _MAX_FAULTS:
+        output.print_line(f"  and {len(faults) - _MAX_FAULTS:,} more that need attention (see --json)")
+    if len(others) > _MAX_NOTICES:
+        output.print_line((f"  and {len(others) - _MAX_NOTICES:,} more that need no attention (see --json)", "dim"))
+    _print_remedies({health.remedy_for(lead): lead.rule for lead in _lead_findings(health)})
 
 
 def summarise(healths: list[Health], always_listed: Callable[[Path], bool]) -> None:
-    """Worst and newest first. The healthy are only counted."""
+    """Print a table of sessions, worst and newest first. Healthy ones are only counted, unless `always_listed`."""
     listed = [health for health in healths if health.needs_attention or health.failures or always_listed(health.path)]
     listed.sort(key=lambda health: (_WORST_FIRST.index(health.verdict), -health.date, -health.modified))
     if listed:
         output.session_table([(_verdict(health), health) for health in listed])
-        # Each remedy once, so with a placeholder for the session.
+        # Use a placeholder for the session id, so that each remedy is printed only once.
         remedies = {
-            replace(health, target="ID").remedy_for(lead): lead.rule for health in listed for lead in _leads(health)[:1]
+            replace(health, target="ID").remedy_for(lead): lead.rule
+            for health in listed
+            for lead in _lead_findings(health)[:1]
         }
         _print_remedies(remedies)
         print()
@@ -71,7 +73,7 @@ def _tally_name(health: Health) -> str:
 
 
 def _most_urgent(faults: list[Finding]) -> list[Finding]:
-    return sorted(faults, key=lambda fault: (RANK[fault.level], fault.line))[-_MOST_FAULTS:]
+    return sorted(faults, key=lambda fault: (RANK[fault.level], fault.line))[-_MAX_FAULTS:]
 
 
 def _verdict(health: Health) -> StyledText:
@@ -81,12 +83,12 @@ def _verdict(health: Health) -> StyledText:
 def _context(health: Health) -> str:
     if not health.tokens:
         return "not recorded"
-    room = health.headroom
-    return f"{words.tokens(health.tokens)}, {health.fullness:.0%} of the way to {room.event} at {room.point}"
+    headroom = health.headroom
+    return f"{words.tokens(health.tokens)}, {health.fullness:.0%} of the way to {headroom.event} at {headroom.point}"
 
 
-def _leads(health: Health) -> list[Finding]:
-    """The worst incident of each rule that needs attention, worst first."""
+def _lead_findings(health: Health) -> list[Finding]:
+    """Return the lead finding of each rule's worst incident that needs attention, worst first."""
     leads: dict[str, Finding] = {}
     for incident in health.incidents:
         if incident.urgency:
@@ -107,6 +109,6 @@ def _finding_row(finding: Finding) -> list[StyledText | list[StyledText]]:
     message: list[StyledText] = [(text, "" if finding.needs_attention else "dim")]
     if finding.level != "notice" and (parent := finding.evidence.get("parent_line")):
         previous = finding.evidence["previous_tip_line"]
-        message.append((f"\nYou were at line {previous:,}; it went on from {parent:,}.", "dim"))
+        message.append((f"\nYou were at line {previous:,}; the session continued from line {parent:,}.", "dim"))
     style = COLOURS[finding.level] if finding.active else "dim"
     return [(f"{glyph_of(finding)} {finding.rule}", style), (f"line {finding.line:,}", "dim"), message]

@@ -1,5 +1,5 @@
-"""Run by Claude Code, with an event on stdin; `tipwatch install` sets that up. It holds the first prompt after a
-bad resume, and asks before a stale write or repeated work. It always exits 0, and logs its own failures.
+"""Handles a hook event that Claude Code passes on stdin; `tipwatch install` sets this up. It blocks the first prompt
+after a bad resume, and asks before a stale write or repeated work. It always exits 0, and logs its own failures.
 
 examples:
   tipwatch hook < event.json
@@ -29,4 +29,4 @@ def serve(arguments: list[str]) -> NoReturn:
         else:
             sys.stdout.buffer.write(hook.answer(sys.stdin.buffer.read, heals=bool(arguments)))
             sys.stdout.buffer.flush()
-    os._exit(0)  # work that overran is still running
+    os._exit(0)  # Do not wait for a thread that timed out and is still running.

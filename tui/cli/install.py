@@ -1,9 +1,9 @@
-"""Adds tipwatch's hooks and status line to Claude Code's settings, or brings them up to date. It shows the change,
-asks first and keeps a backup. Every other setting and hook, and a status line that you already have, stay as they are.
+"""Adds tipwatch's hooks and status line to Claude Code's settings, or updates them. It shows the change, asks first
+and keeps a backup. Your other settings and hooks, and any status line that you already have, are not changed.
 
 examples:
   tipwatch install              for all your projects
-  tipwatch install --project    for this project alone
+  tipwatch install --project    for this project only
   tipwatch install --heal       also heal a session when a stale window closes
 """
 
@@ -22,15 +22,15 @@ from tipwatch.core.system.files import expand_home
 
 from . import output
 
-_OFFER = (
-    "  Healing is off. With `tipwatch install --heal`, a stale window that closes no longer spoils the next resume: "
+_HEALING_OFF = (
+    "  Healing is off. With `tipwatch install --heal`, a stale window that closes no longer breaks the next resume: "
     "tipwatch then appends one line to the transcript."
 )
 
 
 def configure(parser: ArgumentParser) -> None:
     add_place(parser)
-    parser.add_argument("--heal", action=BooleanOptionalAction, help="turn self-healing on or off (default: as it is)")
+    parser.add_argument("--heal", action=BooleanOptionalAction, help="turn self-healing on or off (default: unchanged)")
 
 
 def add_place(parser: ArgumentParser) -> None:
@@ -62,11 +62,11 @@ def change_settings(options: Namespace, program: Path | None, *, heals: bool | N
     elif not _apply(edit, options, "Installed" if program else "Uninstalled"):
         return 1
     if program:
-        _advise(edit, setting_that_disables_hooks(levels))
+        _print_advice(edit, setting_that_disables_hooks(levels))
     return 0
 
 
-def _apply(edit: SettingsEdit, options: Namespace, done: str) -> bool:
+def _apply(edit: SettingsEdit, options: Namespace, outcome: str) -> bool:
     output.print_line((str(edit.path), "bold"))
     output.diff(edit.diff)
     if not options.yes and not output.confirm("Make this change?"):
@@ -75,26 +75,28 @@ def _apply(edit: SettingsEdit, options: Namespace, done: str) -> bool:
     backup = apply_edit(edit, paths.journals().with_name("overwritten") if options.project else None)
     if options.project:
         hide_from_git(edit.path)
-    output.print_line((f"● {done}.", "bold green"), " It takes effect in new sessions.")
+    output.print_line((f"● {outcome}.", "bold green"), " It takes effect in new sessions.")
     if backup:
         output.print_line(f"  The old settings are in {backup}")
     return True
 
 
-def _advise(edit: SettingsEdit, switch: str) -> None:
-    if switch:
-        output.print_line((f"▲ The hooks will not run, because of {switch}.", "bold yellow"))
+def _print_advice(edit: SettingsEdit, disabling_setting: str) -> None:
+    if disabling_setting:
+        output.print_line((f"▲ The hooks will not run, because of {disabling_setting}.", "bold yellow"))
     if edit.other_status_line:
         output.print_line(
             "  Your status line was kept. To add the verdict, have it call `tipwatch statusline --segment`."
         )
-    output.print_line("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _OFFER)
+    output.print_line("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _HEALING_OFF)
 
 
 def _this_program() -> Path:
-    """By its full path, as hooks do not run with this shell's PATH."""
-    ran = Path(sys.argv[0])
-    found = shutil.which(str(ran)) if ran.stem == "tipwatch" else None
-    if not (found := found or shutil.which("tipwatch", path=sysconfig.get_path("scripts"))):
+    """Return the absolute path of the tipwatch executable, because hooks do not run with this shell's PATH."""
+    invoked_as = Path(sys.argv[0])
+    found = shutil.which(str(invoked_as)) if invoked_as.stem == "tipwatch" else None
+    if not found:
+        found = shutil.which("tipwatch", path=sysconfig.get_path("scripts"))
+    if not found:
         raise TipwatchError("cannot find the tipwatch program to name in the settings; install the package first")
     return Path(found).absolute()

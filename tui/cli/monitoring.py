@@ -1,4 +1,4 @@
-"""What the commands that keep running share."""
+"""Provides helpers for the long-running commands: the dashboard, `demo` and `watch`."""
 
 import sys
 
@@ -15,7 +15,7 @@ def require_terminal() -> None:
 
 
 def monitor_for(target: str | None, environment: Environment, *, alone: bool = False) -> Monitor:
-    """A named session is the focus. The user's other sessions are watched too, unless it is to be `alone`."""
+    """Return a monitor for a target. A named session gets the focus; the others are watched too, unless `alone`."""
     session_folders = environment.session_folders
     if not target:
         return Monitor(environment, session_folders)

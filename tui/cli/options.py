@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Defines and resolves the arguments that several commands share."""
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -19,20 +19,24 @@ from tipwatch.core.system.files import expand_home
 
 from . import output
 
-_TARGET = "a transcript, a folder, or a session id or its start"
-_FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}  # how shells complete a path
+_TARGET_HELP = "a transcript, a folder, or a session id or id prefix"
+_PATH_COMPLETION = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}  # shtab's completer for each shell
 
 
 def add_target(
-    parser: ArgumentParser, default: str = "the session that runs this, else the project's newest", name: str = "target"
+    parser: ArgumentParser,
+    default: str = "the session that runs this command, otherwise the project's newest",
+    name: str = "target",
 ) -> None:
-    argument = parser.add_argument(name, nargs="?", metavar=name.upper(), help=f"{_TARGET} (default: {default})")
-    argument.complete = _FILES  # type: ignore[attr-defined]
+    argument = parser.add_argument(name, nargs="?", metavar=name.upper(), help=f"{_TARGET_HELP} (default: {default})")
+    argument.complete = _PATH_COMPLETION  # type: ignore[attr-defined]
 
 
 def add_targets(parser: ArgumentParser) -> None:
-    argument = parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{_TARGET} (default: all sessions)")
-    argument.complete = _FILES  # type: ignore[attr-defined]
+    argument = parser.add_argument(
+        "targets", nargs="*", metavar="TARGET", help=f"{_TARGET_HELP} (default: all sessions)"
+    )
+    argument.complete = _PATH_COMPLETION  # type: ignore[attr-defined]
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -40,20 +44,22 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_out(parser: ArgumentParser, *, force: bool = True) -> None:
-    parser.add_argument("--out", type=expand_home, metavar="FILE", help="write to this new file").complete = _FILES  # type: ignore[attr-defined]
+    parser.add_argument(
+        "--out", type=expand_home, metavar="FILE", help="write to this new file"
+    ).complete = _PATH_COMPLETION  # type: ignore[attr-defined]
     if force:
         parser.add_argument("--force", action="store_true", help="replace the file if it exists")
 
 
 def add_window(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--window", type=_tokens, metavar="TOKENS", help="the context window's size, such as 200k or 1M"
+        "--window", type=_parse_window, metavar="TOKENS", help="the context window's size, such as 200k or 1M"
     )
 
 
 def add_client(parser: ArgumentParser) -> None:
     help_ = "the Claude Code release that will resume (default: the newest that you have run)"
-    parser.add_argument("--client", type=_version, metavar="VERSION", help=help_)
+    parser.add_argument("--client", type=_validate_version, metavar="VERSION", help=help_)
 
 
 def environment_for(options: Namespace) -> Environment:
@@ -64,7 +70,7 @@ def environment_for(options: Namespace) -> Environment:
 
 
 class Targets:
-    """The sessions that the targets name. One that fails is reported, and the others go on."""
+    """Iterates over the transcripts that command-line targets name. A target that fails is reported and skipped."""
 
     def __init__(self, environment: Environment, targets: list[str]) -> None:
         self._environment = environment
@@ -74,8 +80,8 @@ class Targets:
 
     def __iter__(self) -> Iterator[Path]:
         if not self._targets:
-            for complaint in self._environment.missing_folders():
-                output.print_error(complaint)
+            for message in self._environment.missing_folders():
+                output.print_error(message)
         for target in self._targets or (None,):
             try:
                 paths = resolve_targets(target, self._environment, self.fail)
@@ -87,7 +93,7 @@ class Targets:
             yield from paths
 
     def singled_out(self, path: Path) -> bool:
-        """Whether the user named this very session, or is running the command from inside it."""
+        """Return whether the user named this session explicitly, or ran the command from inside it with no target."""
         return path in self._named or (not self._targets and path.stem == calling_session_id())
 
     def fail(self, error: TipwatchError | str) -> None:
@@ -95,17 +101,17 @@ class Targets:
         output.print_error(error)
 
     def report_failures(self, health: Health) -> None:
-        for complaint in health.errors:
-            self.fail(complaint)
+        for message in health.errors:
+            self.fail(message)
 
 
-def _tokens(text: str) -> int:
+def _parse_window(text: str) -> int:
     if (size := parse_tokens(text)) < 1000:
         raise ArgumentTypeError(f"{text!r} is not a size of 1k or more, such as 200000, 200k or 1M")
     return size
 
 
-def _version(text: str) -> str:
+def _validate_version(text: str) -> str:
     if not parse_version(text):
         raise ArgumentTypeError(f"{text!r} is not a version such as 2.1.358")
     return text

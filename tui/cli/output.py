@@ -1,4 +1,4 @@
-"""Printing, for people and for programs. Text from a transcript goes out only as text."""
+"""Prints human-readable and JSON output. Transcript text is never interpreted as markup or escape sequences."""
 
 import io
 import sys
@@ -25,7 +25,7 @@ COLOURS |= {"waiting": "magenta", "working": "blue", "idle": "dim", "stopped": "
 def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # On Windows a pipe would get the code page. A console that lacks a glyph must not end the command.
+            # On Windows, a pipe would default to the code page. A glyph that cannot be encoded must not raise an error.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
@@ -34,13 +34,13 @@ def print_error(error: TipwatchError | str) -> None:
 
 
 def print_json(value: Any) -> None:
-    import json  # it escapes all that is not ASCII, so no control character reaches a terminal
+    import json  # This encoder escapes all non-ASCII text, so no control character reaches a terminal.
 
     print(json.dumps(value), flush=True)
 
 
 def write_output(pieces: Iterable[bytes], out: Path | None, *, force: bool = False, keep: Iterable[Path] = ()) -> None:
-    """To stdout, or to a file that is new. `force` replaces one, unless it is a transcript or among `keep`."""
+    """Write to stdout or to a new file. `force` overwrites an existing file, unless it is a transcript or in `keep`."""
     from tipwatch.core.store.writing import atomic_write
 
     if out is None:
@@ -55,14 +55,14 @@ def write_output(pieces: Iterable[bytes], out: Path | None, *, force: bool = Fal
 
 
 def print_line(*pieces: StyledText) -> None:
-    """One line, never wrapped, so that a path or a command can be copied."""
+    """Print one line without wrapping it, so that a path or a command can be copied."""
     _console().print(_text(pieces), soft_wrap=True)
 
 
 def table(
     rows: Iterable[Iterable[StyledText | list[StyledText]]], *, indent: int = 2, right: Iterable[int] = ()
 ) -> None:
-    """Aligned columns, of which the last wraps."""
+    """Print rows as aligned columns. Only the last column wraps."""
     from rich.padding import Padding
     from rich.table import Table
 
@@ -80,16 +80,16 @@ def table(
 
 
 def session_table(rows: Iterable[tuple[StyledText, "Health"]]) -> None:
-    """A line for each session: what is said of it, when it was last written, its id and its name."""
+    """Print one line per session, with the given status text, the time of its last activity, its id and its name."""
     table(
         [
             [
-                said,
+                status,
                 (date_time(health.date), "dim"),
                 (health.short_id, "dim"),
                 one_line(f"{health.label.project} · {health.label.title}", _NAME_WIDTH),
             ]
-            for said, health in rows
+            for status, health in rows
         ],
         right=[1],
     )
@@ -126,7 +126,7 @@ def _console() -> "Console":
 
     class QuietConsole(Console):
         def on_broken_pipe(self) -> None:
-            raise BrokenPipeError  # Rich would exit 1, which means that something was found
+            raise BrokenPipeError  # Rich would exit 1, which is tipwatch's exit code for findings.
 
     if sys.stdout.isatty():
         return QuietConsole(highlight=False)

@@ -1,4 +1,4 @@
-"""Says what the next resume will load. Of many sessions, it lists only those that a resume would harm.
+"""Predicts what the next resume will load. Given several sessions, it lists only those that a resume would harm.
 
 examples:
   tipwatch predict
@@ -29,8 +29,8 @@ from . import output
 from .options import Targets, add_client, add_json, add_targets, environment_for
 from .progress import Progress
 
-_MOST_TURNS = 8
-# In the order of the table: each state's heading, its style, and how sessions in that state are counted.
+_MAX_TURNS = 8
+# Each state's heading, style and label in the totals line, in the order in which the totals are printed.
 _STATES: dict[str, tuple[str, str, str]] = {
     "unsafe": ("▲ UNSAFE", "bold yellow", "would lose turns"),
     "needs repair": ("▲ NEEDS A REPAIR", "bold yellow", "to repair first"),
@@ -40,7 +40,7 @@ _STATES: dict[str, tuple[str, str, str]] = {
     "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
     "safe": ("● Safe", "bold green", "safe"),
 }
-_LISTED: tuple[SafetyState, ...] = ("unsafe", "needs repair")
+_LISTED_STATES: tuple[SafetyState, ...] = ("unsafe", "needs repair")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -99,8 +99,8 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
         targets.report_failures(health)
     if not (healths := [health for health in checked if not health.problem]):
         return
-    listed = [health for health in healths if health.resume_safety.state in _LISTED]
-    listed.sort(key=lambda health: (_LISTED.index(health.resume_safety.state), -health.date, -health.modified))
+    listed = [health for health in healths if health.resume_safety.state in _LISTED_STATES]
+    listed.sort(key=lambda health: (_LISTED_STATES.index(health.resume_safety.state), -health.date, -health.modified))
     if listed:
         output.session_table([((f"▲ {health.resume_safety.summary}", "bold yellow"), health) for health in listed])
         output.print_line(
@@ -127,12 +127,12 @@ def _describe(checked: CheckedSession) -> None:
     output.paragraph(checked.health.resume_safety.explanation)
     if prediction.attaches_to != NONE:
         line = session.index.line[prediction.attaches_to]
-        sends = words.count(len(prediction.sent), "message")
-        output.print_line((f"  It goes on from line {line:,}, and sends {sends}.", "dim"))
-    if elsewhere := sum(branch.turns for branch in other_branches(session, session.tree.tip)):
-        output.print_line((f"  It does not load {words.count(elsewhere, 'turn')} on other branches.", "dim"))
+        messages = words.count(len(prediction.sent), "message")
+        output.print_line((f"  It continues from line {line:,}, and sends {messages}.", "dim"))
+    if unloaded_turns := sum(branch.turns for branch in other_branches(session, session.tree.tip)):
+        output.print_line((f"  It does not load {words.count(unloaded_turns, 'turn')} on other branches.", "dim"))
     if checked.health.resume_safety.state == "unsafe":
-        turns = [turn_at(session, row) for row in reversed(prediction.left_out[:_MOST_TURNS])]
+        turns = [turn_at(session, row) for row in reversed(prediction.left_out[:_MAX_TURNS])]
         rows: Iterable[list[output.StyledText]] = (
             [
                 (f"line {turn.line:,}", "dim"),
@@ -142,7 +142,7 @@ def _describe(checked: CheckedSession) -> None:
             for turn in turns
         )
         output.table(rows, indent=4, right=[0])
-    if _state_of(checked.health) in _LISTED:
+    if _state_of(checked.health) in _LISTED_STATES:
         output.print_line("  First run ", (f"tipwatch repair {checked.health.target}", "bold"))
     elif checked.health.needs_attention:
         output.print_line(f"  {checked.health.headline}: see ", (f"tipwatch check {checked.health.target}", "bold"))

@@ -1,4 +1,4 @@
-"""A progress bar on the terminal, which appears only once the work has proved long."""
+"""Shows a progress bar on the terminal, but only once the work has run for a noticeable time."""
 
 import sys
 import time
@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     from rich.live import Live
 
-_PATIENCE = 0.5  # seconds
-_BETWEEN_DRAWINGS = 0.1
+_DELAY_SECONDS = 0.5
+_REDRAW_SECONDS = 0.1
 _WIDTH = 24
 
 
 class Progress:
-    def __init__(self, doing: str) -> None:
-        self._doing = doing
+    def __init__(self, label: str) -> None:
+        self._label = label
         self._live: Live | None = None
-        self._draw_at = time.monotonic() + _PATIENCE
+        self._draw_at = time.monotonic() + _DELAY_SECONDS
 
     def __enter__(self) -> Self:
         return self
@@ -24,7 +24,7 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         self.hide()
 
-    def show(self, share: float) -> None:
+    def show(self, fraction: float) -> None:
         if time.monotonic() < self._draw_at or not sys.stderr.isatty():
             return
         from rich.columns import Columns
@@ -32,15 +32,15 @@ class Progress:
         from rich.live import Live
         from rich.progress_bar import ProgressBar
 
-        self._draw_at = time.monotonic() + _BETWEEN_DRAWINGS
+        self._draw_at = time.monotonic() + _REDRAW_SECONDS
         if self._live is None:
             self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
             self._live.start()
-        self._live.update(Columns([f"{self._doing} {share:4.0%}", ProgressBar(1, share, _WIDTH)]), refresh=True)
+        self._live.update(Columns([f"{self._label} {fraction:4.0%}", ProgressBar(1, fraction, _WIDTH)]), refresh=True)
 
     def hide(self) -> None:
-        """Call this before printing. The bar comes back after the next long pause."""
+        """Hide the progress bar until the next long pause in output. Call this before printing."""
         if self._live:
             self._live.stop()
         self._live = None
-        self._draw_at = time.monotonic() + _PATIENCE
+        self._draw_at = time.monotonic() + _DELAY_SECONDS

@@ -1,9 +1,9 @@
-"""Gets back what a session lost, or cures one that is stuck. It writes a new session beside the original, which is
-not changed. With --in-place it appends two lines to the original instead, which then keeps its id and name.
+"""Recovers what a session lost, or fixes a session that is stuck. It writes a new session next to the original, which
+is not changed. With --in-place it appends two lines to the original instead, which then keeps its id and name.
 
 examples:
   tipwatch repair                      the current project's newest session
-  tipwatch repair 3f2a --dry-run       say what would be done
+  tipwatch repair 3f2a --dry-run       show what would happen
   tipwatch repair 3f2a --in-place      heal it under its own id
   tipwatch repair 3f2a --tip 1280      keep the branch that ends on line 1280
   tipwatch repair 3f2a --keep-turns 5  for a session that is too long to send
@@ -30,14 +30,14 @@ from tipwatch.core.report.recovery import nothing_to_repair_json, repair_json
 from . import output
 from .options import add_client, add_json, add_out, add_target, environment_for
 
-_MOST_PROMPTS = 12
+_MAX_PROMPTS = 12
 
 
 def configure(parser: ArgumentParser) -> None:
     add_target(parser)
     parser.add_argument("--tip", metavar="LINE|UUID", help="the last entry of the branch to keep")
     parser.add_argument("--in-place", action="store_true", help="heal this session by appending, and write no copy")
-    parser.add_argument("--keep-turns", type=_positive, default=0, metavar="N", help="keep only the last N turns")
+    parser.add_argument("--keep-turns", type=_positive_int, default=0, metavar="N", help="keep only the last N turns")
     add_out(parser, force=False)
     parser.add_argument("--dry-run", action="store_true", help="write nothing")
     add_client(parser)
@@ -46,24 +46,24 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     if options.in_place and (options.out or options.keep_turns):
-        raise TipwatchError("--in-place only appends, so it goes with neither --out nor --keep-turns")
+        raise TipwatchError("--in-place only appends, so it cannot be combined with --out or --keep-turns")
     environment = environment_for(options)
     checked = check_session(resolve_target(options.target, environment), environment, settled=True)
     if not (options.target or options.tip or options.keep_turns or options.in_place or options.out):
         checked = original_if_copy(checked, environment)
-    is_wanted = options.tip or options.keep_turns or needs_repair(checked)
-    if is_wanted:
-        done = _repair(checked, environment, options)
+    should_repair = options.tip or options.keep_turns or needs_repair(checked)
+    if should_repair:
+        result = _repair(checked, environment, options)
         if options.json:
-            output.print_json(repair_json(checked, done, dry_run=options.dry_run))
+            output.print_json(repair_json(checked, result, dry_run=options.dry_run))
         else:
-            _describe(checked, done, dry_run=options.dry_run)
+            _describe(checked, result, dry_run=options.dry_run)
         return 0
     others = other_branches(checked.session, checked.session.tree.tip)
     if options.json:
         output.print_json(nothing_to_repair_json(checked, others))
     else:
-        _decline(checked.health)
+        _explain_no_repair(checked.health)
         _list_branches(checked.session, others)
     return 0
 
@@ -78,7 +78,7 @@ def _repair(checked: CheckedSession, environment: Environment, options: Namespac
         raise TipwatchError(f"{checked.health.path}: {refusal}. Without --in-place, `repair` writes a copy.") from None
 
 
-def _decline(health: Health) -> None:
+def _explain_no_repair(health: Health) -> None:
     name = f" {health.label.project} · {health.label.title}"
     if health.needs_attention:
         lead = health.incidents[0].lead
@@ -89,38 +89,37 @@ def _decline(health: Health) -> None:
         output.paragraph(health.resume_safety.explanation)
 
 
-def _describe(checked: CheckedSession, done: Repair, *, dry_run: bool) -> None:
+def _describe(checked: CheckedSession, result: Repair, *, dry_run: bool) -> None:
     session = checked.session
     output.print_line(
-        (_outcome(done, dry_run=dry_run), "bold green" if done.cured else "bold yellow"), f' "{done.title}"'
+        (_outcome(result, dry_run=dry_run), "bold green" if result.cured else "bold yellow"), f' "{result.title}"'
     )
-    output.print_line((f"  {done.path}", "dim"))
-    output.paragraph(" ".join(done.changes))
-    if not done.cured:
-        output.paragraph(
-            f"The API will probably refuse it still. Start afresh from `tipwatch handoff {checked.health.target}`."
-        )
-    _list_branches(session, done.other_branches)
-    _list_prompts(session, done.prompts_left_behind)
-    notes = list(done.notes)
-    if any(edit.row > done.tip for edit in all_edits(checked.analysis.family)):
-        restore = f"tipwatch files {checked.health.target} --restore --at {session.index.line[done.tip]}"
-        notes.append(f"Files were changed after that point. To put them back: `{restore}`")
+    output.print_line((f"  {result.path}", "dim"))
+    output.paragraph(" ".join(result.changes))
+    if not result.cured:
+        handoff = f"tipwatch handoff {checked.health.target}"
+        output.paragraph(f"The API will probably still reject it. Start a new session from `{handoff}`.")
+    _list_branches(session, result.other_branches)
+    _list_prompts(session, result.prompts_left_behind)
+    notes = list(result.notes)
+    if any(edit.row > result.tip for edit in all_edits(checked.analysis.family)):
+        restore = f"tipwatch files {checked.health.target} --restore --at {session.index.line[result.tip]}"
+        notes.append(f"Files were changed after that point. To restore them: `{restore}`")
     if notes:
         print()
         output.table(["·", note] for note in notes)
-    if not dry_run and done.cured:
-        output.print_line("\nResume it with:\n\n  ", (done.command, "bold"))
+    if not dry_run and result.cured:
+        output.print_line("\nResume it with:\n\n  ", (result.command, "bold"))
 
 
-def _outcome(done: Repair, *, dry_run: bool) -> str:
-    if done.is_earlier_copy:
+def _outcome(result: Repair, *, dry_run: bool) -> str:
+    if result.is_earlier_copy:
         return "● Already repaired as"
     if dry_run:
-        return "Would heal" if done.in_place else "Would write"
-    if not done.cured:
-        return "▲ Not cured, but wrote"
-    return "● Healed" if done.in_place else "● Wrote"
+        return "Would heal" if result.in_place else "Would write"
+    if not result.cured:
+        return "▲ Wrote a copy, but the cause of the error was not found:"
+    return "● Healed" if result.in_place else "● Wrote"
 
 
 def _list_branches(session: Session, branches: list[Branch]) -> None:
@@ -142,15 +141,15 @@ def _list_branches(session: Session, branches: list[Branch]) -> None:
 def _list_prompts(session: Session, rows: list[int]) -> None:
     if not rows:
         return
-    more = f" The last {_MOST_PROMPTS} follow, and --json has all." if len(rows) > _MOST_PROMPTS else ""
+    more = f" The last {_MAX_PROMPTS} follow, and --json lists them all." if len(rows) > _MAX_PROMPTS else ""
     output.print_line(f"\n  The model will not see {words.count(len(rows), 'prompt')}.{more}")
     listed = (
-        [f"line {session.index.line[row]:,}", words.one_line(session.preview(row), 80)] for row in rows[-_MOST_PROMPTS:]
+        [f"line {session.index.line[row]:,}", words.one_line(session.preview(row), 80)] for row in rows[-_MAX_PROMPTS:]
     )
     output.table(listed, indent=4)
 
 
-def _positive(text: str) -> int:
+def _positive_int(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)

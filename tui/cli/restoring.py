@@ -1,4 +1,4 @@
-"""Runs `files --restore`: shows each file that differs, and restores those that the user chooses."""
+"""Implements `files --restore`, which shows each file that differs and restores those that the user chooses."""
 
 from argparse import Namespace
 
@@ -23,7 +23,10 @@ _STYLES = {"restored": "green", "kept": "dim", "left alone": "yellow", "would re
 
 
 def run_restore(checked: CheckedSession, environment: Environment, options: Namespace) -> int:
-    """Return 1 if a file that may differ was not restored. With --json, nothing is written without --yes."""
+    """Restore files and return the exit code: 2 if a restore failed, or 1 if a file that may differ was not restored.
+
+    With --json, nothing is written without --yes.
+    """
     row = find_row(checked.session, options.at) if options.at else default_restore_point(checked)
     plan = plan_restore(checked.analysis, environment, row, only=options.file)
     if options.yes:

@@ -1,5 +1,5 @@
-"""Finds text across sessions, and says of each hit whether the model can still see it: in context, compacted
-or on a lost branch. Case counts only if the text has a capital. Exits 1 if there is no hit.
+"""Finds text across sessions, and shows whether each hit is still in the model's context, compacted or on a lost
+branch. The search is case-sensitive only if the text contains a capital letter. Exits 1 if there are no hits.
 
 examples:
   tipwatch search "retry budget"
@@ -24,10 +24,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT")
     add_targets(parser)
     parser.add_argument("-e", "--regex", action="store_true", help="TEXT is a regular expression")
-    parser.add_argument("--project", default="", metavar="NAME", help="only projects whose name holds this")
+    parser.add_argument("--project", default="", metavar="NAME", help="only projects whose name contains this")
     parser.add_argument("--role", default="", choices=get_args(Role))
     parser.add_argument("--since", default="", metavar="DATE", help="from this local date or time on")
-    parser.add_argument("--until", default="", metavar="DATE", help="up to and including it")
+    parser.add_argument("--until", default="", metavar="DATE", help="up to and including this local date or time")
     add_json(parser)
 
 
@@ -51,7 +51,9 @@ def run(options: Namespace) -> int:
             last = hit
     if last is None and not (options.json or targets.failed):
         output.print_error(f"no hit in {words.count(len(paths), 'session')}")
-    return 2 if targets.failed else int(last is None)
+    if targets.failed:
+        return 2
+    return 1 if last is None else 0
 
 
 def _show(hit: Hit, *, first_in_file: bool) -> None:

@@ -1,4 +1,4 @@
-"""Says once what each open session is doing, those that wait for you first.
+"""Prints what each open session is doing. Sessions that are waiting for you come first.
 
 examples:
   tipwatch status
@@ -49,14 +49,14 @@ def _lines(row: SessionRow, status: Status) -> list[list[StyledText | list[Style
     doing: list[StyledText] = [(row.activity_summary, COLOURS["waiting"] if row.is_waiting else "")]
     if health and health.needs_attention:
         doing.append((f"  {health.headline}", f"bold {COLOURS[health.verdict]}"))
-    own: list[StyledText | list[StyledText]] = [
+    session_line: list[StyledText | list[StyledText]] = [
         [(session_glyph(row), COLOURS[tone_of(row)]), f" {name}"],
         (row.session_id[:8], "dim"),
         f"{health.fullness:.0%}" if health and health.tokens else "",
         (_age(status.activity.since), "dim"),
         doing,
     ]
-    return [own, *map(_subagent_line, status.working_subagents)]
+    return [session_line, *map(_subagent_line, status.working_subagents)]
 
 
 def _subagent_line(subagent: SubagentStatus) -> list[StyledText | list[StyledText]]:

@@ -1,9 +1,9 @@
-"""Run by Claude Code, with its status on stdin. Prints the verdict, the context and the cache in one line,
-and saves the true size of the window for the dashboard.
+"""Prints the verdict, the context usage and the cache state in one line. Claude Code runs it, with the session's
+status on stdin. It also saves the actual size of the context window for the dashboard.
 
 examples:
   tipwatch statusline             as the whole status line
-  tipwatch statusline --segment   the verdict alone, inside another status line that passes its stdin on
+  tipwatch statusline --segment   only the verdict, for use in another status line that forwards its stdin
 """
 
 import os
@@ -14,16 +14,16 @@ from tipwatch.core.client.hook_protocol import read_event
 from tipwatch.core.hooks.deadline import run_with_timeout
 from tipwatch.core.hooks.statusline import status_line
 
-_PATIENCE = 20  # seconds
+_TIMEOUT_SECONDS = 20
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--segment", action="store_true", help="print the verdict alone")
+    parser.add_argument("--segment", action="store_true", help="print only the verdict")
 
 
 def run(options: Namespace) -> int:
     line = run_with_timeout(
-        _PATIENCE, lambda: status_line(read_event(sys.stdin.buffer.read()), segment=options.segment)
+        _TIMEOUT_SECONDS, lambda: status_line(read_event(sys.stdin.buffer.read()), segment=options.segment)
     )
     os.write(sys.stdout.fileno(), f"{line or 'tipwatch could not check'}\n".encode())
-    os._exit(0)  # work that overran is still running
+    os._exit(0)  # Do not wait for a thread that timed out and is still running.

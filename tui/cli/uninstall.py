@@ -1,4 +1,4 @@
-"""Takes tipwatch's hooks and status line out of Claude Code's settings, and leaves the rest as it is.
+"""Removes tipwatch's hooks and status line from Claude Code's settings. Other settings are not changed.
 
 examples:
   tipwatch uninstall

@@ -1,4 +1,4 @@
-"""Prints findings as they arise, until it is stopped. Those already in the newest sessions come first.
+"""Prints findings as they arise, until you stop it. Existing findings in the newest sessions are printed first.
 
 examples:
   tipwatch watch
@@ -43,9 +43,9 @@ def run(options: Namespace) -> int:
 class _Printer:
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
-        self._news = FindingTracker()
-        self._open: dict[str, SessionRow] = {}  # as last told
-        self._complaints: dict[str, set[str]] = {}  # those that stand, by what they are about
+        self._tracker = FindingTracker()
+        self._open: dict[str, SessionRow] = {}  # open sessions as last reported, by session id
+        self._current_errors: dict[str, set[str]] = {}  # already printed, by transcript path or "folders"
 
     def ready(self) -> None:
         if self._as_json:
@@ -54,15 +54,15 @@ class _Printer:
             print("Watching. Press Ctrl-C to stop.", file=sys.stderr)
 
     def report(self, health: Health, has_changed: bool) -> None:
-        self._complain(str(health.path), health.errors)
-        for finding in self._news.take(health):
+        self._print_new_errors(str(health.path), health.errors)
+        for finding in self._tracker.take(health):
             if self._as_json:
                 output.print_json(finding_event_json(health, finding))
             elif finding.needs_attention or (has_changed and finding.active):
-                _say(health, finding)
+                _print_finding(health, finding)
 
     def report_folders(self, state: DashboardState) -> None:
-        self._complain("folders", list(state.unreadable))
+        self._print_new_errors("folders", list(state.unreadable))
 
     def report_all(self, state: DashboardState) -> None:
         self.report_folders(state)
@@ -70,13 +70,13 @@ class _Printer:
         closed = [row._replace(status=None) for name, row in self._open.items() if name not in now_open]
         for row in (*closed, *now_open.values()):
             if row.status and row.has_transcript and not (row.health and row.health.loading is None):
-                continue  # only half is known of it until its transcript has been read
-            if _state_of(self._open.get(row.session_id)) != _state_of(row):
-                self._tell_state(row)
+                continue  # Its state is incomplete until its transcript has been read.
+            if _state_key(self._open.get(row.session_id)) != _state_key(row):
+                self._print_state(row)
             self._open[row.session_id] = row
         self._open = {name: row for name, row in self._open.items() if row.status}
 
-    def _tell_state(self, row: SessionRow) -> None:
+    def _print_state(self, row: SessionRow) -> None:
         if self._as_json:
             output.print_json(state_event_json(row))
         else:
@@ -84,22 +84,22 @@ class _Printer:
             glyph = (session_glyph(row), output.COLOURS[tone_of(row)])
             output.print_line((time.strftime("%H:%M:%S "), "dim"), glyph, (where, "dim"), row.activity_summary)
 
-    def _complain(self, about: str, errors: list[str]) -> None:
-        for complaint in errors:
-            if complaint not in self._complaints.get(about, ()):
-                output.print_error(complaint)
-        self._complaints[about] = set(errors)
+    def _print_new_errors(self, source: str, errors: list[str]) -> None:
+        for error in errors:
+            if error not in self._current_errors.get(source, ()):
+                output.print_error(error)
+        self._current_errors[source] = set(errors)
 
 
-def _state_of(row: SessionRow | None) -> tuple[str, ...]:
-    """What makes a change of state. Going from one tool to the next does not."""
+def _state_key(row: SessionRow | None) -> tuple[str, ...]:
+    """Return the fields whose change counts as a new session state. Moving from one tool to the next does not count."""
     if row is None or row.status is None:
         return ()
     activity = row.status.activity
     return activity.state, activity.waiting_for, activity.stopped_by
 
 
-def _say(health: Health, finding: Finding) -> None:
+def _print_finding(health: Health, finding: Finding) -> None:
     label = (f"{glyph_of(finding)} {finding.rule}", output.COLOURS[finding.level])
     where = f"  {health.label.project} {health.short_id}:{finding.line}  "
     output.print_line((time.strftime("%H:%M:%S "), "dim"), label, (where, "dim"), finding.message)

@@ -1,1 +1,1 @@
-"""The parts of screens. They draw what they are given, and send messages."""
+"""Panes are the widgets that make up screens. They only draw the data that they are given and post messages."""

@@ -1,4 +1,4 @@
-"""The session board: each open session with its subagents, and one line for all that are closed."""
+"""The session board lists each open session with its subagents, and sums up all closed sessions in one line."""
 
 from typing import NamedTuple
 
@@ -11,9 +11,9 @@ from tipwatch.core.views.status import SubagentStatus
 from .rows import Rows, spread
 from .session_lines import SessionLines
 
-_MOST_SUBAGENTS = 4  # lines under one session
-_MOST_UNLISTED = 3  # sessions that are being written, though no process is on the client's list
-_ROOM_FOR_A_HINT = 60
+_MAX_SUBAGENTS = 4  # lines under one session
+_MAX_UNLISTED = 3  # sessions that are being written but have no process in Claude Code's list
+_MIN_WIDTH_FOR_HINT = 60
 
 
 class SubagentLine(NamedTuple):
@@ -39,7 +39,7 @@ class Board(Rows[BoardLine]):
     def __init__(self) -> None:
         super().__init__("Sessions", self._draw, id="board")
         self._state = DashboardState()
-        self._room = 0
+        self._max_lines = 0
         self._columns = SessionLines((), 0)
         self._drawn: list[str] = []
 
@@ -51,16 +51,16 @@ class Board(Rows[BoardLine]):
         return line if isinstance(line, SessionRow) else None
 
     def lines_wanted(self, state: DashboardState) -> tuple[int, int]:
-        """The fewest lines that it can do with, and all that it could fill."""
+        """Return the minimum and maximum number of lines that the session board can use."""
         if self.has_focus:
-            held = len(self._held_in_place(state))
-            return held, held
+            count = len(self._lines_in_stable_order(state))
+            return count, count
         return len(_lines(state, room=0)), len(_lines(state, room=None))
 
     def show(self, state: DashboardState, room: int) -> None:
         self._state = state
-        self._room = room
-        lines = self._held_in_place(state) if self.has_focus else _lines(state, room)
+        self._max_lines = room
+        lines = self._lines_in_stable_order(state) if self.has_focus else _lines(state, room)
         rows = [line for line in lines if isinstance(line, SessionRow)]
         self._columns = SessionLines(
             rows, self.scrollable_content_region.width, state.focus.path if state.focus else ""
@@ -72,23 +72,23 @@ class Board(Rows[BoardLine]):
             self.fill(lines)
 
     def on_focus(self) -> None:
-        """The cursor starts on the first session that waits, and else on the one that is shown."""
-        start = next(iter(self._state.waiting), self._state.focus)
+        """Put the cursor on the first waiting session or, if none is waiting, on the focused session."""
+        start = self._state.waiting[0] if self._state.waiting else self._state.focus
         keys = [_key(line) for line in self.items]
         self.fill(self.items, keys.index(_key(start)) if start and _key(start) in keys else 0)
 
     def on_resize(self) -> None:
-        self.show(self._state, self._room)
+        self.show(self._state, self._max_lines)
 
-    def _held_in_place(self, state: DashboardState) -> list[BoardLine]:
-        """Rows never move under the cursor: each is brought up to date where it is, and new sessions go last."""
+    def _lines_in_stable_order(self, state: DashboardState) -> list[BoardLine]:
+        """Return the board's lines updated in place, with new sessions last, so that none moves under the cursor."""
         latest = {_key(line): line for line in _lines(state, room=None)}
         rows = {row.path: row for row in (*state.sessions, *state.open)}
-        held: dict[tuple[str, str], BoardLine] = {}
+        stable: dict[tuple[str, str], BoardLine] = {}
         for line in self.items:
-            held[_key(line)] = latest.get(_key(line)) or _as_it_ended(line, rows)
-        new = {key: line for key, line in latest.items() if key not in held and isinstance(line, SessionRow)}
-        return list((held | new).values())
+            stable[_key(line)] = latest.get(_key(line)) or _final_state(line, rows)
+        new = {key: line for key, line in latest.items() if key not in stable and isinstance(line, SessionRow)}
+        return list((stable | new).values())
 
     def _draw(self, line: BoardLine, width: int) -> Content:
         match line:
@@ -103,25 +103,25 @@ class Board(Rows[BoardLine]):
 
 
 def _lines(state: DashboardState, room: int | None) -> list[BoardLine]:
-    """Subagents get the lines that are left within `room`."""
+    """Return the board's lines. Subagents get only the part of `room` that sessions leave; None means no limit."""
     rows = _sessions_shown(state)
     closed = _closed(state, rows)
     spare = None if room is None else room - len(rows) - len(closed)
     lines: list[BoardLine] = []
     for row in rows:
-        under = _subagent_lines(row, in_focus=state.focus is not None and row.path == state.focus.path)
+        subagent_lines = _subagent_lines(row, in_focus=state.focus is not None and row.path == state.focus.path)
         if spare is not None:
-            if len(under) > spare:
-                under = [MoreSubagents(row)] if spare > 0 else []
-            spare -= len(under)
-        lines += [row, *under]
+            if len(subagent_lines) > spare:
+                subagent_lines = [MoreSubagents(row)] if spare > 0 else []
+            spare -= len(subagent_lines)
+        lines += [row, *subagent_lines]
     return [*lines, *closed]
 
 
 def _sessions_shown(state: DashboardState) -> list[SessionRow]:
-    """The open ones; and the one in focus and those just written, even if they are not open."""
+    """Return the sessions to list: the open ones, plus the focused and recently written ones even if closed."""
     shown = {row.path: row for row in state.open}
-    written = [row for row in state.sessions[: len(shown) + _MOST_UNLISTED] if row.was_written and row.is_recent]
+    written = [row for row in state.sessions[: len(shown) + _MAX_UNLISTED] if row.was_written and row.is_recent]
     for row in (*written, state.focus):
         if row:
             shown.setdefault(row.path, row)
@@ -138,17 +138,17 @@ def _closed(state: DashboardState, shown: list[SessionRow]) -> list[ClosedSessio
 
 
 def _subagent_lines(row: SessionRow, *, in_focus: bool) -> list[BoardLine]:
-    """Those at work. The others are only counted, and only for the session in focus."""
+    """Return the lines for a session's working subagents. Finished ones are only counted, in the focused session."""
     if row.status is None:
         return []
     working = row.status.working_subagents
-    lines: list[BoardLine] = [SubagentLine(row, subagent) for subagent in working[:_MOST_SUBAGENTS]]
+    lines: list[BoardLine] = [SubagentLine(row, subagent) for subagent in working[:_MAX_SUBAGENTS]]
     has_more = len(row.status.subagents if in_focus else working) > len(lines)
     return [*lines, MoreSubagents(row)] if has_more else lines
 
 
-def _as_it_ended(line: BoardLine, rows: dict[str, SessionRow]) -> BoardLine:
-    """A line that would have left the board by now."""
+def _final_state(line: BoardLine, rows: dict[str, SessionRow]) -> BoardLine:
+    """Return the final state of a line that stays on the board only to keep the cursor's position stable."""
     if isinstance(line, SessionRow):
         return rows.get(line.path) or line._replace(status=None)
     if isinstance(line, SubagentLine):
@@ -182,7 +182,7 @@ def _draw_closed(closed: ClosedSessions, width: int) -> Content:
     if closed.needs_attention:
         needs = "needs" if closed.needs_attention == 1 else "need"
         line += Content.assemble((" · ", "$dim"), (f"{closed.needs_attention:,} {needs} attention", "$warning"))
-    if width < _ROOM_FOR_A_HINT:
+    if width < _MIN_WIDTH_FOR_HINT:
         return line
     line += Content.styled(f" · {closed.not_checked:,} not checked" if closed.not_checked else " · all checked", "$dim")
     if closed.cleanup:

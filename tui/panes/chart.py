@@ -1,9 +1,9 @@
-"""Tokens over time. Every call to plotext is here, on the UI's thread, as its figure is global."""
+"""Draws a chart of tokens over time. All plotext calls are here, on the UI thread, because its figure is global."""
 
 import time
 from collections.abc import Sequence
 
-import plotext  # not at the first chart: a large file is loading by then, and an import takes several times as long
+import plotext  # Not imported lazily, which takes several times as long while a large transcript is loading.
 from textual.content import Content
 from textual.widget import Widget
 
@@ -12,7 +12,7 @@ from tipwatch.core.views.timeline import Mark, Timeline
 
 from ..glyphs import BARS
 
-# In rising order of importance, as two may fall in one column.
+# Ordered from least to most important, because the later mark wins when two fall in the same column.
 MARKS = {
     "burst": ("▂", "$warning", "snapshot burst"),
     "idle": ("‖", "$dim", "pause"),
@@ -22,7 +22,7 @@ MARKS = {
     "jump": ("▼", "bold $error", "jump"),
 }
 _GUTTER = 7
-_ROOM_FOR_A_MIDDLE_LABEL = 12
+_MIDDLE_LABEL_MARGIN = 12
 _TIME_FORMATS = ("%H:%M", "%H:%M:%S")
 _DATE_FORMATS = ("%d %b", "%d %b %H:%M")
 
@@ -34,12 +34,12 @@ class Chart(Widget):
         self.series: Sequence[tuple[Timeline, str]] = ()
         self.top = 0
         self.empty = ""
-        self.limit = ""  # names a line at the top
-        self.cursor: float | None = None  # a time
+        self.limit = ""  # the label of the horizontal line drawn at `top`
+        self.cursor: float | None = None  # a timestamp
         self._drawn: tuple[object, Content] = (None, Content())
 
     def plot(self, series: Sequence[tuple[Timeline, str]], top: int = 0, empty: str = "", limit: str = "") -> None:
-        """Each timeline with its colour. The first gives the marks."""
+        """Set the timelines to plot, each with its colour. Event marks come from the first timeline."""
         if (series, top, empty, limit) != (self.series, self.top, self.empty, self.limit):
             self.series, self.top, self.empty, self.limit = series, top, empty, limit
             self.refresh()
@@ -52,12 +52,14 @@ class Chart(Widget):
         return self._drawn[1]
 
     def _lines(self, width: int, height: int) -> list[Content]:
-        points, marks = self.series[0][0].points, self.series[0][0].marks
-        start, end = points[0][0], max(points[-1][0], points[0][0] + 1, *(mark.time for mark in marks))
+        points = self.series[0][0].points
+        marks = self.series[0][0].marks
+        start = points[0][0]
+        end = max(points[-1][0], start + 1, *(mark.time for mark in marks))
         top = max(self.top, 1, *(value for timeline, _ in self.series for _, value in timeline.points))
         columns = [(round((mark.time - start) / (end - start) * (width - 1)), mark) for mark in marks]
         bursts = [(at, mark) for at, mark in columns if mark.kind == "burst"]
-        if bursts and height > 5:  # else they are marks on the axis
+        if bursts and height > 5:  # In a shorter chart, bursts are drawn as marks on the axis.
             below = [_axis([each for each in columns if each not in bursts], width), _bursts(bursts, width)]
         else:
             below = [_axis(columns, width)]
@@ -65,25 +67,25 @@ class Chart(Widget):
             below.append(Content.styled(" " * _GUTTER + time_labels(self.series[0][0].clock, width), "$dim"))
         rows = max(height - len(below), 1)
         curves = [(_curve(timeline, (start, end), top, width, rows), colour) for timeline, colour in self.series]
-        uprights = {at: ("┊", "$error") for at, mark in columns if mark.kind == "jump"}
+        jump_lines = {at: ("┊", "$error") for at, mark in columns if mark.kind == "jump"}
         cursor = -1 if self.cursor is None else round((self.cursor - start) / (end - start) * (width - 1))
-        labels = {0: top} | ({rows // 2: top // 2} if rows >= 5 else {})
+        labels = {0: top}
+        if rows >= 5:
+            labels[rows // 2] = top // 2
         limit_row = int((1 - self.top / top) * rows) if self.limit and self.top and rows > 2 else None
         lines = []
         for y in range(rows):
             backdrop = f"╌ {self.limit} ".ljust(width, "╌") if y == limit_row else " " * width
-            cells = (
-                next(
-                    ((curve[y][x], colour) for curve, colour in reversed(curves) if curve[y][x] not in " ⠀"),
-                    uprights.get(x, (backdrop[x], "$dim")),
-                )
-                for x in range(width)
-            )
+            cells = [jump_lines.get(x, (backdrop[x], "$dim")) for x in range(width)]
+            for curve, colour in curves:  # Later curves are drawn over earlier ones.
+                for x in range(width):
+                    if curve[y][x] not in " ⠀":
+                        cells[x] = (curve[y][x], colour)
             gutter = f"{words.tokens(labels[y]):>{_GUTTER - 1}}┤" if y in labels else f"{'│':>{_GUTTER}}"
             line = Content.assemble((gutter, "$dim"), *cells).simplify()
-            lines.append(
-                line.stylize("on $warning 35%", _GUTTER + cursor, _GUTTER + cursor + 1) if cursor >= 0 else line
-            )
+            if cursor >= 0:
+                line = line.stylize("on $warning 35%", _GUTTER + cursor, _GUTTER + cursor + 1)
+            lines.append(line)
         return lines + below
 
 
@@ -96,7 +98,7 @@ def _curve(timeline: Timeline, span: tuple[float, float], top: int, width: int, 
     plotext.yticks([])
     plotext.xlim(0, span[1] - span[0])
     plotext.ylim(0, top)
-    # A value holds until the next request, so the line goes in steps.
+    # A value is constant until the next request, so draw a step line.
     xs = [when - span[0] for when, _ in timeline.points for _ in range(2)][1:]
     ys = [value for _, value in timeline.points for _ in range(2)][:-1]
     plotext.plot(xs, ys, marker="braille")
@@ -118,7 +120,7 @@ def _bursts(columns: list[tuple[int, Mark]], width: int) -> Content:
 
 
 def time_labels(clock: tuple[float, float, float], width: int) -> str:
-    """The start, the middle and the end, each only if it says something that the others do not."""
+    """Return the time axis labels for the start, middle and end, omitting any that repeats another or does not fit."""
     start, middle, end = clock
     is_one_day = time.localtime(start)[:3] == time.localtime(end)[:3]
     for form in _TIME_FORMATS if is_one_day else _DATE_FORMATS:
@@ -130,7 +132,7 @@ def time_labels(clock: tuple[float, float, float], width: int) -> str:
     if is_one_day and time.localtime(end)[:3] != time.localtime()[:3]:
         first = f"{time.strftime('%d %b', time.localtime(start))} {first}"
     room = width - len(first) - len(last)
-    if centre in (first, last) or first.endswith(centre) or room < len(centre) + _ROOM_FOR_A_MIDDLE_LABEL:
+    if centre in (first, last) or first.endswith(centre) or room < len(centre) + _MIDDLE_LABEL_MARGIN:
         centre = ""
     return f"{first}{centre:^{room}}{last}" if room > 0 else first
 

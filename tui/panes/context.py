@@ -1,4 +1,4 @@
-"""The size of the context at each request."""
+"""The context chart plots the size of the context at each request."""
 
 from textual.binding import Binding
 
@@ -12,12 +12,15 @@ class ContextChart(Chart, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__("Context", id="context")
-        self.state, self.zoom = DashboardState(), 0
+        self.state = DashboardState()
+        self.zoom = 0
 
     def show(self, state: DashboardState) -> None:
         self.state = state
-        timelines, health = state.overview.timelines, state.focus and state.focus.health
-        title, subtitle = "Context", ""
+        timelines = state.overview.timelines
+        health = state.focus.health if state.focus else None
+        title = "Context"
+        subtitle = ""
         if not timelines or not health:
             self.plot((), empty="No usage is recorded." if health and health.tip_line else "")
         else:

@@ -1,4 +1,4 @@
-"""What fills the context, at a glance."""
+"""The context usage pane summarises what fills the context."""
 
 from textual.content import Content
 from textual.widget import Widget
@@ -7,27 +7,28 @@ from tipwatch.core.views.context_usage import UsageShare, UsageSummary
 
 from .rows import gauge, spread
 
-_BESIDE_THE_CHART_FROM = 78  # columns
-_NAME, _SIZE = 13, 6
+_MIN_SCREEN_WIDTH = 78  # The pane is hidden on a narrower screen.
+_NAME_WIDTH = 13
+_SIZE_WIDTH = 6
 
 
 class ContextUsage(Widget):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.border_title = "What fills it"
-        self._glance = UsageSummary()
+        self._summary = UsageSummary()
 
-    def show(self, glance: UsageSummary, screen_width: int) -> None:
-        has_room = bool(glance.parts) and screen_width >= _BESIDE_THE_CHART_FROM
+    def show(self, summary: UsageSummary, screen_width: int) -> None:
+        has_room = bool(summary.parts) and screen_width >= _MIN_SCREEN_WIDTH
         if self.display != has_room:
             self.display = has_room
-        if glance != self._glance:
-            self._glance = glance
+        if summary != self._summary:
+            self._summary = summary
             self.refresh()
 
     def render(self) -> Content:
         width, height = self.size
-        parts, largest = self._glance
+        parts, largest = self._summary
         last = []
         if largest and height > 3:
             last = [spread(Content(f"largest: {largest.name}"), Content(largest.size), width).stylize("$dim")]
@@ -39,5 +40,5 @@ class ContextUsage(Widget):
 
 
 def _draw(part: UsageShare, largest: int, width: int) -> Content:
-    bar = gauge(part.tokens / largest, max(width - _NAME - _SIZE - 1, 0), "$primary")
-    return Content(f"{part.name:<{_NAME}}{part.size:>{_SIZE}} ") + bar
+    bar = gauge(part.tokens / largest, max(width - _NAME_WIDTH - _SIZE_WIDTH - 1, 0), "$primary")
+    return Content(f"{part.name:<{_NAME_WIDTH}}{part.size:>{_SIZE_WIDTH}} ") + bar

@@ -1,4 +1,4 @@
-"""The bottom line: as many of the keys that work now as fit, and always help and the way out."""
+"""The footer lists as many of the active keys as fit. It always includes the keys for help and for leaving."""
 
 from textual.binding import Binding
 from textual.content import Content
@@ -15,7 +15,7 @@ class Footer(Widget):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
     def render(self) -> Content:
-        shown: dict[str, Binding] = {}  # each with its first key
+        shown: dict[str, Binding] = {}  # the first binding for each label
         for active in self.screen.active_bindings.values():
             if active.enabled and active.binding.show and active.binding.description:
                 shown.setdefault(active.binding.description, active.binding)

@@ -1,4 +1,4 @@
-"""A list with a cursor that draws only the rows in view, so that its length costs nothing."""
+"""Provides a list widget with a cursor. It renders only the visible rows, so a long list is no slower to draw."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -16,14 +16,14 @@ Item = TypeVar("Item")
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """One line with `right` at its end. `left` gives way."""
+    """Return a line with `right` aligned to its right edge. `left` is truncated if both do not fit."""
     if right:
         right = Content(" ") + right
     return left.truncate(max(width - right.cell_length, 0), ellipsis=True, pad=True) + right
 
 
 def gauge(share: float, width: int, style: str) -> Content:
-    """A thin line, so that gauges on neighbouring rows stay apart."""
+    """Return a horizontal gauge, drawn as a thin line so that gauges on adjacent rows do not touch."""
     cells, half = divmod(round(min(max(share, 0.0), 1.0) * width * 2), 2)
     return Content.assemble(("━" * cells + "╸" * half, style), ("━" * (width - cells - half), "$track"))
 
@@ -42,7 +42,8 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     class RowMessage(Message):
         def __init__(self, rows: "Rows[Any]") -> None:
             super().__init__()
-            self.rows, self.item = rows, rows.items[rows.cursor]
+            self.rows = rows
+            self.item = rows.items[rows.cursor]
 
         @property
         def control(self) -> "Rows[Any]":
@@ -58,7 +59,9 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self, title: str, draw: Callable[[Item, int], Content], empty: str = "", id: str | None = None
     ) -> None:
         super().__init__(id=id, classes="pane")
-        self.border_title, self.draw, self.empty = Content(title), draw, empty
+        self.border_title = Content(title)
+        self.draw = draw
+        self.empty = empty
         self.items: Sequence[Item] = ()
         self.cursor = 0
 
@@ -79,7 +82,8 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        at, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        at = y + self.scroll_offset.y
+        width = self.scrollable_content_region.width
         if at < len(self.items):
             line = self.draw(self.items[at], width)
         else:
@@ -105,9 +109,13 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
             self.post_message(self.Chosen(self))
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and (at := offset.y + self.scroll_offset.y) < len(self.items):
+        offset = event.get_content_offset(self)
+        if not offset:
+            return
+        at = offset.y + self.scroll_offset.y
+        if at < len(self.items):
             self.action_move(at - self.cursor)
-            if self.cursor == at:  # a list may keep the cursor off its headings
+            if self.cursor == at:  # A subclass may refuse to move the cursor onto a heading.
                 self.action_choose()
 
     def on_focus(self) -> None:

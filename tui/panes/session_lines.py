@@ -1,4 +1,4 @@
-"""One line for each session, in columns that give way as the pane narrows."""
+"""Formats each session as one line, in columns that shrink or disappear as the pane narrows."""
 
 import time
 from collections import Counter
@@ -15,26 +15,26 @@ from ..glyphs import STATE_GLYPHS, session_glyph, sparkline, tone_of
 from ..themes import COLOURS
 from .rows import gauge
 
-# The width of the pane from which each column is shown.
+# The minimum pane width at which each column is shown.
 _WITH_SENTENCES, _WITH_HISTORY, _WITH_BRANCH, _WITH_GAUGE = 54, 70, 74, 108
-_AGE, _HISTORY, _GAUGE, _PERCENT, _STATE_WORD = 5, 6, 10, 4, 5
-_LONGEST_PROJECT, _LONGEST_BRANCH = 20, 24
+_AGE, _HISTORY, _GAUGE, _PERCENT, _STATE_WORD = 5, 6, 10, 4, 5  # column widths
+_MAX_PROJECT_WIDTH, _MAX_BRANCH_WIDTH = 20, 24
 _ID_LENGTH = 4
 _NEARLY_FULL = 0.9
 
 
 class SessionLines:
-    """The columns for some sessions at one width."""
+    """Lays out the columns for a set of sessions at a given width, and formats their lines."""
 
     def __init__(self, rows: Sequence[SessionRow], width: int, focus: str = "") -> None:
         self.width = width
         self._focus = focus
         self._gap = "  " if width >= _WITH_GAUGE else " "
         labels = [row.label or UNREAD for row in rows]
-        self._project = min(_widest(label.project for label in labels), _LONGEST_PROJECT, width // 6 + 1)
+        self._project = min(_widest(label.project for label in labels), _MAX_PROJECT_WIDTH, width // 6 + 1)
         self._branch = 0
         if width >= _WITH_BRANCH:
-            self._branch = min(_widest(label.branch for label in labels), _LONGEST_BRANCH, width // 9)
+            self._branch = min(_widest(label.branch for label in labels), _MAX_BRANCH_WIDTH, width // 9)
         fixed = [self._project, self._branch, _AGE, *(cell.cell_length for cell in self._context_cells(None))]
         flexible = width - 2 - sum(size + len(self._gap) for size in fixed if size) - len(self._gap)
         if width < _WITH_SENTENCES:
@@ -42,7 +42,7 @@ class SessionLines:
         else:
             self._title = min(_widest(label.title for label in labels) + _ID_LENGTH + 1, flexible * 2 // 5)
         self._state = max(flexible - self._title, 0)
-        self._namesakes = Counter(map(self._name_as_shown, labels))
+        self._name_counts = Counter(map(self._name_as_shown, labels))
 
     def session(self, row: SessionRow) -> Content:
         label = row.label or UNREAD
@@ -60,7 +60,7 @@ class SessionLines:
         return glyph + Content(self._gap).join(cell for cell in cells if cell)
 
     def subagent(self, subagent: SubagentStatus) -> Content:
-        """In the columns of its session, where there is room for that."""
+        """Return a subagent's line, aligned with its session's columns where there is room."""
         name_width = sum(size + len(self._gap) for size in (self._project, self._branch) if size) + self._title
         is_working = subagent.state == "working"
         glyph = Content.styled(f"{STATE_GLYPHS[subagent.state]} ", COLOURS[subagent.state])
@@ -84,8 +84,8 @@ class SessionLines:
         return tuple(_cell(text, size).plain for text, size in sizes)
 
     def _title_cell(self, row: SessionRow, label: SessionLabel, style: str) -> Content:
-        """Sessions that would look alike also get the start of their ids."""
-        if row.label is None or self._namesakes[self._name_as_shown(label)] < 2:
+        """Return a session's title cell. Sessions that would look identical also get a prefix of their id."""
+        if row.label is None or self._name_counts[self._name_as_shown(label)] < 2:
             return _cell(label.title, self._title, style)
         title = Content.styled(label.title, style).truncate(max(self._title - _ID_LENGTH - 1, 1), ellipsis=True)
         mark = Content.styled(f" {words.sanitize(row.session_id[:_ID_LENGTH])}", "$dim")
@@ -111,7 +111,7 @@ class SessionLines:
         return line.truncate(max(self._state, 1), ellipsis=True, pad=True)
 
     def _context_cells(self, row: SessionRow | None) -> list[Content]:
-        """With no row, blanks of the right widths."""
+        """Return the cells that show a session's context usage, or blank cells of the same widths if `row` is None."""
         health = row.health if row else None
         share = health.fullness if health and health.tokens else None
         style = "$warning" if share and share >= _NEARLY_FULL else "$primary"

@@ -1,1 +1,1 @@
-"""One file a screen. Each asks the core a question and draws the answer."""
+"""This package has one module per screen. Each queries the core and draws the result."""

@@ -1,4 +1,4 @@
-"""What screens share: the way to the application, and the way back."""
+"""Defines the base classes for screens and dialogs, which provide access to the application and a key to go back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar, cast
@@ -31,14 +31,14 @@ class Page(Screen[None]):
         return cast(Host, self.app)
 
     def show(self, state: DashboardState) -> None:
-        """Each new state, for a page that follows them."""
+        """Receive each new monitor state. Pages that update live override this."""
 
     def action_back(self) -> None:
         self.dismiss()
 
 
 class SessionPage(Page):
-    """A page about one session. Its rows mean nothing once the file is rewritten, so each question checks that."""
+    """Shows one session. Each query checks that the transcript was not rewritten, which would invalidate index rows."""
 
     def __init__(self, path: str, fingerprint: IndexFingerprint | None = None) -> None:
         super().__init__()
@@ -46,12 +46,12 @@ class SessionPage(Page):
         self.fingerprint = fingerprint
 
     async def ask(self, question: Callable[[CheckedSession], Result]) -> Result | None:
-        return await self.host.attempt(self.host.ask(self.path, self._checked(question)))
+        return await self.host.attempt(self.host.ask(self.path, self._with_rewrite_check(question)))
 
     async def run_in_thread(self, work: Callable[[CheckedSession], Result]) -> Result | None:
-        return await self.host.attempt(self.host.run_in_thread(self.path, self._checked(work)))
+        return await self.host.attempt(self.host.run_in_thread(self.path, self._with_rewrite_check(work)))
 
-    def _checked(self, work: Callable[[CheckedSession], Result]) -> Callable[[CheckedSession], Result]:
+    def _with_rewrite_check(self, work: Callable[[CheckedSession], Result]) -> Callable[[CheckedSession], Result]:
         def guarded(checked: CheckedSession) -> Result:
             if not checked.health.lines or (
                 self.fingerprint and checked.session.fingerprint(self.fingerprint[0]) != self.fingerprint
@@ -75,7 +75,7 @@ class Scroller(VerticalScroll):
 
 
 class Dialog(ModalScreen[Result | None], Generic[Result]):
-    """A box over the screen. Subclasses give its `heading` and `content`, and their bindings give its hint."""
+    """Shows a modal box. Subclasses provide `heading` and `content`, and the key hints come from their bindings."""
 
     BINDINGS = [Binding("escape,q", "close", "close")]
     heading = ""
@@ -98,7 +98,7 @@ class Dialog(ModalScreen[Result | None], Generic[Result]):
 
 
 def grid(rows: Iterable[Sequence[str]], header: Sequence[str] = (), first: str = "dim") -> Table:
-    """Aligned columns of plain text."""
+    """Return a table of plain text in aligned columns."""
     table = Table.grid(Column(no_wrap=True), padding=(0, 2))
     if header:
         table.add_row(*(Text(cell, "dim") for cell in header))

@@ -1,4 +1,4 @@
-"""Any branch, turn by turn, down to the raw JSON of an entry."""
+"""The browse screen shows any branch turn by turn, down to the raw JSON of a transcript entry."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ from .recover import RecoverScreen
 
 GO_TO = Binding("colon", "go_to", "go to", priority=True, tooltip="Go to a line number or a uuid")
 RAW = Binding("J", "raw", "raw JSON", tooltip="Show the entry as it is in the file")
-_SPEAKERS = {"you": "$primary", "model": "", "error": "$error"}
+_SPEAKER_STYLES = {"you": "$primary", "model": "", "error": "$error"}
 
 
 class BrowseScreen(SessionPage):
@@ -36,7 +36,7 @@ class BrowseScreen(SessionPage):
         RAW,
         Binding("y", "copy", "copy", tooltip="Copy the entry's text"),
         PIN,
-        Binding("r", "repair", "repair from here", tooltip="Go on from this turn, in a copy or in place"),
+        Binding("r", "repair", "repair from here", tooltip="Continue from this turn, in a copy or in place"),
         Binding("right,l", "app.focus('entries')", tooltip="Go to the entries of the turn"),
         Binding("left,h", "app.focus('turns')", tooltip="Go back to the turns"),
     ]
@@ -45,7 +45,7 @@ class BrowseScreen(SessionPage):
     def __init__(
         self, path: str, row: int | None = None, fingerprint: IndexFingerprint | None = None, *, line: int = 0
     ) -> None:
-        """At a row or a line; with neither, at the tip."""
+        """Open the conversation at an index row or a line number or, if neither is given, at the tip."""
         super().__init__(path, fingerprint)
         self.row = row
         self.line = line
@@ -63,11 +63,11 @@ class BrowseScreen(SessionPage):
 
     @work(exclusive=True, group="branch")
     async def _open(self, row: int | None) -> None:
-        def question(checked: CheckedSession) -> BranchView:
+        def query(checked: CheckedSession) -> BranchView:
             default = checked.analysis.index.row_at(self.line) if self.line else checked.analysis.tree.tip
             return read_branch(checked.session, default if row is None else row)
 
-        if branch := await self.ask(question):
+        if branch := await self.ask(query):
             self.branch = branch
             turns = words.count(len(branch.turns), "turn")
             self.query_one(Static).update(Content.assemble((branch.name, "bold"), (f"  {turns}", "$dim")))
@@ -112,7 +112,7 @@ class BrowseScreen(SessionPage):
             self.host.copy(text)
 
     async def action_pin(self) -> None:
-        """The entry under the cursor, and else the turn's prompt."""
+        """Pin or unpin the entry under the cursor or, if the list of entries is not focused, the turn's prompt."""
         if (turn := self.turns.current) and (item := self.entries.current):
             await toggle_pin(self, item.row if self.entries.has_focus else turn.opener)
 
@@ -124,7 +124,7 @@ class BrowseScreen(SessionPage):
         return await self.ask(lambda checked: text_of(checked.session, item.row))
 
     def _draw_entry(self, item: EntryRow, width: int) -> Content:
-        style = _SPEAKERS.get(item.speaker, "$dim")
+        style = _SPEAKER_STYLES.get(item.speaker, "$dim")
         return Content.assemble((f"{item.line:>7,} {item.speaker:<8}", "$dim"), (self.entry_texts.of(item.row), style))
 
 

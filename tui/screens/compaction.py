@@ -1,4 +1,4 @@
-"""One compaction: what its summary does not mention, what was kept word for word, and the summary itself."""
+"""The compaction screen shows a compaction's summary, what the summary omits, and what was kept verbatim."""
 
 from typing import NamedTuple
 
@@ -40,10 +40,10 @@ class CompactionScreen(SessionPage):
         self.summary = Static()
 
     def compose(self) -> ComposeResult:
-        beside = Scroller(self.summary, classes="pane")
-        beside.border_title = "The summary"
+        summary_pane = Scroller(self.summary, classes="pane")
+        summary_pane.border_title = "The summary"
         yield self.heading
-        yield Container(self.rows, beside, classes="pair")
+        yield Container(self.rows, summary_pane, classes="pair")
         yield Footer()
 
     async def on_mount(self) -> None:

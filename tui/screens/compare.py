@@ -1,4 +1,4 @@
-"""A session beside the user's others."""
+"""The compare screen compares a session with the user's other sessions."""
 
 from pathlib import Path
 
@@ -18,8 +18,8 @@ from ..comparing import sections
 from ..panes.footer import Footer
 from .base import Page, Scroller, grid
 
-_COLUMN = 18  # cells that a column needs
-_NOTE = "These vary a great deal in healthy work, so they are never alerts."
+_MIN_COLUMN_WIDTH = 18
+_NOTE = "These vary widely in healthy sessions, so they never raise alerts."
 
 
 class CompareScreen(Page):
@@ -50,14 +50,14 @@ class CompareScreen(Page):
                     f"Left out {words.count(len(unreadable), 'session')}, such as {unreadable[0]}", bad=True
                 )
             for heading, header, rows in sections(comparison):
-                pane = Static(_fitted(header, rows, self.size.width), classes="pane")
+                pane = Static(_fit_to_width(header, rows, self.size.width), classes="pane")
                 pane.border_title = Content(heading)
                 await self.query_one(Scroller).mount(pane)
 
 
-def _fitted(header: list[str], rows: list[list[str]], width: int) -> Table | Content:
-    """Where the columns have too little room, a row's cells go under its name. The range's bar is then left out."""
-    if width >= (len(header) + 1) * _COLUMN or not header:
+def _fit_to_width(header: list[str], rows: list[list[str]], width: int) -> Table | Content:
+    """Return a table or, if it would not fit, each row's cells stacked under its name without the percentile bar."""
+    if width >= (len(header) + 1) * _MIN_COLUMN_WIDTH or not header:
         return grid(rows, header)
     lines = []
     for name, *cells in rows:

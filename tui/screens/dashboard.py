@@ -1,4 +1,4 @@
-"""The first screen. The other screens are imported when they are opened, so that this one appears sooner."""
+"""The dashboard is the first screen. It imports the other screens lazily, so that it appears sooner."""
 
 import time
 from collections.abc import Sequence
@@ -34,21 +34,22 @@ from ..panes.rows import Rows
 from ..panes.verdict import VerdictBar
 from .base import Page
 
-_FRAME = 4  # columns of a pane's border and padding
-_REDRAW_SECONDS, _REDRAW_MINUTES = 1, 15  # seconds between redraws while an age is shown in seconds, and otherwise
-_NEED_A_SESSION = ("open", "export", "zoom", "sessions", "filter", "search", "to_board")
+_FRAME_WIDTH = 4  # columns of a pane's border and padding
+_FAST_REDRAW_SECONDS = 1  # used while any age is shown in seconds
+_SLOW_REDRAW_SECONDS = 15
+_SESSION_ACTIONS = ("open", "export", "zoom", "sessions", "filter", "search", "to_board")
 
 
 class Dashboard(Page):
-    AUTO_FOCUS = ""  # with no cursor on the board, its rows are free to move
+    AUTO_FOCUS = ""  # Start with no pane focused, because the board reorders its rows only while unfocused.
     BINDINGS = [
         Binding(
-            "enter,r", "inspect", "inspect", tooltip="Inspect the alert, or the step back that line three asks about"
+            "enter,r", "inspect", "inspect", tooltip="Inspect the alert, or the possible rewind shown under the verdict"
         ),
-        Binding("a", "acknowledge", "acknowledge", tooltip="Acknowledge the alert. `check` remembers that too"),
+        Binding("a", "acknowledge", "acknowledge", tooltip="Acknowledge the alert. This also applies to `check`"),
         Binding("A", "acknowledge_all", tooltip="Acknowledge all of this session's alerts"),
         Binding("u", "reopen", tooltip="Undo an acknowledgement"),
-        Binding("N", "notices", tooltip="Show or hide notices, and alerts that are over"),
+        Binding("N", "notices", tooltip="Show or hide notices and cleared alerts"),
         Binding("j,k,down,up,1", "to_board", "select", tooltip="Put the cursor on the board"),
         Binding("p", "go_to_pane", "go to pane", tooltip="In tmux, go to the pane of the selected or waiting session"),
         Binding("b", "open('browse')", "browse", tooltip="Browse the conversation, on any branch"),
@@ -60,7 +61,7 @@ class Dashboard(Page):
         Binding("e", "open('export')", "export", tooltip="Export a snapshot into the current folder"),
         Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
         Binding("S", "search", "search", priority=True, tooltip="Search all sessions"),
-        Binding("l", "open('ledger')", "ledger", tooltip="Show the ledger of tasks, and from there the handoff"),
+        Binding("l", "open('ledger')", "ledger", tooltip="Show the task ledger, where you can write a handoff"),
         Binding("w", "open('subagents')", "subagents", tooltip="List the session's subagents"),
         Binding("c", "open('compare')", "compare", tooltip="Compare with your other sessions"),
         Binding("z", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
@@ -88,7 +89,7 @@ class Dashboard(Page):
         self.chain = Chain()
         self.nothing = Static(id="nothing")
         self._redraw: Timer | None = None
-        self._keys_offered: tuple[bool, ...] = ()
+        self._enabled_actions: tuple[bool, ...] = ()
 
     def compose(self) -> ComposeResult:
         yield self.verdict
@@ -103,14 +104,14 @@ class Dashboard(Page):
     def show(self, state: DashboardState) -> None:
         self.state = state
         self.verdict.show(state, self.size.width)
-        self.alerts.show(self.health, self.size.width - _FRAME)
+        self.alerts.show(self.health, self.size.width - _FRAME_WIDTH)
         self.chart.show(state)
         self.context_usage.show(state.overview.context_usage, self.size.width)
         self.chain.show(state.overview.chain)
         self._share_height()
         self._show_if_empty()
-        self._offer_keys()
-        self._redraw_as_ages_move_on()
+        self._update_bindings()
+        self._schedule_redraw()
 
     def on_resize(self) -> None:
         self.show(self.state)
@@ -119,12 +120,12 @@ class Dashboard(Page):
         self.show(self.state)
 
     def _share_height(self) -> None:
-        least_board, whole_board = self.board.lines_wanted(self.state)
+        least_board, max_board = self.board.lines_wanted(self.state)
         heights = share_height(
             self.size.height - self.verdict.lines - 1,
             alerts=self.alerts.lines_wanted,
             least_board=least_board,
-            board=whole_board,
+            board=max_board,
             chain=len(self.state.overview.chain),
         )
         panes: tuple[Widget, ...] = (self.alerts, self.board, self.middle, self.chain)
@@ -152,26 +153,26 @@ class Dashboard(Page):
             )
         )
 
-    def _redraw_as_ages_move_on(self) -> None:
+    def _schedule_redraw(self) -> None:
         if self._redraw:
             self._redraw.stop()
         statuses = [row.status for row in self.state.open if row.status]
         starts = [status.activity.since for status in statuses]
         starts += [subagent.started for status in statuses for subagent in status.working_subagents]
-        counts_seconds = any(time.time() - start < 60 for start in starts)
+        shows_seconds = any(time.time() - start < 60 for start in starts)
         self._redraw = self.set_timer(
-            _REDRAW_SECONDS if counts_seconds else _REDRAW_MINUTES, lambda: self.show(self.state)
+            _FAST_REDRAW_SECONDS if shows_seconds else _SLOW_REDRAW_SECONDS, lambda: self.show(self.state)
         )
 
-    def _offer_keys(self) -> None:
+    def _update_bindings(self) -> None:
         actions = ("inspect", "acknowledge", "next_alert", "follow", "go_to_pane", "open")
-        offered = tuple(self.check_action(action, ()) for action in actions)
-        if offered != self._keys_offered:
-            self._keys_offered = offered
+        enabled = tuple(self.check_action(action, ()) for action in actions)
+        if enabled != self._enabled_actions:
+            self._enabled_actions = enabled
             self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """The footer shows only the keys that have something to act on."""
+        """Return whether an action has anything to act on. The footer shows only the keys of those that do."""
         match action:
             case "inspect":
                 return self._to_inspect() is not None
@@ -185,7 +186,7 @@ class Dashboard(Page):
                 return not self.state.following and len(self.state.sessions) > 1
             case "go_to_pane":
                 return tmux.is_inside() and bool(self.state.open) and not self.host.is_demo
-        return action not in _NEED_A_SESSION or not self.has_class("-empty")
+        return action not in _SESSION_ACTIONS or not self.has_class("-empty")
 
     # Alerts
 
@@ -212,10 +213,10 @@ class Dashboard(Page):
             self.app.push_screen(InspectScreen(self.state.focus.path, self.health.fingerprint, row, finding, incident))
 
     def action_next_alert(self) -> None:
-        """Down this session's alerts, then to another session that needs attention, and round again."""
-        following = (self.alerts.highlighted or 0) + 1
-        if following < sum(incident.lead.needs_attention for incident in self.alerts.incidents):
-            self.alerts.highlighted = following
+        """Cycle through this session's alerts, and then through the other sessions that need attention."""
+        next_index = (self.alerts.highlighted or 0) + 1
+        if next_index < sum(incident.lead.needs_attention for incident in self.alerts.incidents):
+            self.alerts.highlighted = next_index
             self.alerts.focus()
             return
         self.alerts.highlighted = 0
@@ -233,21 +234,21 @@ class Dashboard(Page):
 
     def action_acknowledge(self) -> None:
         if incident := self.alerts.current:
-            self._record([finding for finding in incident.findings if finding.active], acknowledged=True)
+            self._set_acknowledged([finding for finding in incident.findings if finding.active], acknowledged=True)
 
     def action_acknowledge_all(self) -> None:
         if self.health:
-            self._record([finding for finding in self.health.findings if finding.active], acknowledged=True)
+            self._set_acknowledged([finding for finding in self.health.findings if finding.active], acknowledged=True)
 
     def action_reopen(self) -> None:
-        """The alert under the cursor if it was acknowledged, and else the newest that was."""
+        """Undo the acknowledgement of the alert under the cursor or, if it has none, of the newest acknowledged one."""
         incidents = [self.alerts.current, *self.health.incidents] if self.health else []
         acknowledged = [each for each in incidents if each and each.lead.acknowledged]
         alerts = [each for each in acknowledged if each.lead.level != "notice" or each is self.alerts.current]
         if acknowledged:
-            self._record((alerts or acknowledged)[0].findings, acknowledged=False)
+            self._set_acknowledged((alerts or acknowledged)[0].findings, acknowledged=False)
 
-    def _record(self, findings: Sequence[Finding], *, acknowledged: bool) -> None:
+    def _set_acknowledged(self, findings: Sequence[Finding], *, acknowledged: bool) -> None:
         if not self.health or not findings:
             return
         try:
@@ -255,7 +256,7 @@ class Dashboard(Page):
         except TipwatchError as error:
             self.host.toast(str(error), bad=True)
             return
-        self.host.toast("Acknowledged. Press u to undo." if acknowledged else "It is active again.")
+        self.host.toast("Acknowledged. Press u to undo." if acknowledged else "The alert is active again.")
         self.alerts.highlighted = 0
         self.host.monitor.refresh_now()
 
@@ -299,7 +300,7 @@ class Dashboard(Page):
             self.host.toast("That session does not run in a pane of this tmux.")
 
     @on(Rows.Chosen, "#chain")
-    def _link_chosen(self, event: Rows.Chosen) -> None:
+    def _chain_row_chosen(self, event: Rows.Chosen) -> None:
         from .browse import BrowseScreen
         from .compaction import CompactionScreen
 
@@ -316,13 +317,13 @@ class Dashboard(Page):
 
     def action_zoom(self) -> None:
         if len(self.state.overview.timelines) < 2:
-            self.host.toast("This session is short enough to be shown whole.")
+            self.host.toast("This session is too short to zoom in on.")
         self.chart.zoom_in()
 
     # Other screens
 
     def _path_to_open(self) -> str | None:
-        """The session in focus, once there is something in it to look at."""
+        """Return the focused session's path. If it has no conversation to show yet, tell the user and return None."""
         if self.state.focus and self.health and self.health.tip_line:
             return self.state.focus.path
         is_loading = self.health is not None and self.health.loading is not None
@@ -330,9 +331,11 @@ class Dashboard(Page):
         return None
 
     def action_open(self, name: str) -> None:
-        """Open the screen of this name on the session in focus."""
+        """Open the named screen for the focused session."""
         if path := self._path_to_open():
-            self.app.push_screen(getattr(import_module(f".{name}", __package__), f"{name.capitalize()}Screen")(path))
+            module = import_module(f".{name}", __package__)
+            screen_class = getattr(module, f"{name.capitalize()}Screen")
+            self.app.push_screen(screen_class(path))
 
     def action_demo(self) -> None:
         self.app.exit("demo")

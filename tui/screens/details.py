@@ -1,4 +1,4 @@
-"""The cache, the MCP reads that the model holds, and the setup."""
+"""The details screen shows a session's prompt cache usage, failing hooks, MCP reads still in context and setup."""
 
 import time
 
@@ -13,7 +13,7 @@ from ..panes.chart import Chart, legend
 from ..panes.footer import Footer
 from .base import Page, Scroller, grid
 
-_REFRESH = 10  # seconds
+_REFRESH_SECONDS = 10
 
 
 class DetailsScreen(Page):
@@ -21,10 +21,13 @@ class DetailsScreen(Page):
         super().__init__()
         self.path = path
         self.chart = Chart("Cache")
-        self.expiry, self.held, self.setup = Static(classes="heading"), Static(classes="pane"), Static(classes="pane")
+        self.expiry = Static(classes="heading")
         self.hooks = Static(classes="pane")
         self.hooks.border_title = "Hooks that keep failing or timing out"
-        self.held.border_title, self.setup.border_title = "MCP reads that the model still holds", "Setup"
+        self.held = Static(classes="pane")
+        self.held.border_title = "MCP reads still in context"
+        self.setup = Static(classes="pane")
+        self.setup.border_title = "Setup"
 
     def compose(self) -> ComposeResult:
         yield Scroller(self.chart, self.expiry, self.hooks, self.held, self.setup)
@@ -32,12 +35,11 @@ class DetailsScreen(Page):
 
     async def on_mount(self) -> None:
         await self._load()
-        self.set_interval(_REFRESH, self._load)
+        self.set_interval(_REFRESH_SECONDS, self._load)
 
     async def _load(self) -> None:
-        if not (
-            found := await self.host.attempt(self.host.ask(self.path, lambda checked: view.details(checked.analysis)))
-        ):
+        found = await self.host.attempt(self.host.ask(self.path, lambda checked: view.details(checked.analysis)))
+        if not found:
             return
         now = time.time()
         series = [(found.reads, "$primary"), (found.writes, "$warning")] if found.expiry else []
@@ -47,7 +49,7 @@ class DetailsScreen(Page):
         )
         self.chart.border_subtitle = legend(found.reads)
         pauses = [words.duration(pause) for pause in found.pauses[-5:]]
-        idle = f" Pauses that outlasted it: {', '.join(pauses)}." if pauses else ""
+        idle = f" It expired during pauses of {', '.join(pauses)}." if pauses else ""
         self.expiry.update(Content(found.expiry.sentence(now) + idle if found.expiry else ""))
         self.hooks.display = bool(found.failing_hooks)
         self.hooks.update(grid((words.count(times, "time"), command) for command, times in found.failing_hooks))
@@ -57,11 +59,8 @@ class DetailsScreen(Page):
         ]
         self.held.update(grid(reads) if reads else Content.styled("None. Reads through MCP tools show here.", "$dim"))
         setup = [(part, words.one_line(value or "not recorded", 600)) for part, value in found.setup.items()]
-        changes = [
-            (
-                words.date_time(when),
-                words.one_line(f"{c.part}{' (you asked)' if c.asked else ''}: {c.before} → {c.after}", 300),
-            )
-            for when, c in found.changes
-        ]
+        changes = []
+        for when, change in found.changes:
+            part = f"{change.part} (you asked)" if change.asked else change.part
+            changes.append((words.date_time(when), words.one_line(f"{part}: {change.before} → {change.after}", 300)))
         self.setup.update(grid([*setup, ("", ""), *changes] if changes else setup))

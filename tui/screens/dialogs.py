@@ -1,4 +1,4 @@
-"""Small dialogs: one that asks for a line of text, and one that shows text to copy."""
+"""Defines two small dialogs: one asks for a line of text, and the other shows text to copy."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,26 +11,30 @@ from tipwatch.core.words import sanitize
 
 from .base import Dialog, Page
 
-_SHOWN = 60_000  # characters; laying out more would stall the keys
+_MAX_SHOWN_CHARACTERS = 60_000  # Laying out more text would make the keys unresponsive.
 
 
 class InputDialog(Dialog[str]):
     AUTO_FOCUS = "Input"
-    BINDINGS = [Binding("enter", "", "go")]  # the box takes the key; this names it in the hint
+    BINDINGS = [Binding("enter", "", "go")]  # The input handles Enter; this only adds the key hint.
 
     def __init__(self, heading: str, value: str = "") -> None:
         super().__init__()
-        self.heading, self.value = heading, value
+        self.heading = heading
+        self.value = value
 
     def content(self) -> Iterator[Widget]:
         yield Input(self.value)
 
-    async def put(self, page: Page, then: Callable[[str], object]) -> None:
-        """Call this from a priority binding: then what is typed straight after it lands in the box, and runs no key."""
+    async def put(self, page: Page, on_answer: Callable[[str], object]) -> None:
+        """Show the input dialog, and pass the submitted text to `on_answer`.
+
+        Call this from a priority binding, so that keys typed right afterwards reach the input and trigger no binding.
+        """
 
         def answered(answer: str | None) -> None:
             if answer is not None:
-                then(answer)
+                on_answer(answer)
 
         await page.app.push_screen(self, answered)
         self.set_focus(self.query_one(Input))
@@ -44,9 +48,11 @@ class TextDialog(Dialog[None]):
 
     def __init__(self, heading: str, text: str, shown: Content | None = None) -> None:
         super().__init__()
-        self.heading, self.text = heading, text
-        more = f"\n… and {len(text) - _SHOWN:,} more characters, which y copies" if len(text) > _SHOWN else ""
-        self.shown = shown or Content(sanitize(text[:_SHOWN]) + more)
+        self.heading = heading
+        self.text = text
+        hidden = len(text) - _MAX_SHOWN_CHARACTERS
+        more = f"\n… and {hidden:,} more characters; press y to copy everything" if hidden > 0 else ""
+        self.shown = shown or Content(sanitize(text[:_MAX_SHOWN_CHARACTERS]) + more)
 
     def content(self) -> Iterator[Widget]:
         yield Static(self.shown)

@@ -1,4 +1,4 @@
-"""The context request by request: a chart with a cursor, what caused each change, and what filled it there."""
+"""The explore screen steps through a session's requests, showing what filled the context and what changed it."""
 
 from bisect import bisect_right
 
@@ -20,24 +20,25 @@ from .base import SessionPage
 from .browse import BrowseScreen
 from .compaction import CompactionScreen
 
-_GAUGE, _WITH_GAUGE = 16, 70  # columns
+_GAUGE_WIDTH = 16
+_MIN_WIDTH_FOR_GAUGE = 70
 Line = str | ContextChange | UsageShare  # a string is a heading
 
 
 class ExploreScreen(SessionPage):
     AUTO_FOCUS = "Rows"
     BINDINGS = [
-        Binding("left,h", "step(-1)", "earlier", priority=True, tooltip="The request before"),
+        Binding("left,h", "step(-1)", "earlier", priority=True, tooltip="The previous request"),
         Binding("right,l", "step(1)", "later", priority=True, tooltip="The next request"),
-        Binding("H,shift+left", "leap(-1)", "earlier leap", tooltip="The large rise or fall before"),
-        Binding("L,shift+right", "leap(1)", "later leap", tooltip="The next large rise or fall"),
+        Binding("H,shift+left", "leap(-1)", "earlier leap", tooltip="The previous large change in context size"),
+        Binding("L,shift+right", "leap(1)", "later leap", tooltip="The next large change in context size"),
     ]
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self.chart = Chart("Context")
         self.rows: Rows[Line] = Rows("What fills it", self._draw)
-        self._position: int | None = None  # among the requests; None is the last
+        self._position: int | None = None  # an index into the requests; None means the last request
         self._tokens = 1
 
     def compose(self) -> ComposeResult:
@@ -74,15 +75,15 @@ class ExploreScreen(SessionPage):
         self.rows.border_subtitle = f"{view.measured:.0%} measured · ~ is an estimate"
 
     def _show_chart(self, view: RequestView) -> None:
-        room = view.health.headroom
+        headroom = view.health.headroom
         nearest = max(bisect_right(view.timeline.rows, view.change.request) - 1, 0)
         self.chart.cursor = view.timeline.points[nearest][0]
-        self.chart.plot([(view.timeline, "$primary")], room.compacts_at, limit=room.event)
+        self.chart.plot([(view.timeline, "$primary")], headroom.compacts_at, limit=headroom.event)
         self.chart.border_subtitle = legend(view.timeline)
         self.chart.refresh()
         where = f"  request {view.position + 1:,} of {view.requests:,} · {words.date_time(view.change.time)}"
         if view.position + 1 == view.requests:
-            where += f" · {room.forecast}"
+            where += f" · {headroom.forecast}"
         self.query_one(Static).update(
             Content.assemble((f"{words.tokens(self._tokens)} tokens", "bold"), (where, "$dim"))
         )
@@ -104,5 +105,5 @@ class ExploreScreen(SessionPage):
             growth = f"{'-' if line.growth < 0 else '+'}{words.tokens(abs(line.growth))}"
             return Content.assemble((f"{growth:>6}  ", "bold $warning"), line.cause)
         share = line.tokens / self._tokens
-        bar = gauge(share, _GAUGE, "$primary") + "  " if width >= _WITH_GAUGE else ""
+        bar = gauge(share, _GAUGE_WIDTH, "$primary") + "  " if width >= _MIN_WIDTH_FOR_GAUGE else ""
         return Content.assemble(f"{line.size:>6}", (f"{share:>5.0%}  ", "$dim"), bar, line.name)

@@ -1,4 +1,4 @@
-"""Writes a snapshot into the current folder."""
+"""The export dialog writes a health snapshot into the current folder."""
 
 import time
 from collections.abc import Iterator
@@ -25,8 +25,8 @@ _FORMATS = {
     "skeleton": "the transcript, all content hashed",
 }
 _PRIVACY = {
-    False: "It will hold no prompt, reply, code, title or path.\n",
-    True: "It will hold excerpts, with likely secrets masked. Read it before you share it.\n",
+    False: "It will contain no prompt, reply, code, title or path.\n",
+    True: "It will contain excerpts, with likely secrets masked. Read it before sharing.\n",
 }
 
 
@@ -42,7 +42,8 @@ class ExportScreen(Dialog[None]):
 
     def __init__(self, path: str) -> None:
         super().__init__()
-        self.path, self.with_text = path, False
+        self.path = path
+        self.with_text = False
 
     def content(self) -> Iterator[Widget]:
         yield Static(_PRIVACY[False])
@@ -66,7 +67,10 @@ class ExportScreen(Dialog[None]):
         def write(checked: CheckedSession) -> Path:
             folder = current_folder()
             if folder is None:
-                raise TipwatchError("The folder that tipwatch was started in has been deleted. Use `tipwatch export`.")
+                raise TipwatchError(
+                    "The folder that tipwatch was started in has been deleted. "
+                    f"Use `tipwatch export {checked.health.target}`."
+                )
             out = folder / f"tipwatch-{time.strftime('%Y%m%d-%H%M%S')}{SUFFIXES[form]}"
             with atomic_write(out) as file:
                 file.writelines(export(checked, form, with_text=self.with_text and form != "skeleton"))

@@ -1,4 +1,4 @@
-"""The keys, as their bindings describe them, and what the symbols mean."""
+"""The help screen lists the keys, as described by their bindings, and explains the symbols."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _BINDINGS = {
     "Dashboard": Dashboard.BINDINGS,
     "The list of all sessions": SessionsScreen.BINDINGS,
     "Inspecting an alert": InspectScreen.BINDINGS,
-    "Getting back": RecoverScreen.KEYS,
+    "Recovery": RecoverScreen.KEYS,
     "Exploring the context": ExploreScreen.BINDINGS,
     "A compaction": CompactionScreen.BINDINGS,
     "Browsing": BrowseScreen.BINDINGS,
@@ -32,16 +32,16 @@ _BINDINGS = {
 }
 _SYMBOLS = [
     ("✖ ▲ ·", "Alarm, warning, notice"),
-    ("◐ ▶ ■", "Waits for you; works; stopped on an error or a usage limit"),
-    ("● ○ ✓", "Healthy or idle; not known; over, done or acknowledged"),
+    ("◐ ▶ ■", "Waiting for you; working; stopped on an error or a usage limit"),
+    ("● ○ ✓", "Healthy or idle; not known; cleared, done or acknowledged"),
     ("~167k", "An estimate"),
     ("bursts", "Runs of file snapshots, which mark restarts"),
-    ("tip", "The point that the conversation goes on from"),
+    ("tip", "The point that the conversation continues from"),
 ]
 
 
 def key_tables() -> dict[str, list[tuple[list[str], str]]]:
-    """For each screen, the names of each binding's keys and what it does."""
+    """Return the key names and the description of each documented binding, grouped by screen."""
     return {
         screen: [(key_names(binding), binding.tooltip) for binding in documented(bindings)]
         for screen, bindings in _BINDINGS.items()
@@ -53,7 +53,10 @@ class HelpScreen(Dialog[None]):
     heading = "Help"
 
     def content(self) -> Iterator[Static]:
-        tables = {name: [(" ".join(keys[:2]), does) for keys, does in rows] for name, rows in key_tables().items()}
+        tables = {
+            name: [(" ".join(keys[:2]), description) for keys, description in rows]
+            for name, rows in key_tables().items()
+        }
         for name, rows in (tables | {"Symbols": _SYMBOLS}).items():
             yield Static(Content.styled(name, "bold $primary"))
-            yield Static(grid(((f"{keys:<8}", kind) for keys, kind in rows), first="bold"), classes="section")
+            yield Static(grid(((f"{keys:<8}", text) for keys, text in rows), first="bold"), classes="section")

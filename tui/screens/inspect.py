@@ -1,4 +1,4 @@
-"""One finding, fork or resume up close."""
+"""The inspect screen shows one finding, fork or resume in detail."""
 
 from textual import on
 from textual.app import ComposeResult
@@ -24,12 +24,12 @@ from .browse import GO_TO, RAW, BrowseScreen, go_to, show_raw
 from .previews import Previews
 from .recover import RecoverScreen
 
-_ROWS = 10
+_MAX_LIST_ROWS = 10
 
 
 class InspectScreen(SessionPage):
     BINDINGS = [
-        Binding("r", "repair", "repair", tooltip="Get back the conversation and the files, where that can help"),
+        Binding("r", "repair", "repair", tooltip="Recover the conversation and the files, if a repair can help"),
         Binding("b", "browse", "browse", tooltip="Browse the conversation from here"),
         GO_TO,
         RAW,
@@ -46,23 +46,26 @@ class InspectScreen(SessionPage):
         incident: Incident | None = None,
     ) -> None:
         super().__init__(path, fingerprint)
-        self.row, self.finding, self.incident = row, finding, incident
+        self.row = row
+        self.finding = finding
+        self.incident = incident
 
     def compose(self) -> ComposeResult:
         yield Scroller(id="inspection")
         yield Footer()
 
     async def on_mount(self) -> None:
-        """Keys wait for this, so that r pressed at once still repairs."""
-        if not (seen := await self.ask(lambda checked: inspect(checked, self.row, self.finding))):
+        """Load the inspection. Key presses are queued until it has loaded, so pressing r immediately still repairs."""
+        if not (inspection := await self.ask(lambda checked: inspect(checked, self.row, self.finding))):
             return
-        self.inspection = seen
-        page, lists = self.query_one(Scroller), _lists(seen, Previews(self))
+        self.inspection = inspection
+        page = self.query_one(Scroller)
+        lists = _lists(inspection, Previews(self))
         await page.mount(
-            Static(self._heading(seen), classes="heading"),
-            Container(*map(_side, seen.sides), id="sides", classes="pair"),
+            Static(self._heading(inspection), classes="heading"),
+            Container(*map(_side_pane, inspection.sides), id="sides", classes="pair"),
             Container(*lists, id="lists", classes="pair"),
-            _advice(seen),
+            _advice_pane(inspection),
         )
         (lists[0] if lists else page).focus(scroll_visible=False)
         self.refresh_bindings()
@@ -70,12 +73,12 @@ class InspectScreen(SessionPage):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "repair" or self.inspection is None or self.inspection.repair_tip != NONE
 
-    def _heading(self, seen: Inspection) -> Content:
-        finding = seen.finding
+    def _heading(self, inspection: Inspection) -> Content:
+        finding = inspection.finding
         colour = COLOURS[finding.level] if finding and finding.needs_attention else "$foreground"
-        message = self.incident.message if self.incident else seen.message
+        message = self.incident.message if self.incident else inspection.message
         return Content.assemble(
-            (f"{glyph_of(finding) if finding else '·'} {seen.headline}\n", f"bold {colour}"), message
+            (f"{glyph_of(finding) if finding else '·'} {inspection.headline}\n", f"bold {colour}"), message
         )
 
     @on(Rows.Chosen)
@@ -100,11 +103,11 @@ class InspectScreen(SessionPage):
         await show_raw(self, self.row)
 
     def action_copy(self) -> None:
-        if seen := self.inspection:
-            self.host.copy(f"{seen.message}\n{_evidence(seen)}")
+        if inspection := self.inspection:
+            self.host.copy(f"{inspection.message}\n{_evidence(inspection)}")
 
 
-def _side(side: BranchEnd) -> Static:
+def _side_pane(side: BranchEnd) -> Static:
     pane = Static(
         grid((who, text) for who, text in (("you", side.prompt), ("model", side.reply)) if text), classes="pane"
     )
@@ -115,18 +118,18 @@ def _side(side: BranchEnd) -> Static:
     return pane
 
 
-def _lists(seen: Inspection, previews: Previews) -> list[Rows[Turn] | Rows[Action]]:
+def _lists(inspection: Inspection, previews: Previews) -> list[Rows[Turn] | Rows[Action]]:
     lists: list[Rows[Turn] | Rows[Action]] = []
-    if seen.lost:
-        lost = Rows(f"{words.count(len(seen.lost), 'turn')} · {seen.lost_heading}", previews.draw_turn)
-        lost.fill(seen.lost, len(seen.lost))
+    if inspection.lost:
+        lost = Rows(f"{words.count(len(inspection.lost), 'turn')} · {inspection.lost_heading}", previews.draw_turn)
+        lost.fill(inspection.lost, len(inspection.lost))
         lists.append(lost)
-    if seen.spent:
+    if inspection.spent:
         since = Rows("What the model did since", _draw_action, "No files edited and no commands run.")
-        since.fill(seen.since)
+        since.fill(inspection.since)
         lists.append(since)
     for rows in lists:
-        rows.styles.height = min(max(len(seen.lost), len(seen.since), 1), _ROWS) + 2
+        rows.styles.height = min(max(len(inspection.lost), len(inspection.since), 1), _MAX_LIST_ROWS) + 2
     return lists
 
 
@@ -138,27 +141,26 @@ def _draw_action(action: Action, width: int) -> Content:
     return spread(left, Content.styled(note if action.collides else "", "$warning"), width)
 
 
-def _evidence(seen: Inspection) -> str:
-    """Numbers first, and ids, which are long, on lines of their own."""
-    known = {key.replace("_", " "): value for key, value in seen.evidence.items() if value not in (None, [])}
-    numbers = " · ".join(_number(key, value) for key, value in known.items() if type(value) is int)
+def _evidence(inspection: Inspection) -> str:
+    """Format a finding's evidence: the numbers on one line, then each other value, such as a long id, on its own."""
+    known = {key.replace("_", " "): value for key, value in inspection.evidence.items() if value not in (None, [])}
+    numbers = " · ".join(_format_number(key, value) for key, value in known.items() if type(value) is int)
     others = (f"{key} {words.one_line(str(value))}" for key, value in known.items() if type(value) is not int)
     return "\n".join(filter(None, (numbers, *others)))
 
 
-def _number(key: str, value: int) -> str:
+def _format_number(key: str, value: int) -> str:
     return key.replace("seconds", words.duration(value)) if "seconds" in key else f"{key} {value:,}"
 
 
-def _advice(seen: Inspection) -> Static:
-    to_do = seen.advice
-    if seen.repair_tip != NONE:
-        to_do = (
-            f"Press r to get back the conversation and the files.\n{to_do}"
-            if to_do
-            else "To get those turns back, press r."
-        )
-    parts = {"To do": to_do, "Cost": seen.spent, "Evidence": _evidence(seen)}
+def _advice_pane(inspection: Inspection) -> Static:
+    to_do = inspection.advice
+    if inspection.repair_tip != NONE:
+        if to_do:
+            to_do = f"Press r to get back the conversation and the files.\n{to_do}"
+        else:
+            to_do = "To get those turns back, press r."
+    parts = {"To do": to_do, "Cost": inspection.spent, "Evidence": _evidence(inspection)}
     rows = [(name, text) for name, text in parts.items() if text]
     pane = Static(grid(rows), id="advice", classes="pane")
     pane.display = bool(rows)

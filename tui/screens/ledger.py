@@ -1,4 +1,4 @@
-"""The session's tasks, each with its evidence."""
+"""The ledger screen lists a session's tasks, each with its evidence."""
 
 from textual import on, work
 from textual.app import ComposeResult
@@ -17,27 +17,28 @@ from .base import Scroller, SessionPage
 from .browse import BrowseScreen
 from .dialogs import TextDialog
 
-_STATES = {
+_STATE_STYLES = {
     "marked done": "$success",
     "in progress": "$primary",
     "pending": "$dim",
     "blocked": "$error",
     "needs review": "$warning",
 }
-_EVIDENCE = {"passed": "$success", "failed": "$error", "gone": "$error"}
+_EVIDENCE_STYLES = {"passed": "$success", "failed": "$error", "gone": "$error"}
 
 
 class LedgerScreen(SessionPage):
-    BINDINGS = [Binding("h", "handoff", "handoff", tooltip="Write a page from which a new session can carry on")]
+    BINDINGS = [Binding("h", "handoff", "handoff", tooltip="Write a summary from which a new session can continue")]
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self.tasks, self.evidence = Rows("Tasks and work", _draw, "Checking…"), Static()
+        self.tasks = Rows("Tasks and work", _draw, "Checking…")
+        self.evidence = Static()
 
     def compose(self) -> ComposeResult:
-        beside = Scroller(self.evidence, classes="pane")
-        beside.border_title = "Evidence"
-        yield Container(self.tasks, beside, classes="pair")
+        evidence_pane = Scroller(self.evidence, classes="pane")
+        evidence_pane.border_title = "Evidence"
+        yield Container(self.tasks, evidence_pane, classes="pair")
         yield Footer()
 
     @work
@@ -61,7 +62,7 @@ class LedgerScreen(SessionPage):
                 Content.assemble(
                     (f"{item.kind:<8}", "$dim"),
                     words.one_line(item.what),
-                    (f"  {item.state}", _EVIDENCE.get(item.state, "$dim")),
+                    (f"  {item.state}", _EVIDENCE_STYLES.get(item.state, "$dim")),
                 )
                 for item in task.evidence
             ]
@@ -80,6 +81,6 @@ class LedgerScreen(SessionPage):
 def _draw(task: Task, width: int) -> Content:
     state = "marked done" if task.state == "done" else task.state
     return Content.assemble(
-        (f"{state:<14}", _STATES.get(state, "$dim")),
+        (f"{state:<14}", _STATE_STYLES.get(state, "$dim")),
         (words.one_line(task.title, width), "$dim" if task.elsewhere else ""),
     )

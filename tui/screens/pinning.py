@@ -1,4 +1,4 @@
-"""Pins a prompt, from any page that shows one."""
+"""Pins or unpins a prompt from any screen that shows one."""
 
 from textual.binding import Binding
 
@@ -8,7 +8,7 @@ from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 
 from .base import SessionPage
 
-PIN = Binding("p", "pin", "pin", tooltip="Pin or unpin a prompt. The model gets it back after every compaction")
+PIN = Binding("p", "pin", "pin", tooltip="Pin or unpin a prompt. It is resent to the model after every compaction")
 
 
 async def toggle_pin(page: SessionPage, row: int) -> None:
@@ -23,7 +23,7 @@ async def toggle_pin(page: SessionPage, row: int) -> None:
             return "Unpinned."
         if not are_hooks_enabled(environment, session.folder):
             return f"Pinned. {PINS_NEED_HOOKS}"
-        return "Pinned. The model gets it back, word for word, whenever it is out of sight."
+        return "Pinned. It is resent to the model, word for word, whenever it leaves the context."
 
     if message := await page.ask(toggle):
         page.host.toast(message)

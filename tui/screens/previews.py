@@ -1,4 +1,4 @@
-"""The text of a long list's rows, read on the monitor's thread as they come into view. Painting reads no files."""
+"""Loads the text of list rows on the monitor's thread as they scroll into view, so that drawing reads no files."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from tipwatch.core.model.turns import Turn
 from ..panes.rows import Rows
 from .base import SessionPage
 
-_ROOM_FOR_A_DATE = 44  # columns
+_MIN_WIDTH_FOR_DATE = 44
 
 
 class Previews:
@@ -19,23 +19,23 @@ class Previews:
         self._page = page
         self._read = read
         self._texts: dict[int, str] = {}
-        self._wanted: list[int] = []
+        self._pending: list[int] = []
 
     def of(self, row: int) -> str:
-        """Blank at first. The page's lists are drawn again once the text has come."""
+        """Return the preview text of an index row, or "" while it loads. The page's lists are redrawn once it has."""
         if row not in self._texts:
             self._texts[row] = ""
-            if not self._wanted:
+            if not self._pending:
                 self._page.run_worker(self._load())
-            self._wanted.append(row)
+            self._pending.append(row)
         return self._texts[row]
 
     def draw_turn(self, turn: Turn, width: int) -> Content:
-        when = f"{words.date_time(turn.time):>12}  " if width >= _ROOM_FOR_A_DATE else ""
+        when = f"{words.date_time(turn.time):>12}  " if width >= _MIN_WIDTH_FOR_DATE else ""
         return Content.assemble((when, "$dim"), self.of(turn.opener))
 
     async def _load(self) -> None:
-        rows, self._wanted = self._wanted, []
+        rows, self._pending = self._pending, []
         texts = await self._page.ask(lambda checked: {row: self._read(checked.session, row) for row in rows})
         self._texts |= texts or {}
         self._page.query(Rows).refresh()

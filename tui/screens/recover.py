@@ -1,4 +1,4 @@
-"""From the alarm to working again: how to get the conversation back, and which files to put back with it."""
+"""The recovery screen lets the user choose how to repair a conversation and which files to restore with it."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from ..panes.rows import Rows, spread
 from .base import Scroller, SessionPage
 from .dialogs import TextDialog
 
-_MOST_DIFF_LINES = 600
+_MAX_DIFF_LINES = 600
 _DIFF_STYLES = {"+": "$success", "-": "$error", "@": "$dim"}
 
 
@@ -40,14 +40,14 @@ _Choice = str | _Method | FileToRestore  # a string is a heading
 class _Choices(Rows[_Choice]):
     BINDINGS = [
         Binding("enter", "screen.go", "do it", tooltip="Repair the session, and restore the files that are ticked"),
-        Binding("space", "choose", "choose", tooltip="Choose this way, or tick or untick this file"),
+        Binding("space", "choose", "choose", tooltip="Choose this method, or tick or untick this file"),
     ]
 
     def action_move(self, by: int) -> None:
-        """The cursor passes over headings."""
+        """Move the cursor, skipping headings."""
         target = self.cursor + by
-        stops = [at for at, line in enumerate(self.items) if not isinstance(line, str)]
-        ahead = [at for at in stops if (at - self.cursor) * by > 0] or [self.cursor]
+        selectable = [at for at, line in enumerate(self.items) if not isinstance(line, str)]
+        ahead = [at for at in selectable if (at - self.cursor) * by > 0] or [self.cursor]
         super().action_move(min(ahead, key=lambda at: abs(at - target)) - self.cursor)
 
 
@@ -57,12 +57,12 @@ class RecoverScreen(SessionPage):
     def __init__(self, path: str, tip: int, fingerprint: IndexFingerprint | None = None) -> None:
         super().__init__(path, fingerprint)
         self.tip = tip
-        self.choices = _Choices("Getting back", self._draw, "Looking at what can be done…")
+        self.choices = _Choices("Recovery", self._draw, "Checking what can be recovered…")
         self.detail = Static()
         self._in_place = False
-        self._ticked: set[FileToRestore] = set()
+        self._selected_files: set[FileToRestore] = set()
         self._plan: RestorePlan | None = None
-        self._has_begun = False
+        self._has_started = False
 
     def compose(self) -> ComposeResult:
         yield Container(self.choices, Scroller(self.detail, classes="pane"), classes="pair")
@@ -70,16 +70,16 @@ class RecoverScreen(SessionPage):
 
     @work
     async def on_mount(self) -> None:
-        lines = await self.run_in_thread(self._look)
+        lines = await self.run_in_thread(self._load_choices)
         self.choices.empty = "Press Esc to go back."
         if lines:
-            self._ticked = set(self._plan.recommended) if self._plan else set()
+            self._selected_files = set(self._plan.recommended) if self._plan else set()
             self.choices.fill(lines, 1)
             self._explain()
 
-    def _look(self, checked: CheckedSession) -> list[_Choice]:
+    def _load_choices(self, checked: CheckedSession) -> list[_Choice]:
         copy = repair(checked, self.host.environment, self.tip, dry_run=True)
-        name = "Use the copy that was written before" if copy.is_earlier_copy else "Write a repaired copy"
+        name = "Use the existing repaired copy" if copy.is_earlier_copy else "Write a repaired copy"
         lines: list[_Choice] = ["The conversation", _Method(name, _explanation(copy), in_place=False)]
         try:
             healed = heal(checked, self.host.environment, self.tip, dry_run=True)
@@ -92,7 +92,7 @@ class RecoverScreen(SessionPage):
             self._plan = plan_restore(checked.analysis, self.host.environment, copy.tip)
         except TipwatchError:
             return [*lines, "", "The files are not on this machine"]
-        return [*lines, "", "Files to put back", *self._plan.files] if self._plan.files else lines
+        return [*lines, "", "Files to restore", *self._plan.files] if self._plan.files else lines
 
     def _draw(self, line: _Choice, width: int) -> Content:
         if isinstance(line, str):
@@ -100,7 +100,12 @@ class RecoverScreen(SessionPage):
         if isinstance(line, _Method):
             mark = "(•)" if line.in_place == self._in_place else "( )"
             return Content.styled(f"{mark} {line.name}", "" if line.is_possible else "$dim")
-        mark = "[x]" if line in self._ticked else "[ ]" if line.then is not None else "   "
+        if line in self._selected_files:
+            mark = "[x]"
+        elif line.then is not None:
+            mark = "[ ]"
+        else:
+            mark = "   "
         why = Content.styled(words.one_line(line.why, width // 2), "$warning" if line.advice == "leave" else "$dim")
         return spread(Content(f"{mark} {words.one_line(line.name)}"), why, width)
 
@@ -108,7 +113,7 @@ class RecoverScreen(SessionPage):
     def _explain(self) -> None:
         line = self.choices.current
         if isinstance(line, FileToRestore):
-            diff = words.sanitize(line.diff.decode(errors="replace")).splitlines()[2:_MOST_DIFF_LINES]
+            diff = words.sanitize(line.diff.decode(errors="replace")).splitlines()[2:_MAX_DIFF_LINES]
             heading = Content.assemble((words.one_line(line.name), "bold"), f": {words.one_line(line.why)}.\n")
             self.detail.update(
                 Content("\n").join([heading, *(Content.styled(each, _DIFF_STYLES.get(each[:1], "")) for each in diff)])
@@ -122,54 +127,53 @@ class RecoverScreen(SessionPage):
         if isinstance(line, _Method) and line.is_possible:
             self._in_place = line.in_place
         elif isinstance(line, FileToRestore) and line.then is not None:
-            self._ticked ^= {line}
+            self._selected_files ^= {line}
         self.choices.refresh()
 
     def action_go(self) -> None:
         line = self.choices.current
-        if (
-            isinstance(line, _Method) and line.in_place != self._in_place
-        ):  # never do one way while the other is described
+        if isinstance(line, _Method) and line.in_place != self._in_place:
+            # Only select it, so that one method never runs while the other's description is on screen.
             self.choices.action_choose()
-        elif self.choices.items and not self._has_begun:
-            self._has_begun = True
-            self.app.run_worker(self._go())  # the app's, so that leaving the page does not lose the result
+        elif self.choices.items and not self._has_started:
+            self._has_started = True
+            self.app.run_worker(self._recover())  # The app owns the worker, so leaving the page keeps the result.
 
-    async def _go(self) -> None:
+    async def _recover(self) -> None:
         app = self.host
         app.toast("Repairing…")
-        done = await self.run_in_thread(self._repair_and_restore)
-        if done is None:
-            self._has_begun = False
+        outcome = await self.run_in_thread(self._repair_and_restore)
+        if outcome is None:
+            self._has_started = False
             return
         app.clear_notifications()
         app.monitor.refresh_now()
-        if app.screen is self:  # the screens under this one still tell of the fault
-            while len(app.screen_stack) > 2:  # above the dashboard
+        if app.screen is self:  # The screens under this one still show the fault.
+            while len(app.screen_stack) > 2:  # Keep the dashboard and the screen directly above it.
                 await app.pop_screen()
-        repaired, of_files = done
+        repaired, file_notes = outcome
         app.push_screen(
             TextDialog(
-                "Repaired" if repaired.cured else "Not cured",
+                "Repaired" if repaired.cured else "Cause of the error not found",
                 repaired.command,
-                _result(repaired, of_files, demo=app.is_demo),
+                _result_text(repaired, file_notes, demo=app.is_demo),
             )
         )
 
     def _repair_and_restore(self, checked: CheckedSession) -> tuple[Repair, list[str]]:
         if self._in_place:
-            done = heal(checked, self.host.environment, self.tip)
+            repaired = heal(checked, self.host.environment, self.tip)
         else:
-            done = repair(checked, self.host.environment, self.tip)
+            repaired = repair(checked, self.host.environment, self.tip)
         if self._plan is None:
-            return done, []
-        results = restore_files(self._plan, self._ticked)
+            return repaired, []
+        results = restore_files(self._plan, self._selected_files)
         notes = []
         if restored := sum(result.outcome == "restored" for result in results):
-            notes.append(f"Put back {words.count(restored, 'file')}.")
+            notes.append(f"Restored {words.count(restored, 'file')}.")
         if any(result.backup for result in results):
             notes.append(f"The overwritten files are saved in {self._plan.backups}")
-        return done, notes + [result.why for result in results if result.outcome == "failed"]
+        return repaired, notes + [result.why for result in results if result.outcome == "failed"]
 
 
 def _explanation(plan: Repair) -> str:
@@ -178,24 +182,24 @@ def _explanation(plan: Repair) -> str:
     if plan.prompts_left_behind:
         parts.append(f"The model will not see {words.count(len(plan.prompts_left_behind), 'prompt')} of yours.")
     if not plan.cured:
-        parts.append("The API will probably refuse it still. The ledger (l) has a handoff to start afresh from.")
+        parts.append("The API will probably still reject it. Start a new session from the handoff in the ledger (l).")
     return "\n\n".join(parts)
 
 
-def _result(done: Repair, of_files: list[str], *, demo: bool) -> Content:
-    notes = [*done.notes, *done.changes, *of_files]  # what is still to do comes first
+def _result_text(repaired: Repair, file_notes: list[str], *, demo: bool) -> Content:
+    notes = [*repaired.notes, *repaired.changes, *file_notes]  # What the user still has to do comes first.
     if demo:
-        notes.append("This is the demo, so all of it goes when you quit.")
-    opening = f'● {"Healed" if done.in_place else "Wrote"} "{done.title}". Resume it with:'
-    if not done.cured:
-        opening = f'▲ Wrote "{done.title}", but the API will probably refuse it still. To try it:'
+        notes.append("This is the demo, so everything is deleted when you quit.")
+    opening = f'● {"Healed" if repaired.in_place else "Wrote"} "{repaired.title}". Resume it with:'
+    if not repaired.cured:
+        opening = f'▲ Wrote "{repaired.title}", but the API will probably still reject it. To try it:'
     return Content.assemble(
-        (words.sanitize(f"{opening}\n\n"), "$success" if done.cured else "$warning"),
-        (_on_two_lines(done.command) + "\n\n", "bold"),
+        (words.sanitize(f"{opening}\n\n"), "$success" if repaired.cured else "$warning"),
+        (_split_command(repaired.command) + "\n\n", "bold"),
         (words.sanitize("\n".join(f"· {note}" for note in notes)), "$dim"),
     )
 
 
-def _on_two_lines(command: str) -> str:
-    """Where a shell reads on after the break."""
+def _split_command(command: str) -> str:
+    """Split a resume command after `&&`, where a POSIX shell continues on the next line. Other shells get one line."""
     return command.replace(" && claude", " &&\nclaude") if user_shell() == "posix" else command

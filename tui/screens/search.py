@@ -1,4 +1,4 @@
-"""Search across sessions."""
+"""The search screen finds text across sessions."""
 
 from pathlib import Path
 from threading import Event
@@ -19,9 +19,9 @@ from ..panes.rows import Rows
 from .base import Page
 from .browse import BrowseScreen
 
-_SIGHTS = {"in context": "$success", "compacted": "$warning", "lost branch": "$error", "subagent": "$dim"}
+_LOCATION_STYLES = {"in context": "$success", "compacted": "$warning", "lost branch": "$error", "subagent": "$dim"}
 _HINT = "text, or /regex/   project:app  role:user  since:2026-03-01  until:2026-04-01"
-_MOST = 5000
+_MAX_HITS = 5000
 
 
 class SearchScreen(Page):
@@ -29,7 +29,9 @@ class SearchScreen(Page):
 
     def __init__(self, paths: list[str]) -> None:
         super().__init__()
-        self.paths, self.stop, self.box = paths, Event(), Input(placeholder=_HINT)
+        self.paths = paths
+        self.stop = Event()
+        self.box = Input(placeholder=_HINT)
         self.hits = Rows("Hits, and whether the model can still see them", _draw)
 
     def compose(self) -> ComposeResult:
@@ -52,11 +54,12 @@ class SearchScreen(Page):
             paths = (Path(path) for path in self.paths if not stop.is_set())
             for hit in search(paths, parse_query(event.value), failures.append, saving=saving):
                 found.append(hit)
-                if stop.is_set() or len(found) >= _MOST:
+                if stop.is_set() or len(found) >= _MAX_HITS:
                     break
             return True
 
-        self.hits.empty, self.hits.border_subtitle = "", "searching…"
+        self.hits.empty = ""
+        self.hits.border_subtitle = "searching…"
         self.hits.fill((), 0)
         streaming = self.set_interval(0.2, lambda: self.hits.fill(list(found)))
         try:
@@ -66,7 +69,9 @@ class SearchScreen(Page):
         self.hits.empty = "Not found." if finished and not failures else ""
         if failures:
             self.host.toast(f"{words.count(len(failures), 'file')} not searched in full. {failures[0]}", bad=True)
-        self.hits.border_subtitle = f"the first {_MOST:,}" if len(found) >= _MOST else words.count(len(found), "hit")
+        self.hits.border_subtitle = (
+            f"the first {_MAX_HITS:,}" if len(found) >= _MAX_HITS else words.count(len(found), "hit")
+        )
         self.hits.fill(found)
         if found:
             self.hits.focus()
@@ -82,5 +87,9 @@ def _draw(hit: Hit, width: int) -> Content:
     room = max(4, (width - len(where) - 12 - len(hit.match)) // 3)
     before = hit.before if len(hit.before) <= room else "…" + hit.before[1 - room :]
     return Content.assemble(
-        (where, "$dim"), (f"{hit.where:<12}", _SIGHTS[hit.where]), before, (hit.match, "bold reverse"), hit.after
+        (where, "$dim"),
+        (f"{hit.where:<12}", _LOCATION_STYLES[hit.where]),
+        before,
+        (hit.match, "bold reverse"),
+        hit.after,
     )

@@ -1,4 +1,4 @@
-"""Every session, open or closed, newest first."""
+"""The sessions screen lists every session, open or closed, newest first."""
 
 from textual import on
 from textual.app import ComposeResult
@@ -14,7 +14,7 @@ from ..panes.session_lines import SessionLines
 from .base import Page
 from .dialogs import InputDialog
 
-_ROWS_MEASURED = 200  # for the columns' widths
+_ROWS_MEASURED = 200  # how many rows are sampled to size the columns
 
 
 class SessionsScreen(Page):
@@ -27,7 +27,7 @@ class SessionsScreen(Page):
     def __init__(self) -> None:
         super().__init__()
         self.rows = Rows("All sessions", self._draw, "None match.", id="sessions")
-        self._wanted = ""
+        self._filter_text = ""
         self._faults_only = False
         self._columns = SessionLines((), 0)
 
@@ -40,25 +40,25 @@ class SessionsScreen(Page):
 
     def _start(self) -> None:
         self.show(self.host.state)
-        self._check_those_in_view()
+        self._check_visible_sessions()
 
     def show(self, state: DashboardState) -> None:
         listed = [row for row in state.sessions if row.needs_attention or not self._faults_only]
-        if self._wanted:
-            listed = [row for row in listed if row.matches(self._wanted)]
-        # Rows never move under the cursor.
+        if self._filter_text:
+            listed = [row for row in listed if row.matches(self._filter_text)]
+        # Keep the existing order, so that rows never move under the cursor.
         positions = {row.path: position for position, row in enumerate(self.rows.items)}
         listed.sort(key=lambda row: (positions.get(row.path, len(positions)), -row.last_active))
         self._columns = SessionLines((), 0)
         self.rows.fill(listed)
-        notes = [f"/{words.one_line(self._wanted, 16)}"] if self._wanted else []
+        notes = [f"/{words.one_line(self._filter_text, 16)}"] if self._filter_text else []
         if self._faults_only:
             unchecked = sum(row.health is None for row in state.sessions)
             notes.append(f"faults only, {unchecked:,} still to check" if unchecked else "faults only")
         self.rows.border_subtitle = Content(" · ".join([*notes, f"{len(listed):,}"]))
 
     @on(Rows.Moved)
-    def _check_those_in_view(self) -> None:
+    def _check_visible_sessions(self) -> None:
         self.host.monitor.want([row.path for row in self.rows.in_view])
 
     @on(Rows.Chosen)
@@ -67,17 +67,17 @@ class SessionsScreen(Page):
         self.dismiss()
 
     async def action_filter(self) -> None:
-        def keep(wanted: str) -> None:
-            self._wanted = wanted
-            self._list_afresh()
+        def apply_filter(text: str) -> None:
+            self._filter_text = text
+            self._reset_list()
 
-        await InputDialog("Filter sessions by project, branch, title or id", self._wanted).put(self, keep)
+        await InputDialog("Filter sessions by project, branch, title or id", self._filter_text).put(self, apply_filter)
 
     def action_faults_only(self) -> None:
         self._faults_only = not self._faults_only
         if self._faults_only:
             self.host.monitor.want([row.path for row in self.host.state.sessions])
-        self._list_afresh()
+        self._reset_list()
 
     def action_compare(self) -> None:
         from .compare import CompareScreen
@@ -85,7 +85,7 @@ class SessionsScreen(Page):
         if (focus := self.host.state.focus) and (other := self.rows.current):
             self.app.push_screen(CompareScreen(focus.path, other.path))
 
-    def _list_afresh(self) -> None:
+    def _reset_list(self) -> None:
         self.rows.fill((), 0)
         self._start()
 

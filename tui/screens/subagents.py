@@ -1,4 +1,4 @@
-"""All of a session's subagents and workflow agents."""
+"""The subagents screen lists all of a session's subagents and workflow agents."""
 
 import time
 
@@ -16,8 +16,8 @@ from ..themes import COLOURS
 from .base import SessionPage
 from .browse import BrowseScreen
 
-_REFRESH = 2  # seconds
-_WITH_DETAIL = 60  # columns
+_REFRESH_SECONDS = 2
+_MIN_WIDTH_FOR_DETAIL = 60
 
 
 class SubagentsScreen(SessionPage):
@@ -30,7 +30,7 @@ class SubagentsScreen(SessionPage):
         yield Footer()
 
     async def on_mount(self) -> None:
-        self._timer = self.set_interval(_REFRESH, self._load)
+        self._timer = self.set_interval(_REFRESH_SECONDS, self._load)
         await self._load()
         self.rows.fill(self.rows.items, len(self.rows.items))
 
@@ -51,7 +51,7 @@ def _draw(subagent: SubagentStatus, width: int) -> Content:
     ended = time.time() if subagent.state == "working" else subagent.last_write
     left = Content.assemble((f"{STATE_GLYPHS[subagent.state]} ", COLOURS[subagent.state]), subagent.task or subagent.id)
     right = f"{words.age(ended - subagent.started):>5} {words.tokens(subagent.tokens) if subagent.tokens else '':>5}"
-    if width >= _WITH_DETAIL:
+    if width >= _MIN_WIDTH_FOR_DETAIL:
         left = Content.styled(f"{words.date_time(subagent.started):>12}  ", "$dim") + left
         right = f"{subagent.state:<8}{right}"
         if subagent.doing:
