@@ -22,7 +22,7 @@ from tipwatch.core.monitor.state import DashboardState
 
 from .attention import Notifier
 from .crashes import crash_report
-from .desktop import send_notice
+from .desktop import notify_desktop
 from .host import Host, in_background
 from .keys import EVERYWHERE, PALETTE, key_names
 from .screens.base import Page
@@ -142,7 +142,7 @@ class Tipwatch(Host):
         if method != "off":
             self.bell()
         if method == "desktop":
-            self.run_worker(in_background(lambda: send_notice(text, self._write_to_terminal)))
+            self.run_worker(in_background(lambda: notify_desktop(text, self._write_to_terminal)))
 
     def _write_to_terminal(self, sequence: str) -> None:
         if self._driver:  # Textual has no public API for writing an escape sequence.

@@ -22,7 +22,7 @@ _SEQUENCES = {
 }
 
 
-def send_notice(text: str, write: Callable[[str], object]) -> None:
+def notify_desktop(text: str, write: Callable[[str], object]) -> None:
     """Send a desktop notification. `write` must write to the terminal that tipwatch runs in."""
     text = one_line(text, 120).replace(";", ",")
     sent = _send_to_tmux_clients(text) if tmux.is_inside() else _send_directly(text, write)

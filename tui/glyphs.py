@@ -14,7 +14,7 @@ def glyph_of(finding: Finding) -> str:
     return GLYPHS[finding.level] if finding.active or finding.level == "notice" else "✓"
 
 
-def tone_of(row: SessionRow) -> str:
+def status_key(row: SessionRow) -> str:
     """Return a key of GLYPHS or STATE_GLYPHS for a session: its verdict if faulty or closed, otherwise its state."""
     if row.health and row.health.needs_attention:
         return row.health.verdict
@@ -24,7 +24,7 @@ def tone_of(row: SessionRow) -> str:
 
 
 def session_glyph(row: SessionRow) -> str:
-    return (GLYPHS | STATE_GLYPHS)[tone_of(row)]
+    return (GLYPHS | STATE_GLYPHS)[status_key(row)]
 
 
 def sparkline(values: Sequence[int], top: int) -> str:

@@ -82,9 +82,9 @@ class Analysis:
 
     def repair_restores(self, row: int) -> bool:
         """Return whether a repaired copy of the current branch would contain an entry that the next resume omits."""
-        if self.tree.tip == NONE or self.session.is_subagent or self.next_resume.reaches(row):
+        if self.tree.tip == NONE or self.session.is_subagent or self.next_resume.loads(row):
             return False
-        return self.repair_plan(self.tree.tip).holds(row)
+        return self.repair_plan(self.tree.tip).contains(row)
 
     @cached_property
     def requests(self) -> Requests:
@@ -97,7 +97,7 @@ class Analysis:
         The result is cached. Only new requests are scanned, unless one was inserted among those already scanned.
         """
         rows = self.requests.row
-        seen, found = self.session.remember("irregular", lambda: (rows[:0], list[int]()))
+        seen, found = self.session.cached("irregular", lambda: (rows[:0], list[int]()))
         if rows[: len(seen)] != seen:
             del seen[:], found[:]
         found += self.requests.discontinuities(after=max(len(seen) - 1, 0))

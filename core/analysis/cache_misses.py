@@ -30,7 +30,7 @@ class MissStreak(NamedTuple):
         reason = " The API's reason: {api_reason}." if any(miss.request.miss_reason for miss in self.misses) else ""
         return f"{len(self.misses)} requests wrote {wasted} tokens to the cache again.{reason}"
 
-    def goes_on(self, analysis: Analysis) -> bool:
+    def is_ongoing(self, analysis: Analysis) -> bool:
         last = self.misses[-1]
         if last.position >= len(analysis.requests) - 2:
             return True

@@ -158,7 +158,7 @@ class _MoveReader:
         is_a_retry = index.kind[step.row] == Kind.REPLY
         if is_a_retry or any(flags & Flag.INTERRUPT for flags in new_flags):
             return None
-        if any(flags & Flag.BYPASS for flags in new_flags):
+        if any(flags & Flag.MAY_STRAND_REPLY for flags in new_flags):
             return Move(step, MoveKind.STRANDED)
         return Move(step, MoveKind.REWIND, certain=False)
 

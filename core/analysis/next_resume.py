@@ -85,7 +85,7 @@ class NextResume:
             return self._first_copy_of_the_bookmark()
         return prediction.tip
 
-    def reaches(self, row: int) -> bool:
+    def loads(self, row: int) -> bool:
         """Return whether the next resume loads an entry, or a compaction summary that covers it."""
         if row in self.prediction.loaded:
             return True

@@ -69,7 +69,7 @@ class RepairPlan:
             self.paired.get(row, ()), self.request_fix.removals.get(row, ()), not (has_shrunk or is_before_summary)
         )
 
-    def holds(self, row: int) -> bool:
+    def contains(self, row: int) -> bool:
         """Return whether the repaired copy contains an entry, or a compaction summary that covers it."""
         root = self.rows[0] if self.rows else NONE
         is_summarized = self._context.where(row) == "compacted" or (
@@ -127,7 +127,7 @@ class RepairPlan:
         self.fixes["error reply"] = len({*self._errors, *(row for row in chain if kind[row] == Kind.ERROR)})
         if any(kind[row] in (Kind.REPLY, Kind.SUMMARY) for row in chain):
             end = max(position for position, row in enumerate(chain) if kind[row] in _ANSWER_KINDS) + 1
-            while end < len(chain) and kind[chain[end]] in (Kind.ASIDE, Kind.ATTACHMENT):  # attached to a result
+            while end < len(chain) and kind[chain[end]] in (Kind.USER_META, Kind.ATTACHMENT):  # attached to a result
                 end += 1
             self.fixes["refused prompt"] = sum(kind[row] == Kind.PROMPT for row in chain[end:])
             del chain[end:]

@@ -37,7 +37,7 @@ class Repeats:
         soon_after = {position for first in firsts for position in range(first, first + self._max_calls_after_lapse)}
         return sorted(position for position in soon_after if position < len(self._calls))
 
-    def may_come(self, position: int) -> bool:
+    def is_near_lapse(self, position: int) -> bool:
         """Return whether a tool call at the end of the session is close enough to a lapse to be a repeat.
 
         If it is not, no later call can be one until the next compaction, restart or jump.

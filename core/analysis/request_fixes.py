@@ -46,12 +46,12 @@ class RefusedBranch(NamedTuple):
     error: int
     has_unpaired_calls: bool
 
-    def suspects(self, row: int) -> RecordDefects:
-        return self.session.remember(("suspects", row), lambda: find_defects(self.session.raw(row)))
+    def defects_of(self, row: int) -> RecordDefects:
+        return self.session.cached(("suspects", row), lambda: find_defects(self.session.raw(row)))
 
     def rows_with(self, defect: Defect) -> list[int]:
         messages = (row for row in (*self.rows, *self.dropped) if self.session.index.kind[row] < Kind.ERROR)
-        return [row for row in messages if defect in self.suspects(row).kinds]
+        return [row for row in messages if defect in self.defects_of(row).kinds]
 
     def unanswered(self, rows: Iterable[int]) -> list[int]:
         """Return the given index rows that come after the last real reply. The API has already accepted the others."""
@@ -87,7 +87,7 @@ def _pair_the_calls(branch: RefusedBranch) -> RequestFix:
 def _remove_bad_images(branch: RefusedBranch) -> RequestFix:
     stated = _PIXELS.search(branch.session.content(branch.error).text)
     longest = int(stated[1]) if stated else _MAX_IMAGE_SIDE_PIXELS
-    images = {row: branch.suspects(row) for row in branch.rows_with("image")}
+    images = {row: branch.defects_of(row) for row in branch.rows_with("image")}
     oversized = [
         row for row, each in images.items() if each.longest_side > longest or each.largest_image > _MAX_IMAGE_BYTES
     ]
@@ -98,7 +98,7 @@ def _remove_old_images(branch: RefusedBranch) -> RequestFix:
     old = []
     count = size = 0
     for row in reversed(branch.rows_with("image")):
-        count += branch.suspects(row).images
+        count += branch.defects_of(row).images
         size += branch.session.index.size[row]
         if count > _MAX_IMAGES_KEPT or size > _MAX_IMAGE_BYTES_KEPT:
             old.append(row)

@@ -144,7 +144,7 @@ class TranscriptFollower:
 
     def _add(self, batch: Batch) -> None:
         self.session.add(batch)
-        if len(self.session.index) and not self.session.index.familiar:
+        if len(self.session.index) and not self.session.index.is_recognized:
             self._reset()
             raise UnreadableError(self.path, "not a Claude Code transcript")
 

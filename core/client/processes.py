@@ -62,7 +62,7 @@ class ProcessList:
         return (stamp, entry) if entry else (cached_stamp, cached)  # The file may be partly written.
 
 
-def own_client(running: Callable[[], Iterable[Process]]) -> int:
+def calling_client_pid(running: Callable[[], Iterable[Process]]) -> int:
     """Return the pid of the Claude Code process that is running this hook, or 0 if it is unknown.
 
     The nearest ancestor is chosen, because one Claude Code process may run inside another's shell.

@@ -58,7 +58,7 @@ def request_before(session: Session, request: Request) -> Request | None:
 
 
 def growth_between(session: Session, before: Request, request: Request) -> GrowthStep:
-    return session.remember(("step", before.row, request.row), lambda: _measure(session, before, request))
+    return session.cached(("step", before.row, request.row), lambda: _measure(session, before, request))
 
 
 def tokens_by_row(session: Session, rows: list[int]) -> dict[int, float]:
@@ -131,7 +131,7 @@ def items_on(session: Session, path: Iterable[int], end: int) -> list[ContextIte
 
 def _item(session: Session, row: int, piece: ContentPiece, calls: dict[int, Call]) -> ContextItem:
     length = piece.length + _FRAMING_CHARS
-    part = "reminders" if piece.part == "prompts" and session.index.kind[row] == Kind.ASIDE else piece.part
+    part = "reminders" if piece.part == "prompts" and session.index.kind[row] == Kind.USER_META else piece.part
     tokens = length / _CHARS_PER_TOKEN
     item = ContextItem(row, part, tokens, piece.name, digest=piece.digest, length=length, is_hidden=piece.is_hidden)
     if (call := calls.get(piece.call)) is None:

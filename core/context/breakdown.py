@@ -103,7 +103,7 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
             items = [ContextItem(NONE, "earlier turns", first.tokens)]
         return _Progress(items, 0, first, items)
 
-    progress = session.remember(("breakdown", first.row, *reported.values()), begin)
+    progress = session.cached(("breakdown", first.row, *reported.values()), begin)
     with session.kept_open():
         items = progress.advance(session, requests)
     return Breakdown(last.tokens, tuple(item for item in items if item.tokens > 0))

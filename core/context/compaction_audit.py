@@ -71,7 +71,7 @@ def audit_of(family: SessionFamily, compaction: int, first_request_tokens: int) 
     audit = CompactionAudit(compaction, recorded.automatic, before, after, summary)
     if summary == NONE:
         return audit
-    missing = session.remember(("audit", compaction, len(family.subagents)), lambda: _find_omissions(family, audit))
+    missing = session.cached(("audit", compaction, len(family.subagents)), lambda: _find_omissions(family, audit))
     return missing._replace(after=audit.after)
 
 
@@ -101,4 +101,4 @@ def _find_omissions(family: SessionFamily, audit: CompactionAudit) -> Compaction
 
 
 def _instructions_in(session: Session, row: int) -> list[str]:
-    return session.remember(("instructions", row), lambda: standing_instructions(session.content(row).text))
+    return session.cached(("instructions", row), lambda: standing_instructions(session.content(row).text))

@@ -44,7 +44,7 @@ def setup_from_context_command(session: Session) -> dict[Part, int]:
     if command_row == NONE:
         return {}
     for row in range(command_row, min(command_row + _REPORT_SEARCH_ROWS, len(index))):
-        if index.kind[row] == Kind.ASIDE and (table := reported_setup(session.content(row).text)):
+        if index.kind[row] == Kind.USER_META and (table := reported_setup(session.content(row).text)):
             return table
     return {}
 

@@ -60,7 +60,7 @@ def _setup_of(session: Session, request: Request) -> list[ContextItem]:
     compaction = InContext(session, request.row).compaction
     first = session.request_at(tree.topmost(request.row, lambda row: tree.reply[row] > compaction)) or request
     reported = setup_from_context_command(session)
-    items = session.remember(
+    items = session.cached(
         ("setup", first.row, *reported.values()), lambda: first_request_items(session, first, reported)
     )
     return [item._replace(row=NONE) for item in items if item.part in SETUP or item.part == "not recorded"]

@@ -52,7 +52,7 @@ class Demo:
             self._save(self._main)
             self._register(self._main, pause.status)
             subagent = self._subagents[number % len(self._subagents)]
-            story.looks_further(subagent, number)
+            story.advance_subagent(subagent, number)
             subagent.move_to(time.time())
             self._save(subagent)
             yield pause.seconds
@@ -60,7 +60,7 @@ class Demo:
     def _session(self, project: str, seed: int, seconds_ago: float) -> Composer:
         (folder := self.root / project).mkdir(exist_ok=True)
         session = Composer(seed, clock=time.time() - seconds_ago, folder=str(folder))
-        session.tokens_a_character = 0.4
+        session.tokens_per_character = 0.4
         return session
 
     def _open(

@@ -188,11 +188,11 @@ def delegates(session: Composer) -> list[Composer]:
         subagent.pace = 0.2
         subagent.growth = 1_300
         subagent.prompt(task)
-        looks_further(subagent, len(task))
+        advance_subagent(subagent, len(task))
     return subagents
 
 
-def looks_further(subagent: Composer, number: int) -> None:
+def advance_subagent(subagent: Composer, number: int) -> None:
     """Complete a subagent's pending tool call, and start another."""
     subagent.answer_open_calls()
     name = ("cart.py", "tax.py", "orders.py", "prices.py", "locks.py")[number % 5]

@@ -40,7 +40,7 @@ def write_handoff(checked: CheckedSession) -> str:
         "On another branch, out of this one's sight": page.elsewhere(),
         "Read again before changing": page.reads(),
         "Where it stands": page.last_exchange(),
-        "Next safe action": [page.standing.next_action()],
+        "Next safe action": [page.ending.next_action()],
     }
     written = ((name, "\n".join(lines).strip()) for name, lines in sections.items())
     return "\n\n".join([page.heading(), *(f"## {name}\n\n{text}" for name, text in written if text)]) + "\n"
@@ -65,8 +65,8 @@ class _Handoff:
         self.tasks = build_ledger(checked.analysis.family, self.tip)
         self.effects = side_effects_on(checked.analysis.family, self.tip)
         self.plan = latest_plan(self.session, self.tip)
-        self.account = latest_summary(self.session, self.tip)
-        self.standing = BranchEnding(checked.analysis, self.tip, self.tasks, self.plan)
+        self.summary = latest_summary(self.session, self.tip)
+        self.ending = BranchEnding(checked.analysis, self.tip, self.tasks, self.plan)
 
     def line(self, row: int) -> str:
         return f"line {self.session.index.line[row]:,}"
@@ -91,7 +91,7 @@ class _Handoff:
     def goal(self) -> Iterator[str]:
         requests = self._requests()
         # A repaired copy, for example, begins at the last compaction and so lacks the first request.
-        lacks_the_start = self.account is not None and not any(row < self.account.row for row in requests)
+        lacks_the_start = self.summary is not None and not any(row < self.summary.row for row in requests)
         if lacks_the_start:
             yield "The first request is not on this branch, which begins at a compaction.\n"
             yield from self._prompts([], requests)
@@ -100,14 +100,14 @@ class _Handoff:
         answers = answers_on(self.session, self.tip)
         for row, question, answer in dict.fromkeys((*answers[:2], *answers[-3:])):
             yield f"- Asked “{_quote(question, 140)}”, the user chose ({self.line(row)}): {_quote(answer, 200)}"
-        if self.account and (self.account.intent or lacks_the_start):
-            yield f"\nThe model's own summary, from the last compaction ({self.line(self.account.row)}):\n"
-            yield code_block(self.account.intent or self.session.content(self.account.row).text, 1500)
+        if self.summary and (self.summary.intent or lacks_the_start):
+            yield f"\nThe model's own summary, from the last compaction ({self.line(self.summary.row)}):\n"
+            yield code_block(self.summary.intent or self.session.content(self.summary.row).text, 1500)
         if self.plan:
             which = "approved" if self.plan.is_approved else "proposed, and not approved in this session"
             yield f"\nThe last plan ({self.line(self.plan.row)}), {which}:\n"
-            yield code_block(self.plan.text, 1500 if self.standing.has_worked_since(self.plan.row) else 4000)
-        if not (self.plan or self.account):
+            yield code_block(self.plan.text, 1500 if self.ending.has_worked_since(self.plan.row) else 4000)
+        if not (self.plan or self.summary):
             yield from self._goal_from_first_reply(requests)
 
     def _prompts(self, first: list[int], later: list[int]) -> Iterator[str]:
@@ -136,11 +136,11 @@ class _Handoff:
         """
         tree = self.session.tree
         # A repaired copy puts its pinned prompts before its first compaction, with no replies. Skip those.
-        starts_at_compaction = self.account is not None and tree.reply[self.account.row] == NONE
-        start = self.account.row if self.account and starts_at_compaction else NONE
+        starts_at_compaction = self.summary is not None and tree.reply[self.summary.row] == NONE
+        start = self.summary.row if self.summary and starts_at_compaction else NONE
         prompts = [row for row in user_prompts_on(self.session, self.tip) if row > start]
         productive = {tree.opener[item.row] for task in self.tasks for item in task.evidence}
-        began_the_work = productive.intersection(prompts[:1]) if self.account is None else set()
+        began_the_work = productive.intersection(prompts[:1]) if self.summary is None else set()
         rows = [row for row in prompts if row in began_the_work or is_substantive_prompt(self.session, row)]
         later = (row for row in rows[1:] if row in productive or not self.session.content(row).text.endswith("?"))
         return [row for row in (*rows[:1], *later) if not (self.plan and row == self.plan.row)]
@@ -152,18 +152,18 @@ class _Handoff:
     def done(self) -> Iterator[str]:
         finished = [task for task in self.tasks if not task.is_open and not task.elsewhere]
         yield from _latest((self.task(task) for task in finished), 14)
-        if check := self.standing.last_check:
+        if check := self.ending.last_check:
             yield f"\nThe last check ({self.line(check.row)}): {_format_evidence(check)}."
 
     def open_work(self) -> Iterator[str]:
         yield from _latest(self.task(task) for task in self.tasks if task.is_open and task.state != "blocked")
-        yield from (f"- {loose_end}" for loose_end in self.standing.loose_ends())
-        if self.account and self.account.pending:
+        yield from (f"- {loose_end}" for loose_end in self.ending.loose_ends())
+        if self.summary and self.summary.pending:
             caveat = ""
-            if self.standing.has_worked_since(self.account.row):
+            if self.ending.has_worked_since(self.summary.row):
                 caveat = " Work has continued since, so some of it may be done."
-            yield f"\nPending at the last compaction ({self.line(self.account.row)}).{caveat}\n"
-            yield code_block(self.account.pending, 1200)
+            yield f"\nPending at the last compaction ({self.line(self.summary.row)}).{caveat}\n"
+            yield code_block(self.summary.pending, 1200)
 
     def blockers(self) -> Iterator[str]:
         yield from (self.task(task) for task in self.tasks if task.state == "blocked")
@@ -223,7 +223,7 @@ class _Handoff:
         )
 
     def last_exchange(self) -> Iterator[str]:
-        ending = self.standing
+        ending = self.ending
         if ending.answered_prompt != NONE:
             prompt = _quote(self.session.content(ending.answered_prompt).text, 300)
             yield f"The last prompt that was answered ({self.line(ending.answered_prompt)}): {prompt}\n"

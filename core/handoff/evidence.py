@@ -7,7 +7,7 @@ from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
 from ..recovery.side_effects import side_effects_among
 from ..transcript.entry import Call
-from .test_results import check_in
+from .test_results import find_check_result
 
 EvidenceState = Literal["edited", "made", "gone", "unconfirmed", "passed", "out of date", "failed", "unknown"]
 
@@ -43,7 +43,7 @@ def gather_evidence(family: SessionFamily, calls: list[Call], workspace: Workspa
             state = "made" if effect.is_certain else "unconfirmed"
         found.append(Evidence("commit" if effect.commit else "action", effect.what, effect.row, state))
     for call in reversed(calls):
-        if check := check_in(family.session, call):
+        if check := find_check_result(family.session, call):
             state = "out of date" if check.state == "passed" and call.row < last_edit else check.state
             found.append(Evidence("check", check.command, call.row, state))
             break

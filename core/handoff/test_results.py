@@ -48,7 +48,7 @@ class Check(NamedTuple):
     state: CheckState
 
 
-def check_in(session: Session, call: Call) -> Check | None:
+def find_check_result(session: Session, call: Call) -> Check | None:
     """Return the test, lint or build command in a tool call and its result, or None if the call ran none."""
     if call.outcome & Outcome.DENIED or not session.has_shell_effect(call, ShellEffect.CHECK):
         return None

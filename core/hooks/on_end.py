@@ -20,7 +20,7 @@ def heal_if_unambiguous(event: HookEvent, journal: Journal) -> None:
         return
     session = checked.session
     tree = checked.analysis.tree
-    healing.append(session, healing.bookmark_that_heals(checked.analysis))
+    healing.append(session, healing.build_healing_bookmark(checked.analysis))
     turns_left = tree.turns_after(tree.fork(stale, tree.tip), stale)
     journal.add(Healed(session.index.end, turns_left, session.index.uuid(stale)))
 

@@ -28,7 +28,7 @@ def _start_with_missing_turns(event: HookEvent, journal: Journal, events: list[J
     starts = list({each.at: each for each in events if isinstance(each, Started)}.values())
     if not any(start.turns_missing or start.to_check for start in starts):
         return None
-    pid = processes.own_client(processes.ProcessList([folders.config_root()]).running)
+    pid = processes.calling_client_pid(processes.ProcessList([folders.config_root()]).running)
     start = next((start for start in reversed(starts) if not pid or start.pid in (pid, 0, None)), None)
     if start and start.to_check and _mark_once(journal, events, f"{start.at} checked"):
         # Imported lazily: only a prompt that arrives before the resume check has finished needs these.

@@ -29,7 +29,7 @@ _MAX_FORK_CANDIDATES = 5  # How many of the project's newest sessions are search
 
 def on_start(event: HookEvent, journal: Journal) -> bytes:
     environment = Environment()
-    pid = processes.own_client(lambda: environment.processes)
+    pid = processes.calling_client_pid(lambda: environment.processes)
     others = sum(process.session_id == event.session_id and process.pid != pid for process in environment.processes)
     resumed = event.hook_point == "resume"
     to_check = resumed and environment.settings.interrupts_for("resume-risk")

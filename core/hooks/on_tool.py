@@ -92,7 +92,11 @@ def _check_repeat(event: HookEvent, analysis: Analysis, call: Call, journal: Jou
     repeats = Repeats(analysis)
     original = repeats.original_of(call, position, analysis.tree.tip)
     if original is None:
-        if call.effect in Effect.FILE_CHANGES and not analysis.session.is_subagent and not repeats.may_come(position):
+        if (
+            call.effect in Effect.FILE_CHANGES
+            and not analysis.session.is_subagent
+            and not repeats.is_near_lapse(position)
+        ):
             with suppress(TipwatchError):  # If this write fails, the next edit just gets a full check too.
                 journal.add(RepeatCheckPassed(index.end))
         return b""

@@ -83,14 +83,14 @@ class Index(Struct):
     snapshot_runs: list[tuple[int, int]] = []  # The first and last row of each run of two or more snapshots.
     title_row: int = NONE
     # State that is needed to index later rows.
-    awaited: dict[int, list[int]] = {}  # Maps the key of a missing parent to its children's rows.
+    missing_parents: dict[int, list[int]] = {}  # Maps the key of a missing parent to its children's rows.
     late_parents: int = 0  # The number of parents that arrived in a later batch than one of their children.
     open_calls: dict[int, int] = {}
     setup: dict[str, str] = {}
     version: str = ""
     session_id: str = ""
     opening: int = 0
-    familiar: bool = False  # Whether any record shows that the client wrote this file.
+    is_recognized: bool = False  # Whether any record shows that the client wrote this file.
     has_main_thread: bool = False
     has_unknown_links: bool = False  # Whether any linked entry has a type that tipwatch does not know.
     has_forward_links: bool = False  # Whether any parent comes after its child in the file.
@@ -167,7 +167,7 @@ class Index(Struct):
     def _link(self, batch: Batch, first: int) -> None:
         """Resolve a batch's parent uuids to rows. A parent may be anywhere in the file, even after its child."""
         self.repeats |= self.uuids.extend(batch.key)
-        if self.awaited:
+        if self.missing_parents:
             self._link_late_parents(batch.key)
         found = self.uuids.find_all(batch.parent)
         parents = [MISSING if row == NONE and key else row for key, row in zip(batch.parent, found, strict=True)]
@@ -176,13 +176,13 @@ class Index(Struct):
         if MISSING in parents:
             for row, key in enumerate(batch.parent, first):
                 if self.parent[row] == MISSING:
-                    self.awaited.setdefault(key, []).append(row)
+                    self.missing_parents.setdefault(key, []).append(row)
 
     def _link_late_parents(self, new_keys: Ints) -> None:
-        for key in self.awaited.keys() & new_keys:
+        for key in self.missing_parents.keys() & new_keys:
             self.late_parents += 1
             self.has_forward_links = True
-            for child in self.awaited.pop(key):
+            for child in self.missing_parents.pop(key):
                 self.parent[child] = self.row_of(key)
 
     def _record_rows(self, batch: Batch, first: int) -> None:
@@ -192,11 +192,11 @@ class Index(Struct):
             flagged = compress(count(first), map(_INDEXED_FLAGS.__and__, batch.flags))
             self.flagged += [row for row in flagged if row not in self.repeats]
         for kind, flags in kinds_and_flags:
-            self.familiar |= kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR
+            self.is_recognized |= kind != Kind.DAMAGE and not flags & Flag.UNFAMILIAR
             if kind <= Kind.LAST_LINKED:
                 self.has_main_thread |= not flags & Flag.SIDECHAIN
                 self.has_unknown_links |= kind == Kind.UNKNOWN
-                self.layouts.add(flags & Flag.LOOSE)
+                self.layouts.add(flags & Flag.NON_COMPACT_JSON)
         for row in compress(count(first), map(Kind.LAST_LINKED.__lt__, batch.kind)):
             if self.kind[row] == Kind.SNAPSHOT:
                 self._record_snapshot(row)
@@ -287,7 +287,7 @@ class Index(Struct):
             case Damage():
                 self.damage[row] = detail
                 is_first_line_truncated = row == 0 and detail.kind in ("torn", "nul")
-                self.familiar |= is_first_line_truncated
+                self.is_recognized |= is_first_line_truncated
 
     def _record_prompt(self, row: int, prompt: PromptOpening) -> None:
         self.opening = prompt.opening

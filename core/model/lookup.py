@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from ..reader.columns import NONE, Ints, column
 
-_MOST_IN_A_DICT = 1 << 18
+_MAX_KEYS_IN_DICT = 1 << 18
 
 
 class Lookup(Struct, dict=True):
@@ -47,7 +47,7 @@ class Lookup(Struct, dict=True):
     def extend(self, new: Collection[int]) -> dict[int, int]:
         """Append keys, and return a map from the position of each duplicate to that of its first occurrence."""
         start = len(self.keys)
-        if start + len(new) <= _MOST_IN_A_DICT:
+        if start + len(new) <= _MAX_KEYS_IN_DICT:
             positions = self._positions
             self.keys.extend(new)
             return {

@@ -187,7 +187,7 @@ class Session:
             self._previews[row] = words.one_line(self.content(row).text)
         return self._previews[row]
 
-    def remember(self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
+    def cached(self, key: Hashable, compute: Callable[[], Answer]) -> Answer:
         """Return the value cached under `key`, computing it on first use.
 
         Use this for a result that requires reading text and that later rows cannot change, or for the state of an

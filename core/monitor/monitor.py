@@ -18,7 +18,7 @@ from .file_events import FileEvents
 from .open_sessions import processes_by_path
 from .publisher import Publisher
 from .session_list import SessionList
-from .session_task import LONG_LOAD, SessionTask
+from .session_task import MIN_BYTES_FOR_PROGRESS, SessionTask
 from .state import DashboardState
 
 Answer = TypeVar("Answer")
@@ -227,7 +227,7 @@ class Monitor:
         newest = self.environment.newest_version()
         has_changed = self.environment.refresh_processes()
         if self.environment.newest_version() != newest:  # This may change the resume prediction of every session.
-            self._backlog.add(self._publisher.judged.keys() - self._tasks.keys())
+            self._backlog.add(self._publisher.healths.keys() - self._tasks.keys())
         return has_changed
 
     def _update_tasks(self, changed: Iterable[str] = ()) -> None:
@@ -265,7 +265,7 @@ class Monitor:
         return {path: processes for path, processes in found.items() if path in self._sessions.stamps}
 
     def _is_unknown(self, path: str) -> bool:
-        return path not in self._publisher.judged and path not in self._tasks
+        return path not in self._publisher.healths and path not in self._tasks
 
     def _task_for(self, path: str) -> SessionTask:
         self._backlog.drop(path)
@@ -284,7 +284,7 @@ class Monitor:
         stamp = self._sessions.stamps.get(path)
         if task.analysis:
             self._publisher.schedule_overview(task.analysis)
-        elif stamp and stamp.size >= LONG_LOAD:
+        elif stamp and stamp.size >= MIN_BYTES_FOR_PROGRESS:
             self._publisher.show_last_part(task.read_last_part)
             if task.health:
                 self._publisher.note(path, task.health, None, in_use=True)

@@ -44,7 +44,7 @@ class Publisher:
         return min(self._overview_at, self._deliver_at)
 
     @property
-    def judged(self) -> dict[str, Health]:
+    def healths(self) -> dict[str, Health]:
         return self._healths
 
     def note(self, path: str, health: Health, status: Status | None, *, in_use: bool) -> None:

@@ -18,7 +18,7 @@ from ..reader.scan import scan
 from ..reader.source import open_transcript
 from ..views.status import Status, status_of
 
-LONG_LOAD = 16 << 20  # Progress is shown for a read of at least this many bytes.
+MIN_BYTES_FOR_PROGRESS = 16 << 20  # Progress is shown for a read of at least this many bytes.
 _LAST_PART = 2 << 20
 
 
@@ -112,7 +112,7 @@ class SessionTask:
             self._evaluate()
             if self._checker.has_grown:  # A file event that arrived during the read was ignored.
                 self.due = 0.0
-        elif self._checker.bytes_to_read >= LONG_LOAD or (self.health and not self.is_checked):
+        elif self._checker.bytes_to_read >= MIN_BYTES_FOR_PROGRESS or (self.health and not self.is_checked):
             self.analysis = None
             self.health = replace(self._loading_health(), loading=round(fraction, 2))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-_MOST_LINES_FOR_THE_SHORTEST = 20_000  # Finding the shortest patch takes quadratic memory.
+_MAX_LINES_FOR_MINIMAL_DIFF = 20_000  # Finding the shortest patch takes quadratic memory.
 
 
 def unified_diff(path: str, old: bytes | None, new: bytes | None) -> bytes:
@@ -33,7 +33,7 @@ class _FastMatcher(SequenceMatcher[bytes]):
     def get_opcodes(self) -> list[Any]:
         from rapidfuzz.distance import Indel, Levenshtein
 
-        is_small = max(len(self._old), len(self._new)) <= _MOST_LINES_FOR_THE_SHORTEST
+        is_small = max(len(self._old), len(self._new)) <= _MAX_LINES_FOR_MINIMAL_DIFF
         return list((Indel if is_small else Levenshtein).opcodes(self._old, self._new).as_list())
 
 

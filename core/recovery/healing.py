@@ -24,7 +24,7 @@ class CannotHeal(TipwatchError):
         self.why = why
 
 
-def lines_that_heal(analysis: Analysis, tip: int, note: str) -> bytes:
+def build_healing_lines(analysis: Analysis, tip: int, note: str) -> bytes:
     """Return the lines to append so that a resume loads the branch at `tip`, verified by simulating the resume."""
     session = analysis.session
     index = analysis.index
@@ -44,7 +44,7 @@ def lines_that_heal(analysis: Analysis, tip: int, note: str) -> bytes:
     return lines
 
 
-def bookmark_that_heals(analysis: Analysis) -> bytes:
+def build_healing_bookmark(analysis: Analysis) -> bytes:
     """Return a bookmark line that points the next resume at the current tip.
 
     It adds no message, so a process that is still working on that branch continues unaffected.

@@ -104,7 +104,7 @@ def repair(
         session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
     path = out or folders.sibling_transcript(session.path, session_id)
     title = f"{checked.health.label.title.removesuffix(' (repaired)')} (repaired)"
-    note = note_for(checked.analysis, tip, plan.holds)
+    note = note_for(checked.analysis, tip, plan.contains)
     copy = SessionCopy(session, plan, session_id, pinned_rows(session, checked.analysis.inputs.events))
     lines = copy.lines(note.text, title)
     if dry_run or earlier:
@@ -123,7 +123,7 @@ def repair(
             *_describe_fixes(plan.fixes + copy.rewriter.removed),
             *_describe_note(note.text),
         ],
-        other_branches=[branch for branch in other_branches(session, tip) if not plan.holds(branch.tip)],
+        other_branches=[branch for branch in other_branches(session, tip) if not plan.contains(branch.tip)],
         prompts_left_behind=note.left_behind,
         command=_resume_command(session, tip, session_id),
         notes=_notes_for_copy(checked.health, session, path, session_id, title, edited=copy.rewriter.has_changed),
@@ -137,8 +137,8 @@ def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, 
     session = checked.session
     tip = _tip_for(checked.health, session, tip)
     plan = checked.analysis.repair_plan(tip)
-    note = note_for(checked.analysis, tip, plan.holds)
-    lines = healing.lines_that_heal(checked.analysis, tip, note.text or DEFAULT_NOTE)
+    note = note_for(checked.analysis, tip, plan.contains)
+    lines = healing.build_healing_lines(checked.analysis, tip, note.text or DEFAULT_NOTE)
     if not dry_run:
         for process in checked.analysis.inputs.processes:
             environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))

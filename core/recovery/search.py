@@ -27,7 +27,7 @@ from ..words import sanitize
 
 Role = Literal["user", "assistant", "tool"]
 _Matches = Iterator[tuple[Entry, Role, "regex.Match[str]"]]
-_SECONDS_A_MESSAGE = 2
+_REGEX_TIMEOUT_SECONDS = 2
 _HUGE_REPEAT = re.compile(r"(?<!\\)\{\d{6}")  # Compiling such a repeat count would take gigabytes of memory.
 _SNIPPET_MARGIN = 60  # Characters shown on each side of a match.
 _FILTER = re.compile(r"(?<!\S)(project|role|since|until):(\S+)")
@@ -173,13 +173,13 @@ def _matches(path: Path, query: Query, pattern: regex.Pattern[str], on_progress:
 def _find(pattern: regex.Pattern[str], text: str, path: Path) -> regex.Match[str] | None:
     """Search a text without blocking other threads. A timeout stops catastrophic backtracking."""
     try:
-        return pattern.search(text, concurrent=True, timeout=_SECONDS_A_MESSAGE)
+        return pattern.search(text, concurrent=True, timeout=_REGEX_TIMEOUT_SECONDS)
     except TimeoutError:
         raise PathError(path, "the search stopped here, as the regular expression takes too long") from None
 
 
 def _passages(kind: int, content: Content) -> Iterator[tuple[Role, str]]:
-    yield "assistant" if kind in (Kind.REPLY, Kind.FILLER, Kind.ERROR, Kind.SUMMARY) else "user", content.text
+    yield "assistant" if kind in (Kind.REPLY, Kind.SYNTHETIC_REPLY, Kind.ERROR, Kind.SUMMARY) else "user", content.text
     yield "assistant", content.thinking
     yield "tool", content.output
     for use in content.calls:

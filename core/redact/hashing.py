@@ -108,7 +108,7 @@ class Hasher:
         if self.is_summary and (fault := phrases.fault_in_summary(text)):
             return f"API Error {self._hash(text)}" if fault == "error" else ""
         if self.failed:
-            refusal = phrases.refusal_in(text)
+            refusal = phrases.classify_api_error(text)
             return f"{phrases.REFUSALS[refusal][0]} {self._hash(text)}" if refusal else self._hash(text)
         opening = next((prefix for prefix in _KNOWN_PREFIXES if text.lstrip().startswith(prefix)), "")
         if opening in phrases.COMMAND_OPENINGS and (name := phrases.COMMAND_NAME.search(text[:300])):

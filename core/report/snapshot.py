@@ -69,8 +69,8 @@ class _Snapshot:
             "with_text": self.with_text,
             "system": platform.system(),
             "session": {
-                "entry_point": self.fixed(analysis.session.content(analysis.tree.tip).entry_point) or None,
-                "id": self.fixed(health.session_id),
+                "entry_point": self.redact_words(analysis.session.content(analysis.tree.tip).entry_point) or None,
+                "id": self.redact_words(health.session_id),
                 "lines": health.lines,
                 "turns": analysis.tree.turns[analysis.tree.tip] if health.tip_line else 0,
                 "requests": len(analysis.requests),
@@ -92,13 +92,13 @@ class _Snapshot:
             },
             "chain": [
                 {"kind": link.kind, "line": link.line, "time": words.iso(link.time), "note": link.note, "tag": link.tag}
-                | self.text(text=self.said_at(link.text_row))
+                | self.text(text=self.text_at(link.text_row))
                 for link in draw_chain(analysis, analysis.moves)
             ],
             "breaks": self.breaks(),
             "bursts": [dict(found.evidence) for found in health.findings if found.rule == "snapshot-burst"],
             "setup": {
-                part.replace(" ", "_"): value and self.fixed(value)
+                part.replace(" ", "_"): value and self.redact_words(value)
                 for part, value in current_setup(analysis.session, analysis.requests).items()
             },
             "resume": {
@@ -125,7 +125,7 @@ class _Snapshot:
         breakdown = breakdown_at(session, self.analysis.tree.tip)
         largest = [
             {"line": self.index.line[item.row], "kind": item.part, "tokens": round(item.tokens)}
-            | self.text(name=item.title if item.name else self.said_at(item.row))
+            | self.text(name=item.title if item.name else self.text_at(item.row))
             for item in breakdown.largest[:_MAX_LARGEST_ITEMS]
         ]
         return {"parts": parts_json(breakdown), "largest": largest}
@@ -133,7 +133,7 @@ class _Snapshot:
     def text(self, **fields: str) -> Json:
         return {name: excerpt(text) for name, text in fields.items()} if self.with_text else {}
 
-    def fixed(self, value: str) -> str:
+    def redact_words(self, value: str) -> str:
         """Withhold each word of a value that is not known to be public, unless the export includes text."""
         if self.with_text:
             return excerpt(value, 2000)
@@ -143,7 +143,7 @@ class _Snapshot:
         )
         return " ".join(dict.fromkeys(kept))
 
-    def said_at(self, row: int) -> str:
+    def text_at(self, row: int) -> str:
         return self.analysis.session.content(row).text if self.with_text else ""
 
     def evidence(self, key: str, value: Any) -> Any:
@@ -153,7 +153,7 @@ class _Snapshot:
         if isinstance(value, list | tuple):
             return [self.evidence(key, item) for item in value]
         if self.with_text or (isinstance(value, str) and key not in _ALWAYS_PRIVATE):
-            return self.fixed(str(value))
+            return self.redact_words(str(value))
         return WITHHELD
 
     def finding(self, finding: Finding) -> Json:
@@ -190,13 +190,13 @@ class _Snapshot:
         index = self.index
         session = self.analysis.session
         parent = index.parent[row]
-        prompt = self.said_at(turn_at(session, row).opener)
-        reply = self.said_at(last_text_reply(session, row))
+        prompt = self.text_at(turn_at(session, row).opener)
+        reply = self.text_at(last_text_reply(session, row))
         return {
             "role": role,
             "line": index.line[row],
-            "type": self.fixed(session.content(row).type),
-            "uuid": self.fixed(index.uuid(row)),
+            "type": self.redact_words(session.content(row).type),
+            "uuid": self.redact_words(index.uuid(row)),
             "parent_line": index.line[parent] if parent >= 0 else None,
             "time": words.iso(index.time[row]),
             "tokens": context_size(session, row) or None,
@@ -211,7 +211,7 @@ class _Snapshot:
         edits = {edit.call.target for step in lost for edit in edits_on(analysis.family, step.previous, step.fork)}
         faults = [found for found in findings if found.rule in _CONTINUITY_RULES and found.level != "notice"]
         began = min((found.time for found in faults if found.rule != "resume-risk"), default=0.0)
-        end_times = [self.mended_at(found, analysis.moves) for found in faults]
+        end_times = [self.fault_end_time(found, analysis.moves) for found in faults]
         sound = all(end_times)
         last = analysis.session.time_near(len(self.index) - 1) if len(self.index) else 0.0
         ended = max(end_times, default=0.0) if sound else last
@@ -224,7 +224,7 @@ class _Snapshot:
             "seconds_unsound": max(0, round(ended - began)) if began else 0,
         }
 
-    def mended_at(self, fault: Finding, moves: list[Move]) -> float:
+    def fault_end_time(self, fault: Finding, moves: list[Move]) -> float:
         """Return the time at which the transcript shows that a fault ended, or 0. Acknowledging it does not count."""
         if fault.rule == "tip-jump" and any(move.undone and move.step.shown == fault.row for move in moves):
             later = (move.step.row for move in moves if move.step.row > fault.row and move.step.turns_regained)

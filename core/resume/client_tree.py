@@ -87,7 +87,9 @@ class ClientTree:
         They keep only the ancestors of the last line of compact JSON, and only if that at least halves the bytes.
         """
         index = self.index
-        compact = [row for row in rows if index.kind[row] <= Kind.LAST_LINKED and not index.flags[row] & Flag.LOOSE]
+        compact = [
+            row for row in rows if index.kind[row] <= Kind.LAST_LINKED and not index.flags[row] & Flag.NON_COMPACT_JSON
+        ]
         latest_copy = {index.repeats.get(row, row): row for row in compact}
         ancestors = set()
         row = next(filter(self.is_main, reversed(compact)), NONE)

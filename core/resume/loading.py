@@ -13,7 +13,7 @@ from .client_tree import ClientTree
 from .clients import BRIDGE_SECONDS
 from .tip_choice import descendants
 
-_USER_ROLE_KINDS = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.ASIDE)
+_USER_ROLE_KINDS = (Kind.PROMPT, Kind.AUTO_PROMPT, Kind.SUMMARY, Kind.COMMAND, Kind.USER_META)
 
 
 class _Walk(NamedTuple):

@@ -210,4 +210,7 @@ def _has_parallel_calls(tree: ClientTree, chain: list[int]) -> bool:
 
 
 def _is_partly_reformatted(tree: ClientTree) -> bool:
-    return len(tree.index.layouts) > 1 and len({tree.index.flags[entry] & Flag.LOOSE for entry in tree.parent}) > 1
+    return (
+        len(tree.index.layouts) > 1
+        and len({tree.index.flags[entry] & Flag.NON_COMPACT_JSON for entry in tree.parent}) > 1
+    )

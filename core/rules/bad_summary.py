@@ -34,8 +34,8 @@ RULE = Rule(
     "bad-summary",
     "alarm",
     expected="A compaction stores a summary of the conversation.",
-    sees="A compaction stored an error message, or nothing, as its summary.",
-    matters="The summary is all that the model keeps of the earlier turns.",
+    description="A compaction stored an error message, or nothing, as its summary.",
+    impact="The summary is all that the model keeps of the earlier turns.",
     remedy="`tipwatch repair {target}` writes a copy from before the compaction. Resume that, and compact again.",
     find=find,
 )

@@ -63,7 +63,7 @@ def _gaps(analysis: Analysis) -> Iterator[Finding]:
         cause = "is part of a cycle of parent links" if gap.cycle else "continues from an entry that is not in the file"
         affects_context = analysis.in_context.depends_on_link(row)
         is_bridged = not gap.cycle and _is_bridged(analysis, row, gap.previous)
-        is_bridged |= affects_context and analysis.next_resume.reaches(gap.previous)
+        is_bridged |= affects_context and analysis.next_resume.loads(gap.previous)
         cost = f"{analysis.inputs.next_client.name} bridges the gap" if is_bridged else _describe_loss(turns)
         repairable = affects_context and not is_bridged and analysis.repair_restores(gap.previous)
         yield Finding(
@@ -120,9 +120,9 @@ RULE = Rule(
     "broken-chain",
     "alarm",
     expected="Every entry in the transcript links to a parent that is in the file.",
-    sees="An entry's parent is not in the file, or the parent links form a cycle. It is only a notice if the Claude "
+    description="An entry's parent is not in the file, or the parent links form a cycle. It is only a notice if the Claude "
     "Code version that will resume the session bridges the gap.",
-    matters="The running session is unaffected, but a resume stops at the break and silently drops all earlier turns.",
+    impact="The running session is unaffected, but a resume stops at the break and silently drops all earlier turns.",
     remedy="Before you resume, run `tipwatch repair {target}`. It writes a copy with the link fixed.",
     find=find,
 )

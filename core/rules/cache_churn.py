@@ -20,7 +20,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             reported.update(miss.position for miss in streak.misses)
             row = streak.misses[0].request.row
             yield Finding(
-                row, "CACHE KEEPS MISSING", streak.cost(), streak.evidence(analysis), streak.goes_on(analysis)
+                row, "CACHE KEEPS MISSING", streak.cost(), streak.evidence(analysis), streak.is_ongoing(analysis)
             )
     yield from _scattered(
         analysis, [miss for miss in analysis.misses if not miss.expected and miss.position not in reported]
@@ -48,10 +48,10 @@ RULE = Rule(
     "cache-churn",
     "warning",
     expected="Each request reads the earlier context from the cache.",
-    sees="Three requests in a row, or four turns in a row, wrote the context to the cache again, though the cache had "
+    description="Three requests in a row, or four turns in a row, wrote the context to the cache again, though the cache had "
     "not expired and nothing had changed. Scattered misses are a notice once there are at least five and they make up "
     "a fifth of the requests.",
-    matters="A cache write costs over ten times as much as a read, so the quota drains fast.",
+    impact="A cache write costs over ten times as much as a read, so the quota drains fast.",
     remedy="Restart Claude Code and resume; /clear does not help. If the misses continue, pin the last Claude Code "
     "version that worked, or try CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",
     find=find,

@@ -29,8 +29,8 @@ RULE = Rule(
     "compaction-thrash",
     "warning",
     expected="A compaction leaves room to work.",
-    sees="Three automatic compactions, each within five requests of the last.",
-    matters="Something refills the context immediately. Each compaction costs a full request and loses more detail.",
+    description="Three automatic compactions, each within five requests of the last.",
+    impact="Something refills the context immediately. Each compaction costs a full request and loses more detail.",
     remedy="Look at the largest entry: a huge file, tool output or set of instructions. Make it smaller, or start a "
     "new session from `tipwatch handoff {target}`.",
     find=find,

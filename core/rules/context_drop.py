@@ -99,7 +99,7 @@ def _at_a_resume(analysis: Analysis, drop: Finding, loss: _Loss) -> Finding:
         return finding
     if analysis.repair_restores(loss.row):
         return replace(finding, remedy="`{repair}` writes a copy with what was left out.", repair_tip=analysis.tree.tip)
-    if analysis.next_resume.reaches(loss.row):
+    if analysis.next_resume.loads(loss.row):
         return replace(
             finding, remedy=f"Resume with {analysis.inputs.next_client.name}, which loads what was left out."
         )
@@ -131,9 +131,9 @@ RULE = Rule(
     "context-drop",
     "warning",
     expected="The context gets smaller only at a compaction.",
-    sees="The context shrank with no compaction. It is a warning if it shrank by 20% and a jump, a broken link or "
+    description="The context shrank with no compaction. It is a warning if it shrank by 20% and a jump, a broken link or "
     "lost tool results explain it. Otherwise it is a notice, at 20% after an idle hour or at 40% at any time.",
-    matters="The model now has less context than before. Claude Code also clears old tool output silently, which is "
+    impact="The model now has less context than before. Claude Code also clears old tool output silently, which is "
     "usually harmless.",
     remedy="The finding says whether `tipwatch repair {target}`, or a resume with a newer Claude Code, restores what "
     "was left out. If neither does, ask the model to reread what it needs.",

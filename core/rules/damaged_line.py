@@ -37,8 +37,8 @@ RULE = Rule(
     "damaged-line",
     "warning",
     expected="Every line of the transcript is a complete JSON record.",
-    sees="A line is truncated, joined to the next, filled with NUL bytes, or not a record at all.",
-    matters="Claude Code silently skips such a line. If the conversation links through it, a resume loses everything "
+    description="A line is truncated, joined to the next, filled with NUL bytes, or not a record at all.",
+    impact="Claude Code silently skips such a line. If the conversation links through it, a resume loses everything "
     "before it.",
     remedy="If `resume-risk` is also reported, run `tipwatch repair {target}`, which keeps every record that can be "
     "read. If not, at most that line is lost: acknowledge the finding.",

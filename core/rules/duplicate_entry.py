@@ -26,8 +26,8 @@ RULE = Rule(
     "duplicate-entry",
     "notice",
     expected="Each entry is written once.",
-    sees="An entry appears twice with the same id.",
-    matters="It is usually harmless. Claude Code uses the later copy, so a copy with a different parent can change "
+    description="An entry appears twice with the same id.",
+    impact="It is usually harmless. Claude Code uses the later copy, so a copy with a different parent can change "
     "what a resume loads; `resume-risk` reports it if so.",
     remedy="No action is needed, unless `resume-risk` or `broken-chain` is also reported.",
     find=find,

@@ -50,9 +50,9 @@ RULE = Rule(
     "expiring",
     "warning",
     expected="A transcript is not deleted without a warning.",
-    sees="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the file "
+    description="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the file "
     "contains the only copy of lost turns.",
-    matters="The clean-up uses the file's modification time, gives no warning and deletes permanently.",
+    impact="The clean-up uses the file's modification time, gives no warning and deletes permanently.",
     remedy="Raise `cleanupPeriodDays` in Claude Code's settings.json. Resuming or repairing the session also keeps it.",
     find=find,
 )

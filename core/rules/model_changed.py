@@ -24,9 +24,9 @@ RULE = Rule(
     "model-changed",
     "warning",
     expected="The model that was chosen answers.",
-    sees="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a confirmed "
+    description="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a confirmed "
     "/model has no effect.",
-    matters="A fallback model stays in use for the rest of the session. It may be weaker, and may have a smaller "
+    impact="A fallback model stays in use for the rest of the session. It may be weaker, and may have a smaller "
     "context window.",
     remedy="Switch back with /model. If the model changes again or does not switch, restart Claude Code.",
     find=find,

@@ -50,10 +50,9 @@ RULE = Rule(
     "not-saved",
     "alarm",
     expected="Every prompt is written to the transcript.",
-    sees="Claude Code's prompt history or process list shows prompts that are missing from the transcript. A file "
+    description="Claude Code's prompt history or process list shows prompts that are missing from the transcript. A file "
     "with a title and no conversation is a notice.",
-    matters="The running session works, but those turns exist nowhere else, and a resume may lose the earlier ones "
-    "too.",
+    impact="The running session works, but those turns exist nowhere else, and a resume may lose the earlier ones too.",
     remedy="Do not close the session. Use /export to save it, and check that the disk has free space and is writable.",
     find=find,
 )

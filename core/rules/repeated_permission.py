@@ -42,9 +42,9 @@ RULE = Rule(
     "repeated-permission",
     "notice",
     expected="A permission is asked for once.",
-    sees="Three permission prompts for one command or file within 30 minutes. Older Claude Code versions record only "
+    description="Three permission prompts for one command or file within 30 minutes. Older Claude Code versions record only "
     "denials.",
-    matters="Each prompt stalls the session until you come back to it.",
+    impact="Each prompt stalls the session until you come back to it.",
     remedy="Allow or deny it permanently with /permissions.",
     find=find,
 )

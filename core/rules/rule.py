@@ -64,8 +64,8 @@ class Rule(NamedTuple):
     id: str
     level: Level
     expected: str  # the expected behaviour of a healthy session, for a bug report
-    sees: str
-    matters: str
+    description: str
+    impact: str
     remedy: str
     find: Callable[[Analysis], Iterable[Finding]]
 

@@ -16,8 +16,8 @@ RULE = Rule(
     "snapshot-burst",
     "notice",
     expected="One file snapshot is written per prompt.",
-    sees="Ten or more file snapshots in a row.",
-    matters="Some Claude Code versions write a snapshot for each prompt when they resume, so a burst marks a restart. "
+    description="Ten or more file snapshots in a row.",
+    impact="Some Claude Code versions write a snapshot for each prompt when they resume, so a burst marks a restart. "
     "Bursts have been seen near bad resumes, but measurements do not show that they cause them.",
     remedy="No action is needed. Use the burst to find where a restart happened.",
     find=find,

@@ -15,7 +15,7 @@ _LOCAL_REMEDY = "Usually no action is needed: Claude Code refuses to overwrite a
 
 
 def find(analysis: Analysis) -> Iterable[Finding]:
-    scanner = analysis.session.remember(("stale writes", analysis.limits.stale_read_minutes), _StaleWriteScanner)
+    scanner = analysis.session.cached(("stale writes", analysis.limits.stale_read_minutes), _StaleWriteScanner)
     scanner.catch_up(analysis)
     return scanner.stale
 
@@ -106,10 +106,10 @@ RULE = Rule(
     "stale-write",
     "warning",
     expected="A resource is read again before it is replaced.",
-    sees="An MCP tool, `gh` or `curl` replaced a resource's whole body without a version check, based on a read that "
+    description="An MCP tool, `gh` or `curl` replaced a resource's whole body without a version check, based on a read that "
     "was at least 30 minutes old or came before a compaction. For a local file it is a notice, because Claude Code "
     "has its own check.",
-    matters="Any change that someone else made in between is overwritten, with no error. The transcript shows the "
+    impact="Any change that someone else made in between is overwritten, with no error. The transcript shows the "
     "risk, never the loss itself.",
     remedy="Open the resource's history and look for edits between the read and the write. `tipwatch install` makes "
     "Claude Code ask before such a write.",

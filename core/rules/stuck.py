@@ -82,9 +82,9 @@ RULE = Rule(
     "stuck",
     "alarm",
     expected="The API accepts the conversation that Claude Code has built.",
-    sees="The API refused consecutive prompts with the same error, with no real reply in between. Usage limits, "
+    description="The API refused consecutive prompts with the same error, with no real reply in between. Usage limits, "
     "overload, network errors and sign-in errors do not count.",
-    matters="Something in the history is sent with every request, so retrying cannot succeed.",
+    impact="Something in the history is sent with every request, so retrying cannot succeed.",
     remedy="The finding says whether the cause is in the file. If it is, `tipwatch repair {target}` writes a copy "
     "without it. If not, restart or update Claude Code and rewind past the error.",
     find=find,

@@ -42,8 +42,8 @@ RULE = Rule(
     "subagent-unfinished",
     "warning",
     expected="A subagent that is reported as completed has finished.",
-    sees="A subagent is reported as completed, but its own transcript ends in a tool call that has no result.",
-    matters="The model builds on work that was never finished.",
+    description="A subagent is reported as completed, but its own transcript ends in a tool call that has no result.",
+    impact="The model builds on work that was never finished.",
     remedy="Check where the subagent stopped (`w` in the dashboard), and run the task again.",
     find=find,
 )

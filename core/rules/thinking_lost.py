@@ -24,7 +24,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
                 f"Earlier reasoning is likely being dropped since a pause of {words.duration(streak.idle_before)}: "
                 + streak.cost(),
                 streak.evidence(analysis) | {"recorded": False, "idle_seconds": round(streak.idle_before)},
-                streak.goes_on(analysis),
+                streak.is_ongoing(analysis),
             )
 
 
@@ -67,9 +67,9 @@ RULE = Rule(
     "thinking-lost",
     "warning",
     expected="Earlier reasoning stays in the context.",
-    sees="Claude Code or the API recorded that earlier reasoning was dropped. If neither records it, it is inferred "
+    description="Claude Code or the API recorded that earlier reasoning was dropped. If neither records it, it is inferred "
     "from cache misses that continue after an idle hour, either uninterrupted or while the context shrinks.",
-    matters="The model keeps its answers but forgets why it gave them. It repeats itself and redoes work, and each "
+    impact="The model keeps its answers but forgets why it gave them. It repeats itself and redoes work, and each "
     "request pays for the context again.",
     remedy="Restart Claude Code and resume; /clear does not help.",
     find=find,

@@ -98,8 +98,8 @@ RULE = Rule(
     "two-writers",
     "warning",
     expected="One process at a time writes to a session.",
-    sees="Two processes have one session open, or their turns alternate in the file.",
-    matters="Each process writes its own branch, and a resume loads only one: often the branch of the process that "
+    description="Two processes have one session open, or their turns alternate in the file.",
+    impact="Each process writes its own branch, and a resume loads only one: often the branch of the process that "
     "closed last, however stale it is.",
     remedy="Close the window that you are not using first, and the one that you work in last. To work in two "
     "windows, start the second with `--fork-session`.",

@@ -63,8 +63,8 @@ RULE = Rule(
     "unanswered-question",
     "warning",
     expected="The model waits for the answer to its question.",
-    sees="A question to you came back empty or timed out, and the model carried on without asking again.",
-    matters="The model acts as if you had agreed to something that you never saw.",
+    description="A question to you came back empty or timed out, and the model carried on without asking again.",
+    impact="The model acts as if you had agreed to something that you never saw.",
     remedy=f"{_ANSWER_REMEDY} The usual cause is a hook or skill that automatically allows AskUserQuestion: "
     "make it ask instead.",
     find=find,

@@ -28,7 +28,7 @@ class Composer:
         self.tokens = 20_000
         self.cached = 0
         self.growth = 200  # tokens added per request
-        self.tokens_a_character = 0.0  # tokens added per character of a tool result, on top of `growth`
+        self.tokens_per_character = 0.0  # tokens added per character of a tool result, on top of `growth`
         self.agent_id = ""  # set only in a subagent's transcript
         self.branch = "main"
         self.tip: str | None = None
@@ -109,7 +109,7 @@ class Composer:
 
     def result(self, use: Json, output: str | list[Json] = "ok", *, failed: bool = False, **fields: Any) -> str:
         self._open_calls.pop(use["id"], None)
-        self.tokens += round(len(output) * self.tokens_a_character)
+        self.tokens += round(len(output) * self.tokens_per_character)
         return self.prompt(
             [{"tool_use_id": use["id"], "type": "tool_result", "content": output, "is_error": failed}], **fields
         )

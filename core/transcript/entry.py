@@ -23,8 +23,8 @@ class Kind:
     REPLY: Final = 4
     # Other messages.
     COMMAND: Final = 5  # a slash command or a shell escape
-    ASIDE: Final = 6  # command output, caveats, interrupts and other text with the user role
-    FILLER: Final = 7  # a synthetic reply, written by the client rather than the model
+    USER_META: Final = 6  # command output, caveats, interrupts and other text with the user role
+    SYNTHETIC_REPLY: Final = 7  # a synthetic reply, written by the client rather than the model
     ERROR: Final = 8  # a failed request, stored as a reply
     # Entries that are in the parent chain but are not messages.
     BOUNDARY: Final = 9
@@ -55,7 +55,7 @@ class Flag:
     RESUMED: Final = 1 << 5  # written only by a process that has just resumed
     EXITED: Final = 1 << 6  # written by a process as it exits
     FRESH: Final = 1 << 7  # deliberately starts a new conversation
-    BYPASS: Final = 1 << 8  # a retry notice or hook summary, which can leave a reply off the chain
+    MAY_STRAND_REPLY: Final = 1 << 8  # a retry notice or hook summary, which can leave a reply off the chain
     WHILE_IDLE: Final = 1 << 9  # written while the user is idle or typing, so it may follow a rewind
     TRIMMED: Final = 1 << 10  # the client cleared old tool output here
     CUSTOM: Final = 1 << 11  # a title that the user chose
@@ -65,7 +65,7 @@ class Flag:
     # Content that the API may reject.
     BLANK: Final = 1 << 15
     # How the record is laid out on its line, which determines whether a client can read it.
-    LOOSE: Final = 1 << 16  # not compact JSON that starts with parentUuid
+    NON_COMPACT_JSON: Final = 1 << 16  # not compact JSON that starts with parentUuid
     AFTER_NULS: Final = 1 << 17
     AFTER_JUNK: Final = 1 << 18
     BEFORE_JUNK: Final = 1 << 19

@@ -36,10 +36,10 @@ _NO_MESSAGE = ApiMessage()
 _NO_USAGE = Usage()
 _KINDS_BY_TYPE = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
-    "api_error": Flag.BYPASS | Flag.RETRY,
+    "api_error": Flag.MAY_STRAND_REPLY | Flag.RETRY,
     "turn_duration": Flag.ENDS_TURN,
     "scheduled_task_fire": Flag.SCHEDULED,
-    "stop_hook_summary": Flag.BYPASS,
+    "stop_hook_summary": Flag.MAY_STRAND_REPLY,
     "microcompact_boundary": Flag.TRIMMED,
     "model_refusal_fallback": Flag.FALLBACK,
     "model_consent_fallback": Flag.FALLBACK,
@@ -113,7 +113,7 @@ def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Ent
     if record.is_sidechain:
         entry.flags = Flag.SIDECHAIN
     if not data.startswith(_COMPACT_JSON_PREFIXES):
-        entry.flags |= Flag.LOOSE
+        entry.flags |= Flag.NON_COMPACT_JSON
         if not (record.session_id or parent or record.message):
             entry.flags |= Flag.UNFAMILIAR
     if record.type == "assistant":
@@ -156,10 +156,10 @@ def _read_synthetic_reply(record: Record, text: str, entry: Entry) -> None:
     if record.is_api_error_message:
         entry.kind = Kind.ERROR
         entry.details = (
-            ApiFailure(phrases.refusal_in(text), phrases.is_usage_limit(text), phrases.error_fingerprint(text)),
+            ApiFailure(phrases.classify_api_error(text), phrases.is_usage_limit(text), phrases.error_fingerprint(text)),
         )
     else:
-        entry.kind = Kind.FILLER
+        entry.kind = Kind.SYNTHETIC_REPLY
         if text == phrases.NO_RESPONSE:
             entry.flags |= Flag.RESUMED
 
@@ -240,7 +240,7 @@ def _outcome(record: Record, block: Block) -> int:
 
 def _read_prompt(record: Record, text: str, entry: Entry) -> None:
     opening = text[:300].lstrip()
-    entry.kind = Kind.ASIDE
+    entry.kind = Kind.USER_META
     if opening.startswith(phrases.COMMAND_OPENINGS):
         entry.kind = Kind.COMMAND
         _read_command(opening, entry)

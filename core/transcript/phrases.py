@@ -78,7 +78,7 @@ _CHOSEN_MODEL = re.compile(r"set model to .*?(opus|sonnet|haiku|fable)(?:[ -](\d
 _MAX_BAD_SUMMARY_CHARS = 3000
 
 
-def refusal_in(text: str) -> Refusal | None:
+def classify_api_error(text: str) -> Refusal | None:
     """Classify the error with which the API rejected a request. Return None for a transient error."""
     lowered = text[:2000].lower()
     refusal = next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)

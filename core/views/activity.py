@@ -88,7 +88,7 @@ def ending_of(session: Session) -> TranscriptEnding:
     flags_since = 0
     for row in range(last, len(index)):
         flags_since |= index.flags[row]
-    if flags_since & Flag.ENDS_TURN or index.kind[last] in (Kind.FILLER, Kind.ASIDE):
+    if flags_since & Flag.ENDS_TURN or index.kind[last] in (Kind.SYNTHETIC_REPLY, Kind.USER_META):
         return TranscriptEnding("finished", time)
     if index.kind[last] == Kind.REPLY and index.is_closing_reply(last):
         return TranscriptEnding("replied", time)
@@ -103,7 +103,7 @@ def _last_message(session: Session) -> int:
     index = session.index
     depth = session.tree.depth
     for row in reversed(range(len(index))):
-        is_added_text = index.kind[row] == Kind.ASIDE and not index.flags[row] & (Flag.INTERRUPT | Flag.ENDS_TURN)
+        is_added_text = index.kind[row] == Kind.USER_META and not index.flags[row] & (Flag.INTERRUPT | Flag.ENDS_TURN)
         if index.kind[row] <= Kind.LAST_MESSAGE and depth[row] and not is_added_text:
             return row
     return NONE

@@ -141,7 +141,7 @@ def test_lost_results_are_advised_by_what_would_bring_them_back(t):
 
     lose_parallel_results(t)
     assert "tipwatch repair" in remedy()
-    assert "Put back 11 parallel results." in run_json("repair", t.path, "--dry-run")["changes"]
+    assert "Restored 11 parallel results." in run_json("repair", t.path, "--dry-run")["changes"]
     (newer := Transcript("/other", seed=1)).turns()
     newer.save()
     assert remedy().startswith("Resume with 2.1.358")

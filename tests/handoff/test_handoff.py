@@ -6,7 +6,7 @@ import pytest
 from tests.builder import needs_git, run
 from tipwatch.core.handoff.document import write_handoff
 from tipwatch.core.handoff.tasks import build_ledger
-from tipwatch.core.handoff.test_results import check_in
+from tipwatch.core.handoff.test_results import find_check_result
 
 NO_EVIDENCE = "not verified"
 
@@ -135,7 +135,7 @@ def test_a_check_passed_only_if_it_shows_so(t, command, output, failed, state):
     t.prompt("Check")
     t.shell(command, output, failed=failed)
     analysis = t.examine().analysis
-    check = check_in(analysis.session, analysis.index.calls[0])
+    check = find_check_result(analysis.session, analysis.index.calls[0])
     assert (check and check.state) == state
 
 
@@ -165,7 +165,7 @@ def test_the_handoff_says_only_what_is_recorded(t):
     assert "yes" not in sections["Goal"]
     assert "padding" not in sections["Goal"]
     assert "files were edited after it" in sections["Done"]
-    assert "yes, to: Added. Shall I post the replies?" in sections["Done"]
+    assert "yes, in answer to: Added. Shall I post the replies?" in sections["Done"]
     assert all(group in sections["Side effects: do not repeat"] for group in ("Web writes (3)", "fly deploy"))
     assert "````markdown\n| a |\n|---|\n```\n" in sections["Where it stands"]
     assert "Blockers" not in sections

@@ -110,7 +110,7 @@ def gets_all_the_way_back(rig):
     t.exit()
 
     with Board() as board:
-        for sign, key in (("TIP JUMPED", "Enter"), ("Where you were", "r"), ("Files to put back", "Enter")):
+        for sign, key in (("TIP JUMPED", "Enter"), ("Where you were", "r"), ("Files to restore", "Enter")):
             board.wait_for(sign, 20)
             board.tmux("send-keys", key)
         board.wait_for("claude --resume", 20)

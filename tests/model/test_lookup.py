@@ -12,7 +12,7 @@ KEYS = st.one_of(st.integers(0, 40), st.integers(0, 40).map(lambda key: key << 2
 @given(st.sampled_from([4, 16, 1000]), st.lists(st.lists(KEYS, max_size=30), max_size=6))
 def test_it_answers_as_a_list_would(most_in_a_dict, batches):
     lookup, keys, repeats = Lookup(), [], {}
-    with patch("tipwatch.core.model.lookup._MOST_IN_A_DICT", most_in_a_dict):
+    with patch("tipwatch.core.model.lookup._MAX_KEYS_IN_DICT", most_in_a_dict):
         for batch in batches:
             repeats |= lookup.extend(batch)
             keys += batch

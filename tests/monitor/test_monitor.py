@@ -106,7 +106,7 @@ def test_a_risk_shows_once_the_file_is_quiet_and_stays_while_it_is_written(t):
 
 
 def test_time_alone_brings_a_warning(t, monkeypatch):
-    monkeypatch.setattr(next_resume, "_PRESUMED_ALIVE", 4)
+    monkeypatch.setattr(next_resume, "", 4)
     rewind_under_an_old_bookmark(t)
     with Running(t.save(age=3)) as running:
         running.shows(t.path, "warning")
@@ -134,7 +134,7 @@ def test_a_chain_that_cannot_be_drawn_costs_no_verdict(t, monkeypatch):
 
 def test_a_long_load_shows_the_newest_turns_and_is_never_called_healthy(t, monkeypatch):
     monkeypatch.setattr(session_task, "_LAST_PART", 20_000)
-    t.prompt("x" * session_task.LONG_LOAD)
+    t.prompt("x" * session_task.MIN_BYTES_FOR_PROGRESS)
     t.turns(50)
     with Running(t.save()) as running:
         first = running.states[1]

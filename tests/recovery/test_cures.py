@@ -47,7 +47,7 @@ def test_with_no_suspect_it_is_not_called_cured(t, error):
         t.error(error)
     assert run_json("repair", t.save())["cured"] is False
     said = run("repair", t.path, "--tip", t.tip).stdout
-    assert "Not cured" in said
+    assert "cause of the error was not found" in said
     assert "handoff" in said
     assert "--resume" not in said
 

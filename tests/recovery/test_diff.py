@@ -10,7 +10,7 @@ from tipwatch.core.recovery import diff
 @needs_git
 @pytest.mark.parametrize("most_lines", [0, 1000])
 def test_git_applies_any_patch(tmp_path, monkeypatch, most_lines):
-    monkeypatch.setattr(diff, "_MOST_LINES_FOR_THE_SHORTEST", most_lines)
+    monkeypatch.setattr(diff, "_MAX_LINES_FOR_MINIMAL_DIFF", most_lines)
     chance, patch, expected = random.Random(0), b"", {}
     for number in range(60):
         lines = [b"%d\n" % chance.randrange(12) for _ in range(chance.randrange(1, 40))]

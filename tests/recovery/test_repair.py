@@ -95,7 +95,7 @@ def test_gaps_and_stranded_replies_are_mended(t):
     t.tip = t.new_id()
     t.turns()
     done = repaired(t)
-    assert done.changes[1:] == ["Mended 1 broken link.", "Put back 1 stranded reply."]
+    assert done.changes[1:] == ["Fixed 1 broken link.", "Restored 1 stranded reply."]
     assert all(words in said_in(done) for words in ("Prompt 1", "Finished", "Reply 3"))
 
 

@@ -58,7 +58,7 @@ def test_a_bad_query_is_explained(t, typed):
 
 
 def test_a_pattern_that_takes_too_long_is_given_up_and_reported(t, monkeypatch):
-    monkeypatch.setattr(searching, "_SECONDS_A_MESSAGE", 0.05)
+    monkeypatch.setattr(searching, "_REGEX_TIMEOUT_SECONDS", 0.05)
     t.prompt("a" * 60 + "!")
     failures = []
     assert list(search([t.save()], parse_query("/^(a|aa)+$/"), failures.append)) == []

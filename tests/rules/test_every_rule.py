@@ -39,7 +39,7 @@ def test_its_near_miss_is_quiet(t, rule):
 
 @every_rule
 def test_it_explains_itself(rule):
-    assert all(text.endswith(".") for text in (RULES[rule].sees, RULES[rule].matters, RULES[rule].remedy))
+    assert all(text.endswith(".") for text in (RULES[rule].description, RULES[rule].impact, RULES[rule].remedy))
 
 
 @every_rule

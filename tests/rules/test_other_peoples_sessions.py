@@ -8,7 +8,7 @@ import pytest
 from tests.builder import DAY, HOUR, run
 from tipwatch.core import api
 from tipwatch.core.client import folders
-from tipwatch.core.transcript.phrases import refusal_in
+from tipwatch.core.transcript.phrases import classify_api_error
 from tipwatch.core.views.details import details
 
 
@@ -36,7 +36,7 @@ from tipwatch.core.views.details import details
     ],
 )
 def test_an_error_is_named_by_its_cause(error, cause):
-    assert refusal_in(error) == cause
+    assert classify_api_error(error) == cause
 
 
 @pytest.mark.parametrize(("second", "is_stuck"), [("The gateway said no (id 9)", True), ("Another matter", False)])
@@ -162,7 +162,10 @@ def test_the_clean_up_is_summed_up_and_warns_of_the_only_copy(t):
     t.save(age=28 * DAY)
     gone = {"display": "Go", "timestamp": (time.time() - 40 * DAY) * 1000, "sessionId": "gone"}
     (folders.config_root() / "history.jsonl").write_text(json.dumps(gone))
-    assert "1 session goes within 3 days, 1 already gone. Claude Code's cleanupPeriodDays" in run("check").stdout
+    assert (
+        "Claude Code will delete 1 session within 3 days. Raise cleanupPeriodDays to keep it. It has already deleted 1 session."
+        in run("check").stdout
+    )
     assert t.loud() == {"tip-jump", "expiring"}
     t.acknowledge(t.found("tip-jump"))
     assert [finding.level for finding in t.found("expiring")] == ["notice"]

@@ -32,8 +32,8 @@ a risk that comes back rings again. These also clear by themselves:
 
 def rules_page():
     sections = (
-        f"\n## {rule.id}\n\nLevel: {rule.level}. {rule.sees}\n\n"
-        f"**Why it matters.** {rule.matters}\n\n**What to do.** {rule.general_remedy}\n"
+        f"\n## {rule.id}\n\nLevel: {rule.level}. {rule.description}\n\n"
+        f"**Why it matters.** {rule.impact}\n\n**What to do.** {rule.general_remedy}\n"
         for rule in RULES.values()
     )
     return _OPENING + "".join(sections)

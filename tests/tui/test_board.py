@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.builder import Transcript, write_settings
 from tests.tui.user import dashboard
-from tipwatch.tui.panes.heights import BORDER, share_height
+from tipwatch.tui.panes.heights import BORDER, allocate_heights
 
 
 def opened(project, status, *, seed=None, title="", waited=0):
@@ -33,11 +33,11 @@ def order(user, projects):
 async def test_a_session_that_waits_comes_first_but_no_row_moves_under_the_cursor():
     sessions = {name: opened(name, "busy") for name in ("api", "shop", "wiki")}
     async with dashboard() as user:
-        await user.sees("Work on api", "Work on shop", "Work on wiki")
+        await user.description("Work on api", "Work on shop", "Work on wiki")
         *_, last = before = order(user, sessions)
         await user.press("j")
         report(sessions[last], "waiting")
-        await user.sees(f"{last} waits for you", "waits: allow Bash git push?")
+        await user.description(f"{last} waits for you", "waits: allow Bash git push?")
         assert order(user, sessions) == before
         await user.press("escape")
         await user.waits_for(lambda: order(user, sessions)[0] == last, "the waiting session on top")
@@ -51,14 +51,14 @@ async def test_six_sessions_keep_their_lines_in_forty_columns():
         opened(name, "idle")
     opened("pay", "waiting", waited=240)
     async with dashboard((40, 20)) as user:
-        await user.sees("◐ pay", *(f"● {name}" for name in names), "Context", "Chain")
+        await user.description("◐ pay", *(f"● {name}" for name in names), "Context", "Chain")
         assert "pay waits" in user.screen.splitlines()[0]
 
 
 async def test_namesakes_can_be_told_apart():
     twins = [opened("api", "idle", seed=seed, title="Add paging") for seed in (1, 2)]
     async with dashboard() as user:
-        await user.sees(*(f"Add paging {twin.session_id[:4]}" for twin in twins))
+        await user.description(*(f"Add paging {twin.session_id[:4]}" for twin in twins))
 
 
 async def test_a_closed_session_leaves_the_board_and_a_new_one_joins_it(t):
@@ -66,10 +66,10 @@ async def test_a_closed_session_leaves_the_board_and_a_new_one_joins_it(t):
     t.save()
     entry = opened("api", "busy").register(None, "busy")
     async with dashboard() as user:
-        await user.sees("▶ api")
+        await user.description("▶ api")
         entry.unlink()
         Transcript("/srv/fresh", seed=5).register(None, "idle")
-        await user.sees("1 closed", "fresh", "no prompt yet")
+        await user.description("1 closed", "fresh", "no prompt yet")
 
 
 async def test_enter_on_a_subagent_opens_it():
@@ -78,9 +78,9 @@ async def test_enter_on_a_subagent_opens_it():
     agent.reply("Reading the cart first.", agent.use_read("cart.py"))
     agent.save()
     async with dashboard() as user:
-        await user.sees("Look for races", "Read cart.py")
+        await user.description("Look for races", "Read cart.py")
         await user.press("j", "j", "enter")
-        await user.sees("Reading the cart first.")
+        await user.description("Reading the cart first.")
 
 
 async def test_a_long_wait_rings_once():
@@ -91,23 +91,23 @@ async def test_a_long_wait_rings_once():
         await user.waits_for(lambda: user.rings, "the bell")
         late.title("Renamed")
         late.save(age=0)
-        await user.sees("Renamed")
+        await user.description("Renamed")
         assert user.rings == 1
 
 
 async def test_the_palette_finds_a_screen():
     opened("api", "idle")
     async with dashboard() as user:
-        await user.sees("Prompt 1")
+        await user.description("Prompt 1")
         await user.press("colon", *"cache")
-        await user.sees("Key: d")
+        await user.description("Key: d")
         await user.press("enter")
-        await user.sees("Cache")
+        await user.description("Cache")
 
 
 @given(st.integers(0, 80), st.integers(0, 30), st.integers(1, 12), st.integers(0, 12), st.integers(0, 300))
 def test_the_panes_fill_the_height_and_sessions_come_before_the_chart(total, alerts, sessions, subagents, chain):
-    heights = share_height(total, alerts=alerts, least_board=sessions, board=sessions + subagents, chain=chain)
+    heights = allocate_heights(total, alerts=alerts, min_board=sessions, board=sessions + subagents, chain=chain)
     assert sum(heights) == max(total, heights.alerts)
     assert bool(heights.alerts) == bool(alerts)
     assert heights.board >= sessions + BORDER or not (heights.chart or heights.chain)

@@ -35,7 +35,7 @@ def test_check_exits_by_what_is_active(t):
     t.jump()
     done = run("check", t.save())
     assert done.returncode == 1
-    assert "3 turns are out of the model's sight" in done.stdout
+    assert "3 turns are no longer in context" in done.stdout
     assert run("check", "--acknowledge").returncode == 0
     assert run("check").returncode == 0
 

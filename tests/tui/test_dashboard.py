@@ -22,20 +22,20 @@ async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
     t.turns()
     t.save()
     async with dashboard() as user:
-        await user.sees("● Healthy", "Next resume: safe", "Prompt 1")
+        await user.description("● Healthy", "Next resume: safe", "Prompt 1")
         t.jump()
         t.save(age=0)
-        await user.sees("TIP JUMPED BACK 3 turns", "LOST")
+        await user.description("TIP JUMPED BACK 3 turns", "LOST")
         t.turns()
         t.save(age=0)
-        await user.sees("Prompt 9")
+        await user.description("Prompt 9")
         assert user.rings == 1
         await user.press("a")
-        await user.sees("● Healthy", "Acknowledged. Press u")
+        await user.description("● Healthy", "Acknowledged. Press u")
         await user.press("u")
-        await user.sees("TIP JUMPED")
+        await user.description("TIP JUMPED")
         await user.press("A")
-        await user.sees("● Healthy")
+        await user.description("● Healthy")
     assert t.examine().health.verdict == "ok"
 
 
@@ -44,17 +44,17 @@ async def test_an_old_alarm_is_legible_at_any_size_and_does_not_ring(t, size):
     t.jump()
     t.save()
     async with dashboard(size) as user:
-        await user.sees("✖ TIP JUMPED BACK 3 turns", "LOST", "q quit")
+        await user.description("✖ TIP JUMPED BACK 3 turns", "LOST", "q quit")
         assert user.rings == 0
 
 
 async def test_the_bell_can_be_turned_off(t):
     write_settings('notify = "off"')
     async with dashboard() as user:
-        await user.sees("No Claude Code sessions yet", "demo")
+        await user.description("No Claude Code sessions yet", "demo")
         t.jump()
         t.save(age=0)
-        await user.sees("TIP JUMPED")
+        await user.description("TIP JUMPED")
         assert user.rings == 0
 
 
@@ -64,19 +64,19 @@ async def test_the_demo_warns_then_alarms_and_gets_all_the_way_back(tmp_path):
     async with dashboard(environment=demo.environment(), focus=demo.main) as user:
         while next(scenes) < 2:
             pass
-        await user.sees("NEXT RESUME UNSAFE", "loses 8 turns")
+        await user.description("NEXT RESUME UNSAFE", "loses 8 turns")
         list(scenes)
-        await user.sees("TIP JUMPED")
+        await user.description("TIP JUMPED")
         await user.press("enter")
-        await user.sees("Where you were", "They are in keys.py", "8 turns", "the lost turns changed it too")
+        await user.description("Where you were", "They are in keys.py", "8 turns", "the lost turns changed it too")
         await user.press("r")
-        await user.sees("(•) Write a repaired copy", "[x] keys.py", "[x] menu.py")
+        await user.description("(•) Write a repaired copy", "[x] keys.py", "[x] menu.py")
         await user.press(*"jj")
-        await user.sees("-# Written from an old idea")
+        await user.description("-# Written from an old idea")
         await user.press("space", "enter")
-        await user.sees("claude --resume", "Put back 1 file.")
+        await user.description("claude --resume", "Restored 1 file.")
         await user.press("escape", "escape")
-        await user.sees("Repaired as")
+        await user.description("Repaired as")
     assert "old idea" in (tmp_path / "app" / "keys.py").read_text()
     assert "old idea" not in (tmp_path / "app" / "menu.py").read_text()
     assert len(list(demo.main.parent.glob("*.jsonl"))) == 2
@@ -86,15 +86,15 @@ async def test_enter_never_does_another_way_than_the_one_described(t):
     t.jump()
     t.save()
     async with dashboard() as user:
-        await user.sees("TIP JUMPED")
+        await user.description("TIP JUMPED")
         await user.press("enter")
-        await user.sees("Where you were")
+        await user.description("Where you were")
         await user.press("r")
-        await user.sees("(•) Write a repaired copy")
+        await user.description("(•) Write a repaired copy")
         await user.press("j", "j", "enter")
-        await user.sees("(•) Heal it in place", "keeps its id")
+        await user.description("(•) Heal it in place", "keeps its id")
         await user.press("enter")
-        await user.sees("● Healed")
+        await user.description("● Healed")
     assert list(t.path.parent.glob("*.jsonl")) == [t.path]
 
 
@@ -103,23 +103,23 @@ async def test_a_small_step_back_is_shown_calmly_and_can_be_inspected(t):
     t.snapshots(12)
     t.save()
     async with dashboard() as user:
-        await user.sees("● Healthy", "Went back 1 turn. If you did not rewind, press Enter.")
+        await user.description("● Healthy", "Went back 1 turn. If you did not rewind, press Enter.")
         await user.press("enter")
-        await user.sees("Where it went on from", "Prompt 3")
+        await user.description("Where it continued from", "Prompt 3")
 
 
 async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
     t.turns()
     t.save()
     async with dashboard() as user:
-        await user.sees("● Healthy")
+        await user.description("● Healthy")
         (other := Transcript("/srv/shop", seed=1)).jump()
         other.save(age=0)
-        await user.sees("● Healthy", "shop: TIP JUMPED")
+        await user.description("● Healthy", "shop: TIP JUMPED")
         await user.press("n")
-        await user.sees("✖ TIP JUMPED", "LOST", "f follow")
+        await user.description("✖ TIP JUMPED", "LOST", "f follow")
         await user.press("f")
-        await user.sees("● Healthy")
+        await user.description("● Healthy")
 
 
 async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
@@ -128,29 +128,29 @@ async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
         session.turns()
         session.save()
     async with dashboard() as user:
-        await user.sees("1 closed")
+        await user.description("1 closed")
         await user.press("slash", *"shop", "enter")
-        await user.sees("/shop · 1")
+        await user.description("/shop · 1")
         await user.pilot.click("#sessions", offset=(4, 1))
-        await user.sees("shop · Checkout")
+        await user.description("shop · Checkout")
 
 
 async def test_browsing_reaches_any_branch_line_and_raw_entry(t):
     t.jump()
     t.save()
     async with dashboard() as user:
-        await user.sees("LOST")
+        await user.description("LOST")
         await user.press("b")
-        await user.sees("The current branch", "Reply 7")
+        await user.description("The current branch", "Reply 7")
         await user.press("o")
-        await user.sees("out of sight", "Reply 6")
+        await user.description("not in context", "Reply 6")
         await user.press("colon", "8", "enter")
-        await user.sees("Reply 4")
+        await user.description("Reply 4")
         await user.press("y", "J")
-        await user.sees('"parentUuid"')
+        await user.description('"parentUuid"')
         assert user.app.clipboard == "Reply 4"
         await user.press("escape", "colon", *"999", "enter")
-        await user.sees("not a line")
+        await user.description("not a line")
 
 
 @pytest.mark.parametrize("size", [(120, 36), (40, 20)])
@@ -174,16 +174,16 @@ async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
         "question_mark": "Dashboard",
     }
     async with dashboard(size) as user:
-        await user.sees("LOST", "[/nope]")
+        await user.description("LOST", "[/nope]")
         for key, text in screens.items():
             await user.press(key)
-            await user.sees(text)
+            await user.description(text)
             assert "\x1b" not in user.screen
             await user.press("t", "escape")
         await user.press("S", *"nope", "enter")
-        await user.sees("in context")
+        await user.description("in context")
         await user.press("enter")
-        await user.sees("This turn")
+        await user.description("This turn")
 
 
 async def test_painting_reads_no_files(t, monkeypatch):
@@ -193,10 +193,10 @@ async def test_painting_reads_no_files(t, monkeypatch):
     t.jump()
     t.save()
     async with dashboard() as user:
-        await user.sees("LOST", "Prompt 7")
+        await user.description("LOST", "Prompt 7")
         for keys, text in ((["enter"], "Prompt 5"), (["b"], "Reply 6"), (["J"], "parentUuid")):
             await user.press(*keys)
-            await user.sees(text)
+            await user.description(text)
     assert readers == {"monitor"}
 
 
@@ -205,9 +205,9 @@ async def test_a_failure_behind_a_screen_is_a_message_and_no_crash(t, monkeypatc
     t.turns()
     t.save()
     async with dashboard() as user:
-        await user.sees("● Healthy")
+        await user.description("● Healthy")
         await user.press("d")
-        await user.sees("a bug in tipwatch (KeyError)")
+        await user.description("a bug in tipwatch (KeyError)")
 
 
 @not_on_windows("the current folder cannot be deleted there")
@@ -218,18 +218,18 @@ async def test_exporting_from_a_deleted_folder_says_so(t, tmp_path, monkeypatch)
     monkeypatch.chdir(gone)
     gone.rmdir()
     async with dashboard() as user:
-        await user.sees("● Healthy")
+        await user.description("● Healthy")
         await user.press("e", "enter")
-        await user.sees("deleted")
+        await user.description("deleted")
 
 
 async def test_e_exports_a_snapshot(t):
     t.jump()
     t.save()
     async with dashboard() as user:
-        await user.sees("LOST")
+        await user.description("LOST")
         await user.press("e", "j", "j", "enter")
-        await user.sees("Exported")
+        await user.description("Exported")
     (written,) = Path().glob("tipwatch-*.json")
     assert json.loads(written.read_text())["verdict"] == "alarm"
 
@@ -249,10 +249,10 @@ async def test_typing_straight_after_a_slash_runs_no_keys(t):
     t.jump()
     t.save()
     async with dashboard() as user:
-        await user.sees("LOST")
+        await user.description("LOST")
         for key, character in (("slash", "/"), ("a", "a"), ("q", "q")):
             user.app.post_message(events.Key(key, character))
-        await user.sees("Filter sessions", "aq")
+        await user.description("Filter sessions", "aq")
     assert t.examine().health.verdict == "alarm"
 
 
@@ -261,23 +261,23 @@ async def test_a_page_survives_a_rewrite_of_its_file(t, keys):
     t.jump()
     data = t.save().read_bytes()
     async with dashboard() as user:
-        await user.sees("LOST")
+        await user.description("LOST")
         await user.press(keys[0])
-        await user.sees("Reply")
+        await user.description("Reply")
         t.path.write_bytes(data[: data.index(b"\n") + 1])
         await user.waits_for(lambda: user.app.dashboard.health.lines == 1, "the rewrite")
         await user.press(keys[1])
-        await user.sees("has been rewritten")
+        await user.description("has been rewritten")
 
 
 async def test_any_size_at_all_is_survived(t):
     t.jump()
     t.save()
     async with dashboard((40, 20)) as user:
-        await user.sees("LOST")
+        await user.description("LOST")
         for size in ((4, 20), (1, 1), (80, 24)):
             await user.pilot.resize_terminal(*size)
-        await user.sees("LOST", "Sessions")
+        await user.description("LOST", "Sessions")
 
 
 async def test_the_cursor_names_each_rise_and_a_compaction_can_be_audited_and_pinned(t):
@@ -289,17 +289,17 @@ async def test_the_cursor_names_each_rise_and_a_compaction_can_be_audited_and_pi
     t.turns(2)
     t.save()
     async with dashboard() as user:
-        await user.sees("What fills it", "Not in the summary: 1 prompt")
+        await user.description("What fills it", "Not in the summary: 1 prompt")
         await user.press("x")
-        await user.sees("request 4 of 4")
+        await user.description("request 4 of 4")
         await user.press("H")
-        await user.sees("-30k  a compaction")
+        await user.description("-30k  a compaction")
         await user.press("left")
-        await user.sees("+19k  Read schema.sql", "files read")
+        await user.description("+19k  Read schema.sql", "files read")
         await user.press("right")
-        await user.sees("a compaction")
+        await user.description("a compaction")
         await user.press("enter")
-        await user.sees("Standing instructions not in the summary", "Of little.")
+        await user.description("Standing instructions not in the summary", "Of little.")
         await user.press("p")
-        await user.sees("pinned", "tipwatch install")
+        await user.description("pinned", "tipwatch install")
         assert "\x1b" not in user.screen

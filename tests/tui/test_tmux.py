@@ -51,14 +51,14 @@ def test_a_notice_reaches_the_terminal_past_tmux(server):
     env = {"PATH": os.environ["PATH"], "TERM": "rxvt"}
     with pexpect.spawn("tmux", ["-S", server, "attach"], env=env, timeout=10) as terminal:
         terminal.expect_exact("[0]")  # Wait for tmux to draw its status line.
-        desktop.send_notice("api waits", pytest.fail)
+        desktop.notify_desktop("api waits", pytest.fail)
         terminal.expect_exact("\x1b]777;notify;tipwatch;api waits\x07")
 
 
 def test_a_notice_cannot_end_its_own_sequence(monkeypatch):
     monkeypatch.setenv("TERM_PROGRAM", "WezTerm")
     written = []
-    desktop.send_notice("a\x07\x1b]0;b", written.append)
+    desktop.notify_desktop("a\x07\x1b]0;b", written.append)
     (sequence,) = written
     assert sequence[:4] == "\x1b]9;"
     assert sequence.count("\x07") == 1

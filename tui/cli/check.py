@@ -40,7 +40,7 @@ def run(options: Namespace) -> int:
     if options.json:
         output.print_json(check_json(healths))
     elif len(healths) > 1:
-        health_report.summarise(healths, always_listed=targets.singled_out)
+        health_report.summarise(healths, always_listed=targets.is_explicit)
     elif healths and not healths[0].problem:
         health_report.describe(healths[0])
     elif not targets.failed:

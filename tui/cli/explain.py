@@ -23,7 +23,8 @@ def run(options: Namespace) -> int:
     if not options.rule:
         labels = {rule.id: (f"{GLYPHS[rule.level]} {rule.id}", output.COLOURS[rule.level]) for rule in RULES.values()}
         output.table(
-            ((labels[rule.id], rule.sees.partition(". ")[0].rstrip(".") + ".") for rule in RULES.values()), indent=0
+            ((labels[rule.id], rule.description.partition(". ")[0].rstrip(".") + ".") for rule in RULES.values()),
+            indent=0,
         )
         return 0
     if (rule := RULES.get(options.rule)) is None:
@@ -33,6 +34,10 @@ def run(options: Namespace) -> int:
     output.print_line(
         (f"{GLYPHS[rule.level]} {rule.id}", f"bold {output.COLOURS[rule.level]}"), (f"  {rule.level}\n", "dim")
     )
-    parts = {"What it sees": rule.sees + "\n", "Why it matters": rule.matters + "\n", "What to do": rule.general_remedy}
+    parts = {
+        "What it sees": rule.description + "\n",
+        "Why it matters": rule.impact + "\n",
+        "What to do": rule.general_remedy,
+    }
     output.table([(heading, "bold"), text] for heading, text in parts.items())
     return 0

@@ -29,11 +29,11 @@ _HEALING_OFF = (
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_place(parser)
+    add_scope_options(parser)
     parser.add_argument("--heal", action=BooleanOptionalAction, help="turn self-healing on or off (default: unchanged)")
 
 
-def add_place(parser: ArgumentParser) -> None:
+def add_scope_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--project",
         nargs="?",

@@ -92,7 +92,7 @@ class Targets:
                 self._named.update(paths)
             yield from paths
 
-    def singled_out(self, path: Path) -> bool:
+    def is_explicit(self, path: Path) -> bool:
         """Return whether the user named this session explicitly, or ran the command from inside it with no target."""
         return path in self._named or (not self._targets and path.stem == calling_session_id())
 

@@ -56,7 +56,7 @@ def run(options: Namespace) -> int:
     if options.json:
         output.print_json(predictions_json(_predict_each(paths, environment, targets)))
     elif paths:
-        in_detail = [path for path in paths if len(paths) == 1 or targets.singled_out(path)]
+        in_detail = [path for path in paths if len(paths) == 1 or targets.is_explicit(path)]
         for path in in_detail:
             _describe_one(path, environment, targets)
         _summarise([path for path in paths if path not in in_detail], environment, targets)

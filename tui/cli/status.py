@@ -13,7 +13,7 @@ from tipwatch.core.monitor.open_sessions import open_sessions
 from tipwatch.core.monitor.state import SessionRow
 from tipwatch.core.report.status import status_json
 from tipwatch.core.views.status import Status, SubagentStatus
-from tipwatch.tui.glyphs import session_glyph, tone_of
+from tipwatch.tui.glyphs import session_glyph, status_key
 
 from . import output
 from .options import Targets, add_json, add_window, environment_for
@@ -50,7 +50,7 @@ def _lines(row: SessionRow, status: Status) -> list[list[StyledText | list[Style
     if health and health.needs_attention:
         doing.append((f"  {health.headline}", f"bold {COLOURS[health.verdict]}"))
     session_line: list[StyledText | list[StyledText]] = [
-        [(session_glyph(row), COLOURS[tone_of(row)]), f" {name}"],
+        [(session_glyph(row), COLOURS[status_key(row)]), f" {name}"],
         (row.session_id[:8], "dim"),
         f"{health.fullness:.0%}" if health and health.tokens else "",
         (_age(status.activity.since), "dim"),

@@ -7,11 +7,11 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from .install import add_place, change_settings
+from .install import add_scope_options, change_settings
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_place(parser)
+    add_scope_options(parser)
 
 
 def run(options: Namespace) -> int:

@@ -16,7 +16,7 @@ from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.report.contract import finding_event_json, ready_event_json
 from tipwatch.core.report.status import state_event_json
 from tipwatch.core.rules.rule import Finding
-from tipwatch.tui.glyphs import glyph_of, session_glyph, tone_of
+from tipwatch.tui.glyphs import glyph_of, session_glyph, status_key
 
 from . import output
 from .monitoring import monitor_for
@@ -81,7 +81,7 @@ class _Printer:
             output.print_json(state_event_json(row))
         else:
             where = f" {row.label.project if row.label else ''} {row.session_id[:8]}  "
-            glyph = (session_glyph(row), output.COLOURS[tone_of(row)])
+            glyph = (session_glyph(row), output.COLOURS[status_key(row)])
             output.print_line((time.strftime("%H:%M:%S "), "dim"), glyph, (where, "dim"), row.activity_summary)
 
     def _print_new_errors(self, source: str, errors: list[str]) -> None:

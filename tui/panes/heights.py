@@ -19,13 +19,13 @@ class Heights(NamedTuple):
     chain: int
 
 
-def share_height(total: int, *, alerts: int, least_board: int, board: int, chain: int) -> Heights:
+def allocate_heights(total: int, *, alerts: int, min_board: int, board: int, chain: int) -> Heights:
     """Return each pane's height, given the lines that it has to show. Alerts have priority, then open sessions."""
     alerts_height = min(alerts + BORDER, max(_MIN_ALERTS, total // 3)) if alerts else 0
     remaining = total - alerts_height
-    board_height = max(min(least_board + BORDER, remaining), 0)
+    board_height = max(min(min_board + BORDER, remaining), 0)
     remaining -= board_height
-    for_subagents = max(0, min(board - least_board, remaining - _RESERVED_CHART - _RESERVED_CHAIN))
+    for_subagents = max(0, min(board - min_board, remaining - _RESERVED_CHART - _RESERVED_CHAIN))
     board_height += for_subagents
     remaining -= for_subagents
     if remaining < _MIN_CHAIN:

@@ -11,7 +11,7 @@ from tipwatch.core import words
 from tipwatch.core.monitor.state import UNREAD, SessionLabel, SessionRow
 from tipwatch.core.views.status import SubagentStatus
 
-from ..glyphs import STATE_GLYPHS, session_glyph, sparkline, tone_of
+from ..glyphs import STATE_GLYPHS, session_glyph, sparkline, status_key
 from ..themes import COLOURS
 from .rows import gauge
 
@@ -56,7 +56,7 @@ class SessionLines:
             Content.styled(f"{_age(since, with_seconds=row.status is not None):>{_AGE}}", "$dim"),
             *self._context_cells(row),
         ]
-        glyph = Content.styled(f"{session_glyph(row)} ", COLOURS[tone_of(row)])
+        glyph = Content.styled(f"{session_glyph(row)} ", COLOURS[status_key(row)])
         return glyph + Content(self._gap).join(cell for cell in cells if cell)
 
     def subagent(self, subagent: SubagentStatus) -> Content:
@@ -94,7 +94,7 @@ class SessionLines:
     def _state_cell(self, row: SessionRow) -> Content:
         activity = row.status.activity if row.status else None
         is_calm = activity is None or not (row.is_waiting or activity.stopped_by)
-        style = "$dim" if is_calm and tone_of(row) != "working" else ""
+        style = "$dim" if is_calm and status_key(row) != "working" else ""
         if not is_calm:
             style = COLOURS["waiting" if row.is_waiting else "stopped"]
         if self.width < _WITH_SENTENCES:

@@ -29,7 +29,7 @@ from ..panes.chain import Chain
 from ..panes.context import ContextChart
 from ..panes.context_usage import ContextUsage
 from ..panes.footer import Footer
-from ..panes.heights import BORDER, share_height
+from ..panes.heights import BORDER, allocate_heights
 from ..panes.rows import Rows
 from ..panes.verdict import VerdictBar
 from .base import Page
@@ -120,11 +120,11 @@ class Dashboard(Page):
         self.show(self.state)
 
     def _share_height(self) -> None:
-        least_board, max_board = self.board.lines_wanted(self.state)
-        heights = share_height(
+        min_board, max_board = self.board.lines_wanted(self.state)
+        heights = allocate_heights(
             self.size.height - self.verdict.lines - 1,
             alerts=self.alerts.lines_wanted,
-            least_board=least_board,
+            min_board=min_board,
             board=max_board,
             chain=len(self.state.overview.chain),
         )
