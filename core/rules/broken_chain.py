@@ -120,8 +120,8 @@ RULE = Rule(
     "broken-chain",
     "alarm",
     expected="Every entry in the transcript links to a parent that is in the file.",
-    description="An entry's parent is not in the file, or the parent links form a cycle. It is only a notice if the Claude "
-    "Code version that will resume the session bridges the gap.",
+    description="An entry's parent is not in the file, or the parent links form a cycle. It is only a notice if the "
+    "Claude Code version that will resume the session bridges the gap.",
     impact="The running session is unaffected, but a resume stops at the break and silently drops all earlier turns.",
     remedy="Before you resume, run `tipwatch repair {target}`. It writes a copy with the link fixed.",
     find=find,

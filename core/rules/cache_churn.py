@@ -48,9 +48,9 @@ RULE = Rule(
     "cache-churn",
     "warning",
     expected="Each request reads the earlier context from the cache.",
-    description="Three requests in a row, or four turns in a row, wrote the context to the cache again, though the cache had "
-    "not expired and nothing had changed. Scattered misses are a notice once there are at least five and they make up "
-    "a fifth of the requests.",
+    description="Three requests in a row, or four turns in a row, wrote the context to the cache again, though the "
+    "cache had not expired and nothing had changed. Scattered misses are a notice once there are at least five and "
+    "they make up a fifth of the requests.",
     impact="A cache write costs over ten times as much as a read, so the quota drains fast.",
     remedy="Restart Claude Code and resume; /clear does not help. If the misses continue, pin the last Claude Code "
     "version that worked, or try CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",

@@ -131,8 +131,8 @@ RULE = Rule(
     "context-drop",
     "warning",
     expected="The context gets smaller only at a compaction.",
-    description="The context shrank with no compaction. It is a warning if it shrank by 20% and a jump, a broken link or "
-    "lost tool results explain it. Otherwise it is a notice, at 20% after an idle hour or at 40% at any time.",
+    description="The context shrank with no compaction. It is a warning if it shrank by 20% and a jump, a broken link "
+    "or lost tool results explain it. Otherwise it is a notice, at 20% after an idle hour or at 40% at any time.",
     impact="The model now has less context than before. Claude Code also clears old tool output silently, which is "
     "usually harmless.",
     remedy="The finding says whether `tipwatch repair {target}`, or a resume with a newer Claude Code, restores what "

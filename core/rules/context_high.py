@@ -30,8 +30,8 @@ RULE = Rule(
     "context-high",
     "notice",
     expected="The context has room for the next turns.",
-    description="The context has reached 90% of the size at which Claude Code will compact it, or of the context window if "
-    "it will not compact.",
+    description="The context has reached 90% of the size at which Claude Code will compact it, or of the context "
+    "window if it will not compact.",
     impact="A compaction is near, and a summary keeps less than the conversation did.",
     remedy="Pin the prompts that must survive compaction, and run /compact when it suits you; or start a new session "
     "from `tipwatch handoff {target}`. If the compaction point is wrong, set `window`, or run `tipwatch install` so "

@@ -50,8 +50,8 @@ RULE = Rule(
     "expiring",
     "warning",
     expected="A transcript is not deleted without a warning.",
-    description="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the file "
-    "contains the only copy of lost turns.",
+    description="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the "
+    "file contains the only copy of lost turns.",
     impact="The clean-up uses the file's modification time, gives no warning and deletes permanently.",
     remedy="Raise `cleanupPeriodDays` in Claude Code's settings.json. Resuming or repairing the session also keeps it.",
     find=find,

@@ -24,8 +24,8 @@ RULE = Rule(
     "model-changed",
     "warning",
     expected="The model that was chosen answers.",
-    description="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a confirmed "
-    "/model has no effect.",
+    description="Another model answers, with no /model, /login, plan mode, host app or restart to explain it; or a "
+    "confirmed /model has no effect.",
     impact="A fallback model stays in use for the rest of the session. It may be weaker, and may have a smaller "
     "context window.",
     remedy="Switch back with /model. If the model changes again or does not switch, restart Claude Code.",

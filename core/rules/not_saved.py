@@ -50,8 +50,8 @@ RULE = Rule(
     "not-saved",
     "alarm",
     expected="Every prompt is written to the transcript.",
-    description="Claude Code's prompt history or process list shows prompts that are missing from the transcript. A file "
-    "with a title and no conversation is a notice.",
+    description="Claude Code's prompt history or process list shows prompts that are missing from the transcript. A "
+    "file with a title and no conversation is a notice.",
     impact="The running session works, but those turns exist nowhere else, and a resume may lose the earlier ones too.",
     remedy="Do not close the session. Use /export to save it, and check that the disk has free space and is writable.",
     find=find,

@@ -42,8 +42,8 @@ RULE = Rule(
     "repeated-permission",
     "notice",
     expected="A permission is asked for once.",
-    description="Three permission prompts for one command or file within 30 minutes. Older Claude Code versions record only "
-    "denials.",
+    description="Three permission prompts for one command or file within 30 minutes. Older Claude Code versions "
+    "record only denials.",
     impact="Each prompt stalls the session until you come back to it.",
     remedy="Allow or deny it permanently with /permissions.",
     find=find,

@@ -62,9 +62,9 @@ RULE = Rule(
     "resume-risk",
     "warning",
     expected="A resume loads every finished turn.",
-    description="The next resume would leave out finished turns. The prediction is for the newest Claude Code version that "
-    "you have run recently, or else the one that wrote the file. The rule also warns while a running Claude Code has "
-    "not yet loaded a healed session.",
+    description="The next resume would leave out finished turns. The prediction is for the newest Claude Code version "
+    "that you have run recently, or else the one that wrote the file. The rule also warns while a running Claude Code "
+    "has not yet loaded a healed session.",
     impact="Nothing is lost yet, and the running session is unaffected. The next resume will silently lose those "
     "turns.",
     remedy="Do not resume this session. Run `tipwatch repair {target}` and resume the copy that it writes.",

@@ -49,7 +49,8 @@ RULE = Rule(
     "rewind",
     "notice",
     expected="The conversation goes back only when the user rewinds it.",
-    description="The conversation went back to an earlier point, by a rewind or in a way that is indistinguishable from one.",
+    description="The conversation went back to an earlier point, by a rewind or in a way that is indistinguishable "
+    "from one.",
     impact="Most Claude Code versions do not record a rewind, so a bad resume onto an earlier turn can look just "
     "like one. Every step back is therefore reported.",
     remedy="If you rewound, no action is needed. If you did not, `tipwatch repair {target} --tip LINE` with the "

@@ -47,9 +47,9 @@ RULE = Rule(
     "setup-changed",
     "notice",
     expected="The setup changes only when the user changes it.",
-    description="The Claude Code version, effort, thinking setting, betas, system prompt or tools changed, or the model "
-    "changed at a restart. A change that you asked for is only marked on the timeline. Older Claude Code versions "
-    "record only the version and model.",
+    description="The Claude Code version, effort, thinking setting, betas, system prompt or tools changed, or the "
+    "model changed at a restart. A change that you asked for is only marked on the timeline. Older Claude Code "
+    "versions record only the version and model.",
     impact="If a session performs worse than it did yesterday, these changes show what is different.",
     remedy="Compare before and after with `tipwatch compare {target}`. To keep the setup stable, pin the Claude Code "
     "version and set CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",

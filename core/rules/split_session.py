@@ -27,8 +27,8 @@ RULE = Rule(
     "split-session",
     "warning",
     expected="A session has one transcript.",
-    description="One session id has transcripts of different sizes in two projects. It is only a notice while the larger "
-    "transcript is the one in use.",
+    description="One session id has transcripts of different sizes in two projects. It is only a notice while the "
+    "larger transcript is the one in use.",
     impact="A resume loads the transcript of the folder that it starts in, which may be the smaller one.",
     remedy="Resume from the larger transcript's project folder, or pass its path to `claude --resume`. "
     "`tipwatch handoff {target}` on the other transcript shows what was done there.",

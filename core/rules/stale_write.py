@@ -106,9 +106,9 @@ RULE = Rule(
     "stale-write",
     "warning",
     expected="A resource is read again before it is replaced.",
-    description="An MCP tool, `gh` or `curl` replaced a resource's whole body without a version check, based on a read that "
-    "was at least 30 minutes old or came before a compaction. For a local file it is a notice, because Claude Code "
-    "has its own check.",
+    description="An MCP tool, `gh` or `curl` replaced a resource's whole body without a version check, based on a "
+    "read that was at least 30 minutes old or came before a compaction. For a local file it is a notice, because "
+    "Claude Code has its own check.",
     impact="Any change that someone else made in between is overwritten, with no error. The transcript shows the "
     "risk, never the loss itself.",
     remedy="Open the resource's history and look for edits between the read and the write. `tipwatch install` makes "

@@ -42,8 +42,8 @@ RULE = Rule(
     "stranded-reply",
     "warning",
     expected="Each prompt follows the reply before it.",
-    description="A finished reply is not on the conversation's chain, because the next prompt was linked to a retry notice "
-    "or a hook's summary instead.",
+    description="A finished reply is not on the conversation's chain, because the next prompt was linked to a retry "
+    "notice or a hook's summary instead.",
     impact="The session looks normal until the next resume. Then the reply is missing, and the model denies work "
     "that it did.",
     remedy="`tipwatch repair {target}` writes a copy with the reply put back.",

@@ -67,8 +67,8 @@ RULE = Rule(
     "thinking-lost",
     "warning",
     expected="Earlier reasoning stays in the context.",
-    description="Claude Code or the API recorded that earlier reasoning was dropped. If neither records it, it is inferred "
-    "from cache misses that continue after an idle hour, either uninterrupted or while the context shrinks.",
+    description="Claude Code or the API recorded that earlier reasoning was dropped. If neither records it, it is "
+    "inferred from cache misses that continue after an idle hour, either uninterrupted or while the context shrinks.",
     impact="The model keeps its answers but forgets why it gave them. It repeats itself and redoes work, and each "
     "request pays for the context again.",
     remedy="Restart Claude Code and resume; /clear does not help.",

@@ -75,8 +75,8 @@ RULE = Rule(
     "tip-jump",
     "alarm",
     expected="The conversation continues from its latest message.",
-    description="The conversation continued from an earlier point, and not because of a rewind. A step back of 20 turns or "
-    "more counts even if it looks like a rewind, unless Claude Code or the hooks recorded it as one.",
+    description="The conversation continued from an earlier point, and not because of a rewind. A step back of 20 "
+    "turns or more counts even if it looks like a rewind, unless Claude Code or the hooks recorded it as one.",
     impact="The model no longer sees the turns after that point. It may redo or undo finished work, and every "
     "request pays for the wrong history.",
     remedy=_REMEDY.replace("{repair}", "tipwatch repair {target}"),

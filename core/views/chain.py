@@ -21,6 +21,7 @@ _MAX_BRANCHES = 12
 _MAX_EVENTS = 20
 _LAST_TURNS = 40
 _LAST_TURNS_AFTER_JUMP = 4  # Small, so that the fork stays in view.
+_EVENT_LABELS = {Flag.SCHEDULED: "a scheduled task started"}
 _TAGS = {
     MoveKind.JUMP: "LOST",
     MoveKind.REWIND: "rewound",
@@ -164,9 +165,11 @@ def _events(analysis: Analysis, *, with_compactions: bool) -> Iterator[ChainRow]
     resumes = {tree.spoken[row]: row for row in recent(index.rows_flagged(Flag.RESUMED))}  # One per message.
     events: dict[int, tuple[ChainRowKind, str]] = dict.fromkeys(breaks[-_MAX_EVENTS:], ("break", "link missing"))
     events |= dict.fromkeys(resumes.values(), ("event", "resumed"))
-    events |= dict.fromkeys(recent(index.rows_flagged(Flag.SCHEDULED)), ("event", "a scheduled task started"))
+    for flag, label in _EVENT_LABELS.items():
+        events |= dict.fromkeys(recent(index.rows_flagged(flag)), ("event", label))
     for row, (kind, note) in events.items():
-        if tree.leads_to(row, tree.tip):
+        follows_the_tip = kind == "event" and note != "resumed" and tree.spoken[row] == tree.tip
+        if tree.leads_to(row, tree.tip) or follows_the_tip:
             yield ChainRow(kind, row, index.line[row], index.time[row], note)
     compactions = recent(analysis.compactions) if with_compactions else []
     for row in compactions:

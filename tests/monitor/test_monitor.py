@@ -106,7 +106,7 @@ def test_a_risk_shows_once_the_file_is_quiet_and_stays_while_it_is_written(t):
 
 
 def test_time_alone_brings_a_warning(t, monkeypatch):
-    monkeypatch.setattr(next_resume, "", 4)
+    monkeypatch.setattr(next_resume, "_ASSUMED_RUNNING_SECONDS", 4)
     rewind_under_an_old_bookmark(t)
     with Running(t.save(age=3)) as running:
         running.shows(t.path, "warning")

@@ -163,8 +163,8 @@ def test_the_clean_up_is_summed_up_and_warns_of_the_only_copy(t):
     gone = {"display": "Go", "timestamp": (time.time() - 40 * DAY) * 1000, "sessionId": "gone"}
     (folders.config_root() / "history.jsonl").write_text(json.dumps(gone))
     assert (
-        "Claude Code will delete 1 session within 3 days. Raise cleanupPeriodDays to keep it. It has already deleted 1 session."
-        in run("check").stdout
+        "Claude Code will delete 1 session within 3 days. Raise cleanupPeriodDays to keep it. It has already deleted "
+        "1 session." in run("check").stdout
     )
     assert t.loud() == {"tip-jump", "expiring"}
     t.acknowledge(t.found("tip-jump"))

@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -16,11 +17,38 @@ from ..themes import COLOURS
 from .rows import gauge
 
 # The minimum pane width at which each column is shown.
-_WITH_SENTENCES, _WITH_HISTORY, _WITH_BRANCH, _WITH_GAUGE = 54, 70, 74, 108
-_AGE, _HISTORY, _GAUGE, _PERCENT, _STATE_WORD = 5, 6, 10, 4, 5  # column widths
+_WITH_SENTENCES, _WITH_BRANCH, _WITH_WIDE_GAPS = 54, 74, 108
+_AGE, _STATE_WORD = 5, 5  # column widths
 _MAX_PROJECT_WIDTH, _MAX_BRANCH_WIDTH = 20, 24
 _ID_LENGTH = 4
 _NEARLY_FULL = 0.9
+
+
+class _Column(NamedTuple):
+    """A fixed-width column at the right of a session's line."""
+
+    width: int
+    min_pane_width: int
+    draw: Callable[[SessionRow, int], Content]
+
+
+def _history_cell(row: SessionRow, width: int) -> Content:
+    return Content.styled(sparkline(row.status.history, row.health.limit) if row.status and row.health else "", "$dim")
+
+
+def _gauge_cell(row: SessionRow, width: int) -> Content:
+    if not row.health or not row.health.tokens:
+        return Content()
+    return gauge(row.health.fullness, width, "$warning" if row.health.fullness >= _NEARLY_FULL else "$primary")
+
+
+def _percent_cell(row: SessionRow, width: int) -> Content:
+    if not row.health or not row.health.tokens:
+        return Content()
+    return Content.styled(f"{row.health.fullness:.0%}", "$warning" if row.health.fullness >= _NEARLY_FULL else "")
+
+
+_TRAILING_COLUMNS = (_Column(6, 70, _history_cell), _Column(10, 108, _gauge_cell), _Column(4, 0, _percent_cell))
 
 
 class SessionLines:
@@ -29,13 +57,14 @@ class SessionLines:
     def __init__(self, rows: Sequence[SessionRow], width: int, focus: str = "") -> None:
         self.width = width
         self._focus = focus
-        self._gap = "  " if width >= _WITH_GAUGE else " "
+        self._gap = "  " if width >= _WITH_WIDE_GAPS else " "
+        self._trailing = [column for column in _TRAILING_COLUMNS if width >= column.min_pane_width]
         labels = [row.label or UNREAD for row in rows]
         self._project = min(_widest(label.project for label in labels), _MAX_PROJECT_WIDTH, width // 6 + 1)
         self._branch = 0
         if width >= _WITH_BRANCH:
             self._branch = min(_widest(label.branch for label in labels), _MAX_BRANCH_WIDTH, width // 9)
-        fixed = [self._project, self._branch, _AGE, *(cell.cell_length for cell in self._context_cells(None))]
+        fixed = [self._project, self._branch, _AGE, *(column.width for column in self._trailing)]
         flexible = width - 2 - sum(size + len(self._gap) for size in fixed if size) - len(self._gap)
         if width < _WITH_SENTENCES:
             self._title = flexible - _STATE_WORD
@@ -54,7 +83,7 @@ class SessionLines:
             self._title_cell(row, label, "bold" if in_focus else ""),
             self._state_cell(row),
             Content.styled(f"{_age(since, with_seconds=row.status is not None):>{_AGE}}", "$dim"),
-            *self._context_cells(row),
+            *(_align_right(column.draw(row, column.width), column.width) for column in self._trailing),
         ]
         glyph = Content.styled(f"{session_glyph(row)} ", COLOURS[status_key(row)])
         return glyph + Content(self._gap).join(cell for cell in cells if cell)
@@ -70,7 +99,7 @@ class SessionLines:
         elif self.width < _WITH_SENTENCES:
             doing = {"working": "works", "stopped": "ended"}.get(doing, doing)
         seconds = (time.time() if is_working else subagent.last_write) - subagent.started
-        context_width = Content(self._gap).join(self._context_cells(None)).cell_length
+        context_width = len(self._gap.join(" " * column.width for column in self._trailing))
         cells = [
             Content.styled("└ ", "$dim") + glyph + _cell(subagent.task or subagent.id, name_width - 4, "$dim"),
             _cell(doing, self._state, "$dim"),
@@ -110,19 +139,9 @@ class SessionLines:
         line = Content.styled(" · ", "$dim").join(parts) or Content.styled("closed", "$dim")
         return line.truncate(max(self._state, 1), ellipsis=True, pad=True)
 
-    def _context_cells(self, row: SessionRow | None) -> list[Content]:
-        """Return the cells that show a session's context usage, or blank cells of the same widths if `row` is None."""
-        health = row.health if row else None
-        share = health.fullness if health and health.tokens else None
-        style = "$warning" if share and share >= _NEARLY_FULL else "$primary"
-        cells = []
-        if self.width >= _WITH_HISTORY:
-            history = sparkline(row.status.history, health.limit) if row and row.status and health else ""
-            cells.append(Content.styled(f"{history:>{_HISTORY}}", "$dim"))
-        if self.width >= _WITH_GAUGE:
-            cells.append(gauge(share, _GAUGE, style) if share else Content(" " * _GAUGE))
-        percent = f"{share:.0%}" if share is not None else ""
-        return [*cells, Content.styled(f"{percent:>{_PERCENT}}", style if style == "$warning" else "")]
+
+def _align_right(cell: Content, width: int) -> Content:
+    return cell.truncate(width).pad_left(max(width - cell.cell_length, 0))
 
 
 def _cell(text: str, width: int, style: str = "") -> Content:
