@@ -88,7 +88,10 @@ class _MoveReader:
                 self.proven_points.add(step.base)
 
     def _classify(self, step: Step) -> Move | None:
-        """Return the first classification that fits a step of the tip, or None if the step loses nothing."""
+        """Decide whether a change of branch was a jump, a rewind or a second process.
+
+        Return None if nothing was lost.
+        """
         if self._starts_new_conversation(step) or self._replays_history(step):
             return None
         earlier = self.move_that_left.pop(step.base, None)
@@ -190,7 +193,10 @@ class _MoveReader:
         return self._continues_another_turn(step) and self._close_in_time(step.first, step.base)
 
     def _continues_another_turn(self, step: Step) -> bool:
-        """Return whether a step continues an unfinished turn on a different branch from the previous tip's."""
+        """Return whether the model's output went to a turn that was still running on another branch.
+
+        One process runs one turn at a time, so this shows that two processes were writing.
+        """
         index = self.index
         tree = self.tree
         is_model_output = index.kind[step.first] in (Kind.REPLY, Kind.RESULT)

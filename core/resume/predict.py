@@ -103,7 +103,7 @@ class Prediction:
 
     @property
     def _sends_something(self) -> bool:
-        """Whether the resume sends any message. Prompts are always sent, so tool calls seldom need to be paired."""
+        """Whether the resumed conversation has any message. Looking for a prompt first avoids computing `sent`."""
         kinds = self._session.index.kind
         return any(kinds[entry] in (Kind.PROMPT, Kind.SUMMARY) for entry in self._load.walked) or bool(self.sent)
 

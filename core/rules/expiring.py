@@ -49,7 +49,7 @@ def _contains_lost_work(analysis: Analysis) -> bool:
 RULE = Rule(
     "expiring",
     "warning",
-    expected="A transcript is not deleted without a warning.",
+    expected="Claude Code keeps the transcripts that the user still needs.",
     description="Claude Code's clean-up will delete the transcript within three days. It is only a notice, unless the "
     "file contains the only copy of lost turns.",
     impact="The clean-up uses the file's modification time, gives no warning and deletes permanently.",

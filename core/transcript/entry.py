@@ -157,7 +157,10 @@ class Bookmark(Packed, tag=True):
 
 
 class PromptOpening(Packed, tag=True):
-    """A hash of a prompt's first words, to compare with a bookmark's, and the prompt's thinking setting, if any."""
+    """Identifies a prompt by a hash of its first words, and holds the thinking setting that it was sent with.
+
+    A `last-prompt` record quotes the same words, so the hash shows which prompt an exiting process saw last.
+    """
 
     opening: int
     thinking: str

@@ -22,7 +22,10 @@ class RequestView(NamedTuple):
 
 
 def request_view(checked: CheckedSession, position: int | None, leap: int) -> RequestView | None:
-    """Return the view at a position among the requests, or at the next large change in the direction `leap`."""
+    """Return what fills the context at one API request: the one at `position`, or the latest if that is None.
+
+    If `leap` is 1 or -1, first move forwards or backwards to the next request at which the context changed a lot.
+    """
     requests = checked.analysis.requests
     if not requests:
         return None
