@@ -31,8 +31,8 @@ RULE = Rule(
     "repeated-work",
     "warning",
     expected="Finished work is not done again after a compaction or resume.",
-    description="Within ten tool calls of a compaction or resume, the model repeated a commit, push, pull request, MCP "
-    "create call or identical edit that had succeeded, with no prompt or edit in between.",
+    description="Within ten tool calls of a compaction or resume, the model repeated a commit, push, pull request, "
+    "deploy, MCP create call or identical edit that had succeeded, with no prompt or edit in between.",
     impact="The model has forgotten what it finished. Side effects happen twice, and more repeats may follow.",
     remedy="Undo the duplicate, and tell the model what is done: `tipwatch handoff {target}` lists it.",
     find=find,
