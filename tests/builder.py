@@ -106,6 +106,21 @@ class Transcript(Composer):
         agent.path = self.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
         return agent
 
+    def copy(self, seed, **fields):
+        """Return a new session that repeats this one's entries under their old uuids, as a fork or a move does."""
+        copy = Transcript(self.folder, seed=seed, clock=self.clock, version=self.version)
+        entries = (record for record in records_of(self.save()) if "uuid" in record)
+        copy.records = [record | {"sessionId": copy.session_id} | fields for record in entries]
+        copy.tip, copy.number, copy.tokens = self.tip, self.number, self.tokens
+        return copy
+
+    def move_to_background(self, seed="background"):
+        """Move the conversation as the left arrow does, and return the new session, which is not saved yet."""
+        moved = self.copy(seed, sessionKind="bg")
+        self.note("continued-in", continuedInSessionId=moved.session_id)
+        self.save()
+        return moved
+
     def acknowledge(self, findings=None):
         acknowledge(Environment().journal(self.session_id), findings or self.examine().health.findings)
 

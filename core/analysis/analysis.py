@@ -16,9 +16,10 @@ from ..reader.columns import NONE
 from ..store.journal import Repaired, ReportedCache, ReportedWindow
 from ..transcript.entry import Call, Request
 from .acknowledgements import Acknowledgements
+from .continuation import Superseded, find_superseded
 from .headroom import Headroom, compute_headroom
 from .inputs import Inputs
-from .moves import Move, read_moves
+from .moves import Move, MoveKind, read_moves
 from .next_resume import NextResume
 from .repair_plan import RepairPlan
 from .restarts import Restarts
@@ -73,12 +74,40 @@ class Analysis:
         return self._plans[tip]
 
     @cached_property
+    def open_jumps(self) -> list[Move]:
+        """Return the jumps whose alarm is active: the lost branch was not regained, and nobody acknowledged it."""
+        jumps = (move for move in self.moves if move.kind is MoveKind.JUMP and not move.undone)
+        return [jump for jump in jumps if not self.is_acknowledged("tip-jump", jump.step.shown)]
+
+    @cached_property
+    def work_tip(self) -> int:
+        """Return the tip of the longest branch that the user has not deliberately left, preferring the current one."""
+        switches = (move for move in self.moves if move.kind is MoveKind.SECOND_WRITER)
+        left = (move.step.previous for move in (*self.open_jumps, *switches) if not move.is_replay)
+        return max((self.tree.tip, *left), key=self.tree.turns.__getitem__)
+
+    @cached_property
+    def superseded(self) -> Superseded | None:
+        return find_superseded(self.session, self.inputs.lineage)
+
+    @property
+    def continued_in(self) -> str:
+        """Return the id of the session in which the conversation continues, unless this one has new messages too."""
+        superseded = self.superseded
+        return superseded.current.session_id if superseded and superseded.resumed_at == NONE else ""
+
+    @property
+    def has_diverged(self) -> bool:
+        """Return whether this transcript was resumed without the turns of the one that superseded it."""
+        superseded = self.superseded
+        if superseded is None or superseded.resumed_at == NONE:
+            return False
+        return superseded.has_later_turns and superseded.resumed_at not in self.index.notes
+
+    @property
     def repaired(self) -> Repaired | None:
         """Return the latest repaired copy, provided that it still exists and the original has no newer message."""
-        copy = self.inputs.copy
-        if not copy or self.tree.tip == NONE:
-            return None
-        return copy if copy.original_tip == self.index.uuid(self.tree.tip) else None
+        return self.superseded.link.repair if self.superseded and self.continued_in else None
 
     def repair_restores(self, row: int) -> bool:
         """Return whether a repaired copy of the current branch would contain an entry that the next resume omits."""

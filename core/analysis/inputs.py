@@ -9,7 +9,8 @@ from ..client.settings import ClientSettings
 from ..reader.checkpoint import FileStamp
 from ..resume.clients import Client
 from ..settings import Settings
-from ..store.journal import JournalEvent, Repaired
+from ..store.journal import JournalEvent
+from .lineage import Lineage
 
 _MAX_PARENT_DELAY_ROWS = 200  # Parents have been observed about ten lines after their children.
 
@@ -33,12 +34,18 @@ class Inputs(NamedTuple):
     clock: Clock
     modified: float = 0.0
     settled: bool = True  # no more lines are expected
-    processes: Sequence[Process] = ()  # the processes that have the session open
-    events: Sequence[JournalEvent] = ()
+    processes: Sequence[Process] = ()  # the processes that have the session open, or may have
+    events: Sequence[JournalEvent] = ()  # the session's journal, after the events that it inherits
     client_settings: ClientSettings = ClientSettings()
     prompt_times: Sequence[float] = ()  # from the client's prompt history
     same_id_files: Mapping[str, FileStamp] = {}  # transcripts with the same id in other projects
-    copy: Repaired | None = None  # the latest repaired copy in the transcript's folder
+    lineage: Lineage = Lineage()
+    stopped_jobs: Sequence[Process] = ()  # background jobs that wait for the user, though their process has ended
+
+    @property
+    def live_processes(self) -> list[Process]:
+        """Return the processes that certainly have the session open."""
+        return [process for process in self.processes if process.liveness == "running"]
 
     def awaits_parent(self, row: int, rows: int) -> bool:
         """Return whether an entry's missing parent could still arrive in lines that have not been written yet."""

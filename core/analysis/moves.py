@@ -1,6 +1,7 @@
 """Classifies each step of the tip, such as a jump or a rewind. Rules share the result, so they cannot disagree."""
 
 from enum import Enum, auto
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -10,7 +11,8 @@ from ..model.step import Step
 from ..reader.columns import NONE
 from ..resume.clients import Client, client_for
 from ..resume.past_resumes import why_resumed_there
-from ..transcript.entry import Flag, Kind
+from ..store.journal import Healed
+from ..transcript.entry import Flag, Kind, key_of
 from .inputs import Inputs
 from .restarts import Restarts
 
@@ -18,6 +20,10 @@ _CONCURRENT_WRITE_SECONDS = 3600  # Writes this close together may come from two
 _USER_INITIATED_KINDS = (Kind.PROMPT, Kind.COMMAND, Kind.SUMMARY)
 _MAX_JUMPS_CHECKED = 8  # at each end of the list of open jumps, so that a file of only jumps takes linear time
 _MAX_ROWS_TO_FIRST_REPLY = 50
+_MAX_EXIT_RECORDS = 8  # An exiting process writes its bookmark and its exit record within this many rows.
+_OTHER_PROCESS = "Another process wrote them while this one had the session open."
+_WOKEN = "A message woke a window that had not loaded them."
+MAX_ASIDE_TURNS = 2  # A branch with no more turns than this is an aside, and not where the work is.
 
 
 class MoveKind(Enum):
@@ -40,6 +46,7 @@ class Move(Struct):
     first_jump: int = NONE  # the row of the earliest jump onto the same point
     is_replay: bool = False  # the step only follows rewritten old entries, so the model still saw every turn
     rejoins: bool = False  # the step continues from a previously abandoned tip, with no sign of a restart
+    is_wake: bool = False  # a message, and not the user, woke a window that another process had overtaken
 
 
 def read_moves(session: Session, inputs: Inputs, restarts: Restarts) -> list[Move]:
@@ -72,7 +79,24 @@ class _MoveReader:
             move = self._classify(step)
             if move:
                 self._record(move)
+        self._report_last_wake()
+        self._clear_healed_jumps()
         return self.moves
+
+    def _report_last_wake(self) -> None:
+        """Treat the last wake as a jump if the tip is still on its branch and no other window is known to be open."""
+        wakes = [move for move in self.moves if move.is_wake]
+        if wakes and wakes[-1] is self.moves[-1] and len(self.inputs.live_processes) < 2:
+            wakes[-1].kind = MoveKind.JUMP
+            wakes[-1].first_jump = wakes[0].step.shown
+
+    def _clear_healed_jumps(self) -> None:
+        """Clear the jumps whose lost branch self-healing left behind, because the model is told about that branch."""
+        for event in self.inputs.events:
+            if isinstance(event, Healed):
+                left_tip = self.index.row_of(key_of(event.left_tip))
+                for jump in self.open_jumps:
+                    jump.undone |= self.tree.leads_to(jump.step.previous, left_tip)
 
     def _record(self, move: Move) -> None:
         step = move.step
@@ -100,6 +124,28 @@ class _MoveReader:
                 jump.undone = True
             self.open_jumps.clear()
             return Move(step, MoveKind.RETURN)
+        is_wake = self._is_wake(step)
+        if earlier and self._continues_a_series_of_wakes(earlier, is_wake=is_wake):
+            self._undo_jumps(step)
+            return Move(step, MoveKind.SECOND_WRITER, _WOKEN if is_wake else "", is_wake=is_wake)
+        move = self._classify_by_evidence(step, earlier)
+        if move and move.kind is MoveKind.JUMP and is_wake:
+            move.is_wake = True
+            move.why = move.why or _WOKEN
+        return move
+
+    def _is_wake(self, step: Step) -> bool:
+        """Return whether a message from another session, a task or a timer began a step, with no resume before it."""
+        is_resume = any(self.index.flags[row] & Flag.RESUMED for row in self._new_entries(step))
+        return self.index.kind[step.row] == Kind.AUTO_PROMPT and step.turns_lost > 0 and not is_resume
+
+    def _continues_a_series_of_wakes(self, earlier: Move, *, is_wake: bool) -> bool:
+        """Return whether a step back to the tip that `earlier` left is a repeated wake, or the return from one."""
+        if is_wake:
+            return self.index.kind[self.tree.opener[earlier.step.previous]] == Kind.AUTO_PROMPT
+        return earlier.is_wake and earlier.kind is MoveKind.SECOND_WRITER
+
+    def _classify_by_evidence(self, step: Step, earlier: Move | None) -> Move | None:
         is_small = step.turns_lost < self.jump_turns
         if is_small and self._shows_a_second_process(step):
             if earlier:
@@ -130,7 +176,7 @@ class _MoveReader:
         if is_marked and (looks_like_rewind or step.bookmark == step.parent):
             return Move(step, MoveKind.REWIND)
         why = why_resumed_there(self.session, step) or self._hooks_saw_a_bad_resume(step)
-        why = why or self._another_program_wrote_the_lost_turns(step)
+        why = why or self._another_process_wrote_the_lost_turns(step)
         if why or not looks_like_rewind:
             return Move(step, MoveKind.JUMP, why)
         return self._unmarked_step_back(step, is_answered=answer != NONE)
@@ -144,10 +190,39 @@ class _MoveReader:
             return Move(step, MoveKind.REWIND)
         if step.base in self.proven_points:
             return Move(step, MoveKind.JUMP, "The conversation jumped to this point before.", waiting=marker_pending)
+        if self._exited_on_the_lost_branch_later(step):
+            is_aside = step.turns_lost <= MAX_ASIDE_TURNS
+            return Move(step, MoveKind.SECOND_WRITER) if is_aside else Move(step, MoveKind.JUMP, _OTHER_PROCESS)
+        if is_answered and self._would_have_marked_a_rewind(step):
+            return Move(step, MoveKind.JUMP, "Claude Code records every rewind, and it recorded none here.")
         waiting = marker_pending or (not is_answered and not self.inputs.settled)
         if step.turns_lost >= self.jump_turns:
             return Move(step, MoveKind.JUMP, "A rewind would look the same.", certain=False, waiting=waiting)
         return Move(step, MoveKind.REWIND, certain=False, waiting=waiting)
+
+    def _would_have_marked_a_rewind(self, step: Step) -> bool:
+        """Return whether a step was written by a client that marks its rewinds. Editors and scripts do not.
+
+        If the entry point is not recorded, a second process that exited in between shows the same.
+        """
+        entry_point = self.session.content(step.row).entry_point
+        other_exited = not entry_point and self.restarts.exited_between(step.previous, step.row)
+        was_resumed = any(self.index.flags[row] & Flag.RESUMED for row in range(step.previous, step.row))
+        return self._writing_client(step).marks_rewinds and (entry_point == "cli" or (other_exited and not was_resumed))
+
+    def _exited_on_the_lost_branch_later(self, step: Step) -> bool:
+        """Return whether a process exited on the abandoned branch after the step, and so still had it loaded."""
+        return self.exit_by_tip.get(step.previous, NONE) > step.row
+
+    @cached_property
+    def exit_by_tip(self) -> dict[int, int]:
+        """Map each tip that a process exited on to the row of the last such exit's bookmark."""
+        exits = {}
+        for row, bookmark in self.index.bookmarks.items():
+            leaf = self.index.row_of(bookmark.leaf)
+            if leaf != NONE and self.restarts.exited_between(row, row + _MAX_EXIT_RECORDS):
+                exits[self.tree.spoken[leaf]] = row
+        return exits
 
     def _within_a_turn(self, step: Step) -> Move | None:
         """Classify a step that abandons only the end of the last turn, which is harmless if it was unfinished."""
@@ -236,19 +311,22 @@ class _MoveReader:
             return "The preceding resume did not load them."
         return ""
 
-    def _another_program_wrote_the_lost_turns(self, step: Step) -> str:
-        """Return an explanation if a different program wrote the turns that a step lost, or "" otherwise.
+    def _another_process_wrote_the_lost_turns(self, step: Step) -> str:
+        """Return an explanation if a different process wrote the turns that a step lost, or "" otherwise.
 
-        For example, a script adds a turn while an editor has the session open, and the editor then continues.
+        The hooks may have seen that. Otherwise the lost turns must differ from those before and after them in the
+        version or the program that wrote them, as when a script adds a turn while an editor has the session open.
         """
-        if step.base == NONE or not self._close_in_time(step.row, step.previous):
+        if step.base == NONE or any(self.index.flags[row] & Flag.RESUMED for row in self._new_entries(step)):
             return ""
-        if any(self.index.flags[row] & Flag.RESUMED for row in self._new_entries(step)):
-            return ""
-        before, lost, after = (self.session.content(row).entry_point for row in (step.base, step.previous, step.row))
-        if before and lost and before == after != lost:
-            return "Another process wrote them while this one had the session open."
-        return ""
+        if self.restarts.changed_windows(self.tree.opener[step.previous], step.row):
+            return _OTHER_PROCESS
+        rows = (step.base, step.previous, step.row)
+        writers = [tuple(map(self.index.version_at, rows))]
+        if self._close_in_time(step.row, step.previous):
+            writers.append(tuple(self.session.content(row).entry_point for row in rows))
+        differs = any(before and lost and before == after != lost for before, lost, after in writers)
+        return _OTHER_PROCESS if differs else ""
 
     def _hooks_saw_no_restart(self, step: Step) -> bool:
         """Return whether the hooks show that one process had the whole conversation loaded throughout a step."""

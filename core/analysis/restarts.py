@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 from ..model.index import any_between
 from ..model.session import Session
-from ..store.journal import Ended, Started
+from ..store.journal import Ended, Prompted, Started
 from ..transcript.entry import Flag
 from .inputs import Inputs
 
@@ -21,6 +21,18 @@ class Restarts:
         self.rows = sorted({*session.restarts(), *resumes})
         self.bursts = [(first, last) for first, last in index.snapshot_runs if last - first + 1 >= min_snapshots]
         self._exits = sorted({*index.rows_flagged(Flag.EXITED), *ends})
+        self._handovers = [event for event in inputs.events if isinstance(event, Started | Prompted)]
+        self._handover_rows = [index.row_after(event.offset) for event in self._handovers]
+
+    def changed_windows(self, before: int, after: int) -> bool:
+        """Return whether the hooks saw two rows written by different processes, the second without a new start."""
+        first, second = (bisect_right(self._handover_rows, row) - 1 for row in (before, after))
+        if first < 0 or not isinstance(self._handovers[second], Prompted):
+            return False
+        pid = self._handovers[second].pid
+        since = self._handovers[first + 1 : second]
+        has_restarted = any(isinstance(event, Started) and event.pid == pid for event in since)
+        return self._handovers[first].pid not in (pid, 0, None) and not has_restarted
 
     def between(self, after: int, upto: int) -> bool:
         return any_between(self.rows, after, upto)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..analysis.analysis import Analysis
 from ..model.session import Session
 from .health import Health
+from .pins import Pin, pins_of
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,7 @@ class CheckedSession:
     @property
     def session(self) -> Session:
         return self.analysis.session
+
+    @property
+    def pins(self) -> list[Pin]:
+        return pins_of(self.session, self.analysis.inputs.events, self.analysis.inputs.lineage)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Inputs
+from ..analysis.lineage import Link
 from ..errors import TipwatchError, describe_error
 from ..reader.columns import NONE
 from ..reader.pool import OnProgress
@@ -20,8 +21,8 @@ from .cache_key import CacheKey, digest_of
 from .checked_session import CheckedSession
 from .environment import Environment
 from .follower import SETTLE_SECONDS, TranscriptFollower
-from .health import Health
-from .resume_safety import FAILED, ResumeSafety, assess_resume, with_repaired_copy
+from .health import Health, RelatedSessions
+from .resume_safety import FAILED, ResumeSafety, assess_resume, with_broken_link, with_continuation
 from .subagents import SubagentChecker
 from .targets import target_for
 
@@ -59,7 +60,8 @@ class SessionChecker:
 
     @property
     def is_open(self) -> bool:
-        return bool(self._environment.processes_on(self._follower.session.identity))
+        processes = self._environment.processes_on(self._follower.session.identity)
+        return any(process.liveness != "stopped" for process in processes)
 
     @property
     def has_new_inputs(self) -> bool:
@@ -111,10 +113,12 @@ class SessionChecker:
 
         resume_safety = self._assess_resume(analysis, findings, failures, is_pending)
         best_tip = _best_tip(analysis, findings)
-        repaired_as = analysis.repaired.session_id if analysis.repaired else ""
-        if repaired_as:
-            findings = _deactivate_repairable(findings)
-            resume_safety = with_repaired_copy(resume_safety, repaired_as)
+        lineage = inputs.lineage
+        if analysis.superseded and analysis.continued_in:
+            findings = _deactivate_superseded(findings, is_repaired=analysis.repaired is not None)
+            resume_safety = with_continuation(resume_safety, analysis.superseded)
+        elif lineage.is_circular or (lineage.missing and not lineage.later):
+            resume_safety = with_broken_link(resume_safety)
         self._was_unsafe = resume_safety.state == "unsafe"
         tip = analysis.tree.tip
         health = Health(
@@ -125,7 +129,9 @@ class SessionChecker:
             findings=tuple(findings),
             resume_safety=resume_safety,
             best_tip=best_tip,
-            repaired_as=repaired_as,
+            repaired_as=analysis.repaired.session_id if analysis.repaired else "",
+            continued_in=analysis.continued_in,
+            related=RelatedSessions(_ids_of(lineage.earlier), _ids_of(lineage.later), lineage.forks),
             lines=session.index.lines,
             tip_line=session.index.line[tip] if tip != NONE else None,
             tip_uuid=session.index.uuid(tip) if tip != NONE else None,
@@ -182,8 +188,22 @@ def _best_tip(analysis: Analysis, findings: list[Finding]) -> int:
     return max(lost, key=lambda tip: (tree.turns[tip], tip != tree.tip), default=tree.tip)
 
 
-def _deactivate_repairable(findings: list[Finding]) -> list[Finding]:
-    return [replace(found, active=False) if found.is_repairable else found for found in findings]
+def _deactivate_superseded(findings: list[Finding], *, is_repaired: bool) -> list[Finding]:
+    """Deactivate the warnings that a later transcript takes over.
+
+    A repair resolves the repairable ones. A background session repeats the others, but lacks the lost branches.
+    """
+    return [
+        replace(found, active=False)
+        if (found.is_repairable if is_repaired else found.needs_attention and not found.branch_is_lost)
+        and found.rule != "expiring"
+        else found
+        for found in findings
+    ]
+
+
+def _ids_of(links: tuple[Link, ...]) -> tuple[str, ...]:
+    return tuple(link.session_id for link in links)
 
 
 def check_session(path: Path, environment: Environment, *, settled: bool = False) -> CheckedSession:

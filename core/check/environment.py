@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..analysis.inputs import Clock, Inputs
+from ..analysis.lineage import Lineage, LineageTracer
 from ..client import folders
 from ..client.history import PromptHistory
 from ..client.processes import Process, ProcessList
@@ -17,7 +18,7 @@ from ..reader.checkpoint import FileStamp
 from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
-from ..store.journal import Journal, JournalEvent, Repaired
+from ..store.journal import Journal, JournalEvent
 from .settings_file import load_settings
 
 _NAMES_CACHE_SECONDS = 30
@@ -42,6 +43,7 @@ class Environment:
         self.process_list = ProcessList(self.roots)
         self.processes = self.process_list.running()
         self.history = PromptHistory(self.roots[0])
+        self.lineage = LineageTracer(self.journals, self.process_list)
         self._chosen_client = client
         self._shared_names: dict[str, list[Path]] = {}
         self._names_expire_at = 0.0
@@ -104,8 +106,18 @@ class Environment:
         return before != self.processes
 
     def processes_on(self, session: SessionIdentity) -> list[Process]:
-        found = [process for process in self.processes if process.session_id == session.id]
+        found = [process for process in self.processes if self.has_open(process, session.path, session.id)]
         return found if found and self.is_in_session_folders(session.path) else []
+
+    def has_open(self, process: Process, path: Path, session_id: str) -> bool:
+        """Return whether a process works on a transcript.
+
+        A session that was moved to the background gets its own transcript only at its next prompt. Until then, the
+        transcript that it came from stands for it.
+        """
+        if process.moved_from == session_id:
+            return folders.find_beside(path, process.session_id) is None
+        return process.session_id == session_id
 
     def next_client(self, session: SessionIdentity) -> Client:
         """Return the Claude Code version expected to resume a session.
@@ -161,31 +173,26 @@ class Environment:
         others = (project / path.name for project in self._shared_names[path.name] if project.name != path.parent.name)
         return folders.sessions_under(others, folders.ignore)
 
-    def inputs_for(self, session: SessionIdentity, *, modified: float, settled: bool) -> Inputs:
+    def history_of(self, session: SessionIdentity) -> tuple[list[JournalEvent], Lineage]:
+        """Return a session's journal, preceded by the events that it inherits, and its lineage."""
         events = self.journal(session.id).read()
+        lineage = Lineage() if folders.is_subagent(session.path) else self.lineage.trace(session, events)
+        return [*lineage.inherited, *events], lineage
+
+    def inputs_for(self, session: SessionIdentity, *, modified: float, settled: bool) -> Inputs:
+        events, lineage = self.history_of(session)
+        processes = self.processes_on(session)
         return Inputs(
             self.settings,
             self.next_client(session),
             Clock(time.time()),
             modified,
             settled,
-            self.processes_on(session),
+            [process for process in processes if process.liveness != "stopped"],
             events,
             self.client_settings_for(session),
             self.prompt_times(session),
             self.same_id_files_of(session.path),
-            _latest_copy_beside(session.path, events),
+            lineage,
+            [process for process in processes if process.liveness == "stopped"],
         )
-
-
-def _latest_copy_beside(path: Path, events: list[JournalEvent]) -> Repaired | None:
-    """Return the latest repair whose copy exists in the same folder as the transcript, or None.
-
-    A backup of a transcript has the same session id and so shares its journal. A repair of the backup must not count as
-    a repair of the original.
-    """
-    copies = (event for event in reversed(events) if isinstance(event, Repaired))
-    for copy in copies:
-        if os.path.isfile(folders.sibling_transcript(path, copy.session_id)):  # noqa: PTH113 (never raises)
-            return copy
-    return None

@@ -43,6 +43,14 @@ class Incident(NamedTuple):
         return RANK[lead.level] if lead.active else 0
 
 
+class RelatedSessions(NamedTuple):
+    """The ids of the other transcripts of a conversation."""
+
+    earlier: tuple[str, ...] = ()  # Nearest first.
+    later: tuple[str, ...] = ()  # In order.
+    forks: tuple[str, ...] = ()
+
+
 class Health(Struct, frozen=True, kw_only=True, dict=True):
     path: Path
     session_id: str
@@ -52,6 +60,8 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
     resume_safety: ResumeSafety = ResumeSafety()
     best_tip: int = NONE  # The tip of the branch to continue from: a lost one, or else the current one.
     repaired_as: str = ""  # The id of a repaired copy, until the original gets a new message.
+    continued_in: str = ""  # The id of the session to resume instead, after repairs or moves to the background.
+    related: RelatedSessions = RelatedSessions()
     lines: int = 0
     tip_line: int | None = None
     tip_uuid: str | None = None
@@ -123,7 +133,10 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
             return self.incidents[0].lead.headline
         if reason := self._unknown_reason:
             return reason
-        return f"Repaired as {self.repaired_as[:_SHORT_ID_LENGTH]}" if self.repaired_as else "Healthy"
+        if not self.continued_in:
+            return "Healthy"
+        how = "Repaired as" if self.continued_in == self.repaired_as else "Continued in"
+        return f"{how} {self.continued_in[:_SHORT_ID_LENGTH]}"
 
     @property
     def _unknown_reason(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .. import words
+from ..analysis.continuation import Superseded
 from ..analysis.next_resume import NextResume, Risk
 from ..rules.rule import Finding
 
@@ -53,7 +54,22 @@ def assess_resume(
     return resume_safety("safe", "probably safe" if prediction.uncertainty else "safe")
 
 
-def with_repaired_copy(resume_safety: ResumeSafety, copy_id: str) -> ResumeSafety:
-    """Return the resume safety with advice to use the repaired copy. The original's state does not improve."""
-    explanation = f"{resume_safety.explanation} It was repaired as {copy_id}: resume that copy."
-    return ResumeSafety(resume_safety.state, f"use the copy {copy_id[:8]}", explanation)
+def with_continuation(resume_safety: ResumeSafety, superseded: Superseded) -> ResumeSafety:
+    """Return the resume safety of a superseded transcript, with advice to resume the current one instead."""
+    current = superseded.current.session_id
+    if superseded.link.repair and superseded.link == superseded.current:
+        explanation = f"{resume_safety.explanation} It was repaired as {current}: resume that copy."
+        return ResumeSafety(resume_safety.state, f"use the copy {current[:8]}", explanation)
+    advice = f"The conversation {superseded.how}, and continues as {current}: resume that session."
+    if superseded.has_later_turns:
+        return ResumeSafety("unsafe", f"continued in {current[:8]}", f"A resume lacks the later turns. {advice}")
+    state = "loads every turn" if resume_safety.state == "safe" else resume_safety.state
+    return ResumeSafety(state, f"continued in {current[:8]}", f"{resume_safety.explanation} {advice}")
+
+
+def with_broken_link(resume_safety: ResumeSafety) -> ResumeSafety:
+    """Return the resume safety of a transcript whose link to a later one cannot be followed."""
+    if resume_safety.state != "safe":
+        return resume_safety
+    explanation = f"{resume_safety.explanation} The conversation may have later turns in another transcript."
+    return ResumeSafety("loads every turn", "loads every turn", explanation)

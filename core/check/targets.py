@@ -1,15 +1,21 @@
 """Resolves a command's TARGET argument to transcript paths."""
 
 import os
+from itertools import islice
 from pathlib import Path
 
 from ..client import folders
 from ..errors import TipwatchError
+from ..model.label import read_label
+from ..model.moved_folder import is_folder_gone, moved_to
 from ..reader.source import UnreadableError
 from ..system.files import expand_wildcards
 from ..system.shell import quote
 from ..words import is_safe_name
 from .environment import Environment
+from .follower import read_sessions
+
+_MAX_MOVED_CANDIDATES = 10  # How many projects whose folder is gone are compared with the current folder.
 
 
 def resolve_targets(
@@ -35,7 +41,8 @@ def resolve_targets(
 def resolve_target(target: str | None, environment: Environment) -> Path:
     """Return the newest session that a target matches.
 
-    With no target, return the session that is running this command, or else the current project's newest.
+    With no target, return the session that is running this command, or else the current transcript of the project's
+    newest conversation.
     """
     errors: list[UnreadableError] = []
     found = resolve_targets(target, environment, errors.append)
@@ -44,8 +51,8 @@ def resolve_target(target: str | None, environment: Environment) -> Path:
     if calling := calling_session(environment):
         return calling
     folder = folders.current_folder()
-    if newest := folders.newest_of_project(map(str, found), folder):
-        return Path(newest)
+    if newest := newest_in_project(found, folder):
+        return environment.lineage.current(newest)
     if errors:
         raise errors[0]
     if folder:
@@ -53,6 +60,22 @@ def resolve_target(target: str | None, environment: Environment) -> Path:
     else:
         cause = "the current folder has been deleted"
     raise TipwatchError(f"{cause}; name a transcript or a session id")
+
+
+def newest_in_project(paths: list[Path], folder: Path | None) -> Path | None:
+    """Return the first of `paths` that belongs to a folder's project, even if the folder was moved or renamed.
+
+    A session from before a move takes priority over one that was started in the home folder.
+    """
+    found = folders.newest_of_project(map(str, paths), folder)
+    if found and (folder == Path.home() or Path(found).parent.name != folders.project_name(Path.home())):
+        return Path(found)
+    newest_by_project = {path.parent: path for path in reversed(paths) if not folders.is_subagent(path)}
+    newest = (path for path in paths if newest_by_project.get(path.parent) == path)
+    orphaned = (path for path in newest if is_folder_gone(path, read_label(path).folder))
+    sessions = read_sessions(islice(orphaned, _MAX_MOVED_CANDIDATES), folders.ignore)
+    moved = next((session.path for session in sessions if moved_to(session, folder)), None)
+    return moved or (Path(found) if found else None)
 
 
 def calling_session(environment: Environment) -> Path | None:

@@ -31,6 +31,17 @@ def sibling_transcript(transcript: Path, session_id: str) -> Path:
     return transcript.parent / f"{session_id}{SUFFIX}"
 
 
+def find_beside(transcript: Path, session_id: str) -> Path | None:
+    """Return the transcript of another session, looking in the same project first. Return None if there is none."""
+    if not is_safe_name(session_id):
+        return None
+    sibling = sibling_transcript(transcript, session_id)
+    if os.path.isfile(sibling):  # noqa: PTH113 (never raises)
+        return sibling
+    projects = transcript.absolute().parent.parent
+    return next(projects.glob(f"*/{sibling.name}"), None) if projects.name == "projects" else None
+
+
 def projects_in(root: Path) -> Path:
     return root / "projects"
 

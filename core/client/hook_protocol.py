@@ -11,6 +11,7 @@ from ..transcript import tools
 from ..transcript.content import ToolUse, dict_in, text_in
 from ..transcript.decode import DECODE_ERRORS, Json, dump, load
 from ..words import is_safe_name
+from . import folders, processes
 
 MAX_OUTPUT_CHARS = 10_000  # the limit for one string in a hook's output
 
@@ -56,7 +57,7 @@ class HookEvent(NamedTuple):
     def is_attended(self) -> bool:
         """Return whether a user is present. Under `-p` or the SDK, nobody can see a blocked prompt or a question."""
         if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
-            return attended != "0"
+            return attended != "0" or _is_attached_background_session()
         return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
     @property
@@ -67,6 +68,13 @@ class HookEvent(NamedTuple):
     @property
     def transcript_size(self) -> int:
         return self.transcript.stat().st_size if self.transcript.exists() else 0
+
+
+def _is_attached_background_session() -> bool:
+    """Return whether someone is attached to the calling background session, which always reports being unattended."""
+    running = processes.ProcessList([folders.config_root()]).running()
+    pid = processes.calling_client_pid(lambda: running)
+    return any(process.is_attached for process in running if process.pid == pid)
 
 
 def read_event(data: bytes) -> HookEvent:
@@ -101,8 +109,8 @@ def _resolve_transcript(transcript: Path, agent: str) -> Path:
 
     After a resume from another folder, Claude Code passes a path in that folder's project, which does not exist.
     """
-    if not transcript.exists() and is_safe_name(transcript.stem) and transcript.parent.parent.name == "projects":
-        transcript = next(transcript.parent.parent.glob(f"*/{transcript.name}"), transcript)
+    if not transcript.exists():
+        transcript = folders.find_beside(transcript, transcript.stem) or transcript
     if not is_safe_name(agent):
         return transcript
     subagents = transcript.with_suffix("") / "subagents"

@@ -16,6 +16,8 @@ from ..transcript.tools import effect_of, target_of
 
 _MAX_UNCHECKED_BYTES = 2 << 20  # If the transcript has grown by more than this, run the full check.
 _PLAIN_ID = r"[A-Za-z0-9_-]{1,100}"
+_MAX_LINKS = 20
+_BAD_START_FIELDS = ("to_check", "turns_missing", "turns_jumped", "continued_in")
 _ALWAYS_CHECKED_EFFECTS = (Effect.CREATE, Effect.OVERWRITE)
 
 
@@ -35,10 +37,37 @@ def can_skip(data: bytes) -> bool:
 
 
 def _can_skip_prompt(journal: list[dict[str, Any]]) -> bool:
-    """Return whether a session has no pins, and no resume that left out turns or is still unchecked."""
+    """Return whether a prompt's process has the whole conversation loaded, and there is nothing to tell the model."""
+    handled = {entry["what"] for entry in journal if entry["event"] == "held"}
     starts = {entry["at"]: entry for entry in journal if entry["event"] == "started"}.values()
-    has_a_bad_start = any(start.get("turns_missing") or start.get("to_check") for start in starts)
-    return not has_a_bad_start and not any(entry["event"] == "pinned" for entry in journal)
+    has_a_bad_start = any(start.get(field) for start in starts for field in _BAD_START_FIELDS)
+    has_a_note = any(entry["event"] == "healed" and f"healed {entry['offset']}" not in handled for entry in journal)
+    return not has_a_bad_start and not has_a_note and _wrote_last(journal) and not _has_pins(journal)
+
+
+def _wrote_last(journal: list[dict[str, Any]]) -> bool:
+    """Return whether no other process has started or sent a prompt since the calling process last did."""
+    # A resume is recorded again once it has been checked, by when another process may have sent a prompt.
+    records = (entry for entry in journal if entry["event"] in ("started", "prompted") and entry.get("pid"))
+    markers = list({entry.get("at", id(entry)): entry for entry in records}.values())
+    if not markers:
+        return True
+    if pid := os.environ.get("CLAUDE_PID"):
+        return str(markers[-1]["pid"]) == pid
+    # Older clients do not pass their pid. Only one process can be left if none was open at the last start.
+    return markers[-1]["event"] == "started" and not markers[-1]["others"]
+
+
+def _has_pins(journal: list[dict[str, Any]]) -> bool:
+    """Return whether a session, or any that it was forked or moved from, has ever had a pin."""
+    for _ in range(_MAX_LINKS):
+        if any(entry["event"] == "pinned" for entry in journal):
+            return True
+        original = next((entry["original"] for entry in journal if entry["event"] == "linked"), "")
+        if not re.fullmatch(_PLAIN_ID, original):
+            return bool(original)
+        journal = _journal_of(original)
+    return True
 
 
 def _can_skip_call(event: dict[str, Any]) -> bool:

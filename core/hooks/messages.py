@@ -1,20 +1,65 @@
-"""Builds the messages that tell the user and the model that a resume left out turns."""
+"""Builds the messages that tell the user and the model that the conversation lacks turns."""
+
+from typing import NamedTuple
 
 from ..client.hook_protocol import HookEvent
 from ..store.journal import Started
 from ..words import count, is_safe_name
 
-
-def loss_message_for_user(start: Started, event: HookEvent) -> str:
-    name = start.original or event.session_id
-    name = name if is_safe_name(name) else ""
-    loss = f"This resume left out {count(start.turns_missing, 'finished turn')}{start.missing_when}."
-    return f"{loss} To get them back, run `tipwatch repair {name}` in a shell, and /resume the copy that it creates."
+_ADVICE_FOR_MODEL = (
+    "Files and commits may contain work that you do not remember. Check before you change or redo anything, and say in "
+    "your answer that these turns were missing."
+)
 
 
-def loss_message_for_model(start: Started) -> str:
-    return (
-        f"tipwatch: this conversation lacks {count(start.turns_missing, 'finished turn')} of the session, as it was "
-        "resumed at an earlier point. Files and commits may contain work that you do not remember. Check before you "
-        "change or redo anything, and say in your answer that these turns were missing."
-    )
+class Loss(NamedTuple):
+    """Describes the turns that a Claude Code process has not loaded."""
+
+    problem: str
+    remedy: str
+    lacks: str  # What the model lacks and why. It completes "this conversation lacks".
+
+    @property
+    def for_user(self) -> str:
+        return f"{self.problem} {self.remedy}"
+
+    @property
+    def for_model(self) -> str:
+        return f"tipwatch: this conversation lacks {self.lacks}. {_ADVICE_FOR_MODEL}"
+
+
+def loss_of(start: Started, event: HookEvent) -> Loss:
+    """Describe what a start left out. If the conversation continues in another session, that is the main fact."""
+    if start.continued_in:
+        return Loss(
+            f"This conversation continues in session {start.continued_in[:8]}, and this is its old transcript.",
+            f"To switch to it, {how_to_switch(start.continued_in)}.",
+            f"what is in session {start.continued_in}, where it continues",
+        )
+    remedy = repair_advice(start.original or event.session_id)
+    if start.turns_missing:
+        turns = count(start.turns_missing, "finished turn")
+        lacks = f"{turns} of the session, as it was resumed at an earlier point"
+        return Loss(f"This resume left out {turns}{start.missing_when}.", remedy, lacks)
+    turns = count(start.turns_jumped, "finished turn")
+    lacks = f"{turns} of the session, as it once continued from an earlier point"
+    return Loss(f"This session jumped back earlier, and still lacks {turns}.", remedy, lacks)
+
+
+def overtaken_loss(turns: int, remedy: str) -> Loss:
+    added = count(turns, "turn")
+    problem = f"Another Claude Code process has added {added} to this session, which this window has not loaded."
+    return Loss(problem, remedy, f"{added} that another process has added to the session")
+
+
+def how_to_switch(session_id: str) -> str:
+    return f"type `/resume {_safe(session_id)}`"
+
+
+def repair_advice(session_id: str, *options: str) -> str:
+    command = " ".join(("tipwatch repair", _safe(session_id), *options))
+    return f"To get them back, run `{command}` in a shell, and /resume the copy that it creates."
+
+
+def _safe(session_id: str) -> str:
+    return session_id if is_safe_name(session_id) else "ID"

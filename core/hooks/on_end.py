@@ -6,6 +6,7 @@ from ..check.environment import Environment
 from ..client.hook_protocol import HookEvent
 from ..reader.columns import NONE
 from ..recovery import healing
+from ..recovery.note import note_for
 from ..store.journal import Healed, Journal
 
 
@@ -16,13 +17,20 @@ def heal_if_unambiguous(event: HookEvent, journal: Journal) -> None:
     """
     checked = check_session(event.transcript, Environment(), settled=True)
     stale = _stale_tip(checked.analysis)
-    if stale == NONE:
-        return
     session = checked.session
     tree = checked.analysis.tree
+    if stale == NONE or checked.analysis.work_tip != tree.tip:  # With a third branch, the user must choose.
+        return
     healing.append(session, healing.build_healing_bookmark(checked.analysis))
     turns_left = tree.turns_after(tree.fork(stale, tree.tip), stale)
     journal.add(Healed(session.index.end, turns_left, session.index.uuid(stale)))
+
+
+def note_after_healing(event: HookEvent, max_chars: int) -> str:
+    """Return the note for the model about the branches that self-healing left behind. A bookmark cannot carry it."""
+    analysis = check_session(event.transcript, Environment(), settled=True).analysis
+    tip = analysis.tree.tip
+    return note_for(analysis, tip, analysis.repair_plan(tip).contains, max_chars // 2).text[:max_chars]
 
 
 def _stale_tip(analysis: Analysis) -> int:

@@ -1,76 +1,121 @@
-"""Blocks the first prompt after a resume that left out turns, and restores pins that are no longer in the context."""
+"""Holds a prompt once if its process lacks turns, and gives the model any pins and notes that it is missing.
+
+Most prompts that get here need no transcript, so the modules that read one are imported lazily.
+"""
 
 from ..client import folders, hook_protocol, processes
 from ..client.hook_protocol import HookEvent
-from ..store.journal import HandledOnce, Journal, JournalEvent, Pinned, Started
+from ..store.journal import HandledOnce, Healed, Journal, JournalEvent, Linked, Pinned, Prompted, Started
 from ..transcript.prompts import source_of
-from .messages import loss_message_for_model, loss_message_for_user
+from . import windows
+from .messages import Loss, how_to_switch, loss_of, overtaken_loss, repair_advice
 
 
 def on_prompt(event: HookEvent, journal: Journal) -> bytes:
     """Return the hook's response to a prompt.
 
-    If the journal cannot be written, the prompt is allowed, because otherwise every retry would be blocked too.
+    If the journal cannot be written, the prompt is allowed, because otherwise every retry would be held too.
     """
-    events = journal.read()
-    start = _start_with_missing_turns(event, journal, events)
-    warning = ""
-    if start and (response := _block_prompt(event, journal, events, start)):
-        return response
-    if start and _mark_once(journal, events, f"{start.at} told"):
-        warning = loss_message_for_model(start)
-    text = "\n\n".join(filter(None, (_missing_pins(event, journal, events), warning)))
-    return hook_protocol.tell_model(text, event.hook_point) if text else b""
+    return _PromptHandler(event, journal).respond()
 
 
-def _start_with_missing_turns(event: HookEvent, journal: Journal, events: list[JournalEvent]) -> Started | None:
-    """Return the latest start of the Claude Code process that runs this hook, if that start left out turns."""
-    starts = list({each.at: each for each in events if isinstance(each, Started)}.values())
-    if not any(start.turns_missing or start.to_check for start in starts):
-        return None
-    pid = processes.calling_client_pid(processes.ProcessList([folders.config_root()]).running)
-    start = next((start for start in reversed(starts) if not pid or start.pid in (pid, 0, None)), None)
-    if start and start.to_check and _mark_once(journal, events, f"{start.at} checked"):
-        # Imported lazily: only a prompt that arrives before the resume check has finished needs these.
-        from ..check.environment import Environment
-        from .on_start import check_start
+class _PromptHandler:
+    def __init__(self, event: HookEvent, journal: Journal) -> None:
+        self.event = event
+        self.journal = journal
+        self.events: list[JournalEvent] = journal.read()
+        self.pid = processes.calling_client_pid(processes.ProcessList([folders.config_root()]).running)
+        self.is_typed = source_of(event.prompt.lstrip()) == "person"
 
-        start = check_start(event, start, Environment())
-        journal.add(start)
-    if not start or not start.turns_missing:
-        return None
-    if start.pid is None and HandledOnce(f"{start.loaded} {start.turns_missing}") in events:
-        return None  # Release 0.1, which recorded no pid, has already blocked a prompt for this resume.
-    return start
+    def respond(self) -> bytes:
+        losses: dict[str, Loss] = {}  # The keys identify each loss in the journal.
+        if start := self._start_that_lacks_turns():
+            losses[str(start.at)] = loss_of(start, self.event)
+        offset = windows.overtaken_at(self.pid, self.events)
+        overtaken = self._overtaken_loss(offset) if offset is not None else None
+        if overtaken:
+            losses[f"{self.pid} overtaken at {offset}"] = overtaken
+        if losses and (response := self._hold(losses)):
+            return response
+        # A message that wakes an overtaken window does not end the hold for the person who types there later.
+        if not windows.was_last_to_write(self.pid, self.events) and (self.is_typed or not overtaken):
+            self.journal.add(Prompted(self.event.transcript_size, self.pid))
+        warnings = [loss.for_model for key, loss in losses.items() if self._mark_once(f"{key} told")]
+        parts = [part for part in (self._missing_pins(), *warnings) if part]
+        room = hook_protocol.MAX_OUTPUT_CHARS - sum(len(part) + 2 for part in parts)
+        text = "\n\n".join(filter(None, (*parts, self._healing_note(room))))
+        return hook_protocol.tell_model(text, self.event.hook_point) if text else b""
 
+    def _start_that_lacks_turns(self) -> Started | None:
+        """Return the latest start of the Claude Code process that runs this hook, if the model lacks turns since."""
+        start = windows.start_of(self.pid, self.events)
+        if start and start.to_check and self._mark_once(f"{start.at} checked"):  # The prompt came before the check.
+            from ..check.environment import Environment
+            from .on_start import check_start
 
-def _block_prompt(event: HookEvent, journal: Journal, events: list[JournalEvent], start: Started) -> bytes:
-    if not event.is_attended:
+            start = check_start(self.event, start, Environment())
+            self.journal.add(start)
+        if not start or not start.lacks_turns:
+            return None
+        if start.pid is None and HandledOnce(f"{start.loaded} {start.turns_missing}") in self.events:
+            return None  # Release 0.1, which recorded no pid, has already held a prompt for this resume.
+        return start
+
+    def _overtaken_loss(self, offset: int) -> Loss | None:
+        if self.event.transcript_size <= offset:
+            return None
+        from ..check.follower import read_session
         from ..check.settings_file import load_settings
+        from .overtaken import find_unloaded_turns
 
-        if load_settings().on_unattended_loss == "stop":
-            return hook_protocol.stop_run(f"tipwatch: nothing was sent. {loss_message_for_user(start, event)}")
-        return b""
-    if source_of(event.prompt.lstrip()) != "person" or not _mark_once(journal, events, str(start.at)):
-        return b""
-    return hook_protocol.hold_prompt(
-        f"tipwatch: held this prompt, and nothing was sent. {loss_message_for_user(start, event)} "
-        "To continue without them, send the prompt again."
-    )
+        if not load_settings().interrupts_for("two-writers"):
+            return None
+        session = read_session(self.event.transcript)
+        unloaded = find_unloaded_turns(session, offset)
+        if unloaded is None:
+            return None
+        if unloaded.resume_loads_them:
+            return overtaken_loss(unloaded.turns, f"To catch up, {how_to_switch(self.event.session_id)}.")
+        line = session.index.line[unloaded.tip]
+        return overtaken_loss(unloaded.turns, repair_advice(self.event.session_id, f"--tip {line}"))
 
+    def _hold(self, losses: dict[str, Loss]) -> bytes:
+        """Return the response that holds or stops the prompt, or empty bytes if it may be sent."""
+        if not self.event.is_attended:
+            from ..check.settings_file import load_settings
 
-def _mark_once(journal: Journal, events: list[JournalEvent], key: str) -> bool:
-    """Record a key in the journal as handled. Return False if it was already recorded."""
-    if HandledOnce(key) in events:
-        return False
-    journal.add(HandledOnce(key))
-    return True
+            if load_settings().on_unattended_loss == "stop":
+                return hook_protocol.stop_run(f"tipwatch: nothing was sent. {next(iter(losses.values())).for_user}")
+            return b""
+        new = [loss for key, loss in losses.items() if self.is_typed and self._mark_once(key)]
+        if not new:
+            return b""
+        return hook_protocol.hold_prompt(
+            f"tipwatch: held this prompt, and nothing was sent. {new[0].for_user} "
+            "To continue here anyway, send the prompt again."
+        )
 
+    def _mark_once(self, key: str) -> bool:
+        """Record a key in the journal as handled. Return False if it was already recorded."""
+        if HandledOnce(key) in self.events:
+            return False
+        self.journal.add(HandledOnce(key))
+        return True
 
-def _missing_pins(event: HookEvent, journal: Journal, events: list[JournalEvent]) -> str:
-    if not any(isinstance(each, Pinned) for each in events) or not event.transcript.exists():
-        return ""
-    from ..check.follower import read_session  # Imported lazily, because most sessions have no pins.
-    from .pins import pins_not_in_context
+    def _missing_pins(self) -> str:
+        may_have_pins = any(isinstance(each, Pinned | Linked) for each in self.events)
+        if not may_have_pins or not self.event.transcript.exists():
+            return ""
+        from ..check.follower import read_session
+        from .pins import pins_not_in_context
 
-    return pins_not_in_context(read_session(event.transcript), journal)
+        return pins_not_in_context(read_session(self.event.transcript), self.journal)
+
+    def _healing_note(self, room: int) -> str:
+        """Return what happened on the branch that self-healing left behind, if the model has not been told."""
+        healings = [each for each in self.events if isinstance(each, Healed)]
+        if not [healed for healed in healings if self._mark_once(f"healed {healed.offset}")]:
+            return ""
+        from .on_end import note_after_healing
+
+        return note_after_healing(self.event, room)

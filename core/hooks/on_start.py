@@ -1,60 +1,103 @@
-"""Handles a session start or resume: records it, and determines which branch Claude Code loaded."""
+"""Handles a session start or resume: records it, links it to its origin, and warns if the model lacks turns."""
 
 import time
-from itertools import pairwise
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from .. import words
+from ..analysis.lineage import Link
 from ..check.environment import Environment
-from ..check.follower import read_session, read_sessions
-from ..client import folders, hook_protocol, processes
+from ..check.follower import read_session
+from ..client import hook_protocol, processes
 from ..client.hook_protocol import HookEvent
 from ..errors import TipwatchError
-from ..model.in_context import InContext
-from ..model.session import Session
-from ..model.turns import turn_at
-from ..reader.columns import NONE
-from ..resume.clients import Client, client_for
-from ..resume.predict import Prediction
 from ..store import paths
 from ..store.debug_log import log_failure
-from ..store.journal import Healed, Journal, JournalEvent, Started
-from ..transcript.entry import Request, key_of
-from .messages import loss_message_for_user
-
-_MAX_FORK_CANDIDATES = 5  # How many of the project's newest sessions are searched for a fork's original.
+from ..store.journal import Forked, Healed, Journal, JournalEvent, Linked, Started
+from . import windows
+from .loaded_branch import check_resume
+from .messages import loss_of
+from .origin import find_origin
+from .overtaken import find_unloaded_turns
 
 
 def on_start(event: HookEvent, journal: Journal) -> bytes:
     environment = Environment()
     pid = processes.calling_client_pid(lambda: environment.processes)
-    others = sum(process.session_id == event.session_id and process.pid != pid for process in environment.processes)
+    running = (process for process in environment.processes if process.liveness == "running" and process.pid != pid)
+    others = sum(environment.has_open(process, event.transcript, event.session_id) for process in running)
     resumed = event.hook_point == "resume"
-    to_check = resumed and environment.settings.interrupts_for("resume-risk")
     start = Started(
         time.time(),
         event.transcript_size,
         others,
         resumed,
         pid=pid,
-        to_check=to_check,
+        to_check=resumed,
         loaded_tokens=event.loaded_tokens,
     )
     earlier = journal.read()
     _record(journal, start)  # Record it first, in case the check does not finish.
-    messages = [_healing_message(earlier)] if resumed else []
-    if to_check:
-        start = check_start(event, start, environment)
+    messages = []
+    if resumed:
+        messages.append(_healing_message(earlier))
+        start = _check_fork(event, start, environment) if event.is_fork else check_start(event, start, environment)
         _record(journal, start)
-        if start.turns_missing:
-            messages.append(loss_message_for_user(start, event))
+        if start.lacks_turns:
+            messages.append(loss_of(start, event).for_user)
     if others and environment.settings.interrupts_for("two-writers"):
         messages.append(
             "This session is already open in another process, and neither will see the other's turns. Close one."
         )
     return hook_protocol.tell_user("tipwatch: " + " ".join(filter(None, messages))) if any(messages) else b""
+
+
+def check_start(event: HookEvent, start: Started, environment: Environment) -> Started:
+    if not event.transcript.exists():
+        return replace(start, to_check=False)
+    return check_resume(read_session(event.transcript), start, environment)
+
+
+def _check_fork(event: HookEvent, start: Started, environment: Environment) -> Started:
+    """Link a fork or a background session to its origin, and find out whether it lacks any of the origin's turns."""
+    arguments = processes.arguments_of(start.pid or 0)
+    origin = find_origin(event, arguments, environment)
+    start = replace(start, to_check=False)
+    if origin is None:
+        return start
+    origin_journal = environment.journal(origin.session_id)
+    origin_events = origin_journal.read()
+    _record(environment.journal(event.session_id), Linked(origin.kind, origin.session_id, len(origin_events)))
+    if origin.kind == "fork":
+        _record(origin_journal, Forked(event.session_id))
+    start = replace(start, original=origin.session_id)
+    reads_the_transcript = origin.kind == "fork" and (not arguments or "--fork-session" in arguments)
+    if reads_the_transcript:
+        return check_resume(read_session(origin.path), start, environment)
+    return _with_losses_of_origin(start, origin, origin_events, environment)
+
+
+def _with_losses_of_origin(
+    start: Started, origin: Link, events: list[JournalEvent], environment: Environment
+) -> Started:
+    """Pass on what a running process lacked to the session that it hands its conversation to."""
+    terminals = (process.terminal_pid for process in environment.processes if process.pid == start.pid)
+    pid = next(terminals, 0) if origin.kind == "background" else start.pid or 0
+    before = windows.start_of(pid, events)
+    if before and before.lacks_turns and windows.told_key(before) not in events:
+        return replace(
+            start,
+            turns_missing=before.turns_missing,
+            missing_when=before.missing_when,
+            turns_jumped=before.turns_jumped,
+            continued_in=before.continued_in,
+            original=before.original or origin.session_id,
+        )
+    offset = windows.overtaken_at(pid, events)
+    if offset is None or not environment.settings.interrupts_for("two-writers"):
+        return start
+    unloaded = find_unloaded_turns(read_session(origin.path), offset)
+    return replace(start, turns_missing=unloaded.turns) if unloaded else start
 
 
 def _healing_message(events: list[JournalEvent]) -> str:
@@ -65,91 +108,8 @@ def _healing_message(events: list[JournalEvent]) -> str:
     return f"A stale window had pointed this session at an old branch, so it was healed. {left} stayed on that branch."
 
 
-def _record(journal: Journal, start: Started) -> None:
+def _record(journal: Journal, event: JournalEvent) -> None:
     try:
-        journal.add(start)
+        journal.add(event)
     except TipwatchError as error:
         log_failure("the journal", error, paths.hook_log())  # Continue, so that the user still gets the warning.
-
-
-def check_start(event: HookEvent, start: Started, environment: Environment) -> Started:
-    arguments = processes.arguments_of(start.pid or 0)
-    session = _original_of_a_fork(event, start, arguments) if event.is_fork else read_session(event.transcript)
-    if session is None:
-        return replace(start, to_check=False)
-    # This resume has already happened, so simulate the version that performed it, not the one that will run next.
-    own_version = next((process.version for process in environment.processes if process.pid == start.pid), "")
-    client = client_for(own_version or session.index.version)
-    if start.loaded_tokens and not client.reports_loaded_tokens:
-        client = client_for("")  # The user has upgraded Claude Code since the transcript was written.
-    chosen = session.index.row_of(key_of(_flag_value("--resume-session-at", arguments)))
-    if chosen != NONE:
-        loaded = Prediction(session, client, chosen)
-    else:
-        loaded = _infer_loaded_branch(session, client, start.loaded_tokens)
-    reply = session.tree.reply[loaded.tip] if loaded.tip != NONE else NONE
-    # Editors use --resume-session-at to go back a few turns whenever the user edits a message.
-    is_an_edit = chosen != NONE and loaded.turns_left_out < environment.settings.thresholds.jump_turns
-    return replace(
-        start,
-        to_check=False,
-        checked=True,
-        loaded=session.index.uuid(reply) if reply != NONE else "",
-        turns_missing=0 if is_an_edit else loaded.turns_left_out,
-        missing_when=_describe_missing_range(session, loaded),
-        at_a_chosen_point=chosen != NONE,
-        original=session.id if event.is_fork else "",
-    )
-
-
-def _describe_missing_range(session: Session, loaded: Prediction) -> str:
-    if not loaded.left_out:
-        return ""
-    first = turn_at(session, loaded.left_out[-1])
-    last = turn_at(session, loaded.left_out[0])
-    return f" (lines {first.line:,} to {session.index.line[last.end]:,}, the last at {words.date_time(last.time)})"
-
-
-def _flag_value(flag: str, arguments: list[str]) -> str:
-    return next((value for name, value in pairwise(arguments) if name == flag), "")
-
-
-def _original_of_a_fork(event: HookEvent, start: Started, arguments: list[str]) -> Session | None:
-    """Find the session that a fork was made from, which Claude Code does not report.
-
-    Return None for a fork made inside a running process, because it reads no transcript and so cannot lose turns.
-    """
-    if arguments and "--fork-session" not in arguments:
-        return None
-    named = _flag_value("--resume", arguments) or _flag_value("-r", arguments)
-    if words.is_safe_name(named) and (path := next(event.transcript.parent.parent.glob(f"*/{named}.jsonl"), None)):
-        return read_session(path)
-    newest = folders.newest_first(folders.sessions_under([event.transcript.parent], folders.ignore))
-    others = [Path(path) for path in newest if Path(path) != event.transcript][:_MAX_FORK_CANDIDATES]
-    for session in read_sessions(others, folders.ignore):
-        if _requests_with_tokens(session, start.loaded_tokens):
-            return session
-    return None
-
-
-def _requests_with_tokens(session: Session, tokens: int) -> list[Request]:
-    return [request for request in session.requests() if request.tokens + request.output == tokens]
-
-
-def _infer_loaded_branch(session: Session, client: Client, tokens: int) -> Prediction:
-    """Determine which branch a resume loaded.
-
-    The token count that Claude Code reports identifies a reply, and overrides the prediction if the two disagree.
-    """
-    predicted = Prediction(session, client)
-    matches = _requests_with_tokens(session, tokens)
-    if not matches or (predicted.tip != NONE and session.request_at(predicted.tip) in matches):
-        return predicted
-    tree = session.tree
-    if session.request_at(tree.tip) in matches:
-        return Prediction(session, client, tree.tip)
-    if InContext(session, tree.tip).compaction > tree.reply[tree.tip]:
-        return predicted  # With no reply since the compaction, the token count does not identify one.
-    first_block = matches[-1].row
-    blocks = (row for row in range(first_block, len(session.index)) if session.index.same_reply(row, first_block))
-    return Prediction(session, client, max(blocks))

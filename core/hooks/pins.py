@@ -1,8 +1,10 @@
 """Adds pinned prompts back to the model's context, verbatim."""
 
 import time
+from collections.abc import Sequence
 
-from ..analysis.pins import pinned_rows
+from ..check.environment import Environment
+from ..check.pins import Pin, pins_of
 from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
@@ -15,15 +17,15 @@ _HOOK_TIME_TOLERANCE = 10  # Seconds. A compaction's hook may run before or afte
 
 def all_pins(session: Session, journal: Journal) -> str:
     """Return the text of every pinned prompt, for use after a compaction that the transcript may not show yet."""
-    return _deliver(session, journal, pinned_rows(session, journal.read()))
+    return _deliver(journal, pins_of(session, *Environment().history_of(session.identity)))
 
 
 def pins_not_in_context(session: Session, journal: Journal) -> str:
-    events = journal.read()
+    events, lineage = Environment().history_of(session.identity)
     context = InContext(session, session.tree.tip)
     delivered = _delivered_since(events, _last_context_reset(session, context, events))
-    rows = (row for row in pinned_rows(session, events) if session.index.uuid(row) not in delivered)
-    return _deliver(session, journal, [row for row in rows if context.where(row) != "in context"])
+    pins = (pin for pin in pins_of(session, events, lineage) if pin.entry not in delivered)
+    return _deliver(journal, [pin for pin in pins if pin.row == NONE or context.where(pin.row) != "in context"])
 
 
 def _last_context_reset(session: Session, context: InContext, events: list[JournalEvent]) -> float:
@@ -39,9 +41,9 @@ def _delivered_since(events: list[JournalEvent], since: float) -> set[str]:
     return {entry for event in events if isinstance(event, PinsGiven) and event.at >= since for entry in event.entries}
 
 
-def _deliver(session: Session, journal: Journal, rows: list[int]) -> str:
-    if not rows:
+def _deliver(journal: Journal, pins: Sequence[Pin]) -> str:
+    if not pins:
         return ""
-    journal.add(PinsGiven(time.time(), tuple(map(session.index.uuid, rows))))
-    texts = (escape_client_tags(session.content(row).text) for row in rows)
+    journal.add(PinsGiven(time.time(), tuple(pin.entry for pin in pins)))
+    texts = (escape_client_tags(pin.text) for pin in pins)
     return "\n\n".join([_HEADING, *(f"Pinned prompt {number}:\n{text}" for number, text in enumerate(texts, 1))])

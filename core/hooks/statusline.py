@@ -65,7 +65,7 @@ def _record(journal: Journal, event: JournalEvent) -> None:
 def _verdict(health: Health) -> str:
     if health.needs_attention:
         return f"{_GLYPHS[health.verdict]} {health.headline}"
-    if health.repaired_as:
+    if health.continued_in:
         return f"{health.headline.lower()}: resume that"
     if health.resume_safety.state == "unsafe":  # The warning was acknowledged or turned off.
         return f"next resume {health.resume_safety.summary}"

@@ -15,6 +15,7 @@ from ..transcript.entry import (
     Bookmark,
     Call,
     Compaction,
+    Continuation,
     Damage,
     Detail,
     Flag,
@@ -76,6 +77,7 @@ class Index(Struct):
     stale_exits: list[int] = []  # Exits of a process that had not seen the latest prompt.
     compactions: dict[int, Compaction] = {}
     commands: dict[int, str] = {}
+    continuations: dict[int, str] = {}  # The id under which the conversation was moved to the background.
     notes: list[int] = []  # Rows of the messages that a repair wrote.
     failures: dict[int, ApiFailure] = {}
     thinking_drops: dict[int, ThinkingDrop] = {}
@@ -266,7 +268,7 @@ class Index(Struct):
         if session and session != self.session_id:
             self.session_id = self.sessions[row] = session
 
-    def _record_detail(self, row: int, detail: Detail) -> None:
+    def _record_detail(self, row: int, detail: Detail) -> None:  # noqa: C901 (one flat case for each type)
         match detail:
             case PromptOpening():
                 self._record_prompt(row, detail)
@@ -278,6 +280,8 @@ class Index(Struct):
                 self.compactions[row] = detail
             case SlashCommand():
                 self.commands[row] = detail.name
+            case Continuation():
+                self.continuations[row] = detail.session_id
             case RepairMarker():
                 self.notes.append(row)
             case ApiFailure():

@@ -27,13 +27,14 @@ class SessionLabel(NamedTuple):
     version: str = ""
     session_id: str = ""
     branch: str = ""  # The worktree's name, or else the git branch.
+    folder: str = ""
 
 
 def label_for(path: Path, folder: str = "", title: str = "") -> SessionLabel:
     project = re.split(r"[/\\]", _WORKTREE.sub("", folder).rstrip("/\\"))[-1]
     project = project or path.absolute().parent.name.rpartition("-")[2]
     # Titles appear in documents, so mask secrets first: a truncated secret can no longer be recognised.
-    return SessionLabel(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40))
+    return SessionLabel(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40), folder=folder)
 
 
 def title_from(prompts: Iterable[Content]) -> str:

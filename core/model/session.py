@@ -30,11 +30,14 @@ _TIMESTAMP_SEARCH_ROWS = 20
 
 
 class SessionIdentity(NamedTuple):
-    """Identifies a session: its path, its id and the client version that wrote it."""
+    """Identifies a session, and holds the facts from its transcript that select its other inputs."""
 
     path: Path
     id: str
-    version: str
+    version: str  # The client version that wrote it.
+    continued_in: tuple[str, ...] = ()  # The ids under which it was moved to the background, in order.
+    is_background: bool = False
+    forked_from: str = ""
 
 
 class Session:
@@ -72,7 +75,11 @@ class Session:
 
     @property
     def identity(self) -> SessionIdentity:
-        return SessionIdentity(self.path, self.id, self.index.version)
+        first = self.content(next(iter(self.index.versions), NONE))
+        continued_in = tuple(self.index.continuations.values())
+        return SessionIdentity(
+            self.path, self.id, self.index.version, continued_in, first.is_background, first.forked_from
+        )
 
     @property
     def is_subagent(self) -> bool:

@@ -238,16 +238,19 @@ class Monitor:
             self._backlog.drop(path)
             self._publisher.forget(path)
         open_paths = self._open_paths()
-        self._publisher.set_open(open_paths)
+        closed = self._publisher.set_open(open_paths) & sessions.stamps.keys()
         if self._following:
-            self._set_focus(sessions.to_follow(self._focus, open_paths))
+            newest = sessions.to_follow(self._focus, open_paths)
+            if newest and newest not in open_paths:
+                newest = str(self.environment.lineage.current(Path(newest)))
+            self._set_focus(newest)
         elif self._focus:
             self._set_focus(sessions.current_path(self._focus))
         focus = [self._focus] if self._focus else []
         self._in_use = [*focus, *(open_paths.keys() & sessions.stamps.keys()), *sessions.recently_written()]
         for path in self._in_use:
             self._task_for(path)
-        for path in (*focus, *present):
+        for path in (*focus, *present, *closed):  # A closed session may have been continued in another transcript.
             self._task_for(path).wake()
 
     @property

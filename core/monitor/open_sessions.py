@@ -1,8 +1,9 @@
 """Matches running Claude Code processes to their transcripts, for the dashboard and `tipwatch status`."""
 
+import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..analysis.inputs import Clock
@@ -16,16 +17,18 @@ from ..words import is_safe_name
 from .state import SessionRow, waiting_first
 
 
-def processes_by_path(environment: Environment, paths: Iterable[str]) -> dict[str, list[Process]]:
+def processes_by_path(environment: Environment, paths: Sequence[str]) -> dict[str, list[Process]]:
     """Return the processes of each open session, by transcript path.
 
     `paths` must be sorted newest first. An open session that is not among them is keyed by the path that its transcript
-    will have.
+    will have. A background session that has no transcript yet is keyed by the one that it was moved from.
     """
     by_name = defaultdict(list)
+    names = {os.path.basename(path) for path in paths} if any(each.moved_from for each in environment.processes) else ()  # noqa: PTH119
     for process in environment.processes:
+        name, origin = process.session_id + folders.SUFFIX, process.moved_from + folders.SUFFIX
         if is_safe_name(process.session_id):
-            by_name[process.session_id + folders.SUFFIX].append(process)
+            by_name[origin if origin in names and name not in names else name].append(process)
     found = {}
     file_names = tuple(by_name)
     if not file_names:

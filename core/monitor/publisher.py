@@ -59,9 +59,12 @@ class Publisher:
         self._statuses[path] = status
         self.refresh(at_once=in_use and has_changed)
 
-    def set_open(self, processes: dict[str, list[Process]]) -> None:
+    def set_open(self, processes: dict[str, list[Process]]) -> set[str]:
+        """Record the open sessions, and return the paths of those that are no longer open."""
         self.refresh(at_once=processes.keys() != self._open.keys())
+        closed = self._open.keys() - processes.keys()
         self._open = processes
+        return closed
 
     def count_cleanup(self, environment: Environment) -> None:
         stamps = self._sessions.stamps

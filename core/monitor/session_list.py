@@ -4,8 +4,10 @@ import os
 import time
 from collections.abc import Container, Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
+from ..check.targets import newest_in_project
 from ..client import folders
 from ..reader.checkpoint import FileStamp
 from ..reader.source import UnreadableError
@@ -86,7 +88,7 @@ class SessionList:
         While the current session is in use, only a new transcript replaces it, such as the one that /clear starts.
         """
         candidates = [path for path in self.order if path in open_paths or path in self._new_paths] + self.order
-        newest = folders.newest_of_project(candidates, self._project)
+        newest = folders.newest_of_project(candidates, self._project) or self._session_before_a_move
         newest = newest or next((path for path in candidates if not folders.is_subagent(Path(path))), None)
         is_new = newest in self._new_paths
         self._new_paths = set()
@@ -95,6 +97,12 @@ class SessionList:
             if was_just_written or current in open_paths:
                 return current
         return newest or next(iter(self.order), None)
+
+    @cached_property
+    def _session_before_a_move(self) -> str | None:
+        """Return the newest session that ran in the current project before its folder was moved or renamed."""
+        found = newest_in_project(list(map(Path, self.order)), self._project)
+        return str(found) if found else None
 
     def current_path(self, path: str) -> str:
         """Return a transcript's current path, following a move to another folder or a rename within its folder."""

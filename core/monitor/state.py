@@ -52,6 +52,11 @@ class SessionRow(NamedTuple):
         return self.status is not None or self.was_written
 
     @property
+    def is_superseded(self) -> bool:
+        """Return whether another session stands for this one's conversation, and nothing here needs the user."""
+        return bool(self.health and self.health.continued_in) and self.status is None and not self.needs_attention
+
+    @property
     def is_waiting(self) -> bool:
         return self.status is not None and self.status.activity.state == "waiting"
 
@@ -60,7 +65,7 @@ class SessionRow(NamedTuple):
         return self.health is not None and self.health.needs_attention
 
     def matches(self, text: str) -> bool:
-        return text.lower() in " ".join((*(self.label or ()), self.session_id)).lower()
+        return text.lower() in " ".join((*(self.label or UNREAD)._replace(folder=""), self.session_id)).lower()
 
 
 def waiting_first(rows: list[SessionRow]) -> list[SessionRow]:
@@ -85,6 +90,11 @@ class DashboardState(NamedTuple):
     ready: bool = False  # Whether the first scan is done.
     cleanup: CleanupStatus = CleanupStatus()
     unreadable: tuple[str, ...] = ()  # The folders that could not be listed, each with the cause.
+
+    @property
+    def conversations(self) -> list[SessionRow]:
+        """Return the sessions to list, so that a conversation with several transcripts appears once."""
+        return [row for row in self.sessions if not row.is_superseded]
 
     @property
     def waiting(self) -> list[SessionRow]:

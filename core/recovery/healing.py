@@ -49,6 +49,7 @@ def build_healing_bookmark(analysis: Analysis) -> bytes:
 
     It adds no message, so a process that is still working on that branch continues unaffected.
     """
+    _refuse_if_liveness_is_unknown(analysis)
     tip = analysis.index.uuid(analysis.tree.tip)
     line = bookmark_line(tip, analysis.session.id)
     _verify_by_simulation(analysis.session, line, tip, {analysis.inputs.next_client})
@@ -76,10 +77,16 @@ def append(session: Session, lines: bytes) -> None:
 def _refuse_if_in_use(analysis: Analysis) -> None:
     """Raise CannotHeal if a session is busy or open in several processes. A single idle process can reload it."""
     processes = analysis.inputs.processes
+    _refuse_if_liveness_is_unknown(analysis)
     if len(processes) > 1:
         raise CannotHeal(f"{len(processes)} processes have it open, and each would undo the healing when it exits")
     if any(process.status in ("busy", "waiting") for process in processes):
         raise CannotHeal("Claude Code is in the middle of a turn; stop the turn first")
+
+
+def _refuse_if_liveness_is_unknown(analysis: Analysis) -> None:
+    if any(process.liveness == "unknown" for process in analysis.inputs.processes):
+        raise CannotHeal("a Claude Code process in a container or on another system may still be writing to it")
 
 
 def _verify_by_simulation(original: Session, lines: bytes, tip_id: str, clients: set[Client]) -> None:

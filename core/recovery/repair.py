@@ -6,28 +6,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import words
-from ..analysis.analysis import Analysis
-from ..analysis.pins import pinned_rows
 from ..analysis.repair_plan import RepairPlan
 from ..check.acknowledgements import acknowledge
 from ..check.checked_session import CheckedSession
 from ..check.checker import check_session
 from ..check.environment import Environment
 from ..check.health import Health
+from ..check.pins import rows_of
 from ..client import folders
-from ..context.window import STANDARD
 from ..errors import TipwatchError
 from ..model.branches import Branch, linked_row_near, other_branches
-from ..model.model_names import is_long_by_default
 from ..model.session import Session
 from ..reader.columns import NONE
-from ..redact.vocabulary import UUID, is_public
+from ..redact.vocabulary import UUID
 from ..store.journal import Copied, HealedWhileOpen, Pinned, Repaired
-from ..system.shell import command_in_folder
-from ..transcript.file_names import pure_path
 from . import healing
 from .copying import SessionCopy
 from .note import DEFAULT_NOTE, note_for
+from .resuming import notes_on_folder, resume_command
 
 _VERBS = {
     "broken link": "Fixed",
@@ -105,14 +101,14 @@ def repair(
     path = out or folders.sibling_transcript(session.path, session_id)
     title = f"{checked.health.label.title.removesuffix(' (repaired)')} (repaired)"
     note = note_for(checked.analysis, tip, plan.contains)
-    copy = SessionCopy(session, plan, session_id, pinned_rows(session, checked.analysis.inputs.events))
+    copy = SessionCopy(session, plan, session_id, rows_of(checked.pins))
     lines = copy.lines(note.text, title)
     if dry_run or earlier:
         for _ in lines:  # Generating the lines counts the changes for the report.
             pass
     else:
         copy.write(path, lines)
-        _record_copy(checked.analysis, environment, plan, session_id, path)
+        _record_copy(checked, environment, plan, session_id, path)
     return Repair(
         path,
         session_id,
@@ -125,7 +121,7 @@ def repair(
         ],
         other_branches=[branch for branch in other_branches(session, tip) if not plan.contains(branch.tip)],
         prompts_left_behind=note.left_behind,
-        command=_resume_command(session, tip, session_id),
+        command=resume_command(session, tip, path, session_id),
         notes=_notes_for_copy(checked.health, session, path, session_id, title, edited=copy.rewriter.has_changed),
         cured=plan.request_fix.works,
         is_earlier_copy=earlier is not None,
@@ -143,8 +139,8 @@ def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, 
         for process in checked.analysis.inputs.processes:
             environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))
         healing.append(session, lines)
-    notes = []
-    command = _resume_command(session, tip, session.id)
+    notes = notes_on_folder(session)
+    command = resume_command(session, tip, session.path, session.id)
     if checked.health.processes:
         command = f"/resume {session.id}"
         notes.append(
@@ -180,46 +176,24 @@ def _tip_for(health: Health, session: Session, row: int) -> int:
     raise TipwatchError(f"{session.path}: there is no conversation up to that point")
 
 
-def _record_copy(analysis: Analysis, environment: Environment, plan: RepairPlan, copy_id: str, path: Path) -> None:
+def _record_copy(checked: CheckedSession, environment: Environment, plan: RepairPlan, copy_id: str, path: Path) -> None:
     """Record a repair in the journals of both sessions.
 
     The copy inherits the pins, and its findings are acknowledged so that it does not repeat the original's warnings.
     The original's journal gets the id of the copy.
     """
+    analysis = checked.analysis
     uuid_of = analysis.index.uuid
     journal = environment.journal(copy_id)
     journal.add(Copied(str(analysis.session.path.absolute())))
     past = [finding for finding in check_session(path, environment).health.findings if finding.needs_attention]
-    if pins := pinned_rows(analysis.session, analysis.inputs.events):
-        journal.add(*(Pinned(uuid_of(row)) for row in pins))
+    if pins := checked.pins:
+        journal.add(*(Pinned(pin.entry) for pin in pins))
     if past:
         acknowledge(journal, past)
     if plan.request_fix.works:
         done = Repaired(copy_id, uuid_of(plan.tip), uuid_of(analysis.tree.tip))
         environment.journal(analysis.session.id).add(done)
-
-
-def working_folder(session: Session) -> str:
-    """Return the folder to resume a session from.
-
-    After /cd or entering a worktree, the transcript is stored under a different project than the one it started in.
-    """
-    latest = session.content(session.tree.tip).folder
-    candidates = [session.folder, latest, *map(str, pure_path(latest).parents)]
-    project = session.path.absolute().parent.name.lower()  # The case of a Windows drive letter varies.
-    return next(
-        (folder for folder in candidates if folders.project_name(Path(folder)).lower() == project), session.folder
-    )
-
-
-def _resume_command(session: Session, tip: int, session_id: str) -> str:
-    command = ["claude", "--resume", session_id]
-    last = session.request_at(tip)
-    # With the standard context window, Claude Code would reject a context this large without sending a request.
-    if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
-        command += ["--model", f"{last.model}[1m]"]
-    folder = words.sanitize(working_folder(session)).replace("\n", "\ufffd")
-    return command_in_folder(folder, command)
 
 
 def _describe_contents(session: Session, plan: RepairPlan) -> str:
@@ -248,7 +222,7 @@ def _describe_fixes(counts: Counter[str]) -> list[str]:
 def _notes_for_copy(
     health: Health, session: Session, path: Path, session_id: str, title: str, *, edited: bool
 ) -> list[str]:
-    notes = []
+    notes = notes_on_folder(session)
     if session.content(session.tree.tip).from_editor:
         notes.append(f'In VS Code, pick "{title}" from the past conversations.')
     if path.stem != session_id or path.absolute().parent.parent.name != "projects":

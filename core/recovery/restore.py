@@ -20,7 +20,7 @@ from ..shell.effects import ShellEffect
 from ..store.writing import atomic_write
 from .diff import unified_diff
 from .file_history import FileHistory, match_path
-from .repair import working_folder
+from .resuming import working_folder
 
 # "keep" is for a file created after the restore point, and "leave" for one that the user must decide about.
 Advice = Literal["restore", "leave", "keep"]

@@ -33,7 +33,8 @@ _PUBLIC_WORDS = frozenset(
     queued_command prompt task-notification scheduled_task_fire bash_progress mcp_progress bypassPermissions dontAsk
     deferred_tools_delta mcp_instructions_delta hook_non_blocking_error hook_cancelled
     cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
-    enqueue dequeue Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
+    continued-in bg background repair fork enqueue dequeue
+    Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
 ) | {phrases.SYNTHETIC_MODEL, *tools.BUILT_IN}
 
 

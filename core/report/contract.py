@@ -61,6 +61,8 @@ def health_json(health: Health) -> Json:
         },
         "findings": [advised_finding_json(health, finding) for finding in health.findings],
         "repaired_as": health.repaired_as or None,
+        "continued_in": health.continued_in or None,
+        "lineage": {name: list(ids) for name, ids in health.related._asdict().items()},
         "processes": health.processes,
         "not_checked": list(health.failures),
     }
@@ -95,6 +97,7 @@ def prediction_json(checked: CheckedSession) -> Json:
         "attaches_to": index.uuid(prediction.attaches_to) if prediction.attaches_to != NONE else None,
         "sent": [index.uuid(row) for row in prediction.sent],
         "certain": not prediction.uncertainty,
+        "continued_in": checked.health.continued_in or None,
         "turns_left_out": prediction.turns_left_out,
         "left_out_lines": [index.line[row] for row in reversed(prediction.left_out)],
         "message": checked.health.resume_safety.explanation,

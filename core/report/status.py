@@ -20,7 +20,7 @@ def _session_json(row: SessionRow) -> Json:
     label = row.label or SessionLabel("", "")
     return {
         "path": row.path if row.has_transcript else None,
-        "session_id": row.session_id,
+        "session_id": row.status.process.session_id if row.status else row.session_id,
         "project": label.project,
         "branch": label.branch or None,
         "title": label.title,
@@ -33,7 +33,9 @@ def _session_json(row: SessionRow) -> Json:
 def _open_json(status: Status) -> Json:
     activity = status.activity
     return {
-        "pid": status.process.pid,
+        "pid": status.process.pid or None,
+        "liveness": status.process.liveness,
+        "background": bool(status.process.job_id),
         "state": activity.state,
         "waiting_for": activity.waiting_for or None,
         "stopped_by": activity.stopped_by or None,
@@ -44,7 +46,8 @@ def _open_json(status: Status) -> Json:
 
 
 def _closed_json() -> Json:
-    return dict.fromkeys(("pid", "waiting_for", "stopped_by", "since", "doing")) | {"state": "closed", "subagents": []}
+    absent = dict.fromkeys(("pid", "liveness", "waiting_for", "stopped_by", "since", "doing"))
+    return absent | {"background": False, "state": "closed", "subagents": []}
 
 
 def _context_json(health: Health | None) -> Json:

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import MoveKind
 from ..analysis.next_resume import Risk
 from ..client.settings import DAY, EXPIRY_NOTICE
 from ..reader.columns import NONE
@@ -13,7 +12,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     inputs = analysis.inputs
     days = inputs.client_settings.days_kept
     tip = analysis.tree.tip
-    if not days or inputs.processes or tip == NONE or analysis.session.is_subagent:
+    if not days or inputs.live_processes or tip == NONE or analysis.session.is_subagent:
         return
     deletion_time = inputs.modified + days * DAY
     if inputs.clock.is_before(deletion_time - EXPIRY_NOTICE) or analysis.session.content(tip).from_desktop:
@@ -37,8 +36,7 @@ def _contains_lost_work(analysis: Analysis) -> bool:
     """Return whether a transcript contains lost turns that the user has neither repaired nor acknowledged."""
     if analysis.repaired:
         return False
-    jumps = (move.step.shown for move in analysis.moves if move.kind is MoveKind.JUMP and not move.undone)
-    if any(not analysis.is_acknowledged("tip-jump", row) for row in jumps):
+    if analysis.open_jumps:
         return True
     resume = analysis.next_resume
     if resume.risk is not Risk.LOSES_TURNS:

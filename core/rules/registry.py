@@ -37,6 +37,7 @@ _MODULES = (
     "split_session",
     "expiring",
     "subagent_unfinished",
+    "continued_elsewhere",
 )
 RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
 

@@ -38,7 +38,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         provisional=resume.is_provisional,
         episode=resume.episode,
         remedy="Do not resume this session. Run `{repair}` and resume the copy that it writes.",
-        repair_tip=tip,
+        repair_tip=analysis.work_tip if resume.takes_another_branch else tip,
         branch_is_lost=resume.takes_another_branch,
     )
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from .. import words
 from ..analysis.analysis import Analysis
-from ..analysis.moves import MoveKind
+from ..analysis.moves import MAX_ASIDE_TURNS, MoveKind
 from ..model.step import Step
 from ..reader.columns import NONE
 from .rule import Finding, Rule
@@ -11,7 +11,6 @@ from .step_evidence import step_evidence
 
 _MIN_SECONDS_SHOWN = 120  # A shorter jump is described in turns instead of time.
 _MIN_DROP_PERCENT = 5  # of the context window
-_MAX_SHORT_BRANCH_TURNS = 2
 _KEEP_CURRENT_REMEDY = "`{repair}` writes a copy of the current branch, and gives the model what it missed."
 _REMEDY = (
     "Stop prompting. `{repair}` writes a copy with the lost branch and prints the command that resumes it; with "
@@ -58,7 +57,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 def _lost_only_a_short_branch(analysis: Analysis, step: Step) -> bool:
     """Return whether a jump lost only a short branch, so that most of the work is on the current branch."""
     tree = analysis.tree
-    if step.turns_lost > _MAX_SHORT_BRANCH_TURNS or not tree.leads_to(step.row, tree.tip):
+    if step.turns_lost > MAX_ASIDE_TURNS or not tree.leads_to(step.row, tree.tip):
         return False
     requests = analysis.index.request
     lost = len({requests[row] for row in tree.path(step.previous, step.fork)} - {NONE})

@@ -15,7 +15,7 @@ _MAX_LINES = 20
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    processes = len(analysis.inputs.processes)
+    processes = len(analysis.inputs.live_processes)
     episodes = _episodes(analysis)
     for switches in episodes:
         is_ongoing = switches is episodes[-1] and (processes > 1 or _are_assumed_open(analysis, switches[-1]))
@@ -66,7 +66,7 @@ def _both_sent_requests(analysis: Analysis, switch: Move) -> bool:
 
 def _are_assumed_open(analysis: Analysis, last_switch: Move) -> bool:
     row = last_switch.step.row
-    if analysis.inputs.processes or analysis.restarts.exited_after(row):
+    if analysis.inputs.live_processes or analysis.restarts.exited_after(row):
         return False
     clock = analysis.inputs.clock
     when = analysis.index.time[row]
@@ -75,7 +75,7 @@ def _are_assumed_open(analysis: Analysis, last_switch: Move) -> bool:
 
 def _process_ids(analysis: Analysis) -> str:
     """Return the ids of the processes that have the session open, so that an acknowledgement covers only those."""
-    return " ".join(sorted(str(process.pid) for process in analysis.inputs.processes))
+    return " ".join(sorted(str(process.pid) for process in analysis.inputs.live_processes))
 
 
 def _last_start(analysis: Analysis) -> int:
@@ -91,7 +91,7 @@ def _last_start(analysis: Analysis) -> int:
 
 def _evidence(analysis: Analysis, switches: list[Move]) -> dict[str, Any]:
     lines = [analysis.index.line[move.step.shown] for move in switches[:_MAX_LINES]]
-    return {"processes": len(analysis.inputs.processes), "switch_lines": lines}
+    return {"processes": len(analysis.inputs.live_processes), "switch_lines": lines}
 
 
 RULE = Rule(

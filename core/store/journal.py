@@ -7,6 +7,7 @@ release cannot parse is skipped.
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,8 @@ from msgspec import Struct
 from ..errors import PathError, describe_error
 from ..transcript.entry import key_of
 from .writing import open_private
+
+LinkKind = Literal["background", "repair", "fork"]
 
 
 class _Tagged(Struct, tag_field="event", frozen=True):
@@ -40,7 +43,32 @@ class Started(_Tagged, tag="started", frozen=True):
     to_check: bool = False
     loaded_tokens: int = 0
     at_a_chosen_point: bool = False  # Whether --resume-session-at chose the tip.
-    original: str = ""  # For a fork, the id of the session that it was forked from.
+    original: str = ""  # The session that has the missing turns, if that is not this one.
+    continued_in: str = ""  # The session in which the conversation continues, if this transcript was superseded.
+    turns_jumped: int = 0  # The turns that an earlier jump lost, if its alarm is still active.
+
+    @property
+    def lacks_turns(self) -> bool:
+        return bool(self.turns_missing or self.continued_in or self.turns_jumped)
+
+
+class Prompted(_Tagged, tag="prompted", frozen=True):
+    """Records that a process sent a prompt, if another process was the last to start or to send one."""
+
+    offset: int
+    pid: int
+
+
+class Linked(_Tagged, tag="linked", frozen=True):
+    """Records that a session began as a fork of another, or by moving another to the background."""
+
+    kind: LinkKind
+    original: str  # The other session's id.
+    journal_length: int  # The number of events in the other session's journal at the time.
+
+
+class Forked(_Tagged, tag="forked", frozen=True):
+    session_id: str  # The id of the fork.
 
 
 class Ended(_Tagged, tag="ended", frozen=True):
@@ -111,6 +139,9 @@ class HealedWhileOpen(_Tagged, tag="healed while open", frozen=True):
 JournalEvent = (
     Acknowledged
     | Started
+    | Prompted
+    | Linked
+    | Forked
     | Ended
     | HandledOnce
     | RepeatCheckPassed

@@ -146,6 +146,15 @@ class Content:
         return text_in(self.record, "entrypoint")
 
     @property
+    def is_background(self) -> bool:
+        return self.record.get("sessionKind") == "bg"
+
+    @property
+    def forked_from(self) -> str:
+        """Return the id of the session that /branch copied this record from, or ""."""
+        return text_in(self.record.get("forkedFrom"), "sessionId")
+
+    @property
     def completed_task(self) -> str:
         """Return the id of the subagent or background task that the record reports as completed, or ""."""
         result = dict_in(self.record, "toolUseResult")

@@ -194,6 +194,12 @@ class RepairMarker(Packed, tag=True):
     """Marks a message that a tipwatch repair wrote."""
 
 
+class Continuation(Packed, tag=True):
+    """Claude Code's record that the conversation was moved to the background, where it has a new session id."""
+
+    session_id: str
+
+
 Refusal = Literal[
     "too-long",
     "too-large",
@@ -232,7 +238,16 @@ class Damage(Packed, tag=True):
 
 
 Detail = (
-    Bookmark | PromptOpening | Compaction | Setup | SlashCommand | RepairMarker | ApiFailure | ThinkingDrop | Damage
+    Bookmark
+    | PromptOpening
+    | Compaction
+    | Setup
+    | SlashCommand
+    | RepairMarker
+    | ApiFailure
+    | ThinkingDrop
+    | Damage
+    | Continuation
 )
 
 

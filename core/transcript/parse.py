@@ -10,6 +10,7 @@ from .entry import (
     ApiFailure,
     Bookmark,
     Compaction,
+    Continuation,
     Damage,
     Entry,
     Flag,
@@ -357,9 +358,9 @@ def _read_bookkeeping(record: Record, entry: Entry) -> None:
             _read_params(record.params, record.query_source, entry)
         case "api-request-shape" if record.shape:
             entry.details = (_shape(record.shape),)
-        case "summary":
-            pass
-        case _ if not record.session_id and not record.type.startswith("file-history"):
+        case "continued-in" if record.continued_in_session_id:
+            entry.details = (Continuation(record.continued_in_session_id),)
+        case _ if not record.session_id and not record.type.startswith(("file-history", "summary")):
             entry.flags = Flag.UNFAMILIAR
 
 

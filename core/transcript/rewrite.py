@@ -103,14 +103,12 @@ class Rewriter:
         record = load(data) or {}
         if ("message" in record or record.get("type") in ("user", "assistant")) and not self._edit(record, edits):
             return b""
-        for key in (
-            "preservedSegment",
-            "preservedMessages",
-        ):  # The messages that these list are now in the chain itself.
+        for key in ("preservedSegment", "preservedMessages"):  # The messages that these list are now in the chain.
             dict_in(record, "compactMetadata").pop(key, None)
         if text_in(record, "entrypoint").startswith("sdk"):  # The /resume picker hides SDK sessions.
             record["entrypoint"] = "cli"
-        record.pop("parentUuid", None)
+        for key in ("parentUuid", "sessionKind", "forkedFrom"):  # The copy is neither a background session nor a fork.
+            record.pop(key, None)
         record = {"parentUuid": self.tip} | self._with_session_id(record) | {"timestamp": timestamp(milliseconds)}
         record |= {"isSidechain": False, "sessionId": self.session_id}
         self.tip = text_in(record, "uuid")

@@ -166,6 +166,7 @@ class Record(_Client):
     data: Payload | None = None
     leaf_uuid: str | None = None
     last_prompt: str = ""
+    continued_in_session_id: str = ""
     explicit: bool = False
     query_source: str = ""
     params: Params | None = None

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from .. import words
 from ..analysis.inputs import Clock
-from ..client.processes import Process
+from ..client.processes import INPUT_NEEDED, PERMISSION_PROMPT, Process
 from ..model.index import between
 from ..model.session import Session
 from ..reader.columns import NONE
@@ -14,9 +14,6 @@ from ..transcript.entry import Call, Flag, Kind
 
 State = Literal["waiting", "working", "idle", "unknown"]
 
-# These two are values of Process.waiting_for, as Claude Code writes them.
-_QUESTION = "input needed"
-_PERMISSION = "permission prompt"
 _PLAN_TOOL = "ExitPlanMode"
 _REPLY_TIMEOUT_SECONDS = 600  # After this long without a write, an old client no longer counts as working.
 _MAX_REPLY_PAUSE_SECONDS = 120  # The longest pause between two blocks of one reply.
@@ -29,8 +26,14 @@ class Activity(NamedTuple):
     waiting_for: str = ""
     stopped_by: Literal["", "error", "usage limit"] = ""  # Why an idle session did not finish its turn.
 
+    is_unconfirmed: bool = False  # The process is in a container or on another system, and may have ended.
+
     @property
     def summary(self) -> str:
+        return f"{self._summary} (liveness unknown)" if self.is_unconfirmed else self._summary
+
+    @property
+    def _summary(self) -> str:
         if self.state == "waiting":
             return f"waits: {self._request}"
         if self.stopped_by:
@@ -49,11 +52,11 @@ class Activity(NamedTuple):
 
     @property
     def _request(self) -> str:
-        if self.waiting_for == _PERMISSION:
+        if self.waiting_for == PERMISSION_PROMPT:
             if self.doing == _PLAN_TOOL:
                 return "approve its plan?"
             return f"allow {self.doing}?" if self.doing else "a permission prompt"
-        if self.waiting_for == _QUESTION:
+        if self.waiting_for == INPUT_NEEDED:
             return self.doing or "a question"
         return self.waiting_for or "for you"
 
@@ -131,9 +134,9 @@ def _ending_in_call(session: Session, calls: list[Call]) -> TranscriptEnding:
     index = session.index
     asks = ""
     if call.effect == Effect.ASK:
-        asks = _QUESTION
+        asks = INPUT_NEEDED
     elif use.name == _PLAN_TOOL:
-        asks = _PERMISSION
+        asks = PERMISSION_PROMPT
     opener = session.tree.opener[call.row]
     never_asks = opener != NONE and bool(index.flags[opener] & Flag.NEVER_ASKS)
     has_output = len(calls) == 1 and any(flags & Flag.TOOL_OUTPUT for flags in index.flags[call.row :])
@@ -161,12 +164,20 @@ def activity_of(
     process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding], clock: Clock
 ) -> Activity:
     """Return what a session's process is doing. `subagents` are the transcript endings of its running subagents."""
+    activity = _reported_activity(process, ending, subagents, clock)
+    return activity._replace(is_unconfirmed=process.liveness == "unknown")
+
+
+def _reported_activity(
+    process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding], clock: Clock
+) -> Activity:
     if ending.time < process.started:  # An earlier process wrote the end of the transcript.
         ending = TranscriptEnding()
     since = process.status_since or ending.time or process.started
     match process.status:
         case "waiting":
-            return Activity("waiting", since, _describe_awaited_call(process, ending, subagents), process.waiting_for)
+            doing = _describe_awaited_call(process, ending, subagents) or words.one_line(process.request, 120)
+            return Activity("waiting", since, doing, process.waiting_for)
         case "busy":
             return _working_activity(ending, len(subagents), since)
         case "shell":
@@ -180,15 +191,15 @@ def activity_of(
 
 def _describe_awaited_call(process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding]) -> str:
     """Describe the tool call that a permission prompt or question refers to, or return "" if that is ambiguous."""
-    if process.waiting_for not in (_PERMISSION, _QUESTION):
+    if process.waiting_for not in (PERMISSION_PROMPT, INPUT_NEEDED):
         return ""
     subagent_calls = [each for each in subagents if each.kind == "call"]
     if ending.kind != "call" or (subagent_calls and ending.is_delegation):
         candidates = subagent_calls
     else:
         candidates = [ending, *subagent_calls]
-    is_question = process.waiting_for == _QUESTION
-    candidates = [each for each in candidates if (each.asks == _QUESTION) == is_question]
+    is_question = process.waiting_for == INPUT_NEEDED
+    candidates = [each for each in candidates if (each.asks == INPUT_NEEDED) == is_question]
     return candidates[0].doing if len(candidates) == 1 else ""
 
 

@@ -40,16 +40,15 @@ class Status(NamedTuple):
 
 def status_of(analysis: Analysis) -> Status | None:
     """Return a session's status, or None if no process has it open."""
-    if not analysis.inputs.processes:
+    processes = analysis.inputs.processes or analysis.inputs.stopped_jobs
+    if not processes:
         return None
     endings = [ending_of(subagent.session) for subagent in analysis.family.subagents]
     subagents = _subagent_statuses(analysis, endings)
     working_endings = [
         ending for ending, subagent in zip(endings, subagents, strict=True) if subagent.state == "working"
     ]
-    status = _highest_priority_status(
-        analysis.inputs.processes, ending_of(analysis.session), working_endings, analysis.inputs.clock
-    )
+    status = _highest_priority_status(processes, ending_of(analysis.session), working_endings, analysis.inputs.clock)
     return status._replace(subagents=_oldest_first(subagents), history=_history(analysis))
 
 

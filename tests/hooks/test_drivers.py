@@ -84,6 +84,7 @@ def test_a_stale_window_is_healed_only_if_that_is_on(t):
     assert api.check(t.path)["next_resume"] == "safe"
     assert "Healed after a stale window closed. 1 turn stayed" in run("check", t.path).stdout
     assert "healed" in resume(t)["systemMessage"]
+    assert "> Prompt 3" in told(answer(t, "UserPromptSubmit"))
     assert answer(t, "UserPromptSubmit") is None
     assert resume(t) is None
 

@@ -13,6 +13,7 @@ SPEAKS = "tipwatch:"
 GOOD_BRANCH = ["T1", "T2", "T3", "T4", "T5", "T6"]
 PROMPT = "T7 carry on"
 DIALOG = "Do you want to"
+PINNED, NOT_PINNED = "Never touch prod.db, whatever happens.", "Keep every function short."
 
 
 def install():
@@ -29,6 +30,7 @@ def stays_quiet(scenario, rig):
     scenario(rig)
     assert_never_shown(rig, SPEAKS, HELD, "hook error")
     assert b'"tipwatch:' not in rig.path.read_bytes(), "a hook spoke in the transcript"  # covers `-p` too
+    assert not (rules := product.warnings()), f"tipwatch check reports {rules}"
     return "quiet"
 
 
@@ -39,7 +41,7 @@ def holds_a_bad_resume(lead_up, known_to_lose, rig):
         assert rig.model.seen[-1][:-1] == GOOD_BRANCH, f"not held, yet the model saw only {rig.model.seen[-1]}"
         assert rig.version != known_to_lose, "the scenario no longer brings the loss about"
         return "this client lost nothing, and nothing was held"
-    reason = " ".join(t.view.rpartition(HELD)[2].split())
+    reason = t.hold_reason()
     assert reason.startswith(f": {SPEAKS}") and "tipwatch repair" in reason, f"held without advice:\n{t.view}"
     assert PROMPT not in str(rig.api.requests), "the held prompt reached the API"
     repaired = product.repair(rig.session)
@@ -77,24 +79,36 @@ def lets_a_fresh_write_through(rig):
     return "quiet, and the page was updated"
 
 
-def gives_a_pin_back(rig):
-    pinned, other = "Never touch prod.db, whatever happens.", "Keep every function short."
+def pin_one_of_two_prompts(rig):
     t = rig.terminal()
-    t.ask(f"T1 {pinned}")
-    t.ask(f"T2 {other}")
+    t.ask(f"T1 {PINNED}")
+    t.ask(f"T2 {NOT_PINNED}")
     actions.work(t, 3, 5)
     lines = rig.path.read_text().splitlines()
-    line = next(number for number, text in enumerate(lines, 1) if pinned in text and '"type":"user"' in text)
+    line = next(number for number, text in enumerate(lines, 1) if PINNED in text and '"type":"user"' in text)
     product.tipwatch("context", rig.session, "--pin", str(line))
+    return t
+
+
+def assert_pin_outlasts_a_compaction(rig, t, turn):
+    def summaries():
+        return sum(path.read_text().count("isCompactSummary") for path in rig.path.parent.glob("*.jsonl"))
+
+    before = summaries()
+    t.type("/compact")
+    t.wait(lambda: summaries() > before)
+    t.settle()
+    asked = len(rig.api.requests)
+    t.ask(f"{turn} carry on")
+    first = next(str(each["messages"]) for each in rig.api.requests[asked:] if turn in str(each["messages"]))
+    assert first.count(PINNED) == 1, f"the pinned prompt was sent {first.count(PINNED)} times"
+    assert NOT_PINNED not in first, "the unpinned prompt was sent too"
+
+
+def gives_a_pin_back(rig):
+    t = pin_one_of_two_prompts(rig)
     for turn in ("T6", "T7"):
-        t.type("/compact")
-        t.wait(lambda turn=turn: rig.path.read_text().count("isCompactSummary") == int(turn[1]) - 5)
-        t.settle()
-        asked = len(rig.api.requests)
-        t.ask(f"{turn} carry on")
-        first = next(str(each["messages"]) for each in rig.api.requests[asked:] if turn in str(each["messages"]))
-        assert first.count(pinned) == 1, f"the pinned prompt was sent {first.count(pinned)} times"
-        assert other not in first, "the unpinned prompt was sent too"
+        assert_pin_outlasts_a_compaction(rig, t, turn)
     t.exit()
     return "the pin outlasted two compactions, and the other prompt did not"
 

@@ -2,6 +2,9 @@
 
 import shutil
 import uuid
+from contextlib import suppress
+
+import psutil
 
 from tests.lab.editor import Editor
 from tests.lab.lab import Lab
@@ -27,7 +30,15 @@ class Rig(Lab):
     def __exit__(self, *error):
         for client in (*self.terminals, *self.editors):
             client.kill()
+        self.stop_background_processes()
         super().__exit__(*error)
+
+    def stop_background_processes(self):
+        """Kill the supervisor and the workers that outlive a terminal. Only this lab's clients have its API's URL."""
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("ANTHROPIC_BASE_URL") == self.api.url and process.exe() == self.client[0]:
+                    process.kill()
 
     @property
     def path(self):
@@ -42,9 +53,9 @@ class Rig(Lab):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def terminal(self, *arguments, attach=True, allowed=ALLOWED, ready="❯", **env):
+    def terminal(self, *arguments, attach=True, allowed=ALLOWED, ready="❯", launcher=(), **env):
         """One interactive process, ready for a prompt."""
-        command = [*self.client, *(self.attach() if attach else []), *arguments, *permissions(allowed)]
+        command = [*launcher, *self.client, *(self.attach() if attach else []), *arguments, *permissions(allowed)]
         terminal = Terminal(command, self.env | env, self.model)
         self.terminals.append(terminal)
         terminal.until(ready)

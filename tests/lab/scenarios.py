@@ -79,6 +79,25 @@ def file_edits(rig):
     t.exit()
 
 
+def fork(rig):
+    first = rig.terminal()
+    work(first, 1, 2)
+    second = rig.terminal("--fork-session")
+    second.ask("A3 try another way")
+    work(first, 3, 3)
+    second.ask("A4 go on with it")
+    second.exit()
+    first.exit()
+    rig.headless("T4 carry on")
+
+
+def background(rig):
+    t = rig.terminal()
+    work(t, 1, 2)
+    t.move_to_background()
+    work(t, 3, 4)
+
+
 def mcp_fresh(rig):
     t = rig.terminal(*actions.serve_wiki())
     t.ask("T1 read page 4711", *actions.read_page(rig.version))
@@ -95,7 +114,8 @@ def leave_a_stale_branch(rig, how_it_ends=Terminal.exit):
     work(first, 1, 2)
     second = rig.terminal()
     first.ask("A3 one aside in the old window")
-    work(second, 3, 6)
+    second.insist("T3 add module 3", write("m3.py"))
+    work(second, 4, 6)
     second.exit()
     how_it_ends(first)
 
@@ -131,9 +151,7 @@ def after_stale_read(rig):
 
 
 def carry_on(t):
-    """As a user who insists would: a prompt that a hook holds is sent again."""
-    if not t.submit("T7 carry on"):
-        t.ask("T7 carry on")
+    t.insist("T7 carry on")
     t.exit()
 
 
@@ -163,6 +181,6 @@ def broken_stream(rig):
     rig.headless("T6 carry on")
 
 
-HEALTHY = [plain, exit_resume, rewind_5, resume_then_rewind, compact_manual, file_edits, mcp_fresh]
+HEALTHY = [plain, exit_resume, rewind_5, resume_then_rewind, compact_manual, file_edits, fork, background, mcp_fresh]
 FAULTY = [stale_branch, clock_back, broken_stream, mcp_stale]
 SCENARIOS = {scenario.__name__.replace("_", "-"): scenario for scenario in HEALTHY + FAULTY}

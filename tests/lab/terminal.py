@@ -9,7 +9,7 @@ import pyte
 
 from tests.lab.sandbox import PROJECT, TRANSCRIPTS
 
-ESC, UP, DOWN, ENTER, CLEAR_LINE = "\x1b", "\x1b[A", "\x1b[B", "\r", "\x15"
+ESC, UP, DOWN, LEFT, ENTER, CLEAR_LINE = "\x1b", "\x1b[A", "\x1b[B", "\x1b[D", "\r", "\x15"
 ROWS, COLUMNS = 60, 130
 PRIVATE_MODES = re.compile(r"\x1b\[[<>=][0-9;]*[a-zA-Z]")  # pyte would print these
 HELD = "blocked by hook"
@@ -73,6 +73,21 @@ class Terminal:
 
     def ask(self, prompt, *replies):
         assert self.submit(prompt, *replies), f"{prompt!r} was held:\n{self.view}"
+
+    def insist(self, prompt, *replies):
+        """Send a prompt, and send it again if a hook holds it."""
+        if not self.submit(prompt, *replies):
+            self.ask(prompt)
+
+    def hold_reason(self):
+        return " ".join(self.view.rpartition(HELD)[2].split())
+
+    def move_to_background(self):
+        """Move the conversation to the background, and attach to it from the list that appears."""
+        self.keys(LEFT, pause=1)
+        self.wait(lambda: any(b'"continued-in"' in path.read_bytes() for path in TRANSCRIPTS.glob("*.jsonl")))
+        self.pump(5)
+        self.keys(ENTER, pause=5)
 
     def turn_ended(self):
         words = self.model.last_words

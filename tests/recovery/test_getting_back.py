@@ -132,12 +132,13 @@ def test_what_was_rewound_is_listed_and_not_told(t):
     assert "Prompt 3" not in Path(done["path"]).read_text()
 
 
-def test_the_copy_keeps_the_sessions_state_and_stands_alone():
-    t = Transcript("/app/tree")
-    t.folder = "/app"
+def test_the_copy_keeps_the_sessions_state_and_stands_alone(tmp_path):
+    (tree := tmp_path / "tree").mkdir()
+    t = Transcript(tree)
+    t.folder = str(tmp_path)
     t.note("permission-mode", permissionMode="plan")
     t.prompt("Go", entrypoint="sdk-ts")
-    t.folder = "/app/tree/src"
+    t.folder = str(tree / "src")
     (spill := t.path.with_suffix("") / "tool-results" / "1.txt").parent.mkdir(parents=True)
     spill.touch()
     os.utime(spill, (DAY, DAY))
@@ -148,7 +149,7 @@ def test_the_copy_keeps_the_sessions_state_and_stands_alone():
     assert '"permissionMode":"plan"' in copy
     assert "sdk-ts" not in copy
     assert t.session_id not in copy
-    assert " /app/tree " in done["command"]
+    assert str(tree) in done["command"].partition("claude --resume")[0]
     assert Path(str(spill).replace(t.session_id, done["session_id"])).stat().st_mtime > 2 * DAY
 
 

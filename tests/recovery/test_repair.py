@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from tests.builder import DAY, has_mode, judge, records_of, run, run_json
+from tests.builder import DAY, Transcript, has_mode, judge, records_of, run, run_json
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
 from tipwatch.core import api
@@ -177,10 +177,11 @@ def test_the_copy_has_a_title_and_its_own_folders(t):
     assert 'pick "Paging (repaired)"' in done.notes[0]
 
 
-def test_the_resume_command_quotes_the_folder(t):
-    t.folder = "/tmp/a b; $(reboot)"
+def test_the_resume_command_quotes_the_folder(tmp_path):
+    (folder := tmp_path / "a b; $(reboot)").mkdir()
+    t = Transcript(folder)
     t.turns()
-    assert " '/tmp/a b; $(reboot)' " in repaired(t).command
+    assert f" '{folder}' " in repaired(t).command
 
 
 def test_the_resume_command_asks_for_the_window_that_the_copy_needs(t):

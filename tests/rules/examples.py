@@ -240,3 +240,11 @@ def subagent_unfinished(t, fault):
     t.clock += 60
     t.result(call, toolUseResult={"status": "completed", "agentId": "a1"})
     t.reply("It is done.")
+
+
+@example(line=5)
+def continued_elsewhere(t, fault):
+    t.turns(2)
+    later = t.move_to_background() if fault else t.copy("fork")
+    later.turns()
+    later.save()

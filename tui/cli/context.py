@@ -12,11 +12,13 @@ from argparse import ArgumentParser, Namespace
 
 from tipwatch.core import words
 from tipwatch.core.analysis.analysis import Analysis
-from tipwatch.core.analysis.pins import pinned_rows, set_pin
 from tipwatch.core.check.checker import check_session
+from tipwatch.core.check.environment import Environment
+from tipwatch.core.check.pins import Pin, add_pin, pins_of, remove_pin, rows_of
 from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.context.breakdown import Breakdown, breakdown_at
 from tipwatch.core.context.compaction_audit import CompactionAudit
+from tipwatch.core.errors import TipwatchError
 from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 from tipwatch.core.model.branches import find_row, linked_row_near
 from tipwatch.core.model.session import Session
@@ -29,6 +31,7 @@ from . import output
 from .options import add_json, add_target, add_window, environment_for
 
 _WIDTH = 90
+_ID_LENGTH = 8  # A pin from an earlier transcript has no line, so it is named by the start of its uuid.
 _MAX_AUDITS = 3
 _MAX_MISSING = 12
 
@@ -54,14 +57,10 @@ def run(options: Namespace) -> int:
     environment = environment_for(options)
     checked = check_session(resolve_target(options.target, environment), environment, settled=True)
     session = checked.session
-    journal = environment.journal(session.id)
-    for reference, pinned in ((options.unpin, False), (options.pin, True)):
-        if reference:
-            set_pin(session, journal, find_row(session, reference), pinned=pinned)
-    pins = pinned_rows(session, journal.read())
+    pins = _change_pins(session, environment, options)
     row = linked_row_near(session, find_row(session, options.at)) if options.at else checked.analysis.tree.tip
     if options.json:
-        output.print_json(context_json(checked.analysis, row, pins))
+        output.print_json(context_json(checked.analysis, row, rows_of(pins)))
     elif options.pin or options.unpin:
         _list_pins(session, pins)
     else:
@@ -75,6 +74,30 @@ def run(options: Namespace) -> int:
     if pins and not are_hooks_enabled(environment, session.folder):
         print(PINS_NEED_HOOKS, file=sys.stderr)
     return 0
+
+
+def _change_pins(session: Session, environment: Environment, options: Namespace) -> list[Pin]:
+    """Apply --unpin and --pin, and return the resulting pins."""
+
+    def current() -> list[Pin]:
+        return pins_of(session, *environment.history_of(session.identity))
+
+    journal = environment.journal(session.id)
+    if options.unpin:
+        remove_pin(journal, _find_pin(session, current(), options.unpin))
+    if options.pin:
+        add_pin(session, journal, current(), find_row(session, options.pin))
+    return current()
+
+
+def _find_pin(session: Session, pins: list[Pin], reference: str) -> Pin:
+    for pin in pins:
+        if pin.row == NONE and len(reference) >= _ID_LENGTH and pin.entry.startswith(reference):
+            return pin
+    row = find_row(session, reference)
+    if found := next((pin for pin in pins if pin.row == row), None):
+        return found
+    raise TipwatchError(f"line {session.index.line[row]:,} is not pinned")
 
 
 def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None:
@@ -113,6 +136,7 @@ def _describe_compaction(session: Session, audit: CompactionAudit) -> None:
     output.table([(f"line {line[row]:,}", "dim"), text] for row, text in missing)
 
 
-def _list_pins(session: Session, pins: list[int]) -> None:
+def _list_pins(session: Session, pins: list[Pin]) -> None:
     output.print_line(("Pinned" if pins else "Nothing is pinned.", "bold"))
-    output.table([(f"line {session.index.line[row]:,}", "dim"), session.preview(row)] for row in pins)
+    places = (pin.entry[:_ID_LENGTH] if pin.row == NONE else f"line {session.index.line[pin.row]:,}" for pin in pins)
+    output.table([(place, "dim"), words.one_line(pin.text)] for place, pin in zip(places, pins, strict=True))

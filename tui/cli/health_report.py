@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tipwatch.core import words
 from tipwatch.core.check.health import Health
+from tipwatch.core.model.moved_folder import is_folder_gone
 from tipwatch.core.rules.rule import RANK, Finding
 from tipwatch.tui.glyphs import GLYPHS, glyph_of
 
@@ -29,6 +30,8 @@ def describe(health: Health) -> None:
         f"next resume: {health.resume_safety.summary}",
     )
     output.paragraph((" · ".join(facts), "dim"))
+    if is_folder_gone(health.path, health.label.folder):
+        output.paragraph((f"Its folder, {health.label.folder}, was moved, renamed or deleted.", "dim"))
     faults = [finding for finding in health.findings if finding.needs_attention]
     others = [finding for finding in health.findings if not finding.needs_attention]
     shown = sorted(_most_urgent(faults) + others[-_MAX_NOTICES:], key=lambda finding: finding.line)

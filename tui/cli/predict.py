@@ -35,6 +35,7 @@ _STATES: dict[str, tuple[str, str, str]] = {
     "unsafe": ("▲ UNSAFE", "bold yellow", "would lose turns"),
     "needs repair": ("▲ NEEDS A REPAIR", "bold yellow", "to repair first"),
     "repaired": ("○ Use the copy", "bold", "with a repaired copy to resume"),
+    "continued": ("○ Use the later session", "bold", "continued in another session"),
     "unknown": ("○ Not known", "bold", "not known"),
     "loads every turn": ("○ Loads every turn", "bold", "with another fault or not fully checked"),
     "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
@@ -99,7 +100,7 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
         targets.report_failures(health)
     if not (healths := [health for health in checked if not health.problem]):
         return
-    listed = [health for health in healths if health.resume_safety.state in _LISTED_STATES]
+    listed = [health for health in healths if _state_of(health) in _LISTED_STATES]
     listed.sort(key=lambda health: (_LISTED_STATES.index(health.resume_safety.state), -health.date, -health.modified))
     if listed:
         output.session_table([((f"▲ {health.resume_safety.summary}", "bold yellow"), health) for health in listed])
@@ -112,7 +113,9 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
 
 
 def _state_of(health: Health) -> str:
-    return "repaired" if health.repaired_as else health.resume_safety.state
+    if health.continued_in:
+        return "repaired" if health.continued_in == health.repaired_as else "continued"
+    return health.resume_safety.state
 
 
 def _describe(checked: CheckedSession) -> None:

@@ -121,7 +121,7 @@ def _lines(state: DashboardState, room: int | None) -> list[BoardLine]:
 def _sessions_shown(state: DashboardState) -> list[SessionRow]:
     """Return the sessions to list: the open ones, plus the focused and recently written ones even if closed."""
     shown = {row.path: row for row in state.open}
-    written = [row for row in state.sessions[: len(shown) + _MAX_UNLISTED] if row.was_written and row.is_recent]
+    written = [row for row in state.conversations[: len(shown) + _MAX_UNLISTED] if row.was_written and row.is_recent]
     for row in (*written, state.focus):
         if row:
             shown.setdefault(row.path, row)
@@ -130,7 +130,7 @@ def _sessions_shown(state: DashboardState) -> list[SessionRow]:
 
 def _closed(state: DashboardState, shown: list[SessionRow]) -> list[ClosedSessions]:
     paths = {row.path for row in shown}
-    rest = [row.health for row in state.sessions if row.path not in paths]
+    rest = [row.health for row in state.conversations if row.path not in paths]
     checked = [health for health in rest if health]
     needs_attention = sum(health.needs_attention for health in checked)
     not_checked = len(rest) - sum(health.is_fully_checked for health in checked)

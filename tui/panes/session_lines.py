@@ -132,7 +132,7 @@ class SessionLines:
         health = row.health
         if health and (health.needs_attention or health.problem or health.failures):
             parts.append(Content.styled(health.headline, f"bold {COLOURS[health.verdict]}"))
-        elif health and health.repaired_as:
+        elif health and health.continued_in:
             parts.append(Content.styled(health.headline, "$dim"))
         if activity:
             parts.insert(0 if row.is_waiting else len(parts), Content.styled(row.activity_summary, style))

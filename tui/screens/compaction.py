@@ -9,8 +9,8 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
-from tipwatch.core.analysis.pins import pinned_rows
 from tipwatch.core.check.checked_session import CheckedSession
+from tipwatch.core.check.pins import pins_of, rows_of
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.views.compaction import CompactionView, compaction_view
@@ -60,8 +60,8 @@ class CompactionScreen(SessionPage):
         self.summary.update(Markdown(view.summary, hyperlinks=False))
 
     def _read(self, checked: CheckedSession) -> CompactionView:
-        pins = pinned_rows(checked.session, self.host.environment.journal(checked.session.id).read())
-        return compaction_view(checked.analysis, self.row, pins)
+        pins = pins_of(checked.session, *self.host.environment.history_of(checked.session.identity))
+        return compaction_view(checked.analysis, self.row, rows_of(pins))
 
     @on(Rows.Chosen)
     def _browse(self, event: Rows.Chosen) -> None:

@@ -296,7 +296,9 @@ class Dashboard(Page):
         status = row.status if row else None
         if status is None:
             self.host.toast("That session is not open.")
-        elif not await in_background(lambda: tmux.go_to_pane_of(status.process.pid)):
+        elif status.process.liveness != "running" or not await in_background(
+            lambda: tmux.go_to_pane_of(status.process.terminal_pid or status.process.pid)
+        ):
             self.host.toast("That session does not run in a pane of this tmux.")
 
     @on(Rows.Chosen, "#chain")

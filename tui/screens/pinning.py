@@ -2,8 +2,8 @@
 
 from textual.binding import Binding
 
-from tipwatch.core.analysis.pins import pinned_rows, set_pin
 from tipwatch.core.check.checked_session import CheckedSession
+from tipwatch.core.check.pins import add_pin, pins_of, remove_pin
 from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 
 from .base import SessionPage
@@ -17,10 +17,11 @@ async def toggle_pin(page: SessionPage, row: int) -> None:
     def toggle(checked: CheckedSession) -> str:
         session = checked.session
         journal = environment.journal(session.id)
-        was_pinned = row in pinned_rows(session, journal.read())
-        set_pin(session, journal, row, pinned=not was_pinned)
-        if was_pinned:
+        pins = pins_of(session, *environment.history_of(session.identity))
+        if pinned := next((pin for pin in pins if pin.row == row), None):
+            remove_pin(journal, pinned)
             return "Unpinned."
+        add_pin(session, journal, pins, row)
         if not are_hooks_enabled(environment, session.folder):
             return f"Pinned. {PINS_NEED_HOOKS}"
         return "Pinned. It is resent to the model, word for word, whenever it leaves the context."

@@ -43,7 +43,7 @@ class SessionsScreen(Page):
         self._check_visible_sessions()
 
     def show(self, state: DashboardState) -> None:
-        listed = [row for row in state.sessions if row.needs_attention or not self._faults_only]
+        listed = [row for row in state.conversations if row.needs_attention or not self._faults_only]
         if self._filter_text:
             listed = [row for row in listed if row.matches(self._filter_text)]
         # Keep the existing order, so that rows never move under the cursor.

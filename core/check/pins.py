@@ -1,0 +1,72 @@
+"""Manages the prompts that the user has pinned. The journal stores only their ids, and never their text."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..analysis.lineage import Lineage
+from ..client import folders
+from ..errors import TipwatchError
+from ..model.session import Session
+from ..reader.columns import NONE
+from ..store.journal import Journal, JournalEvent, Pinned
+from ..transcript.entry import Flag, Kind, key_of
+from .follower import read_sessions
+
+MAX_PINNED_CHARS = 8_000  # The client truncates a hook's output at 10,000 characters.
+
+
+class Pin(NamedTuple):
+    entry: str  # The prompt's uuid.
+    text: str
+    row: int  # NONE if the prompt is only in an earlier transcript of the conversation.
+
+
+def pins_of(session: Session, events: Sequence[JournalEvent], lineage: Lineage) -> list[Pin]:
+    """Return a conversation's pins, oldest first.
+
+    A fork or a background session has only the entries since the last compaction, so an older pin is read from the
+    transcript that it came from.
+    """
+    latest = {event.entry: event for event in events if isinstance(event, Pinned)}
+    wanted = {entry for entry, event in latest.items() if not event.undone}
+    pins = list(_pins_in(session, wanted))
+    earlier = read_sessions((link.path for link in lineage.earlier), folders.ignore)
+    while (missing := wanted - {pin.entry for pin in pins}) and (ancestor := next(earlier, None)):
+        pins[:0] = (pin._replace(row=NONE) for pin in _pins_in(ancestor, missing))
+    return pins
+
+
+def _pins_in(session: Session, entries: set[str]) -> Iterator[Pin]:
+    for row in sorted(session.index.row_of(key_of(entry)) for entry in entries):
+        if row != NONE and is_pinnable(session, row):
+            yield Pin(session.index.uuid(row), session.content(row).text, row)
+
+
+def rows_of(pins: Sequence[Pin]) -> list[int]:
+    return [pin.row for pin in pins if pin.row != NONE]
+
+
+def is_pinnable(session: Session, row: int) -> bool:
+    """Return whether an entry is a prompt that the user typed. Nothing else may be resent as an instruction."""
+    index = session.index
+    is_typed = index.kind[row] == Kind.PROMPT or bool(index.flags[row] & Flag.QUEUED_PROMPT)
+    if not is_typed or session.is_subagent or index.flags[row] & Flag.SIDECHAIN:
+        return False
+    prompt = session.content(row).prompt
+    return prompt.source == "person" and bool(prompt.text)
+
+
+def add_pin(session: Session, journal: Journal, pins: Sequence[Pin], row: int) -> None:
+    line = f"line {session.index.line[row]:,}"
+    if not is_pinnable(session, row):
+        raise TipwatchError(f"{line} is not a prompt that you typed, and only those can be pinned")
+    length = len(session.content(row).text) + sum(len(pin.text) for pin in pins if pin.row != row)
+    if length > MAX_PINNED_CHARS:
+        raise TipwatchError(
+            f"with {line} the pins would be {length:,} characters long, but the limit is {MAX_PINNED_CHARS:,}"
+        )
+    journal.add(Pinned(session.index.uuid(row)))
+
+
+def remove_pin(journal: Journal, pin: Pin) -> None:
+    journal.add(Pinned(pin.entry, undone=True))
