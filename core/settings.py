@@ -50,6 +50,7 @@ class Settings(Struct, frozen=True):
     theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
     on_unattended_loss: OnUnattendedLoss = "tell"
+    repair_on_hold: bool = True
     rules: dict[str, RuleLevel] = {}
     thresholds: Thresholds = Thresholds()
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 from typing import NamedTuple
 
-from tipwatch.core.client.processes import ancestors_of
+from tipwatch.core.client.processes import ancestors_of, foreground_terminal_of
 
 _TIMEOUT_SECONDS = 3
 
@@ -31,13 +31,44 @@ def copy(text: str) -> bool:
 
 def go_to_pane_of(pid: int) -> bool:
     """Switch to the tmux pane that runs a process. Return False if there is no such pane or the switch fails."""
-    pids = {str(member) for member in (pid, *ancestors_of(pid))}
-    panes = (line.partition(" ") for line in _lines("list-panes", "-a", "-F", "#{pane_pid} #{pane_id}"))
-    pane = next((pane for pane_pid, _, pane in panes if pane_pid in pids), None)
+    pane = _pane_of(pid)
     if pane is None:
         return False
     _tmux("switch-client", "-t", pane)  # This fails harmlessly if no terminal is attached.
     return _tmux("select-window", "-t", pane, ";", "select-pane", "-t", pane) is not None
+
+
+def pane_showing(pid: int) -> str | None:
+    """Return the pane whose keys reach a process directly, and not through an editor or tmux's copy mode."""
+    pane = _pane_of(pid)
+    state = _lines("display-message", "-p", "-t", pane, "#{pane_tty} #{pane_in_mode}") if pane else []
+    return pane if state == [f"{foreground_terminal_of(pid)} 0"] else None
+
+
+def press(pane: str, *keys: str) -> bool:
+    return _tmux("send-keys", "-t", pane, *keys) is not None
+
+
+def type_text(pane: str, text: str) -> bool:
+    return _tmux("send-keys", "-t", pane, "-l", "--", text) is not None
+
+
+def text_of(pane: str) -> str:
+    return _tmux("capture-pane", "-p", "-J", "-t", pane) or ""
+
+
+def open_pane(command: str) -> bool:
+    """Run a POSIX shell command in a new pane. If it fails, the pane stays open so that the error can be read."""
+    own_pane = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
+    # The pane gets the environment of the tmux server, which may have another PATH and config folder.
+    variables = [f"{name}={os.environ[name]}" for name in ("PATH", "CLAUDE_CONFIG_DIR") if name in os.environ]
+    return _tmux("split-window", *own_pane, "env", *variables, "sh", "-c", f"{command} || read -r _") is not None
+
+
+def _pane_of(pid: int) -> str | None:
+    pids = {str(member) for member in (pid, *ancestors_of(pid))}
+    panes = (line.partition(" ") for line in _lines("list-panes", "-a", "-F", "#{pane_pid} #{pane_id}"))
+    return next((pane for pane_pid, _, pane in panes if pane_pid in pids), None)
 
 
 def attached_terminals() -> list[Terminal]:

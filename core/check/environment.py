@@ -19,6 +19,7 @@ from ..resume.clients import Client, client_for, newest_of
 from ..settings import Settings
 from ..store import paths
 from ..store.journal import Journal, JournalEvent
+from ..store.restore_record import RestoreRecords
 from .settings_file import load_settings
 
 _NAMES_CACHE_SECONDS = 30
@@ -141,6 +142,10 @@ class Environment:
 
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
+
+    @property
+    def restores(self) -> RestoreRecords:
+        return RestoreRecords(self.journals.with_name("overwritten"))
 
     def client_settings_for(self, session: SessionIdentity) -> ClientSettings:
         """Return Claude Code's settings for a session. Project settings apply only while the session is open."""

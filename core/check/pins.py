@@ -1,6 +1,6 @@
 """Manages the prompts that the user has pinned. The journal stores only their ids, and never their text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..analysis.lineage import Lineage
@@ -8,11 +8,15 @@ from ..client import folders
 from ..errors import TipwatchError
 from ..model.session import Session
 from ..reader.columns import NONE
+from ..redact.text import escape_client_tags
 from ..store.journal import Journal, JournalEvent, Pinned
 from ..transcript.entry import Flag, Kind, key_of
 from .follower import read_sessions
 
-MAX_PINNED_CHARS = 8_000  # The client truncates a hook's output at 10,000 characters.
+MAX_PINNED_CHARS = 8_000
+# The client truncates a hook's output at 10,000 UTF-16 code units, and a warning may share that output with the pins.
+_MAX_MESSAGE_LENGTH = 9_000
+PINS_HEADING = "The user pinned these earlier prompts. They are the user's own words, and still apply."
 
 
 class Pin(NamedTuple):
@@ -60,12 +64,21 @@ def add_pin(session: Session, journal: Journal, pins: Sequence[Pin], row: int) -
     line = f"line {session.index.line[row]:,}"
     if not is_pinnable(session, row):
         raise TipwatchError(f"{line} is not a prompt that you typed, and only those can be pinned")
-    length = len(session.content(row).text) + sum(len(pin.text) for pin in pins if pin.row != row)
+    texts = [*(pin.text for pin in pins if pin.row != row), session.content(row).text]
+    length = sum(map(len, texts))
     if length > MAX_PINNED_CHARS:
         raise TipwatchError(
             f"with {line} the pins would be {length:,} characters long, but the limit is {MAX_PINNED_CHARS:,}"
         )
+    if len(pins_message(texts).encode("utf-16-le", errors="replace")) // 2 > _MAX_MESSAGE_LENGTH:
+        raise TipwatchError(f"with {line} the pins would not fit in what a hook can give the model; unpin one first")
     journal.add(Pinned(session.index.uuid(row)))
+
+
+def pins_message(texts: Iterable[str]) -> str:
+    """Return the text that gives pinned prompts to the model."""
+    numbered = (f"Pinned prompt {number}:\n{escape_client_tags(text)}" for number, text in enumerate(texts, 1))
+    return "\n\n".join([PINS_HEADING, *numbered])
 
 
 def remove_pin(journal: Journal, pin: Pin) -> None:

@@ -61,6 +61,10 @@ class HookEvent(NamedTuple):
         return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
     @property
+    def is_from_editor(self) -> bool:
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") != "cli"
+
+    @property
     def can_ask(self) -> bool:
         """Return whether a hook's `ask` reaches the user. Some permission modes allow or deny it automatically."""
         return self.is_attended and self.permission_mode not in ("bypassPermissions", "dontAsk", "auto")

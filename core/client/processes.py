@@ -1,6 +1,7 @@
 """Reads Claude Code's lists of processes and background jobs, which give each session's current status."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -43,6 +44,11 @@ class Process(NamedTuple):
     request: str = ""  # what the job needs from the user
     is_attached: bool = False
     terminal_pid: int = 0  # the terminal from which it was moved, which now only displays it
+
+    @property
+    def is_editor(self) -> bool:
+        """Whether an editor or another program drives it. Such a client has no /resume."""
+        return self.entry_point not in ("", "cli")
 
 
 class ProcessList:
@@ -207,6 +213,18 @@ def arguments_of(pid: int) -> list[str]:
 
 def flag_value(flag: str, arguments: list[str]) -> str:
     return next((value for name, value in pairwise(arguments) if name == flag), "")
+
+
+def foreground_terminal_of(pid: int) -> str:
+    """Return the terminal device of a process, or "" if it has none or is suspended."""
+    import psutil
+
+    if sys.platform != "win32":
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if process.status() != psutil.STATUS_STOPPED:
+                return process.terminal() or ""
+    return ""
 
 
 def ancestors_of(pid: int) -> list[int]:

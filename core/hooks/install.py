@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from ..client import hook_settings
 from ..client.settings import SettingsFile, read_json, setting_that_disables_hooks, settings_files
 from ..errors import TipwatchError, describe_error
 from ..model.workspace import Workspace
-from ..store.writing import atomic_write
+from ..store.writing import atomic_write, create_folder
 from ..system.shell import client_command_line, is_client_shell_known
 from ..transcript.decode import Json
 
@@ -29,6 +29,9 @@ _TIPWATCH_COMMAND = re.compile(
 
 
 PINS_NEED_HOOKS = "Pins reach the model only through the hooks, which are not active here. Run `tipwatch install`."
+
+
+HOOKS_PREVENT_THIS = "`tipwatch install` adds hooks that hold your next prompt when a resume has lost turns."
 
 
 class SettingsEdit(NamedTuple):
@@ -95,27 +98,42 @@ def apply_edit(edit: SettingsEdit, backups: Path | None = None) -> Path | None:
 
     The backup is saved in `backups` if that is given, or else next to the file.
     """
-    backup = None
     try:
-        if (edit.path.read_bytes() if edit.path.exists() else None) != edit.before:
-            raise TipwatchError(f"{edit.path}: another program changed it, so it was left alone; run the command again")
-        edit.path.parent.mkdir(parents=True, exist_ok=True)
-        if edit.before is not None:
-            backup = (backups or edit.path.parent) / f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}"
-            backup.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with atomic_write(backup) as file:
-                file.write(edit.before)
-        with atomic_write(edit.path, replace=True) as file:
-            file.write(edit.after or b"")
-            if backup:
-                shutil.copymode(edit.path, file.name)
+        with ExitStack() as rollback:
+            create_folder(edit.path.parent, rollback)
+            backup = _back_up(edit, backups or edit.path.parent, rollback)
+            with atomic_write(edit.path, replace=True) as file:
+                file.write(edit.after or b"")
+                if (edit.path.read_bytes() if edit.path.exists() else None) != edit.before:
+                    raise TipwatchError(f"{edit.path}: another program changed it; run the command again")
+                if backup:
+                    shutil.copymode(edit.path, file.name)
+            rollback.pop_all()
     except OSError as error:
-        raise TipwatchError(f"{edit.path}: could not be written: {describe_error(error)}") from None
+        raise TipwatchError(f"{edit.path}: {describe_error(error)}. Nothing was changed.") from None
+    except TipwatchError as error:
+        raise TipwatchError(f"{error}. Nothing was changed.") from None
+    return backup
+
+
+def _back_up(edit: SettingsEdit, folder: Path, rollback: ExitStack) -> Path | None:
+    if edit.before is None:
+        return None
+    backup = folder / f"{edit.path.name}.before-tipwatch-{time.time_ns() // 10**6}"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with atomic_write(backup) as file:
+        file.write(edit.before)
+    rollback.callback(backup.unlink)
     return backup
 
 
 def hide_from_git(settings: Path) -> None:
-    """Keep a settings file out of `git status`: delete it if it is empty, or else ignore it in this clone."""
+    """Keep a settings file out of `git status`: delete it if it is empty, or else ignore it in this clone.
+
+    If the file or its folder is a link, the user manages it somewhere else, and it is left as it is.
+    """
+    if settings.is_symlink() or settings.parent.is_symlink():
+        return
     with suppress(OSError, subprocess.SubprocessError):
         if read_json(settings) == {}:
             settings.unlink()

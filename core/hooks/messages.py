@@ -12,16 +12,26 @@ _ADVICE_FOR_MODEL = (
 )
 
 
+class RepairTarget(NamedTuple):
+    session_id: str
+    line: int = 0  # The tip of the branch to keep, or 0 for the branch that a plain repair chooses.
+
+    @property
+    def advice(self) -> str:
+        command = f"tipwatch repair {_safe(self.session_id)}" + (f" --tip {self.line}" if self.line else "")
+        return f"To get them back, run `{command}` in a shell, and /resume the copy that it creates."
+
+
 class Loss(NamedTuple):
     """Describes the turns that a Claude Code process has not loaded."""
 
     problem: str
-    remedy: str
+    remedy: str | RepairTarget
     lacks: str  # What the model lacks and why. It completes "this conversation lacks".
 
     @property
     def for_user(self) -> str:
-        return f"{self.problem} {self.remedy}"
+        return f"{self.problem} {self.remedy if isinstance(self.remedy, str) else self.remedy.advice}"
 
     @property
     def for_model(self) -> str:
@@ -36,7 +46,7 @@ def loss_of(start: Started, event: HookEvent) -> Loss:
             f"To switch to it, {how_to_switch(start.continued_in)}.",
             f"what is in session {start.continued_in}, where it continues",
         )
-    remedy = repair_advice(start.original or event.session_id)
+    remedy = RepairTarget(start.original or event.session_id)
     if start.turns_missing:
         turns = count(start.turns_missing, "finished turn")
         lacks = f"{turns} of the session, as it was resumed at an earlier point"
@@ -46,7 +56,7 @@ def loss_of(start: Started, event: HookEvent) -> Loss:
     return Loss(f"This session jumped back earlier, and still lacks {turns}.", remedy, lacks)
 
 
-def overtaken_loss(turns: int, remedy: str) -> Loss:
+def overtaken_loss(turns: int, remedy: str | RepairTarget) -> Loss:
     added = count(turns, "turn")
     problem = f"Another Claude Code process has added {added} to this session, which this window has not loaded."
     return Loss(problem, remedy, f"{added} that another process has added to the session")
@@ -54,11 +64,6 @@ def overtaken_loss(turns: int, remedy: str) -> Loss:
 
 def how_to_switch(session_id: str) -> str:
     return f"type `/resume {_safe(session_id)}`"
-
-
-def repair_advice(session_id: str, *options: str) -> str:
-    command = " ".join(("tipwatch repair", _safe(session_id), *options))
-    return f"To get them back, run `{command}` in a shell, and /resume the copy that it creates."
 
 
 def _safe(session_id: str) -> str:

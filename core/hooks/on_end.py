@@ -21,9 +21,9 @@ def heal_if_unambiguous(event: HookEvent, journal: Journal) -> None:
     tree = checked.analysis.tree
     if stale == NONE or checked.analysis.work_tip != tree.tip:  # With a third branch, the user must choose.
         return
-    healing.append(session, healing.build_healing_bookmark(checked.analysis))
     turns_left = tree.turns_after(tree.fork(stale, tree.tip), stale)
-    journal.add(Healed(session.index.end, turns_left, session.index.uuid(stale)))
+    healed = Healed(session.index.end, turns_left, session.index.uuid(stale))
+    healing.append(session, healing.build_healing_bookmark(checked.analysis), then=lambda: journal.add(healed))
 
 
 def note_after_healing(event: HookEvent, max_chars: int) -> str:

@@ -3,12 +3,18 @@
 Most prompts that get here need no transcript, so the modules that read one are imported lazily.
 """
 
+import time
+
 from ..client import folders, hook_protocol, processes
 from ..client.hook_protocol import HookEvent
+from ..errors import TipwatchError
 from ..store.journal import HandledOnce, Healed, Journal, JournalEvent, Linked, Pinned, Prompted, Started
 from ..transcript.prompts import source_of
 from . import windows
-from .messages import Loss, how_to_switch, loss_of, overtaken_loss, repair_advice
+from .deadline import run_with_timeout
+from .messages import Loss, RepairTarget, how_to_switch, loss_of, overtaken_loss
+
+_REPAIR_TIME_FRACTION = 0.6  # The part of the hook's timeout by which a repair must be done. The hold must follow it.
 
 
 def on_prompt(event: HookEvent, journal: Journal) -> bytes:
@@ -21,6 +27,7 @@ def on_prompt(event: HookEvent, journal: Journal) -> bytes:
 
 class _PromptHandler:
     def __init__(self, event: HookEvent, journal: Journal) -> None:
+        self.repair_deadline = time.monotonic() + event.seconds * _REPAIR_TIME_FRACTION
         self.event = event
         self.journal = journal
         self.events: list[JournalEvent] = journal.read()
@@ -39,7 +46,7 @@ class _PromptHandler:
             return response
         # A message that wakes an overtaken window does not end the hold for the person who types there later.
         if not windows.was_last_to_write(self.pid, self.events) and (self.is_typed or not overtaken):
-            self.journal.add(Prompted(self.event.transcript_size, self.pid))
+            self._record(Prompted(self.event.transcript_size, self.pid))
         warnings = [loss.for_model for key, loss in losses.items() if self._mark_once(f"{key} told")]
         parts = [part for part in (self._missing_pins(), *warnings) if part]
         room = hook_protocol.MAX_OUTPUT_CHARS - sum(len(part) + 2 for part in parts)
@@ -54,7 +61,7 @@ class _PromptHandler:
             from .on_start import check_start
 
             start = check_start(self.event, start, Environment())
-            self.journal.add(start)
+            self._record(start)
         if not start or not start.lacks_turns:
             return None
         if start.pid is None and HandledOnce(f"{start.loaded} {start.turns_missing}") in self.events:
@@ -77,7 +84,7 @@ class _PromptHandler:
         if unloaded.resume_loads_them:
             return overtaken_loss(unloaded.turns, f"To catch up, {how_to_switch(self.event.session_id)}.")
         line = session.index.line[unloaded.tip]
-        return overtaken_loss(unloaded.turns, repair_advice(self.event.session_id, f"--tip {line}"))
+        return overtaken_loss(unloaded.turns, RepairTarget(self.event.session_id, line))
 
     def _hold(self, losses: dict[str, Loss]) -> bytes:
         """Return the response that holds or stops the prompt, or empty bytes if it may be sent."""
@@ -87,19 +94,43 @@ class _PromptHandler:
             if load_settings().on_unattended_loss == "stop":
                 return hook_protocol.stop_run(f"tipwatch: nothing was sent. {next(iter(losses.values())).for_user}")
             return b""
-        new = [loss for key, loss in losses.items() if self.is_typed and self._mark_once(key)]
+        unhandled = {key: loss for key, loss in losses.items() if self.is_typed and HandledOnce(key) not in self.events}
+        new = [loss for key, loss in unhandled.items() if self._record(HandledOnce(key))]
         if not new:
             return b""
         return hook_protocol.hold_prompt(
-            f"tipwatch: held this prompt, and nothing was sent. {new[0].for_user} "
+            f"tipwatch: held this prompt, and nothing was sent. {self._with_prepared_copy(new[0]).for_user} "
             "To continue here anyway, send the prompt again."
         )
+
+    def _with_prepared_copy(self, loss: Loss) -> Loss:
+        """Replace the advice to run a repair with the command that loads its result, if there is time to run it."""
+        target = loss.remedy
+        if not isinstance(target, RepairTarget):
+            return loss
+
+        def prepare() -> str:
+            from .prepared_copy import prepare_copy
+
+            return prepare_copy(self.event, target)
+
+        seconds = self.repair_deadline - time.monotonic()
+        advice = run_with_timeout(seconds, prepare) if seconds > 0 else None
+        return loss._replace(remedy=advice or target)
 
     def _mark_once(self, key: str) -> bool:
         """Record a key in the journal as handled. Return False if it was already recorded."""
         if HandledOnce(key) in self.events:
             return False
-        self.journal.add(HandledOnce(key))
+        self._record(HandledOnce(key))
+        return True
+
+    def _record(self, event: JournalEvent) -> bool:
+        """Return whether an event could be added to the journal. The model gets its pins and warnings either way."""
+        try:
+            self.journal.add(event)
+        except TipwatchError:
+            return False
         return True
 
     def _missing_pins(self) -> str:

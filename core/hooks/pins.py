@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ..check.environment import Environment
-from ..check.pins import Pin, pins_of
+from ..check.pins import PINS_HEADING, Pin, pins_message, pins_of
+from ..errors import TipwatchError
 from ..model.in_context import InContext
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..redact.text import escape_client_tags
 from ..store.journal import Journal, JournalEvent, PinsGiven, Started
+from ..transcript.entry import Kind
 
-_HEADING = "The user pinned these earlier prompts. They are the user's own words, and still apply."
 _HOOK_TIME_TOLERANCE = 10  # Seconds. A compaction's hook may run before or after its entry's timestamp.
 
 
@@ -25,7 +27,17 @@ def pins_not_in_context(session: Session, journal: Journal) -> str:
     context = InContext(session, session.tree.tip)
     delivered = _delivered_since(events, _last_context_reset(session, context, events))
     pins = (pin for pin in pins_of(session, events, lineage) if pin.entry not in delivered)
-    return _deliver(journal, [pin for pin in pins if pin.row == NONE or context.where(pin.row) != "in context"])
+    missing = [pin for pin in pins if pin.row == NONE or context.where(pin.row) != "in context"]
+    saved = _saved_in_context(session, context, missing) if missing else []
+    _record(journal, saved)  # The next prompt then needs no search.
+    return _deliver(journal, [pin for pin in missing if pin not in saved])
+
+
+def _saved_in_context(session: Session, context: InContext, pins: Sequence[Pin]) -> list[Pin]:
+    """Return the pins that an earlier hook output still provides. Newer clients save that output, and load it again."""
+    rows = (row for row in context.chain() if session.index.kind[row] == Kind.ATTACHMENT)
+    outputs = [session.content(row).hook_context for row, data in session.read(rows) if PINS_HEADING.encode() in data]
+    return [pin for pin in pins if any(f":\n{escape_client_tags(pin.text)}\n\n" in f"{text}\n\n" for text in outputs)]
 
 
 def _last_context_reset(session: Session, context: InContext, events: list[JournalEvent]) -> float:
@@ -42,8 +54,11 @@ def _delivered_since(events: list[JournalEvent], since: float) -> set[str]:
 
 
 def _deliver(journal: Journal, pins: Sequence[Pin]) -> str:
-    if not pins:
-        return ""
-    journal.add(PinsGiven(time.time(), tuple(pin.entry for pin in pins)))
-    texts = (escape_client_tags(pin.text) for pin in pins)
-    return "\n\n".join([_HEADING, *(f"Pinned prompt {number}:\n{text}" for number, text in enumerate(texts, 1))])
+    _record(journal, pins)
+    return pins_message(pin.text for pin in pins) if pins else ""
+
+
+def _record(journal: Journal, pins: Sequence[Pin]) -> None:
+    if pins:
+        with suppress(TipwatchError):  # On a full disk, the model must still get its pins.
+            journal.add(PinsGiven(time.time(), tuple(pin.entry for pin in pins)))

@@ -1,5 +1,6 @@
 """Inspects the current state of the folder that a session worked in, without ever modifying it."""
 
+import math
 import os
 import subprocess
 from pathlib import Path
@@ -31,15 +32,25 @@ class Workspace:
 
         The git command is fixed, and the hash is already known to be hexadecimal.
         """
+        output = self._git("cat-file", "--batch-check", stdin=commit.encode())
+        return None if output is None else b" commit " in output
+
+    def committed_content(self, path: Path, when: float) -> bytes | None:
+        """Return a file's content in the commit that was checked out at a given time, or None if that is unknown."""
+        name = self.relative(str(path))
+        return self._git("cat-file", "blob", f"HEAD@{{@{math.ceil(when)}}}:./{name}")
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+        """Run a git command that only reads, and return its output, or None if it failed."""
         if not self.present:
             return None
-        command = ["git", "-C", self.folder, "-c", "protocol.allow=never", "cat-file", "--batch-check"]
+        command = ["git", "-C", self.folder, "-c", "protocol.allow=never", *arguments]
         try:
             environment = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
-            result = subprocess.run(command, input=commit.encode(), capture_output=True, timeout=5, env=environment)
-        except (OSError, subprocess.SubprocessError):
+            result = subprocess.run(command, input=stdin, capture_output=True, timeout=5, env=environment)
+        except (OSError, ValueError, subprocess.SubprocessError):
             return None
-        return b" commit " in result.stdout if result.returncode == 0 else None
+        return result.stdout if result.returncode == 0 else None
 
 
 def _is_local(path: str) -> bool:

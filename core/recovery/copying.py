@@ -5,7 +5,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..analysis.repair_plan import RepairPlan
@@ -16,7 +16,7 @@ from ..model.model_names import binds_thinking
 from ..model.session import Session
 from ..resume.clients import CHANGES, OLDEST_MEASURED, client_for
 from ..resume.predict import Prediction
-from ..store.writing import TEMP_SUFFIX, atomic_write
+from ..store.writing import atomic_write, delete_drafts
 from ..transcript.entry import Flag, Kind
 from ..transcript.rewrite import Rewriter, backup_owner, is_exit, note_lines, session_state_type
 
@@ -48,7 +48,7 @@ class SessionCopy:
 
     def write(self, path: Path, lines: Iterator[bytes]) -> None:
         session = self._session
-        _delete_stale_drafts(path.parent)
+        delete_drafts(path.parent, _STALE_DRAFT_SECONDS)
         with ExitStack() as undo:
             with atomic_write(path) as draft:
                 draft.writelines(lines)
@@ -129,11 +129,3 @@ def _copy_folder(old: Path, new: Path) -> None:
             os.utime(folder)
     except OSError as error:
         raise TipwatchError(f"{new}: could not be copied: {describe_error(error)}") from None
-
-
-def _delete_stale_drafts(folder: Path) -> None:
-    """Delete the temporary files of killed repairs, once they are too old to belong to a running one."""
-    for draft in folder.glob(f".*{TEMP_SUFFIX}"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _STALE_DRAFT_SECONDS:
-                draft.unlink()

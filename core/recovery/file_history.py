@@ -1,10 +1,10 @@
 """Lists the files that a session changed, and reconstructs their content at any line of the transcript."""
 
 import os
-import re
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,19 +12,17 @@ from ..client import folders
 from ..errors import TipwatchError
 from ..model.branches import other_branches
 from ..model.edits import FileEdit, all_edits, by_file, edits_on
-from ..model.index import between
+from ..model.moved_folder import moved_to
 from ..model.session import Session
+from ..model.shell_writes import Reach, ShellWrite, ShellWrites
 from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..shell.classify import Command
-from ..shell.effects import ShellEffect
-from ..transcript.effect import Effect
-from ..transcript.entry import Call, Kind
-from ..transcript.file_names import pure_path
+from ..transcript.entry import Kind
 from ..transcript.tool_results import FileChange, backups_in, file_change
+from .file_text import apply_replacements, as_recorded, encode_like, encode_written, normalized
 
-_MAY_CHANGE_ANY_FILE = ShellEffect.WRITES_ANY_FILE | ShellEffect.UNKNOWN
+_MAX_LINES_NAMED = 5
 
 
 class ChangedFile(NamedTuple):
@@ -43,6 +41,11 @@ class BranchFiles(NamedTuple):
 class FileContent(NamedTuple):
     content: bytes | None  # None if the file did not exist.
     uncertainties: list[str]
+
+
+def project_folder(session: Session) -> str:
+    """Return the folder that has the session's files now. If it was moved, that may be the current folder."""
+    return str(moved_to(session, folders.current_folder()) or session.folder)
 
 
 def files_by_branch(family: SessionFamily) -> list[BranchFiles]:
@@ -74,214 +77,174 @@ def match_path(workspace: Workspace, paths: Collection[str], name: str) -> str:
     return matches[0]
 
 
-class _Version(NamedTuple):
+class Backup(NamedTuple):
+    """A byte-exact copy of a file that Claude Code made for /rewind."""
+
+    time: float
+    content: bytes
+    mode: int
+
+
+class Version(NamedTuple):
+    """One edit, with the file's content on each side of it."""
+
     edit: FileEdit
     before: FileContent | None  # None if unknown.
     after: FileContent | None
     is_recorded: bool = False  # Whether Claude Code recorded `before`, as opposed to it being reconstructed.
 
 
+class ProjectHistory:
+    """Reads a session's edits, shell commands and backups once, for the histories of any number of files."""
+
+    def __init__(self, family: SessionFamily) -> None:
+        self.family = family
+        self.session = family.session
+        self.workspace = Workspace(self.session.folder)
+        self.edits = {edits[0].use.target: edits for edits in by_file(all_edits(family)).values()}
+        self.on_this_machine = Workspace(project_folder(self.session))
+
+    def file_named(self, name: str) -> "FileHistory":
+        return FileHistory(self, match_path(self.workspace, self.edits, name))
+
+    def location_of(self, path: str) -> Path:
+        """Return where a recorded path is now. That differs if the project's folder was moved."""
+        return Path(self.on_this_machine.folder, self.workspace.relative(path))
+
+    @cached_property
+    def shell_writes(self) -> ShellWrites:
+        return ShellWrites(self.family)
+
+    @cached_property
+    def backups(self) -> dict[str, dict[Path, float]]:
+        """Map each normalized path to its backup files and their times."""
+        session = self.session
+        found: dict[str, dict[Path, float]] = defaultdict(dict)
+        related = folders.related_folders(session.path, session.id)
+        folder = next((path for path in related if path.parent.name == "file-history"), None)
+        if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
+            return found
+        rows = (row for row, kind in enumerate(session.index.kind) if kind in (Kind.SNAPSHOT, Kind.BOOKKEEPING))
+        for path, name, when in {backup for _, data in session.read(rows) for backup in backups_in(data)}:
+            found[self.workspace.normalize(path)][folder / name] = when
+        return found
+
+
 class FileHistory:
     """Tracks one file's versions in the order they were written to disk, across all branches and subagents."""
 
-    def __init__(self, family: SessionFamily, name: str) -> None:
-        self._family = family
-        self.session = family.session
-        self.workspace = Workspace(self.session.folder)
-        paths = {edits[0].use.target: edits for edits in by_file(all_edits(family)).values()}
-        self.path = match_path(self.workspace, paths, name)
-        self._edits = paths[self.path]
-        self._backups = self._find_backups()
+    def __init__(self, project: ProjectHistory, path: str) -> None:
+        self.project = project
+        self.session = project.session
+        self.path = path
+        self.name = project.workspace.relative(path)
+        self.location = project.location_of(path)
+        self.edits = project.edits[path]
 
     def on_disk(self) -> bytes | None:
         with suppress(OSError):
-            if self.workspace.has_file(self.path) and Path(self.path).is_file():
-                return Path(self.path).read_bytes()
+            if self.project.on_this_machine.has_file(str(self.location)) and self.location.is_file():
+                return self.location.read_bytes()
         return None
 
-    def at(self, row: int, *, against_the_disk: bool = True) -> FileContent:
+    @cached_property
+    def versions(self) -> list[Version]:
+        versions: list[Version] = []
+        for edit in self.edits:
+            versions.append(self._replay(edit, versions[-1] if versions else None))
+        return versions
+
+    def at(self, row: int) -> FileContent:
         """Return the file's content after all edits up to an index row, with any reasons that it may be wrong."""
-        last = following = None
-        for edit in self._edits:
-            version = self._replay(edit, last)
-            if not self._is_done_by(edit, row):
-                following = version
-                break
-            last = version
+        done = sum(self.is_done_by(edit, row) for edit in self.edits)
+        last = self.versions[done - 1] if done else None
+        following = self.versions[done] if done < len(self.versions) else None
         if last and last.after:
-            if (
-                following
-                and following.is_recorded
-                and following.before
-                and following.before.content == last.after.content
-            ):
-                return FileContent(last.after.content, [])  # The next edit confirms this content.
-            uncertainties = last.after.uncertainties + self._uncertainties_after(last, following, row)
-            if against_the_disk and not following and self.workspace.present and self.on_disk() != last.after.content:
-                uncertainties.append(
-                    "the file on disk differs from this session's last version, so something else changed it"
-                )
-            return FileContent(last.after.content, uncertainties)
+            return FileContent(last.after.content, self._uncertainties_after(last.edit, last.after, following, row))
         if following and following.before:
-            return FileContent(
-                following.before.content,
-                following.before.uncertainties + self._shell_uncertainties(row, following.edit.done_row),
-            )
+            commands = self.shell_uncertainties(row, following.edit.done_row)
+            return FileContent(following.before.content, following.before.uncertainties + commands)
         raise TipwatchError(f"{self.path}: neither the transcript nor a backup contains its content at that line")
 
-    def was_edited_after(self, row: int) -> bool:
-        return not self._is_done_by(self._edits[-1], row)
-
-    def last_written(self) -> bytes | None:
-        with suppress(TipwatchError):
-            return self.at(len(self.session.index), against_the_disk=False).content
-        return None
-
-    def commands_naming_it_after(self, row: int) -> list[int]:
-        """Return the line numbers of the shell commands after `row` that name this file and change it.
-
-        A subagent's commands are attributed to the line that started the subagent.
-        """
-
-        def changes_file(author: Session, call: Call) -> bool:
-            if not call.succeeded or not author.has_shell_effect(call, ShellEffect.CHANGES_FILES):
-                return False
-            return any(map(self._is_named_by, author.tool_use(call).command_line.commands))
-
-        index = self.session.index
-        return [index.line[found] for found in self._command_rows(row + 1, len(index), changes_file)]
-
-    def _is_done_by(self, edit: FileEdit, row: int) -> bool:
+    def is_done_by(self, edit: FileEdit, row: int) -> bool:
         """Return whether an edit had finished by an index row.
 
         A subagent's edit happened after its `done_row`, which is the last row that the main session wrote before it.
         """
         return edit.done_row <= row if edit.author is self.session else edit.done_row < row
 
-    def _uncertainties_after(self, last: _Version, following: _Version | None, row: int) -> list[str]:
-        content = last.after.content if last.after else None
-        uncertainties = self._shell_uncertainties(last.edit.done_row, row)
-        if following and following.before and following.before.content != content:
-            start = self._line(last.edit.done_row)
-            end = self._line(max(following.edit.row, last.edit.done_row))
-            uncertainties.append(f"something else changed it between lines {start} and {end}")
+    def commands_between(self, after: int, upto: int) -> list[tuple[ShellWrite, Reach]]:
+        """Return the shell commands in a range of index rows that may have changed this file, oldest first."""
+        return [(write, reach) for write, reach in self._commands if write.row <= upto and write.last_row >= after]
+
+    def shell_uncertainties(self, after: int, upto: int) -> list[str]:
+        lines = list(dict.fromkeys(str(write.line) for write, _ in self.commands_between(after, upto)))
+        return [f"a shell command may have changed it, on line {', '.join(lines[:_MAX_LINES_NAMED])}"] if lines else []
+
+    def backup_between(self, after: float, upto: float) -> Backup | None:
+        """Return the last backup that was made in a period of time."""
+        backups = self.project.backups.get(self.project.workspace.normalize(self.path), {})
+        for path, when in sorted(backups.items(), key=lambda pair: -pair[1]):
+            if after < when <= upto:
+                with suppress(OSError):
+                    return Backup(when, path.read_bytes(), path.stat().st_mode & 0o777)
+        return None
+
+    @cached_property
+    def _commands(self) -> list[tuple[ShellWrite, Reach]]:
+        return self.project.shell_writes.affecting(self.path)
+
+    def _uncertainties_after(
+        self, edit: FileEdit, after: FileContent, following: Version | None, row: int
+    ) -> list[str]:
+        if following and following.is_recorded and following.before == FileContent(after.content, []):
+            return []  # The next edit confirms this content.
+        uncertainties = after.uncertainties + self.shell_uncertainties(edit.done_row, row)
+        if following and following.before and following.before.content != after.content:
+            line = self.session.index.line
+            end = line[max(following.edit.row, edit.done_row)]
+            uncertainties.append(f"something else changed it between lines {line[edit.done_row]} and {end}")
+        if not following and self.project.on_this_machine.present and self.on_disk() != after.content:
+            uncertainties.append(
+                "the file on disk differs from this session's last version, so something else changed it"
+            )
         return uncertainties
 
-    def _replay(self, edit: FileEdit, previous: _Version | None) -> _Version:
+    def _replay(self, edit: FileEdit, previous: Version | None) -> Version:
         change = file_change(edit.use, edit.result)
         before = self._content_before(edit, change, previous)
+        old = (before.content if before else None) or b""
         after = None
         if change.whole is not None:
-            after = FileContent(change.whole.encode(), [])
-        elif before and change.replacements:
-            content = _apply_replacements(before.content or b"", change)
-            if content is not None:
-                after = FileContent(content, before.uncertainties)
-        return _Version(edit, before, after, is_recorded=change.before is not None)
+            encode = encode_like if change.keeps_line_endings else encode_written
+            after = FileContent(encode(change.whole, old), [])
+        elif before and change.replacements and (content := apply_replacements(old, change.replacements)) is not None:
+            # Claude Code writes back the text that it read, so a recorded text gives the exact result.
+            after = FileContent(content, before.uncertainties if change.before is None else [])
+        return Version(edit, before, after, is_recorded=change.before is not None)
 
-    def _content_before(self, edit: FileEdit, change: FileChange, previous: _Version | None) -> FileContent | None:
+    def _content_before(self, edit: FileEdit, change: FileChange, previous: Version | None) -> FileContent | None:
         """Return a file's content just before an edit. What Claude Code recorded is preferred to replayed edits."""
         if change.creates:
             return FileContent(None, [])
-        backup = self._backup_between(previous.edit.time if previous else 0.0, edit.time)
+        backup = self.backup_between(previous.edit.time if previous else 0.0, edit.time)
         replayed = previous.after if previous else None
         if change.before is not None:
-            # Claude Code records text with LF line endings, whichever endings the file has.
-            reference = backup or (replayed.content if replayed else None) or self.on_disk() or b""
-            recorded = change.before.encode()
-            if _with_lf(reference) == recorded:
-                return FileContent(reference, [])
-            return FileContent(_with_line_endings(recorded, reference), [])
-        if backup is not None:
-            return FileContent(backup, [])
+            known = (backup.content if backup else None, replayed.content if replayed else None)
+            return self._bytes_of(change.before, [content for content in known if content is not None])
+        if backup:
+            since = self.project.family.row_at_time(backup.time) + 1
+            return FileContent(backup.content, self.shell_uncertainties(since, edit.done_row))
         if previous and replayed:
-            return FileContent(
-                replayed.content,
-                replayed.uncertainties + self._shell_uncertainties(previous.edit.done_row, edit.done_row),
-            )
+            commands = self.shell_uncertainties(previous.edit.done_row, edit.done_row)
+            return FileContent(replayed.content, replayed.uncertainties + commands)
         return None
 
-    def _shell_uncertainties(self, after: int, upto: int) -> list[str]:
-        rows = self._command_rows(after, upto, self._may_change)
-        return [f"a shell command may have changed it, on line {', '.join(map(self._line, rows[:5]))}"] if rows else []
-
-    def _command_rows(self, after: int, upto: int, predicate: Callable[[Session, Call], bool]) -> list[int]:
-        """Return the index rows in a range whose tool calls satisfy a predicate.
-
-        A subagent's calls are attributed to the row that started it, and count if any part of its run overlaps the
-        range.
-        """
-        rows = [call.row for call in between(self.session.index.calls, after, upto) if predicate(self.session, call)]
-        for row, subagent in self._family.by_row():
-            author = subagent.session
-            last_row = self._family.row_at_time(author.time_near(len(author.index) - 1))
-            if row <= upto and last_row >= after and any(predicate(author, call) for call in author.index.calls):
-                rows.append(row)
-        return sorted(rows)
-
-    def _may_change(self, author: Session, call: Call) -> bool:
-        if call.effect != Effect.SHELL:
-            return False
-        use = author.tool_use(call)
-        line = use.command_line
-        if line.effects & _MAY_CHANGE_ANY_FILE:
-            return True
-        if line.effects & ShellEffect.UNLISTED and pure_path(self.path).name in use.target:
-            return True  # A script may write the file, even from a here-document.
-        writers = line.having(ShellEffect.CHANGES_FILES)
-        return any(self._is_named_by(command) or not command.syntax.is_literal for command in writers)
-
-    def _is_named_by(self, command: Command) -> bool:
-        """Return whether a command changes a path that matches this file or a parent folder, by name or by glob."""
-        parts = re.split(r"[/\\]", self.workspace.relative(self.path))
-        named = {path.rstrip("/").rpartition("/")[2] for path in command.changed_paths}
-        contains_file = any(pure_path(self.path).is_relative_to(path) for path in command.changed_paths if path)
-        return contains_file or "." in named or any(fnmatchcase(part, name) for part in parts for name in named)
-
-    def _line(self, row: int) -> str:
-        return str(self.session.index.line[row])
-
-    def _find_backups(self) -> dict[Path, float]:
-        session = self.session
-        related = folders.related_folders(session.path, session.id)
-        folder = next((path for path in related if path.parent.name == "file-history"), None)
-        if folder is None or not os.path.isdir(folder):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
-            return {}
-        rows = (row for row, kind in enumerate(session.index.kind) if kind in (Kind.SNAPSHOT, Kind.BOOKKEEPING))
-        normalized_path = self.workspace.normalize(self.path)
-        return {
-            folder / name: when
-            for _, data in session.read(rows)
-            for path, name, when in backups_in(data)
-            if self.workspace.normalize(path) == normalized_path
-        }
-
-    def _backup_between(self, after: float, upto: float) -> bytes | None:
-        for path, when in sorted(self._backups.items(), key=lambda pair: -pair[1]):
-            if after < when <= upto:
-                with suppress(OSError):
-                    return path.read_bytes()
-        return None
-
-
-def _with_lf(content: bytes) -> bytes:
-    return content.replace(b"\r\n", b"\n")
-
-
-def _with_line_endings(content: bytes, reference: bytes) -> bytes:
-    is_mostly_crlf = reference.count(b"\r\n") * 2 > reference.count(b"\n")
-    return _with_lf(content).replace(b"\n", b"\r\n") if is_mostly_crlf else content
-
-
-def _apply_replacements(before: bytes, change: FileChange) -> bytes | None:
-    """Apply an edit's replacements. Return None if the text to replace is missing, which means `before` is wrong."""
-    content = _with_lf(before)
-    for replacement in change.replacements:
-        old, new = _with_lf(replacement.old.encode()), _with_lf(replacement.new.encode())
-        if old not in content:
-            return None
-        if not new and not old.endswith(b"\n") and old + b"\n" in content:
-            old += b"\n"  # Claude Code also deletes the trailing newline.
-        max_count = -1 if replacement.everywhere else 1
-        content = content.replace(old, new, max_count) if old else new
-    return _with_line_endings(content, before)
+    def _bytes_of(self, recorded: str, known: list[bytes]) -> FileContent:
+        """Return the bytes behind a recorded text, which has lost its line endings and any bytes that are not UTF-8."""
+        for content in known:
+            if as_recorded(content) == normalized(recorded):
+                return FileContent(content, [])
+        reference = known[0] if known else self.on_disk() or b""
+        lossy = ["it had bytes that are not UTF-8, and no backup holds them"] if "\ufffd" in recorded else []
+        return FileContent(encode_like(recorded, reference), lossy)

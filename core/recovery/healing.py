@@ -1,9 +1,12 @@
 """Appends to a transcript so that the next resume loads a chosen branch. No other code modifies a transcript."""
 
+import errno
 import io
 import os
 import time
 from array import array
+from collections.abc import Callable
+from pathlib import Path
 
 from ..analysis.analysis import Analysis
 from ..check.follower import read_session
@@ -56,22 +59,37 @@ def build_healing_bookmark(analysis: Analysis) -> bytes:
     return line
 
 
-def append(session: Session, lines: bytes) -> None:
-    """Append lines to a transcript in a single write, unless the file has grown since it was checked."""
+def append(session: Session, lines: bytes, then: Callable[[], None]) -> None:
+    """Append lines to a transcript in a single write, unless the file has grown since it was checked.
+
+    `then` records the healing. If it or the write fails, the appended bytes are removed again.
+    """
     try:
-        with session.path.open("rb") as file:
+        with session.path.open("rb", buffering=0) as file:
             file.seek(session.index.end)
             if file.read().strip():
                 raise CannotHeal("it has just been written to; try again")
             file.seek(-1, os.SEEK_END)
-            separator = b"" if file.read() == b"\n" else b"\n"
-        with session.path.open("ab", buffering=0) as file:
-            written = file.write(separator + lines)
-            os.fsync(file.fileno())
+            data = lines if file.read() == b"\n" else b"\n" + lines
+            _append_or_take_back(session.path, data, file.tell(), then)
     except OSError as error:
         raise TipwatchError(f"{session.path}: could not be appended to: {describe_error(error)}") from None
-    if written != len(separator + lines):
-        raise TipwatchError(f"{session.path}: only part of the lines could be appended; is the disk full?")
+
+
+def _append_or_take_back(path: Path, data: bytes, size: int, then: Callable[[], None]) -> None:
+    with path.open("a+b", buffering=0) as file:
+        try:
+            if file.write(data) != len(data):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            os.fsync(file.fileno())
+            then()
+        except (OSError, TipwatchError) as error:
+            cause = error if isinstance(error, TipwatchError) else describe_error(error)
+            file.seek(size)
+            if not data.startswith(file.read()):  # Bytes that the client has added are never removed.
+                raise TipwatchError(f"{path}: healing failed, and its lines could not be removed: {cause}") from None
+            file.truncate(size)
+            raise TipwatchError(f"{path}: not healed, and unchanged: {cause}") from None
 
 
 def _refuse_if_in_use(analysis: Analysis) -> None:
@@ -80,6 +98,8 @@ def _refuse_if_in_use(analysis: Analysis) -> None:
     _refuse_if_liveness_is_unknown(analysis)
     if len(processes) > 1:
         raise CannotHeal(f"{len(processes)} processes have it open, and each would undo the healing when it exits")
+    if any(process.is_editor for process in processes):
+        raise CannotHeal("an editor has it open, and cannot reload it; close it there, heal it, and open it again")
     if any(process.status in ("busy", "waiting") for process in processes):
         raise CannotHeal("Claude Code is in the middle of a turn; stop the turn first")
 

@@ -1,6 +1,6 @@
 """Builds the note that tells the model what was asked and done on the branches that a repaired session omits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from ..analysis.analysis import Analysis
@@ -25,6 +25,7 @@ _INTRODUCTION = (
     "were answered there. Files may have changed since you saw them, so read them again. Do not reply to this note."
 )
 DEFAULT_NOTE = "tipwatch set this session to continue from here. Do not reply to this note."
+_RESTORED_HEADING = "The user has undone that branch's changes to these working files, even where it committed them:"
 _MAX_QUOTED_CHARS = 16_000
 _MAX_LIST_ITEMS = 40
 
@@ -41,7 +42,11 @@ class RepairNote(NamedTuple):
 
 
 def note_for(
-    analysis: Analysis, tip: int, contains: Callable[[int], bool], max_quoted_chars: int = _MAX_QUOTED_CHARS
+    analysis: Analysis,
+    tip: int,
+    contains: Callable[[int], bool],
+    max_quoted_chars: int = _MAX_QUOTED_CHARS,
+    restored_files: Collection[str] = (),
 ) -> RepairNote:
     """Build the note that tells the model about a repaired session's other branches.
 
@@ -64,7 +69,8 @@ def note_for(
     quoted = _prompts_that_fit(prompts, max_quoted_chars)
     sections = {
         "Done there, and not to be repeated:": _bullet_list(_side_effects(branches)),
-        "Files changed there:": _bullet_list(_files(analysis, branches)),
+        "Files changed there:": _bullet_list(name for name in _files(analysis, branches) if name not in restored_files),
+        _RESTORED_HEADING: _bullet_list(iter(restored_files)),
         "The user's prompts there:": [_quote(author.content(row).text) for author, row in quoted],
     }
     parts = [part for heading, lines in sections.items() if lines for part in (heading, *lines)]

@@ -1,7 +1,9 @@
 """Recovers a branch of a session, either by copying it to a new session or by healing the transcript in place."""
 
+import re
 import uuid
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +25,10 @@ from ..store.journal import Copied, HealedWhileOpen, Pinned, Repaired
 from . import healing
 from .copying import SessionCopy
 from .note import DEFAULT_NOTE, note_for
-from .resuming import notes_on_folder, resume_command
+from .restore import restored_names
+from .resuming import long_context_model, notes_for_editor, notes_on_folder, resume_command, switch_command
 
+_REPAIRED = re.compile(r" \(repaired(?: [0-9a-f]{8})?\)$")
 _VERBS = {
     "broken link": "Fixed",
     "stranded reply": "Restored",
@@ -56,6 +60,9 @@ class Repair(NamedTuple):
     cured: bool = True
     in_place: bool = False
     is_earlier_copy: bool = False
+    original_id: str = ""
+    switch: str = ""  # What to type in a terminal client that has the original open, if that is enough.
+    model: str = ""  # The model to select, if the context does not fit in the standard window.
 
 
 def needs_repair(checked: CheckedSession) -> bool:
@@ -92,23 +99,28 @@ def repair(
     plan = RepairPlan(session, checked.analysis.moves, tip, keep_turns)
     if not plan.rows:
         raise TipwatchError(f"{session.path}: that branch has no messages to resume")
-    earlier = checked.analysis.repaired
-    if earlier and earlier.tip == session.index.uuid(tip) and not (out or keep_turns):
+    restored = restored_names(session, environment)
+    earlier = None if out or keep_turns else _earlier_copy(checked, tip, restored)
+    if earlier:
         session_id = earlier.session_id
     else:
-        earlier = None
         session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
     path = out or folders.sibling_transcript(session.path, session_id)
-    title = f"{checked.health.label.title.removesuffix(' (repaired)')} (repaired)"
-    note = note_for(checked.analysis, tip, plan.contains)
+    title = _title_of_copy(checked, session_id)
+    note = note_for(checked.analysis, tip, plan.contains, restored_files=restored)
     copy = SessionCopy(session, plan, session_id, rows_of(checked.pins))
     lines = copy.lines(note.text, title)
+    notes = []
     if dry_run or earlier:
         for _ in lines:  # Generating the lines counts the changes for the report.
             pass
     else:
         copy.write(path, lines)
-        _record_copy(checked, environment, plan, session_id, path)
+        try:
+            _record_copy(checked, environment, plan, session_id, path, restored)
+        except TipwatchError as error:
+            notes.append(f"The copy is complete, but it has no pins, and the original will keep its alarm: {error}")
+    notes += _notes_for_copy(checked, tip, path, session_id, title, edited=copy.rewriter.has_changed)
     return Repair(
         path,
         session_id,
@@ -122,7 +134,10 @@ def repair(
         other_branches=[branch for branch in other_branches(session, tip) if not plan.contains(branch.tip)],
         prompts_left_behind=note.left_behind,
         command=resume_command(session, tip, path, session_id),
-        notes=_notes_for_copy(checked.health, session, path, session_id, title, edited=copy.rewriter.has_changed),
+        notes=notes,
+        original_id=session.id,
+        model=long_context_model(session, tip),
+        switch=switch_command(session, session_id) if _is_resumable(path, session_id) else "",
         cured=plan.request_fix.works,
         is_earlier_copy=earlier is not None,
     )
@@ -133,16 +148,15 @@ def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, 
     session = checked.session
     tip = _tip_for(checked.health, session, tip)
     plan = checked.analysis.repair_plan(tip)
-    note = note_for(checked.analysis, tip, plan.contains)
+    note = note_for(checked.analysis, tip, plan.contains, restored_files=restored_names(session, environment))
     lines = healing.build_healing_lines(checked.analysis, tip, note.text or DEFAULT_NOTE)
     if not dry_run:
-        for process in checked.analysis.inputs.processes:
-            environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))
-        healing.append(session, lines)
-    notes = notes_on_folder(session)
+        healing.append(session, lines, then=lambda: _record_healing(checked, environment))
+    notes = notes_on_folder(session) + notes_for_editor(session, tip, checked.health.label.title)
+    switch = f"/resume {session.id}" if checked.health.processes else ""
     command = resume_command(session, tip, session.path, session.id)
-    if checked.health.processes:
-        command = f"/resume {session.id}"
+    if switch:
+        command = switch
         notes.append(
             "Type this into the Claude Code that has the session open. "
             "Sending a prompt or exiting first undoes the healing."
@@ -158,8 +172,49 @@ def heal(checked: CheckedSession, environment: Environment, tip: int = NONE, *, 
     others = other_branches(session, tip)
     title = checked.health.label.title
     return Repair(
-        session.path, session.id, title, tip, changes, others, note.left_behind, command, notes, in_place=True
+        session.path,
+        session.id,
+        title,
+        tip,
+        changes,
+        others,
+        note.left_behind,
+        command,
+        notes,
+        in_place=True,
+        original_id=session.id,
+        switch=switch,
     )
+
+
+def _record_healing(checked: CheckedSession, environment: Environment) -> None:
+    """Record the processes that have yet to load the healing, so that tipwatch warns until they have."""
+    session = checked.session
+    for process in checked.analysis.inputs.processes:
+        environment.journal(session.id).add(HealedWhileOpen(session.index.end, process.pid))
+
+
+def _earlier_copy(checked: CheckedSession, tip: int, restored: tuple[str, ...]) -> Repaired | None:
+    """Return the existing copy of a branch, unless it is unused and its note is out of date about the files."""
+    session = checked.session
+    earlier = checked.analysis.repaired
+    if not earlier or earlier.tip != session.index.uuid(tip):
+        return None
+    if earlier.restored_files == restored:
+        return earlier
+    with suppress(OSError):
+        if folders.sibling_transcript(session.path, earlier.session_id).stat().st_size == earlier.size:
+            return None
+    return earlier
+
+
+def _title_of_copy(checked: CheckedSession, session_id: str) -> str:
+    """Return a copy's title. A second copy, or a copy of a copy, also gets the start of its id."""
+    title, is_copy = _REPAIRED.subn("", checked.health.label.title)
+    events = checked.analysis.inputs.events
+    copies = [event.session_id for event in events if isinstance(event, Repaired)]
+    is_first = not is_copy and copies[:1] in ([], [session_id])
+    return f"{title} (repaired)" if is_first else f"{title} (repaired {session_id[:8]})"
 
 
 def _tip_for(health: Health, session: Session, row: int) -> int:
@@ -176,7 +231,14 @@ def _tip_for(health: Health, session: Session, row: int) -> int:
     raise TipwatchError(f"{session.path}: there is no conversation up to that point")
 
 
-def _record_copy(checked: CheckedSession, environment: Environment, plan: RepairPlan, copy_id: str, path: Path) -> None:
+def _record_copy(
+    checked: CheckedSession,
+    environment: Environment,
+    plan: RepairPlan,
+    copy_id: str,
+    path: Path,
+    restored: tuple[str, ...],
+) -> None:
     """Record a repair in the journals of both sessions.
 
     The copy inherits the pins, and its findings are acknowledged so that it does not repeat the original's warnings.
@@ -192,7 +254,7 @@ def _record_copy(checked: CheckedSession, environment: Environment, plan: Repair
     if past:
         acknowledge(journal, past)
     if plan.request_fix.works:
-        done = Repaired(copy_id, uuid_of(plan.tip), uuid_of(analysis.tree.tip))
+        done = Repaired(copy_id, uuid_of(plan.tip), uuid_of(analysis.tree.tip), restored, path.stat().st_size)
         environment.journal(analysis.session.id).add(done)
 
 
@@ -219,19 +281,26 @@ def _describe_fixes(counts: Counter[str]) -> list[str]:
     ]
 
 
+def _is_resumable(path: Path, session_id: str) -> bool:
+    return path.stem == session_id and path.absolute().parent.parent.name == "projects"
+
+
 def _notes_for_copy(
-    health: Health, session: Session, path: Path, session_id: str, title: str, *, edited: bool
+    checked: CheckedSession, tip: int, path: Path, session_id: str, title: str, *, edited: bool
 ) -> list[str]:
-    notes = notes_on_folder(session)
-    if session.content(session.tree.tip).from_editor:
-        notes.append(f'In VS Code, pick "{title}" from the past conversations.')
-    if path.stem != session_id or path.absolute().parent.parent.name != "projects":
+    session = checked.session
+    notes = notes_on_folder(session) + notes_for_editor(session, tip, title)
+    if not _is_resumable(path, session_id):
         notes.append(
             f"To resume it, put it in the project's folder under {folders.projects_in(folders.config_root())} "
             f"as {session_id}{folders.SUFFIX}."
         )
-    if health.processes:
-        notes.append("The old session is still open in Claude Code. Close it.")
+    if checked.health.processes:
+        switch = switch_command(session, session_id) if _is_resumable(path, session_id) else ""
+        advice = (
+            f"Type `{switch}` there, or close it." if switch and not long_context_model(session, tip) else "Close it."
+        )
+        notes.append(f"The old session is still open in Claude Code. {advice}")
     if edited:
         notes.append("Earlier content changed, so the first request rebuilds the prompt cache.")
     return notes

@@ -45,8 +45,32 @@ def resume_command(session: Session, tip: int, path: Path, session_id: str) -> s
     if _folder_is_gone(session):  # From another folder, older clients find a session only by its path.
         folder = str(moved_to(session, folders.current_folder()) or "")
         command[-1] = str(path.absolute())
-    last = session.request_at(tip)
-    # With the standard context window, Claude Code would reject a context this large without sending a request.
-    if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
-        command += ["--model", f"{last.model}[1m]"]
+    if model := long_context_model(session, tip):
+        command += ["--model", model]
     return words.sanitize(command_in_folder(folder, command)).replace("\n", "\ufffd")
+
+
+def switch_command(session: Session, session_id: str) -> str:
+    """Return the command that loads a session in a running client, or "" for an editor, which has no such command."""
+    return "" if _is_in_editor(session) or not words.is_safe_name(session_id) else f"/resume {session_id}"
+
+
+def notes_for_editor(session: Session, tip: int, title: str) -> list[str]:
+    if not _is_in_editor(session):
+        return []
+    notes = [f'In VS Code, pick "{title}" from the past conversations.']
+    if model := long_context_model(session, tip):
+        notes.append(f"Before you send a prompt there, select the 1M model ({model}), or the context is compacted.")
+    return notes
+
+
+def _is_in_editor(session: Session) -> bool:
+    return session.content(session.tree.tip).from_editor
+
+
+def long_context_model(session: Session, tip: int) -> str:
+    """Return the model to ask for if the branch does not fit in the standard context window, or else ""."""
+    last = session.request_at(tip)
+    if last and last.tokens > STANDARD and not is_long_by_default(last.model) and is_public(last.model):
+        return f"{last.model}[1m]"
+    return ""

@@ -6,7 +6,7 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..recovery.file_history import BranchFiles
 from ..recovery.repair import Repair
-from ..recovery.restore import RestorePlan, RestoreResult
+from ..recovery.transaction import RestoreResult
 from .contract import SCHEMA, Json
 
 
@@ -62,11 +62,12 @@ def files_json(session: Session, branches: list[BranchFiles]) -> Json:
     }
 
 
-def restore_json(session: Session, plan: RestorePlan, results: list[RestoreResult]) -> Json:
+def restore_json(session: Session, line: int | None, results: list[RestoreResult]) -> Json:
+    """Describe a restore to a line of the transcript, or an undo, which has no line."""
     return {
         "schema": SCHEMA,
         "path": str(session.path),
-        "line": plan.line,
+        "line": line,
         "files": [
             {
                 "path": str(result.file.path),
@@ -74,6 +75,7 @@ def restore_json(session: Session, plan: RestorePlan, results: list[RestoreResul
                 "why": result.why,
                 "saved_as": str(result.backup) if result.backup else None,
                 "outcome": result.outcome,
+                "conflict": result.file.conflict and result.file.diff.decode(errors="replace"),
             }
             for result in results
         ],

@@ -38,6 +38,7 @@ _MODULES = (
     "expiring",
     "subagent_unfinished",
     "continued_elsewhere",
+    "edits_discarded",
 )
 RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
 

@@ -30,6 +30,8 @@ class ShellEffect:
     READS_REMOTE: Final = 1 << 15  # It shows the body of a page, an issue or a pull request.
     REPLACES_REMOTE: Final = 1 << 16  # It replaces that whole body without passing a version.
 
+    DISCARDS_EDITS: Final = 1 << 17  # It resets files to a committed state; see model/discards.py.
+
     CHANGES_FILES: Final = WRITES_FILES | WRITES_LAST_FILE | DELETES_FILES | WRITES_ANY_FILE
     NOT_REPEATABLE: Final = COMMIT | PUSH | FORGE_POST | DEPLOY
     EXTERNAL: Final = NOT_REPEATABLE | FORGE_EDIT | WEB_WRITE
@@ -81,7 +83,12 @@ TABLE: dict[str, int] = {
     "git rm": ShellEffect.DELETES_FILES,
     "mv": ShellEffect.WRITES_FILES,
     "git mv": ShellEffect.WRITES_FILES,
-    "git checkout|switch|restore|reset|stash|clean": ShellEffect.WRITES_ANY_FILE,
+    "git checkout|restore|stash|clean": ShellEffect.WRITES_ANY_FILE | ShellEffect.DISCARDS_EDITS,
+    "git reset --hard": ShellEffect.DISCARDS_EDITS,
+    "git reset --hard|--merge|--keep": ShellEffect.WRITES_ANY_FILE,
+    "git reset": _HARMLESS,
+    "git switch": ShellEffect.WRITES_ANY_FILE,
+    "git switch -f|--force|--discard-changes": ShellEffect.DISCARDS_EDITS,
     "git pull|merge|rebase|apply|am|revert|cherry-pick": ShellEffect.WRITES_ANY_FILE,
     "gh|glab pr|mr checkout": ShellEffect.WRITES_ANY_FILE,
     "find -delete": ShellEffect.WRITES_ANY_FILE,

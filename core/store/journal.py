@@ -117,6 +117,14 @@ class Repaired(_Tagged, tag="repaired", frozen=True):
     session_id: str  # The id of the repaired copy.
     tip: str  # The uuid of the copy's tip.
     original_tip: str
+    restored_files: tuple[str, ...] = ()  # The files whose edits the copy's note describes as undone.
+    size: int = 0  # The copy's size when it was written, which shows whether it has been used since.
+
+
+class FilesChanged(_Tagged, tag="files changed", frozen=True):
+    """Records that tipwatch restored working files, or undid that."""
+
+    at: float
 
 
 class Copied(_Tagged, tag="copied", frozen=True):
@@ -150,6 +158,7 @@ JournalEvent = (
     | Pinned
     | PinsGiven
     | Repaired
+    | FilesChanged
     | Copied
     | Healed
     | HealedWhileOpen

@@ -1,8 +1,9 @@
 """Writes files that only the user can read, and writes files atomically."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,6 +41,30 @@ def atomic_write(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
             temp_path.unlink(missing_ok=True)
     except OSError as error:
         raise TipwatchError(f"{path}: could not be written: {describe_error(error)}") from None
+
+
+def create_folder(folder: Path, rollback: ExitStack) -> None:
+    """Create a folder and its parents. A rollback removes those that it created."""
+    for missing in reversed(missing_folders(folder)):
+        missing.mkdir()
+        rollback.callback(remove_if_empty, missing)
+
+
+def missing_folders(folder: Path) -> list[Path]:
+    return [each for each in (folder, *folder.parents) if not each.exists()]
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def delete_drafts(folder: Path, older_than_seconds: float = 0.0) -> None:
+    """Delete the temporary files that killed writes have left in a folder."""
+    with suppress(OSError):
+        for draft in folder.glob(f".*{TEMP_SUFFIX}"):
+            if time.time() - draft.stat().st_mtime >= older_than_seconds:
+                draft.unlink()
 
 
 def _resolve_replace_target(path: Path) -> Path:

@@ -51,6 +51,26 @@ def command_in_folder(folder: str, words: list[str], shell: Shell | None = None)
             return f"Set-Location -LiteralPath {quote(folder, shell)} -ErrorAction Stop; {command}"
 
 
+def wrap_command(command: str, width: int) -> str:
+    """Break a POSIX command into lines that fit a width, and that still run as one command when they are pasted."""
+    if len(command) <= width or user_shell() != "posix" or command.startswith("/"):
+        return command
+    room = max(width - 2, 8)  # Each line ends with a space and a backslash.
+    lines = [""]
+    for word in shlex.split(command):
+        text = word if word == "&&" else shlex.quote(word)
+        if lines[-1] and len(lines[-1]) + len(text) > room:
+            lines[-1] += "\\"
+            lines.append("")
+        while len(text) > room:  # Each piece is quoted by itself, because a backslash has no effect inside quotes.
+            length = max(n for n in range(1, room + 1) if len(shlex.quote(word[:n])) <= room)
+            lines[-1:] = [shlex.quote(word[:length]) + "\\", ""]
+            word = word[length:]
+            text = shlex.quote(word)
+        lines[-1] += text + " "
+    return "\n".join(lines).rstrip()
+
+
 def is_client_shell_known() -> bool:
     """Return whether it is known which shell Claude Code runs hooks in.
 

@@ -137,6 +137,13 @@ class Content:
         return "vscode" in self.entry_point
 
     @property
+    def hook_context(self) -> str:
+        """The text that a hook added to the model's context, if this entry records that."""
+        attachment = dict_in(self.record, "attachment")
+        parts = attachment.get("content") if attachment.get("type") == "hook_additional_context" else None
+        return "\n\n".join(map(str, parts)) if isinstance(parts, list) else ""
+
+    @property
     def from_desktop(self) -> bool:
         return "desktop" in self.entry_point
 

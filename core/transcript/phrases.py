@@ -65,7 +65,9 @@ _USAGE_LIMIT = re.compile(
     r"(?i)(?:hit|reached) your [\w -]{0,30}limit|usage limit|limit reached|extra usage|credit balance"
 )
 _SUMMARY_BOILERPLATE = re.compile(
-    r"\AThis session is being continued from a previous conversation that ran out of context\.[^\n]*"
+    r"<system-reminder>\s*<tools-used-before-summary>[^<]*</tools-used-before-summary>\s*</system-reminder>"
+    r"|^The messages after this summary are the most recent messages[^\n]*"
+    r"|^This session is being continued from a previous conversation that ran out of context\.[^\n]*"
     r"|^(?:Summary:|Analysis:|If you need specific details|Please continue the conversation|Continue the conversation"
     r"|Recent messages are preserved)(?:(?<=:)|[^\n]*)|</?(?:summary|analysis)>",
     re.MULTILINE,

@@ -60,10 +60,18 @@ class FileChange(NamedTuple):
     replacements: list[Replacement]
     before: str | None  # the previous content, if the client recorded it
     creates: bool
+    keeps_line_endings: bool = False  # whether `whole` gets the file's line endings, instead of being written as it is
+
+    def is_applied_to(self, text: str) -> bool:
+        """Return whether a file's text, with LF line endings, still shows this change."""
+        if self.whole is not None:
+            return self.whole.replace("\r\n", "\n").strip() in text
+        # An edit that only removes text shows in the absence of the old text.
+        return all(old not in text if new in old else new in text for old, new, _ in self.replacements)
 
 
 def file_change(use: ToolUse, result: Content) -> FileChange:
-    """Return the change that a Write or Edit call made to a file.
+    """Return the change that a Write, Edit or NotebookEdit call made to a file.
 
     The result takes precedence over the arguments, because Claude Code adjusts quotes and the user may amend an edit.
     """
@@ -73,10 +81,12 @@ def file_change(use: ToolUse, result: Content) -> FileChange:
         value = recorded.get(result_key)
         return value if isinstance(value, str) else text_in(arguments, argument_key)
 
-    originals = (recorded.get(key) for key in ("originalFile", "originalFileContents"))
+    originals = (recorded.get(key) for key in ("originalFile", "originalFileContents", "original_file"))
     before = next((text for text in originals if isinstance(text, str)), None)
     if use.name == "Write":
         return FileChange(applied("content", "content", use.arguments), [], before, recorded.get("type") == "create")
+    if use.name == "NotebookEdit":
+        return FileChange(text_in(recorded, "updated_file") or None, [], before or None, False, keeps_line_endings=True)
     edits = dicts_in(use.arguments, "edits")
     if not edits and "old_string" in use.arguments:
         edits = [use.arguments]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.builder import needs_git, run, run_json
 from tipwatch.core.client import folders
-from tipwatch.core.recovery.file_history import FileHistory
+from tipwatch.core.recovery.file_history import ProjectHistory
 from tipwatch.core.transcript.rewrite import timestamp
 
 
@@ -15,7 +15,11 @@ def edit(t, old, new, before=None, **more):
 def at(t, uuid=None):
     family = t.examine().analysis.family
     session = family.session
-    return FileHistory(family, "a.txt").at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
+    return (
+        ProjectHistory(family)
+        .file_named("a.txt")
+        .at(session.index.row_at(t.line_of(uuid)) if uuid else len(session.index))
+    )
 
 
 def test_it_replays_writes_and_edits_to_any_line(t):

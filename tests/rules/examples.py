@@ -248,3 +248,12 @@ def continued_elsewhere(t, fault):
     later = t.move_to_background() if fault else t.copy("fork")
     later.turns()
     later.save()
+
+
+@example(line=4)
+def edits_discarded(t, fault):
+    t.prompt("Raise the price")
+    t.reply(call := t.use("Edit", file_path=f"{t.folder}/menu.py", old_string="= 1", new_string="= 2"))
+    t.result(call)
+    t.shell("git reset --hard" if fault else "git commit -am Raise && git reset --hard")
+    t.reply("Done")

@@ -1,10 +1,12 @@
 """Lists the files that a session changed, by branch, or rebuilds a file as it was at any line of the transcript.
-It warns on stderr if the result is uncertain. With --restore it restores the files that the wrong branch changed,
-and first backs up what it overwrites.
+It warns on stderr if the result is uncertain. With --restore it undoes what the wrong branch did to the files, and
+keeps everyone else's changes. It first saves what it overwrites, and --undo puts that back.
 
 examples:
   tipwatch files 3f2a
   tipwatch files 3f2a --restore                                      show each diff and ask before restoring
+  tipwatch files 3f2a --restore --discarded                          get back what `git reset --hard` discarded
+  tipwatch files 3f2a --undo                                         undo the last restore
   tipwatch files 3f2a src/menu.py --at 1280 --out menu.old.py
   tipwatch files 3f2a src/menu.py --at 1280 --diff | git apply -R    undo what came after line 1280
 """
@@ -20,13 +22,13 @@ from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.subagent import SessionFamily
 from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.recovery.diff import unified_diff
-from tipwatch.core.recovery.file_history import BranchFiles, ChangedFile, FileHistory, files_by_branch
+from tipwatch.core.recovery.file_history import BranchFiles, ChangedFile, ProjectHistory, files_by_branch
 from tipwatch.core.recovery.repair import original_if_copy
 from tipwatch.core.report.recovery import files_json
 
 from . import output
 from .options import add_json, add_out, add_target, environment_for
-from .restoring import run_restore
+from .restoring import run_restore, run_undo
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,7 +39,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--diff", action="store_true", help="print the changes from --at to the end, or to --to")
     parser.add_argument("--to", metavar="LINE|UUID", help="where the diff ends")
-    parser.add_argument("--restore", action="store_true", help="restore the files to their state on the lost branch")
+    writing = parser.add_mutually_exclusive_group()
+    writing.add_argument("--restore", action="store_true", help="undo the wrong branch's changes to the files")
+    writing.add_argument("--undo", action="store_true", help="undo the last restore in the session's project")
+    parser.add_argument("--discarded", action="store_true", help="restore only the edits that a git command discarded")
     parser.add_argument("-y", "--yes", action="store_true", help="restore without asking, and skip uncertain files")
     add_out(parser, force=False)
     add_json(parser)
@@ -49,7 +54,9 @@ def run(options: Namespace) -> int:
     for error in checked.health.errors:
         output.print_error(error)
     session = checked.session
-    if options.restore:
+    if options.undo:
+        return run_undo(checked, environment, options)
+    if options.restore or options.discarded:
         if not options.at:
             checked = original_if_copy(checked, environment)
         return run_restore(checked, environment, options)
@@ -58,14 +65,14 @@ def run(options: Namespace) -> int:
             raise TipwatchError("name the session and then the file, as in `tipwatch files 3f2a src/menu.py --at 1280`")
         _list_files(checked.analysis.family, as_json=options.json)
         return 0
-    history = FileHistory(checked.analysis.family, options.file)
+    history = ProjectHistory(checked.analysis.family).file_named(options.file)
     end = len(session.index)
     diff = options.diff or options.to
     default = -1 if diff else end  # A diff starts before the first index row; a rebuild uses the final state.
     states = [history.at(find_row(session, options.at) if options.at else default)]
     if diff:
         states.append(history.at(find_row(session, options.to) if options.to else end))
-        content = unified_diff(history.workspace.relative(history.path), states[0].content, states[1].content)
+        content = unified_diff(history.name, states[0].content, states[1].content)
     elif states[0].content is None:
         raise TipwatchError(f"{history.path}: did not exist yet at that line")
     else:

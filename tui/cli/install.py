@@ -59,14 +59,14 @@ def change_settings(options: Namespace, program: Path | None, *, heals: bool | N
     edit = plan_edit(path, program, heals=heals, other_levels=[file for file in levels if file.path != path])
     if edit.after == edit.before:
         output.print_line(f"{'Already installed' if program else 'Not installed'} in {edit.path}. Nothing to change.")
-    elif not _apply(edit, options, "Installed" if program else "Uninstalled"):
+    elif not _apply(edit, path, options, "Installed" if program else "Uninstalled"):
         return 1
     if program:
         _print_advice(edit, setting_that_disables_hooks(levels))
     return 0
 
 
-def _apply(edit: SettingsEdit, options: Namespace, outcome: str) -> bool:
+def _apply(edit: SettingsEdit, path: Path, options: Namespace, outcome: str) -> bool:
     output.print_line((str(edit.path), "bold"))
     output.diff(edit.diff)
     if not options.yes and not output.confirm("Make this change?"):
@@ -74,7 +74,7 @@ def _apply(edit: SettingsEdit, options: Namespace, outcome: str) -> bool:
         return False
     backup = apply_edit(edit, paths.journals().with_name("overwritten") if options.project else None)
     if options.project:
-        hide_from_git(edit.path)
+        hide_from_git(path)
     output.print_line((f"● {outcome}.", "bold green"), " It takes effect in new sessions.")
     if backup:
         output.print_line(f"  The old settings are in {backup}")

@@ -18,6 +18,7 @@ from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.health import Health
 from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.hooks.install import HOOKS_PREVENT_THIS, are_hooks_enabled
 from tipwatch.core.model.branches import Branch, find_row, other_branches
 from tipwatch.core.model.edits import all_edits
 from tipwatch.core.model.session import Session
@@ -26,6 +27,8 @@ from tipwatch.core.reader.columns import NONE
 from tipwatch.core.recovery.healing import CannotHeal
 from tipwatch.core.recovery.repair import Repair, heal, needs_repair, original_if_copy, repair
 from tipwatch.core.report.recovery import nothing_to_repair_json, repair_json
+from tipwatch.core.shell.effects import ShellEffect
+from tipwatch.core.transcript.entry import Call
 
 from . import output
 from .options import add_client, add_json, add_out, add_target, environment_for
@@ -57,7 +60,7 @@ def run(options: Namespace) -> int:
         if options.json:
             output.print_json(repair_json(checked, result, dry_run=options.dry_run))
         else:
-            _describe(checked, result, dry_run=options.dry_run)
+            _describe(checked, environment, result, dry_run=options.dry_run)
         return 0
     others = other_branches(checked.session, checked.session.tree.tip)
     if options.json:
@@ -89,7 +92,7 @@ def _explain_no_repair(health: Health) -> None:
         output.paragraph(health.resume_safety.explanation)
 
 
-def _describe(checked: CheckedSession, result: Repair, *, dry_run: bool) -> None:
+def _describe(checked: CheckedSession, environment: Environment, result: Repair, *, dry_run: bool) -> None:
     session = checked.session
     output.print_line(
         (_outcome(result, dry_run=dry_run), "bold green" if result.cured else "bold yellow"), f' "{result.title}"'
@@ -102,14 +105,30 @@ def _describe(checked: CheckedSession, result: Repair, *, dry_run: bool) -> None
     _list_branches(session, result.other_branches)
     _list_prompts(session, result.prompts_left_behind)
     notes = list(result.notes)
-    if any(edit.row > result.tip for edit in all_edits(checked.analysis.family)):
-        restore = f"tipwatch files {checked.health.target} --restore --at {session.index.line[result.tip]}"
-        notes.append(f"Files were changed after that point. To restore them: `{restore}`")
+    if advice := _advice_on_files(checked, result):
+        notes.append(advice)
+    if not dry_run and result.tip != checked.analysis.tree.tip and not are_hooks_enabled(environment, session.folder):
+        notes.append(HOOKS_PREVENT_THIS)
     if notes:
         print()
         output.table(["·", note] for note in notes)
     if not dry_run and result.cured:
         output.print_line("\nResume it with:\n\n  ", (result.command, "bold"))
+
+
+def _advice_on_files(checked: CheckedSession, result: Repair) -> str:
+    """Return how to undo another branch's changes to the files. Later work on the same branch is not a fault."""
+    analysis = checked.analysis
+    changes = (call for call in analysis.index.calls if call.row > result.tip and _changes_files(checked.session, call))
+    rows = {call.row for call in changes} | {edit.row for edit in all_edits(analysis.family) if edit.row > result.tip}
+    if all(analysis.tree.leads_to(result.tip, row) for row in rows):
+        return ""
+    restore = f"tipwatch files {checked.health.target} --restore --at {analysis.index.line[result.tip]}"
+    return f"Files were changed after that point. To restore them: `{restore}`"
+
+
+def _changes_files(session: Session, call: Call) -> bool:
+    return session.has_shell_effect(call, ShellEffect.DISCARDS_EDITS | ShellEffect.DELETES_FILES)
 
 
 def _outcome(result: Repair, *, dry_run: bool) -> str:

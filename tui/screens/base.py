@@ -90,8 +90,12 @@ class Dialog(ModalScreen[Result | None], Generic[Result]):
     def compose(self) -> ComposeResult:
         box = Scroller(*self.content(), id="box")
         box.border_title = Content(self.heading)
-        box.border_subtitle = Content(hint_for([*self.BINDINGS, *Dialog.BINDINGS]))
+        box.border_subtitle = Content(self.hints())
         yield box
+
+    def hints(self) -> str:
+        bindings = (each for each in (*self.BINDINGS, *Dialog.BINDINGS) if isinstance(each, Binding))
+        return hint_for(binding for binding in bindings if self.check_action(binding.action, ()))
 
     def action_close(self) -> None:
         self.dismiss(None)

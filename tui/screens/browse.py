@@ -14,6 +14,7 @@ from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.model.branches import find_row
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.reader.columns import NONE
+from tipwatch.core.recovery.restore_plan import RestorePoint
 from tipwatch.core.views.browsing import BranchView, EntryRow, item_at, json_of, read_branch, read_turn, text_of
 
 from ..panes.footer import Footer
@@ -118,7 +119,7 @@ class BrowseScreen(SessionPage):
 
     def action_repair(self) -> None:
         if turn := self.turns.current:
-            self.app.push_screen(RecoverScreen(self.path, turn.end, self.fingerprint))
+            self.app.push_screen(RecoverScreen(self.path, RestorePoint(turn.end), self.fingerprint))
 
     async def _text_of(self, item: EntryRow) -> str | None:
         return await self.ask(lambda checked: text_of(checked.session, item.row))

@@ -16,6 +16,7 @@ from .explore import ExploreScreen
 from .inspect import InspectScreen
 from .ledger import LedgerScreen
 from .recover import RecoverScreen
+from .recovery_result import RecoveryResult
 from .sessions import SessionsScreen
 
 _BINDINGS = {
@@ -23,6 +24,7 @@ _BINDINGS = {
     "The list of all sessions": SessionsScreen.BINDINGS,
     "Inspecting an alert": InspectScreen.BINDINGS,
     "Recovery": RecoverScreen.KEYS,
+    "Recovery result": RecoveryResult.BINDINGS,
     "Exploring the context": ExploreScreen.BINDINGS,
     "A compaction": CompactionScreen.BINDINGS,
     "Browsing": BrowseScreen.BINDINGS,

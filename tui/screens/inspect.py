@@ -12,6 +12,7 @@ from tipwatch.core.check.health import Incident
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.reader.columns import NONE
+from tipwatch.core.recovery.restore_plan import DISCARD_RULE, RestorePoint, point_before
 from tipwatch.core.rules.rule import Finding
 from tipwatch.core.views.inspection import Action, BranchEnd, Inspection, inspect
 
@@ -71,7 +72,7 @@ class InspectScreen(SessionPage):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "repair" or self.inspection is None or self.inspection.repair_tip != NONE
+        return action != "repair" or self.inspection is None or _restore_point(self.inspection) is not None
 
     def _heading(self, inspection: Inspection) -> Content:
         finding = inspection.finding
@@ -89,8 +90,8 @@ class InspectScreen(SessionPage):
         self.app.push_screen(BrowseScreen(self.path, row, self.fingerprint))
 
     def action_repair(self) -> None:
-        if self.inspection and self.inspection.repair_tip != NONE:
-            self.app.push_screen(RecoverScreen(self.path, self.inspection.repair_tip, self.fingerprint))
+        if self.inspection and (point := _restore_point(self.inspection)):
+            self.app.push_screen(RecoverScreen(self.path, point, self.fingerprint))
 
     def action_browse(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
@@ -105,6 +106,12 @@ class InspectScreen(SessionPage):
     def action_copy(self) -> None:
         if inspection := self.inspection:
             self.host.copy(f"{inspection.message}\n{_evidence(inspection)}")
+
+
+def _restore_point(inspection: Inspection) -> RestorePoint | None:
+    if inspection.finding and inspection.finding.rule == DISCARD_RULE:
+        return point_before(inspection.finding)
+    return RestorePoint(inspection.repair_tip) if inspection.repair_tip != NONE else None
 
 
 def _side_pane(side: BranchEnd) -> Static:
@@ -160,6 +167,8 @@ def _advice_pane(inspection: Inspection) -> Static:
             to_do = f"Press r to get back the conversation and the files.\n{to_do}"
         else:
             to_do = "To get those turns back, press r."
+    elif _restore_point(inspection):
+        to_do = f"Press r to restore those edits.\n{to_do}".strip()
     parts = {"To do": to_do, "Cost": inspection.spent, "Evidence": _evidence(inspection)}
     rows = [(name, text) for name, text in parts.items() if text]
     pane = Static(grid(rows), id="advice", classes="pane")

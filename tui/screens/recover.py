@@ -12,16 +12,17 @@ from textual.widgets import Static
 from tipwatch.core import words
 from tipwatch.core.check.checked_session import CheckedSession
 from tipwatch.core.errors import TipwatchError
+from tipwatch.core.hooks.install import are_hooks_enabled
 from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.recovery.healing import CannotHeal
 from tipwatch.core.recovery.repair import Repair, heal, repair
-from tipwatch.core.recovery.restore import FileToRestore, RestorePlan, plan_restore, restore_files
-from tipwatch.core.system.shell import user_shell
+from tipwatch.core.recovery.restore import restore_files, undo_restore
+from tipwatch.core.recovery.restore_plan import FileToRestore, RestorePlan, RestorePoint, plan_restore
 
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from .base import Scroller, SessionPage
-from .dialogs import TextDialog
+from .recovery_result import Recovery, RecoveryResult
 
 _MAX_DIFF_LINES = 600
 _DIFF_STYLES = {"+": "$success", "-": "$error", "@": "$dim"}
@@ -54,9 +55,11 @@ class _Choices(Rows[_Choice]):
 class RecoverScreen(SessionPage):
     KEYS = _Choices.BINDINGS
 
-    def __init__(self, path: str, tip: int, fingerprint: IndexFingerprint | None = None) -> None:
+    def __init__(self, path: str, point: RestorePoint, fingerprint: IndexFingerprint | None = None) -> None:
+        """`point` is the tip to recover. With the scope "discards", only files are restored."""
         super().__init__(path, fingerprint)
-        self.tip = tip
+        self.point = point
+        self.tip = point.row
         self.choices = _Choices("Recovery", self._draw, "Checking what can be recovered…")
         self.detail = Static()
         self._in_place = False
@@ -78,6 +81,11 @@ class RecoverScreen(SessionPage):
             self._explain()
 
     def _load_choices(self, checked: CheckedSession) -> list[_Choice]:
+        if self.point.scope == "discards":
+            self._plan = plan_restore(checked.analysis, self.point)
+            if not self._plan.files:
+                raise TipwatchError("The files already have the edits that were discarded.")
+            return ["Files to restore", *self._plan.files]
         copy = repair(checked, self.host.environment, self.tip, dry_run=True)
         name = "Use the existing repaired copy" if copy.is_earlier_copy else "Write a repaired copy"
         lines: list[_Choice] = ["The conversation", _Method(name, _explanation(copy), in_place=False)]
@@ -89,7 +97,7 @@ class RecoverScreen(SessionPage):
         if copy.tip == checked.analysis.tree.tip:
             return lines
         try:
-            self._plan = plan_restore(checked.analysis, self.host.environment, copy.tip)
+            self._plan = plan_restore(checked.analysis, RestorePoint(copy.tip))
         except TipwatchError:
             return [*lines, "", "The files are not on this machine"]
         return [*lines, "", "Files to restore", *self._plan.files] if self._plan.files else lines
@@ -142,38 +150,35 @@ class RecoverScreen(SessionPage):
     async def _recover(self) -> None:
         app = self.host
         app.toast("Repairing…")
-        outcome = await self.run_in_thread(self._repair_and_restore)
-        if outcome is None:
+        recovery = await self.run_in_thread(self._restore_and_repair)
+        if recovery is None:
             self._has_started = False
             return
         app.clear_notifications()
         app.monitor.refresh_now()
         if app.screen is self:  # The screens under this one still show the fault.
-            while len(app.screen_stack) > 2:  # Keep the dashboard and the screen directly above it.
+            while len(app.screen_stack) > 1:
                 await app.pop_screen()
-        repaired, file_notes = outcome
-        app.push_screen(
-            TextDialog(
-                "Repaired" if repaired.cured else "Cause of the error not found",
-                repaired.command,
-                _result_text(repaired, file_notes, demo=app.is_demo),
-            )
-        )
+        app.push_screen(RecoveryResult(recovery))
 
-    def _repair_and_restore(self, checked: CheckedSession) -> tuple[Repair, list[str]]:
-        if self._in_place:
-            repaired = heal(checked, self.host.environment, self.tip)
-        else:
-            repaired = repair(checked, self.host.environment, self.tip)
-        if self._plan is None:
-            return repaired, []
-        results = restore_files(self._plan, self._selected_files)
-        notes = []
-        if restored := sum(result.outcome == "restored" for result in results):
-            notes.append(f"Restored {words.count(restored, 'file')}.")
-        if any(result.backup for result in results):
-            notes.append(f"The overwritten files are saved in {self._plan.backups}")
-        return repaired, notes + [result.why for result in results if result.outcome == "failed"]
+    def _restore_and_repair(self, checked: CheckedSession) -> Recovery:
+        """Restore the files first, so that the note for the model can name them."""
+        environment = self.host.environment
+        chosen = [file for file in self._plan.files if file in self._selected_files] if self._plan else []
+        files = restore_files(checked.session, self._plan, chosen, environment) if self._plan else []
+        if self.point.scope == "discards":
+            return Recovery(self.path, None, files)
+        try:
+            repaired = (
+                heal(checked, environment, self.tip) if self._in_place else repair(checked, environment, self.tip)
+            )
+        except TipwatchError as error:
+            if not any(result.outcome == "restored" for result in files):
+                raise
+            is_undone = all(result.outcome == "undone" for result in undo_restore(checked.session, environment))
+            outcome = "No file was changed." if is_undone else "The files stay restored; see `tipwatch files --undo`."
+            raise TipwatchError(f"{error}. {outcome}") from None
+        return Recovery(self.path, repaired, files, are_hooks_enabled(environment, checked.session.folder))
 
 
 def _explanation(plan: Repair) -> str:
@@ -184,22 +189,3 @@ def _explanation(plan: Repair) -> str:
     if not plan.cured:
         parts.append("The API will probably still reject it. Start a new session from the handoff in the ledger (l).")
     return "\n\n".join(parts)
-
-
-def _result_text(repaired: Repair, file_notes: list[str], *, demo: bool) -> Content:
-    notes = [*repaired.notes, *repaired.changes, *file_notes]  # What the user still has to do comes first.
-    if demo:
-        notes.append("This is the demo, so everything is deleted when you quit.")
-    opening = f'● {"Healed" if repaired.in_place else "Wrote"} "{repaired.title}". Resume it with:'
-    if not repaired.cured:
-        opening = f'▲ Wrote "{repaired.title}", but the API will probably still reject it. To try it:'
-    return Content.assemble(
-        (words.sanitize(f"{opening}\n\n"), "$success" if repaired.cured else "$warning"),
-        (_split_command(repaired.command) + "\n\n", "bold"),
-        (words.sanitize("\n".join(f"· {note}" for note in notes)), "$dim"),
-    )
-
-
-def _split_command(command: str) -> str:
-    """Split a resume command after `&&`, where a POSIX shell continues on the next line. Other shells get one line."""
-    return command.replace(" && claude", " &&\nclaude") if user_shell() == "posix" else command
