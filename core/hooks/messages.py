@@ -17,9 +17,12 @@ class RepairTarget(NamedTuple):
     line: int = 0  # The tip of the branch to keep, or 0 for the branch that a plain repair chooses.
 
     @property
+    def command(self) -> str:
+        return f"tipwatch repair {_safe(self.session_id)}" + (f" --tip {self.line}" if self.line else "")
+
+    @property
     def advice(self) -> str:
-        command = f"tipwatch repair {_safe(self.session_id)}" + (f" --tip {self.line}" if self.line else "")
-        return f"To get them back, run `{command}` in a shell, and /resume the copy that it creates."
+        return f"To get them back, run `{self.command}` in a shell, and /resume the copy that it creates."
 
 
 class Loss(NamedTuple):

@@ -31,4 +31,6 @@ def prepare_copy(event: HookEvent, target: RepairTarget) -> str:
         advice = f'A repaired copy has them: open "{one_line(copy.title)}" from the past conversations.'
     else:
         advice = f"A repaired copy has them. To switch to it, type `/resume {copy.session_id}`."
-    return f"{advice} It needs the model {copy.model}, so select that first." if copy.model else advice
+    if copy.model:
+        advice += f" It needs the model {copy.model}, so select that before you send a prompt."
+    return f"{advice} (For details, run `{target.command}` in a shell.)"

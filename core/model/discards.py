@@ -39,16 +39,13 @@ def discard_of(author: Session, call: Call, command: Command) -> Discard | None:
     folder = _folder_of(command, author.content(call.row).folder or author.folder)
     has_separator = "--" in arguments
     paths = arguments[arguments.index("--") + 1 :] if has_separator else command.operands
-    if (
-        subcommand in ("reset", "switch")
-        or (subcommand == "stash" and not has_separator)
-        or (subcommand == "checkout" and not has_separator and _FORCE.intersection(arguments))
-    ):
-        paths = ()
+    is_forced = subcommand == "checkout" and bool(_FORCE.intersection(arguments))
+    if subcommand in ("reset", "switch") or (not has_separator and (subcommand == "stash" or is_forced)):
+        paths = ()  # It resets the whole repository, and its operands are not paths.
+    elif not paths and subcommand == "clean":
+        paths = (".",)
     elif not paths:
-        paths = (".",) if subcommand == "clean" else ()
-        if not paths:
-            return None
+        return None
     patterns = tuple(_posix(str(pure_path(folder) / path)) for path in paths) or (_repository_of(folder),)
     return Discard(patterns, bool(paths) and (has_separator or subcommand != "checkout"), subcommand)
 

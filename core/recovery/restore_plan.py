@@ -12,7 +12,6 @@ from ..errors import TipwatchError
 from ..model.branches import linked_row_near
 from ..model.index import between
 from ..reader.columns import NONE
-from ..rules import edits_discarded
 from ..rules.rule import Finding
 from ..shell.effects import ShellEffect
 from .diff import unified_diff
@@ -26,7 +25,7 @@ Advice = Literal["restore", "leave", "keep"]
 # Which of the changes after the restore point are undone.
 Scope = Literal["other branches", "everything", "discards"]
 
-DISCARD_RULE = edits_discarded.RULE.id
+DISCARD_RULE = "edits-discarded"
 _PRIVATE = 0o600
 _CERTAIN_CAUSES = ("edit", "discard", "deletion")
 
@@ -125,11 +124,20 @@ class _Planner:
         file = file._replace(now=history.on_disk())
         changes = changes_to(history, file.now)
         scope = self._point.scope
-        planned = _plan_undoing(file, changes, self._in_scope(changes, scope))
-        if planned or scope != "other branches":
-            return planned
-        offer = _plan_undoing(file, changes, self._in_scope(changes, "everything", only_later_work=True))
-        return offer and offer._replace(advice="keep", why="it was changed later on the same branch")
+        if (in_scope := self._in_scope(changes, scope)) or scope == "discards":
+            return _plan_undoing(file, changes, in_scope)
+        # The remaining changes are not a wrong branch's, so undoing them is only offered.
+        if later_work := self._in_scope(changes, scope, only_later_work=True):
+            offer = _plan_undoing(file, changes, later_work)
+            return offer and offer._replace(advice="keep", why="it was changed later on the same branch")
+        if (
+            changes[-1].cause == "outside"
+            and changes[-1].before
+            and history.is_done_by(history.edits[-1], self._point.row)
+        ):
+            why = f"it was {'removed' if file.now is None else 'changed'} outside the session"
+            return file._replace(why=why, then=changes[-1].before.content)
+        return None
 
     def _in_scope(self, changes: list[Change], scope: Scope, *, only_later_work: bool = False) -> list[int]:
         """Return the positions of the changes that a restore with this scope undoes."""

@@ -18,7 +18,7 @@ from .rule import Finding, Rule
 _MAX_FILES_NAMED = 3
 
 
-class _Loss(NamedTuple):
+class _DiscardedEdits(NamedTuple):
     call: Call
     command: str
     edits: list[FileEdit]  # The last edit of each file.
@@ -60,7 +60,7 @@ def _discards(session: Session, call: Call) -> list[tuple[str, Discard]]:
     return session.cached(("discards", call.id), parse) if call.succeeded else []
 
 
-def _losses(session: Session, edits: list[FileEdit]) -> Iterator[_Loss]:
+def _losses(session: Session, edits: list[FileEdit]) -> Iterator[_DiscardedEdits]:
     """Yield each discard that covers edits which have been neither committed nor stashed."""
     relevant = ShellEffect.DISCARDS_EDITS | ShellEffect.COMMIT
     pending = edits[::-1]
@@ -81,7 +81,7 @@ def _losses(session: Session, edits: list[FileEdit]) -> Iterator[_Loss]:
                 edit for key, edit in uncommitted.items() if (key in untracked) == (discard.subcommand == "clean")
             )
             if lost := [edit for edit in candidates if discard.covers(edit.use.target)]:
-                yield _Loss(call, command, lost)
+                yield _DiscardedEdits(call, command, lost)
             for edit in lost:
                 del uncommitted[edit.call.target]
 

@@ -58,7 +58,8 @@ def assert_one_answer(tipwatch, path):
         snapshot["verdict"] == "ok",
         checked["verdict"] == "ok",
     ]
-    assert len(set(calm)) == 1, (path, calm)
+    # Both lines name the session to resume instead, where there is one.
+    assert calm == [calm[-1] and not health.continued_in] * 2 + [calm[-1]] * 2, (path, calm)
     assert not (faults and (claims["check"] or calm[0])), path
     is_at_risk = any(found["rule"] == "resume-risk" for found in faults)
     assert is_at_risk == prediction.startswith("▲ UNSAFE"), path

@@ -173,3 +173,31 @@ def test_an_audit_lists_what_the_summary_lacks_with_instructions_first(t):
 )
 def test_standing_instructions(prompt, is_one):
     assert bool(standing_instructions(prompt)) is is_one
+
+
+@pytest.mark.parametrize(("was_cleared", "shrinks"), [(False, "thinking"), (True, "files read")])
+def test_thinking_leaves_the_context_first_unless_results_were_cleared(t, was_cleared, shrinks):
+    t.prompt("Look")
+    read(t, "schema.sql", "x" * 20_000, 12_000)
+    t.reply({"type": "thinking", "thinking": "x" * 20_000, "signature": "s"}, "Done")
+    t.records[-1]["message"]["usage"]["output_tokens"] = t.records[-2]["message"]["usage"]["output_tokens"] = 6000
+    t.tokens += 6000
+    t.turns()
+    before = parts(t)
+    if was_cleared:
+        t.link("system", subtype="microcompact_boundary")
+    t.tokens -= 4000
+    t.turns()
+    after = parts(t)
+    assert [part for part in ("thinking", "files read") if after[part].tokens < before[part].tokens] == [shrinks]
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_prompt_that_a_compaction_kept_verbatim_is_not_listed_as_dropped(t, is_kept):
+    t.turns()
+    head = t.prompt("Never rename the billing tables.")
+    tail = t.reply("Understood.")
+    t.compact(**({"preservedSegment": {"headUuid": head, "tailUuid": tail}} if is_kept else {}))
+    t.turns()
+    (compaction,) = run_json("context", t.save())["compactions"]
+    assert (t.line_of(head) in compaction["prompts_missing"]) != is_kept

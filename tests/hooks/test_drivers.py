@@ -76,6 +76,16 @@ def close(t, *flags):
     return t.path.read_bytes().removeprefix(original)
 
 
+def newer_but_shorter_branch(t):
+    shared = t.turns(2)
+    t.clock += 1800
+    aside = t.turns()
+    t.clock -= 1500
+    t.tip = shared
+    t.turns(3)
+    return aside
+
+
 def test_a_stale_window_is_healed_only_if_that_is_on(t):
     orphan, good = t.abandon()
     t.exit(orphan)
@@ -96,6 +106,7 @@ def test_a_stale_window_is_healed_only_if_that_is_on(t):
         lambda t: t.note("last-prompt", leafUuid=t.abandon()[0], explicit=True),
         lambda t: t.note("last-prompt", leafUuid=(t.turns(), t.turns(3))[0], explicit=True),
         lambda t: (t.jump(), t.exit(t.tip)),
+        lambda t: t.exit(newer_but_shorter_branch(t)),
     ],
 )
 def test_what_is_less_clear_or_was_chosen_is_not_healed(t, unclear):

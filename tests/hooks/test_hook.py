@@ -160,3 +160,10 @@ def test_the_status_line_shows_the_verdict_and_saves_the_window(t):
     assert run("statusline", "--segment", stdin=status).stdout == "tipwatch ✖ TIP JUMPED BACK 3 turns\n"
     assert t.examine().health.window == (400_000, "reported")
     assert run("statusline", stdin="junk").stdout == "tipwatch could not check\n"
+
+
+@pytest.mark.parametrize("mode", ["default", "bypassPermissions", "dontAsk", "auto"])
+def test_no_question_is_asked_in_a_mode_that_would_answer_it_unseen(t, mode):
+    assert hook_protocol.read_event(event(t, "PreToolUse", permission_mode=mode).encode()).can_ask == (
+        mode == "default"
+    )

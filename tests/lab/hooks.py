@@ -3,6 +3,7 @@
 Each check returns a few words on what happened.
 """
 
+import re
 from functools import partial
 
 from tests.lab import actions, product, scenarios
@@ -42,21 +43,21 @@ def holds_a_bad_resume(lead_up, known_to_lose, rig):
         assert rig.version != known_to_lose, "the scenario no longer brings the loss about"
         return "this client lost nothing, and nothing was held"
     reason = t.hold_reason()
-    assert reason.startswith(f": {SPEAKS}") and "tipwatch repair" in reason, f"held without advice:\n{t.view}"
+    offered = re.search(r"/resume [0-9a-f-]{36}", reason.replace("- ", "-"))
+    assert reason.startswith(f": {SPEAKS}") and offered, f"held without a copy to switch to:\n{t.view}"
+    t.type(offered[0])
+    t.pump(5)
+    t.ask("T8 carry on")
     assert PROMPT not in str(rig.api.requests), "the held prompt reached the API"
-    repaired = product.repair(rig.session)
+    assert rig.model.seen[-1] == [*GOOD_BRANCH, "T8"], f"after the switch the model saw {rig.model.seen[-1]}"
+    t.exit()
 
-    t.ask(PROMPT)
+    t = rig.terminal()
+    t.insist(PROMPT)
     assert rig.model.seen[-1][:-1] != GOOD_BRANCH, "held, yet nothing was lost"
     t.exit()
-
-    rig.session = repaired
-    t = rig.terminal()
-    t.ask("T8 carry on")
-    assert rig.model.seen[-1] == [*GOOD_BRANCH, "T8"], f"after the repair the model saw {rig.model.seen[-1]}"
-    t.exit()
     assert_never_shown(rig, "hook error")
-    return "held once, and the repair resumed whole"
+    return "held once, and one typed line loaded every good turn"
 
 
 def asks_before_a_stale_write(rig):
@@ -109,8 +110,14 @@ def gives_a_pin_back(rig):
     t = pin_one_of_two_prompts(rig)
     for turn in ("T6", "T7"):
         assert_pin_outlasts_a_compaction(rig, t, turn)
+    for turn in ("T8", "T9"):
+        t.exit()
+        t = rig.terminal()
+        t.ask(f"{turn} carry on")
+        last = next(str(each["messages"]) for each in reversed(rig.api.requests) if turn in str(each["messages"]))
+        assert last.count(PINNED) == 1, f"after a resume, the pinned prompt was sent {last.count(PINNED)} times"
     t.exit()
-    return "the pin outlasted two compactions, and the other prompt did not"
+    return "the pin was sent once after each of two compactions and two resumes, and the other prompt was not"
 
 
 CHECKS = {

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.builder import Transcript, judge
+from tests.builder import Transcript, judge, records_of
 from tests.hostile import ODD_VALUES, assert_same_in_pieces, places_in, survive
 from tests.lab.mixes import mix
 from tests.rules.examples import EXAMPLES
@@ -27,7 +27,7 @@ def written(path, records):
 @given(RULES, st.integers(0, 10**6))
 def test_any_field_may_be_missing_or_of_another_type(tmp_path, rule, seed):
     EXAMPLES[rule](t := Transcript(tmp_path), fault=True)
-    chance, records = random.Random(seed), json.loads(json.dumps(t.records))
+    chance, records = random.Random(seed), json.loads(json.dumps(t.records)) or records_of(t.path)
     for _ in range(8):
         holder, key = chance.choice(list(places_in(records)))
         if chance.random() < 0.3 and holder is not records:

@@ -1,5 +1,6 @@
 """Test in-place healing, the state that a repaired copy keeps, and file restoration."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,10 @@ import pytest
 
 from tests.builder import DAY, Transcript, has_mode, judge, run, run_json
 from tipwatch.core import api
+
+
+def open_in_an_editor(registration):
+    registration.write_text(json.dumps(json.loads(registration.read_text()) | {"entrypoint": "claude-vscode"}))
 
 
 @pytest.mark.parametrize("version", ["2.1.87", "2.1.358"])
@@ -32,6 +37,8 @@ def test_healing_only_appends_and_can_be_undone(t, version):
     [
         (lambda t: (t.register(), t.register(os.getppid())), "2 processes"),
         (lambda t: t.register(None, "busy"), "middle of a turn"),
+        (lambda t: t.register(None, "waiting"), "middle of a turn"),
+        (lambda t: open_in_an_editor(t.register(None, "idle")), "close it there, heal it, and open it again"),
     ],
 )
 def test_healing_refuses_while_a_process_may_write(t, obstacle, why):
@@ -202,7 +209,7 @@ def test_restoring_puts_back_what_is_certain_and_saves_what_it_overwrites(t, con
         "outside": "wrong",
     }
     assert files["new"]["outcome"] == "kept"
-    assert files["by-colleague"]["why"] == "it was changed outside the session"
+    assert files["by-colleague"]["why"] == "conflict: something outside the session changed the same lines"
     assert Path(files["edited"]["saved_as"]).read_text() == "wrong\n"
     assert has_mode(confused / "edited", 0o750)
 

@@ -41,5 +41,5 @@ def test_a_file_is_restored_when_the_command_that_deleted_it_also_committed(t, g
     t.shell("rm test.py && git commit -am tidy")
     Path("test.py").unlink()
     (file,) = run_json("files", t.save(), "--restore", "--at", good_line, "--yes")["files"]
-    assert file["why"].startswith("deleted on line")
+    assert file["why"].startswith("deleted by `rm test.py` on line")
     assert Path("test.py").read_text() == "good\n"

@@ -29,7 +29,7 @@ def exported(t, form, **options):
 
 def with_everything(t):
     t.title("Title")
-    for rule in [rule for rule in EXAMPLES if rule not in ("two-writers", "damaged-line")]:
+    for rule in [rule for rule in EXAMPLES if rule not in ("two-writers", "damaged-line", "continued-elsewhere")]:
         EXAMPLES[rule](t, fault=True)
     for word in ("one", "two"):
         t.prompt("Go")
@@ -61,8 +61,8 @@ def test_no_default_export_holds_anything_private(t, form, plant):
     assert "test_no_default" not in text  # The project folder's name contains this test's name.
 
 
-# The excluded rules depend on files other than the transcript.
-@pytest.mark.parametrize("rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished"}))
+# The excluded rules depend on files other than the transcript, or on which folder contains a file.
+@pytest.mark.parametrize("rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished", "edits-discarded"}))
 @pytest.mark.parametrize("fault", [True, False])
 def test_a_skeleton_gives_the_same_findings(t, rule, fault):
     EXAMPLES[rule](t, fault)

@@ -53,7 +53,7 @@ def test_a_command_that_is_only_mentioned_has_no_effect(form):
         ("GH_REPO=o/r gh pr create --fill", E.FORGE_POST),
         ("gh -R o/r pr create", E.FORGE_POST),
         ("git -C push -c a=b --no-pager commit -n", E.COMMIT),
-        ("git --no-pager stash push", E.WRITES_ANY_FILE),
+        ("git --no-pager stash push", E.WRITES_ANY_FILE | E.DISCARDS_EDITS),
         ("git log --grep push --format=%s", 0),
         ("git push -n", 0),
         ("git stash list", 0),

@@ -74,11 +74,13 @@ async def test_the_demo_warns_then_alarms_and_gets_all_the_way_back(tmp_path):
         await user.press(*"jj")
         await user.description("-# Written from an old idea")
         await user.press("space", "enter")
-        await user.description("claude --resume", "Restored 1 file.")
-        await user.press("escape", "escape")
+        await user.description("claude --resume", "restored    menu.py", "left alone  keys.py", "tipwatch install")
+        await user.press("u")
+        await user.description("undone      menu.py")
+        assert "old idea" in (tmp_path / "app" / "menu.py").read_text()
+        await user.press("escape")
         await user.description("Repaired as")
     assert "old idea" in (tmp_path / "app" / "keys.py").read_text()
-    assert "old idea" not in (tmp_path / "app" / "menu.py").read_text()
     assert len(list(demo.main.parent.glob("*.jsonl"))) == 2
 
 
