@@ -47,6 +47,7 @@ class Settings(Struct, frozen=True):
     folders: tuple[Path, ...] = ()
     notify: Notify = "bell"
     notify_wait_seconds: Annotated[int, Meta(ge=0, le=_MAX)] = 0  # 0: show a waiting session, but never notify
+    notify_for: tuple[Literal["waiting", "stopped", "finished"], ...] = ("waiting", "stopped", "finished")
     theme: Theme = "auto"
     on_stale_write: OnStaleWrite = "ask"
     on_unattended_loss: OnUnattendedLoss = "tell"

@@ -1,6 +1,7 @@
 """The Textual application starts the monitor and passes each state that it publishes to the open screens."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -25,12 +26,13 @@ from .crashes import crash_report
 from .desktop import notify_desktop
 from .host import Host, in_background
 from .keys import EVERYWHERE, PALETTE, key_names
-from .screens.base import Page
+from .screens.base import NARROW_WIDTH, Page
 from .screens.dashboard import Dashboard
 from .themes import DARK, LIGHT
 
 _EXIT_SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT")
 _STOP_TIMEOUT_SECONDS = 3
+_SCREENS_PER_COLLECTION = 10
 
 
 class StatePublished(Message):
@@ -39,13 +41,14 @@ class StatePublished(Message):
 
 class Tipwatch(Host):
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_WIDTH, "-wide")]
     BINDINGS = [*EVERYWHERE]
 
     def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
         super().__init__(monitor, is_demo=scenes is not None)
         self._scenes = scenes
-        self._notifier = Notifier(self.environment.settings.notify_wait_seconds)
+        self._notifier = Notifier(self.environment.settings)
+        self._screens_opened = 0
         self._wait_timer: Timer | None = None
         self._monitor_thread = threading.Thread(target=self._run_monitor, name="monitor", daemon=True)
         for theme in (DARK, LIGHT):
@@ -69,6 +72,13 @@ class Tipwatch(Host):
         if self._scenes:
             self.toast("These sessions are made up. When the alarm comes, press Enter, r and Enter.")
         self._play_next_scene()
+        self.screen_change_signal.subscribe(self, self._collect_closed_screens)
+
+    def _collect_closed_screens(self, _: Screen[object]) -> None:
+        """Free closed screens. Each is a reference cycle, and Python seldom collects those that have lived a while."""
+        self._screens_opened += 1
+        if self._screens_opened % _SCREENS_PER_COLLECTION == 0:
+            self.set_timer(0.5, gc.collect)
 
     def on_unmount(self) -> None:
         self.monitor.stop()
@@ -127,8 +137,8 @@ class Tipwatch(Host):
 
     def _notify_long_waits(self) -> None:
         now = time.time()
-        for row in self._notifier.long_waits(self.state.waiting, now):
-            self._notify_user(f"{row.label.project if row.label else 'A session'} waits for you", bad=False)
+        for message in self._notifier.long_waits(self.state.open, now):
+            self._notify_user(message, bad=False)
         if self._wait_timer:
             self._wait_timer.stop()
         if self._notifier.next_due < inf:

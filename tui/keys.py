@@ -29,3 +29,13 @@ def hint_for(bindings: Iterable[BindingType]) -> str:
     """Return the key hints for a dialog's border, such as "y copy  esc close"."""
     shown = (binding for binding in bindings if isinstance(binding, Binding) and binding.description and binding.show)
     return "  ".join(f"{key_names(binding)[0]} {binding.description}" for binding in shown)
+
+
+SCROLLING = [
+    Binding("j", "scroll_down"),
+    Binding("k", "scroll_up"),
+    Binding("g", "scroll_home"),
+    Binding("G", "scroll_end"),
+    Binding("space,ctrl+d", "page_down"),
+    Binding("ctrl+u", "page_up"),
+]

@@ -1,31 +1,48 @@
-"""Defines the dark and light themes. Both are muted, and reserve colour for what needs attention."""
+"""Defines the dark and light themes. Both are muted, and reserve colour for what needs attention.
+
+Every colour is in the 256-colour palette, because a terminal with only those turns a tinted grey into navy or pink.
+"""
 
 from textual.theme import Theme
 
 DARK = Theme(
     name="tipwatch-dark",
-    primary="#7aa7e8",
-    success="#74c49a",
-    warning="#e6b85c",
-    error="#f0707a",
-    foreground="#d5d9e1",
-    background="#15181e",
-    surface="#15181e",
-    panel="#232833",
-    variables={"dim": "#838c9e", "frame": "#394050", "cursor-row": "#2a3140", "track": "#262c38", "waiting": "#c9a0f0"},
+    primary="#87afd7",
+    success="#87d787",
+    warning="#d7af5f",
+    error="#ff8787",
+    foreground="#dadada",
+    background="#121212",
+    surface="#121212",
+    panel="#262626",
+    variables={
+        "dim": "#949494",
+        "frame": "#444444",
+        "cursor-row": "#3a3a3a",
+        "selected-row": "#262626",
+        "track": "#303030",
+        "waiting": "#d7afff",
+    },
 )
 LIGHT = Theme(
     name="tipwatch-light",
-    primary="#2b62b0",
-    success="#1f7a4d",
-    warning="#946000",
-    error="#c22f3a",
-    foreground="#24272e",
-    background="#fbfaf7",
-    surface="#fbfaf7",
-    panel="#eceae4",
+    primary="#005faf",
+    success="#008700",
+    warning="#af5f00",
+    error="#d70000",
+    foreground="#262626",
+    background="#ffffff",
+    surface="#ffffff",
+    panel="#eeeeee",
     dark=False,
-    variables={"dim": "#6a7180", "frame": "#c9c8c3", "cursor-row": "#e2e7f0", "track": "#e6e5e0", "waiting": "#7b3fb8"},
+    variables={
+        "dim": "#6c6c6c",
+        "frame": "#c6c6c6",
+        "cursor-row": "#dadada",
+        "selected-row": "#eeeeee",
+        "track": "#dadada",
+        "waiting": "#8700d7",
+    },
 )
 # The colour of each finding level, verdict and session state.
 COLOURS = {
@@ -37,6 +54,8 @@ COLOURS = {
     "waiting": "$waiting",
     "working": "$primary",
     "idle": "$dim",
-    "done": "$dim",
+    "closed": "$dim",
+    "finished": "$success",
+    "done": "$success",
     "stopped": "$warning",
 }

@@ -31,7 +31,7 @@ class Demo:
         story.asks_to_push(api := self._session("api", 4, HOUR))
         self._open(api, seconds_ago=240, status="waiting", waiting_for="permission prompt")
         story.finished(docs := self._session("docs", 5, HOUR))
-        self._open(docs, seconds_ago=26 * 60, status="idle")
+        self._open(docs, seconds_ago=130, status="idle")
         self._subagents = story.delegates(shop := self._session("shop", 6, HOUR))
         self._open(shop, seconds_ago=95, status="busy", subagents=self._subagents)
 

@@ -164,14 +164,24 @@ def asks_to_push(session: Composer) -> None:
     session.branch = "paging"
     for number in range(9, 17):
         turn(session, number)
-    session.prompt("Push it.")
-    session.reply(session.use("Bash", command="git push"))
+    session.prompt("Return the cursor of the next page, then clean the build and publish the branch.")
+    _write(session, "paging.py", "def next_cursor(page):\n    return page.items[-1].id if page.is_full else None\n")
+    session.shell("pytest -q", "38 passed")
+    command = "git status --short && rm -rf build dist && git push --force origin paging"
+    session.reply(session.use("Bash", command=command))
 
 
 def finished(session: Composer) -> None:
     session.title("Rewrite the intro")
     for number in range(3):
         turn(session, number)
+    session.prompt("Shorten the intro, and check its examples.")
+    _write(session, "intro.md", "# Player\n\nPlays your albums, with their covers.\n")
+    session.shell("pytest -q docs", "2 failed, 9 passed", failed=True)
+    session.reply(
+        "The intro is now **three lines**. Two of its examples still fail, because `Library.open` was renamed.\n\n"
+        "Should I update the examples, or keep the old name as an alias?"
+    )
 
 
 def delegates(session: Composer) -> list[Composer]:

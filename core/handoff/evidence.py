@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from ..model.check_results import find_check_result
 from ..model.edits import edits_among
 from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
 from ..recovery.side_effects import side_effects_among
 from ..transcript.entry import Call
-from .test_results import find_check_result
 
 EvidenceState = Literal["edited", "made", "gone", "unconfirmed", "passed", "out of date", "failed", "unknown"]
 

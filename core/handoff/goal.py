@@ -17,11 +17,6 @@ _MIN_REQUEST_WORDS = 4
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"
 _INTENT = re.compile(_SECTION.format(names="primary request and intent|primary request|goal"))
 _PENDING = re.compile(_SECTION.format(names="pending tasks|next|open|to do"))
-_OFFER = re.compile(
-    r"(?i)\b(?:let me know|say the word|(?:when|if) you say|tell me (?:if|which|when|whether)"
-    r"|if you(?:'d| would)? (?:want|like)|ready (?:to (?:push|commit|merge|open|create)|for the next))\b"
-)
-_CLOSING_PARAGRAPHS = 2
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
 
@@ -92,15 +87,3 @@ def is_substantive_prompt(session: Session, row: int) -> bool:
     prompt = session.content(row).prompt
     is_a_command = session.index.kind[row] == Kind.COMMAND and not prompt.text.startswith("!")
     return prompt.source == "person" and (is_a_command or len(content_words(prompt.text[:2000])) >= _MIN_REQUEST_WORDS)
-
-
-def closing_question(reply: str) -> str:
-    """Return the question or offer that ends a reply, or an empty string if there is none."""
-    paragraphs = re.split(r"\n\s*\n", reply.strip())[-_CLOSING_PARAGRAPHS:]
-    for position, paragraph in reversed(list(enumerate(paragraphs))):
-        is_asked = re.search(r"[?？][*_)\s]*$", paragraph, re.MULTILINE) or _OFFER.search(paragraph)
-        # A question may be followed by a list of choices.
-        is_the_end = position == len(paragraphs) - 1 or re.match(r"\s*(?:[-*]|\d+\.) ", paragraphs[-1])
-        if is_asked and is_the_end and not paragraph.lstrip().startswith(("|", "```")):
-            return "\n\n".join(paragraphs[position:])
-    return ""

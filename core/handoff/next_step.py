@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
 from ..model.edits import edits_on
+from ..model.replies import closing_question
 from ..model.turns import calls_on, last_text_reply, turns_newest_first, user_prompts_on
 from ..reader.columns import NONE
 from ..redact.text import code_span, escape_markdown, excerpt
 from ..transcript.effect import Effect
 from ..transcript.entry import Outcome
-from .goal import Plan, closing_question
+from .goal import Plan
 from .tasks import Task
 
 _TASK_VERBS = {

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ..model.edits import edits_on
 from ..model.in_context import InContext
+from ..model.replies import closing_question
 from ..model.session import Session
 from ..model.subagent import SessionFamily
 from ..model.turns import calls_on, last_text_reply
@@ -15,7 +16,7 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from ..transcript.tool_results import TaskUpdate, task_updates
 from .evidence import Evidence, gather_evidence
-from .goal import closing_question, is_substantive_prompt
+from .goal import is_substantive_prompt
 
 State = Literal["pending", "in progress", "done", "blocked", "needs review", "worked on"]
 _MAX_WORK_TURNS = 100  # Counts only turns with tool calls other than reads.

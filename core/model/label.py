@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +14,13 @@ from ..redact.text import excerpt
 from ..transcript.content import Content
 from ..transcript.entry import Entry, Flag, Kind
 from ..words import one_line
+from .workspace import Workspace
 
 _BYTES_PER_END = 48 << 10
 _MAX_TITLE_CANDIDATES = 12
-_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]([^/\\]+).*")
+_WORKTREE = re.compile(r"(?:[/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\]([^/\\]+).*")
+_GIT_LINK = re.compile(r"gitdir: (.+?)(?:[/\\]?\.git|[/\\]\.bare)[/\\]worktrees[/\\]")
+_SESSION_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 _HOUSEKEEPING_COMMAND = re.compile(
     r"/(clear|model|effort|login|resume|exit|config|mcp|plugin|status|usage|context|fast)\b"
 )
@@ -31,10 +36,23 @@ class SessionLabel(NamedTuple):
 
 
 def label_for(path: Path, folder: str = "", title: str = "") -> SessionLabel:
-    project = re.split(r"[/\\]", _WORKTREE.sub("", folder).rstrip("/\\"))[-1]
+    project = re.split(r"[/\\]", _repository_of(folder).rstrip("/\\"))[-1]
+    title = title or ("Untitled" if _SESSION_ID.fullmatch(path.stem) else "")
     project = project or path.absolute().parent.name.rpartition("-")[2]
     # Titles appear in documents, so mask secrets first: a truncated secret can no longer be recognised.
     return SessionLabel(one_line(project, 40), excerpt(title, 80) or one_line(path.stem, 40), folder=folder)
+
+
+@lru_cache(maxsize=1024)
+def _repository_of(folder: str) -> str:
+    """Return the main folder of the repository if a folder is a git worktree, or else the folder itself."""
+    if not _WORKTREE.search(folder) and Workspace(folder).present:
+        with suppress(OSError):
+            if (link := Path(folder, ".git")).is_file() and (
+                found := _GIT_LINK.match(link.read_text("utf-8", "replace"))
+            ):
+                return found[1]
+    return _WORKTREE.sub("", folder)
 
 
 def title_from(prompts: Iterable[Content]) -> str:
@@ -48,7 +66,8 @@ def title_from(prompts: Iterable[Content]) -> str:
 
 def branch_from(last: Content) -> str:
     worktree = _WORKTREE.search(last.folder)
-    return one_line(worktree[1] if worktree else last.branch, 60)
+    branch = "" if last.branch == "HEAD" else last.branch  # Claude Code records "HEAD" outside a repository too.
+    return one_line(worktree[1] if worktree else branch, 60)
 
 
 def read_label(path: Path) -> SessionLabel:

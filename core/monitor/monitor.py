@@ -1,7 +1,7 @@
 """Watches many sessions. One thread owns every index and processes the sessions in rotation."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +28,7 @@ _TICK_SECONDS = 0.7  # Processes are polled, because killing one produces no fil
 _FILE_POLL_SECONDS = 2.0
 _TICK_SECONDS_WITHOUT_EVENTS = 0.2
 _CLEANUP_COUNT_SECONDS = 900
+_MAX_CLOCK_DRIFT_SECONDS = 2
 
 
 class Monitor:
@@ -51,6 +52,8 @@ class Monitor:
         )
         self._focus = str(focus.absolute()) if focus else None
         self._following = focus is None
+        self._is_held = False
+        self._clock_offset = time.time() - time.monotonic()
         self._tasks: dict[str, SessionTask] = {}
         self._in_use: list[str] = []  # The sessions whose indexes stay in memory.
         self._last_queried = ""  # This session also stays in memory, because more queries are likely.
@@ -87,11 +90,20 @@ class Monitor:
         self._jobs.put(lambda: None)
 
     def focus(self, path: str | None) -> None:
-        """Show a session or, if `path` is None, follow the current project's newest session."""
+        """Select a session or, if `path` is None, select automatically again."""
 
         def change() -> None:
             self._following = path is None
             self._set_focus(path)
+            self._update_tasks()
+
+        self._jobs.put(change)
+
+    def hold_selection(self, *, is_held: bool) -> None:
+        """Stop or resume the automatic selection, so that it does not move while the user is navigating."""
+
+        def change() -> None:
+            self._is_held = is_held
             self._update_tasks()
 
         self._jobs.put(change)
@@ -151,7 +163,8 @@ class Monitor:
             self._scan()
         if time.monotonic() >= self._next_tick:
             self._tick()
-        self._step_tasks()
+        if self._step_tasks() and self._following and not self._is_held:
+            self._set_focus(self._most_urgent() or self._focus)
         if not self._ready and not self._backlog.has_wanted and all(task.is_checked for task in self._tasks.values()):
             self._ready = True
             self._publisher.refresh(at_once=True)
@@ -162,11 +175,13 @@ class Monitor:
         self._publish()
         return any(task.is_reading for task in self._tasks.values()) or self._do_background_work()
 
-    def _step_tasks(self) -> None:
+    def _step_tasks(self) -> bool:
+        """Advance each task by one step, and return whether a session that is in use has changed."""
         reading = 0
+        has_changed = False
         for path, task in list(self._tasks.items()):
             if path in self._in_use or path == self._last_queried:
-                self._step(path, task)
+                has_changed |= self._step(path, task)
             elif path not in self._sessions.stamps or task.is_done:
                 self._tasks.pop(path).close()
                 if result := task.cacheable_result:
@@ -174,6 +189,7 @@ class Monitor:
             elif reading < _MAX_CONCURRENT_READS:
                 self._step(path, task)
                 reading += task.is_reading
+        return has_changed
 
     def _do_background_work(self) -> bool:
         """Do one step of background work, and return whether there was any.
@@ -208,6 +224,7 @@ class Monitor:
     def _tick(self) -> None:
         """Poll the processes and, less often, the files, because events report most file changes."""
         now = time.monotonic()
+        self._recheck_after_sleep(now)
         poll_files = now >= self._next_file_poll or not self._file_events.working
         changed: set[str] = set()
         if poll_files:
@@ -222,6 +239,15 @@ class Monitor:
                 task.refresh_inputs(at_subagents=poll_files)
         if changed or processes_changed:
             self._update_tasks(changed)
+
+    def _recheck_after_sleep(self, now: float) -> None:
+        """Recheck every session if the wall clock has jumped. The monotonic clock stops while a laptop sleeps."""
+        offset = time.time() - now
+        if abs(offset - self._clock_offset) > _MAX_CLOCK_DRIFT_SECONDS:
+            self._clock_offset = offset
+            self._next_cleanup_count = 0.0
+            for task in self._tasks.values():
+                task.due = 0.0
 
     def _refresh_processes(self) -> bool:
         newest = self.environment.newest_version()
@@ -239,11 +265,8 @@ class Monitor:
             self._publisher.forget(path)
         open_paths = self._open_paths()
         closed = self._publisher.set_open(open_paths) & sessions.stamps.keys()
-        if self._following:
-            newest = sessions.to_follow(self._focus, open_paths)
-            if newest and newest not in open_paths:
-                newest = str(self.environment.lineage.current(Path(newest)))
-            self._set_focus(newest)
+        if self._following and not (self._is_held and self._focus in sessions.stamps):
+            self._set_focus(self._automatic_selection(open_paths))
         elif self._focus:
             self._set_focus(sessions.current_path(self._focus))
         focus = [self._focus] if self._focus else []
@@ -252,6 +275,19 @@ class Monitor:
             self._task_for(path)
         for path in (*focus, *present, *closed):  # A closed session may have been continued in another transcript.
             self._task_for(path).wake()
+
+    def _automatic_selection(self, open_paths: Collection[str]) -> str | None:
+        """Return the session that most needs the user, or else the current project's newest."""
+        newest = self._sessions.to_follow(self._focus, open_paths)
+        if urgent := self._most_urgent():
+            return urgent
+        if newest and newest not in open_paths:
+            newest = str(self.environment.lineage.current(Path(newest)))
+        return newest
+
+    def _most_urgent(self) -> str | None:
+        in_use = (path for path in self._in_use if path in self._sessions.stamps)
+        return self._publisher.most_urgent(in_use, self._focus) if self._for_screen else None
 
     @property
     def _watches_config_folder(self) -> bool:
@@ -292,15 +328,15 @@ class Monitor:
             if task.health:
                 self._publisher.note(path, task.health, None, in_use=True)
 
-    def _step(self, path: str, task: SessionTask) -> None:
+    def _step(self, path: str, task: SessionTask) -> bool:
         if not task.step() or not task.health:
-            return
+            return False
         self._publisher.note(path, task.health, task.status, in_use=path in self._in_use)
         if task.is_checked:
             self.on_health(task.health, path in self._sessions.written)
-        if path != self._focus or not self._for_screen:
-            return
-        if task.analysis:
-            self._publisher.schedule_overview(task.analysis)
-        elif task.health.problem:
-            self._publisher.drop_overview()
+        if path == self._focus and self._for_screen:
+            if task.analysis:
+                self._publisher.schedule_overview(task.analysis)
+            elif task.health.problem:
+                self._publisher.drop_overview()
+        return True

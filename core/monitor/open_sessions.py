@@ -14,7 +14,7 @@ from ..client.processes import Process
 from ..model.label import label_for
 from ..views.status import status_of, status_without_transcript
 from ..words import is_safe_name
-from .state import SessionRow, waiting_first
+from .state import SessionRow, most_urgent_first
 
 
 def processes_by_path(environment: Environment, paths: Sequence[str]) -> dict[str, list[Process]]:
@@ -58,7 +58,7 @@ def open_sessions(environment: Environment, failed: folders.OnError) -> list[Ses
         if path in stamps:
             row = _with_check_result(row._replace(modified=stamps[path].modified), environment)
         rows.append(row)
-    return waiting_first(rows)
+    return most_urgent_first(rows)
 
 
 def _with_check_result(row: SessionRow, environment: Environment) -> SessionRow:

@@ -1,7 +1,7 @@
 """Publishes the monitor's data as immutable dashboard states, throttled to a rate that a person can read."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import inf
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ..views.overview import Overview, overview
 from ..views.status import Status
 from .open_sessions import unread_row
 from .session_list import SessionList
-from .state import DashboardState, SessionRow, waiting_first
+from .state import DashboardState, SessionRow, most_urgent_first
 
 _THROTTLE_SECONDS = 0.25  # The minimum interval between states, unless a change is urgent.
 _OVERVIEW_DELAY_SECONDS = 0.08  # Building an overview holds the GIL, so let a new verdict be drawn first.
@@ -65,6 +65,12 @@ class Publisher:
         closed = self._open.keys() - processes.keys()
         self._open = processes
         return closed
+
+    def most_urgent(self, in_use: Iterable[str], selected: str | None) -> str | None:
+        """Return the session that most needs the user, or None. The selected one wins a tie."""
+        rows = most_urgent_first([self._row(path) for path in in_use])
+        best = max(rows, key=lambda row: (row.urgency, row.path == selected), default=None)
+        return best.path if best and best.urgency else None
 
     def count_cleanup(self, environment: Environment) -> None:
         stamps = self._sessions.stamps
@@ -131,7 +137,7 @@ class Publisher:
     def _state(self, focus: str | None, following: bool, ready: bool) -> DashboardState:
         return DashboardState(
             sessions=tuple(map(self._row, self._sessions.order)),
-            open=tuple(waiting_first([self._row(path) for path in self._open])),
+            open=tuple(most_urgent_first([self._row(path) for path in self._open])),
             focus=self._row(focus) if focus else None,
             overview=self._overview,
             following=following,
@@ -153,4 +159,4 @@ class Publisher:
 
 
 def _state_of(status: Status | None) -> str:
-    return status.activity.state if status else ""
+    return status.standing if status else ""

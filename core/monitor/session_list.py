@@ -17,6 +17,7 @@ _MIN_SCAN_INTERVAL_SECONDS = 1
 _MAX_SCAN_INTERVAL_SECONDS = 30
 _NEW_FILE_DELAY_SECONDS = 0.05
 _IN_USE_SECONDS = 30  # A session counts as in use for this long after a write.
+_OLD_SECONDS = 86_400  # An open session of any project is preferred to a closed one that is older.
 _RECENT_SECONDS = 600  # A session counts as recently written for this long after a write.
 _MAX_RECENT_SESSIONS = 30
 
@@ -90,6 +91,8 @@ class SessionList:
         candidates = [path for path in self.order if path in open_paths or path in self._new_paths] + self.order
         newest = folders.newest_of_project(candidates, self._project) or self._session_before_a_move
         newest = newest or next((path for path in candidates if not folders.is_subagent(Path(path))), None)
+        if newest and newest not in open_paths and time.time() - self._modified(newest) > _OLD_SECONDS:
+            newest = next((path for path in self.order if path in open_paths), newest)
         is_new = newest in self._new_paths
         self._new_paths = set()
         if current in self.stamps and not is_new:
@@ -97,6 +100,9 @@ class SessionList:
             if was_just_written or current in open_paths:
                 return current
         return newest or next(iter(self.order), None)
+
+    def _modified(self, path: str) -> float:
+        return self.stamps[path].modified if path in self.stamps else 0.0
 
     @cached_property
     def _session_before_a_move(self) -> str | None:

@@ -2,16 +2,18 @@
 
 import os
 import time
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from ..check.cleanup import CleanupStatus
 from ..check.health import Health
 from ..model.label import SessionLabel as SessionLabel
 from ..views.overview import Overview
-from ..views.status import Status
+from ..views.status import Standing, Status
 
 UNREAD = SessionLabel("", "…")
 _RECENT_SECONDS = 120
+_OLD_SECONDS = 86_400
+_CLAIMS = ("", "finished", "question", "warning", "stopped", "waiting", "alarm")  # From the weakest to the strongest.
 
 
 class SessionRow(NamedTuple):
@@ -45,11 +47,25 @@ class SessionRow(NamedTuple):
         if self.status is None:
             return "closed"
         is_new = not self.has_transcript and self.status.activity.state in ("idle", "unknown")
-        return "no prompt yet" if is_new else self.status.activity.summary
+        return "no prompt yet" if is_new else self.status.summary
 
     @property
     def is_in_use(self) -> bool:
         return self.status is not None or self.was_written
+
+    @property
+    def is_old(self) -> bool:
+        """Return whether it was closed so long ago that its alerts no longer belong on the dashboard."""
+        return not self.is_in_use and time.time() - self.last_active > _OLD_SECONDS
+
+    @property
+    def urgency(self) -> int:
+        """Return how strongly a session in use claims the selection. It is 0 if nothing needs the user."""
+        verdict = self.health.verdict if self.health and self.is_in_use else ""
+        standing: str = self.status.standing if self.status else ""
+        if standing == "finished" and self.status and self.status.question:
+            standing = "question"
+        return max(_CLAIMS.index(claim) if claim in _CLAIMS else 0 for claim in (verdict, standing))
 
     @property
     def is_superseded(self) -> bool:
@@ -68,22 +84,24 @@ class SessionRow(NamedTuple):
         return text.lower() in " ".join((*(self.label or UNREAD)._replace(folder=""), self.session_id)).lower()
 
 
-def waiting_first(rows: list[SessionRow]) -> list[SessionRow]:
-    """Sort waiting sessions first, longest wait on top. Sort the rest by start time, to keep their order stable."""
+def most_urgent_first(rows: list[SessionRow]) -> list[SessionRow]:
+    """Sort sessions by standing. Those that need the user go by how long they have, and the rest keep a fixed order."""
 
-    def rank(row: SessionRow) -> tuple[int, float, str]:
+    def rank(row: SessionRow) -> tuple[int, bool, float, str]:
+        standings = get_args(Standing)
         if row.status is None:
-            return 2, 0.0, row.path
-        if row.is_waiting:
-            return 0, row.status.activity.since, row.path
-        return 1, row.status.process.started, row.path
+            return len(standings), True, 0.0, row.path
+        needs_user = row.status.standing in _CLAIMS
+        since = row.status.activity.since if needs_user else row.status.process.started
+        asks = row.status.standing == "finished" and bool(row.status.question)
+        return standings.index(row.status.standing), not asks, since, row.path
 
     return sorted(rows, key=rank)
 
 
 class DashboardState(NamedTuple):
     sessions: tuple[SessionRow, ...] = ()  # All sessions that have a transcript, newest first.
-    open: tuple[SessionRow, ...] = ()  # The sessions that a process has open, waiting ones first.
+    open: tuple[SessionRow, ...] = ()  # The sessions that a process has open, most urgent first.
     focus: SessionRow | None = None
     overview: Overview = Overview()
     following: bool = True

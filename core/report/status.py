@@ -27,6 +27,7 @@ def _session_json(row: SessionRow) -> Json:
         **(_open_json(row.status) if row.status else _closed_json()),
         "verdict": row.health.verdict if row.health else "unknown",
         "context": _context_json(row.health),
+        "cache_expires_at": words.iso(row.health.cache_expiry) if row.health else None,
     }
 
 
@@ -41,12 +42,24 @@ def _open_json(status: Status) -> Json:
         "stopped_by": activity.stopped_by or None,
         "since": words.iso(activity.since),
         "doing": activity.doing or None,
+        "standing": status.standing,
+        "request": _request_text(status),
+        "last_reply": status.last_reply or None,
+        "turn_started": words.iso(status.turn_started),
         "subagents": list(map(_subagent_json, status.subagents)),
     }
 
 
+def _request_text(status: Status) -> str | None:
+    activity = status.activity
+    if activity.state != "waiting":
+        return None
+    return activity.request.as_text if activity.request else activity.doing or None
+
+
 def _closed_json() -> Json:
-    absent = dict.fromkeys(("pid", "liveness", "waiting_for", "stopped_by", "since", "doing"))
+    keys = ("pid", "liveness", "waiting_for", "stopped_by", "since", "doing", "standing", "request", "last_reply")
+    absent = dict.fromkeys((*keys, "turn_started"))
     return absent | {"background": False, "state": "closed", "subagents": []}
 
 

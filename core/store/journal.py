@@ -5,6 +5,7 @@ release cannot parse is skipped.
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -108,6 +109,12 @@ class Pinned(_Tagged, tag="pinned", frozen=True):
     undone: bool = False
 
 
+class Seen(_Tagged, tag="seen", frozen=True):
+    """Records that the user looked at the session on the dashboard."""
+
+    at: float
+
+
 class PinsGiven(_Tagged, tag="pins given", frozen=True):
     at: float
     entries: tuple[str, ...]
@@ -156,6 +163,7 @@ JournalEvent = (
     | ReportedWindow
     | ReportedCache
     | Pinned
+    | Seen
     | PinsGiven
     | Repaired
     | FilesChanged
@@ -164,6 +172,10 @@ JournalEvent = (
     | HealedWhileOpen
 )
 _decode = msgspec.json.Decoder(JournalEvent).decode
+
+
+def last_seen(events: Iterable[JournalEvent]) -> float:
+    return max((event.at for event in events if isinstance(event, Seen)), default=0.0)
 
 
 class Journal:

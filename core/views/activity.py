@@ -7,14 +7,20 @@ from ..analysis.inputs import Clock
 from ..client.processes import INPUT_NEEDED, PERMISSION_PROMPT, Process
 from ..model.index import between
 from ..model.session import Session
+from ..model.turns import last_text_reply
 from ..reader.columns import NONE
+from ..shell.effects import ShellEffect
+from ..transcript.call_body import PLAN_TOOL, CallBody, body_of
 from ..transcript.content import ToolUse
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Flag, Kind
 
 State = Literal["waiting", "working", "idle", "unknown"]
+Outcome = Literal["", "reply", "no reply"]  # How a turn ended. It is "" if the user ended it, or has acted since.
 
-_PLAN_TOOL = "ExitPlanMode"
+_NO_REPLY = "ended without a reply"
+_RISKY_EFFECTS = ShellEffect.EXTERNAL | ShellEffect.DELETES_FILES | ShellEffect.DISCARDS_EDITS
+_MAX_WHOLE_COMMAND_CHARS = 50
 _REPLY_TIMEOUT_SECONDS = 600  # After this long without a write, an old client no longer counts as working.
 _MAX_REPLY_PAUSE_SECONDS = 120  # The longest pause between two blocks of one reply.
 
@@ -27,38 +33,34 @@ class Activity(NamedTuple):
     stopped_by: Literal["", "error", "usage limit"] = ""  # Why an idle session did not finish its turn.
 
     is_unconfirmed: bool = False  # The process is in a container or on another system, and may have ended.
+    request: CallBody | None = None  # The whole of the tool call that it waits on.
+    gist: str = ""  # The part of that call that matters most, on one line.
+    outcome: Outcome = ""
 
     @property
     def summary(self) -> str:
-        return f"{self._summary} (liveness unknown)" if self.is_unconfirmed else self._summary
+        return words.sanitize(f"{self._summary} (liveness unknown)" if self.is_unconfirmed else self._summary)
 
     @property
     def _summary(self) -> str:
         if self.state == "waiting":
-            return f"waits: {self._request}"
+            return self._need
         if self.stopped_by:
             return f"stopped: {self.doing}"
         if self.state == "working":
-            return self.doing or "working"
-        word = "idle" if self.state == "idle" else "no state"
+            return f"working: {self.doing}" if self.doing else "working"
+        word = "idle" if self.state == "idle" else "state unknown"
         return f"{word} · {self.doing}" if self.doing else word
 
     @property
-    def word(self) -> str:
-        """Return the session's state as one short word, for a narrow column."""
-        if self.stopped_by:
-            return "limit" if self.stopped_by == "usage limit" else "error"
-        return {"waiting": "waits", "working": "works", "idle": "idle", "unknown": "open"}[self.state]
-
-    @property
-    def _request(self) -> str:
+    def _need(self) -> str:
         if self.waiting_for == PERMISSION_PROMPT:
-            if self.doing == _PLAN_TOOL:
-                return "approve its plan?"
-            return f"allow {self.doing}?" if self.doing else "a permission prompt"
+            if self.doing == PLAN_TOOL:
+                return "needs its plan approved"
+            return f"needs permission: {self.gist or self.doing}".removesuffix(": ")
         if self.waiting_for == INPUT_NEEDED:
-            return self.doing or "a question"
-        return self.waiting_for or "for you"
+            return f"needs an answer: {self.doing}".removesuffix(": ")
+        return f"needs you: {words.one_line(self.waiting_for)}".removesuffix(": ")
 
 
 class TranscriptEnding(NamedTuple):
@@ -72,6 +74,8 @@ class TranscriptEnding(NamedTuple):
     is_delegation: bool = False  # The call started a subagent.
     is_retrying: bool = False
     is_limit: bool = False
+    use: ToolUse | None = None  # The pending call.
+    outcome: Outcome = ""
 
 
 def ending_of(session: Session) -> TranscriptEnding:
@@ -92,10 +96,18 @@ def ending_of(session: Session) -> TranscriptEnding:
     for row in range(last, len(index)):
         flags_since |= index.flags[row]
     if flags_since & Flag.ENDS_TURN or index.kind[last] in (Kind.SYNTHETIC_REPLY, Kind.USER_META):
-        return TranscriptEnding("finished", time)
+        return TranscriptEnding("finished", time, outcome=_outcome(session, last))
     if index.kind[last] == Kind.REPLY and index.is_closing_reply(last):
-        return TranscriptEnding("replied", time)
+        return TranscriptEnding("replied", time, outcome="reply")
     return TranscriptEnding("awaits reply", time, is_retrying=bool(flags_since & Flag.RETRY))
+
+
+def _outcome(session: Session, last: int) -> Outcome:
+    index = session.index
+    if index.kind[last] not in (Kind.REPLY, Kind.RESULT):
+        return ""
+    text = last_text_reply(session, last)
+    return "reply" if index.kind[last] == Kind.REPLY and text != NONE and index.same_reply(text, last) else "no reply"
 
 
 def _last_message(session: Session) -> int:
@@ -135,7 +147,7 @@ def _ending_in_call(session: Session, calls: list[Call]) -> TranscriptEnding:
     asks = ""
     if call.effect == Effect.ASK:
         asks = INPUT_NEEDED
-    elif use.name == _PLAN_TOOL:
+    elif use.name == PLAN_TOOL:
         asks = PERMISSION_PROMPT
     opener = session.tree.opener[call.row]
     never_asks = opener != NONE and bool(index.flags[opener] & Flag.NEVER_ASKS)
@@ -144,14 +156,16 @@ def _ending_in_call(session: Session, calls: list[Call]) -> TranscriptEnding:
     return TranscriptEnding(
         "call",
         started,
-        _describe(use, call),
+        describe_call(use, call),
         asks,
         is_running=never_asks or has_output,
         is_delegation=call.effect == Effect.DELEGATE,
+        use=use,
     )
 
 
-def _describe(use: ToolUse, call: Call) -> str:
+def describe_call(use: ToolUse, call: Call) -> str:
+    """Describe a tool call on one short line."""
     if call.effect == Effect.ASK:
         return words.one_line(use.question, 120)
     if call.effect in (Effect.READ, *Effect.FILE_CHANGES):
@@ -176,12 +190,14 @@ def _reported_activity(
     since = process.status_since or ending.time or process.started
     match process.status:
         case "waiting":
-            doing = _describe_awaited_call(process, ending, subagents) or words.one_line(process.request, 120)
-            return Activity("waiting", since, doing, process.waiting_for)
+            awaited = _awaited_call(process, ending, subagents) or TranscriptEnding(
+                doing=words.one_line(process.request, 120)
+            )
+            return _waiting_activity(awaited, process.waiting_for, since)
         case "busy":
             return _working_activity(ending, len(subagents), since)
         case "shell":
-            return Activity("idle", since, "a background command runs")
+            return Activity("idle", since, "a background command runs", outcome=ending.outcome)
         case "idle":
             return _idle_activity(ending, since)
         case "":
@@ -189,10 +205,26 @@ def _reported_activity(
     return Activity("unknown", since, words.one_line(process.status, 40))
 
 
-def _describe_awaited_call(process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding]) -> str:
-    """Describe the tool call that a permission prompt or question refers to, or return "" if that is ambiguous."""
+def _waiting_activity(awaited: TranscriptEnding, waiting_for: str, since: float) -> Activity:
+    request = body_of(awaited.use) if awaited.use else None
+    gist = _gist_of_command(awaited.use) if awaited.use and request and request.kind == "command" else ""
+    return Activity("waiting", since, awaited.doing, waiting_for, request=request, gist=gist)
+
+
+def _gist_of_command(use: ToolUse) -> str:
+    """Return a short command whole. Of a long one, return the parts that delete or publish, which often come last."""
+    if len(use.target) > _MAX_WHOLE_COMMAND_CHARS and (risky := use.command_line.having(_RISKY_EFFECTS)):
+        is_whole = len(risky) == len(use.command_line.commands)
+        return words.one_line("… " * (not is_whole) + "; ".join(command.syntax.text for command in risky))
+    return words.one_line(use.target)
+
+
+def _awaited_call(
+    process: Process, ending: TranscriptEnding, subagents: list[TranscriptEnding]
+) -> TranscriptEnding | None:
+    """Return the ending whose tool call a permission prompt or question refers to, or None if that is ambiguous."""
     if process.waiting_for not in (PERMISSION_PROMPT, INPUT_NEEDED):
-        return ""
+        return None
     subagent_calls = [each for each in subagents if each.kind == "call"]
     if ending.kind != "call" or (subagent_calls and ending.is_delegation):
         candidates = subagent_calls
@@ -200,7 +232,7 @@ def _describe_awaited_call(process: Process, ending: TranscriptEnding, subagents
         candidates = [ending, *subagent_calls]
     is_question = process.waiting_for == INPUT_NEEDED
     candidates = [each for each in candidates if (each.asks == INPUT_NEEDED) == is_question]
-    return candidates[0].doing if len(candidates) == 1 else ""
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def _working_activity(ending: TranscriptEnding, subagents: int, since: float) -> Activity:
@@ -217,7 +249,7 @@ def _working_activity(ending: TranscriptEnding, subagents: int, since: float) ->
 def _idle_activity(ending: TranscriptEnding, since: float) -> Activity:
     if ending.kind == "error":
         return Activity("idle", since, ending.doing, stopped_by="usage limit" if ending.is_limit else "error")
-    return Activity("idle", since)
+    return Activity("idle", since, _NO_REPLY if ending.outcome == "no reply" else "", outcome=ending.outcome)
 
 
 def _infer_activity(ending: TranscriptEnding, since: float, clock: Clock) -> Activity:
@@ -227,7 +259,7 @@ def _infer_activity(ending: TranscriptEnding, since: float, clock: Clock) -> Act
     """
     match ending.kind:
         case "call" if ending.asks:
-            return Activity("waiting", since, ending.doing, ending.asks)
+            return _waiting_activity(ending, ending.asks, since)
         case "call" if ending.is_running:
             return Activity("working", since, ending.doing)
         case "call":

@@ -12,8 +12,10 @@ from typing import Literal, NamedTuple
 from .. import words
 from ..analysis.analysis import Analysis
 from ..analysis.moves import Move, MoveKind
-from ..model.turns import is_answered, turn_at, turns_newest_first
+from ..model.replies import opening_of
+from ..model.turns import is_answered, last_text_reply, turn_at, turns_newest_first
 from ..reader.columns import NONE
+from ..store.journal import last_seen
 from ..transcript.entry import Flag, Kind
 from .turn_cost import TurnCost, TurnCosts
 
@@ -27,9 +29,9 @@ _TAGS = {
     MoveKind.REWIND: "rewound",
     MoveKind.RETURN: "left",
     MoveKind.STRANDED: "BYPASSED",
-    MoveKind.SECOND_WRITER: "other window",
+    MoveKind.SECOND_WRITER: "in another window",
 }
-ChainRowKind = Literal["turn", "tip", "fold", "event", "break", "branch", "lost"]
+ChainRowKind = Literal["turn", "tip", "reply", "fold", "event", "break", "branch", "lost"]
 
 
 class ChainRow(NamedTuple):
@@ -46,6 +48,8 @@ class ChainRow(NamedTuple):
     is_typed: bool = True  # Whether the user typed it.
     is_compaction: bool = False
     cost: TurnCost = TurnCost()
+    outcome: str = ""  # The start of the turn's last reply.
+    is_unseen: bool = False  # Whether the turn began after the user last looked.
 
 
 def draw_chain(analysis: Analysis, moves: list[Move]) -> tuple[ChainRow, ...]:
@@ -88,8 +92,10 @@ def _turns_shown(analysis: Analysis, lost_at: int | None) -> set[int]:
 
 
 def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> ChainRow:
-    index = analysis.index
-    text = analysis.session.preview(opener)
+    session, index, tree = analysis.session, analysis.index, analysis.tree
+    text = session.preview(opener)
+    following = tree.first_turn_after(opener, tree.tip)
+    reply = last_text_reply(session, tree.up[following] if following > opener else tree.tip)
     chain_row = ChainRow(
         "turn",
         opener,
@@ -99,6 +105,8 @@ def _turn(analysis: Analysis, opener: int, cost: TurnCost) -> ChainRow:
         text_row=opener,
         is_typed=index.kind[opener] in Kind.TYPED,
         cost=cost,
+        outcome=session.cached(("opening", reply), lambda: opening_of(session.content(reply).text)),
+        is_unseen=0 < last_seen(analysis.inputs.events) < index.time[opener],
     )
     is_last = opener == analysis.tree.opener[analysis.tree.tip]
     return chain_row._replace(kind="tip", tag="NOW") if is_last else chain_row

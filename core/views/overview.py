@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..analysis.analysis import Analysis
 from .chain import ChainRow, draw_chain
 from .context_usage import UsageSummary, summarize_usage
+from .last_turn import LastTurn, last_turn
 from .timeline import Timeline, compress_pauses, context_timelines
 
 
@@ -12,6 +13,7 @@ class Overview(NamedTuple):
     timelines: tuple[Timeline, ...] = ()
     chain: tuple[ChainRow, ...] = ()
     context_usage: UsageSummary = UsageSummary()
+    last_turn: LastTurn = LastTurn()
     failure: str = ""  # Why the overview could not be built.
 
 
@@ -25,4 +27,4 @@ def overview(analysis: Analysis, *, is_partial: bool = False) -> Overview:
     with analysis.session.kept_open():
         chain = draw_chain(analysis, moves)
         usage = UsageSummary() if is_partial else summarize_usage(analysis)
-    return Overview(timelines, chain, usage)
+        return Overview(timelines, chain, usage, last_turn(analysis))

@@ -1,4 +1,4 @@
-"""Summarizes an open session: what it and its subagents are doing, and how its context has grown."""
+"""Summarizes an open session: what it and its subagents are doing, and what the user must do about it."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -8,11 +8,15 @@ from ..analysis.analysis import Analysis
 from ..analysis.inputs import Clock
 from ..client.processes import Process
 from ..context.size import context_size
+from ..model.replies import opening_of, question_in
 from ..model.subagent import Subagent
+from ..model.turns import last_text_reply
+from ..reader.columns import NONE
+from ..store.journal import last_seen
 from .activity import Activity, State, TranscriptEnding, activity_of, ending_of
 
-_HISTORY_POINTS = 6
-_HISTORY_REQUESTS = 200
+# What a session means for the user, most urgent first. "finished" becomes "idle" once the user has seen it.
+Standing = Literal["waiting", "stopped", "finished", "working", "unknown", "idle"]
 _STATE_PRIORITY: tuple[State, ...] = ("waiting", "working", "unknown", "idle")
 
 
@@ -31,7 +35,31 @@ class Status(NamedTuple):
     process: Process  # If there are several, the one whose state has the highest priority.
     activity: Activity
     subagents: tuple[SubagentStatus, ...] = ()
-    history: tuple[int, ...] = ()  # The context size at a few recent requests.
+    turn_started: float = 0.0
+    last_reply: str = ""
+    question: str = ""  # The question with which that reply ends.
+    seen: float = 0.0  # When the user last looked at the session on the dashboard.
+
+    @property
+    def standing(self) -> Standing:
+        activity = self.activity
+        if activity.stopped_by:
+            return "stopped"
+        return "finished" if activity.outcome and self.seen < activity.since else activity.state
+
+    @property
+    def standing_since(self) -> float:
+        """Return when the standing began. Work is timed from the start of the turn, and not of its latest step."""
+        is_in_turn = self.standing == "working" and self.activity.doing and self.turn_started
+        return self.turn_started if is_in_turn else self.activity.since
+
+    @property
+    def summary(self) -> str:
+        if self.standing != "finished":
+            return self.activity.summary
+        if self.activity.outcome == "no reply":
+            return "finished without a reply"
+        return f"finished, asks: {self.question}" if self.question else f"finished: {opening_of(self.last_reply)}"
 
     @property
     def working_subagents(self) -> list[SubagentStatus]:
@@ -49,7 +77,16 @@ def status_of(analysis: Analysis) -> Status | None:
         ending for ending, subagent in zip(endings, subagents, strict=True) if subagent.state == "working"
     ]
     status = _highest_priority_status(processes, ending_of(analysis.session), working_endings, analysis.inputs.clock)
-    return status._replace(subagents=_oldest_first(subagents), history=_history(analysis))
+    session, tip = analysis.session, analysis.tree.tip
+    reply = session.content(last_text_reply(session, tip)).text if tip != NONE else ""
+    opener = analysis.tree.opener[tip] if tip != NONE else NONE
+    return status._replace(
+        subagents=_oldest_first(subagents),
+        turn_started=analysis.index.time[opener] if opener != NONE else 0.0,
+        last_reply=reply,
+        question=question_in(reply),
+        seen=last_seen(analysis.inputs.events),
+    )
 
 
 def status_without_transcript(processes: Sequence[Process], clock: Clock) -> Status:
@@ -101,9 +138,3 @@ def _state_of(ending: TranscriptEnding, processes: Sequence[Process]) -> Literal
     # A subagent ends with its process, and a process reports idle only after its subagents have ended.
     active_processes = (process for process in processes if process.status not in ("idle", "shell"))
     return "working" if any(process.started <= ending.time for process in active_processes) else "stopped"
-
-
-def _history(analysis: Analysis) -> tuple[int, ...]:
-    recent = analysis.requests[-_HISTORY_REQUESTS:]
-    points = min(_HISTORY_POINTS, len(recent))
-    return tuple(recent[len(recent) * point // points - 1].tokens for point in range(1, points + 1))

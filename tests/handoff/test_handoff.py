@@ -6,7 +6,7 @@ import pytest
 from tests.builder import needs_git, run
 from tipwatch.core.handoff.document import write_handoff
 from tipwatch.core.handoff.tasks import build_ledger
-from tipwatch.core.handoff.test_results import find_check_result
+from tipwatch.core.model.check_results import find_check_result
 
 NO_EVIDENCE = "not verified"
 

@@ -26,6 +26,6 @@ def run(options: Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="tipwatch-demo-", ignore_cleanup_errors=True) as root:
         demo = Demo(Path(root))
         environment = demo.environment()
-        app = Tipwatch(Monitor(environment, environment.session_folders, demo.main), demo.scenes())
+        app = Tipwatch(Monitor(environment, environment.session_folders), demo.scenes())
         app.run()
     return app.return_code or 0

@@ -20,6 +20,7 @@ _NAME_WIDTH = 56
 StyledText = str | tuple[str, str]  # text, or text and its style
 COLOURS = {"alarm": "red", "warning": "yellow", "ok": "green", "notice": "dim", "unknown": "dim"}
 COLOURS |= {"waiting": "magenta", "working": "blue", "idle": "dim", "stopped": "yellow"}
+COLOURS |= {"finished": "green", "closed": "dim"}
 
 
 def prepare() -> None:

@@ -46,14 +46,14 @@ def run(options: Namespace) -> int:
 def _lines(row: SessionRow, status: Status) -> list[list[StyledText | list[StyledText]]]:
     health = row.health
     name = words.one_line(f"{row.label.project} · {row.label.title}", _NAME_WIDTH) if row.label else ""
-    doing: list[StyledText] = [(row.activity_summary, COLOURS["waiting"] if row.is_waiting else "")]
+    doing: list[StyledText] = [(row.activity_summary, COLOURS[status.standing] if row.urgency else "")]
     if health and health.needs_attention:
         doing.append((f"  {health.headline}", f"bold {COLOURS[health.verdict]}"))
     session_line: list[StyledText | list[StyledText]] = [
         [(session_glyph(row), COLOURS[status_key(row)]), f" {name}"],
         (row.session_id[:8], "dim"),
         f"{health.fullness:.0%}" if health and health.tokens else "",
-        (_age(status.activity.since), "dim"),
+        (_age(status.standing_since), "dim"),
         doing,
     ]
     return [session_line, *map(_subagent_line, status.working_subagents)]

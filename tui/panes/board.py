@@ -8,12 +8,14 @@ from tipwatch.core import words
 from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.views.status import SubagentStatus
 
-from .rows import Rows, spread
-from .session_lines import SessionLines
+from .heights import FRAME_WIDTH
+from .rows import Rows
+from .session_lines import WITH_SENTENCES, SessionLines, describe_state
 
 _MAX_SUBAGENTS = 4  # lines under one session
 _MAX_UNLISTED = 3  # sessions that are being written but have no process in Claude Code's list
 _MIN_WIDTH_FOR_HINT = 60
+_LINES_PER_SESSION = 6  # With this much of the screen for each session, there is room for a second line.
 
 
 class SubagentLine(NamedTuple):
@@ -25,6 +27,12 @@ class MoreSubagents(NamedTuple):
     owner: SessionRow
 
 
+class StateLine(NamedTuple):
+    """What a session needs, on a line of its own because the pane is too narrow for it."""
+
+    owner: SessionRow
+
+
 class ClosedSessions(NamedTuple):
     total: int
     needs_attention: int
@@ -32,7 +40,7 @@ class ClosedSessions(NamedTuple):
     cleanup: str
 
 
-BoardLine = SessionRow | SubagentLine | MoreSubagents | ClosedSessions
+BoardLine = SessionRow | SubagentLine | MoreSubagents | StateLine | ClosedSessions
 
 
 class Board(Rows[BoardLine]):
@@ -41,12 +49,13 @@ class Board(Rows[BoardLine]):
         self._state = DashboardState()
         self._max_lines = 0
         self._columns = SessionLines((), 0)
+        self._with_state_line: set[str] = set()
         self._drawn: list[str] = []
 
     @property
     def session_under_cursor(self) -> SessionRow | None:
         line = self.current if self.has_focus else None
-        if isinstance(line, SubagentLine | MoreSubagents):
+        if isinstance(line, SubagentLine | MoreSubagents | StateLine):
             return line.owner
         return line if isinstance(line, SessionRow) else None
 
@@ -55,16 +64,26 @@ class Board(Rows[BoardLine]):
         if self.has_focus:
             count = len(self._lines_in_stable_order(state))
             return count, count
-        return len(_lines(state, room=0)), len(_lines(state, room=None))
+        return len(self._lines(state, room=0)), len(self._lines(state, room=None))
+
+    def _lines(self, state: DashboardState, room: int | None) -> list[BoardLine]:
+        """Return the lines, with a second one for each session that needs the user and whose state would be cut."""
+        width, height = self.screen.size
+        columns = SessionLines(rows := _sessions_shown(state), width - FRAME_WIDTH)
+        has_room = height >= _LINES_PER_SESSION * len(rows) or width - FRAME_WIDTH < WITH_SENTENCES
+        cut = {row.path for row in rows if has_room and row.urgency and not columns.fits_state(row)}
+        return _lines(state, room, with_state_line=cut)
 
     def show(self, state: DashboardState, room: int) -> None:
         self._state = state
         self._max_lines = room
-        lines = self._lines_in_stable_order(state) if self.has_focus else _lines(state, room)
+        lines = self._lines_in_stable_order(state) if self.has_focus else self._lines(state, room)
         rows = [line for line in lines if isinstance(line, SessionRow)]
+        self._with_state_line = {line.owner.path for line in lines if isinstance(line, StateLine)}
         self._columns = SessionLines(
             rows, self.scrollable_content_region.width, state.focus.path if state.focus else ""
         )
+        self.border_title = self._columns.headings("Sessions")
         drawn = [self._draw(line, self._columns.width).markup for line in lines]
         self.items = lines
         if drawn != self._drawn:
@@ -72,17 +91,22 @@ class Board(Rows[BoardLine]):
             self.fill(lines)
 
     def on_focus(self) -> None:
-        """Put the cursor on the first waiting session or, if none is waiting, on the focused session."""
-        start = self._state.waiting[0] if self._state.waiting else self._state.focus
+        """Put the cursor on the selected session."""
+        start = self._state.focus
         keys = [_key(line) for line in self.items]
         self.fill(self.items, keys.index(_key(start)) if start and _key(start) in keys else 0)
+
+    def action_move(self, by: int) -> None:
+        target = self.cursor + by
+        is_second_line = 0 <= target < len(self.items) and isinstance(self.items[target], StateLine)
+        super().action_move(by + (1 if by > 0 else -1) * is_second_line)
 
     def on_resize(self) -> None:
         self.show(self._state, self._max_lines)
 
     def _lines_in_stable_order(self, state: DashboardState) -> list[BoardLine]:
         """Return the board's lines updated in place, with new sessions last, so that none moves under the cursor."""
-        latest = {_key(line): line for line in _lines(state, room=None)}
+        latest = {_key(line): line for line in self._lines(state, room=None)}
         rows = {row.path: row for row in (*state.sessions, *state.open)}
         stable: dict[tuple[str, str], BoardLine] = {}
         for line in self.items:
@@ -93,20 +117,22 @@ class Board(Rows[BoardLine]):
     def _draw(self, line: BoardLine, width: int) -> Content:
         match line:
             case SessionRow():
-                return self._columns.session(line)
+                return self._columns.session(line, is_brief=line.path in self._with_state_line)
             case SubagentLine():
                 return self._columns.subagent(line.subagent)
             case MoreSubagents():
                 return Content.styled(f"  └ {_subagent_tally(line.owner)}", "$dim")
+            case StateLine():
+                return Content.styled("  └ ", "$dim") + describe_state(line.owner)
             case ClosedSessions():
                 return _draw_closed(line, width)
 
 
-def _lines(state: DashboardState, room: int | None) -> list[BoardLine]:
+def _lines(state: DashboardState, room: int | None, *, with_state_line: set[str]) -> list[BoardLine]:
     """Return the board's lines. Subagents get only the part of `room` that sessions leave; None means no limit."""
     rows = _sessions_shown(state)
     closed = _closed(state, rows)
-    spare = None if room is None else room - len(rows) - len(closed)
+    spare = None if room is None else room - len(rows) - len(with_state_line) - len(closed)
     lines: list[BoardLine] = []
     for row in rows:
         subagent_lines = _subagent_lines(row, in_focus=state.focus is not None and row.path == state.focus.path)
@@ -114,7 +140,7 @@ def _lines(state: DashboardState, room: int | None) -> list[BoardLine]:
             if len(subagent_lines) > spare:
                 subagent_lines = [MoreSubagents(row)] if spare > 0 else []
             spare -= len(subagent_lines)
-        lines += [row, *subagent_lines]
+        lines += [row, *[StateLine(row)] * (row.path in with_state_line), *subagent_lines]
     return [*lines, *closed]
 
 
@@ -130,10 +156,9 @@ def _sessions_shown(state: DashboardState) -> list[SessionRow]:
 
 def _closed(state: DashboardState, shown: list[SessionRow]) -> list[ClosedSessions]:
     paths = {row.path for row in shown}
-    rest = [row.health for row in state.conversations if row.path not in paths]
-    checked = [health for health in rest if health]
-    needs_attention = sum(health.needs_attention for health in checked)
-    not_checked = len(rest) - sum(health.is_fully_checked for health in checked)
+    rest = [row for row in state.conversations if row.path not in paths]
+    needs_attention = sum(row.needs_attention and not row.is_old for row in rest)
+    not_checked = sum(not (row.health and row.health.is_fully_checked) for row in rest)
     return [ClosedSessions(len(rest), needs_attention, not_checked, state.cleanup.counts)] if rest else []
 
 
@@ -151,6 +176,8 @@ def _final_state(line: BoardLine, rows: dict[str, SessionRow]) -> BoardLine:
     """Return the final state of a line that stays on the board only to keep the cursor's position stable."""
     if isinstance(line, SessionRow):
         return rows.get(line.path) or line._replace(status=None)
+    if isinstance(line, StateLine):
+        return StateLine(rows.get(line.owner.path, line.owner))
     if isinstance(line, SubagentLine):
         owner = rows.get(line.owner.path)
         subagents = owner.status.subagents if owner and owner.status else ()
@@ -165,8 +192,8 @@ def _key(line: BoardLine) -> tuple[str, str]:
             return "session", line.path
         case SubagentLine():
             return "subagent", line.subagent.path
-        case MoreSubagents():
-            return "more", line.owner.path
+        case MoreSubagents() | StateLine():
+            return type(line).__name__, line.owner.path
         case ClosedSessions():
             return "closed", ""
 
@@ -178,13 +205,13 @@ def _subagent_tally(row: SessionRow) -> str:
 
 
 def _draw_closed(closed: ClosedSessions, width: int) -> Content:
-    line = Content.styled(f"  {closed.total:,} closed", "$dim")
+    line = Content.styled(f"  {words.count(closed.total, 'closed session')}", "$dim")
     if closed.needs_attention:
-        needs = "needs" if closed.needs_attention == 1 else "need"
-        line += Content.assemble((" · ", "$dim"), (f"{closed.needs_attention:,} {needs} attention", "$warning"))
+        line += Content.assemble((" · ", "$dim"), (f"{closed.needs_attention:,} recent with an alert", "$warning"))
     if width < _MIN_WIDTH_FOR_HINT:
         return line
-    line += Content.styled(f" · {closed.not_checked:,} not checked" if closed.not_checked else " · all checked", "$dim")
+    if closed.not_checked:
+        line += Content.styled(f" · {closed.not_checked:,} not checked", "$dim")
     if closed.cleanup:
-        line += Content.styled(f" · {closed.cleanup} (cleanupPeriodDays)", "$dim")
-    return spread(line, Content.styled("s lists them", "$dim"), width)
+        line += Content.styled(f" · {closed.cleanup} by Claude Code", "$dim")
+    return line

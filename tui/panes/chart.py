@@ -14,10 +14,10 @@ from ..glyphs import BARS
 
 # Ordered from least to most important, because the later mark wins when two fall in the same column.
 MARKS = {
-    "burst": ("▂", "$warning", "snapshot burst"),
+    "burst": ("▂", "$foreground", "snapshot burst (a restart)"),
     "idle": ("‖", "$dim", "pause"),
-    "setup": ("◇", "$dim", "setup"),
-    "compaction": ("◆", "$primary", "compaction"),
+    "setup": ("◇", "$dim", "model or tools changed"),
+    "compaction": ("◆", "$foreground", "compaction"),
     "rewind": ("◁", "$foreground", "rewind"),
     "jump": ("▼", "bold $error", "jump"),
 }
@@ -47,9 +47,15 @@ class Chart(Widget):
     def render(self) -> Content:
         if not self.series or not self.series[0][0].points:
             return Content.styled(self.empty, "$dim")
-        if self._drawn[0] != (key := (self.series, self.top, self.limit, self.cursor, self.size)):
-            self._drawn = key, Content("\n").join(self._lines(max(self.size.width - _GUTTER, 4), self.size.height))
-        return self._drawn[1]
+        caption = self.caption()
+        height = self.size.height - len(caption)
+        if self._drawn[0] != (key := (self.series, self.top, self.limit, self.cursor, self.size.width, height)):
+            self._drawn = key, Content("\n").join(self._lines(max(self.size.width - _GUTTER, 4), height))
+        return Content("\n").join([self._drawn[1], *caption])
+
+    def caption(self) -> list[Content]:
+        """Return lines of text to show under the chart."""
+        return []
 
     def _lines(self, width: int, height: int) -> list[Content]:
         points = self.series[0][0].points
@@ -116,7 +122,7 @@ def _axis(columns: list[tuple[int, Mark]], width: int) -> Content:
 def _bursts(columns: list[tuple[int, Mark]], width: int) -> Content:
     largest = max(mark.size for _, mark in columns)
     bars = {at: BARS[2 + round(mark.size / largest * 5)] for at, mark in sorted(columns, key=lambda each: each[1].size)}
-    return Content.assemble(("bursts ", "$dim"), ("".join(bars.get(x, " ") for x in range(width)), "$warning"))
+    return Content.assemble(("bursts ", "$dim"), ("".join(bars.get(x, " ") for x in range(width)), "$foreground"))
 
 
 def time_labels(clock: tuple[float, float, float], width: int) -> str:

@@ -3,36 +3,51 @@
 from typing import NamedTuple
 
 BORDER = 2
+FRAME_WIDTH = 4  # The columns of a pane's border and padding.
 _MIN_ALERTS = 4
-_MIN_CHART = 4
-_MIN_CHAIN = 3
-# Subagents get their own lines only after these heights are reserved for the chart and the chain.
-_RESERVED_CHART = 8
-_RESERVED_CHAIN = 6
-_PREFERRED_CHART = 13
+_MIN_PANE = 3
+_MIN_CHART = 6
+_USEFUL_SELECTED = 9
+_USEFUL_CHAIN = 6
 
 
 class Heights(NamedTuple):
     alerts: int
     board: int
+    selected: int
     chart: int
     chain: int
 
 
-def allocate_heights(total: int, *, alerts: int, min_board: int, board: int, chain: int) -> Heights:
-    """Return each pane's height, given the lines that it has to show. Alerts have priority, then open sessions."""
-    alerts_height = min(alerts + BORDER, max(_MIN_ALERTS, total // 3)) if alerts else 0
-    remaining = total - alerts_height
-    board_height = max(min(min_board + BORDER, remaining), 0)
-    remaining -= board_height
-    for_subagents = max(0, min(board - min_board, remaining - _RESERVED_CHART - _RESERVED_CHAIN))
-    board_height += for_subagents
-    remaining -= for_subagents
-    if remaining < _MIN_CHAIN:
-        return Heights(alerts_height, board_height + max(remaining, 0), 0, 0)
-    if remaining < _MIN_CHART + _MIN_CHAIN:
-        return Heights(alerts_height, board_height, 0, remaining)
-    # The chart takes any height that a short chain does not need.
-    chart_share = min(max(remaining // 2, _MIN_CHART), _PREFERRED_CHART)
-    chain_height = max(min(chain + BORDER, remaining - chart_share), _MIN_CHAIN)
-    return Heights(alerts_height, board_height, remaining - chain_height, chain_height)
+def allocate_heights(total: int, wanted: Heights, *, min_board: int, is_stacked: bool) -> Heights:
+    """Return each pane's height, given the lines that each wants to show. The chain takes what is left.
+
+    Unless `is_stacked`, the chart is beside the selected session, and the two share one height.
+    """
+    full = Heights(*(lines + BORDER if lines else 0 for lines in wanted))._asdict()
+    if not is_stacked:
+        full["selected"], full["chart"] = max(full["selected"], full["chart"]), 0
+    # Each step grows one pane towards a height, in order of importance.
+    steps = [
+        ("alerts", max(_MIN_ALERTS, total // 3)),
+        ("board", min_board + BORDER),
+        ("selected", _USEFUL_SELECTED),
+        ("chain", _MIN_PANE),
+        ("selected", total // 2),
+        ("chart", _MIN_CHART),
+        ("chain", _USEFUL_CHAIN),
+        ("board", total),
+        ("chart", total),
+        ("chain", total // 4),
+        ("selected", total),
+    ]
+    heights = dict.fromkeys(Heights._fields, 0)
+    for pane, limit in steps:
+        height = min(limit, full[pane], heights[pane] + total - sum(heights.values()))
+        if height >= min(full[pane], _MIN_CHART if pane == "chart" else _MIN_PANE):
+            heights[pane] = max(heights[pane], height)
+    last = next((pane for pane in ("chain", "selected") if heights[pane]), "board")
+    heights[last] += max(total - sum(heights.values()), 0)
+    if not is_stacked:
+        heights["chart"] = heights["selected"]
+    return Heights(**heights)

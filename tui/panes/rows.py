@@ -1,6 +1,6 @@
 """Provides a list widget with a cursor. It renders only the visible rows, so a long list is no slower to draw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from textual import events
@@ -20,6 +20,18 @@ def spread(left: Content, right: Content, width: int) -> Content:
     if right:
         right = Content(" ") + right
     return left.truncate(max(width - right.cell_length, 0), ellipsis=True, pad=True) + right
+
+
+def column_labels(labels: Iterable[tuple[int, str]]) -> Content:
+    """Return a border title that has each label above a column of the pane. A label with no room is omitted."""
+    title = Content()
+    for column, text in labels:
+        gap = column - title.cell_length - 1  # A title starts one cell to the right of the pane's content.
+        if not title:
+            title = Content(text)
+        elif text and gap > 0:
+            title += Content.assemble((f" {'─' * (gap - 2)} " if gap > 2 else " " * gap, "$frame not bold"), text)
+    return title
 
 
 def gauge(share: float, width: int, style: str) -> Content:

@@ -1,6 +1,7 @@
-"""The verdict bar tops the dashboard. It shows the focused session's verdict and, below it, other urgent messages."""
+"""The bar that tops the dashboard: the worst verdict, who needs the user, and anything else that is unusual."""
 
 import time
+from collections import Counter
 
 from textual.content import Content
 from textual.widget import Widget
@@ -8,23 +9,21 @@ from textual.widget import Widget
 from tipwatch.core import words
 from tipwatch.core.check.health import Health
 from tipwatch.core.monitor.state import DashboardState
+from tipwatch.core.rules.rule import RANK
 
-from ..glyphs import GLYPHS, STATE_GLYPHS
+from ..glyphs import GLYPHS
 from ..themes import COLOURS
 from .rows import spread
 
-_NARROW_WIDTH = 46
 _MEDIUM_WIDTH = 56
-_WIDE_WIDTH = 76
-_MIN_NAME_WIDTH = 20
 _MAX_PROJECT_WIDTH = 20
 _MAX_EXTRA_LINES = 2
-_RESUME_STYLES = {"safe": "$success", "unsafe": "bold $warning"}
+_USUAL_RESUME_STATES = ("safe", "loads every turn", "nothing to resume")
 
 
 class VerdictBar(Widget):
     _drawn = Content()
-    lines = 2
+    lines = 1
 
     def show(self, state: DashboardState, width: int) -> None:
         lines = verdict_lines(state, width)
@@ -40,98 +39,79 @@ class VerdictBar(Widget):
 
 def verdict_lines(state: DashboardState, width: int) -> list[Content]:
     health = state.focus.health if state.focus else None
-    if health is None:
+    others = state.alarmed_elsewhere
+    if others and RANK[others[0].verdict] > RANK.get(health.verdict if health else "", 0):
+        lines = [_top_line(state, others.pop(0), width, hint="press n")]  # Never "Healthy" above an alarm.
+    elif health:
+        lines = [_top_line(state, health, width)]
+    else:
         headline = "Loading"
         if state.ready and not state.focus:
             headline = "No conversation yet" if state.open else "No sessions"
-        lines = [
-            spread(Content.styled(f" ○ {headline}", "bold $dim"), _waiting_label(state, width // 2), width),
-            Content(),
-        ]
-    else:
-        lines = [_verdict(state, health, width), spread(_resume(health, width), _notices_hint(health, width), width)]
-        if health.verdict == "ok" and (step := health.unconfirmed_rewind):
-            question = "If you did not rewind, press Enter." if width >= _MEDIUM_WIDTH else "Not you? Enter."
-            lines.append(Content(f" {step.headline}. {question}"))
-        shown = (finding for finding in health.findings if finding.active and finding.show_under_verdict)
-        lines += [Content.styled(f"   {finding.message}", "$dim") for finding in shown]
+        lines = [Content.styled(f" {headline}   ", "bold $dim") + _who_needs_you(state, width - len(headline) - 4)]
+    lines += _remarks(health, width) if health else []
     failures = [*(health.failures if health else ()), state.overview.failure, *state.unreadable]
     for failure in list(filter(None, failures))[:_MAX_EXTRA_LINES]:
         lines.append(Content.styled(f" ▲ Not checked: {words.one_line(failure)}", "$warning"))
-    for other in state.alarmed_elsewhere[:_MAX_EXTRA_LINES]:
-        name = f" {GLYPHS[other.verdict]} {other.label.project}: {other.headline}"
+    for other in others[:_MAX_EXTRA_LINES]:
+        name = f" {GLYPHS[other.verdict]} {other.headline} in {other.label.project}"
         alert = Content.styled(name, f"bold {COLOURS[other.verdict]}")
-        lines.append(spread(alert, Content.styled("n to see ", "$dim"), width))
+        lines.append(spread(alert, Content.styled("press n ", "$dim"), width))
     return lines
 
 
-def _verdict(state: DashboardState, health: Health, width: int) -> Content:
-    """Return the top line. The verdict and then waiting sessions have priority over context usage and the name."""
+def _top_line(state: DashboardState, health: Health, width: int, hint: str = "") -> Content:
     colour = COLOURS[health.verdict]
-    is_urgent = health.needs_attention
-    left = Content.styled(f" {GLYPHS[health.verdict]} {health.headline}", "bold" if is_urgent else f"bold {colour}")
-    right = _waiting_label(state, width - left.cell_length - 1, "bold" if is_urgent else "bold $waiting")
-    context = _context(health, width)
-    if left.cell_length + right.cell_length + len(context) + 3 <= width:
-        right += f"  {context}"
-    if width - left.cell_length - right.cell_length >= _MIN_NAME_WIDTH:
-        left += f"   {health.label.project} · {health.label.title}"
-    line = spread(left, right, width)
-    return line.stylize_before(f"reverse {colour}") if is_urgent else line
+    verdict = f" {GLYPHS[health.verdict]} {health.headline}"
+    if not health.needs_attention:
+        line = Content.styled(verdict, f"bold {colour}") + "   "
+        return line + _who_needs_you(state, width - line.cell_length)
+    place = f" in {words.one_line(health.label.project, _MAX_PROJECT_WIDTH)}{f' ({hint})' if hint else ''}"
+    line = Content.styled(verdict + place * (len(verdict + place) < width), "bold") + "   "
+    line += _who_needs_you(state, width - line.cell_length).plain
+    return line.truncate(width, pad=True).stylize_before(f"reverse {colour}")
 
 
-def _waiting_label(state: DashboardState, room: int, style: str = "bold $waiting") -> Content:
-    """Return a label for the sessions that are waiting for the user, in the longest wording that fits."""
-    if not state.waiting or not (status := state.waiting[0].status):
-        return Content()
-    first = state.waiting[0]
-    age = words.age(time.time() - status.activity.since) if status.activity.since else ""
-    if len(state.waiting) > 1:
-        wordings = [f"{len(state.waiting)} sessions wait for you, {age}", f"{len(state.waiting)} wait"]
-    else:
-        name = words.one_line(first.label.project, _MAX_PROJECT_WIDTH) if first.label else "One"
-        wordings = [f"{name} waits for you, {age}", f"{name} waits, {age}", f"{name} waits", "1 waits"]
-    lines = [Content.styled(f"{STATE_GLYPHS['waiting']} {wording.removesuffix(', ')} ", style) for wording in wordings]
-    return next((line for line in lines if line.cell_length <= room), lines[-1])
+def _who_needs_you(state: DashboardState, room: int) -> Content:
+    """Count the open sessions that need the user, in the longest wording that fits."""
+    counts = Counter(row.status.standing for row in state.open if row.status)
+    others = [
+        Content.styled(f"{counts[name]} {name}", COLOURS[name]) for name in ("stopped", "finished") if counts[name]
+    ]
+    wordings = [""]
+    if waiting := state.waiting:
+        first = waiting[0]
+        since = first.status.activity.since if first.status else 0.0
+        age = f" (for {words.age(time.time() - since)})" if since else ""
+        counted = f"{len(waiting)} {'needs' if len(waiting) == 1 else 'need'} you"
+        is_named = len(waiting) == 1 and first.label
+        named = (
+            f"{words.one_line(first.label.project, _MAX_PROJECT_WIDTH)} needs you"
+            if is_named and first.label
+            else counted
+        )
+        wordings = [named + age, named, counted]
+    lines = (
+        Content.styled(" · ", "$dim").join([Content.styled(wording, "bold $waiting")] * bool(wording) + others[:kept])
+        for kept in range(len(others), -1, -1)
+        for wording in wordings
+    )
+    return next((line for line in lines if line.cell_length <= room), Content())
 
 
-def _context(health: Health, width: int) -> str:
-    if not health.tokens:
-        return ""
-    share = f"{health.fullness:.0%} "
-    return share if width < _MEDIUM_WIDTH else f"{words.tokens(health.tokens)} / {health.headroom.point}  {share}"
-
-
-def _resume(health: Health, width: int) -> Content:
+def _remarks(health: Health, width: int) -> list[Content]:
+    """Return a line for each unusual fact about the selected session. A healthy one has none."""
     if health.problem:
         problem = words.one_line(health.problem)
-        return Content.styled(f"   {problem[:1].upper()}{problem[1:]}.", "$warning")
-    line = Content.assemble(
-        ("   Next resume: " if width >= _NARROW_WIDTH else "   Resume: ", "$dim"),
-        (health.resume_safety.summary, _RESUME_STYLES.get(health.resume_safety.state, "$dim")),
-    )
-    for wordings in (_forecast(health), _cache(health)):
-        room = width - line.cell_length - _notices_hint(health, width).cell_length - len(" ·  ")
-        if wording := next((wording for wording in wordings if len(wording) <= room), ""):
-            line += Content.styled(f" · {wording}", "$dim")
-    return line
-
-
-def _forecast(health: Health) -> list[str]:
-    """Return the alternative wordings of the compaction forecast, longest first."""
-    return [health.headroom.forecast, f"{words.tokens(health.headroom.left)} left"] if health.tokens else []
-
-
-def _cache(health: Health) -> list[str]:
-    if not health.cache_expiry or not health.processes:
-        return []
-    left = health.cache_expiry - time.time()
-    return [f"cache warm for {words.age(max(left, 60))}" if left > 0 else "cache cold"]
-
-
-def _notices_hint(health: Health, width: int) -> Content:
-    """Return the count of incidents that need no attention, with the key that shows them."""
-    others = sum(not incident.urgency for incident in health.incidents)
-    if not others or width < _WIDE_WIDTH:
-        return Content()
-    return Content.assemble((f"{words.count(others, 'notice')} ", "$dim"), ("N ", "$primary"))
+        return [Content.styled(f"   {problem[:1].upper()}{problem[1:]}.", "$warning")]
+    lines = []
+    safety = health.resume_safety
+    is_transient = safety.summary == "checking" or not health.is_fully_checked
+    if (safety.state not in _USUAL_RESUME_STATES or health.continued_in) and not is_transient:
+        style = "bold $warning" if safety.state == "unsafe" else ""
+        lines.append(Content.assemble(("   Next resume: ", "$dim"), (safety.summary, style)))
+    if health.verdict == "ok" and (step := health.unconfirmed_rewind):
+        question = "If you did not rewind, press Enter." if width >= _MEDIUM_WIDTH else "Not you? Enter."
+        lines.append(Content(f" {step.headline}. {question}"))
+    shown = (finding for finding in health.findings if finding.active and finding.show_under_verdict)
+    return lines + [Content.styled(f"   {finding.message}", "$dim") for finding in shown]

@@ -18,9 +18,10 @@ from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.monitor.state import DashboardState
 
 from ..host import Host
-from ..keys import BACK, HELP, hint_for
+from ..keys import BACK, HELP, SCROLLING, hint_for
 
 Result = TypeVar("Result")
+NARROW_WIDTH = 80  # On a narrower screen, panes are stacked.
 
 
 class Page(Screen[None]):
@@ -64,14 +65,7 @@ class SessionPage(Page):
 
 
 class Scroller(VerticalScroll):
-    BINDINGS = [
-        Binding("j", "scroll_down"),
-        Binding("k", "scroll_up"),
-        Binding("g", "scroll_home"),
-        Binding("G", "scroll_end"),
-        Binding("space,ctrl+d", "page_down"),
-        Binding("ctrl+u", "page_up"),
-    ]
+    BINDINGS = [*SCROLLING]
 
 
 class Dialog(ModalScreen[Result | None], Generic[Result]):

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
+from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.timer import Timer
 from textual.widget import Widget
@@ -15,9 +16,11 @@ from textual.widgets import OptionList, Static
 
 from tipwatch.core.check.acknowledgements import acknowledge
 from tipwatch.core.check.health import Health, Incident
+from tipwatch.core.client import folders
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.state import DashboardState, SessionRow
 from tipwatch.core.rules.rule import Finding
+from tipwatch.core.store.journal import Seen
 from tipwatch.core.words import sanitize
 
 from .. import tmux
@@ -27,14 +30,15 @@ from ..panes.alerts import Alerts
 from ..panes.board import Board, ClosedSessions, MoreSubagents, SubagentLine
 from ..panes.chain import Chain
 from ..panes.context import ContextChart
-from ..panes.context_usage import ContextUsage
 from ..panes.footer import Footer
-from ..panes.heights import BORDER, allocate_heights
+from ..panes.heights import BORDER, FRAME_WIDTH, Heights, allocate_heights
 from ..panes.rows import Rows
+from ..panes.selected import SelectedSession
 from ..panes.verdict import VerdictBar
-from .base import Page
+from .base import NARROW_WIDTH, Page
 
-_FRAME_WIDTH = 4  # columns of a pane's border and padding
+_MIN_WIDTH_FOR_HINT = 80
+_SELECTED_SHARE = 0.6  # The selected session's share of the width, as in app.tcss.
 _FAST_REDRAW_SECONDS = 1  # used while any age is shown in seconds
 _SLOW_REDRAW_SECONDS = 15
 _SESSION_ACTIONS = ("open", "export", "zoom", "sessions", "filter", "search", "to_board")
@@ -51,23 +55,24 @@ class Dashboard(Page):
         Binding("u", "reopen", tooltip="Undo an acknowledgement"),
         Binding("N", "notices", tooltip="Show or hide notices and cleared alerts"),
         Binding("j,k,down,up,1", "to_board", "select", tooltip="Put the cursor on the board"),
-        Binding("p", "go_to_pane", "go to pane", tooltip="In tmux, go to the pane of the selected or waiting session"),
-        Binding("b", "open('browse')", "browse", tooltip="Browse the conversation, on any branch"),
-        Binding("x", "open('explore')", "context", tooltip="Explore what fills the context, request by request"),
-        Binding("f", "follow", "follow", tooltip="Follow the current project's newest session again"),
-        Binding("s", "sessions", "sessions", tooltip="List all sessions"),
-        Binding("d", "open('details')", "details", tooltip="Show the cache, MCP reads and setup"),
-        Binding("d", "demo", "demo", tooltip="While there are no sessions, play the demo"),
-        Binding("e", "open('export')", "export", tooltip="Export a snapshot into the current folder"),
+        Binding("p", "go_to_pane", "go to its pane", tooltip="In tmux, go to the pane of the selected session"),
+        Binding("m", "mark_seen", "mark seen", tooltip="Mark the selected session as seen, so that it becomes idle"),
         Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
-        Binding("S", "search", "search", priority=True, tooltip="Search all sessions"),
-        Binding("l", "open('ledger')", "ledger", tooltip="Show the task ledger, where you can write a handoff"),
-        Binding("w", "open('subagents')", "subagents", tooltip="List the session's subagents"),
-        Binding("c", "open('compare')", "compare", tooltip="Compare with your other sessions"),
+        Binding("b", "open('browse')", "read", tooltip="Read the conversation, on any branch"),
+        Binding("f", "follow", "auto-select", tooltip="Select the session that needs you automatically again"),
+        Binding("s", "sessions", "all sessions", tooltip="List all sessions"),
+        Binding("x", "open('explore')", tooltip="Explore what fills the context, request by request"),
+        Binding("d", "open('details')", tooltip="Show the cache, MCP reads and setup"),
+        Binding("d", "demo", "demo", tooltip="While there are no sessions, play the demo"),
+        Binding("e", "open('export')", tooltip="Export a snapshot into the current folder"),
+        Binding("S", "search", priority=True, tooltip="Search all sessions"),
+        Binding("l", "open('ledger')", tooltip="Show the task ledger, where you can write a handoff"),
+        Binding("w", "open('subagents')", tooltip="List the session's subagents"),
+        Binding("c", "open('compare')", tooltip="Compare with your other sessions"),
         Binding("z", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
         Binding("slash", "filter", priority=True, tooltip="Filter the list of all sessions"),
         Binding("exclamation_mark", "faults_only", tooltip="List only the sessions with faults"),
-        Binding("2", "app.focus('context')", tooltip="Go to the chart"),
+        Binding("2", "app.focus('selected')", tooltip="Go to the selected session, to scroll it"),
         Binding("3", "app.focus('alerts')", tooltip="Go to the alerts"),
         Binding("4", "app.focus('chain')", tooltip="Go to the chain"),
         Binding("tab,right", "app.focus_next", tooltip="Go to the next pane"),
@@ -84,12 +89,14 @@ class Dashboard(Page):
         self.alerts = Alerts()
         self.board = Board()
         self.chart = ContextChart()
-        self.context_usage = ContextUsage()
-        self.middle = Horizontal(self.chart, self.context_usage, id="middle")
+        self.selected = SelectedSession()
+        self.middle = Container(self.selected, self.chart, id="middle")
         self.chain = Chain()
         self.nothing = Static(id="nothing")
         self._redraw: Timer | None = None
         self._enabled_actions: tuple[bool, ...] = ()
+        self._was_automatic = True  # Whether Esc on the board returns to the automatic selection.
+        self._is_held = False
 
     def compose(self) -> ComposeResult:
         yield self.verdict
@@ -104,10 +111,10 @@ class Dashboard(Page):
     def show(self, state: DashboardState) -> None:
         self.state = state
         self.verdict.show(state, self.size.width)
-        self.alerts.show(self.health, self.size.width - _FRAME_WIDTH)
+        self.alerts.show(self.health, self.size.width - FRAME_WIDTH)
+        self.selected.show(state, int(self.size.width * (1 if self._is_stacked else _SELECTED_SHARE)) - FRAME_WIDTH)
         self.chart.show(state)
-        self.context_usage.show(state.overview.context_usage, self.size.width)
-        self.chain.show(state.overview.chain)
+        self.chain.show(state.overview.chain, self.health)
         self._share_height()
         self._show_if_empty()
         self._update_bindings()
@@ -116,19 +123,55 @@ class Dashboard(Page):
     def on_resize(self) -> None:
         self.show(self.state)
 
+    async def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.show(self.state))
+        self.run_worker(self._suggest_hooks())
+
+    async def _suggest_hooks(self) -> None:
+        def needs_hooks() -> bool:
+            from tipwatch.core.hooks.install import are_hooks_enabled
+
+            return not are_hooks_enabled(self.host.environment, str(folders.current_folder() or ""))
+
+        if not self.host.is_demo and await in_background(needs_hooks) and self.size.width >= _MIN_WIDTH_FOR_HINT:
+            self.board.border_subtitle = "Tip: `tipwatch install` makes Claude Code warn you of a bad resume"
+
     def on_descendant_blur(self) -> None:
         self.show(self.state)
+        self._hold_selection()
+
+    def on_descendant_focus(self) -> None:
+        self._hold_selection()
+
+    def on_screen_suspend(self) -> None:
+        self._hold_selection()
+
+    def on_screen_resume(self) -> None:
+        self._hold_selection()
+
+    def _hold_selection(self) -> None:
+        """Keep the selection still while the cursor is in a pane or another screen is open."""
+        is_held = self.focused is not None or not self.is_active
+        if is_held != self._is_held:
+            self._is_held = is_held
+            self.host.monitor.hold_selection(is_held=is_held)
+
+    @property
+    def _is_stacked(self) -> bool:
+        return self.size.width < NARROW_WIDTH
 
     def _share_height(self) -> None:
         min_board, max_board = self.board.lines_wanted(self.state)
-        heights = allocate_heights(
-            self.size.height - self.verdict.lines - 1,
-            alerts=self.alerts.lines_wanted,
-            min_board=min_board,
-            board=max_board,
-            chain=len(self.state.overview.chain),
+        wanted = Heights(
+            self.alerts.lines_wanted,
+            max_board,
+            self.selected.lines_wanted,
+            self.chart.lines_wanted,
+            max(len(self.state.overview.chain), 1),
         )
-        panes: tuple[Widget, ...] = (self.alerts, self.board, self.middle, self.chain)
+        room = self.size.height - self.verdict.lines - 1
+        heights = allocate_heights(room, wanted, min_board=min_board, is_stacked=self._is_stacked)
+        panes: tuple[Widget, ...] = (self.alerts, self.board, self.selected, self.chart, self.chain)
         for pane, height in zip(panes, heights, strict=True):
             if pane.display != (height > 0):
                 pane.display = height > 0
@@ -157,7 +200,7 @@ class Dashboard(Page):
         if self._redraw:
             self._redraw.stop()
         statuses = [row.status for row in self.state.open if row.status]
-        starts = [status.activity.since for status in statuses]
+        starts = [since for status in statuses for since in (status.standing_since, status.turn_started)]
         starts += [subagent.started for status in statuses for subagent in status.working_subagents]
         shows_seconds = any(time.time() - start < 60 for start in starts)
         self._redraw = self.set_timer(
@@ -165,7 +208,7 @@ class Dashboard(Page):
         )
 
     def _update_bindings(self) -> None:
-        actions = ("inspect", "acknowledge", "next_alert", "follow", "go_to_pane", "open")
+        actions = ("inspect", "acknowledge", "next_alert", "follow", "go_to_pane", "open", "mark_seen", "notices")
         enabled = tuple(self.check_action(action, ()) for action in actions)
         if enabled != self._enabled_actions:
             self._enabled_actions = enabled
@@ -179,7 +222,11 @@ class Dashboard(Page):
             case "acknowledge":
                 return self.alerts.current is not None
             case "next_alert":
-                return bool(self.alerts.incidents[1:]) or self.state.next_needing_attention is not None
+                other = self.state.next_needing_attention
+                return bool(self.alerts.incidents[1:]) or (other is not None and not other.is_old)
+            case "mark_seen":
+                status = self.state.focus.status if self.state.focus else None
+                return status is not None and status.standing == "finished"
             case "demo":
                 return self.has_class("-empty")
             case "follow":
@@ -263,14 +310,34 @@ class Dashboard(Page):
     # The board and the chain
 
     def action_to_board(self) -> None:
+        self._was_automatic = self.state.following
         self.board.focus()
 
     def action_back(self) -> None:
+        if self.board.has_focus:
+            self.action_mark_seen()
+            if self._was_automatic:
+                self.action_follow()
         self.alerts.with_notices = False
         self.set_focus(None)
 
     def action_follow(self) -> None:
         self.host.monitor.focus(None)
+
+    def action_mark_seen(self) -> None:
+        """Record that the user has looked at the selected session. Leaving it or opening it counts as that too."""
+        row = self.state.focus
+        if row and row.status and row.health and row.status.seen < max(row.last_active, row.status.activity.since):
+            with suppress(TipwatchError):  # The session then stays marked as finished.
+                self.host.environment.journal(row.health.session_id).add(Seen(time.time()))
+            self.host.monitor.refresh_now()
+
+    @on(Rows.Moved, "#board")
+    def _select_row_under_cursor(self) -> None:
+        row = self.board.session_under_cursor
+        if row and row.has_transcript and not (self.state.focus and self.state.focus.path == row.path):
+            self.action_mark_seen()
+            self.host.monitor.focus(row.path)
 
     @on(Rows.Chosen, "#board")
     def _board_line_chosen(self, event: Rows.Chosen) -> None:
@@ -291,7 +358,8 @@ class Dashboard(Page):
                 self.action_sessions()
 
     async def action_go_to_pane(self) -> None:
-        candidates = (self.board.session_under_cursor, *self.state.waiting, self.state.focus)
+        self.action_mark_seen()
+        candidates = (self.board.session_under_cursor, self.state.focus, *self.state.waiting)
         row = next((row for row in candidates if row), None)
         status = row.status if row else None
         if status is None:
@@ -335,6 +403,7 @@ class Dashboard(Page):
     def action_open(self, name: str) -> None:
         """Open the named screen for the focused session."""
         if path := self._path_to_open():
+            self.action_mark_seen()
             module = import_module(f".{name}", __package__)
             screen_class = getattr(module, f"{name.capitalize()}Screen")
             self.app.push_screen(screen_class(path))

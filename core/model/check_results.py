@@ -3,11 +3,11 @@
 import re
 from typing import Literal, NamedTuple
 
-from ..model.session import Session
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call, Outcome
+from .session import Session
 
 CheckState = Literal["passed", "failed", "unknown"]
 

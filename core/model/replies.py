@@ -1,0 +1,41 @@
+"""Finds the part of a reply that matters most to the user: the question that ends it, or its opening."""
+
+import re
+
+from ..words import one_line
+
+_OFFER = re.compile(
+    r"(?i)\b(?:let me know|say the word|(?:when|if) you say|tell me (?:if|which|when|whether)"
+    r"|if you(?:'d| would)? (?:want|like)|ready (?:to (?:push|commit|merge|open|create)|for the next))\b"
+)
+_CLOSING_PARAGRAPHS = 2
+_MAX_SCANNED_CHARS = 4000
+_MARKUP = re.compile(r"^[#>*\- ]+|\*\*|`", re.MULTILINE)
+
+
+def closing_question(reply: str) -> str:
+    """Return the question or offer that ends a reply, or an empty string if there is none."""
+    paragraphs = re.split(r"\n\s*\n", reply.strip())[-_CLOSING_PARAGRAPHS:]
+    for position, paragraph in reversed(list(enumerate(paragraphs))):
+        is_asked = re.search(r"[?？][*_)\s]*$", paragraph, re.MULTILINE) or _OFFER.search(paragraph)
+        # A question may be followed by a list of choices.
+        is_the_end = position == len(paragraphs) - 1 or re.match(r"\s*(?:[-*]|\d+\.) ", paragraphs[-1])
+        if is_asked and is_the_end and not paragraph.lstrip().startswith(("|", "```")):
+            return "\n\n".join(paragraphs[position:])
+    return ""
+
+
+def question_in(reply: str) -> str:
+    """Return the sentence with which a reply asks the user something, on one line, or an empty string."""
+    closing = _MARKUP.sub("", closing_question(reply[-_MAX_SCANNED_CHARS:]))
+    sentences = re.split(r"(?<=[.!?？:])\s+|\n", closing)
+    asking = (
+        sentence for sentence in sentences if sentence.rstrip("*_) ").endswith(("?", "？")) or _OFFER.search(sentence)
+    )
+    return one_line(next(asking, closing))
+
+
+def opening_of(reply: str) -> str:
+    """Return the start of a reply on one line, without its headings and Markdown marks."""
+    text = reply[:_MAX_SCANNED_CHARS]
+    return one_line(_MARKUP.sub("", re.sub(r"^(?:#+ |```|\||---).*", "", text, flags=re.MULTILINE).strip() or text))
