@@ -10,7 +10,7 @@ from textual.keys import format_key
 
 HELP = Binding("question_mark", "app.help", "help", tooltip="This help")
 BACK = Binding("escape,q", "back", "back", tooltip="Go back")
-PALETTE = Binding("colon,ctrl+p", "app.command_palette", "more", tooltip="Find any screen or action by name")
+PALETTE = Binding("colon,ctrl+p", "app.command_palette", "commands", tooltip="Find any screen or action by name")
 EVERYWHERE = (
     Binding("t", "switch_theme", "theme", show=False, tooltip="Switch between light and dark"),
     Binding("ctrl+c", "quit", "quit", show=False, priority=True, tooltip="Quit, from any screen"),

@@ -100,6 +100,11 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
         return self.verdict in ("warning", "alarm")
 
     @property
+    def severity(self) -> int:
+        """Return a number that orders verdicts: it is 0 unless there is a warning or an alarm."""
+        return RANK.get(self.verdict, 0)
+
+    @property
     def is_fully_checked(self) -> bool:
         return not (self.problem or self.failures or self.is_pending) and self.loading is None
 

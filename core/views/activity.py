@@ -214,8 +214,12 @@ def _waiting_activity(awaited: TranscriptEnding, waiting_for: str, since: float)
 def _gist_of_command(use: ToolUse) -> str:
     """Return a short command whole. Of a long one, return the parts that delete or publish, which often come last."""
     if len(use.target) > _MAX_WHOLE_COMMAND_CHARS and (risky := use.command_line.having(_RISKY_EFFECTS)):
+        limit = (
+            _MAX_WHOLE_COMMAND_CHARS if len(risky) > 1 else len(use.target)
+        )  # A commit message must not hide a push.
+        parts = (words.one_line(command.syntax.text, limit) for command in risky)
         is_whole = len(risky) == len(use.command_line.commands)
-        return words.one_line("… " * (not is_whole) + "; ".join(command.syntax.text for command in risky))
+        return words.one_line("… " * (not is_whole) + "; ".join(parts))
     return words.one_line(use.target)
 
 

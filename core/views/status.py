@@ -59,7 +59,11 @@ class Status(NamedTuple):
             return self.activity.summary
         if self.activity.outcome == "no reply":
             return "finished without a reply"
-        return f"finished, asks: {self.question}" if self.question else f"finished: {opening_of(self.last_reply)}"
+        return (
+            f"finished with a question: {self.question}"
+            if self.question
+            else f"finished: {opening_of(self.last_reply)}"
+        )
 
     @property
     def working_subagents(self) -> list[SubagentStatus]:

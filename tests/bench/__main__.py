@@ -9,7 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.bench import growth, inside_the_client, large_file, many_files
+from tests.bench import growth, inside_the_client, large_file, many_files, screens
 
 _FOLDERS = {
     "HOME": "",
@@ -24,6 +24,7 @@ _PARTS = {
     "client": inside_the_client.measure,
     "growth": growth.measure,
     "idle": many_files.idle,
+    "screens": screens.measure,
 }
 
 if __name__ == "__main__":

@@ -18,7 +18,6 @@ from tipwatch.core.views.inspection import inspect
 from tipwatch.tui import cli
 from tipwatch.tui.panes.verdict import verdict_lines
 
-CALLS_IT_SAFE = re.compile(r"(?i)\bsafe\b")
 SHARDS = 4
 
 
@@ -47,10 +46,13 @@ def assert_one_answer(tipwatch, path):
     claims = {
         "check": checked["next_resume"] == "safe",
         "predict": prediction.startswith("● Safe"),
-        "dashboard": bool(CALLS_IT_SAFE.search(verdict_lines(DashboardState((row,), focus=row), 200)[1].plain)),
         "export": snapshot["resume"]["outlook"] == "safe",
     }
     assert len(set(claims.values())) == 1, (path, claims)
+    # The dashboard mentions the next resume only if something is unusual about it.
+    remarks = " ".join(line.plain for line in verdict_lines(DashboardState((row,), focus=row), 200))
+    is_usual = checked["next_resume"] in ("safe", "loads every turn", "nothing to resume") and not health.continued_in
+    assert ("Next resume" in remarks) != is_usual or not health.is_fully_checked, (path, remarks)
     event = read_event(json.dumps({"session_id": "s", "transcript_path": str(path)}).encode())
     calm = [
         status_line(event, segment=True) == "tipwatch ok",

@@ -14,6 +14,7 @@ PROMPTLY = 1.0  # seconds
 DIALOG = "Do you want to"
 QUESTION = "Which database?"
 RUN_FREELY = "Bash(sleep:*),Agent"
+AT_REST = "✔ .* finished|○ .* idle"
 
 
 class Board:
@@ -22,7 +23,7 @@ class Board:
 
     def __enter__(self):
         self.tmux("new-session", "-d", "-x", "140", "-y", "40", "-c", PROJECT, product.TIPWATCH)
-        self.wait_for("No Claude Code sessions|Next resume", 20)
+        self.wait_for("No Claude Code sessions|Sessions", 20)
         return self
 
     def __exit__(self, *_):
@@ -81,7 +82,7 @@ def accept(terminal):
 
 def finish(terminal, board):
     terminal.wait(terminal.turn_ended)
-    board.shows(r"● .* idle")
+    board.shows(AT_REST)
     terminal.settle()
 
 
@@ -109,14 +110,24 @@ def through_a_turn(t, board):
     finish(t, board)
     start(t, "T3 touch", actions.bash("touch a"))
     t.until(DIALOG)
-    board.shows(r"◐ .* waits: allow Bash touch a\?")
+    board.shows(r"◐ .* needs permission: touch a")
     accept(t)
     finish(t, board)
     start(t, "T4 ask", question())
     t.until(QUESTION)
-    board.shows(f"◐ .* waits: {QUESTION}")
+    board.shows(f"◐ .* needs an answer: {QUESTION}")
     accept(t)
     finish(t, board)
+    start(t, "T4 propose", reply(text("Two tests still fail. Should I change the fixtures?")))
+    t.wait(t.turn_ended)
+    board.shows(r"(?s)✔ .* finished with a question: Should I change the fixtures\?.*Two tests still fail")
+    board.tmux("send-keys", "m")
+    board.shows("○ .* idle")
+    t.settle()
+    start(t, "T4 hush", actions.bash("sleep 1"), *[reply()] * 2)
+    board.wait_for("✔ .* finished without a reply", 20)
+    t.settle()
+    t.model.queue.clear()
     start(t, "T5 retry", *[failure(529, "Overloaded")] * 2)
     board.shows("▶ .* (thinking|retrying)")
     finish(t, board)
@@ -128,27 +139,27 @@ def in_the_background(t, board):
     t.wait(lambda: len(t.model.subagent_queue) < 2)
     board.shows(r"▶ .* 1 subagent.*\n.*Check the cart .*Bash sleep 4")
     t.until(DIALOG)
-    board.shows(r"◐ .* waits: allow Bash touch b\?")
+    board.shows(r"◐ .* needs permission: touch b")
     accept(t)
-    board.wait_for(r"● .* idle", 20)
+    board.wait_for(AT_REST, 20)
     t.settle()
     start(t, "T7 serve", reply(use("Bash", command="sleep 4", run_in_background=True)))
     t.wait(t.turn_ended)
-    board.shows("idle · a background command runs")
-    board.wait_for(r"● .* idle  ", 20)
+    board.shows(AT_REST)
+    board.wait_for(r"✔ .* finished", 20)
     t.settle()
 
 
 def between_turns(t, board):
     t.type("/model")
     t.until("Select model")
-    board.shows("◐ .* waits: dialog open")
+    board.shows("◐ .* needs you: dialog open")
     t.keys(ESC, pause=1)
     t.model.summary_seconds = 2
     t.type("/compact")
     t.until("Compacting")
     board.shows("▶ .* working")
-    board.wait_for(r"● .* idle", 20)
+    board.wait_for(AT_REST, 20)
     t.settle()
     start(t, "T8 fail", *[failure(400, "No such thing")] * 8)
     t.until("No such thing")
@@ -159,10 +170,10 @@ def says_nothing_false(t, board):
     """This client records no state, so a slow tool and a permission prompt look alike."""
     start(t, "T1 run", actions.bash("sleep 3"))
     board.shows("Bash sleep 3")
-    board.never_shows("waits| idle", 1.5)
+    board.never_shows("needs| idle", 1.5)
     t.wait(t.turn_ended)
     t.settle()
-    board.never_shows("waits|▶ app", 1)
+    board.never_shows("needs|▶ app", 1)
     start(t, "T2 touch", actions.bash("touch a"))
     t.until(DIALOG)
     board.shows("last called Bash touch a")
@@ -172,7 +183,7 @@ def says_nothing_false(t, board):
     t.settle()
     start(t, "T3 ask", question())
     t.until(QUESTION)
-    board.shows(f"◐ .* waits: {QUESTION}")
+    board.shows(f"◐ .* needs an answer: {QUESTION}")
 
 
 def follows_an_editor(rig):
@@ -181,18 +192,18 @@ def follows_an_editor(rig):
     with Board() as board:
         editor = rig.editor(allowed=RUN_FREELY)
         editor.ask("T1 begin")
-        board.shows(r"● .* idle")
+        board.shows(AT_REST)
         editor.post("T2 work", actions.bash("touch a"), question(), actions.bash("sleep 2"))
         request = editor.next("control_request")
-        board.shows(r"◐ .* waits: allow Bash touch a\?")
+        board.shows(r"◐ .* needs permission: touch a")
         editor.allow(request)
         request = editor.next("control_request")
-        board.shows(f"◐ .* waits: {QUESTION}")
+        board.shows(f"◐ .* needs an answer: {QUESTION}")
         editor.allow(request, answers={QUESTION: "SQLite"})
         editor.next("assistant")
         board.shows("▶ .* Bash sleep 2")
         editor.next("result")
-        board.shows(r"● .* idle")
+        board.shows(AT_REST)
         editor.ask("T3 fail", *[failure(400, "No such thing")] * 8)
         board.shows("■ .* stopped: .*400")
         editor.kill()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.builder import Transcript, write_settings
 from tests.tui.user import dashboard
-from tipwatch.tui.panes.heights import BORDER, allocate_heights
+from tipwatch.tui.panes.heights import BORDER, Heights, allocate_heights
 
 
 def opened(project, status, *, seed=None, title="", waited=0):
@@ -37,7 +37,7 @@ async def test_a_session_that_waits_comes_first_but_no_row_moves_under_the_curso
         *_, last = before = order(user, sessions)
         await user.press("j")
         report(sessions[last], "waiting")
-        await user.description(f"{last} waits for you", "waits: allow Bash git push?")
+        await user.description(f"{last} needs you", "needs permission: git push")
         assert order(user, sessions) == before
         await user.press("escape")
         await user.waits_for(lambda: order(user, sessions)[0] == last, "the waiting session on top")
@@ -51,8 +51,8 @@ async def test_six_sessions_keep_their_lines_in_forty_columns():
         opened(name, "idle")
     opened("pay", "waiting", waited=240)
     async with dashboard((40, 20)) as user:
-        await user.description("◐ pay", *(f"● {name}" for name in names), "Context", "Chain")
-        assert "pay waits" in user.screen.splitlines()[0]
+        await user.description("◐ pay", *(f"○ {name}" for name in names), "Wants to run")
+        assert "pay needs you" in user.screen.splitlines()[0]
 
 
 async def test_namesakes_can_be_told_apart():
@@ -69,7 +69,7 @@ async def test_a_closed_session_leaves_the_board_and_a_new_one_joins_it(t):
         await user.description("▶ api")
         entry.unlink()
         Transcript("/srv/fresh", seed=5).register(None, "idle")
-        await user.description("1 closed", "fresh", "no prompt yet")
+        await user.description("1 closed session", "fresh", "no prompt yet")
 
 
 async def test_enter_on_a_subagent_opens_it():
@@ -105,9 +105,10 @@ async def test_the_palette_finds_a_screen():
         await user.description("Cache")
 
 
-@given(st.integers(0, 80), st.integers(0, 30), st.integers(1, 12), st.integers(0, 12), st.integers(0, 300))
-def test_the_panes_fill_the_height_and_sessions_come_before_the_chart(total, alerts, sessions, subagents, chain):
-    heights = allocate_heights(total, alerts=alerts, min_board=sessions, board=sessions + subagents, chain=chain)
-    assert sum(heights) == max(total, heights.alerts)
-    assert bool(heights.alerts) == bool(alerts)
+@given(st.integers(0, 80), st.lists(st.integers(0, 60), min_size=5, max_size=5), st.integers(1, 12), st.booleans())
+def test_the_panes_fill_the_height_and_sessions_come_before_the_chart(total, lines, sessions, is_stacked):
+    wanted = Heights(*lines)._replace(board=sessions + lines[1])
+    heights = allocate_heights(total, wanted, min_board=sessions, is_stacked=is_stacked)
+    assert sum(heights) - (0 if is_stacked else heights.chart) == total
+    assert bool(heights.alerts) == bool(wanted.alerts) or total < 3
     assert heights.board >= sessions + BORDER or not (heights.chart or heights.chain)

@@ -22,7 +22,7 @@ async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):
     t.turns()
     t.save()
     async with dashboard() as user:
-        await user.description("● Healthy", "Next resume: safe", "Prompt 1")
+        await user.description("● Healthy", "Chain of turns: intact", "Prompt 1")
         t.jump()
         t.save(age=0)
         await user.description("TIP JUMPED BACK 3 turns", "LOST")
@@ -113,15 +113,16 @@ async def test_a_small_step_back_is_shown_calmly_and_can_be_inspected(t):
 async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
     t.turns()
     t.save()
+    t.register(None, "idle")
     async with dashboard() as user:
         await user.description("● Healthy")
         (other := Transcript("/srv/shop", seed=1)).jump()
         other.save(age=0)
-        await user.description("● Healthy", "shop: TIP JUMPED")
+        await user.description("✖ TIP JUMPED BACK 3 turns in shop", "LOST")
+        await user.press("j", "g", "enter")
+        await user.description("in shop (press n)", "f auto-select")
         await user.press("n")
-        await user.description("✖ TIP JUMPED", "LOST", "f follow")
-        await user.press("f")
-        await user.description("● Healthy")
+        await user.description("LOST")
 
 
 async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
@@ -291,7 +292,7 @@ async def test_the_cursor_names_each_rise_and_a_compaction_can_be_audited_and_pi
     t.turns(2)
     t.save()
     async with dashboard() as user:
-        await user.description("What fills it", "Not in the summary: 1 prompt")
+        await user.description("Not in the summary: 1 prompt")
         await user.press("x")
         await user.description("request 4 of 4")
         await user.press("H")

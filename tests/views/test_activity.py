@@ -30,17 +30,17 @@ def calls(t, name, **arguments):
 @pytest.mark.parametrize(
     ("tool", "arguments", "registration", "summary"),
     [
-        ("Bash", {"command": "make"}, ["busy"], "Bash make"),
-        ("Edit", {"file_path": "/a/b.py"}, ["busy"], "Edit b.py"),
-        ("Bash", {"command": "git push"}, ["waiting", "permission prompt"], "waits: allow Bash git push?"),
-        ("ExitPlanMode", {}, ["waiting", "permission prompt"], "waits: approve its plan?"),
-        ("AskUserQuestion", QUESTION, ["waiting", "input needed"], "waits: Which database?"),
-        ("Bash", {"command": "make"}, ["waiting", "dialog open"], "waits: dialog open"),
+        ("Bash", {"command": "make"}, ["busy"], "working: Bash make"),
+        ("Edit", {"file_path": "/a/b.py"}, ["busy"], "working: Edit b.py"),
+        ("Bash", {"command": "git push"}, ["waiting", "permission prompt"], "needs permission: git push"),
+        ("ExitPlanMode", {}, ["waiting", "permission prompt"], "needs its plan approved"),
+        ("AskUserQuestion", QUESTION, ["waiting", "input needed"], "needs an answer: Which database?"),
+        ("Bash", {"command": "make"}, ["waiting", "dialog open"], "needs you: dialog open"),
         ("Bash", {"command": "make"}, ["shell"], "idle · a background command runs"),
-        ("Bash", {"command": "make"}, ["dreaming"], "no state · dreaming"),
+        ("Bash", {"command": "make"}, ["dreaming"], "state unknown · dreaming"),
         # The remaining cases are for a client that records no state.
-        ("Bash", {"command": "make"}, [], "no state · last called Bash make"),
-        ("AskUserQuestion", QUESTION, [], "waits: Which database?"),
+        ("Bash", {"command": "make"}, [], "state unknown · last called Bash make"),
+        ("AskUserQuestion", QUESTION, [], "needs an answer: Which database?"),
     ],
 )
 def test_the_state_comes_from_the_registry_and_the_last_call(t, tool, arguments, registration, summary):
@@ -64,7 +64,7 @@ def test_a_prompt_that_could_be_about_either_of_two_subagents_names_neither(t):
     for name in ("a1", "a2"):
         calls(agent := t.subagent(name), "Bash", command=f"rm {name}")
         agent.save()
-    assert shown(t, "waiting", "permission prompt").activity_summary == "waits: a permission prompt"
+    assert shown(t, "waiting", "permission prompt").activity_summary == "needs permission"
 
 
 def test_subagents_work_until_they_reply_or_their_process_rests(t):
@@ -93,7 +93,7 @@ def test_status_lists_waiting_sessions_first_and_those_without_a_transcript(t):
     assert first["state"] == "waiting"
     assert {other["session_id"] for other in others} == {t.session_id, new.session_id}
     said = run("status").stdout
-    assert "waits: allow Bash git push?" in said
+    assert "needs permission: git push" in said
     assert "no prompt yet" in said
 
 

@@ -2,7 +2,7 @@
 With no command, it opens the dashboard.
 
 examples:
-  tipwatch                  follow the current project's newest session
+  tipwatch                  the open sessions, and the one that needs you
   tipwatch demo             watch a made-up session go wrong
   tipwatch check            check every session once
   tipwatch repair 3f2a      recover what a bad resume lost

@@ -10,7 +10,7 @@ from tipwatch.core.views.status import SubagentStatus
 
 from .heights import FRAME_WIDTH
 from .rows import Rows
-from .session_lines import WITH_SENTENCES, SessionLines, describe_state
+from .session_lines import WITH_SENTENCES, SessionLines, state_detail
 
 _MAX_SUBAGENTS = 4  # lines under one session
 _MAX_UNLISTED = 3  # sessions that are being written but have no process in Claude Code's list
@@ -68,7 +68,7 @@ class Board(Rows[BoardLine]):
 
     def _lines(self, state: DashboardState, room: int | None) -> list[BoardLine]:
         """Return the lines, with a second one for each session that needs the user and whose state would be cut."""
-        width, height = self.screen.size
+        width, height = self.app.size
         columns = SessionLines(rows := _sessions_shown(state), width - FRAME_WIDTH)
         has_room = height >= _LINES_PER_SESSION * len(rows) or width - FRAME_WIDTH < WITH_SENTENCES
         cut = {row.path for row in rows if has_room and row.urgency and not columns.fits_state(row)}
@@ -123,7 +123,7 @@ class Board(Rows[BoardLine]):
             case MoreSubagents():
                 return Content.styled(f"  └ {_subagent_tally(line.owner)}", "$dim")
             case StateLine():
-                return Content.styled("  └ ", "$dim") + describe_state(line.owner)
+                return Content.styled("  └ ", "$dim") + state_detail(line.owner)
             case ClosedSessions():
                 return _draw_closed(line, width)
 

@@ -36,7 +36,7 @@ class Chain(Rows[ChainRow]):
 
     def show(self, links: tuple[ChainRow, ...], health: Health | None) -> None:
         self._health = health
-        self._title = f"Chain{_condition(links, health)}"
+        self._title = f"Chain of turns{_condition(links, health)}"
         self._links = links
         has_spare_lines = 0 < 2 * len(links) <= self.size.height
         self._label_columns(with_replies=not has_spare_lines)
@@ -60,7 +60,10 @@ class Chain(Rows[ChainRow]):
         if width >= _MIN_WIDTH_FOR_OUTCOMES:
             prompt, figures = _columns(width)
             labels += [(_TIME + prompt + 3, "reply" * with_replies), (width - figures - 1, "tokens added")]
+            labels += [(width - figures + _TOKENS + 1, "work done")] * (width >= _MIN_WIDTH_FOR_WORK)
         self.border_title = column_labels(labels)
+        hidden = len(self._links) - self.size.height
+        self.border_subtitle = f"{hidden:,} more above" if hidden > 0 and not self.has_focus else ""
 
     def _draw(self, link: ChainRow, width: int) -> Content:
         shape, style = _SHAPES[link.kind]
@@ -80,7 +83,7 @@ class Chain(Rows[ChainRow]):
             line = line.truncate(prompt, ellipsis=True, pad=True) + Content.styled(f" → {link.outcome}", "$dim")
         added = f"+{words.tokens(link.cost.tokens)}" if link.cost.tokens else ""
         work = ", ".join(link.cost.touched[:2]) if width >= _MIN_WIDTH_FOR_WORK else ""
-        right = Content.styled(f"{added:>5}  {work}".ljust(figures)[:figures], "$dim")
+        right = Content.styled(f"{added:>{_TOKENS}} {work}".ljust(figures)[:figures], "$dim")
         return spread(start + line, right, width)
 
 
@@ -92,7 +95,7 @@ def _with_reply_below(link: ChainRow) -> tuple[ChainRow, ...]:
 
 def _columns(width: int) -> tuple[int, int]:
     """Return the width of the prompts, and of the figures at the right."""
-    figures = _TOKENS + _WORK - 4 if width >= _MIN_WIDTH_FOR_WORK else _TOKENS
+    figures = _TOKENS + _WORK if width >= _MIN_WIDTH_FOR_WORK else _TOKENS
     return (width - _TIME - figures) * 9 // 20, figures
 
 

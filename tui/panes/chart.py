@@ -15,7 +15,7 @@ from ..glyphs import BARS
 # Ordered from least to most important, because the later mark wins when two fall in the same column.
 MARKS = {
     "burst": ("▂", "$foreground", "snapshot burst (a restart)"),
-    "idle": ("‖", "$dim", "pause"),
+    "idle": ("‖", "$dim", "idle time, shortened"),
     "setup": ("◇", "$dim", "model or tools changed"),
     "compaction": ("◆", "$foreground", "compaction"),
     "rewind": ("◁", "$foreground", "rewind"),

@@ -14,6 +14,7 @@ _MIN_LINES, _MAX_LINES = 5, 12
 _REQUESTS_PER_LINE = 4
 _MIN_HEIGHT_FOR_PARTS = 7
 _MAX_PARTS = 4
+_LONGER_NAMES = {"setup": "system prompt and tools", "commands": "command output"}
 
 
 class ContextChart(Chart, can_focus=True):
@@ -56,7 +57,7 @@ class ContextChart(Chart, can_focus=True):
         parts = self.state.overview.context_usage.parts[:_MAX_PARTS]
         if not parts or self.size.height < _MIN_HEIGHT_FOR_PARTS:
             return []
-        sizes = [f"{part.name} {part.size}" for part in parts]
+        sizes = [f"{_LONGER_NAMES.get(part.name, part.name)} {part.size}" for part in parts]
         while len(sizes) > 1 and len(", ".join(sizes)) + len("Largest: ") > self.size.width:
             sizes.pop()
         return [Content.styled(f"Largest: {', '.join(sizes)}", "$dim")]
@@ -69,7 +70,9 @@ class ContextChart(Chart, can_focus=True):
 def _title(health: Health, width: int) -> str:
     if not health.tokens:
         return "Context"
-    limit = f"{'full' if health.headroom.source == 'end of the window' else 'compacts'} at {health.headroom.point}"
-    size = words.tokens(health.tokens)
-    wordings = (f"Context: {size} tokens, {limit}", f"Context: {size}, {limit}")
-    return next((wording for wording in wordings if len(wording) <= width - 2), f"Context: {size} tokens")
+    size, point = words.tokens(health.tokens), health.headroom.point
+    compacts = health.headroom.source != "end of the window"
+    limit = f"compacts at {point}" if compacts else f"the limit is {point}"
+    share = f"Context {health.fullness:.0%} full"
+    wordings = (f"{share}: {size} tokens, {limit}", f"{share}: {size}, {limit}", f"{share}: {size} of {point}")
+    return next((wording for wording in wordings if len(wording) <= width - 2), share)

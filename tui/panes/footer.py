@@ -6,7 +6,7 @@ from textual.widget import Widget
 
 from ..keys import key_names
 
-_ALWAYS_SHOWN = ("more", "help", "back", "quit")
+_ALWAYS_SHOWN = ("commands", "help", "back", "quit")
 _GAP = Content("  ")
 
 

@@ -31,6 +31,7 @@ def allocate_heights(total: int, wanted: Heights, *, min_board: int, is_stacked:
     steps = [
         ("alerts", max(_MIN_ALERTS, total // 3)),
         ("board", min_board + BORDER),
+        ("chain", _USEFUL_CHAIN if wanted.alerts else 0),  # It shows what an alert is about.
         ("selected", _USEFUL_SELECTED),
         ("chain", _MIN_PANE),
         ("selected", total // 2),

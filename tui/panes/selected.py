@@ -13,9 +13,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from tipwatch.core import words
-from tipwatch.core.model.workspace import Workspace
 from tipwatch.core.monitor.state import DashboardState
-from tipwatch.core.transcript.call_body import CallBody
 from tipwatch.core.views.activity import Activity
 from tipwatch.core.views.last_turn import LastTurn
 
@@ -23,6 +21,7 @@ from ..keys import SCROLLING
 from ..rendering import call_body, indented, markdown, plain, to_strips
 
 _MAX_SHOWN_CHARS = 6000  # Laying out more would delay a key press. The reader shows the rest.
+_MAX_REPLY_LINES = 100
 _MAX_PROMPT_LINES = 3
 _MIN_BODY_LINES = 3
 _MIN_WIDTH_FOR_MODEL = 36
@@ -116,7 +115,7 @@ class SelectedSession(ScrollView, can_focus=True):
         above = self.scroll_offset.y
         hidden = {"above": above, "below": int(self.max_scroll_y) - above}
         parts = [f"{words.count(number, 'line')} {where}" for where, number in hidden.items() if number > 0]
-        label = ", ".join(parts) + ("" if self.has_focus or not parts else " · press 2 to scroll")
+        label = ", ".join(parts) + ("" if self.has_focus or not parts else " · v to scroll")
         if label != (self.border_subtitle or ""):
             self.border_subtitle = label
 
@@ -146,7 +145,7 @@ def _figures(subject: _Subject) -> Text:
         )
     if turn.check:
         result, style = _CHECK_RESULTS[turn.check.state]
-        outcome = (f"{result} before the last edit", "faint") if turn.is_check_outdated else (result, style)
+        outcome = (f"{result}, but files changed since", "") if turn.is_check_outdated else (result, style)
         parts.append(Text.assemble((f"{words.one_line(turn.check.command, 28)} ", "faint"), outcome))
     return plain(" · ", "faint").join(parts)
 
@@ -156,7 +155,7 @@ def _body(subject: _Subject) -> Iterator[RenderableType]:
     if activity and activity.state == "waiting":
         yield from _request(activity, subject.folder)
         if turn.reply:
-            yield Text.assemble(("\nLast said: ", "faint"), words.one_line(turn.reply, 400))
+            yield Text.assemble(("\nClaude said: ", "faint"), words.one_line(turn.reply, 400))
     elif activity and activity.state == "working":
         yield from _progress(turn, activity)
     else:
@@ -172,9 +171,9 @@ def _request(activity: Activity, folder: str) -> Iterator[RenderableType]:
     if request is None:
         yield plain(activity.summary.capitalize(), "waiting")
         return
-    subject = words.one_line(Workspace(folder).relative(request.subject))
+    subject = words.one_line(request.subject.removeprefix(f"{folder}/"))
     yield plain(f"{_REQUEST_HEADINGS[request.kind]} {subject}".strip(), "waiting")
-    yield indented(call_body(CallBody(request.kind, request.text[:_MAX_SHOWN_CHARS])))
+    yield indented(call_body(request._replace(text=request.text[:_MAX_SHOWN_CHARS])))
     if (hidden := len(request.text) - _MAX_SHOWN_CHARS) > 0:
         yield plain(f"{hidden:,} more characters follow. Press b to read them.", "caution")
 
@@ -188,13 +187,12 @@ def _progress(turn: LastTurn, activity: Activity) -> Iterator[RenderableType]:
         yield plain("Before that, newest first:", "faint")
         yield from (_single_line(f"  {'failed: ' * call.has_failed}{call.text}", "faint") for call in finished)
     if turn.reply:
-        yield Text.assemble(("Last said: ", "faint"), words.one_line(turn.reply, 400))
+        yield Text.assemble(("Claude said: ", "faint"), words.one_line(turn.reply, 400))
 
 
 def _reply(reply: str) -> Iterator[RenderableType]:
-    if len(reply) > _MAX_SHOWN_CHARS:
-        cut = len(reply) - _MAX_SHOWN_CHARS
-        cut = max(cut, reply.find("\n", cut, cut + _MAX_SHOWN_CHARS // 2))
+    shown = "\n".join(reply[-_MAX_SHOWN_CHARS:].split("\n")[-_MAX_REPLY_LINES:])
+    if cut := len(reply) - len(shown):
         is_in_code = reply.count("\n```", 0, cut) % 2 == 1
         yield plain("Press b to read the start of this reply.", "faint")
         reply = "```\n" * is_in_code + reply[cut:]

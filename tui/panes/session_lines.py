@@ -51,7 +51,7 @@ class SessionLines:
         sizes = (self._project, self._branch, self._title, self._state, _AGE)
         ends = [_GLYPH + sum(size + len(self._gap) for size in sizes[:count] if size) for count in range(1, 6)]
         labels = [(0, first), (ends[0], "branch" * bool(self._branch)), (ends[1], "title"), (ends[2], "state")]
-        labels += [(ends[4] - len(self._gap) - len("for") - (not self._context), "for")]
+        labels += [(ends[4] - len(self._gap) - len("time") - (not self._context), "time")]
         return column_labels([*labels, (self.width - len("context "), "context" * bool(self._context))])
 
     def fits_state(self, row: SessionRow) -> bool:
@@ -101,6 +101,8 @@ class SessionLines:
         return (title + mark).truncate(max(self._title, 1), pad=True)
 
     def _state_cell(self, row: SessionRow, *, is_brief: bool) -> Content:
+        if is_brief and self.width >= WITH_SENTENCES and not row.needs_attention:
+            return _cell(row.activity_summary.partition(": ")[0], self._state, _colour(row))
         if is_brief or self.width < WITH_SENTENCES:
             key = status_key(row)
             return _cell(_STATE_WORDS.get(key, key), self._state, COLOURS[key])
@@ -115,6 +117,18 @@ class SessionLines:
         return gauge(fullness, self._context - _PERCENT, "$warning" if is_nearly_full else "$dim") + percent
 
 
+def state_detail(row: SessionRow) -> Content:
+    """Return what a brief state leaves out."""
+    detail = row.activity_summary.partition(": ")[2]
+    return Content(detail) if detail and not row.needs_attention else describe_state(row)
+
+
+def _colour(row: SessionRow) -> str:
+    standing = row.status.standing if row.status else "closed"
+    asks = standing == "finished" and row.status and row.status.question
+    return COLOURS["waiting" if asks else standing]
+
+
 def describe_state(row: SessionRow) -> Content:
     """Return a session's fault, if it has one, and what it is doing or needs."""
     parts = []
@@ -125,9 +139,7 @@ def describe_state(row: SessionRow) -> Content:
         parts.append(Content.styled(health.headline, "$dim"))
     if row.status:
         lead, colon, detail = row.activity_summary.partition(": ")
-        summary = Content.assemble(
-            (lead + colon, COLOURS[row.status.standing]), (detail, "" if row.urgency else "$dim")
-        )
+        summary = Content.assemble((lead + colon, _colour(row)), (detail, "" if row.urgency else "$dim"))
         parts.insert(0 if row.is_waiting else len(parts), summary)
     return Content.styled(" · ", "$dim").join(parts) or Content.styled("closed", "$dim")
 

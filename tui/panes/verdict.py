@@ -9,7 +9,6 @@ from textual.widget import Widget
 from tipwatch.core import words
 from tipwatch.core.check.health import Health
 from tipwatch.core.monitor.state import DashboardState
-from tipwatch.core.rules.rule import RANK
 
 from ..glyphs import GLYPHS
 from ..themes import COLOURS
@@ -40,7 +39,7 @@ class VerdictBar(Widget):
 def verdict_lines(state: DashboardState, width: int) -> list[Content]:
     health = state.focus.health if state.focus else None
     others = state.alarmed_elsewhere
-    if others and RANK[others[0].verdict] > RANK.get(health.verdict if health else "", 0):
+    if others and others[0].severity > (health.severity if health else 0):
         lines = [_top_line(state, others.pop(0), width, hint="press n")]  # Never "Healthy" above an alarm.
     elif health:
         lines = [_top_line(state, health, width)]
@@ -78,6 +77,8 @@ def _who_needs_you(state: DashboardState, room: int) -> Content:
     others = [
         Content.styled(f"{counts[name]} {name}", COLOURS[name]) for name in ("stopped", "finished") if counts[name]
     ]
+    asking = sum(bool(row.status and row.status.standing == "finished" and row.status.question) for row in state.open)
+    others += [Content.styled(f"{asking} with a question", "$waiting")] * bool(asking)
     wordings = [""]
     if waiting := state.waiting:
         first = waiting[0]

@@ -72,7 +72,7 @@ class Dashboard(Page):
         Binding("z", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
         Binding("slash", "filter", priority=True, tooltip="Filter the list of all sessions"),
         Binding("exclamation_mark", "faults_only", tooltip="List only the sessions with faults"),
-        Binding("2", "app.focus('selected')", tooltip="Go to the selected session, to scroll it"),
+        Binding("v,2", "app.focus('selected')", tooltip="Go to the selected session, to scroll it"),
         Binding("3", "app.focus('alerts')", tooltip="Go to the alerts"),
         Binding("4", "app.focus('chain')", tooltip="Go to the chain"),
         Binding("tab,right", "app.focus_next", tooltip="Go to the next pane"),
@@ -134,7 +134,7 @@ class Dashboard(Page):
             return not are_hooks_enabled(self.host.environment, str(folders.current_folder() or ""))
 
         if not self.host.is_demo and await in_background(needs_hooks) and self.size.width >= _MIN_WIDTH_FOR_HINT:
-            self.board.border_subtitle = "Tip: `tipwatch install` makes Claude Code warn you of a bad resume"
+            self.board.border_subtitle = "Tip: `tipwatch install` warns you in Claude Code when a resume loses turns"
 
     def on_descendant_blur(self) -> None:
         self.show(self.state)

@@ -34,8 +34,9 @@ _BINDINGS = {
 }
 _SYMBOLS = [
     ("✖ ▲ ·", "Alarm, warning, notice"),
-    ("◐ ▶ ■", "Waiting for you; working; stopped on an error or a usage limit"),
-    ("● ○ ✓", "Healthy or idle; not known; cleared, done or acknowledged"),
+    ("◐ ■ ✔", "Needs you; stopped on an error or a usage limit; finished, and not yet seen"),
+    ("▶ ○ ?", "Working; idle; not known"),
+    ("●", "Healthy: no session in use has lost history or has another fault"),
     ("~167k", "An estimate"),
     ("bursts", "Runs of file snapshots, which mark restarts"),
     ("tip", "The point that the conversation continues from"),
