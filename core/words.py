@@ -2,6 +2,7 @@
 
 import re
 import time
+from datetime import date
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNITS = (("day", "d", 86_400), ("hour", "h", 3_600), ("minute", "min", 60), ("second", "s", 1))
@@ -49,6 +50,14 @@ def age(seconds: float) -> str:
 def date_time(when: float) -> str:
     """Format a timestamp as a local date and time: "5 Apr 02:15"."""
     return time.strftime("%d %b %H:%M", time.localtime(when)).lstrip("0") if when else "no time"
+
+
+def day(when: float) -> str:
+    """Format a timestamp as a heading for its local day: "Today", "Yesterday" or "Tuesday 3 March 2026"."""
+    days_ago = (date.today() - date.fromtimestamp(when)).days
+    return {0: "Today", 1: "Yesterday"}.get(days_ago) or time.strftime("%A %d %B %Y", time.localtime(when)).replace(
+        " 0", " "
+    )
 
 
 def time_or_date(when: float, reference: float) -> str:

@@ -13,7 +13,7 @@ from tipwatch.core.recovery.repair import repair
 from tipwatch.core.report.export import export
 from tipwatch.core.resume.clients import client_for
 from tipwatch.core.resume.predict import Prediction
-from tipwatch.core.views import browsing, comparison, context_usage, details, inspection, overview
+from tipwatch.core.views import comparison, context_usage, details, inspection, overview, reading
 
 ODD_VALUES = [
     None,
@@ -57,10 +57,9 @@ def survive(path):
     for finding in health.findings:
         assert finding.message
         inspection.inspect(checked, finding.row, finding)
-        for turn in browsing.read_branch(analysis.session, finding.row).turns[:3]:
-            for item in browsing.read_turn(analysis.session, turn):
-                assert browsing.text_of(analysis.session, item.row)
-                assert browsing.json_of(analysis.session, item.row)
+        for block in reading.read_passage(analysis, finding.row).blocks[:20]:
+            assert block.text or block.title
+            assert reading.json_of(analysis.session, block.row)
     for position in range(min(len(analysis.requests), 3)):
         assert context_usage.change_at(analysis, position).cause
     analysis.audits_on(analysis.tree.tip)

@@ -45,8 +45,8 @@ class Tipwatch(Host):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_WIDTH, "-wide")]
     BINDINGS = [*EVERYWHERE]
 
-    def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None) -> None:
-        super().__init__(monitor, is_demo=scenes is not None)
+    def __init__(self, monitor: Monitor, scenes: Iterator[float] | None = None, *, is_finder: bool = False) -> None:
+        super().__init__(monitor, is_demo=scenes is not None, is_finder=is_finder)
         self._scenes = scenes
         self._notifier = Notifier(self.environment.settings)
         self._screens_opened = 0
@@ -70,6 +70,8 @@ class Tipwatch(Host):
             self._exit_cleanly_on_signals()
         if missing := self.environment.missing_folders():
             self.toast("\n".join(missing), bad=True)
+        if self.is_finder:
+            self.call_later(self.dashboard.action_find)
         if self._scenes:
             self.toast("These sessions are made up. When the alarm comes, press Enter, r and Enter.")
         self._play_next_scene()

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from textual.app import App
 
@@ -22,12 +22,15 @@ from . import tmux
 Answer = TypeVar("Answer")
 
 
-class Host(App[str]):
-    def __init__(self, monitor: Monitor, *, is_demo: bool) -> None:
+class Host(App[Path | Literal["demo"]]):
+    """Its result is what to do next: resume the transcript at a path, or play the demo."""
+
+    def __init__(self, monitor: Monitor, *, is_demo: bool, is_finder: bool) -> None:
         super().__init__()
         self.monitor = monitor
         self.environment = monitor.environment
         self.is_demo = is_demo
+        self.is_finder = is_finder  # It runs only to choose a conversation for `tipwatch resume`.
         self.state = DashboardState()  # the monitor's latest state
 
     async def ask(self, path: str, question: Callable[[CheckedSession], Answer]) -> Answer:

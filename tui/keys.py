@@ -31,6 +31,9 @@ def hint_for(bindings: Iterable[BindingType]) -> str:
     return "  ".join(f"{key_names(binding)[0]} {binding.description}" for binding in shown)
 
 
+RESUME = Binding(
+    "ctrl+r,R", "resume", "resume", tooltip="Resume it: in a new tmux pane, or else run the resume command here"
+)
 SCROLLING = [
     Binding("j", "scroll_down"),
     Binding("k", "scroll_up"),

@@ -57,6 +57,10 @@ def plain(text: str, style: str = "") -> Text:
     return Text(sanitize(text), style, tab_size=4, overflow="fold")
 
 
+def single_line(text: str, style: str = "") -> Text:
+    return Text(sanitize(text.replace("\n", " ")), style, no_wrap=True, overflow="ellipsis")
+
+
 def diff(lines: Sequence[str]) -> RenderableType:
     """Return a diff without the indentation that all its lines share. A long line wraps beside its sign."""
     code = [line[1:] for line in lines if line[:1] != "@" and line[1:].strip()]

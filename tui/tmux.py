@@ -38,6 +38,12 @@ def go_to_pane_of(pid: int) -> bool:
     return _tmux("select-window", "-t", pane, ";", "select-pane", "-t", pane) is not None
 
 
+def name_of_pane(pid: int) -> str:
+    """Return the session, window and number of the pane that runs a process, or "" if there is none."""
+    pane = _pane_of(pid)
+    return "".join(_lines("display-message", "-p", "-t", pane, "#S:#I.#P")) if pane else ""
+
+
 def pane_showing(pid: int) -> str | None:
     """Return the pane whose keys reach a process directly, and not through an editor or tmux's copy mode."""
     pane = _pane_of(pid)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import words
+from ..client.history import TypedPrompt
 from ..client.settings import DAY, EXPIRY_NOTICE, client_settings, settings_files
 from .environment import Environment
 from .health import Health
@@ -45,11 +46,18 @@ def days_kept(environment: Environment) -> int:
 
 
 def count_deleted(environment: Environment, paths: Collection[str]) -> int:
-    """Count the sessions in the prompt history that are older than the retention period and have no transcript."""
+    return len(deleted_sessions(environment, paths))
+
+
+def deleted_sessions(environment: Environment, paths: Collection[str]) -> dict[str, list[TypedPrompt]]:
+    """Return the prompts of each session that is past the retention period and is only in the prompt history."""
     cutoff = time.time() - days_kept(environment) * DAY
     present = {Path(path).stem for path in paths}
-    prompt_times = environment.history.times_by_session()
-    return sum(max(times) < cutoff and session_id not in present for session_id, times in prompt_times.items())
+    return {
+        session_id: prompts
+        for session_id, prompts in environment.history.prompts_by_session().items()
+        if session_id not in present and all(0 < prompt.time < cutoff for prompt in prompts)
+    }
 
 
 def count_expiring(environment: Environment, files: Iterable[tuple[str, float, Health | None]]) -> int:

@@ -12,13 +12,18 @@ from ..system.files import open_shared
 _TAIL_BYTES = 256 << 10
 
 
-class _HistoryLine(msgspec.Struct, rename="camel", gc=False):
+class TypedPrompt(msgspec.Struct, rename="camel", gc=False):
     session_id: str
     timestamp: float
     display: str = ""
+    project: str = ""
+
+    @property
+    def time(self) -> float:
+        return self.timestamp / 1000
 
 
-_decode = msgspec.json.Decoder(_HistoryLine).decode
+_decode = msgspec.json.Decoder(TypedPrompt).decode
 
 
 class PromptHistory:
@@ -33,15 +38,16 @@ class PromptHistory:
             stamp = FileStamp.of(self._path.stat())
             if stamp != self._stamp:
                 self._stamp = stamp
-                self._recent = self.times_by_session(stamp.size - _TAIL_BYTES)
+                recent = self.prompts_by_session(stamp.size - _TAIL_BYTES)
+                self._recent = {name: [prompt.time for prompt in prompts] for name, prompts in recent.items()}
         return self._recent.get(session_id, [])
 
-    def times_by_session(self, start: int = 0) -> dict[str, list[float]]:
-        """Return each session's prompt times, reading the history from byte offset `start`.
+    def prompts_by_session(self, start: int = 0) -> dict[str, list[TypedPrompt]]:
+        """Return each session's prompts, reading the history from byte offset `start`.
 
         Commands are skipped, because many of them write nothing to a transcript.
         """
-        times = defaultdict(list)
+        prompts = defaultdict(list)
         if not self._path.is_file():
             return {}
         with suppress(OSError), open_shared(self._path) as file:
@@ -50,5 +56,5 @@ class PromptHistory:
                 with suppress(ValueError, msgspec.DecodeError):
                     line = _decode(data)
                     if not line.display.startswith(("/", "!", "#")) and line.display.strip() not in ("exit", "quit"):
-                        times[line.session_id].append(line.timestamp / 1000)
-        return dict(times)
+                        prompts[line.session_id].append(line)
+        return dict(prompts)

@@ -33,6 +33,8 @@ class SessionLabel(NamedTuple):
     session_id: str = ""
     branch: str = ""  # The worktree's name, or else the git branch.
     folder: str = ""
+    started: float = 0.0  # The times of the first and the last entry.
+    ended: float = 0.0
 
 
 def label_for(path: Path, folder: str = "", title: str = "") -> SessionLabel:
@@ -95,4 +97,5 @@ def _label_of(path: Path, entries: list[Entry], read: Callable[[Entry], Content]
         return label_for(path, "", title)
     last = linked[-1]
     label = label_for(path, read(linked[0]).folder, title)
+    label = label._replace(started=linked[0].time, ended=last.time)
     return label._replace(version=last.version, session_id=last.session, branch=branch_from(read(last)))

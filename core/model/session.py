@@ -90,7 +90,7 @@ class Session:
         index = self.index
         title = self.content(index.title_row).title
         title = title or title_from(self.content(row) for row, kind in enumerate(index.kind) if kind in Kind.TYPED)
-        label = label_for(self.path, self.folder, title)
+        label = label_for(self.path, self.folder, title)._replace(started=next(filter(None, index.time), 0.0))
         return label._replace(
             version=index.version, session_id=self.id, branch=branch_from(self.content(self.tree.tip))
         )

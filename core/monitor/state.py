@@ -36,7 +36,7 @@ class SessionRow(NamedTuple):
     def last_active(self) -> float:
         if self.health and self.health.date:
             return self.health.date
-        return self.modified
+        return (self.label.ended if self.label else 0.0) or self.modified
 
     @property
     def is_recent(self) -> bool:
@@ -79,9 +79,6 @@ class SessionRow(NamedTuple):
     @property
     def needs_attention(self) -> bool:
         return self.health is not None and self.health.needs_attention
-
-    def matches(self, text: str) -> bool:
-        return text.lower() in " ".join((*(self.label or UNREAD)._replace(folder=""), self.session_id)).lower()
 
 
 def most_urgent_first(rows: list[SessionRow]) -> list[SessionRow]:

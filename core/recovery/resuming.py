@@ -1,16 +1,68 @@
 """Builds the command that resumes a session, in the right folder and with a context window that is large enough."""
 
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import words
+from ..check.environment import Environment
 from ..client import folders
 from ..context.window import STANDARD
+from ..errors import TipwatchError
 from ..model.model_names import is_long_by_default
 from ..model.moved_folder import is_folder_gone, moved_to
 from ..model.session import Session
-from ..redact.vocabulary import is_public
+from ..model.workspace import Workspace
+from ..redact.vocabulary import UUID, is_public
 from ..system.shell import command_in_folder
 from ..transcript.file_names import pure_path
+
+
+class ClientCommand(NamedTuple):
+    folder: str
+    session: str  # The session's id, or its path.
+    path: Path
+    model: str = ""
+    passed: tuple[str, ...] = ()  # The user's own arguments.
+
+    @property
+    def arguments(self) -> list[str]:
+        has_own_model = any(word.partition("=")[0] == "--model" for word in self.passed)
+        return [
+            "--resume",
+            self.session,
+            *(["--model", self.model] * (bool(self.model) and not has_own_model)),
+            *self.passed,
+        ]
+
+    @property
+    def text(self) -> str:
+        return words.sanitize(command_in_folder(self.folder, ["claude", *self.arguments])).replace("\n", "\ufffd")
+
+    @property
+    def folder_problem(self) -> str:
+        if Workspace(self.folder).present:
+            return ""
+        gone = f"The session's folder, {self.folder or '(not recorded)'}, is not on this machine."
+        return f"{gone} If it was renamed, run `tipwatch resume {self.path.stem[:8]} --here` in the new one."
+
+    def started_in(self, folder: Path | str) -> "ClientCommand":
+        """Return the command for another folder, from which older clients find a session only by its path."""
+        return (
+            self if str(folder) == self.folder else self._replace(folder=str(folder), session=str(self.path.absolute()))
+        )
+
+    def with_arguments(self, passed: Sequence[str]) -> "ClientCommand":
+        return self._replace(passed=tuple(passed))
+
+    def program(self) -> str:
+        """Return the path of Claude Code. Raise TipwatchError if it, or the folder to start it in, is missing."""
+        if problem := self.folder_problem:
+            raise TipwatchError(problem)
+        if program := shutil.which("claude"):
+            return str(Path(program).absolute())
+        raise TipwatchError("claude: no such program on the PATH; install Claude Code, or add its folder to the PATH")
 
 
 def working_folder(session: Session) -> str:
@@ -39,15 +91,24 @@ def notes_on_folder(session: Session) -> list[str]:
     return [f"{gone} Run the command in the project's current folder."]
 
 
-def resume_command(session: Session, tip: int, path: Path, session_id: str) -> str:
+def client_command(session: Session, tip: int, path: Path, environment: Environment) -> ClientCommand:
+    """Return the command that resumes the transcript at `path`, which is the session's own or a copy of it."""
     folder = working_folder(session)
-    command = ["claude", "--resume", session_id]
-    if _folder_is_gone(session):  # From another folder, older clients find a session only by its path.
-        folder = str(moved_to(session, folders.current_folder()) or "")
-        command[-1] = str(path.absolute())
-    if model := long_context_model(session, tip):
-        command += ["--model", model]
-    return words.sanitize(command_in_folder(folder, command)).replace("\n", "\ufffd")
+    is_found_by_id = UUID.fullmatch(path.stem) and environment.is_in_config_folder(path)
+    command = ClientCommand(
+        folder, path.stem if is_found_by_id else str(path.absolute()), path, long_context_model(session, tip)
+    )
+    if not Workspace(folder).present and (moved := moved_to(session, folders.current_folder())):
+        return command.started_in(moved)
+    return command
+
+
+def resume_command(session: Session, tip: int, path: Path, session_id: str) -> str:
+    """Return a command for the user to run. If the session's folder is gone, it starts wherever they run it."""
+    command = ClientCommand(working_folder(session), session_id, path, long_context_model(session, tip))
+    return (
+        command.started_in(moved_to(session, folders.current_folder()) or "") if _folder_is_gone(session) else command
+    ).text
 
 
 def switch_command(session: Session, session_id: str) -> str:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 import regex
 
@@ -30,7 +29,6 @@ _Matches = Iterator[tuple[Entry, Role, "regex.Match[str]"]]
 _REGEX_TIMEOUT_SECONDS = 2
 _HUGE_REPEAT = re.compile(r"(?<!\\)\{\d{6}")  # Compiling such a repeat count would take gigabytes of memory.
 _SNIPPET_MARGIN = 60  # Characters shown on each side of a match.
-_FILTER = re.compile(r"(?<!\S)(project|role|since|until):(\S+)")
 
 
 class Query(NamedTuple):
@@ -53,32 +51,6 @@ class Query(NamedTuple):
             return regex.compile(self.text if self.is_regex else regex.escape(self.text), flags)
         except (regex.error, RecursionError) as error:
             raise TipwatchError(f"{self.text}: not a regular expression: {error}") from None
-
-
-def parse_query(line: str) -> Query:
-    """Parse a one-line search query, such as `/a.*b/ project:app role:user since:2026-03-01`."""
-    filters = dict(_FILTER.findall(line))
-    text = _FILTER.sub("", line).strip()
-    is_regex = len(text) > 2 and text[0] == text[-1] == "/"
-    if (role := filters.get("role", "")) not in ("", *get_args(Role)):
-        raise TipwatchError(f"role:{role}: the roles are {', '.join(get_args(Role))}")
-    since = start_of(filters.get("since", ""))
-    until = end_of(filters.get("until", ""))
-    return Query(text[1:-1] if is_regex else text, is_regex, filters.get("project", ""), role, since, until)
-
-
-def start_of(date: str) -> float:
-    try:
-        return datetime.fromisoformat(date).timestamp() if date else 0.0
-    except (ValueError, OverflowError):
-        raise TipwatchError(f"{date}: not a date such as 2026-03-01 or 2026-03-01T14:00") from None
-
-
-def end_of(date: str) -> float:
-    if not date:
-        return float("inf")
-    is_whole_day = len(date) <= len("2026-03-01")
-    return start_of(date) + (86_400 if is_whole_day else 1)
 
 
 class Hit(NamedTuple):
@@ -151,7 +123,7 @@ def _hits(path: Path, matches: _Matches, label: Callable[[], SessionLabel], savi
                 entry.time,
                 role,
                 where,
-                *_snippet(found),
+                *snippet(found.string, *found.span()),
             )
 
 
@@ -196,9 +168,8 @@ def _strings(value: Any) -> Iterator[str]:
             yield str(item)
 
 
-def _snippet(found: regex.Match[str]) -> tuple[str, str, str]:
-    text = found.string
-    start, end = found.span()
-    parts = text[max(0, start - _SNIPPET_MARGIN) : start], found[0][:200], text[end : end + _SNIPPET_MARGIN]
+def snippet(text: str, start: int, end: int) -> tuple[str, str, str]:
+    """Return the text before a match, the match and the text after it, each on one line."""
+    parts = text[max(0, start - _SNIPPET_MARGIN) : start], text[start:end][:200], text[end : end + _SNIPPET_MARGIN]
     before, match, after = (sanitize(re.sub(r"\s+", " ", part)) for part in parts)
     return before.lstrip(), match, after.rstrip()

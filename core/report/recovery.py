@@ -6,6 +6,8 @@ from ..model.session import Session
 from ..reader.columns import NONE
 from ..recovery.file_history import BranchFiles
 from ..recovery.repair import Repair
+from ..recovery.resume_plan import ResumePlan
+from ..recovery.resuming import ClientCommand
 from ..recovery.transaction import RestoreResult
 from .contract import SCHEMA, Json
 
@@ -41,6 +43,20 @@ def nothing_to_repair_json(checked: CheckedSession, other_branches: list[Branch]
         "changes": [],
         "other_branches": _branches_json(session, other_branches),
         "prompts_left_behind": [],
+    }
+
+
+def resume_json(plan: ResumePlan, command: ClientCommand) -> Json:
+    health = plan.checked.health
+    return {
+        "schema": SCHEMA,
+        "path": str(health.path),
+        "session_id": health.session_id,
+        "cwd": command.folder,
+        "command": command.text,
+        "needs_repair": plan.needs_repair,
+        "open_in": plan.open_in.pid if plan.open_in else None,
+        "problem": command.folder_problem or (plan.problem if plan.needs_repair else None),
     }
 
 

@@ -12,7 +12,7 @@ from ..model.branches import linked_row_near
 from ..model.edits import FileEdit, edits_among, edits_on
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import Turn, is_answered, last_text_reply, turn_at, turns_newest_first
+from ..model.turns import Turn, branch_through, is_answered, last_text_reply, turn_at, turns_newest_first
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..rules.rule import Finding
@@ -52,6 +52,7 @@ class Inspection(NamedTuple):
     lost_heading: str = "Not in context"
     since: tuple[Action, ...] = ()
     spent: str = ""
+    tips: tuple[int, int] | None = None  # The ends of the two branches, if it is about a fork.
     repair_tip: int = NONE  # The tip of the branch that a repair from this view restores.
 
 
@@ -97,6 +98,7 @@ def _with_next_resume(inspection: Inspection, analysis: Analysis) -> Inspection:
         ),
         lost=tuple(turn_at(session, reply) for reply in reversed(prediction.left_out)),
         lost_heading="At risk",
+        tips=(analysis.tree.tip, prediction.tip) if prediction.tip != NONE else None,
     )
 
 
@@ -157,6 +159,7 @@ def _with_move(inspection: Inspection, analysis: Analysis, move: Move) -> Inspec
         lost=_answered_turns(session, step.previous, step.fork),
         since=_actions(analysis, step.row, end, lost_files),
         spent=spent,
+        tips=(step.previous, branch_through(session, step.row)),
     )
 
 

@@ -57,10 +57,10 @@ class Incident:
         for _ in range(_ROUNDS):
             forget()
             with Terminal(self.path) as terminal:
-                frames.append(terminal.until("Loading ", "Fix the cursor", "requests"))
+                frames.append(terminal.until("Loading ", "Fix the cursor", "Context"))
                 while b"JUMPED" not in terminal.output:
-                    keys.append(terminal.press("s").until("All sessions"))
-                    terminal.child.send("q")
+                    keys.append(terminal.press("s").until("last active"))
+                    terminal.child.send("\x1b")
                     time.sleep(0.1)
                     if not terminal.process.children():
                         break
@@ -77,6 +77,15 @@ class Incident:
                 time.sleep(0.5)
             show("append to alarm, 95th percentile of 20", f"{p95(alarms) * 1000:.0f} ms")
             show("Enter to the inspect screen", f"{terminal.press(chr(13)).until('Where you were') * 1000:.0f} ms")
+            terminal.press("\x1b")
+            time.sleep(1)
+            show("the reader opens", f"{terminal.press('b').until('turn ') * 1000:.0f} ms")
+            jumps = []
+            for line in range(1000, self.writer.lines, self.writer.lines // 20):
+                terminal.press(f":{line}").until(str(line))
+                jumps.append(terminal.press("\r").until("turn "))
+            show("the reader opens any turn, the slowest of 20", f"{max(jumps) * 1000:.0f} ms")
+            show("memory after that", f"{terminal.process.memory_info().rss / 2**20:.0f} MiB")
             terminal.press("\x1b")
             time.sleep(4)
             show("idle", f"{terminal.idle_share(30):.2f}% of a core")

@@ -4,7 +4,7 @@ import os
 import time
 
 from tests.bench import data
-from tests.bench.probes import PROGRAM, Terminal, against_f, ccusage, forget, peak_memory, show, timed
+from tests.bench.probes import PROGRAM, Terminal, against_f, ccusage, forget, p95, peak_memory, show, timed
 
 _ROUNDS = 5
 
@@ -38,7 +38,7 @@ def measure(root, given=None):
 
 def _second_start():
     with Terminal() as terminal:
-        return terminal.until("all checked")
+        return terminal.until_all_checked()
 
 
 def idle(root):
@@ -46,7 +46,15 @@ def idle(root):
     os.sync()
     with Terminal() as terminal:
         show("2,000 sessions: listed, and the open ones judged", f"{terminal.until('closed', 'TIP JUMPED'):.2f} s")
-        show("all of them judged, nothing saved", f"{terminal.until('all checked'):.0f} s")
+        show("all of them judged, nothing saved", f"{terminal.until_all_checked():.0f} s")
         time.sleep(5)
         show("idle with those 2,000, six of them open", f"{terminal.idle_share(40):.2f}% of a core")
         show("its memory", f"{terminal.process.memory_info().rss / 2**20:.0f} MiB")
+    with Terminal() as terminal:
+        terminal.until_all_checked()
+        show("the finder opens, with those 2,000 cached", f"{terminal.press('s').until('2,000 conv') * 1000:.0f} ms")
+        keys = []
+        for _ in range(20):
+            keys.append(terminal.press("~").until("searching"))
+            terminal.press("\x7f").until("2,000 conv")
+        show("a key filters their titles, 95th percentile", f"{p95(keys) * 1000:.0f} ms")

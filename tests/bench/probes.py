@@ -111,6 +111,17 @@ class Terminal:
         assert drawn, texts
         return time.perf_counter() - self.began
 
+    def until_all_checked(self):
+        """Wait until the board's line of closed sessions has been drawn without a count of unchecked ones."""
+
+        def is_done():
+            _, found, rest = self.output.rpartition(b"closed session")
+            return found and "│".encode() in rest and b"not checked" not in rest.partition("│".encode())[0]
+
+        with self.arrived:
+            assert self.arrived.wait_for(is_done, 300)
+        return time.perf_counter() - self.began
+
     def after(self, action):
         with self.arrived:
             self.output, self.began = b"", time.perf_counter()

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, cuts, hooks, hosts, lineage, recovery, sandbox
+from tests.lab import board, clients, cuts, hooks, hosts, lineage, recovery, resuming, sandbox
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
@@ -14,6 +14,7 @@ from tests.lab.rig import Rig
 from tests.lab.scenarios import SCENARIOS
 
 HOOK_CHECKS = hooks.CHECKS | hosts.CHECKS | lineage.CHECKS
+RECOVERY_CHECKS = recovery.CHECKS | resuming.CHECKS
 
 
 def run_check(options):
@@ -34,7 +35,7 @@ def run_board(options):
 
 
 def run_recovery(options):
-    return each_scenario(options, recovery.CHECKS, lambda rig, name: recovery.CHECKS[name](rig))
+    return each_scenario(options, RECOVERY_CHECKS, lambda rig, name: RECOVERY_CHECKS[name](rig))
 
 
 def run_play(options):
@@ -94,7 +95,7 @@ def parser():
     sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
     sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
     sub.add_argument("--save", action="store_true", help="store what was measured")
-    every_check = HOOK_CHECKS | board.CHECKS | recovery.CHECKS
+    every_check = HOOK_CHECKS | board.CHECKS | RECOVERY_CHECKS
     sub.add_argument("--scenarios", nargs="*", default=list(every_check), **names(every_check))
 
     sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
@@ -104,7 +105,7 @@ def parser():
     sub.add_argument("--scenarios", nargs="+", default=list(board.CHECKS), **names(board.CHECKS))
 
     sub = command("recovery", run_recovery, "test repairs, cures and restored files with real clients", versions="+")
-    sub.add_argument("--scenarios", nargs="+", default=list(recovery.CHECKS), **names(recovery.CHECKS))
+    sub.add_argument("--scenarios", nargs="+", default=list(RECOVERY_CHECKS), **names(RECOVERY_CHECKS))
 
     sub = command("resume", run_resume, "resume a copy of a transcript, and print what the client loaded")
     sub.add_argument("file", type=Path, metavar="FILE")

@@ -124,7 +124,7 @@ def through_a_turn(t, board):
     board.tmux("send-keys", "m")
     board.shows("○ .* idle")
     t.settle()
-    start(t, "T4 hush", actions.bash("sleep 1"), *[reply()] * 2)
+    start(t, "T4 hush", actions.bash("sleep 1"), *[reply()] * 6)
     board.wait_for("✔ .* finished without a reply", 20)
     t.settle()
     t.model.queue.clear()
@@ -163,7 +163,7 @@ def between_turns(t, board):
     t.settle()
     start(t, "T8 fail", *[failure(400, "No such thing")] * 8)
     t.until("No such thing")
-    board.shows("■ .* stopped: .*400")
+    board.shows("(?s)■ .* stopped.*400")
 
 
 def says_nothing_false(t, board):
@@ -205,7 +205,7 @@ def follows_an_editor(rig):
         editor.next("result")
         board.shows(AT_REST)
         editor.ask("T3 fail", *[failure(400, "No such thing")] * 8)
-        board.shows("■ .* stopped: .*400")
+        board.shows("(?s)■ .* stopped.*400")
         editor.kill()
         board.shows(r"app .* closed")
         return board.summary()

@@ -23,7 +23,9 @@ class Terminal:
         self.view = ""
         self.shown = set()  # every row that was ever on the screen
         options = {"dimensions": (ROWS, COLUMNS), "encoding": "utf-8", "codec_errors": "replace"}
-        self.child = pexpect.spawn(command[0], command[1:], cwd=PROJECT, env=env, **options)
+        self.child = pexpect.spawn(
+            command[0], command[1:], cwd=PROJECT if PROJECT.exists() else "/", env=env, **options
+        )
         self.child.delaybeforesend = None
 
     def pump(self, seconds):

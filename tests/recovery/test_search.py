@@ -1,11 +1,22 @@
 import json
+import re
 
 import pytest
 
 from tests.builder import DAY, run
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.recovery import search as searching
-from tipwatch.core.recovery.search import parse_query, search, search_on_all_cores
+from tipwatch.core.recovery.finder_query import parse_finder_query
+from tipwatch.core.recovery.search import Query, search, search_on_all_cores
+
+
+def parse_query(typed):
+    """Return the query for a literal text, or for a regular expression between slashes, with the finder's filters."""
+    parsed = parse_finder_query(typed)
+    text = parsed.regex or " ".join(
+        word for word in typed.split(" ") if not re.match("(project|role|since|until):", word)
+    )
+    return Query(text, bool(parsed.regex), parsed.project, parsed.role, *parsed.period)
 
 
 def hits(t, typed):

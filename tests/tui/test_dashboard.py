@@ -125,37 +125,6 @@ async def test_an_alarm_elsewhere_shows_and_n_goes_to_it(t):
         await user.description("LOST")
 
 
-async def test_sessions_can_be_filtered_and_picked_with_the_mouse(t):
-    (other := Transcript("/srv/shop", seed=1)).title("Checkout")
-    for session in (other, t):
-        session.turns()
-        session.save()
-    async with dashboard() as user:
-        await user.description("1 closed")
-        await user.press("slash", *"shop", "enter")
-        await user.description("/shop · 1")
-        await user.pilot.click("#sessions", offset=(4, 1))
-        await user.description("shop · Checkout")
-
-
-async def test_browsing_reaches_any_branch_line_and_raw_entry(t):
-    t.jump()
-    t.save()
-    async with dashboard() as user:
-        await user.description("LOST")
-        await user.press("b")
-        await user.description("The current branch", "Reply 7")
-        await user.press("o")
-        await user.description("not in context", "Reply 6")
-        await user.press("colon", "8", "enter")
-        await user.description("Reply 4")
-        await user.press("y", "J")
-        await user.description('"parentUuid"')
-        assert user.app.clipboard == "Reply 4"
-        await user.press("escape", "colon", *"999", "enter")
-        await user.description("not a line")
-
-
 @pytest.mark.parametrize("size", [(120, 36), (40, 20)])
 async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")

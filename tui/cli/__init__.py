@@ -56,7 +56,10 @@ def _run(arguments: list[str]) -> int:
     from .commands import COMMANDS, parser_for
 
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "dashboard"
-    options = parser_for(name).parse_intermixed_args(arguments)
-    status: int = import_module(f".{name}", __name__).run(options)
+    command = import_module(f".{name}", __name__)
+    end = arguments.index("--") if "--" in arguments and hasattr(command, "PASSES_ARGUMENTS") else len(arguments)
+    options = parser_for(name).parse_intermixed_args(arguments[:end])
+    options.passed = arguments[end + 1 :]
+    status: int = command.run(options)
     sys.stdout.flush()
     return status

@@ -12,6 +12,7 @@ examples:
 import gc
 from argparse import ArgumentParser, Namespace
 from difflib import get_close_matches
+from pathlib import Path
 
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.targets import calling_session
@@ -58,7 +59,12 @@ def run(options: Namespace) -> int:
     gc.freeze()
     gc.enable()
     app = Tipwatch(monitor)
-    if app.run() == "demo":
+    result = app.run()
+    if isinstance(result, Path):
+        from .resume import resume
+
+        return resume(result)
+    if result == "demo":
         from . import demo
 
         return demo.run(options)

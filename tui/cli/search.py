@@ -3,14 +3,24 @@ branch. The search is case-sensitive only if the text contains a capital letter.
 
 examples:
   tipwatch search "retry budget"
+  tipwatch search --words 'feed RSS "rate limit"' --since 7d
   tipwatch search --regex 'build 10\\d\\d' --role assistant --project app --since 2026-03-01
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
 from typing import get_args
 
 from tipwatch.core import words
-from tipwatch.core.recovery.search import Hit, Query, Role, end_of, search_on_all_cores, start_of
+from tipwatch.core.dates import Period, end_of, start_of
+from tipwatch.core.errors import TipwatchError
+from tipwatch.core.model.label import read_label
+from tipwatch.core.monitor.state import SessionRow
+from tipwatch.core.recovery.finder import Conversation, candidates, matches_by_content
+from tipwatch.core.recovery.finder_query import FinderQuery, terms_in
+from tipwatch.core.recovery.search import Hit, Query, Role, search_on_all_cores
+from tipwatch.core.recovery.word_search import WordSearch, best_first
 from tipwatch.core.report.search import hit_json
 
 from . import output
@@ -23,10 +33,14 @@ _STYLES = {"in context": "green", "compacted": "yellow", "lost branch": "red", "
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT")
     add_targets(parser)
-    parser.add_argument("-e", "--regex", action="store_true", help="TEXT is a regular expression")
+    meaning = parser.add_mutually_exclusive_group()
+    meaning.add_argument(
+        "-w", "--words", action="store_true", help="list the conversations that have all of these words, best first"
+    )
+    meaning.add_argument("-e", "--regex", action="store_true", help="TEXT is a regular expression")
     parser.add_argument("--project", default="", metavar="NAME", help="only projects whose name contains this")
     parser.add_argument("--role", default="", choices=get_args(Role))
-    parser.add_argument("--since", default="", metavar="DATE", help="from this local date or time on")
+    parser.add_argument("--since", default="", metavar="DATE", help="such as 7d, yesterday, tuesday or 2026-03-01")
     parser.add_argument("--until", default="", metavar="DATE", help="up to and including this local date or time")
     add_json(parser)
 
@@ -39,7 +53,7 @@ def run(options: Namespace) -> int:
     paths = list(targets)
     last = None
     with Progress("Searching") as progress:
-        for hit in search_on_all_cores(paths, query, progress.show):
+        for hit in _by_words(paths, query) if options.words else search_on_all_cores(paths, query, progress.show):
             progress.hide()
             if isinstance(hit, str):
                 targets.fail(hit)
@@ -54,6 +68,18 @@ def run(options: Namespace) -> int:
     if targets.failed:
         return 2
     return 1 if last is None else 0
+
+
+def _by_words(paths: list[Path], query: Query) -> Iterator[Hit | str]:
+    """Yield the best hits of each conversation whose prompts and replies have every word, as the finder does."""
+    if not (terms := terms_in(query.text)):
+        raise TipwatchError("nothing to search for")
+    wanted = FinderQuery(terms, Period(query.since, query.until), query.project.lower(), query.role)
+    conversations = (Conversation(SessionRow(str(path), 1.0, label=read_label(path))) for path in paths)
+    failures: list[TipwatchError] = []
+    matches = list(matches_by_content(candidates(conversations, wanted), wanted, WordSearch(), failures.append))
+    yield from (hit for match in best_first(matches) if match.has_every_term for hit in match.hits)
+    yield from map(str, failures)
 
 
 def _show(hit: Hit, *, first_in_file: bool) -> None:

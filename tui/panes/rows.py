@@ -51,6 +51,8 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         Binding("G,end", "move(1000000000)", tooltip="The last row"),
     ]
 
+    always_shows_cursor = False
+
     class RowMessage(Message):
         def __init__(self, rows: "Rows[Any]") -> None:
             super().__init__()
@@ -101,13 +103,17 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         else:
             line = Content.styled(self.empty if at == 0 else "", "$dim")
         line = line.truncate(width, ellipsis=True, pad=True)
-        if at == self.cursor and self.items and self.has_focus:
+        if at == self.cursor and self.items and (self.has_focus or self.always_shows_cursor):
             line = line.stylize_before("reverse" if self.app.no_color else "on $cursor-row")
         strips = Visual.to_strips(self, line, width, 1, self.visual_style, apply_selection=False, pad=True)
         return strips[0] if strips else Strip.blank(width)
 
     def action_move(self, by: int) -> None:
-        self.cursor = max(0, min(self.cursor + by, len(self.items) - 1))
+        """Move the cursor. It skips an item that is a string, which is a heading."""
+        target = self.cursor + by
+        selectable = (at for at, item in enumerate(self.items) if not isinstance(item, str))
+        ahead = [at for at in selectable if (at - self.cursor) * by > 0] or [self.cursor]
+        self.cursor = min(ahead, key=lambda at: abs(at - target))
         self._reveal_cursor()
         self.refresh()
         if self.items:
@@ -140,4 +146,9 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self._reveal_cursor()
 
     def _reveal_cursor(self) -> None:
-        self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True, force=True)
+        self.scroll_to_region(
+            Region(0, self.cursor - (self.cursor == 1), 1, 1 + (self.cursor == 1)),
+            animate=False,
+            immediate=True,
+            force=True,
+        )

@@ -18,7 +18,7 @@ from tipwatch.core.views.activity import Activity
 from tipwatch.core.views.last_turn import LastTurn
 
 from ..keys import SCROLLING
-from ..rendering import call_body, indented, markdown, plain, to_strips
+from ..rendering import call_body, indented, markdown, plain, single_line, to_strips
 
 _MAX_SHOWN_CHARS = 6000  # Laying out more would delay a key press. The reader shows the rest.
 _MAX_REPLY_LINES = 100
@@ -50,7 +50,7 @@ class _Subject(NamedTuple):
 class SelectedSession(ScrollView, can_focus=True):
     """Keeps the prompt and the turn's figures in place, and scrolls the body under them."""
 
-    BINDINGS = [Binding("enter", "screen.open('browse')", "read", tooltip="Read the conversation"), *SCROLLING]
+    BINDINGS = [Binding("enter", "screen.open('reader')", "read", tooltip="Read the conversation"), *SCROLLING]
 
     def __init__(self) -> None:
         super().__init__(id="selected", classes="pane")
@@ -182,10 +182,10 @@ def _progress(turn: LastTurn, activity: Activity) -> Iterator[RenderableType]:
     yield plain(f"Now: {activity.doing or 'working'}", "accent")
     for task in turn.tasks:
         mark, style = _TASK_MARKS.get(task.status, _TASK_MARKS["pending"])
-        yield _single_line(f"  {mark} {task.title}", style)
+        yield single_line(f"  {mark} {task.title}", style)
     if finished := [call for call in reversed(turn.calls) if not call.is_running]:
         yield plain("Before that, newest first:", "faint")
-        yield from (_single_line(f"  {'failed: ' * call.has_failed}{call.text}", "faint") for call in finished)
+        yield from (single_line(f"  {'failed: ' * call.has_failed}{call.text}", "faint") for call in finished)
     if turn.reply:
         yield Text.assemble(("Claude said: ", "faint"), words.one_line(turn.reply, 400))
 
@@ -198,7 +198,3 @@ def _reply(reply: str) -> Iterator[RenderableType]:
         reply = "```\n" * is_in_code + reply[cut:]
     if reply:
         yield markdown(reply)
-
-
-def _single_line(text: str, style: str) -> Text:
-    return Text(words.sanitize(text.replace("\n", " ")), style, no_wrap=True, overflow="ellipsis")

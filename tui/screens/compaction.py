@@ -18,8 +18,8 @@ from tipwatch.core.views.compaction import CompactionView, compaction_view
 from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from .base import Scroller, SessionPage
-from .browse import BrowseScreen
 from .pinning import PIN, toggle_pin
+from .reader import ReaderScreen
 
 
 class _Line(NamedTuple):
@@ -64,9 +64,9 @@ class CompactionScreen(SessionPage):
         return compaction_view(checked.analysis, self.row, rows_of(pins))
 
     @on(Rows.Chosen)
-    def _browse(self, event: Rows.Chosen) -> None:
+    def _read(self, event: Rows.Chosen) -> None:
         if event.item.row != NONE:
-            self.app.push_screen(BrowseScreen(self.path, event.item.row, self.fingerprint))
+            self.app.push_screen(ReaderScreen(self.path, event.item.row, self.fingerprint))
 
     async def action_pin(self) -> None:
         if (line := self.rows.current) and line.row != NONE:

@@ -25,7 +25,7 @@ from tipwatch.core.words import sanitize
 
 from .. import tmux
 from ..host import in_background
-from ..keys import PALETTE
+from ..keys import PALETTE, RESUME
 from ..panes.alerts import Alerts
 from ..panes.board import Board, ClosedSessions, MoreSubagents, SubagentLine
 from ..panes.chain import Chain
@@ -41,7 +41,7 @@ _MIN_WIDTH_FOR_HINT = 80
 _SELECTED_SHARE = 0.6  # The selected session's share of the width, as in app.tcss.
 _FAST_REDRAW_SECONDS = 1  # used while any age is shown in seconds
 _SLOW_REDRAW_SECONDS = 15
-_SESSION_ACTIONS = ("open", "export", "zoom", "sessions", "filter", "search", "to_board")
+_SESSION_ACTIONS = ("open", "zoom", "resume", "to_board")
 
 
 class Dashboard(Page):
@@ -58,20 +58,21 @@ class Dashboard(Page):
         Binding("p", "go_to_pane", "go to its pane", tooltip="In tmux, go to the pane of the selected session"),
         Binding("m", "mark_seen", "mark seen", tooltip="Mark the selected session as seen, so that it becomes idle"),
         Binding("n", "next_alert", "next alert", tooltip="Go to the next alert, here or in another session"),
-        Binding("b", "open('browse')", "read", tooltip="Read the conversation, on any branch"),
+        Binding("b", "open('reader')", "read", tooltip="Read the conversation, on any branch"),
         Binding("f", "follow", "auto-select", tooltip="Select the session that needs you automatically again"),
-        Binding("s", "sessions", "all sessions", tooltip="List all sessions"),
+        Binding(
+            "s,slash,S", "find", "find", priority=True, tooltip="Find any conversation, by its name or its content"
+        ),
+        RESUME,
         Binding("x", "open('explore')", tooltip="Explore what fills the context, request by request"),
         Binding("d", "open('details')", tooltip="Show the cache, MCP reads and setup"),
         Binding("d", "demo", "demo", tooltip="While there are no sessions, play the demo"),
         Binding("e", "open('export')", tooltip="Export a snapshot into the current folder"),
-        Binding("S", "search", priority=True, tooltip="Search all sessions"),
         Binding("l", "open('ledger')", tooltip="Show the task ledger, where you can write a handoff"),
         Binding("w", "open('subagents')", tooltip="List the session's subagents"),
         Binding("c", "open('compare')", tooltip="Compare with your other sessions"),
         Binding("z", "zoom", tooltip="Zoom the chart to the last 2,000, 200 or 40 requests"),
-        Binding("slash", "filter", priority=True, tooltip="Filter the list of all sessions"),
-        Binding("exclamation_mark", "faults_only", tooltip="List only the sessions with faults"),
+        Binding("exclamation_mark", "find('is:alert ')", tooltip="List only the conversations that have an alert"),
         Binding("v,2", "app.focus('selected')", tooltip="Go to the selected session, to scroll it"),
         Binding("3", "app.focus('alerts')", tooltip="Go to the alerts"),
         Binding("4", "app.focus('chain')", tooltip="Go to the chain"),
@@ -341,7 +342,7 @@ class Dashboard(Page):
 
     @on(Rows.Chosen, "#board")
     def _board_line_chosen(self, event: Rows.Chosen) -> None:
-        from .browse import BrowseScreen
+        from .reader import ReaderScreen
         from .subagents import SubagentsScreen
 
         match line := event.item:
@@ -351,11 +352,11 @@ class Dashboard(Page):
             case SessionRow():
                 self.host.toast("This session has no transcript yet. It gets one at its first prompt.")
             case SubagentLine():
-                self.app.push_screen(BrowseScreen(line.subagent.path))
+                self.app.push_screen(ReaderScreen(line.subagent.path))
             case MoreSubagents():
                 self.app.push_screen(SubagentsScreen(line.owner.path))
             case ClosedSessions():
-                self.action_sessions()
+                self.call_later(self.action_find)
 
     async def action_go_to_pane(self) -> None:
         self.action_mark_seen()
@@ -371,8 +372,8 @@ class Dashboard(Page):
 
     @on(Rows.Chosen, "#chain")
     def _chain_row_chosen(self, event: Rows.Chosen) -> None:
-        from .browse import BrowseScreen
         from .compaction import CompactionScreen
+        from .reader import ReaderScreen
 
         link = event.item
         if not self.health:
@@ -383,7 +384,7 @@ class Dashboard(Page):
             found = [finding for finding in self.health.findings if finding.row == link.row and not finding.subagent]
             self._inspect(link.row, max(found, key=lambda finding: finding.needs_attention, default=None))
         elif path := self._path_to_open():
-            self.app.push_screen(BrowseScreen(path, link.row, self.health.fingerprint))
+            self.app.push_screen(ReaderScreen(path, link.row, self.health.fingerprint))
 
     def action_zoom(self) -> None:
         if len(self.state.overview.timelines) < 2:
@@ -411,25 +412,14 @@ class Dashboard(Page):
     def action_demo(self) -> None:
         self.app.exit("demo")
 
-    def action_sessions(self) -> None:
-        from .sessions import SessionsScreen
+    async def action_find(self, text: str = "") -> None:
+        from .finder import FinderScreen
 
-        self.app.push_screen(SessionsScreen())
+        await self.app.push_screen(page := FinderScreen(text))
+        page.set_focus(page.box)  # At once, so that the keys typed next reach it.
 
-    async def action_filter(self) -> None:
-        from .sessions import SessionsScreen
+    async def action_resume(self) -> None:
+        from .resuming import resume
 
-        await self.app.push_screen(page := SessionsScreen())
-        await page.action_filter()
-
-    async def action_faults_only(self) -> None:
-        from .sessions import SessionsScreen
-
-        await self.app.push_screen(page := SessionsScreen())
-        page.action_faults_only()
-
-    async def action_search(self) -> None:
-        from .search import SearchScreen
-
-        await self.app.push_screen(page := SearchScreen([row.path for row in self.state.sessions]))
-        page.set_focus(page.box)
+        if path := self._path_to_open():
+            await resume(self.host, path)

@@ -17,8 +17,8 @@ from ..panes.chart import Chart, legend
 from ..panes.footer import Footer
 from ..panes.rows import Rows, gauge
 from .base import SessionPage
-from .browse import BrowseScreen
 from .compaction import CompactionScreen
+from .reader import ReaderScreen
 
 _GAUGE_WIDTH = 16
 _MIN_WIDTH_FOR_GAUGE = 70
@@ -94,7 +94,7 @@ class ExploreScreen(SessionPage):
         if isinstance(line, ContextChange) and line.is_compaction:
             self.app.push_screen(CompactionScreen(self.path, line.row, self.fingerprint))
         elif not isinstance(line, str) and line.row != NONE:
-            self.app.push_screen(BrowseScreen(self.path, line.row, self.fingerprint))
+            self.app.push_screen(ReaderScreen(self.path, line.row, self.fingerprint))
         elif isinstance(line, UsageShare):
             self.host.toast("The transcript has no entry for that.")
 

@@ -9,25 +9,25 @@ from textual.widgets import Static
 from ..keys import EVERYWHERE, documented, key_names
 from ..panes.rows import Rows
 from .base import Dialog, Page, grid
-from .browse import BrowseScreen
 from .compaction import CompactionScreen
 from .dashboard import Dashboard
 from .explore import ExploreScreen
+from .finder import FinderScreen
 from .inspect import InspectScreen
 from .ledger import LedgerScreen
+from .reader import ForkScreen, ReaderScreen
 from .recover import RecoverScreen
 from .recovery_result import RecoveryResult
-from .sessions import SessionsScreen
 
 _BINDINGS = {
     "Dashboard": Dashboard.BINDINGS,
-    "The list of all sessions": SessionsScreen.BINDINGS,
+    "The finder": FinderScreen.BINDINGS,
+    "The reader": [*ReaderScreen.KEYS, *ForkScreen.BINDINGS],
     "Inspecting an alert": InspectScreen.BINDINGS,
     "Recovery": RecoverScreen.KEYS,
     "Recovery result": RecoveryResult.BINDINGS,
     "Exploring the context": ExploreScreen.BINDINGS,
     "A compaction": CompactionScreen.BINDINGS,
-    "Browsing": BrowseScreen.BINDINGS,
     "The ledger": LedgerScreen.BINDINGS,
     "In a list": Rows.BINDINGS,
     "Everywhere": [*Page.BINDINGS, *EVERYWHERE],

@@ -21,8 +21,8 @@ from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
 from .base import Scroller, SessionPage, grid
-from .browse import GO_TO, RAW, BrowseScreen, go_to, show_raw
 from .previews import Previews
+from .reader import GO_TO, RAW, ForkScreen, ReaderScreen, go_to, show_raw
 from .recover import RecoverScreen
 
 _MAX_LIST_ROWS = 10
@@ -31,7 +31,8 @@ _MAX_LIST_ROWS = 10
 class InspectScreen(SessionPage):
     BINDINGS = [
         Binding("r", "repair", "repair", tooltip="Recover the conversation and the files, if a repair can help"),
-        Binding("b", "browse", "browse", tooltip="Browse the conversation from here"),
+        Binding("s", "side_by_side", "side by side", tooltip="Read what the model lost next to what it did instead"),
+        Binding("b", "read", "read", tooltip="Read the conversation from here"),
         GO_TO,
         RAW,
         Binding("y", "copy", "copy", tooltip="Copy the finding and its evidence"),
@@ -72,6 +73,8 @@ class InspectScreen(SessionPage):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "side_by_side":
+            return self.inspection is not None and self.inspection.tips is not None
         return action != "repair" or self.inspection is None or _restore_point(self.inspection) is not None
 
     def _heading(self, inspection: Inspection) -> Content:
@@ -84,21 +87,25 @@ class InspectScreen(SessionPage):
 
     @on(Rows.Chosen)
     def _open(self, event: Rows.Chosen) -> None:
-        self._browse(event.item.opener if isinstance(event.item, Turn) else event.item.row)
+        self._read(event.item.opener if isinstance(event.item, Turn) else event.item.row)
 
-    def _browse(self, row: int) -> None:
-        self.app.push_screen(BrowseScreen(self.path, row, self.fingerprint))
+    def _read(self, row: int) -> None:
+        self.app.push_screen(ReaderScreen(self.path, row, self.fingerprint))
 
     def action_repair(self) -> None:
         if self.inspection and (point := _restore_point(self.inspection)):
             self.app.push_screen(RecoverScreen(self.path, point, self.fingerprint))
 
-    def action_browse(self) -> None:
+    def action_side_by_side(self) -> None:
+        if self.inspection and self.inspection.tips:
+            self.app.push_screen(ForkScreen(self.path, self.inspection.tips, self.fingerprint))
+
+    def action_read(self) -> None:
         first = self.inspection.sides[0].row if self.inspection else NONE
-        self._browse(self.row if first == NONE else first)
+        self._read(self.row if first == NONE else first)
 
     async def action_go_to(self) -> None:
-        await go_to(self, self._browse)
+        await go_to(self, self._read)
 
     async def action_raw(self) -> None:
         await show_raw(self, self.row)

@@ -14,8 +14,8 @@ from tipwatch.core.handoff.tasks import Task, build_ledger
 from ..panes.footer import Footer
 from ..panes.rows import Rows
 from .base import Scroller, SessionPage
-from .browse import BrowseScreen
 from .dialogs import TextDialog
+from .reader import ReaderScreen
 
 _STATE_STYLES = {
     "marked done": "$success",
@@ -69,8 +69,8 @@ class LedgerScreen(SessionPage):
             self.evidence.update(Content("\n").join(lines))
 
     @on(Rows.Chosen)
-    def _browse(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(BrowseScreen(self.path, event.item.row, self.fingerprint))
+    def _read(self, event: Rows.Chosen) -> None:
+        self.app.push_screen(ReaderScreen(self.path, event.item.row, self.fingerprint))
 
     @work(exclusive=True, group="handoff")
     async def action_handoff(self) -> None:

@@ -44,13 +44,6 @@ class _Choices(Rows[_Choice]):
         Binding("space", "choose", "choose", tooltip="Choose this method, or tick or untick this file"),
     ]
 
-    def action_move(self, by: int) -> None:
-        """Move the cursor, skipping headings."""
-        target = self.cursor + by
-        selectable = [at for at, line in enumerate(self.items) if not isinstance(line, str)]
-        ahead = [at for at in selectable if (at - self.cursor) * by > 0] or [self.cursor]
-        super().action_move(min(ahead, key=lambda at: abs(at - target)) - self.cursor)
-
 
 class RecoverScreen(SessionPage):
     KEYS = _Choices.BINDINGS

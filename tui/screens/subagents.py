@@ -14,7 +14,7 @@ from ..panes.footer import Footer
 from ..panes.rows import Rows, spread
 from ..themes import COLOURS
 from .base import SessionPage
-from .browse import BrowseScreen
+from .reader import ReaderScreen
 
 _REFRESH_SECONDS = 2
 _MIN_WIDTH_FOR_DETAIL = 60
@@ -44,7 +44,7 @@ class SubagentsScreen(SessionPage):
 
     @on(Rows.Chosen)
     def _open(self, event: Rows.Chosen) -> None:
-        self.app.push_screen(BrowseScreen(event.item.path))
+        self.app.push_screen(ReaderScreen(event.item.path))
 
 
 def _draw(subagent: SubagentStatus, width: int) -> Content:

@@ -1,0 +1,54 @@
+"""Decides how to resume a conversation without losing turns, and without starting a second writer."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ..check.checked_session import CheckedSession
+from ..check.checker import check_session
+from ..check.environment import Environment
+from ..client.processes import Process, foreground_terminal_of
+from ..errors import TipwatchError
+from ..reader.columns import NONE
+from ..words import is_safe_name
+from .repair import needs_repair
+from .resuming import ClientCommand, client_command
+
+
+class ResumePlan(NamedTuple):
+    checked: CheckedSession  # The conversation's current transcript.
+    command: ClientCommand
+    needs_repair: bool
+
+    @property
+    def open_in(self) -> Process | None:
+        return next(iter(self.checked.analysis.inputs.processes), None)
+
+    @property
+    def problem(self) -> str:
+        """Return why a plain resume would not bring back the whole conversation."""
+        health = self.checked.health
+        return next((found.message for found in health.repairable_findings), health.resume_safety.explanation)
+
+
+def plan_resume(path: Path, environment: Environment) -> ResumePlan:
+    checked = check_session(environment.lineage.current(path), environment, settled=True)
+    session = checked.session
+    if session.is_subagent:
+        raise TipwatchError(f"{path}: this is a subagent's transcript; resume the session that it belongs to")
+    if session.tree.tip == NONE:
+        raise TipwatchError(f"{path}: there is no conversation to resume")
+    command = client_command(session, session.tree.tip, session.path, environment)
+    return ResumePlan(checked, command, needs_repair(checked))
+
+
+def where_it_is_open(process: Process) -> str:
+    """Return a sentence that says where a session is open, or how to attach to it."""
+    if process.job_id:
+        job = process.job_id if is_safe_name(process.job_id) else "ID"
+        return f"It runs in the background. To attach to it, run: claude attach {job}"
+    if process.liveness == "unknown":
+        return "It seems to be open in a container or on another system."
+    if process.is_editor:
+        return f"It is already open in an editor or another program (process {process.pid})."
+    terminal = foreground_terminal_of(process.pid)
+    return f"It is already open in process {process.pid}{f', on {terminal}' if terminal else ''}."
