@@ -110,7 +110,7 @@ def names_in_several_projects(projects: Path) -> dict[str, list[Path]]:
     return {name: owners for name, owners in found.items() if len(owners) > 1 and name.endswith(SUFFIX)}
 
 
-def ignore(error: UnreadableError) -> None:
+def ignore(error: TipwatchError) -> None:
     """Discard a read error. Lookups use this, because other code reports unreadable files."""
 
 

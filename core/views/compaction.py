@@ -5,8 +5,8 @@ from typing import NamedTuple
 from .. import words
 from ..analysis.analysis import Analysis
 from ..context.compaction_audit import CompactionAudit
+from ..model.session import Session
 from ..model.workspace import Workspace
-from .browsing import text_of
 
 _MAX_SUMMARY_CHARS = 60_000  # Laying out more would delay key presses.
 
@@ -39,6 +39,11 @@ def compaction_view(analysis: Analysis, row: int, pins: list[int]) -> Compaction
         [listed(prompt.row, prompt.instruction) for prompt in audit.prompts if prompt.instruction],
         [listed(prompt.row, session.preview(prompt.row)) for prompt in audit.prompts if not prompt.instruction],
         [listed(file.row, workspace.relative(file.path)) for file in audit.files],
-        [listed(kept, text_of(session, kept)) for kept in audit.kept],
+        [listed(kept, _text_of(session, kept)) for kept in audit.kept],
         words.sanitize(session.content(audit.summary).text[:_MAX_SUMMARY_CHARS]),
     )
+
+
+def _text_of(session: Session, row: int) -> str:
+    content = session.content(row)
+    return content.text or content.output or ", ".join(use.summary for use in content.calls) or "(thinking)"

@@ -123,7 +123,7 @@ class _Blocks:
         calls: dict[int, list[Call]] = {row: [] for row in rows}
         for call in calls_on(session, last, after):  # A parallel call may be off the path.
             calls.setdefault(call.row, []).append(call)
-        blocks = []
+        blocks: list[Block] = []
         for row in sorted(calls, key=lambda row: (tree.depth[row], row)):
             found = [*self._messages(row), *map(self._call, calls[row]), *self._branches_at(row)]
             where = "in context" if session.is_subagent or not found else self._in_context.where(row)

@@ -64,7 +64,7 @@ class CompactionScreen(SessionPage):
         return compaction_view(checked.analysis, self.row, rows_of(pins))
 
     @on(Rows.Chosen)
-    def _read(self, event: Rows.Chosen) -> None:
+    def _open(self, event: Rows.Chosen) -> None:
         if event.item.row != NONE:
             self.app.push_screen(ReaderScreen(self.path, event.item.row, self.fingerprint))
 
