@@ -18,6 +18,7 @@ from tipwatch.core.store.saved_index import SAVED_INDEXES
 LAYERS = [
     "errors",
     "words",
+    "dates",
     "system",
     "settings",
     "shell",

@@ -28,7 +28,18 @@ from .entry import (
 )
 from .prompts import source_of
 from .salvage import salvage
-from .schema import ApiMessage, Block, ContextManagement, Origin, Params, Payload, Record, Shape, ToolOutput, Usage
+from .schema import (
+    ApiMessage,
+    ContentBlock,
+    ContextManagement,
+    Origin,
+    Params,
+    Payload,
+    Record,
+    Shape,
+    ToolOutput,
+    Usage,
+)
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_JSON_PREFIXES = (b'{"parentUuid":"', b'{"parentUuid":null')
@@ -126,8 +137,8 @@ def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Ent
     return entry
 
 
-def _blocks(message: ApiMessage) -> tuple[Block, ...]:
-    return (Block("text", message.content),) if isinstance(message.content, str) else message.content
+def _blocks(message: ApiMessage) -> tuple[ContentBlock, ...]:
+    return (ContentBlock("text", message.content),) if isinstance(message.content, str) else message.content
 
 
 def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
@@ -222,7 +233,7 @@ def _read_user(record: Record, message: ApiMessage, entry: Entry) -> None:
         _read_prompt(record, text, entry)
 
 
-def _outcome(record: Record, block: Block) -> int:
+def _outcome(record: Record, block: ContentBlock) -> int:
     outcome = 0
     source = record.permission_decision.source if record.permission_decision else ""
     if block.is_error:

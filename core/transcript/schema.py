@@ -16,7 +16,7 @@ class _Client(Struct, gc=False, rename="camel"):
     """The base for objects that Claude Code writes, whose keys are in camel case."""
 
 
-class Block(_Api):
+class ContentBlock(_Api):
     type: str = ""
     text: str = ""
     signature: str = ""
@@ -64,7 +64,7 @@ class Diagnostics(_Api):
 class ApiMessage(_Api):
     id: str = ""
     model: str = ""
-    content: str | tuple[Block, ...] = ()
+    content: str | tuple[ContentBlock, ...] = ()
     stop_reason: str | None = None
     usage: Usage | None = None
     diagnostics: Diagnostics | None = None
@@ -89,7 +89,7 @@ class ToolDefinition(_Api):
 
 
 class Shape(_Api):
-    system: tuple[Block, ...] = ()
+    system: tuple[ContentBlock, ...] = ()
     tools: tuple[ToolDefinition, ...] = ()
 
 

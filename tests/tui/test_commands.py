@@ -232,4 +232,4 @@ def test_every_command_shown_in_help_or_docs_parses():
     lines = [shlex.split(line) for line in shown if line.split()[0] in commands.COMMANDS]
     assert len(lines) > len(commands.COMMANDS)
     for name, *arguments in lines:
-        commands.parser_for(name).parse_intermixed_args(arguments)
+        commands.parse(name, arguments)

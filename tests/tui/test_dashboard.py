@@ -139,7 +139,7 @@ async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
     t.save()
     screens = {
         "enter": "Where you were",
-        "b": "This turn",
+        "b": "turn 4 of 4",
         "d": "Cache",
         "l": "pending",
         "c": "Sessions",
@@ -152,10 +152,11 @@ async def test_hostile_text_stays_text_on_every_screen(t, size, monkeypatch):
             await user.description(text)
             assert "\x1b" not in user.screen
             await user.press("t", "escape")
-        await user.press("S", *"nope", "enter")
-        await user.description("in context")
+        await user.press("s", *"nope")
+        await user.description("1 conversation", "[/nope]")
         await user.press("enter")
-        await user.description("This turn")
+        await user.description("of 4")
+        assert "\x1b" not in user.screen
 
 
 async def test_painting_reads_no_files(t, monkeypatch):
@@ -224,7 +225,7 @@ async def test_typing_straight_after_a_slash_runs_no_keys(t):
         await user.description("LOST")
         for key, character in (("slash", "/"), ("a", "a"), ("q", "q")):
             user.app.post_message(events.Key(key, character))
-        await user.description("Filter sessions", "aq")
+        await user.description("None match", "aq")
     assert t.examine().health.verdict == "alarm"
 
 

@@ -53,13 +53,9 @@ def _infer_hook_arguments() -> list[str]:
 
 
 def _run(arguments: list[str]) -> int:
-    from .commands import COMMANDS, parser_for
+    from .commands import COMMANDS, parse
 
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "dashboard"
-    command = import_module(f".{name}", __name__)
-    end = arguments.index("--") if "--" in arguments and hasattr(command, "PASSES_ARGUMENTS") else len(arguments)
-    options = parser_for(name).parse_intermixed_args(arguments[:end])
-    options.passed = arguments[end + 1 :]
-    status: int = command.run(options)
+    status: int = import_module(f".{name}", __name__).run(parse(name, arguments))
     sys.stdout.flush()
     return status

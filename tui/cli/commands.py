@@ -1,6 +1,6 @@
 """Lists the commands. Each is a module with `configure` and `run`, imported only when it is used."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from importlib import import_module
 
 GROUPS = {
@@ -45,3 +45,10 @@ def parser_for(name: str, parser: ArgumentParser | None = None) -> ArgumentParse
     parser.formatter_class = RawDescriptionHelpFormatter
     module.configure(parser)
     return parser
+
+
+def parse(name: str, arguments: list[str]) -> Namespace:
+    """Parse a command's arguments. If it starts another program, those after `--` are for that, in `passed`."""
+    passes_on = "--" in arguments and hasattr(import_module(f".{name}", __package__), "PASSES_ARGUMENTS")
+    end = arguments.index("--") if passes_on else len(arguments)
+    return parser_for(name).parse_intermixed_args(arguments[:end], Namespace(passed=arguments[end + 1 :]))
