@@ -12,7 +12,6 @@ from functools import partial
 from math import inf
 
 from rich.text import Text
-from textual._styles_cache import StylesCache
 from textual.app import SystemCommand
 from textual.message import Message
 from textual.screen import Screen
@@ -81,7 +80,6 @@ class Tipwatch(Host):
         """Free closed screens. Each is a reference cycle, and Python seldom collects those that have lived a while."""
         self._screens_opened += 1
         if self._screens_opened % _SCREENS_PER_COLLECTION == 0:
-            StylesCache.get_inner_outer.cache_clear()  # This cache keeps the rendered lines of closed widgets.
             self.set_timer(0.5, gc.collect)
 
     def on_unmount(self) -> None:

@@ -25,13 +25,13 @@ def measure(root):
         show("key to screen, 95th percentile", f"{p95(quiet) * 1000:.0f} ms")
         show("the slowest key after each of 20 replies of 1 MB, the same", f"{p95(busy) * 1000:.0f} ms")
         memory = []
-        for count in range(301):
+        for count in range(601):
             terminal.press("d").until("Cache")
             terminal.press("q").until("Sessions")
-            if count in (50, 300):
+            if count in (200, 600):
                 time.sleep(1)
                 memory.append(terminal.process.memory_info().rss / 2**20)
-        show("memory after opening a screen 50 and 300 times", "{:.0f} and {:.0f} MiB".format(*memory))
+        show("memory after opening a screen 200 and 600 times", "{:.0f} and {:.0f} MiB".format(*memory))
 
 
 def _press_tab(terminal):
