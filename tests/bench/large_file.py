@@ -60,8 +60,7 @@ class Incident:
                 frames.append(terminal.until("Loading ", "Fix the cursor", "Context"))
                 while b"JUMPED" not in terminal.output:
                     keys.append(terminal.press("s").until("last active"))
-                    terminal.child.send("\x1b")
-                    time.sleep(0.1)
+                    terminal.press("\x1b").until("Context")
                     if not terminal.process.children():
                         break
         show("dashboard: first frame with the newest turns, median", f"{median(frames):.2f} s")

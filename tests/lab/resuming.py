@@ -4,10 +4,10 @@ import subprocess
 
 from tests.lab import product, scenarios
 from tests.lab.actions import work
+from tests.lab.recovery import GOOD_BRANCH
 from tests.lab.results import release
 from tests.lab.rig import permissions
 from tests.lab.sandbox import PROJECT, SCRATCH
-from tests.lab.scenarios import GOOD_BRANCH
 from tests.lab.terminal import Terminal
 
 

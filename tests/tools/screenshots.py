@@ -88,6 +88,10 @@ async def direct(camera, demo):
             await camera.frame(1.2)
     await asyncio.sleep(2.2)
     await camera.every_size("healthy")
+    monitor.focus(str(demo.main))
+    await camera.until(lambda: camera.app.dashboard.health.path == demo.main)
+    await camera.still("reader", (110, 32), "b")
+    await press("escape")
     await camera.still("context", (110, 36), "x")
     await press("escape", "4")
     chain = camera.app.dashboard.chain
@@ -109,19 +113,21 @@ async def direct(camera, demo):
     await press("t", "enter")
     await camera.frame(5)
     await camera.still("inspect", (120, 34))
-    await camera.still("browse", (120, 24), "b")
+    await camera.still("fork", (130, 30), "s")
     await press("escape", "r")
     await camera.until(lambda: camera.app.screen.choices.items)
     await press(*"jj")
     await camera.frame(5)
     await camera.still("recover", (110, 16))
     await press("enter")
-    await camera.until(lambda: getattr(camera.app.screen, "heading", "") == "Repaired")
+    await camera.until(lambda: "epaired" in getattr(camera.app.screen, "heading", ""))
     await camera.frame(6)
     await camera.still("repair", FILM)
     await press("escape", "escape")
     await camera.still("compare", (110, 42), "c")
-    await camera.still("search", (110, 16), ["escape", "S", *"keys.py", "enter"])
+    await press("escape", "s", *"rate limit")
+    await asyncio.sleep(1.5)
+    await camera.still("finder", (110, 24))
     await press("escape")
     monitor.focus(str(demo.forgetful))
     await camera.headline("THINKING")
@@ -136,7 +142,7 @@ async def direct(camera, demo):
 async def shoot(root):
     demo = Demo(root)
     environment = demo.environment()
-    async with Tipwatch(Monitor(environment, environment.session_folders, demo.main)).run_test(size=FILM) as pilot:
+    async with Tipwatch(Monitor(environment, environment.session_folders)).run_test(size=FILM) as pilot:
         await direct(camera := Camera(pilot), demo)
     return camera
 
