@@ -45,7 +45,7 @@ class Model:
         turns = turns_in(request)
         turn = turns[-1] if turns else "it"
         answer = self.queue.pop(0) if self.queue else reply(think(f"Thinking of {turn}."), text(f"Finished {turn}."))
-        self.last_words = answer["content"][-1].get("text")
+        self.last_words = answer["content"][-1].get("text") if answer["content"] else None
         self.seen.append(turns)
         return answer
 

@@ -125,7 +125,7 @@ async def direct(camera, demo):
     await camera.still("repair", FILM)
     await press("escape", "escape")
     await camera.still("compare", (110, 42), "c")
-    await press("escape", "s", *"rate limit")
+    await press("escape", "s", *"tiles search")
     await asyncio.sleep(1.5)
     await camera.still("finder", (110, 24))
     await press("escape")

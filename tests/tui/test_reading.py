@@ -105,6 +105,10 @@ async def test_the_reader_follows_a_live_session(t):
         t.turns()
         t.save(age=0)
         await user.description("Reply 31", "turn 31 of 31")
+        await user.pilot.resize_terminal(60, 12)
+        await user.waits_for(lambda: "Reply 26" not in user.screen and "Reply 31" in user.screen, "the end")
+        await user.pilot.resize_terminal(120, 60)
+        await user.description("Reply 23", "Reply 31")
 
 
 async def test_an_alarm_leads_to_both_branches_side_by_side(t):

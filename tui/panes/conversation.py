@@ -47,6 +47,7 @@ class ConversationText(Widget, can_focus=True):
         self._layouts: dict[tuple[int, int], list[Strip]] = {}
         self._layout_key = (0, True)
         self._visible: list[tuple[int, Strip]] = []
+        self._is_end_in_view = False
 
     @property
     def current(self) -> Block | None:
@@ -54,7 +55,7 @@ class ConversationText(Widget, can_focus=True):
 
     @property
     def shows_the_end(self) -> bool:
-        return self.passage.has_end and self._top >= self._last_top()
+        return self.passage.has_end and self._is_end_in_view
 
     def replace(self, passage: Passage) -> None:
         """Show another passage of the same branch, without moving the text or the cursor."""
@@ -128,6 +129,9 @@ class ConversationText(Widget, can_focus=True):
                 await self.run_action("screen.open")
 
     def on_resize(self) -> None:
+        was_at_end = self._is_end_in_view
+        self._redraw()
+        self._top = self._last_top() if was_at_end else min(self._top, self._last_top())
         self._redraw()
 
     def on_mount(self) -> None:
@@ -164,6 +168,8 @@ class ConversationText(Widget, can_focus=True):
             self._visible += ((at, line) for line in (lines[min(skipped, len(lines) - 1) :] if at == first else lines))
             if len(self._visible) >= self.size.height:
                 break
+        last = self._visible[-1][0] if self._visible else None
+        self._is_end_in_view = last == len(self.passage.blocks) - 1 and len(self._visible) <= self.size.height
         del self._visible[self.size.height :]
         self.refresh()
         self.post_message(self.CursorMoved(self))
