@@ -45,7 +45,8 @@ def where_it_is_open(process: Process) -> str:
     """Return a sentence that says where a session is open, or how to attach to it."""
     if process.job_id:
         job = process.job_id if is_safe_name(process.job_id) else "ID"
-        return f"It runs in the background. To attach to it, run: claude attach {job}"
+        state = "is a background session that stopped to wait for you" if process.liveness == "stopped" else ""
+        return f"It {state or 'runs in the background'}. To attach to it, run: claude attach {job}"
     if process.liveness == "unknown":
         return "It seems to be open in a container or on another system."
     if process.is_editor:

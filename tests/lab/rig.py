@@ -35,10 +35,16 @@ class Rig(Lab):
 
     def stop_background_processes(self):
         """Kill the supervisor and the workers that outlive a terminal. Only this lab's clients have its API's URL."""
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.environ().get("ANTHROPIC_BASE_URL") == self.api.url and process.exe() == self.client[0]:
+        while running := [process for process in psutil.process_iter() if self._is_own_client(process)]:
+            for process in running:  # The supervisor may start another worker before it is killed.
+                with suppress(psutil.Error):
                     process.kill()
+            psutil.wait_procs(running, timeout=1)
+
+    def _is_own_client(self, process):
+        with suppress(psutil.Error):
+            return process.environ().get("ANTHROPIC_BASE_URL") == self.api.url and process.exe() == self.client[0]
+        return False
 
     @property
     def path(self):
