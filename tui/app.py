@@ -110,7 +110,7 @@ class Tipwatch(Host):
     def action_help(self) -> None:
         from .screens.help import HelpScreen
 
-        self.push_screen(HelpScreen())
+        self.push_screen(HelpScreen(self.screen))
 
     def _exit_cleanly_on_signals(self) -> None:
         """Exit through Textual on a signal, so that it leaves the alternate screen and turns off mouse reporting."""

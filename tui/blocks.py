@@ -31,10 +31,10 @@ def _parts(block: Block, is_expanded: bool, output: str) -> Iterator[RenderableT
     match block.kind:
         case "prompt":
             yield from ("", _turn_heading(block))
-            yield from _text(block.text, _FOLDED_PROMPT_LINES, is_expanded=is_expanded)
+            yield from _text(block, _FOLDED_PROMPT_LINES, is_expanded=is_expanded)
             yield ""
         case "reply":
-            yield from _text(block.text, _FOLDED_CHARS, is_expanded=is_expanded)
+            yield from _text(block, _FOLDED_CHARS, is_expanded=is_expanded)
             yield ""
         case "call":
             yield from _call(block, is_expanded, output)
@@ -57,9 +57,10 @@ def _turn_heading(block: Block) -> Rule:
     return Rule(title, align="left", style="faint")
 
 
-def _text(text: str, max_lines: int, *, is_expanded: bool) -> Iterator[RenderableType]:
+def _text(block: Block, max_lines: int, *, is_expanded: bool) -> Iterator[RenderableType]:
+    text = block.text
     shown = text if is_expanded else "\n".join(text[:_FOLDED_CHARS].split("\n")[:max_lines])
-    yield markdown(shown)
+    yield markdown(shown, keeps_line_breaks=block.kind == "prompt")  # People paste logs into prompts.
     if len(shown) < len(text):
         yield plain(f"▸ {len(text) - len(shown):,} more characters", "faint")
 

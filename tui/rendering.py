@@ -46,10 +46,13 @@ class _ReplyMarkdown(Markdown):
     }
 
 
-def markdown(text: str) -> RenderableType:
+def markdown(text: str, *, keeps_line_breaks: bool = False) -> RenderableType:
     """Return Markdown whose links are shown as text, so that none reaches the terminal as a hyperlink."""
     rendered = _ReplyMarkdown("", hyperlinks=False)
     rendered.parsed = _PARSER.parse(sanitize(text))
+    for token in (child for parent in rendered.parsed for child in parent.children or ()):
+        if keeps_line_breaks and token.type == "softbreak":
+            token.type = "hardbreak"
     return rendered
 
 

@@ -172,14 +172,14 @@ def _inheritable(events: Sequence[JournalEvent], pins_before: int | None) -> Ite
 
 
 def _repaired_copy(path: Path, events: Sequence[JournalEvent]) -> Link | None:
-    """Return the latest repaired copy that exists in the same folder as a transcript, or None.
+    """Return the latest repaired copy that exists where it was written, relative to a transcript, or None.
 
     A backup of a transcript has the same session id and so shares its journal. A repair of the backup must not count as
     a repair of the original.
     """
     for event in reversed(events):
         if isinstance(event, Repaired) and is_safe_name(event.session_id):
-            copy = folders.sibling_transcript(path, event.session_id)
+            copy = event.copy_path(path)
             if os.path.isfile(copy):  # noqa: PTH113 (never raises)
                 return Link("repair", copy, event)
     return None

@@ -1,16 +1,18 @@
 """Decides how to resume a conversation without losing turns, and without starting a second writer."""
 
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 
 from ..check.checked_session import CheckedSession
 from ..check.checker import check_session
 from ..check.environment import Environment
+from ..client import folders
 from ..client.processes import Process, foreground_terminal_of
 from ..errors import TipwatchError
 from ..reader.columns import NONE
 from ..words import is_safe_name
-from .repair import needs_repair
+from .repair import Repair, needs_repair, repair
 from .resuming import ClientCommand, client_command
 
 
@@ -24,10 +26,25 @@ class ResumePlan(NamedTuple):
         return next(iter(self.checked.analysis.inputs.processes), None)
 
     @property
+    def needs_copy(self) -> bool:
+        """Return whether the client can find the conversation only after it is copied to the folder's project."""
+        return self.command.is_by_path and not self.checked.analysis.inputs.next_client.resumes_paths
+
+    @property
     def problem(self) -> str:
         """Return why a plain resume would not bring back the whole conversation."""
         health = self.checked.health
+        if self.needs_copy and not self.needs_repair:
+            return "This release of Claude Code finds only the sessions that are stored under the current folder."
         return next((found.message for found in health.repairable_findings), health.resume_safety.explanation)
+
+    def write_copy(self, environment: Environment) -> Repair:
+        """Write a repaired copy where the client will find it."""
+        if not self.needs_copy:
+            return repair(self.checked, environment)
+        project = environment.session_folders[0] / folders.project_name(Path(self.command.folder))
+        project.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return repair(self.checked, environment, out=project / f"{uuid.uuid4()}{folders.SUFFIX}")
 
 
 def plan_resume(path: Path, environment: Environment) -> ResumePlan:

@@ -48,10 +48,15 @@ class ClientCommand(NamedTuple):
         return f"{gone} If it was renamed, run `tipwatch resume {self.path.stem[:8]} --here` in the new one."
 
     def started_in(self, folder: Path | str) -> "ClientCommand":
-        """Return the command for another folder, from which older clients find a session only by its path."""
-        return (
-            self if str(folder) == self.folder else self._replace(folder=str(folder), session=str(self.path.absolute()))
-        )
+        """Return the command for another folder. From another project's, older clients do not find a session by id."""
+        if str(folder) == self.folder:
+            return self
+        is_own_project = folders.project_name(Path(folder)) == self.path.absolute().parent.name
+        return self._replace(folder=str(folder), session=self.session if is_own_project else str(self.path.absolute()))
+
+    @property
+    def is_by_path(self) -> bool:
+        return self.session != self.path.stem
 
     def with_arguments(self, passed: Sequence[str]) -> "ClientCommand":
         return self._replace(passed=tuple(passed))

@@ -88,7 +88,7 @@ def best_first(matches: Sequence[WordMatch]) -> list[WordMatch]:
         return sum(rarity * (1 + weight) for rarity, weight in zip(rarities, match.weights, strict=True) if weight)
 
     close = (match for match in matches if 2 * sum(map(bool, match.weights)) >= max(len(match.weights), 1))
-    return sorted(close, key=lambda match: (not match.has_every_term, -score(match)))
+    return sorted(close, key=score, reverse=True)
 
 
 def _messages_in(path: Path, *, saving: bool) -> Iterable[_Message]:

@@ -7,7 +7,6 @@ from ..reader.columns import NONE
 from ..recovery.file_history import BranchFiles
 from ..recovery.repair import Repair
 from ..recovery.resume_plan import ResumePlan
-from ..recovery.resuming import ClientCommand
 from ..recovery.transaction import RestoreResult
 from .contract import SCHEMA, Json
 
@@ -46,8 +45,8 @@ def nothing_to_repair_json(checked: CheckedSession, other_branches: list[Branch]
     }
 
 
-def resume_json(plan: ResumePlan, command: ClientCommand) -> Json:
-    health = plan.checked.health
+def resume_json(plan: ResumePlan) -> Json:
+    health, command = plan.checked.health, plan.command
     return {
         "schema": SCHEMA,
         "path": str(health.path),
@@ -56,7 +55,7 @@ def resume_json(plan: ResumePlan, command: ClientCommand) -> Json:
         "command": command.text,
         "needs_repair": plan.needs_repair,
         "open_in": plan.open_in.pid if plan.open_in else None,
-        "problem": command.folder_problem or (plan.problem if plan.needs_repair else None),
+        "problem": command.folder_problem or (plan.problem if plan.needs_repair or plan.needs_copy else None),
     }
 
 

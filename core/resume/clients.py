@@ -30,6 +30,7 @@ class Client(NamedTuple):
     tolerates_no_time: bool = False
     marks_rewinds: bool = False
     reports_loaded_tokens: bool = False  # Reports the number of loaded tokens to the hook at a resume.
+    resumes_paths: bool = False  # In a terminal, `--resume` takes a transcript's path. Earlier, that needs `--print`.
     limits_long_window: bool = False  # Compacts by 400k tokens if the context window is 1M by default.
     # Makes the first caveat the parent of every local command. How such a release resumes is not known.
     reuses_caveat: bool = True
@@ -51,7 +52,7 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 1, 101): {"tip_by": "file order"},
     (2, 1, 112): {"bridges_gaps": True},
     (2, 1, 120): {"tip_by": "bookmark"},
-    (2, 1, 200): {"reads_glued": True, "keeps_attachments": True},
+    (2, 1, 200): {"reads_glued": True, "keeps_attachments": True, "resumes_paths": True},
     (2, 1, 238): {"limits_long_window": True},  # Real sessions exceed the limit up to the previous release.
     (2, 1, 251): {"reports_loaded_tokens": True},
     (2, 1, 286): {"passes_parallel_bookmarks": True},

@@ -73,7 +73,7 @@ def renamed_folder(rig):
     t.exit()
     renamed = PROJECT.rename(PROJECT.with_name("renamed"))
     try:
-        resume_and_ask(rig, GOOD_BRANCH[:4], renamed)
+        resume_and_ask(rig, GOOD_BRANCH[:4], renamed, "--yes")
     finally:
         renamed.rename(PROJECT)
     return "every turn was loaded"
@@ -83,9 +83,10 @@ def moved_to_background(rig):
     if release(rig.version) < (2, 1, 358):
         return "skipped, as this client has no background sessions"
     scenarios.background(rig)
-    assert "claude attach" in product.tipwatch("resume", rig.session, exit_codes=(1,))
+    advice, _, job = product.tipwatch("resume", rig.session, exit_codes=(1,)).strip().rpartition(" ")
+    assert advice.endswith("claude attach")
+    subprocess.run([*rig.client, "stop", job], env=rig.env, check=True, capture_output=True)
     rig.terminals[0].kill()
-    rig.stop_background_processes()
     resume_and_ask(rig, GOOD_BRANCH[:4])
     return "it said how to attach, and once that session had stopped, every turn was loaded"
 

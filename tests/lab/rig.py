@@ -3,6 +3,7 @@
 import shutil
 import uuid
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -34,7 +35,7 @@ class Rig(Lab):
         super().__exit__(*error)
 
     def stop_background_processes(self):
-        """Kill the supervisor and the workers that outlive a terminal. Only this lab's clients have its API's URL."""
+        """Kill the supervisor and the workers that outlive a terminal. Only this run's are in its mount namespace."""
         while running := [process for process in psutil.process_iter() if self._is_own_client(process)]:
             for process in running:  # The supervisor may start another worker before it is killed.
                 with suppress(psutil.Error):
@@ -42,8 +43,8 @@ class Rig(Lab):
             psutil.wait_procs(running, timeout=1)
 
     def _is_own_client(self, process):
-        with suppress(psutil.Error):
-            return process.environ().get("ANTHROPIC_BASE_URL") == self.api.url and process.exe() == self.client[0]
+        with suppress(psutil.Error, OSError):
+            return process.exe() == self.client[0] and Path(f"/proc/{process.pid}/ns/mnt").samefile("/proc/self/ns/mnt")
         return False
 
     @property

@@ -67,6 +67,17 @@ def test_a_missing_folder_is_an_error_unless_the_user_names_the_new_one(tmp_path
     assert run("resume", t.path, "--here").stdout == f"started in {tmp_path} with --resume {t.path}\n"
 
 
+def test_an_old_client_gets_a_copy_in_the_renamed_folders_project(tmp_path):
+    (t := Transcript(tmp_path / "gone")).version = "2.1.87"
+    t.turns()
+    refused = run("resume", t.save(), "--here")
+    assert (refused.returncode, "started in" in refused.stdout) == (1, False)
+    started = run("resume", t.path, "--here", "--yes").stdout
+    (copy,) = (t.path.parent.parent / folders.project_name(tmp_path)).glob("*.jsonl")
+    assert started.endswith(f"started in {tmp_path} with --resume {copy.stem}\n")
+    assert run("resume", t.path, "--here").stdout == f"started in {tmp_path} with --resume {copy.stem}\n"
+
+
 def test_a_missing_client_is_reported_before_anything_is_written(t, stand_in):
     t.exit(t.abandon()[0])
     stand_in.unlink()

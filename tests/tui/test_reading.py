@@ -34,7 +34,9 @@ async def test_the_finder_filters_by_name_then_by_content_and_by_day():
         await user.press("ctrl+u", *"role:tool wiki")
         await user.description("output of wiki")
         await user.press("enter")
-        await user.description("▸ Bash make", "turn 1 of 1")
+        await user.description("▸ Bash make", "match 1 of", "turn 1 of 1")
+        await user.press("question_mark")
+        await user.description("The reader", "Go to the next turn")
 
 
 async def test_the_finder_lists_what_the_cleanup_deleted():
@@ -67,7 +69,7 @@ async def test_the_resume_key_offers_a_repair_or_hands_over_the_terminal(t, monk
 
 
 async def test_the_reader_folds_calls_shows_diffs_and_finds_text(t):
-    t.prompt("Fix **it**")
+    t.prompt("Fix **it**\nsecond line")
     t.shell("make test", "the needle is here")
     t.reply(call := t.use("Edit", file_path=f"{t.folder}/a.py", old_string="x = 1", new_string="x = 2"))
     t.result(call)
@@ -86,6 +88,7 @@ async def test_the_reader_folds_calls_shows_diffs_and_finds_text(t):
             "Fix it", "▸ Bash make test", "+ x = 2", "• Done", "only a summary of this", "◆ Compacted"
         )
         assert "needle" not in user.screen
+        assert "it second" not in user.screen
         await user.press("G", "slash", *"needle", "enter")
         await user.description("the needle is here", "match 1 of 1")
         await user.press("J")

@@ -20,7 +20,6 @@ from tipwatch.core.check.cleanup import deleted_sessions
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.check.targets import resolve_target, resolve_targets
 from tipwatch.core.errors import TipwatchError
-from tipwatch.core.recovery.repair import repair
 from tipwatch.core.recovery.resume_plan import ResumePlan, plan_resume, where_it_is_open
 from tipwatch.core.recovery.resuming import ClientCommand
 from tipwatch.core.report.recovery import resume_json
@@ -47,8 +46,7 @@ def run(options: Namespace) -> int:
     elif not (path := _find(environment)):
         return 1
     if options.json:
-        plan = plan_resume(path, environment)
-        output.print_json(resume_json(plan, _adjusted(plan.command, options.passed, is_here=options.here)))
+        output.print_json(resume_json(_plan(path, environment, options.passed, Path.cwd() if options.here else None)))
         return 0
     return resume(path, options.passed, is_repair_accepted=options.yes, is_here=options.here)
 
@@ -56,22 +54,21 @@ def run(options: Namespace) -> int:
 def resume(path: Path, passed: Sequence[str] = (), *, is_repair_accepted: bool = False, is_here: bool = False) -> int:
     """Replace this process with Claude Code. Return an exit code if that is not safe."""
     environment = Environment()  # A new one, because processes may have started while the user was choosing.
-    plan = plan_resume(path, environment)
+    plan = _plan(path, environment, passed, Path.cwd() if is_here else None)
     if process := plan.open_in:
         pane = tmux.name_of_pane(process.terminal_pid or process.pid) if tmux.is_inside() else ""
         output.print_error(where_it_is_open(process) + (f" That is tmux pane {pane}." if pane else ""))
         return 1
-    command = _adjusted(plan.command, passed, is_here=is_here)
-    command.program()  # Fail before a repair writes anything.
-    if plan.needs_repair:
+    plan.command.program()  # Fail before a repair writes anything.
+    if plan.needs_repair or plan.needs_copy:
         if not _wants_repair(plan, is_accepted=is_repair_accepted):
             return 1
-        copy = repair(plan.checked, environment)
+        copy = plan.write_copy(environment)
         output.print_line(
             ("● Repaired", "bold green") if copy.cured else ("▲ Copied", "bold yellow"), f' as "{copy.title}"'
         )
-        command = _adjusted(plan_resume(copy.path, environment).command, passed, is_here=is_here)
-    return _start(command)
+        plan = _plan(copy.path, environment, passed, Path(plan.command.folder))
+    return _start(plan.command)
 
 
 def _resolve(target: str | None, environment: Environment) -> Path:
@@ -93,17 +90,17 @@ def _find(environment: Environment) -> Path | None:
     return chosen if isinstance(chosen, Path) else None
 
 
-def _adjusted(command: ClientCommand, passed: Sequence[str], *, is_here: bool) -> ClientCommand:
-    return (command.started_in(Path.cwd()) if is_here else command).with_arguments(passed)
+def _plan(path: Path, environment: Environment, passed: Sequence[str], folder: Path | None) -> ResumePlan:
+    plan = plan_resume(path, environment)
+    return plan._replace(command=plan.command.started_in(folder or plan.command.folder).with_arguments(passed))
 
 
 def _wants_repair(plan: ResumePlan, *, is_accepted: bool) -> bool:
     output.print_line(("▲ ", "bold yellow"), plan.problem)
     if is_accepted or (sys.stdin.isatty() and output.confirm("Write a repaired copy, and resume that?")):
         return True
-    output.print_error(
-        f"nothing was started. Pass --yes to repair it first, or resume it as it is: {plan.command.text}"
-    )
+    as_it_is = "" if plan.needs_copy else f", or resume it as it is: {plan.command.text}"
+    output.print_error(f"nothing was started. Pass --yes to resume a repaired copy{as_it_is}")
     return False
 
 

@@ -43,7 +43,11 @@ class FinderScreen(Page):
     AUTO_FOCUS = "Input"
     BINDINGS = [
         Binding(
-            "enter", "open", "read", priority=True, tooltip="Read it, at the best match. `tipwatch resume` resumes it"
+            "enter",
+            "open",
+            "read",
+            priority=True,
+            tooltip="Read it at the best match or, under `tipwatch resume`, resume it",
         ),
         RESUME,
         Binding("ctrl+y", "copy", "copy the resume command", tooltip="Copy the command that resumes it"),
@@ -143,16 +147,14 @@ class FinderScreen(Page):
             lines += [day, *group]
         others = by_path.keys() - {each.row.path for each in named}
         ranked = [match for match in best_first(list(self._matches)) if match.path in others]
-        complete = [by_path[match.path] for match in ranked if match.has_every_term]
-        close = [by_path[match.path] for match in ranked[len(complete) :][:_MAX_CLOSE_MATCHES]]
-        for heading, group_found in (
-            ("Found in the conversation, best match first", complete),
-            ("With only some of the words", close),
-        ):
-            lines += [heading, *group_found] if group_found else []
+        partial = [match.path for match in ranked if not match.has_every_term]
+        left_out = set(partial[_MAX_CLOSE_MATCHES:])
+        found = [by_path[match.path] for match in ranked if match.path not in left_out]
+        lines += ["Found in the conversation, best match first", *found] if found else []
         self.rows.show(lines, keeps_cursor=self._has_moved)
         self.rows.empty = "" if self._progress else "None match. To search tool output too, add role:tool."
-        counted = words.count(len(named) + len(complete), "conversation")
+        counted = words.count(len(named) + len(found), "conversation")
+        counted += f", {len(partial) - len(left_out)} with only some of the words" if partial else ""
         self.rows.border_subtitle = " · ".join(filter(None, (self._progress, counted)))
         self._update_preview()
 
@@ -197,9 +199,11 @@ class FinderScreen(Page):
             await self.action_resume()
         elif conversation := self._chosen():
             hit = next(iter(conversation.hits), None)
-            self.app.push_screen(
-                ReaderScreen(str(hit.path), line=hit.line) if hit else ReaderScreen(conversation.row.path)
+            reader = ReaderScreen(str(hit.path), line=hit.line) if hit else ReaderScreen(conversation.row.path)
+            reader.show_matches(
+                self._query.terms, [each.line for each in conversation.hits if each.path == hit.path] if hit else []
             )
+            self.app.push_screen(reader)
 
     async def action_resume(self) -> None:
         if conversation := self._chosen():

@@ -114,7 +114,7 @@ def read_preview(path: str, environment: Environment) -> Preview:
     )
     if plan.open_in:
         return preview._replace(remark=where_it_is_open(plan.open_in))
-    if plan.needs_repair:
+    if plan.needs_repair or plan.needs_copy:
         return preview._replace(command=f"tipwatch resume {health.target}", remark=plan.problem)
     return preview._replace(command=plan.command.text, remark=plan.command.folder_problem)
 
@@ -136,10 +136,10 @@ def preview_lines(conversation: Conversation, preview: Preview, width: int) -> C
             if pair[1]
         )
         lines += map(_hit_line, conversation.hits[:_MAX_PREVIEW_HITS])
-    lines += [Content.styled(words.one_line(preview.remark, 400), "$warning")] * bool(preview.remark)
+    remark = [Content.styled(words.one_line(preview.remark, 400), "$warning")] * bool(preview.remark)
     room = width - FRAME_WIDTH
     command = [Content.styled(wrap_command(preview.command, room), "bold")] * bool(preview.command)
-    return Content("\n").join([*(line.truncate(room, ellipsis=True) for line in lines), *command])
+    return Content("\n").join([*(line.truncate(room, ellipsis=True) for line in lines), *remark, *command])
 
 
 def _labelled(name: str, text: str) -> Content:

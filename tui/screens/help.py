@@ -1,9 +1,11 @@
 """The help screen lists the keys, as described by their bindings, and explains the symbols."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from textual.binding import Binding
 from textual.content import Content
+from textual.screen import Screen
 from textual.widgets import Static
 
 from ..keys import EVERYWHERE, documented, key_names
@@ -19,16 +21,20 @@ from .reader import ForkScreen, ReaderScreen
 from .recover import RecoverScreen
 from .recovery_result import RecoveryResult
 
+_SECTIONS: dict[type[Screen[Any]], str] = {
+    Dashboard: "Dashboard",
+    FinderScreen: "The finder",
+    ReaderScreen: "The reader",
+    ForkScreen: "Two branches side by side, besides the reader's keys",
+    InspectScreen: "Inspecting an alert",
+    RecoverScreen: "Recovery",
+    RecoveryResult: "Recovery result",
+    ExploreScreen: "Exploring the context",
+    CompactionScreen: "A compaction",
+    LedgerScreen: "The ledger",
+}
 _BINDINGS = {
-    "Dashboard": Dashboard.BINDINGS,
-    "The finder": FinderScreen.BINDINGS,
-    "The reader": [*ReaderScreen.KEYS, *ForkScreen.BINDINGS],
-    "Inspecting an alert": InspectScreen.BINDINGS,
-    "Recovery": RecoverScreen.KEYS,
-    "Recovery result": RecoveryResult.BINDINGS,
-    "Exploring the context": ExploreScreen.BINDINGS,
-    "A compaction": CompactionScreen.BINDINGS,
-    "The ledger": LedgerScreen.BINDINGS,
+    **{name: getattr(screen, "KEYS", screen.BINDINGS) for screen, name in _SECTIONS.items()},
     "In a list": Rows.BINDINGS,
     "Everywhere": [*Page.BINDINGS, *EVERYWHERE],
 }
@@ -55,11 +61,15 @@ class HelpScreen(Dialog[None]):
     BINDINGS = [Binding("question_mark", "close")]
     heading = "Help"
 
+    def __init__(self, opened_from: Screen[object]) -> None:
+        super().__init__()
+        self._first = _SECTIONS.get(type(opened_from), "Dashboard")
+
     def content(self) -> Iterator[Static]:
         tables = {
             name: [(" ".join(keys[:2]), description) for keys, description in rows]
             for name, rows in key_tables().items()
         }
-        for name, rows in (tables | {"Symbols": _SYMBOLS}).items():
+        for name, rows in ({self._first: tables[self._first]} | tables | {"Symbols": _SYMBOLS}).items():
             yield Static(Content.styled(name, "bold $primary"))
             yield Static(grid(((f"{keys:<8}", text) for keys, text in rows), first="bold"), classes="section")

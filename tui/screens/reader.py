@@ -1,7 +1,7 @@
 """The reader shows a conversation as continuous text, on any branch. At a fork it shows two branches side by side."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -213,6 +213,11 @@ class ReaderScreen(_ReadingPage):
         text.border_title = Content(branch + self._title)
         matches = f"match {self._match + 1:,} of {len(self._match_lines):,} (n, N) · " if self._match_lines else ""
         return matches + super().position_label(text, block)
+
+    def show_matches(self, terms: Sequence[str], lines: list[int]) -> None:
+        """Highlight the words that the finder matched, and let `n` step through the lines that it found."""
+        self.texts[0].highlight = re.compile("|".join(map(re.escape, terms)), re.IGNORECASE) if terms else None
+        self._match_lines = lines
 
     async def action_find(self) -> None:
         await InputDialog("Find in this conversation").put(self, self._find)

@@ -31,6 +31,8 @@ async def resume(host: Host, path: str) -> None:
     elif plan.needs_repair:
         host.toast(f"{plan.problem} Repair it first.")
         host.push_screen(RecoverScreen(str(health.path), RestorePoint(health.best_tip), health.fingerprint))
+    elif plan.needs_copy:
+        host.toast(f"{plan.problem} `tipwatch resume {health.target}` copies it there.")
     elif host.is_demo:
         host.push_screen(TextDialog("Outside the demo, this would run", plan.command.text))
     elif await host.attempt(in_background(lambda: _start_in_pane(plan))) is False:
