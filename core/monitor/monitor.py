@@ -24,7 +24,7 @@ from .state import DashboardState
 Answer = TypeVar("Answer")
 _INITIAL_SESSIONS = 50  # How many of the newest sessions are checked first. The dashboard checks the rest when idle.
 _MAX_CONCURRENT_READS = 16  # Excludes sessions in use. Each read keeps its file open.
-_TICK_SECONDS = 0.7  # Processes are polled, because killing one produces no file event.
+_TICK_SECONDS = 1.0  # Processes are polled, because killing one produces no file event.
 _FILE_POLL_SECONDS = 2.0
 _TICK_SECONDS_WITHOUT_EVENTS = 0.2
 _CLEANUP_COUNT_SECONDS = 900

@@ -40,7 +40,7 @@ from .base import NARROW_WIDTH, Page
 _MIN_WIDTH_FOR_HINT = 80
 _SELECTED_SHARE = 0.6  # The selected session's share of the width, as in app.tcss.
 _FAST_REDRAW_SECONDS = 1  # used while any age is shown in seconds
-_SLOW_REDRAW_SECONDS = 15
+_SLOW_REDRAW_SECONDS = 30
 _SESSION_ACTIONS = ("open", "zoom", "resume", "to_board")
 
 
