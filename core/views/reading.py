@@ -110,7 +110,6 @@ def _with_trailing_rows(session: Session, tip: int) -> int:
 
 class _Blocks:
     def __init__(self, analysis: Analysis, tip: int) -> None:
-        self._analysis = analysis
         self._session = session = analysis.session
         self._in_context = InContext(session, session.tree.tip)
         self._workspace = Workspace(session.folder)
@@ -135,8 +134,10 @@ class _Blocks:
     def _messages(self, row: int) -> Iterator[Block]:
         index = self._session.index
         if row in index.compactions:
-            audit = self._analysis.audit(row)
-            yield Block("compaction", row, title=f"Compacted {audit.sizes}. {audit.finding}".strip())
+            before = index.compactions[row].before
+            yield Block(
+                "compaction", row, title=f"Compacted at {words.tokens(before)} tokens" if before else "Compacted"
+            )
         kind = "prompt" if index.flags[row] & Flag.QUEUED_PROMPT else _TEXT_KINDS.get(index.kind[row])
         if kind is None:
             return

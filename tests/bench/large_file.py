@@ -9,6 +9,7 @@ from tests.bench.inside_the_client import PUSH, hook
 from tests.bench.probes import PROGRAM, Terminal, against_f, ccusage, forget, p95, peak_memory, show, timed
 
 _ROUNDS = 9
+_TURN = rb"turn [\d,]+ of"
 
 
 def measure(root):
@@ -64,7 +65,7 @@ class Incident:
                     if not terminal.process.children():
                         break
         show("dashboard: first frame with the newest turns, median", f"{median(frames):.2f} s")
-        show(f"key to screen while it loads, 95th percentile of {len(keys)}", f"{p95(keys) * 1000:.0f} ms")
+        show(f"the finder opens while it loads, 95th percentile of {len(keys)}", f"{p95(keys) * 1000:.0f} ms")
         with Terminal(self.path) as terminal:
             terminal.until("JUMPED")
             alarms = []
@@ -77,12 +78,14 @@ class Incident:
             show("append to alarm, 95th percentile of 20", f"{p95(alarms) * 1000:.0f} ms")
             show("Enter to the inspect screen", f"{terminal.press(chr(13)).until('Where you were') * 1000:.0f} ms")
             terminal.press("\x1b")
-            time.sleep(1)
-            show("the reader opens", f"{terminal.press('b').until('turn ') * 1000:.0f} ms")
+            time.sleep(8)  # A toast about the last alarm covers the turn's number.
+            turn, seconds = terminal.press("b").until_another(_TURN, None)
+            show("the reader opens", f"{seconds * 1000:.0f} ms")
             jumps = []
             for line in range(1000, self.writer.lines, self.writer.lines // 20):
                 terminal.press(f":{line}").until(str(line))
-                jumps.append(terminal.press("\r").until("turn "))
+                turn, seconds = terminal.press("\r").until_another(_TURN, turn)
+                jumps.append(seconds)
             show("the reader opens any turn, the slowest of 20", f"{max(jumps) * 1000:.0f} ms")
             show("memory after that", f"{terminal.process.memory_info().rss / 2**20:.0f} MiB")
             terminal.press("\x1b")

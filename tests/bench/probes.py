@@ -1,6 +1,7 @@
 """These helpers measure a program's time and memory from outside its process."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -110,6 +111,12 @@ class Terminal:
             drawn = self.arrived.wait_for(lambda: all(text.encode() in self.output for text in texts), 120)
         assert drawn, texts
         return time.perf_counter() - self.began
+
+    def until_another(self, pattern, old):
+        """Wait until a match of `pattern` other than `old` is drawn, and return it with the seconds that it took."""
+        with self.arrived:
+            new = self.arrived.wait_for(lambda: set(re.findall(pattern, self.output)) - {old}, 120)
+        return new.pop(), time.perf_counter() - self.began
 
     def until_all_checked(self):
         """Wait until the board's line of closed sessions has been drawn without a count of unchecked ones."""

@@ -171,10 +171,12 @@ class FinderScreen(Page):
             [each.row.path for each in self.rows.in_view if isinstance(each, Conversation) and each.row.has_transcript]
         )
         conversation = self.rows.conversation
-        path = conversation.row.path if conversation else ""
+        health = conversation.row.health if conversation else None
+        # Wait for the monitor's check, so that a large file is not parsed twice at the same time.
+        path = conversation.row.path if conversation and health and health.loading is None else ""
         if path != self._previewed.path:
             self._previewed = Preview(path)
-            if conversation and conversation.row.has_transcript:
+            if path:
                 self._read_preview(path)
         self.preview.update(preview_lines(conversation, self._previewed, self.size.width) if conversation else "")
 
