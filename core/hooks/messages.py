@@ -42,18 +42,20 @@ class Loss(NamedTuple):
 
 
 def loss_of(start: Started, event: HookEvent) -> Loss:
-    """Describe what a start left out. If the conversation continues in another session, that is the main fact."""
+    """Describe what a start left out. If the conversation continues in another session, the remedy is to switch."""
+    turns = count(start.turns_missing, "finished turn")
+    left_out = f"This resume left out {turns}{start.missing_when}." if start.turns_missing else ""
     if start.continued_in:
+        moved = f"This conversation continues in session {start.continued_in[:8]}, and this is its old transcript."
         return Loss(
-            f"This conversation continues in session {start.continued_in[:8]}, and this is its old transcript.",
+            f"{moved} {left_out}".strip(),
             f"To switch to it, {how_to_switch(start.continued_in)}.",
             f"what is in session {start.continued_in}, where it continues",
         )
     remedy = RepairTarget(start.original or event.session_id)
-    if start.turns_missing:
-        turns = count(start.turns_missing, "finished turn")
+    if left_out:
         lacks = f"{turns} of the session, as it was resumed at an earlier point"
-        return Loss(f"This resume left out {turns}{start.missing_when}.", remedy, lacks)
+        return Loss(left_out, remedy, lacks)
     turns = count(start.turns_jumped, "finished turn")
     lacks = f"{turns} of the session, as it once continued from an earlier point"
     return Loss(f"This session jumped back earlier, and still lacks {turns}.", remedy, lacks)

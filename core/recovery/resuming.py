@@ -84,7 +84,11 @@ def working_folder(session: Session) -> str:
 
 
 def _folder_is_gone(session: Session) -> bool:
-    return is_folder_gone(session.path, working_folder(session))
+    """Return whether the folder was here and has gone. If its parent is missing too, it may be in a container."""
+    folder = working_folder(session)
+    if not is_folder_gone(session.path, folder):
+        return False
+    return Workspace(str(pure_path(folder).parent)).present or moved_to(session, folders.current_folder()) is not None
 
 
 def notes_on_folder(session: Session) -> list[str]:

@@ -24,6 +24,12 @@ def test_the_copy_is_written_once_and_has_the_good_turns(t):
     assert t.path.read_bytes() == original
 
 
+def test_resuming_the_original_again_names_both_the_copy_and_the_loss(t):
+    t.exit(t.abandon()[0])
+    held_reason(t)
+    assert re.search(r"old transcript\. This resume left out \d+ finished turns", resume(t)["systemMessage"])
+
+
 def test_a_setting_turns_it_off(t):
     write_settings("repair_on_hold = false")
     t.exit(t.abandon()[0])

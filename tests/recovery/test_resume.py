@@ -119,3 +119,10 @@ def test_search_matches_words_in_any_order_only_with_the_flag(t):
     assert run("search", "--words", '"feed RSS"').returncode == 1
     found = run("search", "--words", 'feeds RSS "rate limit"', "--since", "7d", "--json").stdout.splitlines()
     assert [(Path(hit["path"]), hit["line"]) for hit in map(json.loads, found)] == [(t.path, 1), (t.path, 2)]
+
+
+@pytest.mark.parametrize(("folder", "is_named"), [("renamed", False), ("in-a-container/app", True)])
+def test_a_repairs_command_keeps_a_folder_that_was_never_on_this_machine(tmp_path, folder, is_named):
+    t = Transcript(tmp_path / folder)
+    t.exit(t.abandon()[0])
+    assert run_json("repair", t.save())["command"].startswith(f"cd {t.folder} ") == is_named
