@@ -179,7 +179,7 @@ def _repaired_copy(path: Path, events: Sequence[JournalEvent]) -> Link | None:
     """
     for event in reversed(events):
         if isinstance(event, Repaired) and is_safe_name(event.session_id):
-            copy = event.copy_path(path)
+            copy = folders.sibling_transcript(path, event.session_id, event.project)
             if os.path.isfile(copy):  # noqa: PTH113 (never raises)
                 return Link("repair", copy, event)
     return None

@@ -26,9 +26,10 @@ def config_root() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
-def sibling_transcript(transcript: Path, session_id: str) -> Path:
-    """Return the transcript path of another session in the same project."""
-    return transcript.parent / f"{session_id}{SUFFIX}"
+def sibling_transcript(transcript: Path, session_id: str, project: str = "") -> Path:
+    """Return the transcript path of another session, in the same project unless the folder of another is named."""
+    folder = transcript.absolute().parent.parent / project if project else transcript.parent
+    return folder / f"{session_id}{SUFFIX}"
 
 
 def find_beside(transcript: Path, session_id: str) -> Path | None:

@@ -105,7 +105,7 @@ def repair(
         session_id = earlier.session_id
     else:
         session_id = out.stem if out and UUID.fullmatch(out.stem) and out.stem != session.id else str(uuid.uuid4())
-    path = out or (earlier.copy_path(session.path) if earlier else folders.sibling_transcript(session.path, session_id))
+    path = out or folders.sibling_transcript(session.path, session_id, earlier.project if earlier else "")
     title = _title_of_copy(checked, session_id)
     note = note_for(checked.analysis, tip, plan.contains, restored_files=restored)
     copy = SessionCopy(session, plan, session_id, rows_of(checked.pins))
@@ -203,7 +203,7 @@ def _earlier_copy(checked: CheckedSession, tip: int, restored: tuple[str, ...]) 
     if earlier.restored_files == restored:
         return earlier
     with suppress(OSError):
-        if earlier.copy_path(session.path).stat().st_size == earlier.size:
+        if folders.sibling_transcript(session.path, earlier.session_id, earlier.project).stat().st_size == earlier.size:
             return None
     return earlier
 

@@ -128,10 +128,6 @@ class Repaired(_Tagged, tag="repaired", frozen=True):
     size: int = 0  # The copy's size when it was written, which shows whether it has been used since.
     project: str = ""  # The name of the folder that has the copy, if that is another project's.
 
-    def copy_path(self, original: Path) -> Path:
-        folder = original.absolute().parent.parent / self.project if self.project else original.parent
-        return folder / f"{self.session_id}{original.suffix}"
-
 
 class FilesChanged(_Tagged, tag="files changed", frozen=True):
     """Records that tipwatch restored working files, or undid that."""

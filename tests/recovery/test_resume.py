@@ -126,3 +126,9 @@ def test_a_repairs_command_keeps_a_folder_that_was_never_on_this_machine(tmp_pat
     t = Transcript(tmp_path / folder)
     t.exit(t.abandon()[0])
     assert run_json("repair", t.save())["command"].startswith(f"cd {t.folder} ") == is_named
+
+
+def test_the_copy_of_a_transcript_with_another_suffix_is_found_again(t):
+    t.exit(t.abandon()[0])
+    backup = t.save().rename(t.path.with_suffix(".bak"))
+    assert run_json("repair", backup)["path"] == run_json("repair", backup)["path"]
