@@ -32,11 +32,18 @@ class ResumePlan(NamedTuple):
 
     @property
     def problem(self) -> str:
-        """Return why a plain resume would not bring back the whole conversation."""
+        """Return why a plain resume would not bring back the whole conversation, or "" if it would."""
         health = self.checked.health
-        if self.needs_copy and not self.needs_repair:
+        if self.needs_repair:
+            return next((found.message for found in health.repairable_findings), health.resume_safety.explanation)
+        if self.needs_copy:
             return "This release of Claude Code finds only the sessions that are stored under the current folder."
-        return next((found.message for found in health.repairable_findings), health.resume_safety.explanation)
+        return ""
+
+    @property
+    def can_start(self) -> bool:
+        """Return whether the command resumes the whole conversation without a copy being written first."""
+        return not (self.needs_repair or self.needs_copy)
 
     def write_copy(self, environment: Environment) -> Repair:
         """Write a repaired copy where the client will find it."""
@@ -62,8 +69,9 @@ def where_it_is_open(process: Process) -> str:
     """Return a sentence that says where a session is open, or how to attach to it."""
     if process.job_id:
         job = process.job_id if is_safe_name(process.job_id) else "ID"
-        state = "is a background session that stopped to wait for you" if process.liveness == "stopped" else ""
-        return f"It {state or 'runs in the background'}. To attach to it, run: claude attach {job}"
+        stopped = "It is a background session that stopped to wait for you."
+        state = stopped if process.liveness == "stopped" else "It runs in the background."
+        return f"{state} To attach to it, run: claude attach {job}"
     if process.liveness == "unknown":
         return "It seems to be open in a container or on another system."
     if process.is_editor:

@@ -55,7 +55,7 @@ def resume_json(plan: ResumePlan) -> Json:
         "command": command.text,
         "needs_repair": plan.needs_repair,
         "open_in": plan.open_in.pid if plan.open_in else None,
-        "problem": command.folder_problem or (plan.problem if plan.needs_repair or plan.needs_copy else None),
+        "problem": command.folder_problem or plan.problem or None,
     }
 
 

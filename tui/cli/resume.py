@@ -60,7 +60,7 @@ def resume(path: Path, passed: Sequence[str] = (), *, is_repair_accepted: bool =
         output.print_error(where_it_is_open(process) + (f" That is tmux pane {pane}." if pane else ""))
         return 1
     plan.command.program()  # Fail before a repair writes anything.
-    if plan.needs_repair or plan.needs_copy:
+    if not plan.can_start:
         if not _wants_repair(plan, is_accepted=is_repair_accepted):
             return 1
         copy = plan.write_copy(environment)

@@ -200,11 +200,10 @@ class FinderScreen(Page):
         if self.host.is_finder:
             await self.action_resume()
         elif conversation := self._chosen():
-            hit = next(iter(conversation.hits), None)
-            reader = ReaderScreen(str(hit.path), line=hit.line) if hit else ReaderScreen(conversation.row.path)
-            reader.show_matches(
-                self._query.terms, [each.line for each in conversation.hits if each.path == hit.path] if hit else []
-            )
+            hits = conversation.hits
+            lines = [hit.line for hit in hits if hit.path == hits[0].path]
+            reader = ReaderScreen(str(hits[0].path), line=lines[0]) if hits else ReaderScreen(conversation.row.path)
+            reader.show_matches(self._query.terms, lines)
             self.app.push_screen(reader)
 
     async def action_resume(self) -> None:

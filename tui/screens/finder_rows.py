@@ -114,7 +114,7 @@ def read_preview(path: str, environment: Environment) -> Preview:
     )
     if plan.open_in:
         return preview._replace(remark=where_it_is_open(plan.open_in))
-    if plan.needs_repair or plan.needs_copy:
+    if not plan.can_start:
         return preview._replace(command=f"tipwatch resume {health.target}", remark=plan.problem)
     return preview._replace(command=plan.command.text, remark=plan.command.folder_problem)
 
