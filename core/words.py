@@ -30,6 +30,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def tokens(number: int) -> str:
+    if number >= 999_950_000:
+        return f"{number / 1e9:.1f}".removesuffix(".0") + "B"
     if number >= 999_500:
         return f"{number / 1e6:.1f}".removesuffix(".0") + "M"
     return f"{round(number / 1000)}k" if number >= 1000 else str(number)
@@ -67,6 +69,11 @@ def time_or_date(when: float, reference: float) -> str:
     local = time.localtime(when)
     same_day = local[:3] == time.localtime(reference)[:3]
     return time.strftime("%H:%M", local) if same_day else time.strftime("%d %b", local).lstrip("0")
+
+
+def time_or_weekday(when: float, reference: float) -> str:
+    """Format a time within a week of `reference`: "14:00", or "Fri 14:00" if it is half a day or more away."""
+    return time.strftime("%H:%M" if abs(when - reference) < 43_200 else "%a %H:%M", time.localtime(when))
 
 
 def iso(when: float) -> str | None:

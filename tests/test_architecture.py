@@ -33,6 +33,7 @@ LAYERS = [
     "analysis",
     "rules",
     "check",
+    "usage",
     "views",
     "monitor",
     "recovery",

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from .. import words
 from ..context.size import context_size, turn_growth
 from ..context.window import Window
-from ..model.model_names import is_long_by_default, model_key
+from ..model.model_names import canonical_name, is_long_by_default
 from ..model.requests import Requests
 from ..model.session import Session
 from ..model.turns import turns_newest_first
@@ -116,7 +116,7 @@ def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[in
     for row, compaction in reversed(session.index.compactions.items()):
         before = session.request_at(row)
         if compaction.automatic and compaction.before and before and requests:
-            is_same_model = model_key(before.model) == model_key(requests[-1].model)
+            is_same_model = canonical_name(before.model) == canonical_name(requests[-1].model)
             return (min(before.tokens, compaction.before), compaction.before) if is_same_model else None
     return None
 

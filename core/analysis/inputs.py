@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..client.processes import Process
 from ..client.settings import ClientSettings
+from ..model.recent_edits import SharedFile
 from ..reader.checkpoint import FileStamp
 from ..resume.clients import Client
 from ..settings import Settings
@@ -41,6 +42,7 @@ class Inputs(NamedTuple):
     same_id_files: Mapping[str, FileStamp] = {}  # transcripts with the same id in other projects
     lineage: Lineage = Lineage()
     stopped_jobs: Sequence[Process] = ()  # background jobs that wait for the user, though their process has ended
+    shared_files: Sequence[SharedFile] = ()  # the files that another open session is editing too
 
     @property
     def live_processes(self) -> list[Process]:

@@ -21,6 +21,7 @@ from ..store import paths
 from ..store.journal import Journal, JournalEvent
 from ..store.restore_record import RestoreRecords
 from .settings_file import load_settings
+from .shared_files import SharedFiles
 
 _NAMES_CACHE_SECONDS = 30
 _SETTINGS_CACHE_SECONDS = 0.1
@@ -45,6 +46,7 @@ class Environment:
         self.processes = self.process_list.running()
         self.history = PromptHistory(self.roots[0])
         self.lineage = LineageTracer(self.journals, self.process_list)
+        self._shared_files = SharedFiles()
         self._chosen_client = client
         self._shared_names: dict[str, list[Path]] = {}
         self._names_expire_at = 0.0
@@ -200,4 +202,7 @@ class Environment:
             self.same_id_files_of(session.path),
             lineage,
             [process for process in processes if process.liveness == "stopped"],
+            self._shared_files.of(session, self.processes)
+            if processes and not folders.is_subagent(session.path)
+            else (),
         )

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -15,6 +15,7 @@ from . import folders, processes
 
 MAX_OUTPUT_CHARS = 10_000  # the limit for one string in a hook's output
 
+LimitName = Literal["five_hour", "seven_day"]
 HookPoint = Literal["start", "resume", "compacted", "prompt", "tool", "end", "other"]
 _HOOK_POINTS_BY_EVENT: dict[str, HookPoint] = {
     "SessionStart": "start",
@@ -41,6 +42,16 @@ class ContextReport(NamedTuple):
     cache_expiry: int
 
 
+class LimitReport(NamedTuple):
+    """How much of a usage limit is used, as Claude Code reports it to a subscriber's status line."""
+
+    percent: float
+    resets_at: float
+
+    def is_reached(self, now: float) -> bool:
+        return self.percent >= 100 and now < self.resets_at
+
+
 class HookEvent(NamedTuple):
     hook_point: HookPoint
     session_id: str
@@ -52,6 +63,7 @@ class HookEvent(NamedTuple):
     prompt: str
     permission_mode: str
     is_fork: bool
+    limits: dict[LimitName, LimitReport]
 
     @property
     def is_attended(self) -> bool:
@@ -105,6 +117,7 @@ def read_event(data: bytes) -> HookEvent:
         text_in(payload, "prompt"),
         text_in(payload, "permission_mode"),
         text_in(payload, "source") == "fork",
+        _limit_reports(dict_in(payload, "rate_limits")),
     )
 
 
@@ -133,6 +146,16 @@ def _context_report(payload: Json) -> ContextReport:
         percent=_count_or_zero(context.get("used_percentage")),
         cache_expiry=_count_or_zero(dict_in(payload, "prompt_cache").get("expires_at")),
     )
+
+
+def _limit_reports(limits: Json) -> dict[LimitName, LimitReport]:
+    reports = {}
+    for name in get_args(LimitName):
+        limit = dict_in(limits, name)
+        percent, resets_at = limit.get("used_percentage", ""), limit.get("resets_at", "")
+        if {type(percent), type(resets_at)} <= {int, float} and percent >= 0 and 0 < resets_at < 10**10:
+            reports[name] = LimitReport(round(min(percent, 100), 1), resets_at)
+    return reports
 
 
 def _count_or_zero(value: Any) -> int:

@@ -12,6 +12,7 @@ _INTERNAL_AGENT_PREFIXES = ("agent-acompact", "agent-aprompt_suggestion", "agent
 class SubagentMetadata(NamedTuple):
     task: str = ""
     call_id: str = ""  # the id of the tool call that started the subagent
+    is_nested: bool = False  # another subagent started it
 
 
 def read_metadata(transcript: Path) -> SubagentMetadata:
@@ -19,7 +20,13 @@ def read_metadata(transcript: Path) -> SubagentMetadata:
         metadata = load(transcript.with_suffix(".meta.json").read_bytes())
     except OSError:  # Older clients write no metadata.
         return SubagentMetadata()
-    return SubagentMetadata(text_in(metadata, "description"), text_in(metadata, "toolUseId"))
+    depth = (metadata or {}).get("spawnDepth")
+    is_nested = depth > 1 if isinstance(depth, int) else bool(text_in(metadata, "parentAgentId"))
+    return SubagentMetadata(text_in(metadata, "description"), text_in(metadata, "toolUseId"), is_nested)
+
+
+def is_compaction_agent(transcript: Path) -> bool:
+    return transcript.name.startswith(_INTERNAL_AGENT_PREFIXES[0])
 
 
 def is_internal_agent(transcript: Path) -> bool:

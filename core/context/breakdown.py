@@ -11,7 +11,7 @@ from ..model.index import any_between
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Request
-from ..transcript.pieces import Part
+from ..transcript.pieces import SETUP, Part
 from .attribution import ContextItem, growth_between, request_before, scale_to
 from .first_request import first_request_items, setup_from_context_command
 from .size import context_size, items_after_compaction
@@ -46,6 +46,11 @@ class Breakdown(NamedTuple):
     @property
     def parts(self) -> list[ItemGroup]:
         return _grouped(self.items, lambda item: item.part)
+
+    @property
+    def setup(self) -> list[ItemGroup]:
+        """The MCP servers, memory files and listings that every request carries."""
+        return _grouped((item for item in self.items if item.part in SETUP and item.name), lambda item: item.name)
 
     @property
     def by_tool(self) -> list[ItemGroup]:

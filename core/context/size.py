@@ -54,6 +54,11 @@ def turn_growth(session: Session, opener: int, last_row: int) -> int:
     return growth
 
 
+def setup_size(session: Session, request: Request) -> int:
+    """Return the tokens of the system prompt, tools and memory files that a request carries."""
+    return round(sum(item.tokens for item in _setup_of(session, request)))
+
+
 def _setup_of(session: Session, request: Request) -> list[ContextItem]:
     """Return the setup, as measured at the first request since the compaction before `request`."""
     tree = session.tree

@@ -12,8 +12,10 @@ from ..check.health import Health
 from ..client.hook_protocol import ContextReport, HookEvent
 from ..errors import TipwatchError
 from ..store.journal import Journal, JournalEvent, ReportedCache, ReportedWindow
+from ..usage.limits import LimitStore
 
 _EXPIRY_TOLERANCE_SECONDS = 30
+_YELLOW, _RESET = "\x1b[33m", "\x1b[0m"
 _GLYPHS = {"warning": "▲", "alarm": "✖"}
 
 
@@ -22,15 +24,21 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
     environment = Environment()
     journal = environment.journal(event.session_id)
     _record_window(journal, event.context)
-    if not event.transcript.exists():
-        return "tipwatch ready"  # Claude Code creates the transcript at the first prompt.
-    health = check_session(event.transcript, environment).health
+    limits = LimitStore(environment)
+    limits.record(event.limits, time.time())
+    if not event.transcript.exists():  # Claude Code creates the transcript at the first prompt.
+        return " · ".join(["tipwatch ready", *([] if segment else _limit_parts(limits, event))])
+    checked = check_session(event.transcript, environment)
+    health = checked.health
+    if requests := checked.analysis.requests:
+        limits.record(event.limits, time.time(), replied_at=checked.analysis.index.time[requests.row[-1]])
     if health.is_pending and not health.needs_attention:
         # Claude Code does not refresh the status line while idle, so wait for the final result.
         time.sleep(SETTLE_SECONDS)
         health = check_session(event.transcript, environment).health
     _record_cache(journal, event.context, health)
-    parts = [f"tipwatch {_verdict(health)}"]
+    is_stopped = health.verdict == "ok" and any(report.is_reached(time.time()) for report in event.limits.values())
+    parts = [f"tipwatch {'■ usage limit reached' if is_stopped else _verdict(health)}"]
     if segment:
         return parts[0]
     if health.tokens:
@@ -40,7 +48,19 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
     if expiry:
         # Show a time of day, because a countdown would freeze while Claude Code is idle.
         parts.append(f"cache until {words.time_or_date(expiry, expiry)}" if expiry > time.time() else "cache cold")
-    return " · ".join(parts)
+    return " · ".join([*parts, *_limit_parts(limits, event)])
+
+
+def _limit_parts(limits: LimitStore, event: HookEvent) -> list[str]:
+    """Describe the limits, unless this session reports none: it may be paid for with an API key."""
+    now = time.time()
+    return [
+        f"{_YELLOW}{limit.with_pace(now)}{_RESET}"
+        if limit.needs_attention(now)
+        else (limit.with_reset if limit.name == "five_hour" else limit.brief)(now)
+        for limit in limits.current(now)
+        if limit.name in event.limits
+    ]
 
 
 def _record_window(journal: Journal, report: ContextReport) -> None:

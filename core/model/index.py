@@ -22,7 +22,9 @@ from ..transcript.entry import (
     Kind,
     PromptOpening,
     RepairMarker,
+    Request,
     Setup,
+    SideRequest,
     SlashCommand,
     ThinkingDrop,
 )
@@ -30,6 +32,7 @@ from .lookup import Lookup
 from .requests import Requests
 
 MISSING = -2  # Marks a parent that is referenced but is not in the file.
+_MAX_PARALLEL_CALLS = 50
 # The flags that `rows_flagged` supports. They are rare, and rules search for them.
 _INDEXED_FLAGS = (
     Flag.RESUMED
@@ -43,6 +46,7 @@ _INDEXED_FLAGS = (
     | Flag.SCHEDULED
     | Flag.TOOLS_CHANGED
     | Flag.HOOK_FAILED
+    | Flag.STOP_BLOCKED
 )
 
 
@@ -63,6 +67,8 @@ class Index(Struct):
     # Requests, tool calls and tool results, in row order.
     requests: Requests = field(default_factory=Requests)
     request_ids: Lookup = field(default_factory=Lookup)
+    reused_ids: dict[int, int] = {}  # Maps an id that a relay gave to several requests to the latest one's position.
+    side_requests: list[SideRequest] = []
     calls: list[Call] = []
     result_row: Ints = column("i")
     result_call: Ints = column("Q")
@@ -158,8 +164,8 @@ class Index(Struct):
         self.uuid_text.frombytes(batch.uuid_text)
         self.lines += batch.lines
         self._record_rows(batch, first)
-        self._record_requests(batch, first)
         self._record_calls(batch, first)
+        self._record_requests(batch, first)
         for row, version, session in batch.writers:
             self._record_writer(first + row, version, session)
         for row, detail in batch.details:
@@ -218,26 +224,48 @@ class Index(Struct):
     def _record_requests(self, batch: Batch, first: int) -> None:
         known = self.request_ids.find_all([request.id for request in batch.requests])
         new: dict[int, int] = {}  # Maps each new request id to its position.
-        added = []
+        added: list[Request] = []
         later_lines = []
         positions = []
-        free_positions = count(len(self.requests))
+        stored = len(self.requests)
         for request, position in zip(batch.requests, known, strict=True):
-            if position != NONE or request.id in new:
-                position = new.get(request.id, position)
-                later_lines.append((position, request))
-            else:
-                request.row += first
-                position = new[request.id] = next(free_positions)
-                added.append(request)
-            positions.append(position)
-        self.request_ids.extend(new)
+            request.row += first
+            position = self.reused_ids.get(request.id, new.get(request.id, position))
+            if position != NONE:
+                earlier = self.requests[position] if position < stored else added[position - stored]
+                if self._continues(earlier, request):
+                    later_lines.append((position, request))
+                    positions.append(position)
+                    continue
+                self.reused_ids[request.id] = stored + len(added)
+            positions.append(stored + len(added))
+            new[request.id] = positions[-1]
+            added.append(request)
+        self.request_ids.extend([request.id for request in added])
         self.requests.extend(added)
         for position, request in later_lines:
             self.requests.merge(position, request)
         self.request.fromlist([NONE if in_batch == NONE else positions[in_batch] for in_batch in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
+
+    def _continues(self, earlier: Request, line: Request) -> bool:
+        """Return whether a line of a reply belongs to the latest request that has the same id.
+
+        It always does unless a relay gives all its responses one id, so only evidence of a new request counts.
+        """
+        parent = self.parent[line.row]
+        if earlier.row <= parent < line.row and self.kind[parent] == Kind.REPLY:
+            return True
+        is_same_size = earlier.tokens == line.tokens or not (earlier.tokens and line.tokens)
+        if line.row in self.repeats or (is_same_size and self.time[line.row] <= self.time[earlier.row]):
+            return True  # Some clients write earlier entries again.
+        if min(self.kind[earlier.row : line.row]) <= Kind.SUMMARY:
+            return False  # A prompt came in between.
+        calls = between(self.calls, earlier.row, line.row - 1)[-_MAX_PARALLEL_CALLS:]
+        if any(not NONE < call.result < line.row for call in calls):
+            return True  # The next request is not sent until every call has its result.
+        return is_same_size and line.id not in self.reused_ids
 
     def _record_calls(self, batch: Batch, first: int) -> None:
         """Record a batch's tool calls and pair them with their results, in row order because a call id may recur."""
@@ -282,6 +310,9 @@ class Index(Struct):
                 self.commands[row] = detail.name
             case Continuation():
                 self.continuations[row] = detail.session_id
+            case SideRequest():
+                detail.request.row = row
+                self.side_requests.append(detail)
             case RepairMarker():
                 self.notes.append(row)
             case ApiFailure():

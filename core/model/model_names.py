@@ -1,37 +1,64 @@
-"""Derives a model's family and capabilities from its name."""
+"""Derives a model's family and capabilities from its name, however a gateway or a cloud provider spells it."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
+from ..transcript.phrases import MODEL_FAMILIES
 from ..words import one_line
 
-_MODEL = re.compile(r"(opus|sonnet|haiku|fable)-(\d)(?!\d)(?:-(\d)(?!\d))?")
-_LONG_WINDOW_SINCE = {"opus": (4, 7), "sonnet": (5, 0), "haiku": (5, 5), "fable": (5, 0)}
+_FAMILY = f"(?P<family>{'|'.join(MODEL_FAMILIES)})"
+_VERSION = r"(?P<major>\d)(?!\d)(?:[-._](?P<minor>\d)(?![\dm]))?"
+# The version came first up to Claude 3.7, and some gateways still write it so.
+_NAME_FORMS = (re.compile(f"{_FAMILY}[- _]{_VERSION}"), re.compile(f"claude[- _]{_VERSION}[- _]{_FAMILY}"))
+_LONG_WINDOW_SINCE = {"opus": (4, 7), "sonnet": (5, 0), "haiku": (5, 5), "fable": (5, 0), "mythos": (5, 0)}
 
 
-def family_of(model: str) -> tuple[str, int, int] | None:
-    """Return a model's family, major version and minor version, or None. Any date, provider or `[1m]` is ignored."""
-    found = _MODEL.search(model)
-    return (found[1], int(found[2]), int(found[3] or 0)) if found else None
+class Model(NamedTuple):
+    family: str
+    version: tuple[int, int]
 
 
-def display_name(model: str) -> str:
-    """Return a name such as "Opus 4.6", or the model's own name if its family is not known."""
-    family = family_of(model)
-    return f"{family[0].capitalize()} {family[1]}.{family[2]}".removesuffix(".0") if family else one_line(model, 30)
+@lru_cache(maxsize=256)
+def parse_model(name: str) -> Model | None:
+    """Return the Claude model that a name refers to, or None. Any date, provider, region or `[1m]` is ignored."""
+    found = next(filter(None, (form.search(name.lower()) for form in _NAME_FORMS)), None)
+    return Model(found["family"], (int(found["major"]), int(found["minor"] or 0))) if found else None
 
 
-def model_key(model: str) -> object:
-    """Return a value that is equal for all names of the same model."""
-    return family_of(model) or model
+def canonical_name(name: str) -> str:
+    """Return Anthropic's name for a model, such as "claude-opus-4-6". Any other model keeps its name."""
+    model = parse_model(name)
+    if model is None:
+        return name
+    version = "{}-{}".format(*model.version).removesuffix("-0")
+    return f"claude-{version}-{model.family}" if model.version < (4, 0) else f"claude-{model.family}-{version}"
 
 
-def is_long_by_default(model: str) -> bool:
+def display_name(name: str) -> str:
+    """Return a name such as "Opus 4.6", or the name itself if it is not a Claude model."""
+    model = parse_model(name)
+    return (
+        "{} {}.{}".format(model.family.capitalize(), *model.version).removesuffix(".0") if model else one_line(name, 30)
+    )
+
+
+def is_stronger(name: str, other: str) -> bool:
+    """Return whether a model is of a higher family than another, or a later version of the same family."""
+    model, baseline = parse_model(name), parse_model(other)
+    if model is None or baseline is None:
+        return False
+    rank = MODEL_FAMILIES.index
+    return (rank(model.family), model.version) > (rank(baseline.family), baseline.version)
+
+
+def is_long_by_default(name: str) -> bool:
     """Return whether a model has the 1M-token context window by default."""
-    family = family_of(model)
-    return family is not None and family[1:] >= _LONG_WINDOW_SINCE[family[0]]
+    model = parse_model(name)
+    return model is not None and model.version >= _LONG_WINDOW_SINCE[model.family]
 
 
-def binds_thinking(model: str) -> bool:
+def binds_thinking(name: str) -> bool:
     """Return whether a model's thinking blocks are valid only after the exact messages that preceded them."""
-    family = family_of(model)
-    return family is not None and family[1:] >= ((5, 1) if family[0] == "fable" else (5, 5))
+    model = parse_model(name)
+    return model is not None and model.version >= ((5, 1) if model.family == "fable" else (5, 5))

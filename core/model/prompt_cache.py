@@ -9,14 +9,14 @@ from .index import any_between, between
 from .requests import Requests
 from .session import Session
 
-_MIN_CONTEXT_TOKENS = 10_000
+_MIN_REWRITTEN_TOKENS = 5_000
 _MAX_REQUESTS_SEARCHED = 20
 _SHORT_TTL_SECONDS = 300
 _LONG_TTL_SECONDS = 3600
 
 
 class CacheMiss(NamedTuple):
-    """Describes a request that read less than half of the previous context from the prompt cache, and rewrote it."""
+    """Describes a request that read less than half of what the previous one had cached, and rewrote it."""
 
     position: int  # The position among the session's requests.
     request: Request
@@ -55,7 +55,10 @@ def find_misses(session: Session, requests: Requests, discontinuities: list[int]
     misses = []
     for position in discontinuities:
         before, request = requests[position - 1], requests[position]
-        if request.cache_read * 2 >= before.tokens or not request.cache_write or before.tokens < _MIN_CONTEXT_TOKENS:
+        cached = before.cache_read + before.cache_write  # Some gateways cache only a small part of the context.
+        wasted = min(request.cache_write, cached - request.cache_read)
+        # A context always grows, so an unchanged size is a retry, or a gateway's placeholder.
+        if request.cache_read * 2 >= cached or wasted < _MIN_REWRITTEN_TOKENS or request.tokens == before.tokens:
             continue
         idle = index.time[request.row] - index.time[before.row]
         expected = (
@@ -63,9 +66,7 @@ def find_misses(session: Session, requests: Requests, discontinuities: list[int]
             or (before.model, before.effort) != (request.model, request.effort)
             or any_between(invalidating_rows, before.row, request.row)
             or session.request_at(session.tree.up[request.row]) != before  # The tip moved.
-            or not before.cache_read + before.cache_write
             or any(call.effect == Effect.LOAD_TOOLS for call in between(index.calls, before.row, request.row - 1))
         )
-        wasted = max(0, min(request.cache_write, before.tokens - request.cache_read))
         misses.append(CacheMiss(position, request, idle, expected, wasted))
     return misses

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..reader.columns import Ints, column
 from ..transcript.entry import Request
 
-_Strings = tuple[str, str, str, str]  # A request's model, requested model, effort and cache miss reason.
+_Strings = tuple[str, str, str, str, str]  # A request's model, requested model, effort, cache miss reason and speed.
 
 
 class Requests(Struct, dict=True):
@@ -80,13 +80,7 @@ class Requests(Struct, dict=True):
         self.output.fromlist([request.output for request in requests])
         self.long_cache.fromlist([request.long_cache for request in requests])
         self.thinking.fromlist([request.thinking for request in requests])
-        wordings = [(each.model, each.asked_model, each.effort, each.miss_reason) for each in requests]
-        positions = self._positions_of_wordings
-        for strings in dict.fromkeys(wordings):
-            if strings not in positions:
-                positions[strings] = len(self.wordings)
-                self.wordings.append(strings)
-        self.wording.extend(map(positions.__getitem__, wordings))
+        self.wording.extend(map(self._position_of_wording, requests))
 
     def merge(self, position: int, later: Request) -> None:
         """Update a stored request with a later transcript line of the same reply."""
@@ -98,6 +92,14 @@ class Requests(Struct, dict=True):
         self.output[position] = request.output
         self.long_cache[position] = request.long_cache
         self.thinking[position] = request.thinking
+        self.wording[position] = self._position_of_wording(request)
+
+    def _position_of_wording(self, request: Request) -> int:
+        strings = (request.model, request.asked_model, request.effort, request.miss_reason, request.speed)
+        position = self._positions_of_wordings.setdefault(strings, len(self.wordings))
+        if position == len(self.wordings):
+            self.wordings.append(strings)
+        return position
 
     def _changes_setup(self, position: int) -> bool:
         before, after = self[position - 1 : position + 1]
@@ -115,5 +117,5 @@ class Requests(Struct, dict=True):
     def _request(
         self, row: int, tokens: int, read: int, written: int, output: int, long: int, thinking: int, wording: int
     ) -> Request:
-        model, asked, effort, reason = self.wordings[wording]
-        return Request(0, model, tokens, read, written, output, bool(long), thinking, asked, effort, reason, row)
+        model, asked, effort, reason, speed = self.wordings[wording]
+        return Request(0, model, tokens, read, written, output, bool(long), thinking, asked, effort, reason, speed, row)

@@ -9,7 +9,7 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind, Request
 from ..transcript.phrases import model_chosen_in
 from .index import any_between, between
-from .model_names import family_of, model_key
+from .model_names import canonical_name, parse_model
 from .requests import Requests
 from .session import Session
 
@@ -52,7 +52,7 @@ def setup_changes(session: Session, requests: Requests, discontinuities: list[in
 
 def was_swapped(request: Request) -> bool:
     """Return whether the server replied with a different model from the one that Claude Code requested."""
-    requested, actual = family_of(request.asked_model), family_of(request.model)
+    requested, actual = parse_model(request.asked_model), parse_model(request.model)
     return bool(requested and actual and requested != actual)
 
 
@@ -74,7 +74,7 @@ def _request_changes(
         asked = is_turn_override or after.model == session_model
         session_model = before.model if is_turn_override else None
         restart = any_between(restarts, before.row, after.row) or session.request_at(session.tree.up[after.row]) is None
-        if model_key(before.model) != model_key(after.model):
+        if canonical_name(before.model) != canonical_name(after.model):
             if was_swapped(after) or any_between(fallbacks, before.row, after.row):
                 yield SetupChange(after.row, "model", before.model, after.model, False)
             else:
@@ -112,7 +112,7 @@ def _ignored_model_commands(session: Session, requests: Requests, reported_rows:
         chosen = _confirmed_model(session, row)
         if not chosen or position == len(requests) or (answer := requests[position]).row in reported_rows:
             continue
-        is_other_model = family_of(answer.model) is not None and chosen not in answer.model
+        is_other_model = parse_model(answer.model) is not None and chosen not in answer.model
         opener = session.tree.opener[answer.row]
         is_plain_turn = (
             opener != NONE and index.kind[opener] == Kind.PROMPT and not index.flags[opener] & Flag.PLAN_MODE

@@ -21,13 +21,22 @@ class SubagentOutline(NamedTuple):
 
     is_empty: bool = True
     ends_in_a_call: bool = False  # The last message is a tool call that has no result and was not interrupted.
+    started: float = 0.0
+    ended: float = 0.0  # The time of its latest entry.
+    requests: int = 0
+    tokens: int = 0  # The input and output of all its requests.
 
     @classmethod
     def of(cls, session: Session) -> "SubagentOutline":
         index = session.index
         tip = session.tree.tip
         tip_is_call = tip != NONE and bool(index.calls) and index.calls[-1].row == tip
-        return cls(not len(index), tip_is_call and not any(flags & Flag.INTERRUPT for flags in index.flags[tip:]))
+        if not len(index):
+            return cls()
+        ends_in_a_call = tip_is_call and not any(flags & Flag.INTERRUPT for flags in index.flags[tip:])
+        requests = index.requests
+        times = session.time_near(0), session.time_near(len(index) - 1)
+        return cls(False, ends_in_a_call, *times, len(requests), sum(requests.tokens) + sum(requests.output))
 
 
 class Subagent:

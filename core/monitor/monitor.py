@@ -13,6 +13,7 @@ from ..check.environment import Environment
 from ..check.health import Health
 from ..client.processes import Process
 from ..errors import PathError
+from ..usage.limits import LimitStore
 from .backlog import Backlog
 from .file_events import FileEvents
 from .open_sessions import processes_by_path
@@ -58,6 +59,7 @@ class Monitor:
         self._in_use: list[str] = []  # The sessions whose indexes stay in memory.
         self._last_queried = ""  # This session also stays in memory, because more queries are likely.
         self._backlog = Backlog(environment)
+        self._limits = LimitStore(environment)
         self._running = True
         self._ready = False
         self._for_screen = True
@@ -233,6 +235,7 @@ class Monitor:
             self._backlog.review()
             changed = self._sessions.touch(self._tasks)
         self._next_tick = now + (_TICK_SECONDS if self._file_events.working else _TICK_SECONDS_WITHOUT_EVENTS)
+        self._publisher.set_limits(self._limits.current(time.time()))
         processes_changed = self._refresh_processes()
         if poll_files or processes_changed:
             for task in self._tasks.values():

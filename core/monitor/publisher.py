@@ -12,6 +12,7 @@ from ..check.health import Health
 from ..client.processes import Process
 from ..model.label import SessionLabel, read_label
 from ..store.debug_log import log_failure
+from ..usage.limits import Limit
 from ..views.overview import Overview, overview
 from ..views.status import Status
 from .open_sessions import unread_row
@@ -34,6 +35,7 @@ class Publisher:
         self._labelled_order: list[str] = []  # The last session list in which every title had been read.
         self._overview = Overview()
         self._cleanup = CleanupStatus()
+        self._limits: tuple[Limit, ...] = ()
         self._pending_analysis: Analysis | None = None
         self._overview_at = inf
         self._deliver_at = 0.0
@@ -77,6 +79,11 @@ class Publisher:
         files = ((path, stamp.modified, self._healths.get(path)) for path, stamp in stamps.items())
         self._cleanup = CleanupStatus(count_expiring(environment, files), count_deleted(environment, stamps))
         self.refresh()
+
+    def set_limits(self, limits: tuple[Limit, ...]) -> None:
+        if limits != self._limits:
+            self._limits = limits
+            self.refresh()
 
     def forget(self, path: str) -> None:
         self._healths.pop(path, None)
@@ -144,6 +151,7 @@ class Publisher:
             ready=ready,
             cleanup=self._cleanup,
             unreadable=tuple(self._sessions.unreadable),
+            limits=self._limits,
         )
 
     def _row(self, path: str) -> SessionRow:

@@ -4,16 +4,27 @@ import os
 import time
 from typing import NamedTuple, get_args
 
+from .. import words
 from ..check.cleanup import CleanupStatus
 from ..check.health import Health
 from ..model.label import SessionLabel as SessionLabel
+from ..usage.limits import Limit as Limit
 from ..views.overview import Overview
 from ..views.status import Standing, Status
 
 UNREAD = SessionLabel("", "…")
 _RECENT_SECONDS = 120
 _OLD_SECONDS = 86_400
+_LARGE_CONTEXT_TOKENS = 50_000
+_EXPIRY_NOTICE_SHARE = 0.4  # A cache is about to expire in this last share of its lifetime.
+_MAX_EXPIRY_NOTICE_SECONDS = 600
 _CLAIMS = ("", "finished", "question", "warning", "stopped", "waiting", "alarm")  # From the weakest to the strongest.
+
+
+class Remark(NamedTuple):
+    """A short warning on an open session's row."""
+
+    wordings: tuple[str, ...]  # From the longest to the shortest.
 
 
 class SessionRow(NamedTuple):
@@ -50,6 +61,17 @@ class SessionRow(NamedTuple):
         return "no prompt yet" if is_new else self.status.summary
 
     @property
+    def remarks(self) -> list[Remark]:
+        """Return what the user should know before sending an open session its next prompt."""
+        if self.status is None or self.health is None:
+            return []
+        shared = (found for found in self.health.findings if found.active and found.rule == "shared-file")
+        names = [words.one_line(str(found.evidence["path"]).rpartition("/")[2], 30) for found in shared]
+        remarks = [Remark((f"shares {name} with another session", f"shares {name}", "shared")) for name in names[:1]]
+        is_at_rest = self.status.activity.state in ("idle", "waiting")
+        return remarks + (_cache_remarks(self.health, time.time()) if is_at_rest else [])
+
+    @property
     def is_in_use(self) -> bool:
         return self.status is not None or self.was_written
 
@@ -81,6 +103,19 @@ class SessionRow(NamedTuple):
         return self.health is not None and self.health.needs_attention
 
 
+def _cache_remarks(health: Health, now: float) -> list[Remark]:
+    """Return a remark if the session's context is large, and its cache has expired or is about to."""
+    expiry = health.cache_expiry
+    notice = min((expiry - health.last_active) * _EXPIRY_NOTICE_SHARE, _MAX_EXPIRY_NOTICE_SECONDS)
+    if health.tokens < _LARGE_CONTEXT_TOKENS or not expiry or now < expiry - max(notice, 0):
+        return []
+    size = words.tokens(health.tokens)
+    if now >= expiry:
+        return [Remark((f"cache expired, next prompt rewrites {size}", f"cache expired, {size}", f"cold {size}"))]
+    at = words.time_or_weekday(expiry, now)
+    return [Remark((f"cache expires {at}, then a prompt rewrites {size}", f"cache expires {at}", f"cache {at}"))]
+
+
 def most_urgent_first(rows: list[SessionRow]) -> list[SessionRow]:
     """Sort sessions by standing. Those that need the user go by how long they have, and the rest keep a fixed order."""
 
@@ -105,6 +140,7 @@ class DashboardState(NamedTuple):
     ready: bool = False  # Whether the first scan is done.
     cleanup: CleanupStatus = CleanupStatus()
     unreadable: tuple[str, ...] = ()  # The folders that could not be listed, each with the cause.
+    limits: tuple[Limit, ...] = ()
 
     @property
     def conversations(self) -> list[SessionRow]:

@@ -64,7 +64,13 @@ def _fill_lists(batch: Batch, entries: list[Entry]) -> None:
             session = entry.session
             batch.writers.append((row, version, session))
         if request := entry.request:
-            if requests and requests[-1].id == request.id:
+            # The index decides about any line that does not directly follow the previous line of its reply.
+            if (
+                row
+                and entries[row - 1].request
+                and requests[-1].id == request.id
+                and entry.parent == batch.key[row - 1]
+            ):
                 requests[-1].merge(request)
             else:
                 request.row = row

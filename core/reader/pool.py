@@ -1,4 +1,4 @@
-"""Runs one function on many files in a process pool. Only CLI commands use it: a Textual app cannot start the pool."""
+"""Runs one function on many files in a process pool. Only commands may use the pool: a Textual app cannot start it."""
 
 import gc
 import os
@@ -24,7 +24,9 @@ def ignore_progress(fraction: float) -> None:
     pass
 
 
-def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) -> Generator[Result]:
+def map_files(
+    work: Work[Result], paths: list[Path], on_progress: OnProgress, *, parallel: bool = True
+) -> Generator[Result]:
     """Run `work` on each file, and yield all the results in order. A large file's results are streamed.
 
     `work` must not raise, and both it and its results must be picklable.
@@ -34,7 +36,7 @@ def map_files(work: Work[Result], paths: list[Path], on_progress: OnProgress) ->
     # A large file keeps all the cores busy by itself.
     small = [path for path, size in zip(paths, sizes, strict=True) if size < MIN_BYTES_FOR_WORKERS]
     small_bytes = sum(size for size in sizes if size < MIN_BYTES_FOR_WORKERS)
-    use_pool = min(worker_count(), len(small)) > 1 and small_bytes >= MIN_BYTES_FOR_POOL
+    use_pool = parallel and min(worker_count(), len(small)) > 1 and small_bytes >= MIN_BYTES_FOR_POOL
     pooled = _map_in_pool(work, small if use_pool else [])
     done = 0
 

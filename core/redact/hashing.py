@@ -17,7 +17,7 @@ from .vocabulary import COMMANDS, is_public
 
 _KNOWN_KEYS = schema.FIELD_NAMES.union(
     ("role", "thinking", "stop_reason", "cwd", "entrypoint", "operation"),
-    ("messageId", "snapshot", "requestId", "aiTitle", "customTitle"),
+    ("messageId", "snapshot", "aiTitle", "customTitle"),
 )
 # The values of these keys are kept if they are in the public vocabulary.
 _ENUM_KEYS = frozenset().union(
@@ -34,6 +34,7 @@ _KNOWN_PREFIXES = (
     phrases.NOTE,
     phrases.NOTIFICATION,
     phrases.INTERRUPT,
+    phrases.STOP_HOOK,
     phrases.CONTINUE,
     phrases.PLAN,
 )

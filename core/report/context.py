@@ -2,7 +2,7 @@
 
 from ..analysis.analysis import Analysis
 from ..context.breakdown import Breakdown, breakdown_at
-from ..views.context_usage import name_of
+from ..views.context_usage import is_unused_server, name_of
 from .contract import SCHEMA, Json, headroom_json
 
 _MAX_LIST_ITEMS = 20
@@ -34,6 +34,15 @@ def context_json(analysis: Analysis, row: int, pins: list[int]) -> Json:
         "largest": [
             {"line": line[item.row], "kind": item.part, "name": name_of(session, item), "tokens": round(item.tokens)}
             for item in breakdown.largest[:_MAX_LIST_ITEMS]
+        ],
+        "setup": [
+            {
+                "kind": group.first.part,
+                "name": name_of(session, group.first),
+                "tokens": group.tokens,
+                "never_called": is_unused_server(analysis.family, group.first),
+            }
+            for group in breakdown.setup
         ],
         "tools": [{"name": group.first.tool, "tokens": group.tokens} for group in breakdown.by_tool],
         "repeated": [

@@ -1,15 +1,19 @@
 """Builds the JSON output of `tipwatch status` and `tipwatch watch --states`."""
 
+from collections.abc import Sequence
+
 from .. import words
 from ..check.health import Health
 from ..model.label import SessionLabel
 from ..monitor.state import SessionRow
+from ..usage.limits import Limit
 from ..views.status import Status, SubagentStatus
 from .contract import SCHEMA, Json, headroom_json
+from .usage import limits_json
 
 
-def status_json(rows: list[SessionRow]) -> Json:
-    return {"schema": SCHEMA, "sessions": list(map(_session_json, rows))}
+def status_json(rows: list[SessionRow], limits: Sequence[Limit]) -> Json:
+    return {"schema": SCHEMA, "sessions": list(map(_session_json, rows)), "limits": limits_json(limits)}
 
 
 def state_event_json(row: SessionRow) -> Json:

@@ -7,6 +7,8 @@ from .rule import Finding, Rule
 
 _MIN_SCATTERED_MISSES = 5
 _MIN_MISS_RATE = 0.2
+_MIN_COSTLY_MISSES = 3
+_COSTLY_TOKENS = 1_000_000
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -28,19 +30,20 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _scattered(analysis: Analysis, misses: list[CacheMiss]) -> Iterator[Finding]:
-    """Yield a notice if cache misses are frequent without forming a streak."""
-    if len(misses) < _MIN_SCATTERED_MISSES:
+    """Yield a finding for cache misses that form no streak: a warning if they are costly, or a notice if frequent."""
+    if len(misses) < _MIN_COSTLY_MISSES:
         return
     requests = misses[-1].position - misses[0].position + 1
-    if len(misses) >= requests * _MIN_MISS_RATE:
+    is_costly = sum(miss.wasted for miss in misses) > _COSTLY_TOKENS
+    if is_costly or len(misses) >= max(_MIN_SCATTERED_MISSES, requests * _MIN_MISS_RATE):
         combined = MissStreak(misses, 1, 0, misses[0].position)
         yield Finding(
             misses[0].request.row,
-            "Cache often misses",
+            "CACHE MISSES ADD UP" if is_costly else "Cache often misses",
             f"Of {requests:,} in a row, {combined.cost()}",
             combined.evidence(analysis),
             active=len(analysis.requests) - misses[-1].position <= _MIN_SCATTERED_MISSES / _MIN_MISS_RATE,
-            only_notice=True,
+            only_notice=not is_costly,
         )
 
 
@@ -49,8 +52,9 @@ RULE = Rule(
     "warning",
     expected="Each request reads the earlier context from the cache.",
     description="Three requests in a row, or four turns in a row, wrote the context to the cache again, though the "
-    "cache had not expired and nothing had changed. Scattered misses are a notice once there are at least five and "
-    "they make up a fifth of the requests.",
+    "cache had not expired and nothing had changed. Scattered misses are a warning once three or more have rewritten "
+    "over 1M tokens, and a notice once at least five make up a fifth of the requests. A context that a gateway caches "
+    "only in part does not count.",
     impact="A cache write costs over ten times as much as a read, so the quota drains fast.",
     remedy="Restart Claude Code and resume; /clear does not help. If the misses continue, pin the last Claude Code "
     "version that worked, or try CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",

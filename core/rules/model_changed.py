@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..model.model_names import model_key
+from ..model.model_names import canonical_name
 from .rule import Finding, Rule
 
 
@@ -9,10 +9,10 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     changes = [change for change in analysis.changes if change.part == "model"]
     wanted = None  # the model that was replaced, until the session returns to it
     for change in changes:
-        if change.asked or change.restart or model_key(change.after) == wanted:
+        if change.asked or change.restart or canonical_name(change.after) == wanted:
             wanted = None
             continue
-        wanted = wanted or model_key(change.before)
+        wanted = wanted or canonical_name(change.before)
         evidence = {"before": change.before, "after": change.after}
         message = "{after} took over from {before}, and you did not ask for it."
         if change.was_only_chosen:

@@ -39,6 +39,8 @@ _MODULES = (
     "subagent_unfinished",
     "continued_elsewhere",
     "edits_discarded",
+    "runaway",
+    "shared_file",
 )
 RULES: dict[str, Rule] = {rule.id: rule for rule in (import_module(f".{name}", __package__).RULE for name in _MODULES)}
 

@@ -42,6 +42,7 @@ def _index_mcp_call(call_id: int, name: str, arguments: dict[str, Any]) -> Call:
     resources = tuple(key_of(f"{server} {arguments.get(REPOSITORY)} {id_in(each)}") for each in access.names)
     nouns = tuple(sorted(map(key_of, access.nouns.difference(words_of(server)))))
     call = Call(call_id, access.effect, resources[0] if resources else 0, _digest(name, arguments), nouns)
+    call.server = key_of(server)
     _set_access(call, access, resources)
     return call
 

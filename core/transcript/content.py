@@ -32,8 +32,9 @@ def dicts_in(value: Any, key: str) -> list[Json]:
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
-def _strings(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+def strings_in(value: Json, key: str) -> list[str]:
+    found = value.get(key)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
 
 
 def blocks_in(container: Any) -> list[Json]:
@@ -120,6 +121,11 @@ class Content:
         """Return the text of the record's tool results."""
         return "\n".join(text_in(part, "text") for result in self._of_type("tool_result") for part in blocks_in(result))
 
+    def result_of(self, call_id: str) -> Any:
+        """Return the whole content of one tool call's result, with any images."""
+        results = (block for block in self._of_type("tool_result") if block.get("tool_use_id") == call_id)
+        return next(results, {}).get("content")
+
     @property
     def title(self) -> str:
         return text_in(self.record, "customTitle") or text_in(self.record, "aiTitle")
@@ -174,8 +180,7 @@ class Content:
     def tools_changed(self) -> tuple[list[str], list[str]]:
         """Return the names of the tools that were removed, and the names of those that were added."""
         delta = dict_in(self.record, "attachment")
-        removed, added = (delta.get(key) for key in ("removedNames", "addedNames"))
-        return _strings(removed), _strings(added)
+        return strings_in(delta, "removedNames"), strings_in(delta, "addedNames")
 
     @property
     def plan(self) -> str:

@@ -81,6 +81,7 @@ class Flag:
     NOTIFICATION: Final = 1 << 27  # a background task's report that arrived during a turn
     TOOLS_CHANGED: Final = 1 << 28
     HOOK_FAILED: Final = 1 << 29
+    STOP_BLOCKED: Final = 1 << 30  # a Stop hook's message, which makes the model continue the turn
 
 
 class Outcome:
@@ -105,6 +106,7 @@ class Call(Packed):
     reads: tuple[int, ...] = ()  # the remote resources that the call reads
     replaces: int = 0  # the remote resource whose whole body it overwrites without passing a version
     possible_effects: int = 0  # For a shell command, each `ShellEffect` that the prefilter could not rule out.
+    server: int = 0  # For an MCP tool, the key of its server's name.
     # The index fills in the rest.
     row: int = -1
     result: int = -1
@@ -123,29 +125,38 @@ class ToolResult(Packed):
 class Request(Packed):
     """An API request that got a reply. Every transcript line of the reply repeats this data."""
 
-    id: int
+    id: int  # Behind some relays, every request has the same id.
     model: str
     tokens: int  # the context size: input, cache writes and cache reads
     cache_read: int
     cache_write: int
     output: int
     long_cache: bool
-    thinking: int  # total signature length, which reflects the amount of thinking even if its text is hidden
-    asked_model: str
-    effort: str
-    miss_reason: str
+    thinking: int = 0  # total signature length, which reflects the amount of thinking even if its text is hidden
+    asked_model: str = ""
+    effort: str = ""
+    miss_reason: str = ""
+    speed: str = ""  # "fast" costs more
     row: int = -1
 
     def merge(self, later: "Request") -> None:
         """Merge in the data from a later line of the same reply."""
         self.thinking += later.thinking
+        self.speed = self.speed or later.speed
         if later.output > self.output:
             self.output = later.output
-        if not self.tokens:  # Some clients report usage only on a later line.
+        if later.tokens > self.tokens:  # Some clients report the final usage only on a later line.
             self.tokens = later.tokens
             self.cache_read = later.cache_read
             self.cache_write = later.cache_write
             self.long_cache = later.long_cache
+
+
+class SideRequest(Packed, tag=True):
+    """A billed request that is not the reply's own: a subagent's, an advisor's, or an earlier step of the reply."""
+
+    request: Request
+    is_delegated: bool  # A subagent or an advisor made it.
 
 
 class Bookmark(Packed, tag=True):
@@ -248,6 +259,7 @@ Detail = (
     | ThinkingDrop
     | Damage
     | Continuation
+    | SideRequest
 )
 
 

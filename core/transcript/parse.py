@@ -19,7 +19,6 @@ from .entry import (
     Outcome,
     PromptOpening,
     RepairMarker,
-    Request,
     Setup,
     SlashCommand,
     ThinkingDrop,
@@ -27,6 +26,7 @@ from .entry import (
     key_of,
 )
 from .prompts import source_of
+from .requests import other_iterations, request_of, subagent_request
 from .salvage import salvage
 from .schema import (
     ApiMessage,
@@ -38,14 +38,12 @@ from .schema import (
     Record,
     Shape,
     ToolOutput,
-    Usage,
 )
 
 _EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
 _COMPACT_JSON_PREFIXES = (b'{"parentUuid":"', b'{"parentUuid":null')
 _TOOL_HOOKS = ("PreToolUse", "PostToolUse")
 _NO_MESSAGE = ApiMessage()
-_NO_USAGE = Usage()
 _KINDS_BY_TYPE = {"attachment": Kind.ATTACHMENT, "progress": Kind.PROGRESS}
 _FLAGS_BY_SUBTYPE = {
     "api_error": Flag.MAY_STRAND_REPLY | Flag.RETRY,
@@ -157,11 +155,13 @@ def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
         _read_synthetic_reply(record, text, entry)
         return
     entry.kind = Kind.REPLY
-    entry.request = _request(record, message, thinking)
+    entry.request = request_of(record, message, thinking)
     if message.stop_reason == "end_turn" and entry.flags & Flag.TEXT:
         entry.flags |= Flag.ENDS_TURN
     if message.context_management is not None:
         _read_context_edits(message.context_management, entry)
+    if message.usage and message.usage.iterations and len(message.usage.iterations) > 1:
+        entry.details += tuple(other_iterations(record, message, message.usage))
 
 
 def _read_synthetic_reply(record: Record, text: str, entry: Entry) -> None:
@@ -182,35 +182,6 @@ def _read_context_edits(management: ContextManagement, entry: Entry) -> None:
             entry.details = (ThinkingDrop("cleared", edit.cleared_input_tokens),)
         else:
             entry.flags |= Flag.TRIMMED
-
-
-def _request(record: Record, message: ApiMessage, thinking: int) -> Request:
-    usage = message.usage or _NO_USAGE
-    context = _main_iteration(usage) if usage.iterations else usage
-    read = context.cache_read_input_tokens or 0
-    written = context.cache_creation_input_tokens or 0
-    reason = message.diagnostics and message.diagnostics.cache_miss_reason
-    return Request(
-        key_of(message.id or record.uuid),
-        message.model,
-        context.input_tokens + read + written,
-        read,
-        written,
-        usage.output_tokens,
-        usage.cache_creation is not None and usage.cache_creation.ephemeral_1h_input_tokens > 0,
-        thinking,
-        record.requested_model,
-        record.effort,
-        reason.type if reason else "",
-    )
-
-
-def _main_iteration(usage: Usage) -> Usage:
-    """Return the usage of the main model's last request, which gives the context size.
-
-    With an advisor, the top-level usage is the sum of several requests.
-    """
-    return next((each for each in reversed(usage.iterations or ()) if each.type == "message"), usage)
 
 
 def _read_user(record: Record, message: ApiMessage, entry: Entry) -> None:
@@ -258,8 +229,11 @@ def _read_prompt(record: Record, text: str, entry: Entry) -> None:
         _read_command(opening, entry)
     elif opening.startswith(phrases.INTERRUPT):
         entry.flags |= Flag.INTERRUPT
+    elif opening.startswith(phrases.STOP_HOOK):
+        entry.flags |= Flag.STOP_BLOCKED
     elif (source := source_of(opening)) != "person":
         entry.kind = Kind.AUTO_PROMPT
+        entry.flags |= Flag.SCHEDULED if source == "scheduled" else 0
         entry.details = (RepairMarker(),) if source == "tipwatch" else ()
     elif record.is_meta:
         _read_meta(opening, entry)
@@ -331,6 +305,8 @@ def _read_payload(payload: Payload, entry: Entry) -> None:
         entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
     elif payload.type.startswith("plan_mode"):
         entry.flags |= Flag.PLAN_MODE
+    elif payload.type == "agent_progress":
+        entry.details = tuple(subagent_request(payload))
     elif payload.type == "queued_command":
         is_typed = payload.command_mode in ("", "prompt") and _is_from_user(payload.origin)
         entry.flags |= Flag.QUEUED_PROMPT if is_typed else Flag.NOTIFICATION

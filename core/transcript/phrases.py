@@ -13,6 +13,7 @@ NOTIFICATION = "<task-notification>"
 NOTE = "<tipwatch-note>"  # written by a tipwatch repair, not by Claude Code
 SCHEDULED = "<scheduled-task"
 TEAMMATE_OPENINGS = ("<teammate-message", "<agent-message", "Another Claude session sent a message")
+STOP_HOOK = "Stop hook feedback:"
 INTERRUPT = "[Request interrupted by user"
 CONTINUE = "Continue from where you left off"
 PLAN = "Implement the following plan:"
@@ -22,6 +23,7 @@ TIMED_OUT = "No response after "
 EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", TIMED_OUT)
 LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result is only quoting one of these phrases
 SYNTHETIC_MODEL = "<synthetic>"
+MODEL_FAMILIES = ("haiku", "sonnet", "opus", "fable", "mythos")  # from the weakest to the strongest
 
 # The first match classifies the error. The patterns are plain text, so a redacted skeleton can keep them.
 REFUSALS: dict[Refusal, tuple[str, ...]] = {

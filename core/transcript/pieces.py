@@ -1,12 +1,15 @@
 """Splits a transcript record into the pieces that it adds to the context window, each with its text length."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from .content import Content, ToolUse, blocks_in, dict_in, dicts_in, text_in
+from ..settings import parse_tokens
+from .content import Content, ToolUse, blocks_in, dict_in, dicts_in, strings_in, text_in
 from .decode import Json, dump
 from .entry import key_of
+from .tools import MCP_PREFIX, split_mcp_name
 
 Part = Literal[
     "system prompt",
@@ -35,8 +38,6 @@ _PARTS_BY_ATTACHMENT: dict[str, Part] = {
     "nested_memory": "memory files",
     "skill_listing": "skills",
     "invoked_skills": "skills",
-    "deferred_tools_delta": "tools",
-    "mcp_instructions_delta": "tools",
     "agent_listing_delta": "tools",
     "file": "files read",
     "directory": "files read",
@@ -45,15 +46,12 @@ _PARTS_BY_ATTACHMENT: dict[str, Part] = {
 _NOT_SENT = re.compile(r"hook_(?!additional|blocking)|async_hook|prompt_snapshot|command_permissions|.*_record|already")
 _SKILL_PREFIX = "Base directory for this skill"
 _REPORT_HEADING = "## Context Usage"
-_REPORT_ROW = re.compile(r"^\| ([A-Z][\w ]{1,30}) \| ([\d.]{1,8})(k?) \| [\d.]+% \|$", re.MULTILINE)
-_PARTS_BY_REPORT_LABEL: dict[str, Part] = {
-    "System prompt": "system prompt",
-    "System tools": "tools",
-    "MCP tools": "tools",
-    "Custom agents": "tools",
-    "Memory files": "memory files",
-    "Skills": "skills",
-}
+_SIZE = r"([\d.]{1,8}k?)"
+_REPORT_ROW = re.compile(rf"^\| ([A-Z][\w ]{{1,30}}) \| {_SIZE} \| [\d.]+% \|$", re.MULTILINE)
+_MCP_ROW = re.compile(rf"^\| ({MCP_PREFIX}\S+) \| [^|\n]+ \| {_SIZE} \|$", re.MULTILINE)
+_MEMORY_ROW = re.compile(rf"^\| \w+ \| ([^|\n]+\.md) \| {_SIZE} \|$", re.MULTILINE)
+_MCP_ANNOUNCEMENTS = ("deferred_tools_delta", "mcp_instructions_delta")
+MCP_SERVER = "MCP server "  # The start of the name of a piece that comes from one.
 
 
 class ContentPiece(NamedTuple):
@@ -63,6 +61,23 @@ class ContentPiece(NamedTuple):
     call: int = 0  # for a tool result, the key of its call
     digest: int = 0  # a hash of the text
     is_hidden: bool = False  # the transcript does not show its true size
+
+
+class SetupSource(NamedTuple):
+    """Where a piece of the setup comes from: an MCP server, a memory file, or "" for the rest of its part."""
+
+    part: Part
+    name: str = ""
+
+
+_SOURCES_BY_REPORT_LABEL = {
+    "System prompt": SetupSource("system prompt"),
+    "System tools": SetupSource("tools", "built-in tools"),
+    "MCP tools": SetupSource("tools", "MCP tools"),
+    "Custom agents": SetupSource("tools", "agent listing"),
+    "Memory files": SetupSource("memory files"),
+    "Skills": SetupSource("skills", "skill listing"),
+}
 
 
 def pieces_of(content: Content) -> list[ContentPiece]:
@@ -110,7 +125,7 @@ def _result_pieces(block: Json) -> Iterator[ContentPiece]:
     yield ContentPiece("other results", len(text), call=call, digest=key_of(text))
     for part in parts:
         if part.get("type") == "tool_reference":  # A reference loads the tool's definition.
-            yield ContentPiece("tools", _IMAGE_LENGTH // 2, text_in(part, "tool_name"), is_hidden=True)
+            yield ContentPiece("tools", _IMAGE_LENGTH // 2, _owner_of(text_in(part, "tool_name")), is_hidden=True)
         elif part.get("type") in ("image", "document"):
             yield from (piece._replace(call=call) for piece in _block_pieces({}, part))
 
@@ -124,30 +139,63 @@ def _attachment_pieces(content: Content, attachment: Json) -> Iterator[ContentPi
             ContentPiece("memory files", _json_length(file), text_in(file, "path"))
             for file in dicts_in(attachment, "files")
         )
+    elif kind in _MCP_ANNOUNCEMENTS:
+        yield from _announced_pieces(attachment)
     elif not _NOT_SENT.match(kind):
-        name = text_in(attachment, "filename") or text_in(attachment, "path") or kind.replace("_", " ")
+        name = (
+            text_in(attachment, "filename")
+            or text_in(attachment, "path")
+            or kind.removesuffix("_delta").replace("_", " ")
+        )
         yield ContentPiece(_PARTS_BY_ATTACHMENT.get(kind, "reminders"), _json_length(attachment), name)
+
+
+def _announced_pieces(attachment: Json) -> Iterator[ContentPiece]:
+    """Yield, for each MCP server, the instructions or the tool names that an attachment announces."""
+    names, blocks = strings_in(attachment, "addedNames"), strings_in(attachment, "addedBlocks")
+    lengths: Counter[str] = Counter()
+    if blocks:
+        for name, block in zip(names, blocks, strict=False):
+            lengths[MCP_SERVER + re.sub(r"[^\w-]", "_", name, flags=re.ASCII)] += len(block)  # as in its tools' names
+    else:
+        for name in names:
+            lengths[_owner_of(name) if name.startswith(MCP_PREFIX) else "deferred tool listing"] += len(name) + 1
+    return (ContentPiece("tools", length, owner) for owner, length in lengths.items())
+
+
+def _owner_of(tool: str) -> str:
+    return MCP_SERVER + split_mcp_name(tool)[0] if tool.startswith(MCP_PREFIX) else "built-in tools"
 
 
 def _json_length(value: Any) -> int:
     return len(dump(value))
 
 
-def shape_lengths(content: Content) -> dict[Part, int]:
+def shape_lengths(content: Content) -> dict[SetupSource, int]:
     """Return the lengths of the system prompt and the loaded tool definitions in an `api-request-shape` record."""
     shape = dict_in(content.record, "shape")
-    return {
-        "system prompt": sum(len(text_in(block, "text")) for block in dicts_in(shape, "system")),
-        "tools": sum(_json_length(tool) for tool in dicts_in(shape, "tools") if not tool.get("defer_loading")),
-    }
+    prompt = sum(len(text_in(block, "text")) for block in dicts_in(shape, "system"))
+    lengths: Counter[SetupSource] = Counter()
+    for tool in dicts_in(shape, "tools"):
+        if not tool.get("defer_loading"):
+            lengths[SetupSource("tools", _owner_of(text_in(tool, "name")))] += _json_length(tool)
+    return {SetupSource("system prompt"): prompt, **lengths} if prompt and lengths else {}
 
 
-def reported_setup(text: str) -> dict[Part, int]:
-    """Return Claude Code's own token counts, parsed from the table that /context prints."""
-    counts: dict[Part, int] = {}
+def reported_setup(text: str) -> dict[SetupSource, int]:
+    """Return Claude Code's own token counts, parsed from the tables that /context prints."""
+    counts: Counter[SetupSource] = Counter()
     if not text.startswith(_REPORT_HEADING):
         return counts
-    for name, number, thousands in _REPORT_ROW.findall(text):
-        if (part := _PARTS_BY_REPORT_LABEL.get(name)) and number.count(".") < 2 and number != ".":
-            counts[part] = counts.get(part, 0) + round(float(number) * (1000 if thousands else 1))
-    return counts
+    for label, size in _REPORT_ROW.findall(text):
+        if source := _SOURCES_BY_REPORT_LABEL.get(label):
+            counts[source] += parse_tokens(size)
+    servers = [(SetupSource("tools", _owner_of(tool)), size) for tool, size in _MCP_ROW.findall(text)]
+    files = [(SetupSource("memory files", path), size) for path, size in _MEMORY_ROW.findall(text)]
+    for label, details in (("MCP tools", servers), ("Memory files", files)):
+        # The details also list deferred tools, which the total leaves out, so they only divide that total.
+        if listed := sum(parse_tokens(size) for _, size in details):
+            total = counts.pop(_SOURCES_BY_REPORT_LABEL[label], 0)
+            for source, size in details:
+                counts[source] += round(parse_tokens(size) * total / listed)
+    return +counts

@@ -34,11 +34,13 @@ class CacheCreation(_Api):
 
 class Usage(_Api):
     type: str = ""
+    model: str = ""  # only in an advisor's iteration
     input_tokens: Tokens = 0
     cache_creation_input_tokens: Tokens | None = None
     cache_read_input_tokens: Tokens | None = None
     output_tokens: Tokens = 0
     cache_creation: CacheCreation | None = None
+    speed: str | None = None
     iterations: "list[Usage] | None" = None
 
 
@@ -111,6 +113,19 @@ class Origin(_Client):
     kind: str = ""
 
 
+class BilledMessage(_Api):
+    id: str = ""
+    model: str = ""
+    usage: Usage | None = None
+
+
+class SubagentRecord(_Client):
+    """A line of a subagent's transcript, which older clients repeat in a progress entry of the session."""
+
+    message: BilledMessage | None = None
+    request_id: str = ""
+
+
 class Payload(_Client):
     """The body of an attachment or a progress entry."""
 
@@ -120,6 +135,7 @@ class Payload(_Client):
     added_names: Raw = Raw()  # This and `removed_names` are declared only so that a skeleton keeps their keys.
     removed_names: Raw = Raw()
     origin: Origin | None = None
+    message: SubagentRecord | str | None = None
 
 
 class ToolOutput(_Client):
@@ -155,6 +171,7 @@ class Record(_Client):
     permission_decision: Decision | None = None
     tool_denial_kind: str = ""
     # Replies
+    request_id: str = ""
     is_api_error_message: bool = False
     requested_model: str = ""
     effort: str = ""

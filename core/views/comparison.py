@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..model.index import between
 from ..model.label import SessionLabel
-from ..model.model_names import model_key
+from ..model.model_names import canonical_name
 from ..model.session import Session
 from ..model.setup import current_setup
 from ..resume.clients import parse_version
@@ -71,7 +71,7 @@ def compare(subject: Session, other: Session | None, candidates: Iterable[Sessio
     baseline = [
         found
         for found in map(profile, islice(others, _MAX_SESSIONS))
-        if found.requests >= _MIN_REQUESTS and model_key(found.model) == model_key(own.model)
+        if found.requests >= _MIN_REQUESTS and canonical_name(found.model) == canonical_name(own.model)
     ]
     samples = {name: _recorded_values(baseline, name) for name in MEASURES}
     ranges = {name: _range(sample, own.values[name]) for name, sample in samples.items() if sample}

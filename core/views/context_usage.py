@@ -1,6 +1,7 @@
 """Describes what fills the context, and why its size rose or fell at a request."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from .. import words
@@ -9,9 +10,10 @@ from ..analysis.context_drops import cause_of_drop
 from ..context.attribution import ContextItem, growth_between, request_before
 from ..context.breakdown import Breakdown, ItemGroup, breakdown_at
 from ..model.session import Session
+from ..model.subagent import SessionFamily
 from ..reader.columns import NONE
-from ..transcript.entry import Request
-from ..transcript.pieces import SETUP
+from ..transcript.entry import Request, key_of
+from ..transcript.pieces import MCP_SERVER, SETUP
 
 _MAX_SECTION_LINES = 10
 _LARGE_CHANGE = 5_000  # tokens
@@ -58,10 +60,26 @@ def summarize_usage(analysis: Analysis) -> UsageSummary:
     return UsageSummary(tuple(sorted(parts, key=lambda share: -share.tokens)), next(largest, None))
 
 
-def sections_of(session: Session, breakdown: Breakdown) -> dict[str, list[UsageShare]]:
+def is_unused_server(family: SessionFamily, item: ContextItem) -> bool:
+    """Return whether an item belongs to an MCP server that neither the session nor its subagents have called."""
+    if not item.name.startswith(MCP_SERVER):
+        return False
+    server = key_of(item.name.removeprefix(MCP_SERVER))
+    sessions = chain([family.session], (subagent.session for subagent in family.subagents))
+    return not any(call.server == server for session in sessions for call in session.index.calls)
+
+
+def sections_of(family: SessionFamily, breakdown: Breakdown) -> dict[str, list[UsageShare]]:
     """Return the non-empty sections of a context breakdown, by heading."""
+    session = family.session
     sections = {
         "Parts": [_group_share(group.first.part, group) for group in breakdown.parts],
+        "Setup, sent with every request": [
+            _group_share(
+                name_of(session, group.first) + " (never called)" * is_unused_server(family, group.first), group
+            )
+            for group in breakdown.setup
+        ],
         "Largest items": [_item_share(session, item) for item in breakdown.largest[:_MAX_SECTION_LINES]],
         "Repeated items": [
             _group_share(f"{len(group.items)} × {name_of(session, group.first)}", group)

@@ -38,7 +38,7 @@ def request_view(checked: CheckedSession, position: int | None, leap: int) -> Re
     timelines = context_timelines(checked.analysis, checked.analysis.moves)
     timeline = next(each for each in reversed(timelines) if each.rows[0] <= change.request)
     breakdown = breakdown_at(checked.session, change.request)
-    sections = sections_of(checked.session, breakdown)
+    sections = sections_of(checked.analysis.family, breakdown)
     return RequestView(
         checked.health, compress_pauses(timeline), position, len(requests), change, breakdown.measured_share, sections
     )

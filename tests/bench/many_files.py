@@ -19,7 +19,10 @@ def measure(root, given=None):
     files = list((config / "projects").rglob("*.jsonl"))
     show("the folder", f"{len(files):,} files, {sum(path.stat().st_size for path in files) / 1e6:.0f} MB")
     check, predict = (PROGRAM, "check", "--json"), (PROGRAM, "predict")
+    usage = (PROGRAM, "usage", "--since", "all", "--by", "day", "--json")
     works = {
+        "usage, nothing saved": lambda: forget() or timed(*usage),
+        "usage again": lambda: timed(*usage),
         "predict, nothing saved": lambda: forget() or timed(*predict),
         "predict again": lambda: timed(*predict),
         "check, nothing saved": lambda: forget() or timed(*check),
@@ -32,6 +35,8 @@ def measure(root, given=None):
     )
     forget()
     show("peak memory of check, nothing saved", f"{peak_memory(*check):.0f} MiB")
+    timed(*usage)
+    show("peak memory of usage again", f"{peak_memory(*usage):.0f} MiB")
     if ccusage():
         show("peak memory of ccusage", f"{peak_memory(*ccusage()):.0f} MiB")
 

@@ -51,7 +51,7 @@ def ccusage():
     The command runs without network access, because some tools update themselves or send telemetry.
     """
     program = shutil.which("ccusage")
-    return program and ("unshare", "-n", program, "claude", "session", "--offline", "--json")
+    return program and ("unshare", "-n", program, "claude", "daily", "--offline", "--json")
 
 
 def forget():

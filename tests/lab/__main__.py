@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, cuts, hooks, hosts, lineage, recovery, resuming, sandbox
+from tests.lab import board, clients, cuts, hooks, hosts, lineage, recovery, resuming, sandbox, usage
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
@@ -14,6 +14,7 @@ from tests.lab.rig import Rig
 from tests.lab.scenarios import SCENARIOS
 
 HOOK_CHECKS = hooks.CHECKS | hosts.CHECKS | lineage.CHECKS
+BOARD_CHECKS = board.CHECKS | usage.CHECKS
 RECOVERY_CHECKS = recovery.CHECKS | resuming.CHECKS
 
 
@@ -31,7 +32,7 @@ def run_hooks(options):
 
 
 def run_board(options):
-    return each_scenario(options, board.CHECKS, lambda rig, name: board.CHECKS[name](rig))
+    return each_scenario(options, BOARD_CHECKS, lambda rig, name: BOARD_CHECKS[name](rig))
 
 
 def run_recovery(options):
@@ -95,14 +96,14 @@ def parser():
     sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
     sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
     sub.add_argument("--save", action="store_true", help="store what was measured")
-    every_check = HOOK_CHECKS | board.CHECKS | RECOVERY_CHECKS
+    every_check = HOOK_CHECKS | BOARD_CHECKS | RECOVERY_CHECKS
     sub.add_argument("--scenarios", nargs="*", default=list(every_check), **names(every_check))
 
     sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
     sub.add_argument("--scenarios", nargs="+", default=list(HOOK_CHECKS), **names(HOOK_CHECKS))
 
     sub = command("board", run_board, "test that the dashboard shows what real clients are doing", versions="+")
-    sub.add_argument("--scenarios", nargs="+", default=list(board.CHECKS), **names(board.CHECKS))
+    sub.add_argument("--scenarios", nargs="+", default=list(BOARD_CHECKS), **names(BOARD_CHECKS))
 
     sub = command("recovery", run_recovery, "test repairs, cures and restored files with real clients", versions="+")
     sub.add_argument("--scenarios", nargs="+", default=list(RECOVERY_CHECKS), **names(RECOVERY_CHECKS))

@@ -30,8 +30,18 @@ def slowly(seconds, answer):
 
 
 def failure(status, words):
-    kind = "overloaded_error" if status == 529 else "invalid_request_error"
+    kinds = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
+    kind = kinds.get(status, "invalid_request_error")
     return {**reply(text("")), "status": status, "error": {"type": kind, "message": words}}
+
+
+def limit_headers(five_hour, week, resets_at):
+    """The headers in which the API tells a subscriber's client how much of each limit is used, from 0 to 1."""
+    status = "rejected" if five_hour >= 1 else "allowed"
+    values = {"status": status, "5h-status": status, "representative-claim": "five_hour", "reset": resets_at}
+    values |= {"5h-reset": resets_at, "7d-reset": resets_at + 300_000}
+    values |= {"5h-utilization": five_hour, "7d-utilization": week}
+    return {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in values.items()}
 
 
 def new_id(prefix):
@@ -43,6 +53,7 @@ class MockApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.responder = responder
         self.requests = []
+        self.extra_headers = {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -75,6 +86,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("content-type", kind)
             self.send_header("request-id", new_id("req"))
             self.send_header("content-length", str(len(body.encode())))
+            for name, value in self.server.extra_headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body.encode())
 

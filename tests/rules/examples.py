@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 from tests.builder import DAY, HOUR, Transcript
 from tipwatch.core.client import folders
@@ -257,3 +258,21 @@ def edits_discarded(t, fault):
     t.result(call)
     t.shell("git reset --hard" if fault else "git commit -am Raise && git reset --hard")
     t.reply("Done")
+
+
+@example(line=2)
+def runaway(t, fault):
+    t.prompt("Start the worker")
+    for _ in range(5 if fault else 4):
+        t.shell("make worker", "No rule to make target", failed=True)
+
+
+@example(line=2)
+def shared_file(t, fault):
+    other = Transcript(t.folder, seed=1)
+    for session, name in ((t, "menu.py"), (other, "menu.py" if fault else "cart.py")):
+        session.clock = time.time() - 300
+        session.prompt("Raise the price")
+        session.write(name, "price = 2")
+        session.save(age=60)
+        session.register()

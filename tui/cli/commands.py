@@ -7,6 +7,7 @@ GROUPS = {
     "on an ordinary day": {
         "status": "what each open session is doing, and which waits for you",
         "resume": "find a conversation, and resume it with every turn",
+        "usage": "tokens and cost, what caused them, and your limits",
         "context": "what fills the context, and what compactions dropped",
         "search": "find text, and whether the model can still see it",
         "watch": "print findings as they arise",

@@ -108,7 +108,7 @@ def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None
     forecast = f" It {headroom.forecast} (at {headroom.point}, based on {_SOURCES[headroom.source]})." if is_now else ""
     output.paragraph(f"The context contains {words.tokens(breakdown.tokens)} tokens.{forecast}")
     output.paragraph((f"{breakdown.measured_share:.0%} of it is measured, and ~ marks an estimate.", "dim"))
-    for heading, shares in sections_of(analysis.session, breakdown).items():
+    for heading, shares in sections_of(analysis.family, breakdown).items():
         output.print_line((f"\n{heading}", "bold"))
         rows: list[list[output.StyledText]] = [
             [

@@ -86,7 +86,8 @@ def _print_advice(edit: SettingsEdit, disabling_setting: str) -> None:
         output.print_line((f"▲ The hooks will not run, because of {disabling_setting}.", "bold yellow"))
     if edit.other_status_line:
         output.print_line(
-            "  Your status line was kept. To add the verdict, have it call `tipwatch statusline --segment`."
+            "  Your status line was kept. Have it pipe its input to `tipwatch statusline --segment`: that prints the "
+            "verdict, and lets the dashboard show your usage limits."
         )
     output.print_line("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _HEALING_OFF)
 

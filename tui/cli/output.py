@@ -2,7 +2,8 @@
 
 import io
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from tipwatch.core.check.health import Health
+    from tipwatch.core.usage.limits import Limit
 
 _NAME_WIDTH = 56
 StyledText = str | tuple[str, str]  # text, or text and its style
@@ -94,6 +96,12 @@ def session_table(rows: Iterable[tuple[StyledText, "Health"]]) -> None:
         ],
         right=[1],
     )
+
+
+def print_limits(limits: "Sequence[Limit]") -> None:
+    now = time.time()
+    for limit in limits:
+        print_line("Limit: ", (limit.with_pace(now), "bold yellow" if limit.needs_attention(now) else ""))
 
 
 def diff(lines: Iterable[str]) -> None:

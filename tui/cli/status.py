@@ -12,6 +12,7 @@ from tipwatch.core import words
 from tipwatch.core.monitor.open_sessions import open_sessions
 from tipwatch.core.monitor.state import SessionRow
 from tipwatch.core.report.status import status_json
+from tipwatch.core.usage.limits import LimitStore
 from tipwatch.core.views.status import Status, SubagentStatus
 from tipwatch.tui.glyphs import session_glyph, status_key
 
@@ -34,12 +35,15 @@ def run(options: Namespace) -> int:
     for row in rows:
         if row.health:
             targets.report_failures(row.health)
+    limits = LimitStore(environment).current(time.time())
     if options.json:
-        output.print_json(status_json(rows))
-    elif rows:
+        output.print_json(status_json(rows, limits))
+        return 2 if targets.failed else 0
+    if rows:
         output.table((line for row in rows if row.status for line in _lines(row, row.status)), indent=0, right=[2, 3])
     else:
         output.print_line("No session is open.")
+    output.print_limits(limits)
     return 2 if targets.failed else 0
 
 
@@ -47,6 +51,7 @@ def _lines(row: SessionRow, status: Status) -> list[list[StyledText | list[Style
     health = row.health
     name = words.one_line(f"{row.label.project} · {row.label.title}", _NAME_WIDTH) if row.label else ""
     doing: list[StyledText] = [(row.activity_summary, COLOURS[status.standing] if row.urgency else "")]
+    doing += [(f" · {remark.wordings[0]}", "yellow") for remark in row.remarks]
     if health and health.needs_attention:
         doing.append((f"  {health.headline}", f"bold {COLOURS[health.verdict]}"))
     session_line: list[StyledText | list[StyledText]] = [

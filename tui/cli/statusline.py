@@ -1,5 +1,5 @@
-"""Prints the verdict, the context usage and the cache state in one line. Claude Code runs it, with the session's
-status on stdin. It also saves the actual size of the context window for the dashboard.
+"""Prints the verdict, the context usage, the cache state and your usage limits in one line. Claude Code runs it, with
+the session's status on stdin. It also saves the limits and the actual size of the context window for the dashboard.
 
 examples:
   tipwatch statusline             as the whole status line

@@ -1,4 +1,4 @@
-"""Draws a chart of tokens over time. All plotext calls are here, on the UI thread, because its figure is global."""
+"""Draws a chart of tokens over time. plotext is called only on the UI thread, because its figure is global."""
 
 import time
 from collections.abc import Sequence
@@ -95,21 +95,30 @@ class Chart(Widget):
         return lines + below
 
 
-def _curve(timeline: Timeline, span: tuple[float, float], top: int, width: int, rows: int) -> list[str]:
+def start_figure(width: int, rows: int, right: float, top: float) -> None:
+    """Start a plotext figure that has no frame or ticks, because the panes draw their own."""
     plotext.clear_figure()
     plotext.limit_size(False, False)
     plotext.plot_size(width, rows)
     plotext.frame(False)
     plotext.xticks([])
     plotext.yticks([])
-    plotext.xlim(0, span[1] - span[0])
+    plotext.xlim(0, right)
     plotext.ylim(0, top)
+
+
+def figure_lines(width: int, rows: int) -> list[str]:
+    drawn = plotext.uncolorize(plotext.build()).split("\n")
+    return [line.ljust(width) for line in (*drawn, *[""] * rows)][:rows]
+
+
+def _curve(timeline: Timeline, span: tuple[float, float], top: int, width: int, rows: int) -> list[str]:
+    start_figure(width, rows, span[1] - span[0], top)
     # A value is constant until the next request, so draw a step line.
     xs = [when - span[0] for when, _ in timeline.points for _ in range(2)][1:]
     ys = [value for _, value in timeline.points for _ in range(2)][:-1]
     plotext.plot(xs, ys, marker="braille")
-    drawn = plotext.uncolorize(plotext.build()).split("\n")
-    return [line.ljust(width) for line in (*drawn, *[""] * rows)][:rows]
+    return figure_lines(width, rows)
 
 
 def _axis(columns: list[tuple[int, Mark]], width: int) -> Content:

@@ -21,6 +21,7 @@ _GLYPH, _AGE, _STATE_WORD, _PERCENT, _GAUGE = 2, 6, 9, 9, 6  # column widths
 _MAX_PROJECT_WIDTH, _MAX_BRANCH_WIDTH = 20, 24
 _ID_LENGTH = 4
 _NEARLY_FULL = 0.9
+_MIN_STATE_BESIDE_REMARKS = 20
 _STATE_WORDS = {"waiting": "needs you", "unknown": "open"}
 
 
@@ -55,7 +56,11 @@ class SessionLines:
         return column_labels([*labels, (self.width - len("context "), "context" * bool(self._context))])
 
     def fits_state(self, row: SessionRow) -> bool:
-        return self.width >= WITH_SENTENCES and describe_state(row).cell_length <= self._state
+        return (
+            self.width >= WITH_SENTENCES
+            and describe_state(row).cell_length
+            <= self._state - _remarks(row, self._state - _MIN_STATE_BESIDE_REMARKS).cell_length
+        )
 
     def session(self, row: SessionRow, *, is_brief: bool = False) -> Content:
         """Return a session's line. With `is_brief`, its state is one word, because the next line has the rest."""
@@ -102,11 +107,15 @@ class SessionLines:
 
     def _state_cell(self, row: SessionRow, *, is_brief: bool) -> Content:
         if is_brief and self.width >= WITH_SENTENCES and not row.needs_attention:
-            return _cell(row.activity_summary.partition(": ")[0], self._state, _colour(row))
-        if is_brief or self.width < WITH_SENTENCES:
+            state = Content.styled(row.activity_summary.partition(": ")[0], _colour(row))
+        elif is_brief or self.width < WITH_SENTENCES:
             key = status_key(row)
-            return _cell(_STATE_WORDS.get(key, key), self._state, COLOURS[key])
-        return describe_state(row).truncate(max(self._state, 1), ellipsis=True, pad=True)
+            state = Content.styled(_STATE_WORDS.get(key, key), COLOURS[key])
+        else:
+            state = describe_state(row)
+        remarks = _remarks(row, self._state - min(state.cell_length, _MIN_STATE_BESIDE_REMARKS))
+        state = state.truncate(max(self._state - remarks.cell_length, 1), ellipsis=True)
+        return (state + remarks).truncate(max(self._state, 1), pad=True)
 
     def _context_cell(self, row: SessionRow) -> Content:
         if not self._context or not row.health or not row.health.tokens:
@@ -121,6 +130,14 @@ def state_detail(row: SessionRow) -> Content:
     """Return what a brief state leaves out."""
     detail = row.activity_summary.partition(": ")[2]
     return Content(detail) if detail and not row.needs_attention else describe_state(row)
+
+
+def _remarks(row: SessionRow, room: int) -> Content:
+    """Return a session's remarks in the longest wording that fits."""
+    wordings = (
+        "".join(f" · {text}" for text in texts) for texts in zip(*(each.wordings for each in row.remarks), strict=True)
+    )
+    return Content.styled(next((wording for wording in wordings if cell_len(wording) <= room), ""), "$warning")
 
 
 def _colour(row: SessionRow) -> str:

@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 from textual.content import Content
 from textual.widget import Widget
 
 from tipwatch.core import words
 from tipwatch.core.check.health import Health
-from tipwatch.core.monitor.state import DashboardState
+from tipwatch.core.monitor.state import DashboardState, Limit
 
 from ..glyphs import GLYPHS
 from ..themes import COLOURS
@@ -17,6 +18,7 @@ from .rows import spread
 _MEDIUM_WIDTH = 56
 _MAX_PROJECT_WIDTH = 20
 _MAX_EXTRA_LINES = 2
+_LIMITS_MARGIN = 2
 _USUAL_RESUME_STATES = ("safe", "loads every turn", "nothing to resume")
 
 
@@ -48,6 +50,7 @@ def verdict_lines(state: DashboardState, width: int) -> list[Content]:
         if state.ready and not state.focus:
             headline = "No conversation yet" if state.open else "No sessions"
         lines = [Content.styled(f" {headline}   ", "bold $dim") + _who_needs_you(state, width - len(headline) - 4)]
+    lines = _with_limits(lines[0], state.limits, width)
     lines += _remarks(health, width) if health else []
     failures = [*(health.failures if health else ()), state.overview.failure, *state.unreadable]
     for failure in list(filter(None, failures))[:_MAX_EXTRA_LINES]:
@@ -57,6 +60,28 @@ def verdict_lines(state: DashboardState, width: int) -> list[Content]:
         alert = Content.styled(name, f"bold {COLOURS[other.verdict]}")
         lines.append(spread(alert, Content.styled("press n ", "$dim"), width))
     return lines
+
+
+def _with_limits(top: Content, limits: Sequence[Limit], width: int) -> list[Content]:
+    """Add the usage limits to the right of the top line or, if one needs attention and does not fit, under it."""
+    if not limits:
+        return [top]
+    now = time.time()
+    first, *rest = sorted(limits, key=lambda limit: (not limit.is_reached, not limit.needs_attention(now)))
+
+    def styled(limit: Limit, text: str) -> Content:
+        return Content.styled(text, "bold $warning" if limit.needs_attention(now) else "$dim")
+
+    others = [Content.styled(" · ", "$dim") + styled(limit, limit.brief(now)) for limit in rest]
+    pace, reset, brief = (styled(first, text(now)) for text in (first.with_pace, first.with_reset, first.brief))
+    label = Content.styled("Limits: ", "$dim")
+    wordings = [Content.assemble(label, pace, *others), Content.assemble(label, reset, *others), reset, brief]
+    room = width - top.cell_length - _LIMITS_MARGIN
+    if fitting := next((wording for wording in wordings if wording.cell_length <= room), None):
+        return [spread(top, fitting + " ", width)]
+    if not first.needs_attention(now):
+        return [top]
+    return [top, Content("   ") + next((each for each in wordings if each.cell_length <= width - 3), brief)]
 
 
 def _top_line(state: DashboardState, health: Health, width: int, hint: str = "") -> Content:

@@ -41,7 +41,7 @@ _MIN_WIDTH_FOR_HINT = 80
 _SELECTED_SHARE = 0.6  # The selected session's share of the width, as in app.tcss.
 _FAST_REDRAW_SECONDS = 1  # used while any age is shown in seconds
 _SLOW_REDRAW_SECONDS = 30
-_SESSION_ACTIONS = ("open", "zoom", "resume", "to_board")
+_SESSION_ACTIONS = ("open", "zoom", "resume", "to_board", "usage")
 
 
 class Dashboard(Page):
@@ -64,6 +64,7 @@ class Dashboard(Page):
             "s,slash,S", "find", "find", priority=True, tooltip="Find any conversation, by its name or its content"
         ),
         RESUME,
+        Binding("U,dollar_sign", "usage", "usage", tooltip="Show what used your tokens, and what was avoidable"),
         Binding("x", "open('explore')", tooltip="Explore what fills the context, request by request"),
         Binding("d", "open('details')", tooltip="Show the cache, MCP reads and setup"),
         Binding("d", "demo", "demo", tooltip="While there are no sessions, play the demo"),
@@ -408,6 +409,11 @@ class Dashboard(Page):
             module = import_module(f".{name}", __package__)
             screen_class = getattr(module, f"{name.capitalize()}Screen")
             self.app.push_screen(screen_class(path))
+
+    def action_usage(self) -> None:
+        from .usage import UsageScreen
+
+        self.app.push_screen(UsageScreen())
 
     def action_demo(self) -> None:
         self.app.exit("demo")

@@ -20,6 +20,7 @@ from .ledger import LedgerScreen
 from .reader import ForkScreen, ReaderScreen
 from .recover import RecoverScreen
 from .recovery_result import RecoveryResult
+from .usage import UsageScreen
 
 _SECTIONS: dict[type[Screen[Any]], str] = {
     Dashboard: "Dashboard",
@@ -32,6 +33,7 @@ _SECTIONS: dict[type[Screen[Any]], str] = {
     ExploreScreen: "Exploring the context",
     CompactionScreen: "A compaction",
     LedgerScreen: "The ledger",
+    UsageScreen: "Usage",
 }
 _BINDINGS = {
     **{name: getattr(screen, "KEYS", screen.BINDINGS) for screen, name in _SECTIONS.items()},

@@ -1,0 +1,1 @@
+"""Tokens and cost across sessions, what caused them, and the account's usage limits."""
