@@ -202,7 +202,7 @@ class Environment:
             self.same_id_files_of(session.path),
             lineage,
             [process for process in processes if process.liveness == "stopped"],
-            self._shared_files.of(session, self.processes)
+            self._shared_files.of(session, self.processes, modified)
             if processes and not folders.is_subagent(session.path)
             else (),
         )

@@ -18,14 +18,15 @@ class SharedFiles:
         self._paths: dict[str, Path] = {}
         self._tails: dict[str, EditTail] = {}
         self._edits: dict[str, dict[int, RecentEdit]] = {}  # By session id, and then by call id.
-        self._expires_at = 0.0
+        self._refreshed_at = 0.0
 
-    def of(self, session: SessionIdentity, processes: Sequence[Process]) -> list[SharedFile]:
+    def of(self, session: SessionIdentity, processes: Sequence[Process], modified: float) -> list[SharedFile]:
         """Return the files that an open session and another open one have both edited recently."""
         running = {process.session_id: process for process in processes if process.liveness == "running"}
         if len(running) < 2:
             return []
-        if time.monotonic() >= self._expires_at or running.keys() != self._edits.keys():
+        has_changed = modified > self._refreshed_at or running.keys() != self._edits.keys()
+        if has_changed or abs(time.time() - self._refreshed_at) >= _REFRESH_SECONDS:
             self._refresh(session.path, running)
         edits = self._edits
         own = edits.get(session.id, {})
@@ -33,7 +34,8 @@ class SharedFiles:
         return [shared for other in others for shared in _in_both(own, edits[other], other)]
 
     def _refresh(self, beside: Path, running: dict[str, Process]) -> None:
-        since = time.time() - RECENT_SECONDS
+        self._refreshed_at = time.time()
+        since = self._refreshed_at - RECENT_SECONDS
         tails: dict[str, EditTail] = {}
         edits: dict[str, dict[int, RecentEdit]] = {session_id: {} for session_id in running}
         for session_id, process in running.items():
@@ -49,7 +51,6 @@ class SharedFiles:
                     tails[name] = self._tails.get(name, EditTail()).updated(Path(name), stamp, since)
                     edits[session_id] |= tails[name].edits
         self._tails, self._edits = tails, edits
-        self._expires_at = time.monotonic() + _REFRESH_SECONDS
 
 
 def _in_both(own: dict[int, RecentEdit], theirs: dict[int, RecentEdit], other: str) -> Iterator[SharedFile]:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from ..check.environment import Environment
 from ..client import folders
+from ..client.hook_protocol import LimitName, LimitReport
 from ..settings import Settings
 from ..transcript.compose import Composer
+from ..usage.limits import LimitStore
 from . import story
 from .story import HOUR
 
@@ -34,6 +36,13 @@ class Demo:
         self._open(docs, seconds_ago=130, status="idle")
         self._subagents = story.delegates(shop := self._session("shop", 6, HOUR))
         self._open(shop, seconds_ago=95, status="busy", subagents=self._subagents)
+
+        now = time.time()
+        limits: dict[LimitName, LimitReport] = {
+            "five_hour": LimitReport(58, now + 1.5 * HOUR),
+            "seven_day": LimitReport(41, now + 70 * HOUR),
+        }
+        LimitStore(self.environment()).record(limits, now)
 
         self._main = self._session("app", 1, 0)
         self._story = story.bad_resume(self._main)

@@ -111,9 +111,8 @@ def _is_polling(session: Session, calls: list[Call], repeats: int) -> bool:
         is_command = use.name in ("Bash", "PowerShell")
         if use.name in _WAITING_TOOLS or _WAIT.search(use.target if is_command else use.name):
             return True
-    if not calls[-1].succeeded:
+    if not calls[-1].succeeded or calls[-1].effect == Effect.READ:
         return False
     seconds = session.index.time[calls[-1].row] - session.index.time[calls[0].row]
     output = session.content(calls[-1].result).output[:2000]
-    is_status = calls[-1].effect != Effect.READ and _STILL_RUNNING.search(output) is not None
-    return is_status or seconds >= _MIN_POLL_SECONDS * (repeats - 1)
+    return _STILL_RUNNING.search(output) is not None or seconds >= _MIN_POLL_SECONDS * (repeats - 1)

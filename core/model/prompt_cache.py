@@ -48,6 +48,8 @@ def expiry_after(session: Session, requests: Requests) -> float:
 
 
 def find_misses(session: Session, requests: Requests, discontinuities: list[int]) -> list[CacheMiss]:
+    if requests.is_constant:
+        return []
     index = session.index
     invalidating_rows = sorted(
         {*index.compactions, *session.restarts(), *session.index.rows_flagged(Flag.TRIMMED | Flag.TOOLS_CHANGED)}
@@ -57,8 +59,7 @@ def find_misses(session: Session, requests: Requests, discontinuities: list[int]
         before, request = requests[position - 1], requests[position]
         cached = before.cache_read + before.cache_write  # Some gateways cache only a small part of the context.
         wasted = min(request.cache_write, cached - request.cache_read)
-        # A context always grows, so an unchanged size is a retry, or a gateway's placeholder.
-        if request.cache_read * 2 >= cached or wasted < _MIN_REWRITTEN_TOKENS or request.tokens == before.tokens:
+        if request.cache_read * 2 >= cached or wasted < _MIN_REWRITTEN_TOKENS:
             continue
         idle = index.time[request.row] - index.time[before.row]
         expected = (

@@ -11,6 +11,7 @@ from msgspec import Struct
 from ..reader.columns import Ints, column
 from ..transcript.entry import Request
 
+_MIN_CONSTANT_REQUESTS = 3
 _Strings = tuple[str, str, str, str, str]  # A request's model, requested model, effort, cache miss reason and speed.
 
 
@@ -39,6 +40,13 @@ class Requests(Struct, dict=True):
 
     def __iter__(self) -> Iterator[Request]:
         return map(self._request, *self._columns)
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether every request reports the same usage. A real context grows, so that is a gateway's placeholder."""
+        if len(self) < _MIN_CONSTANT_REQUESTS or self.tokens[0] != self.tokens[-1]:
+            return False
+        return all(values.count(values[0]) == len(self) for values in (self.tokens, self.cache_read))
 
     def first_from(self, row: int) -> int:
         """Return the position of the first request at or after a row. That request may not exist yet."""

@@ -113,7 +113,9 @@ def _cache_remarks(health: Health, now: float) -> list[Remark]:
     if now >= expiry:
         return [Remark((f"cache expired, next prompt rewrites {size}", f"cache expired, {size}", f"cold {size}"))]
     at = words.time_or_weekday(expiry, now)
-    return [Remark((f"cache expires {at}, then a prompt rewrites {size}", f"cache expires {at}", f"cache {at}"))]
+    return [
+        Remark((f"cache expires {at}, then a prompt rewrites {size}", f"cache expires {at}, {size}", f"cold at {at}"))
+    ]
 
 
 def most_urgent_first(rows: list[SessionRow]) -> list[SessionRow]:

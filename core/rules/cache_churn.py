@@ -37,13 +37,14 @@ def _scattered(analysis: Analysis, misses: list[CacheMiss]) -> Iterator[Finding]
     is_costly = sum(miss.wasted for miss in misses) > _COSTLY_TOKENS
     if is_costly or len(misses) >= max(_MIN_SCATTERED_MISSES, requests * _MIN_MISS_RATE):
         combined = MissStreak(misses, 1, 0, misses[0].position)
+        is_recent = len(analysis.requests) - misses[-1].position <= _MIN_SCATTERED_MISSES / _MIN_MISS_RATE
         yield Finding(
             misses[0].request.row,
             "CACHE MISSES ADD UP" if is_costly else "Cache often misses",
             f"Of {requests:,} in a row, {combined.cost()}",
             combined.evidence(analysis),
-            active=len(analysis.requests) - misses[-1].position <= _MIN_SCATTERED_MISSES / _MIN_MISS_RATE,
-            only_notice=not is_costly,
+            active=is_recent,
+            only_notice=not (is_costly and is_recent),
         )
 
 
@@ -52,9 +53,9 @@ RULE = Rule(
     "warning",
     expected="Each request reads the earlier context from the cache.",
     description="Three requests in a row, or four turns in a row, wrote the context to the cache again, though the "
-    "cache had not expired and nothing had changed. Scattered misses are a warning once three or more have rewritten "
-    "over 1M tokens, and a notice once at least five make up a fifth of the requests. A context that a gateway caches "
-    "only in part does not count.",
+    "cache had not expired and nothing had changed. Scattered misses are a warning while they go on, once three "
+    "have rewritten over 1M tokens, and a notice once at least five make up a fifth of the requests. A context that a "
+    "gateway caches only in part does not count.",
     impact="A cache write costs over ten times as much as a read, so the quota drains fast.",
     remedy="Restart Claude Code and resume; /clear does not help. If the misses continue, pin the last Claude Code "
     "version that worked, or try CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",

@@ -6,7 +6,7 @@ from .entry import Request, SideRequest, key_of
 from .schema import ApiMessage, Payload, Record, SubagentRecord, Usage
 
 _NO_USAGE = Usage()
-_MIN_UNIQUE_ID_CHARS = 20
+_MIN_UNIQUE_ID_CHARS = 16
 
 
 def request_of(record: Record, message: ApiMessage, thinking: int) -> Request:

@@ -45,7 +45,7 @@ def one_of_each_fault(tmp_path):
     paths = []
     for seed, (rule, example) in enumerate(EXAMPLES.items()):
         # The excluded examples depend on a running process or on their own file dates.
-        if rule not in ("two-writers", "expiring", "split-session"):
+        if rule not in ("two-writers", "expiring", "split-session", "shared-file"):
             example(session := Transcript(tmp_path, seed), fault=True)
             paths.append(aged(session.save()))
     return paths

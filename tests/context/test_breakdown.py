@@ -201,3 +201,22 @@ def test_a_prompt_that_a_compaction_kept_verbatim_is_not_listed_as_dropped(t, is
     t.turns()
     (compaction,) = run_json("context", t.save())["compactions"]
     assert (t.line_of(head) in compaction["prompts_missing"]) != is_kept
+
+
+def test_the_setup_names_each_server_and_marks_those_never_called(t):
+    names = ["Bash", "mcp__wiki__get", *(f"mcp__maps__t{number}" for number in range(8))]
+    tools = [{"name": name, "description": "x" * 2000} for name in names]
+    t.prompt("Hello")
+    t.link("attachment", attachment={"type": "instructions", "files": [{"path": "/CLAUDE.md", "content": "x" * 900}]})
+    t.note("api-request-shape", shape={"system": [{"type": "text", "text": "Be brief."}], "tools": tools})
+    t.reply("Hello")
+    (agent := t.subagent()).tool("mcp__wiki__get", page="1")
+    agent.save()
+    setup = {each["name"]: each for each in run_json("context", t.save())["setup"]}
+    assert {name: each["never_called"] for name, each in setup.items()} == {
+        "MCP server maps": True,
+        "MCP server wiki": False,
+        "built-in tools": False,
+        "/CLAUDE.md": False,
+    }
+    assert 15_000 < setup["MCP server maps"]["tokens"] < 16_500

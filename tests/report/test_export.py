@@ -29,7 +29,8 @@ def exported(t, form, **options):
 
 def with_everything(t):
     t.title("Title")
-    for rule in [rule for rule in EXAMPLES if rule not in ("two-writers", "damaged-line", "continued-elsewhere")]:
+    separate = ("two-writers", "damaged-line", "continued-elsewhere", "shared-file")
+    for rule in [rule for rule in EXAMPLES if rule not in separate]:
         EXAMPLES[rule](t, fault=True)
     for word in ("one", "two"):
         t.prompt("Go")
@@ -62,7 +63,9 @@ def test_no_default_export_holds_anything_private(t, form, plant):
 
 
 # The excluded rules depend on files other than the transcript, or on which folder contains a file.
-@pytest.mark.parametrize("rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished", "edits-discarded"}))
+@pytest.mark.parametrize(
+    "rule", sorted(EXAMPLES.keys() - {"split-session", "subagent-unfinished", "edits-discarded", "shared-file"})
+)
 @pytest.mark.parametrize("fault", [True, False])
 def test_a_skeleton_gives_the_same_findings(t, rule, fault):
     EXAMPLES[rule](t, fault)

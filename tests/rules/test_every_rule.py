@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.builder import ROOT, outline, write_settings
+from tests.builder import HOUR, ROOT, outline, write_settings
 from tests.rules.examples import EXAMPLES, LINES
 from tests.tools import manual
 from tipwatch.core.check.checker import SessionChecker
@@ -59,7 +59,7 @@ def test_arriving_in_pieces_changes_nothing(t, rule, fault):
     t.path.write_bytes(b"")
     checker = SessionChecker(t.path, Environment())
     for start in range(0, len(data), 97):
-        t.save(data[start : start + 97])
+        t.save(data[start : start + 97], age=0 if rule == "shared-file" else HOUR)
         list(checker.catch_up())
         assert checker.evaluate(settled=False).health.verdict in ("ok", "unknown") or fault
     assert outline(checker.evaluate(settled=True).health.findings) == outline(whole.findings)

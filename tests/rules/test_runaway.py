@@ -21,7 +21,7 @@ def test_two_calls_that_alternate_are_one_loop(t):
         t.read("Makefile")
     (finding,) = t.found("runaway")
     assert (finding.active, finding.evidence["repeats"], finding.evidence["requests"]) == (True, 16, 15)
-    assert "15 requests and 324k tokens" in finding.message
+    assert "15 requests and 325k tokens" in finding.message
 
 
 HARMLESS = {

@@ -93,6 +93,9 @@ async def direct(camera, demo):
     await camera.still("reader", (110, 32), "b")
     await press("escape")
     await camera.still("context", (110, 36), "x")
+    await press("escape", "U", "p", "p")
+    await asyncio.sleep(2)
+    await camera.still("usage", (110, 36))
     await press("escape", "4")
     chain = camera.app.dashboard.chain
     chain.action_move(next(at for at, link in enumerate(chain.items) if link.is_compaction) - chain.cursor)

@@ -19,6 +19,7 @@ _MEDIUM_WIDTH = 56
 _MAX_PROJECT_WIDTH = 20
 _MAX_EXTRA_LINES = 2
 _LIMITS_MARGIN = 2
+_LIMITS_WIDTH = 14  # The shortest wording, with its margin.
 _USUAL_RESUME_STATES = ("safe", "loads every turn", "nothing to resume")
 
 
@@ -89,7 +90,8 @@ def _top_line(state: DashboardState, health: Health, width: int, hint: str = "")
     verdict = f" {GLYPHS[health.verdict]} {health.headline}"
     if not health.needs_attention:
         line = Content.styled(verdict, f"bold {colour}") + "   "
-        return line + _who_needs_you(state, width - line.cell_length)
+        reserved = _LIMITS_WIDTH if state.limits and width >= _MEDIUM_WIDTH else 0
+        return line + _who_needs_you(state, width - line.cell_length - reserved)
     place = f" in {words.one_line(health.label.project, _MAX_PROJECT_WIDTH)}{f' ({hint})' if hint else ''}"
     line = Content.styled(verdict + place * (len(verdict + place) < width), "bold") + "   "
     line += _who_needs_you(state, width - line.cell_length).plain
