@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from ..client.settings import ClientSettings
 from ..context.compaction_audit import CompactionAudit, audit_of
 from ..context.size import context_size
 from ..context.window import Window, infer_window
@@ -13,7 +14,9 @@ from ..model.session import Session
 from ..model.setup import SetupChange, setup_changes
 from ..model.subagent import SessionFamily, Subagent
 from ..reader.columns import NONE
-from ..store.journal import Repaired, ReportedCache, ReportedWindow
+from ..resume.clients import client_for
+from ..settings import parse_tokens
+from ..store.journal import Repaired, ReportedCache, ReportedVariables, ReportedWindow
 from ..transcript.entry import Call, Request
 from .acknowledgements import Acknowledgements
 from .continuation import Superseded, find_superseded
@@ -145,7 +148,20 @@ class Analysis:
         reported = [event.tokens for event in self.inputs.events if isinstance(event, ReportedWindow)]
         if reported and reported[-1] >= max(1, self.tokens):
             return Window(reported[-1], "reported")
-        return infer_window(self.requests)
+        is_usually_long = client_for(self.index.version).opus_is_long
+        return infer_window(
+            self.session, self.requests, self.client_settings, self.inputs.usual_windows, is_usually_long
+        )
+
+    @cached_property
+    def client_settings(self) -> ClientSettings:
+        """Return Claude Code's settings, with the variables and the option that the hooks saw it running with."""
+        settings = self.inputs.client_settings
+        seen = next((event for event in reversed(self.inputs.events) if isinstance(event, ReportedVariables)), None)
+        if seen is None:
+            return settings
+        settings = settings._replace(compaction_window=parse_tokens(seen.autocompact) or settings.compaction_window)
+        return settings.with_variables(seen.variables)
 
     @cached_property
     def tokens(self) -> int:
@@ -157,7 +173,7 @@ class Analysis:
         return self.headroom_at(self.tree.tip)
 
     def headroom_at(self, row: int) -> Headroom:
-        return compute_headroom(self.session, self.inputs, self.requests, self.window, row)
+        return compute_headroom(self.session, self.inputs.events, self.client_settings, self.requests, self.window, row)
 
     @cached_property
     def cache_expiry(self) -> float:

@@ -1,40 +1,39 @@
 """Computes how many tokens the context can grow by before Claude Code compacts it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from .. import words
+from ..client.settings import ClientSettings
 from ..context.size import context_size, turn_growth
-from ..context.window import Window
+from ..context.window import STANDARD, Window
 from ..model.model_names import canonical_name, is_long_by_default
 from ..model.requests import Requests
 from ..model.session import Session
 from ..model.turns import turns_newest_first
 from ..resume.clients import client_for
-from ..store.journal import ReportedWindow
-from .inputs import Inputs
+from ..store.journal import JournalEvent, ReportedWindow
 
 PointSource = Literal["reported", "settings", "earlier compaction", "model", "end of the window"]
 
-_RESERVED_TOKENS = 33_000  # the part of the context window that the client keeps free
+_MAX_OUTPUT_RESERVE = 20_000  # The client keeps this much of the window free for a reply, and the margin besides.
+_MARGIN = 13_000
+_MIN_CONFIGURED_WINDOW = 100_000  # The client raises a smaller setting to this.
 _DEFAULT_LONG_WINDOW = 400_000  # the tokens that newer clients use of a window that is 1M by default
 _OVERSHOOT = 1.1  # The client estimates the size, so a request can slightly exceed the compaction point.
 _GROWTH_SAMPLE_TURNS = 10
 _ROUNDING_TOLERANCE = 0.51  # percentage points
 _MIN_RELIABLE_PERCENT = 20
-_MAX_TURNS_SHOWN = 99
+_MAX_TURNS_FORECAST = 5  # On real sessions, longer forecasts were mostly more than twice too long.
 
 
 class Headroom(NamedTuple):
     compacts_at: int
     source: PointSource
     left: int
-    turns_left: int | None = None  # at the recent growth rate, if that is known
-
-    @property
-    def is_estimate(self) -> bool:
-        return self.source in ("earlier compaction", "model")
+    turns_left: int | None = None  # at the recent growth rate, if that is known and near
+    is_estimate: bool = False
 
     @property
     def event(self) -> str:
@@ -49,23 +48,30 @@ class Headroom(NamedTuple):
         verb = "is full" if self.source == "end of the window" else "compacts"
         if not self.left:
             return f"{verb} about now" if self.is_estimate else f"{verb} now"
-        if self.turns_left is None or self.turns_left > _MAX_TURNS_SHOWN:
-            return f"{verb} in {words.tokens(self.left)}"
-        return f"{verb} in {words.tokens(self.left)}, about {words.count(self.turns_left, 'turn')}"
+        left = f"{verb} in {'~' * self.is_estimate}{words.tokens(self.left)}"
+        return left if self.turns_left is None else f"{left}, about {words.count(self.turns_left, 'turn')}"
 
 
-def compute_headroom(session: Session, inputs: Inputs, requests: Requests, window: Window, row: int) -> Headroom:
+def compute_headroom(
+    session: Session,
+    events: Sequence[JournalEvent],
+    settings: ClientSettings,
+    requests: Requests,
+    window: Window,
+    row: int,
+) -> Headroom:
     """Return the room left before compaction, using the most reliable source that the session has not contradicted."""
     last_compaction = next(reversed(session.index.compactions), -1)
     peak = max((request.tokens for request in requests[-2:] if request.row > last_compaction), default=0)
-    points = (
-        _compaction_points(session, inputs, requests, window) if inputs.client_settings.compacts_automatically else ()
-    )
-    plausible = (pair for pair in points if pair[0] > 0 and peak <= pair[0] * _OVERSHOOT)
-    point, source = next(plausible, (window.tokens, "end of the window"))
+    report = next((event for event in reversed(events) if isinstance(event, ReportedWindow)), None)
+    used = report.used if report and report.tokens == window.tokens else 0
+    points = _compaction_points(session, settings, requests, window, used) if settings.compacts_automatically else ()
+    plausible = (each for each in points if each[0] > 0 and peak <= each[0] * _OVERSHOOT)
+    point, source, is_estimate = next(plausible, (window.tokens, "end of the window", window.is_guess))
     left = max(point - context_size(session, row), 0)
     growth = _mean_turn_growth(session, row)
-    return Headroom(point, source, left, max(1, round(left / growth)) if growth else None)
+    turns = max(1, round(left / growth)) if growth else None
+    return Headroom(point, source, left, turns if turns and turns <= _MAX_TURNS_FORECAST else None, is_estimate)
 
 
 def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:
@@ -85,21 +91,28 @@ def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:
 
 
 def _compaction_points(
-    session: Session, inputs: Inputs, requests: Requests, window: Window
-) -> Iterator[tuple[int, PointSource]]:
-    report = next((event for event in reversed(inputs.events) if isinstance(event, ReportedWindow)), None)
-    used = report.used if report and report.tokens == window.tokens else 0
+    session: Session, settings: ClientSettings, requests: Requests, window: Window, used: int
+) -> Iterator[tuple[int, PointSource, bool]]:
+    """Yield each possible compaction point with its source and whether it is an estimate, most reliable first."""
     if 0 < used < window.tokens:
-        yield used - _RESERVED_TOKENS, "reported"
-    if configured := inputs.client_settings.compaction_window:
-        yield min(configured, window.tokens) - _RESERVED_TOKENS, "settings"
-    default_point = (used or _default_window(session, requests, window)) - _RESERVED_TOKENS
+        yield _point_in(used, settings), "reported", False
+    if settings.compaction_window:
+        configured = min(max(settings.compaction_window, _MIN_CONFIGURED_WINDOW), window.tokens)
+        yield _point_in(configured, settings), "settings", window.is_guess and configured >= STANDARD
+    if settings.compaction_percent:  # This also lifts the default limit on a long window.
+        yield _point_in(window.tokens, settings), "settings", window.is_guess
+    default_point = _point_in(used or _default_window(session, requests, window), settings)
     if bounds := _last_automatic_compaction(session, requests):
         lower, upper = bounds
         fits = lower / _OVERSHOOT <= default_point <= upper
-        yield default_point if fits else (lower + upper) // 2, "earlier compaction"
-    yield default_point, "reported" if used else "model"
-    yield window.tokens - _RESERVED_TOKENS, "model"
+        yield default_point if fits else (lower + upper) // 2, "earlier compaction", True
+    yield default_point, "reported" if used else "model", not used
+    yield _point_in(window.tokens, ClientSettings()), "model", True
+
+
+def _point_in(window: int, settings: ClientSettings) -> int:
+    usable = window - min(settings.max_output or _MAX_OUTPUT_RESERVE, _MAX_OUTPUT_RESERVE)
+    return min(usable - _MARGIN, usable * (settings.compaction_percent or 100) // 100)
 
 
 def _default_window(session: Session, requests: Requests, window: Window) -> int:

@@ -43,6 +43,7 @@ class Inputs(NamedTuple):
     lineage: Lineage = Lineage()
     stopped_jobs: Sequence[Process] = ()  # background jobs that wait for the user, though their process has ended
     shared_files: Sequence[SharedFile] = ()  # the files that another open session is editing too
+    usual_windows: Mapping[str, int] = {}  # the context windows that the user's recent sessions show, by `window_key`
 
     @property
     def live_processes(self) -> list[Process]:

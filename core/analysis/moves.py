@@ -165,7 +165,8 @@ class _MoveReader:
             return None
         move = self._jump_or_rewind(step)
         move.rejoins = rejoins
-        move.is_replay = step.repeated == step.parent != NONE and self._compacted_since_the_fork(step)
+        follows_a_copy = step.repeated == step.parent != NONE
+        move.is_replay = follows_a_copy and (self._compacted_since_the_fork(step) or self._copy_follows_the_tip(step))
         return move
 
     def _jump_or_rewind(self, step: Step) -> Move:
@@ -340,6 +341,12 @@ class _MoveReader:
             return not self._restarted(step)
         # A host may have resumed at an earlier point without the hooks seeing it.
         return start.checked and not start.turns_missing and step.turns_lost < self.jump_turns
+
+    def _copy_follows_the_tip(self, step: Step) -> bool:
+        """Return whether a step's parent was written again after the old tip, as old clients do with a hook's entry."""
+        rows = range(step.previous + 1, step.first)
+        parents = (self.index.parent[row] for row in rows if self.index.repeats.get(row) == step.parent)
+        return any(parent >= 0 and self.tree.spoken[parent] == step.previous for parent in parents)
 
     def _compacted_since_the_fork(self, step: Step) -> bool:
         return not self._restarted(step) and any_between(list(self.index.compactions), step.parent, step.previous)

@@ -143,4 +143,5 @@ _FIXERS: dict[Refusal, Callable[[RefusedBranch], RequestFix]] = {
     "too-long": _stub_large_results,
     "previous-id": lambda _: RequestFix(True),  # A repaired copy never contains an error as a reply.
     "policy": lambda _: RequestFix(False),
+    "request-setup": lambda _: RequestFix(False),
 }

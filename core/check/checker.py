@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..analysis.analysis import Analysis
 from ..analysis.inputs import Inputs
 from ..analysis.lineage import Link
+from ..context.size import has_placeholder_usage
 from ..errors import TipwatchError, describe_error
 from ..reader.columns import NONE
 from ..reader.pool import OnProgress
@@ -23,7 +24,7 @@ from .environment import Environment
 from .follower import SETTLE_SECONDS, TranscriptFollower
 from .health import Health, RelatedSessions
 from .resume_safety import FAILED, ResumeSafety, assess_resume, with_broken_link, with_continuation
-from .subagents import SubagentChecker
+from .subagents import SubagentChecker, with_subagent_findings
 from .targets import target_for
 
 
@@ -108,7 +109,9 @@ class SessionChecker:
         is_pending = any(finding.needs_attention for finding in deferred)
         if is_settled and not failures and not session.is_subagent:
             acknowledgements.migrate(journal, shown, analysis.acknowledgements)
-        findings = acknowledgements.with_acknowledgements(shown + subagent_findings, analysis.acknowledgements)
+        findings = acknowledgements.with_acknowledgements(
+            with_subagent_findings(shown, subagent_findings), analysis.acknowledgements
+        )
         failures += subagent_failures
 
         resume_safety = self._assess_resume(analysis, findings, failures, is_pending)
@@ -136,6 +139,7 @@ class SessionChecker:
             tip_line=session.index.line[tip] if tip != NONE else None,
             tip_uuid=session.index.uuid(tip) if tip != NONE else None,
             tokens=analysis.tokens,
+            has_placeholder_usage=has_placeholder_usage(session, tip),
             window=analysis.window,
             headroom=analysis.headroom,
             cache_expiry=analysis.cache_expiry,

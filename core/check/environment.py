@@ -12,7 +12,6 @@ from ..client import folders
 from ..client.history import PromptHistory
 from ..client.processes import Process, ProcessList
 from ..client.settings import ClientSettings, client_settings, settings_files
-from ..model.label import read_label
 from ..model.session import SessionIdentity
 from ..reader.checkpoint import FileStamp
 from ..resume.clients import Client, client_for, newest_of
@@ -20,12 +19,12 @@ from ..settings import Settings
 from ..store import paths
 from ..store.journal import Journal, JournalEvent
 from ..store.restore_record import RestoreRecords
+from .recent_sessions import RecentSessions, read_recent_sessions
 from .settings_file import load_settings
 from .shared_files import SharedFiles
 
 _NAMES_CACHE_SECONDS = 30
 _SETTINGS_CACHE_SECONDS = 0.1
-_RECENT_SESSIONS = 5  # How many sessions are read to find the newest Claude Code version.
 
 
 class Environment:
@@ -53,7 +52,7 @@ class Environment:
         self._client_settings = ClientSettings()
         self._settings_expire_at = 0.0
         self._folders_by_path: dict[Path, Path | None] = {}
-        self._newest_version: str | None = None
+        self._recent: RecentSessions | None = None
 
     @cached_property
     def session_folders(self) -> list[Path]:
@@ -105,7 +104,7 @@ class Environment:
         before = self.processes
         self.processes = self.process_list.running()
         if {process.pid for process in before} != {process.pid for process in self.processes}:
-            self._newest_version = None  # A new process may be running a newer version.
+            self._recent = None  # A new process may be running a newer version.
         return before != self.processes
 
     def processes_on(self, session: SessionIdentity) -> list[Process]:
@@ -136,11 +135,12 @@ class Environment:
 
     def newest_version(self) -> str:
         """Return the newest Claude Code version among the latest sessions and the running processes, or ""."""
-        if self._newest_version is None:
-            sessions = folders.newest_first(folders.sessions_under(self.session_folders, folders.ignore))
-            versions = (read_label(Path(path)).version for path in sessions[:_RECENT_SESSIONS])
-            self._newest_version = newest_of(*versions, *(process.version for process in self.processes))
-        return self._newest_version
+        return self._recent_sessions().newest_version
+
+    def _recent_sessions(self) -> RecentSessions:
+        if self._recent is None:
+            self._recent = read_recent_sessions(self.session_folders, self.processes)
+        return self._recent
 
     def journal(self, session_id: str) -> Journal:
         return Journal(self.journals, session_id)
@@ -205,4 +205,5 @@ class Environment:
             self._shared_files.of(session, self.processes, modified)
             if processes and not folders.is_subagent(session.path)
             else (),
+            self._recent_sessions().windows if self.is_in_session_folders(session.path) else {},
         )

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from .. import words
 from ..analysis.headroom import Headroom
 from ..context.window import STANDARD, Window
 from ..model.label import SessionLabel, label_for
@@ -66,8 +67,9 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
     tip_line: int | None = None
     tip_uuid: str | None = None
     tokens: int = 0  # 0: not recorded
+    has_placeholder_usage: bool = False  # A gateway reports no real usage, so `tokens` is estimated from the text.
     window: Window = Window(STANDARD, "inferred")
-    headroom: Headroom = Headroom(STANDARD, "model", STANDARD)
+    headroom: Headroom = Headroom(STANDARD, "model", STANDARD, is_estimate=True)
     cache_expiry: float = 0.0  # 0: not recorded
     processes: int = 0
     modified: float = 0.0  # The file's modification time.
@@ -119,6 +121,11 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
         return self.headroom.compacts_at
 
     @property
+    def size(self) -> str:
+        """Return the size of the context for display, marked if it is an estimate."""
+        return f"{'~' * self.has_placeholder_usage}{words.tokens(self.tokens)}"
+
+    @property
     def fullness(self) -> float:
         return min(self.tokens / self.limit, 1.0)
 
@@ -139,7 +146,7 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
         if reason := self._unknown_reason:
             return reason
         if not self.continued_in:
-            return "Healthy"
+            return self.failed_requests.headline if self.failed_requests else "Healthy"
         how = "Repaired as" if self.continued_in == self.repaired_as else "Continued in"
         return f"{how} {self.continued_in[:_SHORT_ID_LENGTH]}"
 
@@ -161,9 +168,15 @@ class Health(Struct, frozen=True, kw_only=True, dict=True):
         groups: dict[tuple[str, int], list[Finding]] = {}
         for position, finding in enumerate(self.findings):
             key = ("alone", position) if finding.incident == NONE else ("following", finding.incident)
-            groups.setdefault(key, []).append(finding)
+            if finding.is_shown:
+                groups.setdefault(key, []).append(finding)
         incidents = [Incident(tuple(group)) for group in reversed(groups.values())]
         return sorted(incidents, key=lambda incident: -incident.urgency)
+
+    @property
+    def failed_requests(self) -> Finding | None:
+        """Return the finding that the last requests failed. Even as a notice, it keeps a session from being healthy."""
+        return next((found for found in self.findings if found.active and found.rule == "requests-failing"), None)
 
     @property
     def unconfirmed_rewind(self) -> Finding | None:

@@ -6,16 +6,20 @@ from typing import Literal, NamedTuple
 from .. import words
 from ..analysis.continuation import Superseded
 from ..analysis.next_resume import NextResume, Risk
+from ..rules.registry import RULES
 from ..rules.rule import Finding
 
 # "loads every turn" is for a session with another problem or an incomplete check, where "safe" would mislead.
-SafetyState = Literal["safe", "loads every turn", "needs repair", "unsafe", "unknown", "nothing to resume"]
+SafetyState = Literal[
+    "safe", "loads every turn", "needs repair", "incomplete", "unsafe", "unknown", "nothing to resume"
+]
 
 
 class ResumeSafety(NamedTuple):
     state: SafetyState = "unknown"
     summary: str = "not checked yet"  # A few words, shown after "Next resume:".
     explanation: str = ""
+    is_verified: bool = True  # False for a client release or a file on which the prediction was never measured.
 
 
 FAILED = ResumeSafety("unknown", "could not be checked", "The next resume could not be checked.")
@@ -32,7 +36,9 @@ def assess_resume(
     prediction = resume.prediction
 
     def resume_safety(state: SafetyState, summary: str, caveat: str = "") -> ResumeSafety:
-        return ResumeSafety(state, summary, f"{prediction.sentence} {caveat}".strip())
+        is_verified = not prediction.uncertainty
+        summary += " (unverified)" * (not is_verified and state in ("safe", "loads every turn"))
+        return ResumeSafety(state, summary, f"{prediction.sentence} {caveat}".strip(), is_verified)
 
     match resume.risk:
         case Risk.NOTHING_TO_RESUME:
@@ -47,11 +53,16 @@ def assess_resume(
     faults = [finding for finding in findings if finding.needs_attention]
     if any(fault.is_repairable for fault in faults):
         return resume_safety("needs repair", "needs a repair first", "But only a repair restores what was lost.")
+    if lost := next(
+        (fault for fault in faults if RULES[fault.rule].means_missing_history and not fault.subagent), None
+    ):
+        explanation = f"A resume on {prediction.client.name} loads only part of the conversation. {lost.message}"
+        return ResumeSafety("incomplete", "lacks earlier history", explanation, not prediction.uncertainty)
     if faults:
         return resume_safety("loads every turn", "loads every turn", "The session has a different problem.")
     if not fully_checked:
         return resume_safety("loads every turn", "loads every turn", "Not all of the session has been checked.")
-    return resume_safety("safe", "probably safe" if prediction.uncertainty else "safe")
+    return resume_safety("safe", "safe")
 
 
 def with_continuation(resume_safety: ResumeSafety, superseded: Superseded) -> ResumeSafety:
@@ -72,4 +83,4 @@ def with_broken_link(resume_safety: ResumeSafety) -> ResumeSafety:
     if resume_safety.state != "safe":
         return resume_safety
     explanation = f"{resume_safety.explanation} The conversation may have later turns in another transcript."
-    return ResumeSafety("loads every turn", "loads every turn", explanation)
+    return resume_safety._replace(state="loads every turn", summary="loads every turn", explanation=explanation)

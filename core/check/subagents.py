@@ -1,12 +1,15 @@
 """Checks all the subagents of one session. A finished subagent is checked once, and its result is cached."""
 
 import time
+from collections import defaultdict
 from collections.abc import Generator
 from math import inf
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from .. import words
 from ..analysis.inputs import Clock, Inputs
 from ..client import folders
 from ..client.subagent_metadata import is_internal_agent
@@ -14,6 +17,7 @@ from ..model.subagent import Subagent
 from ..reader.checkpoint import FileStamp
 from ..reader.source import UnreadableError
 from ..resume.clients import Client, client_for
+from ..rules.registry import RULES
 from ..rules.rule import Finding
 from ..store.cache import Cache
 from ..store.debug_log import log_failure
@@ -106,3 +110,22 @@ class SubagentChecker:
         errors: list[UnreadableError] = []
         stamps = folders.subagents_of(self._session, errors.append)
         return stamps, [log_failure("a folder of subagents", error) for error in errors]
+
+
+def with_subagent_findings(own: list[Finding], in_subagents: list[Finding]) -> list[Finding]:
+    """Add the subagents' findings to a session's own, as one finding for each cause that affects the whole session."""
+    merged = list(own)
+    by_rule: dict[str, list[Finding]] = defaultdict(list)
+    for finding in in_subagents:
+        (by_rule[finding.rule] if RULES[finding.rule].affects_whole_session else merged).append(finding)
+    for rule, findings in by_rule.items():
+        lead = next((found for found in own if found.rule == rule and found.needs_attention), None)
+        if lead:
+            merged.remove(lead)
+        lead = lead or min(findings, key=lambda found: (not found.active, found.time))
+        others = len({found.subagent for found in findings} - {lead.subagent})
+        if others:
+            more = f" The same happened in {words.count(others, 'other subagent' if lead.subagent else 'subagent')}."
+            lead = replace(lead, template=lead.template + more, evidence=lead.evidence | {"other_subagents": others})
+        merged.append(lead)
+    return sorted(merged, key=lambda found: (bool(found.subagent), 0 if found.subagent else found.row))

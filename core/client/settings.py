@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from ..settings import parse_tokens
 from ..transcript.content import dict_in
 from ..transcript.decode import Json, load
 
@@ -14,7 +16,15 @@ DAY = 86_400
 EXPIRY_NOTICE = 3 * DAY
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 _DEFAULT_DAYS_KEPT = 30
-_WINDOW_VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+_NUMBER_VARIABLES = {
+    "compaction_window": "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
+    "compaction_percent": "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
+    "unknown_model_window": "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
+    "max_output": "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
+}
+_NO_COMPACTION = ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT")
+_NO_LONG_WINDOW = "CLAUDE_CODE_DISABLE_1M_CONTEXT"
+COMPACTION_VARIABLES = (*_NUMBER_VARIABLES.values(), *_NO_COMPACTION, _NO_LONG_WINDOW)
 
 
 class SettingsFile(NamedTuple):
@@ -26,9 +36,26 @@ class SettingsFile(NamedTuple):
 class ClientSettings(NamedTuple):
     """The Claude Code settings that affect findings."""
 
-    compaction_window: int = 0  # 0: not set
+    compaction_window: int = 0  # For each of these numbers, 0 means not set.
+    compaction_percent: int = 0
+    unknown_model_window: int = 0
+    max_output: int = 0
+    allows_long_window: bool = True
+    model: str = ""
     compacts_automatically: bool = True
     days_kept: int = 0  # 0: Claude Code's cleanup does not apply to this transcript
+
+    def with_variables(self, variables: Mapping[str, Any]) -> "ClientSettings":
+        """Return the settings as the given environment variables change them."""
+        numbers: dict[str, Any] = {
+            field: _int_or_zero(variables.get(name)) for field, name in _NUMBER_VARIABLES.items()
+        }
+        turned_on = {name for name, value in variables.items() if str(value).lower() in ("1", "true", "yes", "on")}
+        return self._replace(
+            **{field: number for field, number in numbers.items() if number},
+            compacts_automatically=self.compacts_automatically and turned_on.isdisjoint(_NO_COMPACTION),
+            allows_long_window=self.allows_long_window and _NO_LONG_WINDOW not in turned_on,
+        )
 
 
 def path_of(level: SettingsScope, root: Path, project: Path) -> Path:
@@ -64,13 +91,12 @@ def client_settings(files: list[SettingsFile]) -> ClientSettings:
     for file in reversed(files):
         values |= file.values
         variables |= dict_in(file.values, "env")
-    turned_off = any(str(variables.get(name)) in ("1", "true") for name in ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"))
     return ClientSettings(
-        compaction_window=_int_or_zero(variables.get(_WINDOW_VARIABLE))
-        or _int_or_zero(values.get("autoCompactWindow")),
-        compacts_automatically=values.get("autoCompactEnabled") is not False and not turned_off,
+        compaction_window=_int_or_zero(values.get("autoCompactWindow")),
+        model=str(variables.get("ANTHROPIC_MODEL") or values.get("model") or ""),
+        compacts_automatically=values.get("autoCompactEnabled") is not False,
         days_kept=_int_or_zero(values.get("cleanupPeriodDays")) or _DEFAULT_DAYS_KEPT,
-    )
+    ).with_variables(variables)
 
 
 def setting_that_disables_hooks(files: list[SettingsFile]) -> str:
@@ -83,4 +109,4 @@ def setting_that_disables_hooks(files: list[SettingsFile]) -> str:
 
 
 def _int_or_zero(value: Any) -> int:
-    return int(value) if str(value).isdecimal() and len(str(value)) < 10 else 0
+    return parse_tokens(str(value))

@@ -126,7 +126,15 @@ def items_on(session: Session, path: Iterable[int], end: int) -> list[ContextIte
     nearby_calls = between(index.calls, min(rows, default=end), end)
     calls = {call.id: call for call in nearby_calls if index.request[call.row] in replies}
     rows.update(row for call in calls.values() for row in (call.row, call.result) if NONE < row < end)
-    return [_item(session, row, piece, calls) for row in sorted(rows) for piece in pieces_of(session.content(row))]
+    return [item for row in sorted(rows) for item in _items_of(session, row, calls)]
+
+
+def _items_of(session: Session, row: int, calls: dict[int, Call]) -> list[ContextItem]:
+    def read() -> list[ContextItem]:
+        return [_item(session, row, piece, calls) for piece in pieces_of(session.content(row))]
+
+    # Where usage is a placeholder, every append sums the whole context again.
+    return session.cached(("items", row), read) if session.index.requests.is_constant else read()
 
 
 def _item(session: Session, row: int, piece: ContentPiece, calls: dict[int, Call]) -> ContextItem:

@@ -14,7 +14,7 @@ from ..transcript.entry import Flag, Request
 from ..transcript.pieces import SETUP, Part
 from .attribution import ContextItem, growth_between, request_before, scale_to
 from .first_request import first_request_items, setup_from_context_command
-from .size import context_size, items_after_compaction
+from .size import context_size, estimated_items
 
 _MIN_REPEATED_TOKENS = 200
 _RESULT_PARTS: tuple[Part, ...] = ("files read", "commands", "other results", "images")
@@ -94,7 +94,7 @@ def breakdown_at(session: Session, row: int) -> Breakdown:
     last = session.request_at(row)
     if last is None:
         return Breakdown()
-    if estimated := items_after_compaction(session, row, last):
+    if estimated := estimated_items(session, row, last):
         return Breakdown(context_size(session, row), tuple(estimated))
     compaction = InContext(session, row).compaction
     requests, is_complete = _requests_up_to(session, last, compaction)
@@ -159,9 +159,10 @@ class _Progress:
 def _remove_tokens(items: list[ContextItem], removed: float, *, results_first: bool) -> list[ContextItem]:
     """Return the context items with `removed` tokens taken out.
 
-    The transcript does not record what was removed. Usually thinking is dropped first, and then old tool results.
+    The transcript does not record what was removed. Usually unrecorded content goes first, as it comes and goes with
+    the request. Then thinking is dropped, and then old tool results.
     """
-    order = (_RESULT_PARTS, ("thinking",)) if results_first else (("thinking",), _RESULT_PARTS)
+    order = (_RESULT_PARTS, ("thinking",)) if results_first else (("not recorded",), ("thinking",), _RESULT_PARTS)
     for parts in order:
         for position, item in enumerate(items):
             if removed > 0 and item.part in parts and item.tokens:

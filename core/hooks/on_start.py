@@ -19,6 +19,7 @@ from .loaded_branch import check_resume
 from .messages import loss_of
 from .origin import find_origin
 from .overtaken import find_unloaded_turns
+from .variables import record_variables
 
 
 def on_start(event: HookEvent, journal: Journal) -> bytes:
@@ -38,6 +39,7 @@ def on_start(event: HookEvent, journal: Journal) -> bytes:
     )
     earlier = journal.read()
     _record(journal, start)  # Record it first, in case the check does not finish.
+    record_variables(journal, pid)
     messages = []
     if resumed:
         messages.append(_healing_message(earlier))

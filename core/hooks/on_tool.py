@@ -23,6 +23,7 @@ from ..store.journal import Journal, RepeatCheckPassed
 from ..transcript.calls import index_call, with_remote_access
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
+from ..transcript.listings import resource_name
 
 _TRANSCRIPT_LAG_SECONDS = 1.0  # How far the transcript on disk may lag behind Claude Code.
 
@@ -59,9 +60,10 @@ def _check_stale_write(event: HookEvent, analysis: Analysis, call: Call) -> byte
     for earlier in analysis.index.calls:
         reads.note(resolve_remote_access(analysis.session, earlier))
     read = reads.read_before(call)
-    if not read or not (age := staleness(analysis, read, len(analysis.index), time.time())):
+    if not read or not (age := staleness(analysis, read, len(analysis.index), time.time(), lambda: event.tool)):
         return b""
-    facts = f'tipwatch: this replaces all of "{escape_client_tags(excerpt(event.tool.resource, 80))}", last seen {age}.'
+    name = resource_name(event.tool, analysis.session.content(read.result).output)
+    facts = f'tipwatch: this replaces all of "{escape_client_tags(excerpt(name, 120))}", last seen {age}.'
     should_deny = analysis.settings.on_stale_write == "reread" or not event.can_ask
     if should_deny and not _was_already_denied(analysis, read, call):
         return hook_protocol.stop_tool("deny", f"{facts} It may have changed since. Read it again, then write.")

@@ -13,6 +13,7 @@ from ..client.hook_protocol import ContextReport, HookEvent
 from ..errors import TipwatchError
 from ..store.journal import Journal, JournalEvent, ReportedCache, ReportedWindow
 from ..usage.limits import LimitStore
+from .variables import record_variables
 
 _EXPIRY_TOLERANCE_SECONDS = 30
 _YELLOW, _RESET = "\x1b[33m", "\x1b[0m"
@@ -24,6 +25,7 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
     environment = Environment()
     journal = environment.journal(event.session_id)
     _record_window(journal, event.context)
+    record_variables(journal)
     limits = LimitStore(environment)
     limits.record(event.limits, time.time())
     if not event.transcript.exists():  # Claude Code creates the transcript at the first prompt.
@@ -42,7 +44,7 @@ def status_line(event: HookEvent, *, segment: bool) -> str:
     if segment:
         return parts[0]
     if health.tokens:
-        parts.append(f"{words.tokens(health.tokens)}/{health.headroom.point} {health.fullness:.0%}")
+        parts.append(f"{health.size}/{health.headroom.point} {health.fullness:.0%}")
         parts.append(health.headroom.forecast)
     expiry = event.context.cache_expiry or health.cache_expiry
     if expiry:
@@ -89,7 +91,7 @@ def _verdict(health: Health) -> str:
         return f"{health.headline.lower()}: resume that"
     if health.resume_safety.state == "unsafe":  # The warning was acknowledged or turned off.
         return f"next resume {health.resume_safety.summary}"
-    if health.verdict == "ok":
+    if health.verdict == "ok" and not health.failed_requests:
         return "ok"
     if health.resume_safety.state == "nothing to resume" and not health.failures:
         return "ready"

@@ -16,6 +16,7 @@ from ..transcript.entry import (
     Call,
     Compaction,
     Continuation,
+    CutShort,
     Damage,
     Detail,
     Flag,
@@ -26,6 +27,7 @@ from ..transcript.entry import (
     Setup,
     SideRequest,
     SlashCommand,
+    StopReason,
     ThinkingDrop,
 )
 from .lookup import Lookup
@@ -86,6 +88,7 @@ class Index(Struct):
     continuations: dict[int, str] = {}  # The id under which the conversation was moved to the background.
     notes: list[int] = []  # Rows of the messages that a repair wrote.
     failures: dict[int, ApiFailure] = {}
+    cut_short: dict[int, StopReason] = {}
     thinking_drops: dict[int, ThinkingDrop] = {}
     damage: dict[int, Damage] = {}
     snapshot_runs: list[tuple[int, int]] = []  # The first and last row of each run of two or more snapshots.
@@ -233,7 +236,7 @@ class Index(Struct):
             position = self.reused_ids.get(request.id, new.get(request.id, position))
             if position != NONE:
                 earlier = self.requests[position] if position < stored else added[position - stored]
-                if self._continues(earlier, request):
+                if self._continues(earlier, request, is_latest=position == stored + len(added) - 1):
                     later_lines.append((position, request))
                     positions.append(position)
                     continue
@@ -249,7 +252,7 @@ class Index(Struct):
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
 
-    def _continues(self, earlier: Request, line: Request) -> bool:
+    def _continues(self, earlier: Request, line: Request, *, is_latest: bool) -> bool:
         """Return whether a line of a reply belongs to the latest request that has the same id.
 
         It always does unless a relay gives all its responses one id, so only evidence of a new request counts.
@@ -258,7 +261,9 @@ class Index(Struct):
         if earlier.row <= parent < line.row and self.kind[parent] == Kind.REPLY:
             return True
         is_same_size = earlier.tokens == line.tokens or not (earlier.tokens and line.tokens)
-        if line.row in self.repeats or (is_same_size and self.time[line.row] <= self.time[earlier.row]):
+        if line.row in self.repeats or (
+            is_same_size and (not is_latest or self.time[line.row] <= self.time[earlier.row])
+        ):
             return True  # Some clients write earlier entries again.
         if min(self.kind[earlier.row : line.row]) <= Kind.SUMMARY:
             return False  # A prompt came in between.
@@ -317,6 +322,8 @@ class Index(Struct):
                 self.notes.append(row)
             case ApiFailure():
                 self.failures[row] = detail
+            case CutShort():
+                self.cut_short[row] = detail.reason
             case ThinkingDrop():
                 self.thinking_drops[row] = detail
             case Damage():

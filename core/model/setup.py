@@ -112,13 +112,18 @@ def _ignored_model_commands(session: Session, requests: Requests, reported_rows:
         chosen = _confirmed_model(session, row)
         if not chosen or position == len(requests) or (answer := requests[position]).row in reported_rows:
             continue
-        is_other_model = parse_model(answer.model) is not None and chosen not in answer.model
+        is_other_model = parse_model(answer.model) is not None and not _is_chosen(chosen, answer.model)
         opener = session.tree.opener[answer.row]
         is_plain_turn = (
             opener != NONE and index.kind[opener] == Kind.PROMPT and not index.flags[opener] & Flag.PLAN_MODE
         )
         if is_other_model and is_plain_turn and not any_between(session.restarts(), row, answer.row):
             yield SetupChange(answer.row, "model", f"claude-{chosen}", answer.model, False, was_only_chosen=True)
+
+
+def _is_chosen(chosen: str, model: str) -> bool:
+    """Return whether a model is the one that /model named, with or without a version."""
+    return chosen in canonical_name(model) or canonical_name(chosen) == canonical_name(model)
 
 
 def _confirmed_model(session: Session, command_row: int) -> str:

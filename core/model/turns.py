@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Flag, Kind
+from ..transcript.entry import Call, Flag, Kind, StopReason
 from .index import between
 from .session import Session
+
+STOP_REASONS: dict[StopReason, str] = {
+    "shutdown": "Claude Code shut down during the turn",
+    "aborted": "the reply was cut off",
+    "turn limit": "it reached its maximum number of turns",
+}
 
 
 class Turn(NamedTuple):
@@ -40,6 +46,16 @@ def last_text_reply(session: Session, row: int) -> int:
     index, tree = session.index, session.tree
     inside = tree.path(row, tree.opener[row])
     return next((at for at in inside if index.kind[at] == Kind.REPLY and index.flags[at] & Flag.TEXT), NONE)
+
+
+def cut_short_at(session: Session, last_message: int) -> StopReason | None:
+    """Return the recorded reason why the file's last turn stopped early, given its last message, or None."""
+    index = session.index
+    row = next(reversed(index.cut_short), NONE)
+    if row < last_message:
+        return None
+    is_by_user = index.cut_short[row] == "aborted" and any(flags & Flag.INTERRUPT for flags in index.flags[row:])
+    return None if is_by_user else index.cut_short[row]
 
 
 def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:

@@ -9,6 +9,7 @@ import msgspec
 from ..shell.classify import classify
 from ..shell.effects import ShellEffect
 from ..transcript import phrases, resources, schema, tools
+from ..transcript.api_errors import public_phrase
 from ..transcript.content import dict_in, text_in
 from ..transcript.decode import Json, dump
 from ..transcript.effect import Effect
@@ -23,8 +24,12 @@ _KNOWN_KEYS = schema.FIELD_NAMES.union(
 _ENUM_KEYS = frozenset().union(
     ("type", "subtype", "role", "stop_reason", "trigger", "source", "kind", "operation", "hookName", "toolDenialKind"),
     ("model", "requestedModel", "version", "effort", "betas", "keep", "permissionMode", "entrypoint", "commandMode"),
+    ("error", "speed"),
 )
-_COUNT_KEYS = {name for name in schema.FIELD_NAMES if name.lower().endswith("tokens")} | {"messagesSummarized"}
+_COUNT_KEYS = {name for name in schema.FIELD_NAMES if name.lower().endswith("tokens")} | {
+    "messagesSummarized",
+    "apiErrorStatus",
+}
 _KNOWN_PREFIXES = (
     *phrases.COMMAND_OPENINGS,
     *phrases.OUTPUT_OPENINGS,
@@ -40,7 +45,7 @@ _KNOWN_PREFIXES = (
 )
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 _PUBLIC_FRAGMENT = re.compile(
-    r"(opus|sonnet|haiku|fable)-\d(-\d(?!\d))?|\[1m\]"
+    rf"({'|'.join(phrases.MODEL_FAMILIES)})-\d([-.]\d(?!\d))?|\[1m\]"
     r"|^(plan_mode|UserPromptSubmit|clear_thinking)|^\d{1,3}\.\d{1,3}\.\d{1,4}(?!\d)"
 )
 _PLACEHOLDER_COMMANDS = {
@@ -109,8 +114,7 @@ class Hasher:
         if self.is_summary and (fault := phrases.fault_in_summary(text)):
             return f"API Error {self._hash(text)}" if fault == "error" else ""
         if self.failed:
-            refusal = phrases.classify_api_error(text)
-            return f"{phrases.REFUSALS[refusal][0]} {self._hash(text)}" if refusal else self._hash(text)
+            return f"{public_phrase(text)} {self._hash(text)}".lstrip()
         opening = next((prefix for prefix in _KNOWN_PREFIXES if text.lstrip().startswith(prefix)), "")
         if opening in phrases.COMMAND_OPENINGS and (name := phrases.COMMAND_NAME.search(text[:300])):
             return f"<command-name>/{name[1] if name[1] in COMMANDS else self._hash(name[1])}</command-name>"

@@ -8,7 +8,7 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PUBLIC_PATTERNS = re.compile(
     rf"""{UUID.pattern}
     | \d{{1,3}}\.\d{{1,3}}\.\d{{1,4}}
-    | claude-(?:\d-(?:\d-)?)?(?:opus|sonnet|haiku|fable)(?:-\d{{1,2}}){{0,2}}(?:-20\d{{6}})?(?:\[1m\])?
+    | claude-(?:\d-(?:\d-)?)?(?:{"|".join(phrases.MODEL_FAMILIES)})(?:-\d{{1,2}}){{0,2}}(?:-20\d{{6}})?(?:\[1m\])?
     | (?:(?:claude|code|interleaved|thinking|context|management|1m|per|turn|control|mid|conversation|tool|changes|token
         |count|advanced|use|effort|display|updates|fine|grained|streaming|oauth|prompt|caching|scope|redact|fast|mode
         |structured|outputs|web|search|extended|cache|ttl|clear)[-_]){{1,6}}20\d\d-?\d\d-?\d\d
@@ -33,7 +33,8 @@ _PUBLIC_WORDS = frozenset(
     queued_command prompt task-notification scheduled_task_fire bash_progress mcp_progress bypassPermissions dontAsk
     deferred_tools_delta mcp_instructions_delta hook_non_blocking_error hook_cancelled
     cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
-    continued-in bg background repair fork enqueue dequeue
+    authentication_failed billing_error model_not_found rate_limit max_turns_reached agent_progress fallback_message
+    fast continued-in bg background repair fork enqueue dequeue
     Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
 ) | {phrases.SYNTHETIC_MODEL, *tools.BUILT_IN}
 

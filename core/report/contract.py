@@ -52,9 +52,11 @@ def health_json(health: Health) -> Json:
         "lines": health.lines,
         "verdict": health.verdict,
         "next_resume": health.resume_safety.state,
+        "next_resume_verified": health.resume_safety.is_verified,
         "tip": {"line": health.tip_line, "uuid": health.tip_uuid},
         "context": {
             "tokens": health.tokens or None,
+            "tokens_is_estimate": health.has_placeholder_usage,
             "window": health.window.tokens,
             "window_source": health.window.source,
             **headroom_json(health.headroom),

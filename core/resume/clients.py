@@ -32,6 +32,8 @@ class Client(NamedTuple):
     reports_loaded_tokens: bool = False  # Reports the number of loaded tokens to the hook at a resume.
     resumes_paths: bool = False  # In a terminal, `--resume` takes a transcript's path. Earlier, that needs `--print`.
     limits_long_window: bool = False  # Compacts by 400k tokens if the context window is 1M by default.
+    # Opus 4.6 usually has the 1M window, and the transcript does not say. Later releases record "[1m]" in the request.
+    opus_is_long: bool = False
     # Makes the first caveat the parent of every local command. How such a release resumes is not known.
     reuses_caveat: bool = True
 
@@ -47,8 +49,9 @@ class Client(NamedTuple):
 # Each behaviour is listed under the first release in which it was observed.
 CHANGES: dict[Version, dict[str, object]] = {
     (2, 0, 0): {"reuses_caveat": False},
+    (2, 1, 75): {"opus_is_long": True},
     (2, 1, 77): {"begins_at_a_root": True},
-    (2, 1, 87): {"restores_parallel": True, "splices_kept": True, "steps_over_progress": True},
+    (2, 1, 85): {"restores_parallel": True, "splices_kept": True, "steps_over_progress": True},
     (2, 1, 101): {"tip_by": "file order"},
     (2, 1, 112): {"bridges_gaps": True},
     (2, 1, 120): {"tip_by": "bookmark"},
@@ -57,7 +60,7 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 1, 251): {"reports_loaded_tokens": True},
     (2, 1, 286): {"passes_parallel_bookmarks": True},
     (2, 1, 293): {"descends": True, "closes_calls": True, "orders_results": True},
-    (2, 1, 358): {"tolerates_no_time": True, "marks_rewinds": True},
+    (2, 1, 358): {"tolerates_no_time": True, "marks_rewinds": True, "opus_is_long": False},
 }
 
 

@@ -38,4 +38,5 @@ RULE = Rule(
     impact="The summary is all that the model keeps of the earlier turns.",
     remedy="`tipwatch repair {target}` writes a copy from before the compaction. Resume that, and compact again.",
     find=find,
+    means_missing_history=True,
 )

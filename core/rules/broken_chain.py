@@ -73,6 +73,7 @@ def _gaps(analysis: Analysis) -> Iterator[Finding]:
             {"uuid": index.uuid(row), "previous_tip_line": index.line[gap.previous], "turns_lost": turns},
             active=affects_context,
             only_notice=is_bridged,
+            needs_no_action=is_bridged,
             provisional=analysis.awaits_parent(row),
             remedy=_REPAIR_REMEDY if repairable else "No action is needed: the next resume loses no turns here.",
             repair_tip=analysis.tree.tip if repairable else NONE,
@@ -89,10 +90,13 @@ def _cycles_from_duplicates(analysis: Analysis) -> Iterator[Finding]:
     for row, original in index.repeats.items():
         if not tree.depth[original] or not tree.leads_to(original, index.parent[row]):
             continue
-        turns = tree.turns[original]
         affects_context = analysis.in_context.depends_on_link(original)
-        parent = tree.up[original]
-        repairable = affects_context and parent != NONE and analysis.repair_restores(parent)
+        # What the later copy cuts off: the turns before the original or, if the session went on from it, those after.
+        is_continued = any(move.is_replay and move.step.parent == original for move in analysis.moves)
+        last_lost = index.parent[row] if is_continued else tree.up[original]
+        turns = tree.turns[last_lost] if last_lost != NONE else 0
+        repairable = affects_context and last_lost != NONE and analysis.repair_plan(tree.tip).contains(last_lost)
+        repairable &= is_continued or not analysis.next_resume.loads(last_lost)
         yield Finding(
             row,
             "HISTORY CUT OFF",
@@ -100,7 +104,7 @@ def _cycles_from_duplicates(analysis: Analysis) -> Iterator[Finding]:
             f"{_describe_loss(turns)}.",
             {"uuid": index.uuid(row), "first_line": index.line[original], "turns_lost": turns},
             active=affects_context,
-            remedy=_REPAIR_REMEDY if repairable else "The next resume still loads the earlier turns. Acknowledge this.",
+            remedy=_REPAIR_REMEDY if repairable else "Old clients hang on this file, so resume it with a current one.",
             repair_tip=tree.tip if repairable else NONE,
         )
 
@@ -125,4 +129,5 @@ RULE = Rule(
     impact="The running session is unaffected, but a resume stops at the break and silently drops all earlier turns.",
     remedy="Before you resume, run `tipwatch repair {target}`. It writes a copy with the link fixed.",
     find=find,
+    means_missing_history=True,
 )

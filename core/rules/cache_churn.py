@@ -60,4 +60,5 @@ RULE = Rule(
     remedy="Restart Claude Code and resume; /clear does not help. If the misses continue, pin the last Claude Code "
     "version that worked, or try CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1.",
     find=find,
+    affects_whole_session=True,
 )

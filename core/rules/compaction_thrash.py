@@ -34,4 +34,5 @@ RULE = Rule(
     remedy="Look at the largest entry: a huge file, tool output or set of instructions. Make it smaller, or start a "
     "new session from `tipwatch handoff {target}`.",
     find=find,
+    affects_whole_session=True,
 )

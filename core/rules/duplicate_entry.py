@@ -19,6 +19,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "Entry written twice",
             message,
             {"uuid": index.uuid(first), "first_line": index.line[original], "entries": last - first + 1},
+            needs_no_action=True,
         )
 
 

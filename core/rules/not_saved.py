@@ -55,4 +55,5 @@ RULE = Rule(
     impact="The running session works, but those turns exist nowhere else, and a resume may lose the earlier ones too.",
     remedy="Do not close the session. Use /export to save it, and check that the disk has free space and is writable.",
     find=find,
+    means_missing_history=True,
 )

@@ -38,6 +38,7 @@ _MODULES = (
     "expiring",
     "subagent_unfinished",
     "continued_elsewhere",
+    "requests_failing",
     "edits_discarded",
     "runaway",
     "shared_file",

@@ -27,6 +27,7 @@ class Finding(Struct, frozen=True):
     episode: str = ""  # changes when a fault clears and then recurs on the same row
     needs_confirming: bool = False  # only the user knows whether it was intended
     show_under_verdict: bool = False  # show it below the verdict line, even though it is only a notice
+    needs_no_action: bool = False  # as a notice, it appears only in JSON
     remedy: str = ""  # overrides the rule's remedy; {repair} is the repair command and {target} is the session
     repair_tip: int = NONE  # the tip of the branch whose repaired copy fixes the fault, if there is one
     branch_is_lost: bool = False  # that branch has left the context or soon will, so a plain `repair` may choose it
@@ -56,6 +57,11 @@ class Finding(Struct, frozen=True):
         return self.active and self.level != "notice"
 
     @property
+    def is_shown(self) -> bool:
+        """Whether people are shown it. A notice whose remedy is to do nothing only distracts them."""
+        return self.level != "notice" or not self.needs_no_action
+
+    @property
     def is_repairable(self) -> bool:
         return self.repair_tip != NONE
 
@@ -68,6 +74,8 @@ class Rule(NamedTuple):
     impact: str
     remedy: str
     find: Callable[[Analysis], Iterable[Finding]]
+    affects_whole_session: bool = False  # its findings in a session's subagents all have the same cause
+    means_missing_history: bool = False  # while it needs attention, a resume does not have the whole conversation
 
     @property
     def general_remedy(self) -> str:

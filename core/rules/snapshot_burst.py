@@ -9,7 +9,13 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     for first, last in analysis.restarts.bursts:
         count = last - first + 1
         evidence = {"first_line": line[first], "last_line": line[last], "snapshots": count}
-        yield Finding(first, "Snapshot burst", f"{count:,} file snapshots in a row: probably a restart.", evidence)
+        yield Finding(
+            first,
+            "Snapshot burst",
+            f"{count:,} file snapshots in a row: probably a restart.",
+            evidence,
+            needs_no_action=True,
+        )
 
 
 RULE = Rule(

@@ -33,4 +33,5 @@ RULE = Rule(
     remedy="Resume from the larger transcript's project folder, or pass its path to `claude --resume`. "
     "`tipwatch handoff {target}` on the other transcript shows what was done there.",
     find=find,
+    means_missing_history=True,
 )

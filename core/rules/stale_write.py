@@ -8,6 +8,7 @@ from ..reader.columns import NONE
 from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
+from ..transcript.listings import resource_name
 from .rule import Finding, Rule
 
 _LOCAL_FILE_EFFECTS = (Effect.WRITE, Effect.READ, Effect.EDIT)
@@ -58,7 +59,8 @@ class _StaleWriteScanner:
             read = None
         else:
             return
-        if read and (age := staleness(analysis, read, call.row, analysis.index.time[call.row])):
+        when = analysis.index.time[call.row]
+        if read and (age := staleness(analysis, read, call.row, when, lambda: analysis.session.tool_use(call))):
             self.stale.append(_finding(analysis, read, call, age))
         self._ids.add(call.id)
         if call.result == NONE:
@@ -90,14 +92,16 @@ def _finding(analysis: Analysis, read: Call, write: Call, age: str) -> Finding:
     return Finding(
         write.row,
         "STALE WRITE",
-        f"{{tool}} replaced all of {{resource}}, last seen {age}.",
+        f"{{tool}} replaced all of {{name}}, last seen {age}.",
         {
             "resource": use.resource,
+            "name": use.resource if is_local else resource_name(use, analysis.session.content(read.result).output),
             "tool": use.label,
             "read_line": index.line[read.row],
             "age_seconds": round(index.time[write.row] - index.time[read.row]),
         },
         only_notice=is_local,
+        needs_no_action=is_local,
         remedy=_LOCAL_REMEDY if is_local else "",
     )
 
@@ -107,8 +111,8 @@ RULE = Rule(
     "warning",
     expected="A resource is read again before it is replaced.",
     description="An MCP tool, `gh` or `curl` replaced a resource's whole body without a version check, based on a "
-    "read that was at least 30 minutes old or came before a compaction. For a local file it is a notice, because "
-    "Claude Code has its own check.",
+    "read that was at least 30 minutes old or came before a compaction. A listing that returned the whole body counts "
+    "as a read. For a local file it is a notice that only JSON lists, because Claude Code has its own check.",
     impact="Any change that someone else made in between is overwritten, with no error. The transcript shows the "
     "risk, never the loss itself.",
     remedy="Open the resource's history and look for edits between the read and the write. `tipwatch install` makes "

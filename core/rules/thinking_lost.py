@@ -73,4 +73,5 @@ RULE = Rule(
     "request pays for the context again.",
     remedy="Restart Claude Code and resume; /clear does not help.",
     find=find,
+    affects_whole_session=True,
 )

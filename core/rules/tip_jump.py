@@ -80,4 +80,5 @@ RULE = Rule(
     "request pays for the wrong history.",
     remedy=_REMEDY.replace("{repair}", "tipwatch repair {target}"),
     find=find,
+    means_missing_history=True,
 )

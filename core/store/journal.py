@@ -97,6 +97,13 @@ class ReportedWindow(_Tagged, tag="window", frozen=True):
     used: int = 0  # How much of the window the client lets the context fill, if its figures show that.
 
 
+class ReportedVariables(_Tagged, tag="variables", frozen=True):
+    """Records what the client was started with that moves its compaction point."""
+
+    variables: dict[str, str]
+    autocompact: str  # The value of the `--autocompact` option.
+
+
 class ReportedCache(_Tagged, tag="cache", frozen=True):
     """Records the prompt cache expiry that Claude Code reported, only if it differs from the transcript's estimate."""
 
@@ -162,6 +169,7 @@ JournalEvent = (
     | HandledOnce
     | RepeatCheckPassed
     | ReportedWindow
+    | ReportedVariables
     | ReportedCache
     | Pinned
     | Seen

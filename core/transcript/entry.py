@@ -215,6 +215,7 @@ Refusal = Literal[
     "too-long",
     "too-large",
     "tool-pairing",
+    "request-setup",
     "invalid-field",
     "vanished-tool",
     "thinking",
@@ -229,10 +230,24 @@ Refusal = Literal[
 ]
 
 
+AccountProblem = Literal["login", "billing", "access"]
+
+
 class ApiFailure(Packed, tag=True):
     refusal: Refusal | None  # None for a transient error: a rate limit, overload or network failure
     is_limit: bool = False  # the account has reached a usage limit
     wording: int = 0  # a hash that is equal for errors that differ only in numbers and ids
+    account_problem: AccountProblem | None = None  # a cause that neither waiting nor a repair cures
+    is_unparsable_call: bool = False
+
+
+StopReason = Literal["shutdown", "aborted", "turn limit"]
+
+
+class CutShort(Packed, tag=True):
+    """Claude Code's record of why a turn stopped early, when neither the user nor an API error stopped it."""
+
+    reason: StopReason
 
 
 class ThinkingDrop(Packed, tag=True):
@@ -256,6 +271,7 @@ Detail = (
     | SlashCommand
     | RepairMarker
     | ApiFailure
+    | CutShort
     | ThinkingDrop
     | Damage
     | Continuation

@@ -4,13 +4,14 @@ import re
 from itertools import count
 
 from . import phrases
+from .api_errors import failure_of
 from .calls import index_call
 from .decode import BOM, decode, decode_each
 from .entry import (
-    ApiFailure,
     Bookmark,
     Compaction,
     Continuation,
+    CutShort,
     Damage,
     Entry,
     Flag,
@@ -94,6 +95,15 @@ def parse_lines(lines: list[bytes], offset: int, first_number: int) -> list[Entr
     return entries
 
 
+def last_compaction_in(data: bytes) -> Compaction | None:
+    """Return the last compaction in a part of a transcript, without parsing the other lines."""
+    if (found := data.rfind(b'"compact_boundary"')) < 0:
+        return None
+    line = data[data.rfind(b"\n", 0, found) + 1 :].partition(b"\n")[0]
+    details = (detail for entry in parse_line(line, 0) for detail in entry.details)
+    return next((detail for detail in details if isinstance(detail, Compaction)), None)
+
+
 def _parse_damaged(line: bytes, offset: int, number: int) -> list[Entry]:
     kind, pieces = salvage(line)
     salvaged_entries = []
@@ -132,6 +142,9 @@ def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Ent
         _read_user(record, record.message or _NO_MESSAGE, entry)
     else:
         _read_non_message(record, entry)
+    if record.interrupted_by_shutdown or record.is_aborted_mid_stream:
+        entry.flags &= ~Flag.ENDS_TURN
+        entry.details += (CutShort("shutdown" if record.interrupted_by_shutdown else "aborted"),)
     return entry
 
 
@@ -167,9 +180,7 @@ def _read_reply(record: Record, message: ApiMessage, entry: Entry) -> None:
 def _read_synthetic_reply(record: Record, text: str, entry: Entry) -> None:
     if record.is_api_error_message:
         entry.kind = Kind.ERROR
-        entry.details = (
-            ApiFailure(phrases.classify_api_error(text), phrases.is_usage_limit(text), phrases.error_fingerprint(text)),
-        )
+        entry.details = (failure_of(record, text),)
     else:
         entry.kind = Kind.SYNTHETIC_REPLY
         if text == phrases.NO_RESPONSE:
@@ -305,6 +316,8 @@ def _read_payload(payload: Payload, entry: Entry) -> None:
         entry.details = (ThinkingDrop("stripped" if payload.type == "thinking_stripped" else "dropped"),)
     elif payload.type.startswith("plan_mode"):
         entry.flags |= Flag.PLAN_MODE
+    elif payload.type == "max_turns_reached":
+        entry.details = (CutShort("turn limit"),)
     elif payload.type == "agent_progress":
         entry.details = tuple(subagent_request(payload))
     elif payload.type == "queued_command":

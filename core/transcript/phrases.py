@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-from .entry import Refusal, key_of
+from ..settings import parse_tokens
+from .entry import key_of
 
 COMMAND_NAME = re.compile(r"<command-name>/?([^<]{1,80})</command-name>")
 COMMAND_OPENINGS = ("<command-name>", "<command-message>", "<bash-input>", "<user-memory-input>")
@@ -25,47 +26,6 @@ LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result is only quoting one of thes
 SYNTHETIC_MODEL = "<synthetic>"
 MODEL_FAMILIES = ("haiku", "sonnet", "opus", "fable", "mythos")  # from the weakest to the strongest
 
-# The first match classifies the error. The patterns are plain text, so a redacted skeleton can keep them.
-REFUSALS: dict[Refusal, tuple[str, ...]] = {
-    "image": (
-        "image exceeds",
-        "dimension limit",
-        "image dimensions",
-        "image was too large",
-        "could not process image",
-        "image.source",
-    ),
-    "document": ("pdf too large", "pdf", "document.source", "document block"),
-    "too-large": ("request too large", "request_too_large", "error: 413", "exceeds the maximum size"),
-    "too-long": (
-        "prompt is too long",
-        "autocompact is thrashing",
-        "exceed context limit",
-        "context length",
-        "context window",
-    ),
-    "vanished-tool": ("tool reference", "tool_reference", "not found in available tools"),
-    "thinking": ("thinking", "signature"),
-    "empty-text": ("non-empty", "non-whitespace", "empty text"),
-    "previous-id": ("previous_message_id",),
-    "encoding": ("low surrogate", "not valid json", "null byte", "null character"),
-    "invalid-field": ("string should", "input should", "inputs are not permitted", "field required", "tool_use."),
-    "tool-pairing": ("tool_use", "tool_result", "tool use concurrency", "tool_call"),
-    "policy": ("usage policy", "can't help with this", "unable to respond to this request", "content filtering"),
-    "other": ("api error: 400", "invalid_request_error"),
-    "unknown": ("unknown error",),
-}
-# Errors that the conversation does not cause: limits, overload, network failures and authentication.
-_TRANSIENT_ERROR = re.compile(
-    r"credit balance|billing|quota|usage limit|extra usage|rate.?limit|overloaded|capacity|high (?:load|demand)"
-    r"|error:? \(?(?:5\d\d|429|40[1238])|server error|unavailable|mid-response|malformed response|output token"
-    r"|connect|socket|network|time[d ]*out|fetch failed|terminated|stalled|abort|certificate|\bssl\b|proxy|\beconn"
-    r"|log ?in\b|authenticat|api key|oauth|credentials|organization|subscription"
-)
-_NUMBER_OR_ID = re.compile(r"[\w-]*\d[\w-]*")
-_USAGE_LIMIT = re.compile(
-    r"(?i)(?:hit|reached) your [\w -]{0,30}limit|usage limit|limit reached|extra usage|credit balance"
-)
 _SUMMARY_BOILERPLATE = re.compile(
     r"<system-reminder>\s*<tools-used-before-summary>[^<]*</tools-used-before-summary>\s*</system-reminder>"
     r"|^The messages after this summary are the most recent messages[^\n]*"
@@ -78,24 +38,9 @@ _ERROR_PREFIX = re.compile(
     r"API Error|Failed to authenticate|Please run /login|Invalid API key|Prompt is too long|Request timed out"
     r"|Credit balance is too low|You(?:'ve hit|'re out of) [\w ]{0,30}(?:limit|usage)|Claude AI usage limit reached"
 )
-_CHOSEN_MODEL = re.compile(r"set model to .*?(opus|sonnet|haiku|fable)(?:[ -](\d)(?:[.-](\d)(?!\d))?)?")
+_CONTEXT_HEADER = re.compile(r"\*\*Model:\*\* (\S+)\s+\*\*Tokens:\*\* \S+ / ([\d.]+[km]?) ")
+_CHOSEN_MODEL = re.compile(rf"set model to .*?({'|'.join(MODEL_FAMILIES)})(?:[ -](\d)(?:[.-](\d)(?!\d))?)?")
 _MAX_BAD_SUMMARY_CHARS = 3000
-
-
-def classify_api_error(text: str) -> Refusal | None:
-    """Classify the error with which the API rejected a request. Return None for a transient error."""
-    lowered = text[:2000].lower()
-    refusal = next((name for name, phrases in REFUSALS.items() if any(phrase in lowered for phrase in phrases)), None)
-    if refusal and refusal not in ("other", "unknown"):
-        return None if re.search(r"error: (?:5\d\d|429)|rate.?limit|extra usage", lowered) else refusal
-    # A redacted skeleton replaces a transient error with a single word.
-    if _TRANSIENT_ERROR.search(lowered) or is_usage_limit(text) or " " not in text.strip():
-        return None
-    return refusal or "unknown"
-
-
-def error_fingerprint(error: str) -> int:
-    return key_of(_NUMBER_OR_ID.sub("", error[:300]))
 
 
 def fault_in_summary(text: str) -> Literal["", "error", "empty"]:
@@ -118,9 +63,13 @@ def model_chosen_in(output: str) -> str:
     return "-".join(filter(None, found.groups()))
 
 
-def is_usage_limit(error: str) -> bool:
-    """Return whether an error says that the account has reached a usage limit, which retrying cannot fix."""
-    return _USAGE_LIMIT.search(error[:300]) is not None
+def window_stated_in(output: str) -> tuple[str, int] | None:
+    """Return the model that the output of /model or /context names, and the window size that it states, or 0."""
+    if table := _CONTEXT_HEADER.search(output[:400]):
+        return table[1], 1_000_000 if "[1m]" in table[1] else parse_tokens(table[2])
+    if model := model_chosen_in(output):
+        return model, 1_000_000 if re.search(r"(?i)1m context|\[1m\]", output[:300]) else 0
+    return None
 
 
 def opening_words(prompt: str) -> str:

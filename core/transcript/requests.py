@@ -6,6 +6,7 @@ from .entry import Request, SideRequest, key_of
 from .schema import ApiMessage, Payload, Record, SubagentRecord, Usage
 
 _NO_USAGE = Usage()
+_OWN_ITERATIONS = ("message", "fallback_message")
 _MIN_UNIQUE_ID_CHARS = 16
 
 
@@ -28,7 +29,7 @@ def other_iterations(record: Record, message: ApiMessage, usage: Usage) -> Itera
     main = _main_iteration(usage)
     for number, iteration in enumerate(usage.iterations or ()):
         if iteration is not main:
-            is_own = iteration.type == "message"
+            is_own = iteration.type in _OWN_ITERATIONS
             output = 0 if is_own else iteration.output_tokens  # The reply's own output count includes every step.
             name = f"{_name(message.id, record.request_id)} {number}"
             yield SideRequest(_request(name, iteration.model or message.model, iteration, output), not is_own)
@@ -59,4 +60,4 @@ def _main_iteration(usage: Usage) -> Usage:
 
     With an advisor, the top-level usage is the sum of several requests.
     """
-    return next((each for each in reversed(usage.iterations or ()) if each.type == "message"), usage)
+    return next((each for each in reversed(usage.iterations or ()) if each.type in _OWN_ITERATIONS), usage)

@@ -77,6 +77,15 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(word if word == "status" else word.removesuffix("s") for word in words)
 
 
+def is_id(key: str) -> bool:
+    """Return whether a key in a tool's output holds a resource's id or address."""
+    return not (_IDS | _ADDRESSES).isdisjoint(words_of(key)[-1:])
+
+
+def is_main_body(key: str) -> bool:
+    return key in ("body", "content", "description", "markdown")
+
+
 def id_in(name: str) -> str:
     """Return the resource id in a URL, or else the name itself, so that a URL and its id compare equal."""
     name = name[:_MAX_NAME_CHARS]

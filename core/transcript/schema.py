@@ -173,6 +173,11 @@ class Record(_Client):
     # Replies
     request_id: str = ""
     is_api_error_message: bool = False
+    error: Any = None  # the error's kind in a reply, and an object in a retry notice
+    api_error_status: int | None = None
+    api_error_is_transient: bool | None = None
+    is_aborted_mid_stream: bool = False
+    interrupted_by_shutdown: bool = False
     requested_model: str = ""
     effort: str = ""
     # Everything else

@@ -7,7 +7,7 @@ from ..analysis.inputs import Clock
 from ..client.processes import INPUT_NEEDED, PERMISSION_PROMPT, Process
 from ..model.index import between
 from ..model.session import Session
-from ..model.turns import last_text_reply
+from ..model.turns import STOP_REASONS, cut_short_at, last_text_reply
 from ..reader.columns import NONE
 from ..shell.effects import ShellEffect
 from ..transcript.call_body import PLAN_TOOL, CallBody, body_of
@@ -88,6 +88,8 @@ def ending_of(session: Session) -> TranscriptEnding:
         return TranscriptEnding(
             "error", time, words.one_line(session.preview(last), 120), is_limit=index.failures[last].is_limit
         )
+    if (reason := cut_short_at(session, last)) is not None:
+        return TranscriptEnding("error", time, STOP_REASONS[reason])
     if index.flags[last] & Flag.INTERRUPT:
         return TranscriptEnding("interrupted", time)
     if index.kind[last] in (Kind.REPLY, Kind.RESULT) and (calls := _pending_calls(session, last)):

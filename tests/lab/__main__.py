@@ -6,14 +6,14 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, cuts, hooks, hosts, lineage, recovery, resuming, sandbox, usage
+from tests.lab import board, clients, compaction, cuts, hooks, hosts, lineage, recovery, resuming, sandbox, usage
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
 from tests.lab.rig import Rig
 from tests.lab.scenarios import SCENARIOS
 
-HOOK_CHECKS = hooks.CHECKS | hosts.CHECKS | lineage.CHECKS
+HOOK_CHECKS = hooks.CHECKS | hosts.CHECKS | lineage.CHECKS | compaction.CHECKS
 BOARD_CHECKS = board.CHECKS | usage.CHECKS
 RECOVERY_CHECKS = recovery.CHECKS | resuming.CHECKS
 

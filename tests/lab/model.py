@@ -21,6 +21,7 @@ class Model:
         self.last_words = None  # of the last reply, unless it called a tool
         self.last_asked = 0
         self.cache = set()
+        self.context_tokens = 0  # reported in place of the real size, if set
 
     def __call__(self, request):
         self.last_asked = time.monotonic()
@@ -51,6 +52,8 @@ class Model:
 
     def usage(self, request):
         """Prefix caching as the API does it, at four characters a token."""
+        if self.context_tokens:
+            return {"cache_read_input_tokens": self.context_tokens, "cache_creation_input_tokens": 0}
         system = [block for block in request.get("system", []) if not block["text"].startswith("x-anthropic-billing")]
         tools = [tool for tool in request.get("tools", []) if not tool.get("defer_loading")]
         prefix, total, read = hashlib.sha256(request["model"].encode()), 0, 0

@@ -276,3 +276,11 @@ def shared_file(t, fault):
         session.write(name, "price = 2")
         session.save(age=60)
         session.register()
+
+
+@example(line=4)
+def requests_failing(t, fault):
+    t.turns()
+    for _ in range(2):
+        t.prompt("Go on")
+        t.error("Not logged in · Please run /login" if fault else "You've hit your limit · resets 9pm")

@@ -8,7 +8,7 @@ import pytest
 from tests.builder import DAY, HOUR, run
 from tipwatch.core import api
 from tipwatch.core.client import folders
-from tipwatch.core.transcript.phrases import classify_api_error
+from tipwatch.core.transcript.api_errors import classify_api_error
 from tipwatch.core.views.details import details
 
 

@@ -18,6 +18,7 @@ from tipwatch.core.check.pins import Pin, add_pin, pins_of, remove_pin, rows_of
 from tipwatch.core.check.targets import resolve_target
 from tipwatch.core.context.breakdown import Breakdown, breakdown_at
 from tipwatch.core.context.compaction_audit import CompactionAudit
+from tipwatch.core.context.size import has_placeholder_usage
 from tipwatch.core.errors import TipwatchError
 from tipwatch.core.hooks.install import PINS_NEED_HOOKS, are_hooks_enabled
 from tipwatch.core.model.branches import find_row, linked_row_near
@@ -107,6 +108,8 @@ def _describe(analysis: Analysis, breakdown: Breakdown, *, is_now: bool) -> None
     headroom = analysis.headroom
     forecast = f" It {headroom.forecast} (at {headroom.point}, based on {_SOURCES[headroom.source]})." if is_now else ""
     output.paragraph(f"The context contains {words.tokens(breakdown.tokens)} tokens.{forecast}")
+    if has_placeholder_usage(analysis.session, analysis.tree.tip):
+        output.paragraph(("The recorded usage is a placeholder, so every size is estimated from the text.", "yellow"))
     output.paragraph((f"{breakdown.measured_share:.0%} of it is measured, and ~ marks an estimate.", "dim"))
     for heading, shares in sections_of(analysis.family, breakdown).items():
         output.print_line((f"\n{heading}", "bold"))

@@ -33,7 +33,7 @@ def describe(health: Health) -> None:
     if is_folder_gone(health.path, health.label.folder):
         output.paragraph((f"Its folder, {health.label.folder}, was moved, renamed or deleted.", "dim"))
     faults = [finding for finding in health.findings if finding.needs_attention]
-    others = [finding for finding in health.findings if not finding.needs_attention]
+    others = [finding for finding in health.findings if not finding.needs_attention and finding.is_shown]
     shown = sorted(_most_urgent(faults) + others[-_MAX_NOTICES:], key=lambda finding: finding.line)
     if shown:
         print()
@@ -42,7 +42,8 @@ def describe(health: Health) -> None:
         output.print_line(f"  and {len(faults) - _MAX_FAULTS:,} more that need attention (see --json)")
     if len(others) > _MAX_NOTICES:
         output.print_line((f"  and {len(others) - _MAX_NOTICES:,} more that need no attention (see --json)", "dim"))
-    _print_remedies({health.remedy_for(lead): lead.rule for lead in _lead_findings(health)})
+    leads = [*_lead_findings(health), *filter(None, [health.failed_requests])]
+    _print_remedies({health.remedy_for(lead): lead.rule for lead in leads})
 
 
 def summarise(healths: list[Health], always_listed: Callable[[Path], bool]) -> None:
@@ -66,10 +67,19 @@ def summarise(healths: list[Health], always_listed: Callable[[Path], bool]) -> N
     )
 
 
-_TALLY_NAMES = ("with an alarm", "with a warning", "not fully checked", "with no conversation", "healthy")
+_TALLY_NAMES = (
+    "with an alarm",
+    "with a warning",
+    "not fully checked",
+    "with no conversation",
+    "that ended in failed requests",
+    "healthy",
+)
 
 
 def _tally_name(health: Health) -> str:
+    if health.verdict == "ok" and health.failed_requests:
+        return "that ended in failed requests"
     if health.verdict != "unknown":
         return {"alarm": "with an alarm", "warning": "with a warning", "ok": "healthy"}[health.verdict]
     return "with no conversation" if health.is_fully_checked else "not fully checked"
@@ -87,7 +97,8 @@ def _context(health: Health) -> str:
     if not health.tokens:
         return "not recorded"
     headroom = health.headroom
-    return f"{words.tokens(health.tokens)}, {health.fullness:.0%} of the way to {headroom.event} at {headroom.point}"
+    estimated = " (estimated from the text, as the recorded usage is a placeholder)" * health.has_placeholder_usage
+    return f"{health.size}{estimated}, {health.fullness:.0%} of the way to {headroom.event} at {headroom.point}"
 
 
 def _lead_findings(health: Health) -> list[Finding]:

@@ -34,12 +34,14 @@ _MAX_TURNS = 8
 _STATES: dict[str, tuple[str, str, str]] = {
     "unsafe": ("▲ UNSAFE", "bold yellow", "would lose turns"),
     "needs repair": ("▲ NEEDS A REPAIR", "bold yellow", "to repair first"),
+    "incomplete": ("▲ INCOMPLETE", "bold yellow", "missing history that no repair restores"),
     "repaired": ("○ Use the copy", "bold", "with a repaired copy to resume"),
     "continued": ("○ Use the later session", "bold", "continued in another session"),
     "unknown": ("○ Not known", "bold", "not known"),
     "loads every turn": ("○ Loads every turn", "bold", "with another fault or not fully checked"),
     "nothing to resume": ("○ Nothing to resume", "bold dim", "with nothing to resume"),
     "safe": ("● Safe", "bold green", "safe"),
+    "unverified": ("○ Safe (unverified)", "bold", "safe, but unverified"),
 }
 _LISTED_STATES: tuple[SafetyState, ...] = ("unsafe", "needs repair")
 
@@ -115,7 +117,8 @@ def _summarise(paths: list[Path], environment: Environment, targets: Targets) ->
 def _state_of(health: Health) -> str:
     if health.continued_in:
         return "repaired" if health.continued_in == health.repaired_as else "continued"
-    return health.resume_safety.state
+    safety = health.resume_safety
+    return "unverified" if safety.state == "safe" and not safety.is_verified else safety.state
 
 
 def _describe(checked: CheckedSession) -> None:

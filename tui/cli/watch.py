@@ -58,7 +58,7 @@ class _Printer:
         for finding in self._tracker.take(health):
             if self._as_json:
                 output.print_json(finding_event_json(health, finding))
-            elif finding.needs_attention or (has_changed and finding.active):
+            elif finding.needs_attention or (has_changed and finding.active and finding.is_shown):
                 _print_finding(health, finding)
 
     def report_folders(self, state: DashboardState) -> None:

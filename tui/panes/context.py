@@ -3,7 +3,6 @@
 from textual.binding import Binding
 from textual.content import Content
 
-from tipwatch.core import words
 from tipwatch.core.check.health import Health
 from tipwatch.core.monitor.state import DashboardState
 
@@ -70,7 +69,7 @@ class ContextChart(Chart, can_focus=True):
 def _title(health: Health, width: int) -> str:
     if not health.tokens:
         return "Context"
-    size, point = words.tokens(health.tokens), health.headroom.point
+    size, point = health.size, health.headroom.point
     compacts = health.headroom.source != "end of the window"
     limit = f"compacts at {point}" if compacts else f"the limit is {point}"
     share = f"Context {health.fullness:.0%} full"
