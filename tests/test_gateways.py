@@ -40,7 +40,7 @@ REWRITES = (respell, one_id, no_cache, constant_usage)
 
 
 def rewritten(data, rewrites):
-    """Return a transcript with the rewrites applied to each real reply. Damaged and reformatted lines stay as they are."""
+    """Return a transcript with the rewrites applied to each real reply. Damaged lines stay as they are."""
     lines = data.split(b"\n")
     for number, line in enumerate(lines):
         if b'"assistant"' in line:

@@ -32,7 +32,7 @@ class Headroom(NamedTuple):
     compacts_at: int
     source: PointSource
     left: int
-    turns_left: int | None = None  # at the recent growth rate, if that is known and near
+    turns_left: int | None = None  # at the recent growth rate, if that is known
     is_estimate: bool = False
 
     @property
@@ -49,7 +49,8 @@ class Headroom(NamedTuple):
         if not self.left:
             return f"{verb} about now" if self.is_estimate else f"{verb} now"
         left = f"{verb} in {'~' * self.is_estimate}{words.tokens(self.left)}"
-        return left if self.turns_left is None else f"{left}, about {words.count(self.turns_left, 'turn')}"
+        is_near = self.turns_left is not None and self.turns_left <= _MAX_TURNS_FORECAST
+        return f"{left}, about {words.count(self.turns_left or 0, 'turn')}" if is_near else left
 
 
 def compute_headroom(
@@ -71,7 +72,7 @@ def compute_headroom(
     left = max(point - context_size(session, row), 0)
     growth = _mean_turn_growth(session, row)
     turns = max(1, round(left / growth)) if growth else None
-    return Headroom(point, source, left, turns if turns and turns <= _MAX_TURNS_FORECAST else None, is_estimate)
+    return Headroom(point, source, left, turns, is_estimate)
 
 
 def window_in_use(window: int, tokens: int, percent: int, known: int) -> int:

@@ -96,6 +96,7 @@ class Index(Struct):
     # State that is needed to index later rows.
     missing_parents: dict[int, list[int]] = {}  # Maps the key of a missing parent to its children's rows.
     late_parents: int = 0  # The number of parents that arrived in a later batch than one of their children.
+    request_sizes: set[int] = set()  # Up to two of the sizes. With only one, the usage may be a placeholder.
     open_calls: dict[int, int] = {}
     setup: dict[str, str] = {}
     version: str = ""
@@ -244,6 +245,8 @@ class Index(Struct):
             positions.append(stored + len(added))
             new[request.id] = positions[-1]
             added.append(request)
+            if len(self.request_sizes) < 2:
+                self.request_sizes.add(request.tokens)
         self.request_ids.extend([request.id for request in added])
         self.requests.extend(added)
         for position, request in later_lines:
@@ -262,7 +265,7 @@ class Index(Struct):
             return True
         is_same_size = earlier.tokens == line.tokens or not (earlier.tokens and line.tokens)
         if line.row in self.repeats or (
-            is_same_size and (not is_latest or self.time[line.row] <= self.time[earlier.row])
+            is_same_size and (not is_latest or self.time[line.row] == self.time[earlier.row])
         ):
             return True  # Some clients write earlier entries again.
         if min(self.kind[earlier.row : line.row]) <= Kind.SUMMARY:
@@ -270,7 +273,10 @@ class Index(Struct):
         calls = between(self.calls, earlier.row, line.row - 1)[-_MAX_PARALLEL_CALLS:]
         if any(not NONE < call.result < line.row for call in calls):
             return True  # The next request is not sent until every call has its result.
-        return is_same_size and line.id not in self.reused_ids
+        if len(self.request_sizes) > 1:  # The usage is real, and a later request would be larger.
+            return is_same_size
+        may_be_parallel = self.flags[line.row] & Flag.CALLS or line.cache_read + line.cache_write
+        return is_same_size and bool(may_be_parallel) and line.id not in self.reused_ids
 
     def _record_calls(self, batch: Batch, first: int) -> None:
         """Record a batch's tool calls and pair them with their results, in row order because a call id may recur."""

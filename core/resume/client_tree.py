@@ -114,8 +114,8 @@ class ClientTree:
             entry = index.repeats.get(row, row)
             parent = replacements.get(index.parent[row], index.parent[row])
             is_main = not index.flags[row] & Flag.SIDECHAIN
-            if kind == Kind.PROGRESS and self.client.steps_over_progress:
-                replacements[entry] = parent
+            if kind == Kind.PROGRESS and self.client.skips_progress:
+                replacements[entry] = parent if self.client.steps_over_progress else entry
                 if is_main:
                     last_line = parent
                 continue

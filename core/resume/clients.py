@@ -18,7 +18,8 @@ class Client(NamedTuple):
     tip_by: TipBy = "clock"
     restores_parallel: bool = False  # Restores the reply blocks and tool results that branch off the chain.
     splices_kept: bool = False  # Moves the messages that a compaction kept after its summary.
-    steps_over_progress: bool = False
+    skips_progress: bool = False  # Does not read progress entries.
+    steps_over_progress: bool = False  # Joins the child of a progress entry to that entry's parent.
     bridges_gaps: bool = False  # Joins a broken link to an entry at most five seconds older.
     reads_glued: bool = False  # Reads the first of two records that share a line.
     keeps_attachments: bool = False
@@ -42,6 +43,10 @@ class Client(NamedTuple):
         return ".".join(map(str, self.version))
 
     @property
+    def stops_at_progress(self) -> bool:
+        return self.skips_progress and not self.steps_over_progress
+
+    @property
     def measured(self) -> bool:
         return OLDEST_MEASURED <= self.version <= NEWEST_MEASURED
 
@@ -51,7 +56,8 @@ CHANGES: dict[Version, dict[str, object]] = {
     (2, 0, 0): {"reuses_caveat": False},
     (2, 1, 75): {"opus_is_long": True},
     (2, 1, 77): {"begins_at_a_root": True},
-    (2, 1, 85): {"restores_parallel": True, "splices_kept": True, "steps_over_progress": True},
+    (2, 1, 85): {"restores_parallel": True, "splices_kept": True, "skips_progress": True},
+    (2, 1, 86): {"steps_over_progress": True},
     (2, 1, 101): {"tip_by": "file order"},
     (2, 1, 112): {"bridges_gaps": True},
     (2, 1, 120): {"tip_by": "bookmark"},

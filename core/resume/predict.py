@@ -31,7 +31,7 @@ class Prediction:
         self.client = client
         self._session = session
         self._known_tip = known_tip
-        self._is_linear = known_tip == NONE and is_linear(session)
+        self._is_linear = known_tip == NONE and not client.stops_at_progress and is_linear(session)
 
     @property
     def tip(self) -> int:

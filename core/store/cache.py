@@ -52,7 +52,8 @@ class Cache(Generic[Value]):
     def sources(self) -> list[Path]:
         if not self._shaped_by:
             return list(_source_code())
-        return [path for path in _source_code() if path.parent.name in self._shaped_by or path == Path(__file__)]
+        named = {Path(__file__), *(_CORE / name for name in self._shaped_by)}
+        return [path for path in _source_code() if path in named or path.parent in named]
 
     @cached_property
     def code_version(self) -> int:

@@ -17,4 +17,6 @@ class SavedIndex(Struct):
     tree: Tree
 
 
-SAVED_INDEXES = Cache("index", SavedIndex, shaped_by=("system", "shell", "transcript", "reader", "model"))
+SAVED_INDEXES = Cache(
+    "index", SavedIndex, shaped_by=("settings.py", "system", "shell", "transcript", "reader", "model")
+)

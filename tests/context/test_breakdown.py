@@ -145,7 +145,7 @@ def test_better_sources_for_the_point_win(t):
 def test_the_room_is_told_in_turns_at_the_recent_pace(t):
     t.tokens, t.growth = 97_000, 10_000
     t.turns(4)
-    assert t.examine().health.headroom.forecast == "compacts in 40k, about 4 turns"
+    assert t.examine().health.headroom.forecast == "compacts in ~40k, about 4 turns"
 
 
 def test_an_audit_lists_what_the_summary_lacks_with_instructions_first(t):

@@ -94,11 +94,11 @@ def test_a_guess_goes_by_the_model_the_client_and_the_users_other_sessions(t, mo
     assert health.headroom.forecast.startswith("compacts in ~")
 
 
-@pytest.mark.parametrize(("growth", "turns"), [(20_000, 4), (5_000, None)])
+@pytest.mark.parametrize(("growth", "turns"), [(20_000, ", about 4 turns"), (5_000, "")])
 def test_only_a_near_compaction_is_forecast_in_turns(t, growth, turns):
     t.growth = growth
     t.turns(4)
-    assert t.examine().health.headroom.turns_left == turns
+    assert t.examine().health.headroom.forecast.endswith("k" + turns)
 
 
 def test_a_context_that_rises_and_falls_back_keeps_its_parts(t):

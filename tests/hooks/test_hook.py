@@ -112,7 +112,7 @@ def test_a_stale_write_is_stopped_until_the_page_is_read_again(t, setting, decis
     t.tool("mcp__wiki__get_page", page_id="home")
     stopped, reason = before(t, "mcp__wiki__update_page", page_id="home", body="all")
     assert stopped == decision
-    assert '"home", last seen 3 hours earlier' in reason
+    assert '"page home", last seen 3 hours earlier' in reason
     t.clock = time.time() - 60
     t.tool("mcp__wiki__get_page", page_id="home")
     assert before(t, "mcp__wiki__update_page", page_id="home", body="all") is None
@@ -155,7 +155,7 @@ def test_the_status_line_shows_the_verdict_and_saves_the_window(t):
     status = event(t, "", context_window={"context_window_size": 400_000})
     assert (
         run("statusline", stdin=status).stdout
-        == "tipwatch ✖ TIP JUMPED BACK 3 turns · 21k/~367k 6% · compacts in 346k · cache cold\n"
+        == "tipwatch ✖ TIP JUMPED BACK 3 turns · 21k/~367k 6% · compacts in ~346k · cache cold\n"
     )
     assert run("statusline", "--segment", stdin=status).stdout == "tipwatch ✖ TIP JUMPED BACK 3 turns\n"
     assert t.examine().health.window == (400_000, "reported")
