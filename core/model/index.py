@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress, count, takewhile
 from operator import attrgetter, ge
 
@@ -70,6 +70,7 @@ class Index(Struct):
     requests: Requests = field(default_factory=Requests)
     request_ids: Lookup = field(default_factory=Lookup)
     reused_ids: dict[int, int] = {}  # Maps an id that a relay gave to several requests to the latest one's position.
+    reused_id_times: dict[float, int] = {}  # Maps the time of each such request to its position.
     side_requests: list[SideRequest] = []
     calls: list[Call] = []
     result_row: Ints = column("i")
@@ -232,21 +233,23 @@ class Index(Struct):
         later_lines = []
         positions = []
         stored = len(self.requests)
+
+        def request_at(position: int) -> Request:
+            return self.requests[position] if position < stored else added[position - stored]
+
         for request, position in zip(batch.requests, known, strict=True):
             request.row += first
-            position = self.reused_ids.get(request.id, new.get(request.id, position))
+            position = new.get(request.id, position)
             if position != NONE:
-                earlier = self.requests[position] if position < stored else added[position - stored]
-                if self._continues(earlier, request, is_latest=position == stored + len(added) - 1):
-                    later_lines.append((position, request))
-                    positions.append(position)
-                    continue
-                self.reused_ids[request.id] = stored + len(added)
-            positions.append(stored + len(added))
-            new[request.id] = positions[-1]
-            added.append(request)
-            if len(self.request_sizes) < 2:
-                self.request_sizes.add(request.tokens)
+                position = self._earlier_request(request, position, stored + len(added), request_at)
+            if position == NONE:
+                position = new[request.id] = stored + len(added)
+                added.append(request)
+                if len(self.request_sizes) < 2:
+                    self.request_sizes.add(request.tokens)
+            else:
+                later_lines.append((position, request))
+            positions.append(position)
         self.request_ids.extend([request.id for request in added])
         self.requests.extend(added)
         for position, request in later_lines:
@@ -254,6 +257,19 @@ class Index(Struct):
         self.request.fromlist([NONE if in_batch == NONE else positions[in_batch] for in_batch in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
+
+    def _earlier_request(self, line: Request, known: int, count: int, request_at: Callable[[int], Request]) -> int:
+        """Return the position of the request that a line with a known id belongs to, or NONE if it starts a new one."""
+        when = self.time[line.row]
+        position = self.reused_ids.get(line.id, known)
+        earlier = request_at(position)
+        if self._continues(earlier, line, is_latest=position == count - 1 or line.id in self.reused_ids):
+            return position
+        self.reused_id_times.setdefault(self.time[earlier.row], position)
+        original = self.reused_id_times.setdefault(when, count)
+        is_copy = when > 0 and original < count and request_at(original).tokens == line.tokens
+        self.reused_ids[line.id] = original if is_copy else count
+        return original if is_copy else NONE
 
     def _continues(self, earlier: Request, line: Request, *, is_latest: bool) -> bool:
         """Return whether a line of a reply belongs to the latest request that has the same id.

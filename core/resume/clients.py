@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Version = tuple[int, int, int]
 TipBy = Literal["clock", "file order", "bookmark"]
 
-OLDEST_MEASURED: Version = (2, 1, 87)
+OLDEST_MEASURED: Version = (2, 1, 85)
 NEWEST_MEASURED: Version = (2, 1, 358)
 LARGE_FILE = 5 * 2**20  # Clients read a file differently above this many bytes.
 BRIDGE_SECONDS = 5.0

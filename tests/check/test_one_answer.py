@@ -45,7 +45,7 @@ def assert_one_answer(tipwatch, path):
     prediction = tipwatch("predict", path)[1]
     claims = {
         "check": checked["next_resume"] == "safe",
-        "predict": prediction.startswith("● Safe"),
+        "predict": prediction.startswith("● Safe" if checked["next_resume_verified"] else "○ Safe (unverified)"),
         "export": snapshot["resume"]["outlook"] == "safe",
     }
     assert len(set(claims.values())) == 1, (path, claims)
@@ -60,8 +60,8 @@ def assert_one_answer(tipwatch, path):
         snapshot["verdict"] == "ok",
         checked["verdict"] == "ok",
     ]
-    # Both lines name the session to resume instead, where there is one.
-    assert calm == [calm[-1] and not health.continued_in] * 2 + [calm[-1]] * 2, (path, calm)
+    # Both lines name the session to resume instead, where there is one, and say if the last requests failed.
+    assert calm == [calm[-1] and not (health.continued_in or health.failed_requests)] * 2 + [calm[-1]] * 2, (path, calm)
     assert not (faults and (claims["check"] or calm[0])), path
     is_at_risk = any(found["rule"] == "resume-risk" for found in faults)
     assert is_at_risk == prediction.startswith("▲ UNSAFE"), path

@@ -32,8 +32,8 @@ class VerdictBar(Widget):
         content = Content("\n").join(line.truncate(width, ellipsis=True) for line in lines)
         if content.markup != self._drawn.markup:
             self._drawn = content
-            self.refresh(layout=len(lines) != self.lines)
-            self.lines = len(lines)
+            self.styles.height = self.lines = len(lines)
+            self.refresh()
 
     def render(self) -> Content:
         return self._drawn
