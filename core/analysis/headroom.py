@@ -25,7 +25,7 @@ _OVERSHOOT = 1.1  # The client estimates the size, so a request can slightly exc
 _GROWTH_SAMPLE_TURNS = 10
 _ROUNDING_TOLERANCE = 0.51  # percentage points
 _MIN_RELIABLE_PERCENT = 20
-_MAX_TURNS_FORECAST = 5  # On real sessions, longer forecasts were mostly more than twice too long.
+_MAX_TURNS_FORECAST = 10  # On real sessions, longer forecasts were mostly more than twice too long.
 
 
 class Headroom(NamedTuple):

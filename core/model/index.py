@@ -280,9 +280,8 @@ class Index(Struct):
         if earlier.row <= parent < line.row and self.kind[parent] == Kind.REPLY:
             return True
         is_same_size = earlier.tokens == line.tokens or not (earlier.tokens and line.tokens)
-        if line.row in self.repeats or (
-            is_same_size and (not is_latest or self.time[line.row] == self.time[earlier.row])
-        ):
+        is_same_time = self.time[line.row] == self.time[earlier.row]
+        if line.row in self.repeats or (is_same_size and (not is_latest or is_same_time or parent == NONE)):
             return True  # Some clients write earlier entries again.
         if min(self.kind[earlier.row : line.row]) <= Kind.SUMMARY:
             return False  # A prompt came in between.

@@ -2,6 +2,7 @@
 
 import time
 from array import array
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -100,10 +101,11 @@ def _account_of(path: Path, saving: bool) -> Account:
 
 def summed(charges: list[Charge]) -> list[Charge]:
     """Return the sum of the charges for each quarter of an hour, model and cause."""
-    totals: dict[tuple[float, str, Cause], Charge] = {}
-    for charge in sorted(charges, key=lambda each: -each.weighted_tokens):
-        slot = charge.time // SLOT_SECONDS * SLOT_SECONDS
-        if (key := (slot, charge.model, charge.cause)) not in totals:
-            totals[key] = Charge(time=slot, model=charge.model, cause=charge.cause, line=charge.line)
-        totals[key].add(charge)
-    return list(totals.values())
+    groups: dict[tuple[float, str, Cause], list[Charge]] = defaultdict(list)
+    for charge in charges:
+        groups[charge.time // SLOT_SECONDS * SLOT_SECONDS, charge.model, charge.cause].append(charge)
+    totals = []
+    for (slot, model, cause), parts in groups.items():
+        line = max(parts, key=lambda part: part.weighted_tokens).line
+        totals.append(msgspec.structs.replace(Charge.sum_of(parts), time=slot, model=model, cause=cause, line=line))
+    return totals

@@ -1,6 +1,8 @@
 """Defines an amount of usage, and the causes among which all usage is divided."""
 
-from typing import Literal
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Literal, Self
 
 from msgspec import Struct
 
@@ -43,14 +45,9 @@ class Amount(Struct, array_like=True, gc=False):
         """The tokens, weighted by Anthropic's usual price ratios. This stands in for an unknown price."""
         return self.input + 5 * self.output + 1.25 * self.cache_write + 0.1 * self.cache_read
 
-    def add(self, other: "Amount") -> None:
-        self.requests += other.requests
-        self.input += other.input
-        self.output += other.output
-        self.cache_write += other.cache_write
-        self.cache_read += other.cache_read
-        self.usd += other.usd
-        self.unpriced += other.unpriced
+    @classmethod
+    def sum_of(cls, parts: Sequence["Amount"]) -> Self:
+        return cls(*(sum(map(attrgetter(name), parts)) for name in Amount.__struct_fields__))
 
 
 class Charge(Amount):

@@ -2,19 +2,21 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from .. import words
 from ..model.model_names import display_name
-from .charge import AVOIDABLE, CAUSE_NAMES, Amount, Charge
+from .charge import AVOIDABLE, CAUSE_NAMES, Amount, Cause, Charge
 from .collect import Spending
 from .limits import WINDOW_SECONDS, Limit
 
 Grouping = Literal["session", "project", "day", "model"]
-Key = TypeVar("Key", bound=Hashable)
+Key = TypeVar("Key", bound=str | Path)
 
 _MOST = 0.5
 _MIN_SHARE_MENTIONED = 0.03
@@ -41,45 +43,40 @@ class UsageRow(NamedTuple):
 class UsageReport:
     def __init__(self, spending: list[Spending], since: float) -> None:
         self.since = since
-        self._charges = [(spent, charge) for spent in spending for charge in spent.charges]
-        self.total = Amount()
-        for _, charge in self._charges:
-            self.total.add(charge)
+        self._spending = spending
+        self._charges = [charge for spent in spending for charge in spent.charges]
+        self.total = Amount.sum_of(self._charges)
         self.is_by_price = self.total.unpriced <= self.total.tokens * _MAX_UNPRICED_SHARE
-        self.causes = [
-            row._replace(key=cause, name=CAUSE_NAMES[cause])
-            for cause, row in self._grouped(lambda _, charge: charge.cause).items()
-        ]
+        self.weight: Callable[[Amount], float] = attrgetter("usd" if self.is_by_price else "weighted_tokens")
+        by_cause: dict[Cause, UsageRow] = self._by_charge(attrgetter("cause"))
+        self.causes = [row._replace(key=cause, name=CAUSE_NAMES[cause]) for cause, row in by_cause.items()]
 
     @property
     def unpriced_models(self) -> list[str]:
-        return sorted({charge.model for _, charge in self._charges if charge.unpriced})
+        return sorted({charge.model for charge in self._charges if charge.unpriced}) if self.total.unpriced else []
 
     def rows(self, by: Grouping) -> list[UsageRow]:
         """Return the usage of each session, project, day or model: days in order, and the others largest first."""
         match by:
             case "session":
-                sessions = self._grouped(lambda spent, _: spent.session).values()
+                sessions = self._by_transcript(attrgetter("session")).values()
                 return [row._replace(key=row.place.session_id, name=row.place.name) for row in sessions]
             case "project":
-                return _named(self._grouped(lambda spent, _: spent.label.project), str)
+                return _named(self._by_transcript(attrgetter("label.project")), str)
             case "model":
-                return _named(self._grouped(lambda _, charge: charge.model), display_name)
+                return _named(self._by_charge(attrgetter("model")), display_name)
             case "day":
                 day_of = cache(lambda when: time.strftime("%Y-%m-%d", time.localtime(when)))
-                return sorted(_named(self._grouped(lambda _, charge: day_of(charge.time)), str))
+                return sorted(_named(self._by_charge(lambda charge: day_of(charge.time)), str))
 
     def over_time(self, end: float, slots: int) -> list[tuple[float, float]]:
         """Divide the period into equal slots, and return the weight of all usage and of the avoidable part in each."""
         weights = [[0.0, 0.0] for _ in range(slots)]
-        for _, charge in self._charges:
+        for charge in self._charges:
             slot = min(max(int((charge.time - self.since) / max(end - self.since, 1) * slots), 0), slots - 1)
             weights[slot][0] += self.weight(charge)
             weights[slot][1] += self.weight(charge) * (charge.cause in AVOIDABLE)
         return [(whole, avoidable) for whole, avoidable in weights]
-
-    def weight(self, amount: Amount) -> float:
-        return amount.usd if self.is_by_price else amount.weighted_tokens
 
     def conclusion(self, period: str) -> str:
         """Return one sentence on where the usage went. `period` is a phrase such as "this window"."""
@@ -89,10 +86,11 @@ class UsageReport:
         subject = (
             f"Most of {period}" if largest.share > _MOST else f"The largest part of {period}, {largest.share:.0%},"
         )
-        sessions = self._grouped(lambda spent, charge: spent.session if charge.cause == largest.key else None)
-        top = next(row for session, row in sessions.items() if session)
-        has_others = len({spent.session for spent, _ in self._charges}) > 1
-        where = " in one session" if has_others and top.share > max(_MOST, largest.share * 0.8) else ""
+        by_session: dict[Path, float] = defaultdict(float)
+        for spent in self._spending:
+            by_session[spent.session] += sum(self.weight(each) for each in spent.charges if each.cause == largest.key)
+        top_share = max(by_session.values()) / (self.weight(self.total) or 1)
+        where = " in one session" if len(by_session) > 1 and top_share > max(_MOST, largest.share * 0.8) else ""
         wasted = [row for row in self.causes[1:] if row.key in AVOIDABLE and row.share >= _MIN_SHARE_MENTIONED]
         remarks = " and ".join(f"{row.share:.0%} {'was ' * (row is wasted[0])}{row.name}" for row in wasted[:2])
         if not remarks and largest.key not in AVOIDABLE:
@@ -109,20 +107,28 @@ class UsageReport:
             notes.append("Shares are by tokens, weighted as prices usually are.")
         return " ".join([*notes, "Use on other machines and in the apps is not seen."])
 
-    def _grouped(self, key_of: Callable[[Spending, Charge], Key]) -> dict[Key, UsageRow]:
-        groups: dict[Key, list[tuple[Spending, Charge]]] = defaultdict(list)
-        for pair in self._charges:
-            groups[key_of(*pair)].append(pair)
+    def _by_transcript(self, key_of: Callable[[Spending], Key]) -> dict[Key, UsageRow]:
+        groups: dict[Key, list[Spending]] = defaultdict(list)
+        for spent in self._spending:
+            groups[key_of(spent)].append(spent)
+        return self._rows(groups)
+
+    def _by_charge(self, key_of: Callable[[Charge], Key]) -> dict[Key, UsageRow]:
+        groups: dict[Key, list[Spending]] = defaultdict(list)
+        for spent in self._spending:
+            for key, charges in groupby(sorted(spent.charges, key=key_of), key_of):
+                groups[key].append(Spending(spent.path, spent.session, spent.label, list(charges)))
+        return self._rows(groups)
+
+    def _rows(self, groups: dict[Key, list[Spending]]) -> dict[Key, UsageRow]:
         rows = {key: self._row(members) for key, members in groups.items()}
         return dict(sorted(rows.items(), key=lambda item: (-item[1].share, -item[1].amount.tokens, item[1].place)))
 
-    def _row(self, members: list[tuple[Spending, Charge]]) -> UsageRow:
-        amount = Amount()
-        for _, charge in members:
-            amount.add(charge)
-        spent, largest = max(members, key=lambda pair: self.weight(pair[1]))
-        name = f"{spent.label.project} · {spent.label.title}"
-        place = Place(spent.path, largest.line, words.sanitize(spent.session.stem), name)
+    def _row(self, members: list[Spending]) -> UsageRow:
+        amount = Amount.sum_of([charge for spent in members for charge in spent.charges])
+        top = max(members, key=lambda spent: sum(map(self.weight, spent.charges)))
+        name = f"{top.label.project} · {top.label.title}"
+        place = Place(top.path, max(top.charges, key=self.weight).line, words.sanitize(top.session.stem), name)
         return UsageRow("", "", amount, self.weight(amount) / (self.weight(self.total) or 1), place)
 
 

@@ -94,7 +94,7 @@ def test_a_guess_goes_by_the_model_the_client_and_the_users_other_sessions(t, mo
     assert health.headroom.forecast.startswith("compacts in ~")
 
 
-@pytest.mark.parametrize(("growth", "turns"), [(20_000, ", about 4 turns"), (5_000, "")])
+@pytest.mark.parametrize(("growth", "turns"), [(20_000, ", about 4 turns"), (9_000, "")])
 def test_only_a_near_compaction_is_forecast_in_turns(t, growth, turns):
     t.growth = growth
     t.turns(4)
