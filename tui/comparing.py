@@ -34,21 +34,17 @@ def sections(comparison: Comparison) -> Iterator[Section]:
     ]
     heading = f"Against your {words.count(comparison.sessions, 'other session')} on {model}"
     yield heading, ["", *names, "Place among them", "Your usual range"], rows
-    yield (
-        "From start to end",
-        ["", *names],
-        [[measure, *(_trend_cell(measure, p) for p in profiles)] for measure in MEASURES],
-    )
+    if any(profile.course for profile in profiles):
+        trends = [[measure, *(_trend_cell(measure, p) for p in profiles)] for measure in MEASURES]
+        yield "From start to end", ["", *names], trends
     versions = dict(list(comparison.by_version.items())[-_MAX_VERSIONS:])
     header = [
         "",
         *(f"{words.one_line(version, 12) or 'unknown'} (n={count})" for version, (count, _) in versions.items()),
     ]
-    yield (
-        "By Claude Code version (medians)",
-        header,
-        [[m, *(format_measure(m, values[m]) for _, values in versions.values())] for m in MEASURES],
-    )
+    if len(versions) > 1:
+        medians = [[m, *(format_measure(m, values[m]) for _, values in versions.values())] for m in MEASURES]
+        yield "By Claude Code version (medians)", header, medians
     yield (
         "Setup",
         ["", *names] if comparison.other else [],

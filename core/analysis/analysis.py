@@ -188,9 +188,10 @@ class Analysis:
         follows = first is not None and InContext(self.session, first.row).compaction == compaction
         return audit_of(self.family, compaction, first.tokens if first and follows else 0)
 
-    def audits_on(self, row: int) -> list[CompactionAudit]:
-        """Return an audit of each compaction on the branch that leads to an index row."""
-        return [self.audit(each) for each in self.compactions if self.tree.leads_to(each, row)]
+    def audits_on(self, row: int, last: int = 0) -> list[CompactionAudit]:
+        """Return an audit of each compaction on the branch that leads to an index row, or only of the last few."""
+        on_branch = [each for each in self.compactions if self.tree.leads_to(each, row)]
+        return [self.audit(each) for each in on_branch[-last:]]
 
     @cached_property
     def compactions(self) -> list[int]:

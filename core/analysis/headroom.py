@@ -125,13 +125,15 @@ def _default_window(session: Session, requests: Requests, window: Window) -> int
 def _last_automatic_compaction(session: Session, requests: Requests) -> tuple[int, int] | None:
     """Return lower and upper bounds on the context size that triggered the last automatic compaction.
 
-    Return None if there was no such compaction, or if the model has changed since.
+    Return None if there was no such compaction, or if the model has changed or the context has grown further since.
     """
     for row, compaction in reversed(session.index.compactions.items()):
         before = session.request_at(row)
         if compaction.automatic and compaction.before and before and requests:
             is_same_model = canonical_name(before.model) == canonical_name(requests[-1].model)
-            return (min(before.tokens, compaction.before), compaction.before) if is_same_model else None
+            later_peak = max(requests.tokens[requests.first_from(row) :], default=0)
+            still_holds = is_same_model and later_peak <= compaction.before * _OVERSHOOT
+            return (min(before.tokens, compaction.before), compaction.before) if still_holds else None
     return None
 
 

@@ -7,10 +7,11 @@ from ..analysis.lineage import Lineage
 from ..client import folders
 from ..errors import TipwatchError
 from ..model.session import Session
+from ..model.user_words import typed_at
 from ..reader.columns import NONE
 from ..redact.text import escape_client_tags
 from ..store.journal import Journal, JournalEvent, Pinned
-from ..transcript.entry import Flag, Kind, key_of
+from ..transcript.entry import key_of
 from .follower import read_sessions
 
 MAX_PINNED_CHARS = 8_000
@@ -42,29 +43,19 @@ def pins_of(session: Session, events: Sequence[JournalEvent], lineage: Lineage) 
 
 def _pins_in(session: Session, entries: set[str]) -> Iterator[Pin]:
     for row in sorted(session.index.row_of(key_of(entry)) for entry in entries):
-        if row != NONE and is_pinnable(session, row):
-            yield Pin(session.index.uuid(row), session.content(row).text, row)
+        if row != NONE and (text := typed_at(session, row)):
+            yield Pin(session.index.uuid(row), text, row)
 
 
 def rows_of(pins: Sequence[Pin]) -> list[int]:
     return [pin.row for pin in pins if pin.row != NONE]
 
 
-def is_pinnable(session: Session, row: int) -> bool:
-    """Return whether an entry is a prompt that the user typed. Nothing else may be resent as an instruction."""
-    index = session.index
-    is_typed = index.kind[row] == Kind.PROMPT or bool(index.flags[row] & Flag.QUEUED_PROMPT)
-    if not is_typed or session.is_subagent or index.flags[row] & Flag.SIDECHAIN:
-        return False
-    prompt = session.content(row).prompt
-    return prompt.source == "person" and bool(prompt.text)
-
-
 def add_pin(session: Session, journal: Journal, pins: Sequence[Pin], row: int) -> None:
     line = f"line {session.index.line[row]:,}"
-    if not is_pinnable(session, row):
+    if not (text := typed_at(session, row)):  # Nothing else may be resent as an instruction.
         raise TipwatchError(f"{line} is not a prompt that you typed, and only those can be pinned")
-    texts = [*(pin.text for pin in pins if pin.row != row), session.content(row).text]
+    texts = [*(pin.text for pin in pins if pin.row != row), text]
     length = sum(map(len, texts))
     if length > MAX_PINNED_CHARS:
         raise TipwatchError(

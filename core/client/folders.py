@@ -51,6 +51,11 @@ def is_subagent(path: Path) -> bool:
     return path.name.startswith(_SUBAGENT_PREFIX)
 
 
+def is_client_note(path: str) -> bool:
+    """Return whether a file is a plan or a memory that Claude Code keeps for itself, outside the project's work."""
+    return re.search(r"[/\\]\.claude[\w-]*[/\\](?:plans|projects[/\\][^/\\]+[/\\]memory)[/\\]", path) is not None
+
+
 def subagents_of(session: Path, on_error: OnError) -> dict[str, FileStamp]:
     """Return the transcripts of a session's subagents. Other files there, such as a workflow's journal, are skipped."""
     found = dict(_walk(str(session.with_suffix("") / "subagents"), _MAX_DEPTH, on_error))

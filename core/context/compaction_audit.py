@@ -1,17 +1,19 @@
 """Reports what a compaction kept, and which prompts and edited files its summary omits."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from .. import words
+from ..client.folders import is_client_note
 from ..model.edits import edits_on
 from ..model.in_context import InContext, kept_by
 from ..model.session import Session
 from ..model.subagent import SessionFamily
-from ..model.turns import user_prompts_on
+from ..model.user_words import user_words_on
 from ..reader.columns import NONE
 from ..transcript.entry import Kind
 from .size import context_size
-from .summary_match import SummaryMatcher, standing_instructions
+from .summary_match import SummaryMatcher, own_text, standing_instructions
 
 _SUMMARY_SEARCH_ROWS = 60
 
@@ -19,6 +21,7 @@ _SUMMARY_SEARCH_ROWS = 60
 class MissingPrompt(NamedTuple):
     row: int
     instruction: str  # A standing instruction from the prompt that the summary omits, or "".
+    text: str = ""
 
 
 class MissingFile(NamedTuple):
@@ -35,6 +38,7 @@ class CompactionAudit(NamedTuple):
     kept: tuple[int, ...] = ()
     prompts: tuple[MissingPrompt, ...] = ()  # Prompts with standing instructions come first.
     files: tuple[MissingFile, ...] = ()
+    in_other_language: int = 0  # The prompts that cannot be compared with the summary.
 
     @property
     def sizes(self) -> str:
@@ -46,7 +50,11 @@ class CompactionAudit(NamedTuple):
             return "It has no summary."
         counts = ((len(self.prompts), "prompt"), (len(self.files), "edited file"))
         missing = " and ".join(words.count(number, noun) for number, noun in counts if number)
-        return f"Not in the summary: {missing}." if missing else "The summary mentions each prompt and edited file."
+        sentences = [f"Not in the summary: {missing}."] * bool(missing)
+        if self.in_other_language:
+            prompts = words.count(self.in_other_language, "prompt")
+            sentences.append(f"Cannot tell whether it has {prompts} in another language.")
+        return " ".join(sentences) or "No prompt or edited file was found missing from the summary."
 
 
 def summary_of(session: Session, compaction: int) -> int:
@@ -71,34 +79,61 @@ def audit_of(family: SessionFamily, compaction: int, first_request_tokens: int) 
     audit = CompactionAudit(compaction, recorded.automatic, before, after, summary)
     if summary == NONE:
         return audit
-    missing = session.cached(("audit", compaction, len(family.subagents)), lambda: _find_omissions(family, audit))
-    return missing._replace(after=audit.after)
+    prompts = _audit_prompts(session, compaction)
+    files = session.cached(("audit", compaction, len(family.subagents)), lambda: _missing_files(family, audit))
+    kept = tuple(row for row in kept_by(session, compaction) if session.index.kind[row] <= Kind.LAST_SPOKEN)
+    return audit._replace(kept=kept, prompts=prompts.missing, files=files, in_other_language=prompts.in_other_language)
 
 
-def _find_omissions(family: SessionFamily, audit: CompactionAudit) -> CompactionAudit:
+class _PromptAudit(NamedTuple):
+    missing: tuple[MissingPrompt, ...] = ()
+    in_other_language: int = 0
+    instructions_kept: tuple[MissingPrompt, ...] = ()  # The next summary is checked for these.
+
+
+def _audit_prompts(session: Session, compaction: int) -> _PromptAudit:
+    """Check a summary for what the user said since the previous one, and for the instructions that that one kept."""
+    audits: dict[int, _PromptAudit] = session.cached("prompt audits", lambda: {NONE: _PromptAudit()})
+    chain = [compaction]
+    while chain[-1] not in audits:
+        chain.append(_previous_compaction(session, chain[-1]))
+    for previous, row in pairwise(reversed(chain)):
+        audits[row] = _compare(session, row, previous, audits[previous].instructions_kept)
+    return audits[compaction]
+
+
+def _previous_compaction(session: Session, compaction: int) -> int:
+    previous = InContext(session, session.tree.up[compaction]).compaction
+    return previous if previous < compaction else NONE
+
+
+def _compare(session: Session, compaction: int, previous: int, inherited: tuple[MissingPrompt, ...]) -> _PromptAudit:
+    summary = SummaryMatcher(session.content(summary_of(session, compaction)).text)
+    kept = kept_by(session, compaction)
+    instructions = list(inherited)
+    unmentioned = []
+    for said in user_words_on(session, session.tree.up[compaction], previous):
+        if said.kind in ("prompt", "refusal", "answer"):
+            own = [MissingPrompt(said.row, each, said.text) for each in standing_instructions(said.text)]
+            instructions += own
+            if said.kind != "answer" and said.row not in kept and not summary.mentions(own_text(said.text)):
+                unmentioned.append(MissingPrompt(said.row, "", said.text))
+    lost = [each for each in instructions if each.row not in kept and not summary.repeats(each.instruction)]
+    by_row = {each.row: each for each in (*unmentioned, *reversed(lost))}.values()
+    missing = [each for each in by_row if summary.shares_language_with(each.text)]
+    return _PromptAudit(
+        tuple(sorted(missing, key=lambda prompt: (not prompt.instruction, prompt.row))),
+        len(by_row) - len(missing),
+        tuple(each for each in instructions if each not in lost),
+    )
+
+
+def _missing_files(family: SessionFamily, audit: CompactionAudit) -> tuple[MissingFile, ...]:
     session = family.session
     summary = SummaryMatcher(session.content(audit.summary).text)
     kept = kept_by(session, audit.row)
     end = session.tree.up[audit.row]
-    previous = InContext(session, end).compaction
-    prompts = []
-    prompt_rows = user_prompts_on(session, end) if end != NONE else []
-    for row in prompt_rows:
-        if row in kept or session.content(row).prompt.source != "person":
-            continue
-        omitted = [each for each in _instructions_in(session, row) if not summary.repeats(each)]
-        # For prompts that an earlier compaction already summarised, only standing instructions still matter.
-        if omitted or (row > previous and not summary.mentions(session.content(row).text)):
-            prompts.append(MissingPrompt(row, omitted[0] if omitted else ""))
-    edits = edits_on(family, end, previous) if end != NONE else []
+    edits = edits_on(family, end, _previous_compaction(session, audit.row)) if end != NONE else []
     last_edits = {edit.call.target: edit for edit in edits}.values()
-    files = [MissingFile(edit.row, edit.use.target) for edit in last_edits if edit.row not in kept]
-    return audit._replace(
-        kept=tuple(row for row in kept if session.index.kind[row] <= Kind.LAST_SPOKEN),
-        prompts=tuple(sorted(prompts, key=lambda prompt: not prompt.instruction)),
-        files=tuple(file for file in files if not summary.names(file.path)),
-    )
-
-
-def _instructions_in(session: Session, row: int) -> list[str]:
-    return session.cached(("instructions", row), lambda: standing_instructions(session.content(row).text))
+    files = (MissingFile(edit.row, edit.use.target) for edit in last_edits if edit.row not in kept)
+    return tuple(file for file in files if not summary.names(file.path) and not is_client_note(file.path))

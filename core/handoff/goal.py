@@ -1,6 +1,7 @@
 """Extracts a session's goal and open work from its prompts, plans, summaries and replies."""
 
 import re
+from collections.abc import Container
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,15 +9,20 @@ from ..context.compaction_audit import summary_of
 from ..context.summary_match import content_words
 from ..model.in_context import InContext
 from ..model.session import Session
-from ..model.turns import calls_on, user_prompts_on
+from ..model.turns import calls_on
+from ..model.user_words import UserWords
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
-from ..transcript.entry import Flag, Kind
+from ..transcript.entry import Flag
 
 _MIN_REQUEST_WORDS = 4
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"
 _INTENT = re.compile(_SECTION.format(names="primary request and intent|primary request|goal"))
 _PENDING = re.compile(_SECTION.format(names="pending tasks|next|open|to do"))
+_WITHDRAWAL = re.compile(
+    r"(?i)(?:(?:no|actually|wait|oh|sorry)\W+)*"
+    r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))"
+)
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
 
@@ -35,18 +41,39 @@ class CompactionSummary(NamedTuple):
     pending: str
 
 
-def latest_plan(session: Session, tip: int) -> Plan | None:
-    """Return a branch's latest plan, from plan mode or from a prompt that passes a plan to a fresh context."""
-    flags = session.index.flags
-    plans = [
-        Plan(row, session.content(row).text, True)
-        for row in user_prompts_on(session, tip)
-        if session.index.kind[row] == Kind.PROMPT and flags[row] & Flag.FRESH
-    ]
+def latest_plan(session: Session, tip: int, said: list[UserWords]) -> Plan | None:
+    """Return a branch's latest plan that the user did not turn down.
+
+    A plan that was refused without a word, at the very end, may have been approved into a fresh session.
+    """
+    plans = [Plan(each.row, each.text, True) for each in said if each.kind == "plan"]
+    last_words = max((each.row for each in said if each.text), default=NONE)
     for call in calls_on(session, tip):
-        if call.effect == Effect.MODE and (text := session.tool_use(call).plan or session.content(call.result).plan):
+        may_stand = call.effect == Effect.MODE and (call.succeeded or call.row > last_words)
+        if may_stand and (text := session.tool_use(call).plan or session.content(call.result).plan):
             plans.append(Plan(call.row, text, call.succeeded))
     return max(plans, default=None)
+
+
+def current_request(said: list[UserWords], led_to_work: Container[int]) -> UserWords | None:
+    """Return what the user last asked for and did not withdraw. A bare "yes" or a mere question asks for nothing."""
+    is_withdrawn = False
+    for each in reversed(said):
+        if _WITHDRAWAL.match(each.text) and not says_enough(_WITHDRAWAL.sub("", each.text)):
+            is_withdrawn = True
+        elif _is_request(each, led_to_work):
+            if not is_withdrawn:
+                return each
+            is_withdrawn = False
+    return None
+
+
+def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:
+    if said.kind == "command":
+        return not said.text.startswith("!")
+    if said.kind not in ("prompt", "plan", "refusal") or (said.text.endswith("?") and said.row not in led_to_work):
+        return False
+    return says_enough(said.text) or (said.row in led_to_work and len(content_words(said.text)) > 1)
 
 
 def latest_summary(session: Session, tip: int) -> CompactionSummary | None:
@@ -73,17 +100,6 @@ def first_long_reply(session: Session, tip: int) -> int:
     return NONE
 
 
-def answers_on(session: Session, tip: int) -> list[tuple[int, str, str]]:
-    """Return the index row, question and answer for each question that the user answered on a branch.
-
-    After a slash command, these answers are often the only statement of the goal.
-    """
-    results = (call.result for call in calls_on(session, tip) if call.effect == Effect.ASK and call.succeeded)
-    return [(row, question, answer) for row in results for question, answer in session.content(row).answers]
-
-
-def is_substantive_prompt(session: Session, row: int) -> bool:
-    """Return whether a prompt states a request. "Yes" and "go on" do not; a slash command does."""
-    prompt = session.content(row).prompt
-    is_a_command = session.index.kind[row] == Kind.COMMAND and not prompt.text.startswith("!")
-    return prompt.source == "person" and (is_a_command or len(content_words(prompt.text[:2000])) >= _MIN_REQUEST_WORDS)
+def says_enough(text: str) -> bool:
+    """Return whether a prompt can be understood alone. "Yes" and "go on" cannot."""
+    return len(content_words(text[:2000])) >= _MIN_REQUEST_WORDS

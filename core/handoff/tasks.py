@@ -1,25 +1,28 @@
 """Lists a session's work: its tasks with the evidence for each, and what its other turns produced."""
 
+from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
 
 from ..model.edits import edits_on
 from ..model.in_context import InContext
-from ..model.replies import closing_question
+from ..model.replies import question_in
 from ..model.session import Session
 from ..model.subagent import SessionFamily
 from ..model.turns import calls_on, last_text_reply
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
+from ..recovery.side_effects import SideEffect, side_effects_among, side_effects_on
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from ..transcript.tool_results import TaskUpdate, task_updates
 from .evidence import Evidence, gather_evidence
-from .goal import is_substantive_prompt
+from .goal import says_enough
 
 State = Literal["pending", "in progress", "done", "blocked", "needs review", "worked on"]
-_MAX_WORK_TURNS = 100  # Counts only turns with tool calls other than reads.
+_MAX_WORK_TURNS = 100  # Counts only turns with tool calls.
 
 
 class Task(Struct):
@@ -42,19 +45,40 @@ class Task(Struct):
 
 def build_ledger(family: SessionFamily, tip: int) -> list[Task]:
     session = family.session
-    workspace = Workspace(session.folder)
     listed = _from_task_tools(session)
     claimed = {call.id for task in listed if task.state == "done" for call in task.calls}
     turns = _turns_with_calls(session, [call for call in calls_on(session, tip) if call.id not in claimed])
-    last_edit = max((edit.row for edit in edits_on(family, tip)), default=NONE)
-    for task in (*listed, *turns):
-        task.elsewhere = not session.tree.leads_to(session.tree.opener[task.row], tip)
-        # The calls after an open task may be unrelated to it, so they are listed under their turns instead.
-        task.evidence = gather_evidence(family, [] if task.is_open else task.calls, workspace, last_edit)
-    last_passed = {item.what: item.row for task in (*listed, *turns) for item in task.evidence if _has_passed(item)}
+    _add_evidence(family, tip, [*listed, *turns])
+    last_passed = max(
+        (item.row for task in (*listed, *turns) for item in task.evidence if _has_passed(item)), default=NONE
+    )
     for task in listed:
         _verify_done_task(task, last_passed)
     return sorted([*listed, *(turn for turn in turns if turn.evidence)], key=lambda task: task.row)
+
+
+def work_by_prompt(family: SessionFamily, tip: int) -> list[Task]:
+    """Return each prompt that led to tool calls, with all that they produced, whatever the task list says."""
+    turns = _turns_with_calls(family.session, calls_on(family.session, tip))
+    _add_evidence(family, tip, turns)
+    return turns
+
+
+def _add_evidence(family: SessionFamily, tip: int, tasks: list[Task]) -> None:
+    session = family.session
+    workspace = Workspace(session.folder)
+    last_edit = max((edit.row for edit in edits_on(family, tip)), default=NONE)
+    other_calls = [call for task in tasks for call in task.calls if not session.tree.leads_to(call.row, tip)]
+    effects: dict[int, list[SideEffect]] = {}
+    for found in (
+        side_effects_among(family, other_calls, {call.row for call in other_calls}),
+        side_effects_on(family, tip),
+    ):
+        effects |= {row: list(group) for row, group in groupby(found, attrgetter("row"))}
+    for task in tasks:
+        task.elsewhere = not session.tree.leads_to(session.tree.opener[task.row], tip)
+        # The calls after an open task may be unrelated to it, so they are listed under their turns instead.
+        task.evidence = gather_evidence(family, [] if task.is_open else task.calls, effects, workspace, last_edit)
 
 
 def _from_task_tools(session: Session) -> list[Task]:
@@ -128,13 +152,12 @@ def _apply_update(
 def _turns_with_calls(session: Session, calls: list[Call]) -> list[Task]:
     by_opener: dict[int, list[Call]] = {}
     for call in calls:
-        if call.effect != Effect.READ:
-            by_opener.setdefault(_originating_prompt(session, call.row), []).append(call)
+        by_opener.setdefault(originating_prompt(session, call.row), []).append(call)
     recent = list(by_opener.items())[-_MAX_WORK_TURNS:]
     return [Task(_turn_title(session, opener), opener, "worked on", calls=calls) for opener, calls in recent]
 
 
-def _originating_prompt(session: Session, row: int) -> int:
+def originating_prompt(session: Session, row: int) -> int:
     """Return the index row of the prompt that led to a transcript entry.
 
     A turn started by a background task's notification counts as part of the user's last request.
@@ -155,12 +178,12 @@ def _turn_title(session: Session, opener: int) -> str:
     if session.content(opener).prompt.source == "host":
         return "a message from the host app"
     before = session.tree.up[opener]
-    if before == NONE or is_substantive_prompt(session, opener):
+    if before == NONE or session.index.kind[opener] == Kind.COMMAND or says_enough(text):
         return text
     reply = last_text_reply(session, before)
-    question = closing_question(session.content(reply).text) if reply != NONE else ""
+    question = question_in(session.content(reply).text) if reply != NONE else ""
     if question and session.content(opener).prompt.source == "person":
-        return f"{text}, in answer to: {question}"
+        return f"{text} (typed after the model asked: {question})"
     return text
 
 
@@ -168,11 +191,11 @@ def _has_passed(item: Evidence) -> bool:
     return item.state in ("passed", "out of date")
 
 
-def _verify_done_task(task: Task, last_passed: dict[str, int]) -> None:
+def _verify_done_task(task: Task, last_passed: int) -> None:
     """Flag a completed task whose evidence is missing or contradicts it. The model's claim alone is not evidence."""
     if task.state != "done":
         return
-    bad = [item for item in task.evidence if item.is_bad and last_passed.get(item.what, NONE) < item.row]
+    bad = [item for item in task.evidence if item.is_bad and (item.kind != "check" or last_passed < item.row)]
     if bad:
         task.state = "needs review"
         task.note = "marked done, but " + "; ".join(map(_describe_problem, bad[:3]))
@@ -181,4 +204,4 @@ def _verify_done_task(task: Task, last_passed: dict[str, int]) -> None:
 
 
 def _describe_problem(item: Evidence) -> str:
-    return "its last check failed" if item.kind == "check" else f"{item.what} is gone"
+    return f"{item.what} failed, and no later check was green" if item.kind == "check" else f"{item.what} is gone"

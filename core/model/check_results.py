@@ -1,12 +1,14 @@
 """Determines whether a test, lint or build command passed. Only its own exit status or output counts as proof."""
 
 import re
+import shlex
 from typing import Literal, NamedTuple
 
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call, Outcome
+from ..transcript.phrases import NOT_RUN
 from .session import Session
 
 CheckState = Literal["passed", "failed", "unknown"]
@@ -40,12 +42,16 @@ _RAN_TESTS = re.compile(
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
+_CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>")
+_SUMMARY_LINES = 8
 _SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
 
 
 class Check(NamedTuple):
     command: str
     state: CheckState
+    ending: str = ""  # The last line of its output, after the runner's summary if that came earlier.
+    rerun: str = ""  # A whole command that runs it again, if one is known.
 
 
 def find_check_result(session: Session, call: Call) -> Check | None:
@@ -56,13 +62,26 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     line = use.command_line
     checks = line.having(ShellEffect.CHECK)
     output = session.content(call.result).output
+    if not call.succeeded and NOT_RUN.match(output):
+        return None
     if len(output) >= 2 * _SCANNED_CHARS:
         output = output[:_SCANNED_CHARS] + output[-_SCANNED_CHARS:]
     output = _COLOURS.sub("", output)
     shown = "; ".join(dict.fromkeys(check.syntax.text for check in checks))
     if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output[:200]):
         return Check(shown, "unknown")
-    return Check(shown, _state(line, checks, output, succeeded=call.succeeded))
+    rerun = ""
+    if len(checks) == 1 and checks[0].syntax.is_literal:
+        directory = checks[0].syntax.directory
+        rerun = f"cd {shlex.quote(directory)} && {shown}" if directory else shown
+    return Check(shown, _state(line, checks, output, succeeded=call.succeeded), _ending_of(output), rerun)
+
+
+def _ending_of(output: str) -> str:
+    lines = [line.strip() for line in output[-4000:].split("\n") if re.search(r"\w", line)]
+    *earlier, last = [line for line in lines if not line.startswith(_CLIENT_REMARKS)][-_SUMMARY_LINES:] or [""]
+    summaries = [line for line in (*earlier, last) if _FAILURE.search(line) or _SUCCESS.search(line)]
+    return f"{summaries[-1]} … {last}" if summaries and summaries[-1] != last else last
 
 
 def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: bool) -> CheckState:

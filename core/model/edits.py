@@ -57,7 +57,7 @@ def edits_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[FileEdit
     rows = {call.row for call in calls}
     if family.subagents:
         rows.update(family.session.tree.path(tip, fork))
-    return edits_among(family, calls, (pair for pair in family.by_row() if pair[0] in rows))
+    return edits_among(family, calls, family.started_on(rows))
 
 
 def by_file(edits: Iterable[FileEdit]) -> dict[int, list[FileEdit]]:

@@ -49,6 +49,7 @@ _INDEXED_FLAGS = (
     | Flag.TOOLS_CHANGED
     | Flag.HOOK_FAILED
     | Flag.STOP_BLOCKED
+    | Flag.ATTACHES_FILE
 )
 
 

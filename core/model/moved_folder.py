@@ -46,4 +46,4 @@ def _recent_files(session: Session) -> list[str]:
 
 def _recent_commits(session: Session) -> list[str]:
     calls = [call for call in session.index.calls if call.succeeded and call.possible_effects & ShellEffect.COMMIT]
-    return [commit for call in calls[-_MAX_COMMITS:] for commit, _ in commits_in(session.content(call.result))]
+    return [commit for call in calls[-_MAX_COMMITS:] for _, commit, _ in commits_in(session.content(call.result))]

@@ -35,7 +35,9 @@ def question_in(reply: str) -> str:
     return one_line(next(asking, closing))
 
 
-def opening_of(reply: str) -> str:
+def opening_of(reply: str, limit: int = 200) -> str:
     """Return the start of a reply on one line, without its headings and Markdown marks."""
     text = reply[:_MAX_SCANNED_CHARS]
-    return one_line(_MARKUP.sub("", re.sub(r"^(?:#+ |```|\||---).*", "", text, flags=re.MULTILINE).strip() or text))
+    return one_line(
+        _MARKUP.sub("", re.sub(r"^(?:#+ |```|\||---).*", "", text, flags=re.MULTILINE).strip() or text), limit
+    )

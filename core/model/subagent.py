@@ -1,7 +1,7 @@
 """Represents subagent transcripts, and locates each one in the session that started it."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -102,11 +102,20 @@ class SessionFamily:
         in_the_same_turn = position and self.session.tree.opener[rows[position - 1]] == self.session.tree.opener[before]
         return rows[position - 1] if in_the_same_turn else before
 
-    def by_row(self) -> Iterator[tuple[int, Subagent]]:
-        """Yield each subagent's starting row together with the subagent, skipping those whose row is unknown."""
+    def by_row(self) -> list[tuple[int, Subagent]]:
+        """Return each subagent's starting row together with the subagent, skipping those whose row is unknown."""
+        return self.started_on(self._by_row)
+
+    def started_on(self, rows: Iterable[int]) -> list[tuple[int, Subagent]]:
+        return [(row, subagent) for row in rows for subagent in self._by_row.get(row, ())]
+
+    @cached_property
+    def _by_row(self) -> dict[int, list[Subagent]]:
+        started: dict[int, list[Subagent]] = {}
         for subagent in self.subagents:
             if (row := self.started_by(subagent)) != NONE:
-                yield row, subagent
+                started.setdefault(row, []).append(subagent)
+        return started
 
     def row_at_time(self, when: float) -> int:
         """Return the last row of the conversation that had been written by a given time, or NONE."""

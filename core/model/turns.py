@@ -67,21 +67,21 @@ def calls_on(session: Session, tip: int, fork: int = NONE) -> list[Call]:
     return list({call.id: call for call in found if index.request[call.row] in replies}.values())
 
 
-def user_prompts_on(session: Session, tip: int) -> list[int]:
-    """Return the rows of the user's requests on the path to `tip`, oldest first.
+def user_prompts_on(session: Session, tip: int, fork: int = NONE) -> list[int]:
+    """Return the rows of the user's requests after `fork` on the path to `tip`, oldest first.
 
     These are prompts, prompts queued during a turn, and commands that the model answered.
     """
     index = session.index
     rows = [
         turn.opener
-        for turn in turns_newest_first(session, tip)
+        for turn in turns_newest_first(session, tip, fork)
         if index.kind[turn.opener] == Kind.PROMPT
         or (index.kind[turn.opener] == Kind.COMMAND and is_answered(session, turn))
     ]
     tree = session.tree
     queued = index.rows_flagged(Flag.QUEUED_PROMPT)
-    rows += [row for row in queued if tree.leads_to(row, tip) or tree.spoken[row] == tip]
+    rows += [row for row in queued if row > fork and (tree.leads_to(row, tip) or tree.spoken[row] == tip)]
     return sorted(rows, key=tree.depth.__getitem__)
 
 

@@ -4,8 +4,15 @@ import math
 import os
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from ..transcript.file_names import normalize_path, pure_path
+
+
+class GitState(NamedTuple):
+    branch: str  # Empty if none is checked out.
+    uncommitted: list[str]
+    unpushed: int | None  # The commits that no remote branch had at the last fetch. None if there is no remote.
 
 
 class Workspace:
@@ -35,6 +42,23 @@ class Workspace:
         output = self._git("cat-file", "--batch-check", stdin=commit.encode())
         return None if output is None else b" commit " in output
 
+    def refs_containing(self, commit: str) -> list[str]:
+        """Return the branches, remote branches and tags that contain a commit."""
+        return self._lines("for-each-ref", "--format=%(refname)", f"--contains={commit}") or []
+
+    def git_state(self) -> GitState | None:
+        """Return the state of the project's repository, or None if it has none here."""
+        changes = self._lines("-c", "core.quotePath=false", "status", "--porcelain", "--ignore-submodules")
+        if changes is None:
+            return None
+        branch = self._lines("symbolic-ref", "--quiet", "--short", "HEAD") or [""]
+        unpushed = self._lines("rev-list", "--count", "HEAD", "--not", "--remotes") if self._lines("remote") else None
+        return GitState(branch[0], [change[3:] for change in changes], int(unpushed[0]) if unpushed else None)
+
+    def _lines(self, *arguments: str) -> list[str] | None:
+        output = self._git(*arguments)
+        return None if output is None else output.decode(errors="replace").splitlines()
+
     def committed_content(self, path: Path, when: float) -> bytes | None:
         """Return a file's content in the commit that was checked out at a given time, or None if that is unknown."""
         name = self.relative(str(path))
@@ -44,7 +68,7 @@ class Workspace:
         """Run a git command that only reads, and return its output, or None if it failed."""
         if not self.present:
             return None
-        command = ["git", "-C", self.folder, "-c", "protocol.allow=never", *arguments]
+        command = ["git", "-C", self.folder, "-c", "protocol.allow=never", "-c", "core.fsmonitor=false", *arguments]
         try:
             environment = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
             result = subprocess.run(command, input=stdin, capture_output=True, timeout=5, env=environment)

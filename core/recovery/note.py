@@ -112,7 +112,7 @@ def _all_prompts(analysis: Analysis) -> Iterator[int]:
 def _side_effects(branches: list[_OtherBranch]) -> Iterator[str]:
     for branch in branches:
         for effect in side_effects_on(*branch):
-            yield f"commit {effect.what}" if effect.commit else effect.described
+            yield f"commit {effect.described}" if effect.commit else effect.described
 
 
 def _files(analysis: Analysis, branches: list[_OtherBranch]) -> Iterator[str]:

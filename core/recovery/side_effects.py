@@ -1,4 +1,4 @@
-"""Finds a session's side effects outside its working files, such as commits and pushes, which must not be repeated."""
+"""Finds a session's side effects outside its working files, such as commits and pushes, and how each one ended."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,14 @@ from ..model.session import Session
 from ..model.subagent import SessionFamily
 from ..model.turns import calls_on
 from ..reader.columns import NONE
-from ..shell.classify import Command
+from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
 from ..transcript.content import Content
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
-from ..transcript.tool_results import commits_in, link_in
+from ..transcript.phrases import NOT_RUN
+from ..transcript.tool_results import link_in
+from .git_output import EffectState, commits_made, commits_taken_back, push_state
 
 Category = Literal[
     "Commits",
@@ -25,14 +27,23 @@ Category = Literal[
     "Commands that could not be parsed",
 ]
 _CATEGORIES: dict[Category, int] = {
-    "Commits": ShellEffect.COMMIT,
     "Pushes": ShellEffect.PUSH,
     "Pull requests and issues": ShellEffect.FORGE_POST | ShellEffect.FORGE_EDIT,
     "Releases and deploys": ShellEffect.DEPLOY,
     "Web writes": ShellEffect.WEB_WRITE,
 }
+_REMARKS: dict[EffectState, str] = {
+    "done": "",
+    "unsure": "may not have succeeded",
+    "in flight": "started, with no result: check whether it happened",
+    "refused": "refused or failed, so not done",
+    "amended": "replaced by an amend",
+    "reset": "undone by git reset",
+    "rebased": "a later rebase or reset may have replaced it",
+}
 _REFUSED = re.compile(
-    r"! \[(?:remote )?rejected\]|^(?:fatal|error): |\(HTTP [45]\d\d\)|^GraphQL: |nothing to commit", re.MULTILINE
+    r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable",
+    re.MULTILINE,
 )
 
 
@@ -40,58 +51,100 @@ class SideEffect(NamedTuple):
     category: Category
     what: str
     row: int  # The main session's index row of the call, or of the call that started the subagent.
-    is_certain: bool = True  # False if the call failed or was interrupted, but this command may still have run.
+    state: EffectState = "done"
     commit: str = ""
+    branch: str = ""  # The branch that a commit was made on, if git printed it.
+
+    @property
+    def remark(self) -> str:
+        return _REMARKS[self.state]
 
     @property
     def described(self) -> str:
-        return self.what if self.is_certain else f"{self.what} (may not have succeeded)"
+        return f"{self.what} ({self.remark})" if self.remark else self.what
+
+    @property
+    def name(self) -> str:
+        """The hash or the link by which a text would mention it, or ""."""
+        link = re.match(r"https://\S+/(\w+/\d+)", self.what)
+        return self.commit[:7] or (link[1] if link else "")
 
 
-def side_effects_on(family: SessionFamily, tip: int, fork: int = NONE) -> list[SideEffect]:
+def side_effects_on(
+    family: SessionFamily, tip: int, fork: int = NONE, *, with_refused: bool = False
+) -> list[SideEffect]:
     """Return the side effects on a branch from `fork` to `tip`, in order, including those of its subagents."""
     calls = calls_on(family.session, tip, fork)
     rows = {call.row for call in calls}.union(family.session.tree.path(tip, fork) if family.subagents else ())
-    return side_effects_among(family, calls, rows)
+    return side_effects_among(family, calls, rows, with_refused=with_refused)
 
 
-def side_effects_among(family: SessionFamily, calls: list[Call], starting_rows: set[int]) -> list[SideEffect]:
-    found = [effect for call in calls for effect in _effects_of(family.session, call)]
-    for row, subagent in family.by_row():
-        subagent_calls = subagent.session.index.calls if row in starting_rows else []
-        found += [effect._replace(row=row) for call in subagent_calls for effect in _effects_of(subagent.session, call)]
-    return sorted(found, key=lambda effect: effect.row)
+def side_effects_among(
+    family: SessionFamily, calls: list[Call], starting_rows: set[int], *, with_refused: bool = False
+) -> list[SideEffect]:
+    made = [(call.row, family.session, call) for call in calls]
+    for row, subagent in family.started_on(sorted(starting_rows)):
+        made += [(row, subagent.session, call) for call in subagent.session.index.calls]
+    effects: list[SideEffect] = []
+    for row, session, call in sorted(made, key=lambda each: each[0]):
+        if call.effect in Effect.MCP_WRITES and (call.succeeded or call.result == NONE):
+            what = _with_link(session.tool_use(call).summary, session.content(call.result))
+            effects.append(SideEffect("MCP writes", what, row, "done" if call.succeeded else "in flight"))
+        elif call.possible_effects & (ShellEffect.EXTERNAL | ShellEffect.REWRITES_COMMITS) and _was_run(session, call):
+            _add_shell_effects(effects, session, call, row)
+    return [effect for effect in effects if with_refused or effect.state != "refused"]
 
 
-def _effects_of(session: Session, call: Call) -> Iterator[SideEffect]:
-    if call.effect in Effect.MCP_WRITES and call.succeeded:
-        what = _with_link(session.tool_use(call).summary, session.content(call.result))
-        yield SideEffect("MCP writes", what, call.row)
-    elif call.possible_effects & ShellEffect.EXTERNAL and not call.outcome & Outcome.DENIED:
-        use = session.tool_use(call)
-        line = use.command_line
-        if line.effects & ShellEffect.UNKNOWN and not line.commands:
-            yield SideEffect("Commands that could not be parsed", use.target, call.row, is_certain=False)
-        for category, effects in _CATEGORIES.items():
-            if commands := line.having(effects):
-                yield from _outcomes(category, commands, call, session.content(call.result))
+def _was_run(session: Session, call: Call) -> bool:
+    if call.succeeded or call.result == NONE:
+        return True
+    return not call.outcome & Outcome.DENIED and not NOT_RUN.match(session.content(call.result).output)
 
 
-def _outcomes(category: Category, commands: list[Command], call: Call, result: Content) -> Iterator[SideEffect]:
-    if category == "Commits" and (commits := commits_in(result)):
-        yield from (SideEffect(category, f"{commit} {subject}", call.row, commit=commit) for commit, subject in commits)
-        return
-    was_refused = _REFUSED.search(result.output) is not None
-    is_certain = call.succeeded and not was_refused and "background" not in result.output[:80]
-    if not is_certain and (category == "Commits" or (len(commands) == 1 and was_refused)):
-        return
+def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, row: int) -> None:
+    use, result = session.tool_use(call), session.content(call.result)
+    line = use.command_line
+    if line.effects & ShellEffect.UNKNOWN and not line.commands and call.possible_effects & ShellEffect.EXTERNAL:
+        effects.append(SideEffect("Commands that could not be parsed", use.target, row, "unsure"))
+    for command in line.having(ShellEffect.REWRITES_COMMITS) if call.result != NONE else ():
+        standing = _standing_commits(effects)
+        hashes = [effects[position].commit for position in standing]
+        for at, state in commits_taken_back(command, hashes, succeeded=call.succeeded).items():
+            effects[standing[at]] = effects[standing[at]]._replace(state=state)
+    for made in commits_made(line, call, result):
+        if made.amends and made.state == "done" and (standing := _standing_commits(effects, made.branch)):
+            effects[standing[-1]] = effects[standing[-1]]._replace(state="amended")
+        what = f"{made.commit} {made.subject}".strip() or "git commit"
+        effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch))
+    for category in _CATEGORIES:
+        effects += _outcomes(category, line, call, result, row)
+
+
+def _standing_commits(effects: list[SideEffect], branch: str = "") -> list[int]:
+    """Return the positions of the commits that are still on a branch: the given one, or that of the latest commit."""
+    made = [at for at, each in enumerate(effects) if each.category == "Commits" and each.state in ("done", "rebased")]
+    branch = branch or (effects[made[-1]].branch if made else "")
+    return [at for at in made if not branch or effects[at].branch in (branch, "")]
+
+
+def _outcomes(category: Category, line: CommandLine, call: Call, result: Content, row: int) -> Iterator[SideEffect]:
+    commands = line.having(_CATEGORIES[category])
     for command in commands:
-        if category == "Commits":  # The output names no commit, so only the exit status can confirm it.
-            is_certain = command.syntax.sets_exit_status
         what = _without_prose(command)
-        if category == "Pull requests and issues" and len(commands) == 1:
+        state: EffectState
+        if call.result == NONE:
+            state = "in flight"
+        elif "background" in result.output[:80]:
+            state = "unsure"
+        elif category == "Pushes":
+            state = push_state(command, call, result.output, is_only_push=len(commands) == 1)
+        elif _REFUSED.search(result.output):
+            state = "refused" if len(line.having(ShellEffect.EXTERNAL)) == 1 and not call.succeeded else "unsure"
+        else:
+            state = "done" if call.succeeded else "unsure"
+        if category == "Pull requests and issues" and len(commands) == 1 and state != "refused":
             what = _with_link(what, result)
-        yield SideEffect(category, what, call.row, is_certain)
+        yield SideEffect(category, what, row, state)
 
 
 def _without_prose(command: Command) -> str:

@@ -22,6 +22,8 @@ _LABELLED_SECRET = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
+_SIMPLE_SPAN = re.compile(r"(?<![`\\])`[^`]+`(?!`)")
+_ACTIVE_MARKUP = re.compile(r"[\\`*\[<~@$]|&#?\w+;|(?<!\w)_|://|www\.")
 _WRAPPER_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
 _LOOKAHEAD_CHARS = 1000  # read past an excerpt's end; the rest is skipped, so a long text costs no more
 _MAX_BLOCK_CHARS = 60_000
@@ -69,6 +71,15 @@ def escape_client_tags(text: str) -> str:
 def escape_markdown(text: object) -> str:
     """Escape text so that Markdown renders it literally, on one line."""
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(str(text).split()))
+
+
+def quotation(text: str, limit: int) -> str:
+    """Quote text on one line, so that Markdown keeps it as text and it also reads well without being rendered.
+
+    Text that would need escaping goes in a code span instead, where nothing needs a backslash.
+    """
+    text = excerpt(re.sub(r"\*\*(?=\S)([^*\n]+)\*\*", r"\1", text[: 2 * limit + _LOOKAHEAD_CHARS + 100]), limit)
+    return code_span(text) if _ACTIVE_MARKUP.search(_SIMPLE_SPAN.sub("", text)) else f"“{text}”"
 
 
 def code_span(text: str) -> str:

@@ -7,6 +7,9 @@ from .contract import SCHEMA, Json
 def comparison_json(comparison: Comparison) -> Json:
     return {
         "schema": SCHEMA,
+        "verdict": comparison.verdict,
+        "unusual": comparison.unusual,
+        "conclusion": comparison.conclusion,
         "a": _profile_json(comparison.subject),
         "b": _profile_json(comparison.other) if comparison.other else None,
         "baseline_sessions": comparison.sessions,

@@ -59,6 +59,7 @@ def context_json(analysis: Analysis, row: int, pins: list[int]) -> Json:
                 "before": audit.before,
                 "after": audit.after or None,
                 "prompts_missing": [line[prompt.row] for prompt in audit.prompts],
+                "prompts_in_other_language": audit.in_other_language,
                 "files_missing": [file.path for file in audit.files],
             }
             for audit in analysis.audits_on(row)

@@ -1,50 +1,35 @@
-"""Computes the geometry of the HTML export's context chart and branch diagram. The template renders it as SVG."""
+"""Computes the geometry of the HTML export's context chart, in percentages, so that it fits a page of any width."""
 
 import time
+from bisect import bisect_left
+from itertools import accumulate
 
 from .. import words
 from .contract import Json
 
-_WIDTH = 900
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 884, 26, 226  # The edges of the chart's plot area.
-_ROW_HEIGHT = 30
-_CURRENT_BRANCH_X = 16
-_OTHER_BRANCH_X = 56
-
 
 def context_chart(context: Json, limit: int) -> Json | None:
+    """Lay out a step chart. Each point gets the same width, so that idle days do not crowd out a fault."""
     points = context["points"]
-    marks = context["marks"]
     if not points:
         return None
-    start: float = points[0][0]
-    end: float = max(points[-1][0], *(mark["time"] for mark in marks), points[0][0] + 1)
-    top: int = max(limit, *(tokens for _, tokens in points))
+    times = list(accumulate((when for when, _ in points), max))
+    peak: int = max(tokens for _, tokens in points)
+    top = max(limit, peak) if peak * 2 >= limit else max(round(peak * 1.2), 1)
 
-    def x(when: float) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * (when - start) / (end - start), 1)
+    def x(position: float) -> float:
+        return round(100 * position / len(points), 2)
 
     def y(tokens: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * tokens / top, 1)
+        return round(100 - 100 * tokens / top, 2)
 
-    time_format = "%d %b" if end - start > 4 * 86_400 else "%d %b %H:%M"
-    tick_times = (start + (end - start) * part / 4 for part in range(5))
+    steps = (f"{x(at)},{y(tokens)} {x(at + 1)},{y(tokens)}" for at, (_, tokens) in enumerate(points))
     return {
-        "width": _WIDTH, "left": _LEFT, "right": _RIGHT, "top": _TOP, "bottom": _BOTTOM,
-        "line": " ".join(f"{x(when)},{y(tokens)}" for when, tokens in points),
-        "limit": y(limit),
-        "end": x(points[-1][0]),
-        "levels": [(y(top * part / 4), words.tokens(top * part // 4)) for part in range(5)],
-        "moments": [(x(when), time.strftime(time_format, time.gmtime(when)).lstrip("0")) for when in tick_times],
-        "marks": [mark | {"x": x(mark["time"])} for mark in marks],
-    }  # fmt: skip
-
-
-def branch_drawing(chain: list[Json]) -> Json:
-    """Lay out the branch diagram. The current branch runs down the left, and the others curve off to the right."""
-    rows = []
-    for position, link in enumerate(chain):
-        x = _OTHER_BRANCH_X if link["kind"] in ("branch", "lost") else _CURRENT_BRANCH_X
-        y = _ROW_HEIGHT * position + _ROW_HEIGHT // 2
-        rows.append(link | {"y": float(y), "x": float(x)})
-    return {"rows": rows, "width": _WIDTH, "height": float(_ROW_HEIGHT * len(rows)), "spine": _CURRENT_BRANCH_X}
+        "line": " ".join(steps),
+        "limit": y(limit) if limit <= top else None,
+        "levels": [(y(top * part / 2), words.tokens(top * part // 2)) for part in range(3)],
+        "moments": [
+            time.strftime("%d %b %H:%M", time.gmtime(times[at])).lstrip("0") for at in (0, len(times) // 2, -1)
+        ],
+        "marks": [mark | {"x": x(bisect_left(times, mark["time"]))} for mark in context["marks"]],
+    }

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from .. import words
 from ..analysis.moves import Move, MoveKind
 from ..check.checked_session import CheckedSession
+from ..check.health import Incident
 from ..context.breakdown import breakdown_at
 from ..context.size import context_size
 from ..model.edits import edits_on
@@ -21,18 +22,22 @@ from ..model.setup import current_setup
 from ..model.turns import last_text_reply, turn_at
 from ..reader.columns import NONE
 from ..redact.text import excerpt
-from ..redact.vocabulary import is_public
+from ..redact.vocabulary import UUID, is_public
 from ..rules.rule import Finding
-from ..transcript.entry import DamageKind, Refusal
+from ..transcript.entry import AccountProblem, DamageKind, Refusal
+from ..usage.charge import AVOIDABLE
+from ..usage.collect import spending_of
+from ..usage.summary import UsageReport
 from ..views.chain import draw_chain
 from ..views.timeline import Timeline, close_up, context_timelines
 from .context import parts_json
 from .contract import Json, finding_json, headroom_json
+from .usage import amount_json
 
 SNAPSHOT_SCHEMA = 1
 WITHHELD = "(withheld)"
-_TIPWATCH_TERMS = {*get_args(DamageKind), *get_args(Refusal)}
-_ALWAYS_PRIVATE = ("resource", "action", "question", "tool")
+_TIPWATCH_TERMS = {*get_args(DamageKind), *get_args(Refusal), *get_args(AccountProblem), "unparsable-call"}
+_ALWAYS_PRIVATE = ("resource", "action", "question", "tool", "name", "call", "path")
 _CONTINUITY_RULES = ("tip-jump", "broken-chain", "stranded-reply", "resume-risk", "stuck")
 _MAX_BREAKS = 50
 _MAX_LARGEST_ITEMS = 5
@@ -56,6 +61,7 @@ class _Snapshot:
         self.analysis = checked.analysis
         self.index = checked.analysis.index
         self.with_text = with_text
+        self.target = self.health.session_id if UUID.fullmatch(self.health.session_id) else "ID"
 
     def take(self) -> Json:
         health = self.health
@@ -71,6 +77,8 @@ class _Snapshot:
             "session": {
                 "entry_point": self.redact_words(analysis.session.content(analysis.tree.tip).entry_point) or None,
                 "id": self.redact_words(health.session_id),
+                "started": words.iso(health.label.started),
+                "ended": words.iso(health.last_active),
                 "lines": health.lines,
                 "turns": analysis.tree.turns[analysis.tree.tip] if health.tip_line else 0,
                 "requests": len(analysis.requests),
@@ -79,10 +87,13 @@ class _Snapshot:
             "verdict": health.verdict,
             "headline": health.headline,
             "parts_not_checked": len(health.failures),
+            "conclusions": self.conclusions(),
             "findings": [self.finding(finding) for finding in health.findings],
+            "usage": self.usage(),
             "continuity": self.continuity(),
             "context": {
                 "tokens": health.tokens or None,
+                "tokens_is_estimate": health.has_placeholder_usage,
                 "window": health.window.tokens,
                 "window_source": health.window.source,
                 **headroom_json(health.headroom),
@@ -109,9 +120,40 @@ class _Snapshot:
                 "turns_left_out": prediction.turns_left_out,
                 "attaches_to_line": self.index.line[prediction.attaches_to] if prediction.attaches_to != NONE else None,
                 "messages_sent": len(prediction.sent),
-                "message": health.resume_safety.explanation,
+                "message": self.resume_message(),
             },
         }
+
+    def conclusions(self) -> list[Json]:
+        """Return what happened and what to do, for each rule that needs attention, worst first."""
+        health = replace(self.health, target=self.target)
+        leads = [
+            incident for incident in health.incidents if incident.urgency or incident.lead == health.failed_requests
+        ]
+        conclusions: dict[str, Json] = {}
+        for incident in leads:
+            message = Incident(tuple(map(self.redacted, incident.findings))).message
+            lead = incident.lead
+            conclusion = {"rule": lead.rule, "line": lead.line, "time": words.iso(lead.time), "message": message}
+            conclusions.setdefault(lead.rule, conclusion | {"remedy": health.remedy_for(lead)})
+        return list(conclusions.values())
+
+    def resume_message(self) -> str:
+        safety = self.health.resume_safety
+        if safety.state == "incomplete":  # Its explanation quotes a finding, which is not redacted.
+            return "The next resume loads only part of the conversation."
+        if safety.state == "needs repair":
+            return "The next resume continues from the current branch, and only a repair restores what was lost."
+        return safety.explanation
+
+    def usage(self) -> Json:
+        report = UsageReport(spending_of(self.analysis), 0.0)
+        causes = [
+            {"cause": row.key, "name": row.name, "avoidable": row.key in AVOIDABLE, "share": round(row.share, 4)}
+            | amount_json(row.amount)
+            for row in report.causes
+        ]
+        return {"summary": report.conclusion("this session"), "total": amount_json(report.total), "causes": causes}
 
     def close_up(self) -> Json | None:
         faults = [found for found in self.health.findings if found.level != "notice" and not found.subagent]
@@ -156,9 +198,12 @@ class _Snapshot:
             return self.redact_words(str(value))
         return WITHHELD
 
+    def redacted(self, finding: Finding) -> Finding:
+        return replace(finding, evidence={key: self.evidence(key, value) for key, value in finding.evidence.items()})
+
     def finding(self, finding: Finding) -> Json:
-        evidence = {key: self.evidence(key, value) for key, value in finding.evidence.items()}
-        return finding_json(replace(finding, evidence=evidence, subagent="")) | {"in_subagent": bool(finding.subagent)}
+        extra = {"in_subagent": bool(finding.subagent), "needs_no_action": not finding.is_shown}
+        return finding_json(replace(self.redacted(finding), subagent="")) | extra
 
     def breaks(self) -> list[Json]:
         """Return the transcript entries on both sides of each tip move and missing parent, for use in bug reports."""

@@ -7,9 +7,10 @@ from itertools import product
 from operator import or_
 from typing import NamedTuple
 
-from .effects import ANY_PROGRAM, NO_MORE_OPERANDS, TABLE, ShellEffect
+from .effects import ANY_PROGRAM, NO_MORE_OPERANDS, OWN_CHECK, TABLE, ShellEffect
 from .http import read_request
 from .parse import ParseError, SimpleCommand, parse
+from .scripts import is_own_check
 from .wrappers import Words, program_name
 
 _DRY_RUN = re.compile(r"--dry-?run(?:=(?!none|false)\w+)?|--help|--version")
@@ -97,6 +98,8 @@ def _classify_command(syntax: SimpleCommand) -> Command:
         matches += _match(ANY_PROGRAM, arguments)[2]
     elif any(matches):
         matches += _match(ANY_PROGRAM, tuple(word for word in arguments if word.startswith("-")))[2]
+    if not matches and is_own_check(syntax.words):
+        matches = [TABLE[OWN_CHECK]]
     effects = reduce(or_, matches, 0) if matches else ShellEffect.UNLISTED
     if effects & ShellEffect.DRY_RUN or any(map(_DRY_RUN.fullmatch, arguments)):
         return Command(syntax, 0, subcommands, rest)

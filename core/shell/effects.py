@@ -31,6 +31,7 @@ class ShellEffect:
     REPLACES_REMOTE: Final = 1 << 16  # It replaces that whole body without passing a version.
 
     DISCARDS_EDITS: Final = 1 << 17  # It resets files to a committed state; see model/discards.py.
+    REWRITES_COMMITS: Final = 1 << 18  # It may take commits off the current branch.
 
     CHANGES_FILES: Final = WRITES_FILES | WRITES_LAST_FILE | DELETES_FILES | WRITES_ANY_FILE
     NOT_REPEATABLE: Final = COMMIT | PUSH | FORGE_POST | DEPLOY
@@ -41,11 +42,19 @@ class ShellEffect:
 ANY_PROGRAM = "*"
 NO_MORE_OPERANDS = "$"
 REDIRECT = ">"
+OWN_CHECK = "<own-check>"  # Stands for a project's own test or lint script; see scripts.py.
 
 _HARMLESS = 0
 _PACKAGE_MANAGERS = "npm|pnpm|yarn|bun"
-_TASK_RUNNERS = f"{_PACKAGE_MANAGERS}|make|just|mise|task|cargo|go|dotnet|mvn|gradle|gradlew|swift"
-_CHECKERS = "pytest|unittest|tox|mypy|pyright|jest|vitest|tsc|eslint|rspec|ctest"
+_SCRIPT_RUNNERS = f"{_PACKAGE_MANAGERS}|mise|turbo|nx|deno|composer|hatch"
+_TASK_RUNNERS = f"{_SCRIPT_RUNNERS}|make|just|task|cargo|go|dotnet|mvn|mvnw|gradle|gradlew|swift|mix|rake|bazel|flutter"
+_CHECKERS = (
+    "pytest|unittest|tox|nox|mypy|pyright|flake8|pylint|jest|vitest|mocha|ava|tsc|vue-tsc|eslint|oxlint|stylelint|rspec"
+    "|rubocop|phpunit|phpstan|ctest|bats|staticcheck|shellcheck|actionlint|markdownlint|markdownlint-cli2|yamllint"
+)
+# A project's own script or task is a check if its name has one of the first words and none of the second.
+CHECK_WORDS = ("test", "tests", "spec", "e2e", "lint", "check", "typecheck", "validate", "verify")
+NOT_CHECK_WORDS = ("setup", "seed", "generate", "create", "update", "clean", "start", "server", "watch", "fix", "tmp")
 _CHECK_TASKS = f"test|check|build|lint|vet|verify|typecheck|clippy|quality|{_CHECKERS}"
 _FORMATTERS = "black|isort|rustfmt|autopep8"
 
@@ -69,10 +78,16 @@ TABLE: dict[str, int] = {
     # Tests, linters and builds.
     _CHECKERS: ShellEffect.CHECK,
     "ruff check": ShellEffect.CHECK,
-    "golangci-lint run": ShellEffect.CHECK,
+    "golangci-lint|pre-commit|cypress run": ShellEffect.CHECK,
+    "biome check|lint|ci": ShellEffect.CHECK,
+    "playwright|xcodebuild test": ShellEffect.CHECK,
+    "astro|next|vite build|check|lint": ShellEffect.CHECK,
+    "prettier --check": ShellEffect.CHECK,
+    "node --test": ShellEffect.CHECK,
+    OWN_CHECK: ShellEffect.CHECK | ShellEffect.UNLISTED,
     f"make {NO_MORE_OPERANDS}": ShellEffect.CHECK,
     f"{_TASK_RUNNERS} {_CHECK_TASKS}": ShellEffect.CHECK,
-    f"{_PACKAGE_MANAGERS}|mise run {_CHECK_TASKS}": ShellEffect.CHECK,
+    f"{_SCRIPT_RUNNERS} run {_CHECK_TASKS}": ShellEffect.CHECK,
     # Local files.
     f"{REDIRECT}|tee|truncate": ShellEffect.WRITES_FILES,
     "sed|perl -i|--in-place": ShellEffect.WRITES_FILES,
@@ -86,7 +101,7 @@ TABLE: dict[str, int] = {
     "git checkout|restore|stash|clean": ShellEffect.WRITES_ANY_FILE | ShellEffect.DISCARDS_EDITS,
     "git reset --hard": ShellEffect.DISCARDS_EDITS,
     "git reset --hard|--merge|--keep": ShellEffect.WRITES_ANY_FILE,
-    "git reset": _HARMLESS,
+    "git reset|rebase": ShellEffect.REWRITES_COMMITS,
     "git switch": ShellEffect.WRITES_ANY_FILE,
     "git switch -f|--force|--discard-changes": ShellEffect.DISCARDS_EDITS,
     "git pull|merge|rebase|apply|am|revert|cherry-pick": ShellEffect.WRITES_ANY_FILE,

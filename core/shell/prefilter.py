@@ -6,7 +6,7 @@ it never misses one that the parser would find. The hook's fast path uses it, so
 
 from functools import lru_cache
 
-from .effects import ANY_PROGRAM, NO_MORE_OPERANDS, REDIRECT, TABLE, ShellEffect
+from .effects import ANY_PROGRAM, CHECK_WORDS, NO_MORE_OPERANDS, REDIRECT, TABLE, ShellEffect
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _SEPARATORS_TO_SPACES = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
@@ -33,6 +33,8 @@ def possible_effects(line: str) -> int:
     if _REDIRECT in data:
         words.append(_REDIRECT)
     effects = _effects_of_keywords(_KEYWORDS.intersection(words))
+    if any(map(line.__contains__, CHECK_WORDS)):
+        effects |= ShellEffect.CHECK
     if effects & ShellEffect.HTTP:
         effects |= ShellEffect.READS_REMOTE | ShellEffect.WEB_WRITE
         if any(map(_may_name_put_or_patch, words)):

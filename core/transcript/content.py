@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from . import tools
 from .decode import Json, load
 from .effect import Effect
+from .phrases import CAVEAT_OPENINGS, OUTPUT_OPENINGS, REFUSAL_WORDS, STOPPED_BY_HOOK
 from .prompts import Prompt, read_prompt
 from .resources import shell_access
 
@@ -120,6 +121,23 @@ class Content:
     def output(self) -> str:
         """Return the text of the record's tool results."""
         return "\n".join(text_in(part, "text") for result in self._of_type("tool_result") for part in blocks_in(result))
+
+    @property
+    def is_client_output(self) -> bool:
+        """Whether the text is what a local command or a hook printed. The client sometimes stores that as a prompt."""
+        return self._raw_text.lstrip().startswith((*OUTPUT_OPENINGS, *CAVEAT_OPENINGS, STOPPED_BY_HOOK))
+
+    @property
+    def typed_on_refusing(self) -> str:
+        """What the user typed when they refused the tool call that this record answers."""
+        found = REFUSAL_WORDS.match(self.output)
+        return found[1].strip() if found else ""
+
+    @property
+    def attached_file(self) -> str:
+        """The path of the file whose content this record gives the model, as `@` in a prompt does."""
+        attachment = dict_in(self.record, "attachment")
+        return text_in(attachment, "filename") if attachment.get("type") in ("file", "already_read_file") else ""
 
     def result_of(self, call_id: str) -> Any:
         """Return the whole content of one tool call's result, with any images."""

@@ -81,6 +81,7 @@ class Flag:
     NOTIFICATION: Final = 1 << 27  # a background task's report that arrived during a turn
     TOOLS_CHANGED: Final = 1 << 28
     HOOK_FAILED: Final = 1 << 29
+    ATTACHES_FILE: Final = 1 << 31
     STOP_BLOCKED: Final = 1 << 30  # a Stop hook's message, which makes the model continue the turn
 
 

@@ -66,6 +66,8 @@ _FLAGS_BY_PAYLOAD = {
     "hook_non_blocking_error": Flag.HOOK_FAILED,
     "hook_error_during_execution": Flag.HOOK_FAILED,
     "hook_cancelled": Flag.HOOK_FAILED,
+    "file": Flag.ATTACHES_FILE,
+    "already_read_file": Flag.ATTACHES_FILE,
 }
 _FLAGS_BY_SUMMARY_FAULT = {"": 0, "error": Flag.FAILED, "empty": Flag.BLANK}
 _FLAGS_BY_MODE = {"plan": Flag.PLAN_MODE, "bypassPermissions": Flag.NEVER_ASKS, "dontAsk": Flag.NEVER_ASKS}

@@ -15,11 +15,21 @@ NOTE = "<tipwatch-note>"  # written by a tipwatch repair, not by Claude Code
 SCHEDULED = "<scheduled-task"
 TEAMMATE_OPENINGS = ("<teammate-message", "<agent-message", "Another Claude session sent a message")
 STOP_HOOK = "Stop hook feedback:"
+STOPPED_BY_HOOK = "Operation stopped by hook:"
 INTERRUPT = "[Request interrupted by user"
 CONTINUE = "Continue from where you left off"
 PLAN = "Implement the following plan:"
 NO_RESPONSE = "No response requested."
 DENIED = "want to proceed with this tool use"
+# How the result of a tool call starts if the client did not run it.
+NOT_RUN = re.compile(
+    r"<tool_use_error>|The user doesn't want|Permission (?:for|to) |This (?:Bash )?command (?:requires|contains|uses)"
+    r"|PreToolUse:|Hook PreToolUse|Claude requested permissions|Tool use was|\[Request interrupted"
+    r"|(?!Exit code)[^\n]{0,200} was blocked"
+)
+REFUSAL_WORDS = re.compile(
+    rf"The user doesn't {DENIED}\.[^\n]* the user said:\s*(.+?)(?:\n\nNote: The user's next message.*)?\Z", re.DOTALL
+)
 TIMED_OUT = "No response after "
 EMPTY_ANSWERS = ("User has answered your questions: .", "The user did not answer", TIMED_OUT)
 LONGEST_EMPTY_ANSWER = 600  # bytes; a longer result is only quoting one of these phrases

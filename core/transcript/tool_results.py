@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .content import Content, ToolUse, dict_in, dicts_in, text_in
 from .decode import load
 
-_COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_COMMIT = re.compile(r"^\[([^\]\n]{1,200}?)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _LINK = re.compile(r"https://[\w.-]+/[\w./-]+/(?:pull|merge_requests|issues)/\d+")
 _STATUSES = {"pending": "pending", "in_progress": "in progress", "completed": "done", "deleted": "dropped"}
 
@@ -39,9 +39,15 @@ def task_updates(use: ToolUse, result: Content) -> tuple[list[TaskUpdate], bool]
     return [TaskUpdate(key.removeprefix("#"), title, detail, status, blocked_by)], False
 
 
-def commits_in(result: Content) -> list[tuple[str, str]]:
-    """Return the hash and subject of each commit that `git commit` printed in a tool result."""
-    return _COMMIT.findall(result.output)
+class PrintedCommit(NamedTuple):
+    branch: str
+    hash: str
+    subject: str
+
+
+def commits_in(result: Content) -> list[PrintedCommit]:
+    """Return each commit that `git commit` printed in a tool result."""
+    return [PrintedCommit(*found) for found in _COMMIT.findall(result.output)]
 
 
 def link_in(result: Content) -> str:

@@ -14,6 +14,7 @@ from ..analysis.inputs import Clock, Inputs
 from ..check.follower import read_session
 from ..errors import TipwatchError, describe_error
 from ..model.label import SessionLabel
+from ..model.session import Session
 from ..model.subagent import SubagentOutline
 from ..reader.checkpoint import FileStamp
 from ..reader.pool import OnProgress, map_files
@@ -75,7 +76,8 @@ def read_accounts(
 def _read(saving: bool, path: Path, _: OnProgress) -> list[bytes | str]:
     """Return a transcript's encoded account, or the cause of an error."""
     try:
-        account = _account_of(path, saving)
+        stamp = FileStamp.of(path.stat())  # It is taken first, so that a write during the read invalidates the result.
+        account = account_of(read_session(path, saving=saving), stamp)
     except Exception as error:
         if not isinstance(error, TipwatchError | OSError):
             log_failure(f"the usage of {path.name}", error)
@@ -85,9 +87,7 @@ def _read(saving: bool, path: Path, _: OnProgress) -> list[bytes | str]:
     return [msgspec.msgpack.encode(account)]
 
 
-def _account_of(path: Path, saving: bool) -> Account:
-    stamp = FileStamp.of(path.stat())
-    session = read_session(path, saving=saving)
+def account_of(session: Session, stamp: FileStamp) -> Account:
     with session.kept_open():
         charges = charges_by_request(Analysis(session, Inputs(Settings(), client_for(""), Clock(time.time()))))
         identity, label = session.identity, session.label

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..analysis.analysis import Analysis
 from ..analysis.loops import multiplying
 from ..client import folders
 from ..client.subagent_metadata import read_metadata
 from ..model.label import SessionLabel, read_label
 from ..reader.checkpoint import FileStamp
 from ..reader.pool import OnProgress, ignore_progress
-from .account import Account, read_accounts, summed
+from .account import Account, account_of, read_accounts, summed
 from .charge import Charge
 
 
@@ -39,6 +40,17 @@ def collect_spending(
     accounts, errors = read_accounts(stamps, on_progress, saving=saving, parallel=parallel)
     for error in errors:
         on_error(error)
+    return _spending(accounts, owners, since)
+
+
+def spending_of(analysis: Analysis) -> list[Spending]:
+    """Return all that one session has spent, from what is already in memory."""
+    sessions = (analysis.session, *(subagent.session for subagent in analysis.family.subagents))
+    accounts = {session.path: account_of(session, FileStamp()) for session in sessions}
+    return _spending(accounts, dict.fromkeys(accounts, analysis.session.path), 0.0)
+
+
+def _spending(accounts: dict[Path, Account], owners: dict[Path, Path], since: float) -> list[Spending]:
     runaways = _runaway_subagents(accounts, owners)
     labels = {path: account.label for path, account in accounts.items()}
     spending = []

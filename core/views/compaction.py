@@ -37,7 +37,7 @@ def compaction_view(analysis: Analysis, row: int, pins: list[int]) -> Compaction
     return CompactionView(
         audit,
         [listed(prompt.row, prompt.instruction) for prompt in audit.prompts if prompt.instruction],
-        [listed(prompt.row, session.preview(prompt.row)) for prompt in audit.prompts if not prompt.instruction],
+        [listed(prompt.row, prompt.text) for prompt in audit.prompts if not prompt.instruction],
         [listed(file.row, workspace.relative(file.path)) for file in audit.files],
         [listed(kept, _text_of(session, kept)) for kept in audit.kept],
         words.sanitize(session.content(audit.summary).text[:_MAX_SUMMARY_CHARS]),

@@ -1,5 +1,5 @@
-"""Compares a session with your other sessions on the same model, and with a second session if you name one.
-These measures vary widely in healthy sessions, so they never raise alerts.
+"""Says whether a session is worse than your other sessions on the same model, and whether an update is the likely
+cause. If you name a second session, it is shown alongside. These measures never raise alerts.
 
 examples:
   tipwatch compare             the current project's newest session against your usual range
@@ -34,6 +34,8 @@ def run(options: Namespace) -> int:
     if options.json:
         output.print_json(comparison_json(comparison))
         return 0
+    output.paragraph((comparison.conclusion, "bold yellow" if comparison.unusual else "bold"), indent=0)
+    print()
     for heading, header, rows in sections(comparison):
         output.print_line((heading, "bold"))
         output.table([*([[(cell, "dim") for cell in header]] if header else []), *rows])

@@ -67,7 +67,7 @@ def run(options: Namespace) -> int:
     else:
         output.print_line((f"{checked.health.label.project} · {checked.health.label.title}", "bold"))
         _describe(checked.analysis, breakdown_at(session, row), is_now=not options.at)
-        for audit in checked.analysis.audits_on(row)[-_MAX_AUDITS:]:
+        for audit in checked.analysis.audits_on(row, last=_MAX_AUDITS):
             _describe_compaction(session, audit)
         if pins:
             print()
@@ -134,7 +134,7 @@ def _describe_compaction(session: Session, audit: CompactionAudit) -> None:
         if prompt.instruction:
             missing.append((prompt.row, (words.one_line(prompt.instruction, _WIDTH), "yellow")))
         else:
-            missing.append((prompt.row, words.one_line(session.preview(prompt.row), _WIDTH)))
+            missing.append((prompt.row, words.one_line(prompt.text, _WIDTH)))
     missing += [(file.row, words.one_line(workspace.relative(file.path))) for file in audit.files[:_MAX_MISSING]]
     output.table([(f"line {line[row]:,}", "dim"), text] for row, text in missing)
 

@@ -19,7 +19,6 @@ from ..panes.footer import Footer
 from .base import Page, Scroller, grid
 
 _MIN_COLUMN_WIDTH = 18
-_NOTE = "These vary widely in healthy sessions, so they never raise alerts."
 
 
 class CompareScreen(Page):
@@ -44,7 +43,9 @@ class CompareScreen(Page):
             return compare(checked.session, other, read_sessions(baseline, unreadable.append, saving=saving))
 
         if comparison := await self.host.attempt(self.host.run_in_thread(self.path, measure)):
-            self.query_one(Static).update(Content.assemble(("Compare  ", "bold"), (_NOTE, "$dim")))
+            self.query_one(Static).update(
+                Content.styled(comparison.conclusion, "bold $warning" if comparison.unusual else "bold")
+            )
             if unreadable:
                 self.host.toast(
                     f"Left out {words.count(len(unreadable), 'session')}, such as {unreadable[0]}", bad=True

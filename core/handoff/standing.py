@@ -1,0 +1,168 @@
+"""Describes the state of the work: the branch, commits, what is unpushed or uncommitted, and the latest checks.
+
+The repository is the system of record. The transcript is used only where the project is not on this machine.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from .. import words
+from ..client.folders import is_client_note
+from ..model.check_results import Check, find_check_result
+from ..model.edits import FileEdit
+from ..model.session import Session
+from ..model.workspace import GitState, Workspace
+from ..reader.columns import NONE
+from ..recovery.side_effects import SideEffect
+from ..redact.text import MASK, code_span, excerpt, quotation
+from ..shell.classify import classify
+from ..shell.effects import ShellEffect
+from ..transcript.entry import Call, Kind
+from .wording import format_paths, line_of
+
+_MAX_COMMITS = 8
+_MAX_CHECKS = 4
+_MAX_RUNS_READ = 40
+_MAX_COMMAND_CHARS = 300
+_RESULTS = {"passed": "passed", "failed": "failed", "unknown": "ran, and its result is not certain"}
+
+
+class WorkState:
+    def __init__(self, session: Session, tip: int, calls: list[Call], edits: list[FileEdit], effects: list[SideEffect]):
+        self._session = session
+        self._tip = tip
+        self._workspace = Workspace(session.folder)
+        self._git = self._workspace.git_state()
+        self._edits = [edit for edit in edits if not is_client_note(edit.use.target)]
+        self._commits = [effect for effect in effects if effect.category == "Commits"]
+        self._pushes = [effect for effect in effects if effect.category == "Pushes"]
+        self._made = [each for each in self._commits if each.state in ("done", "rebased", "unsure", "in flight")]
+        runs = ((call.row, check) for call in reversed(calls) if (check := find_check_result(session, call)))
+        self._runs: list[tuple[int, Check]] = list(islice(runs, _MAX_RUNS_READ))  # Newest first.
+
+    def lines(self) -> Iterator[str]:
+        yield from self._from_git(self._git) if self._git else self._from_transcript()
+        latest: dict[str, tuple[int, Check]] = {}
+        for row, check in self._runs:
+            latest.setdefault(check.command, (row, check))
+        if latest:
+            yield "\nThe latest checks, newest first:\n"
+            yield from (self._check_line(row, check) for row, check in islice(latest.values(), _MAX_CHECKS))
+
+    @property
+    def failed_check(self) -> str:
+        """Describe the session's last check if it failed."""
+        if not self._runs or self._runs[0][1].state != "failed":
+            return ""
+        row, check = self._runs[0]
+        later = ", and a commit came after it" if self._last_commit_row > row else ""
+        command = code_span(excerpt(check.command, _MAX_COMMAND_CHARS))
+        return f"The last check failed{later}: {command} ({self._line(row)})."
+
+    @property
+    def command_to_rerun(self) -> str:
+        """Return a failed check's whole command, if nothing that came later suggests that it was settled."""
+        if not self.failed_check or self._last_commit_row > self._runs[0][0]:
+            return ""
+        command = self._runs[0][1].rerun
+        shown = excerpt(command, _MAX_COMMAND_CHARS)
+        return code_span(shown) if command and shown == command and MASK not in shown else ""
+
+    @property
+    def in_flight(self) -> str:
+        """Name the last commit and push if they have no result."""
+        last = (("the commit", self._commits[-1:]), ("the push", self._pushes[-1:]))
+        return " and ".join(name for name, effects in last if effects and effects[0].state == "in flight")
+
+    @property
+    def unfinished_git_work(self) -> str:
+        """Return a step for work that is not committed or not pushed, or ""."""
+        if self._pushes and self._pushes[-1].state == "refused" and (self._git is None or self._git.unpushed):
+            return f"find out why the push on {self._line(self._pushes[-1].row)} was refused"
+        if self._git.uncommitted if self._git else self._uncommitted_paths():
+            return "ask the user whether to commit what is still uncommitted"
+        if (self._git.unpushed and self._made) if self._git else self._unpushed():
+            return "ask the user whether to push what is still unpushed"
+        return ""
+
+    def _from_git(self, git: GitState) -> Iterator[str]:
+        yield "From the project's git repository, as it is now:\n"
+        recorded = self._recorded_branch
+        branch = f"On branch {code_span(excerpt(git.branch))}." if git.branch else "No branch is checked out."
+        is_other = recorded and recorded != git.branch
+        yield f"- {branch}" + (f" The session ended on {code_span(excerpt(recorded))}." if is_other else "")
+        yield f"- Uncommitted: {format_paths(git.uncommitted, 8)}." if git.uncommitted else "- Nothing is uncommitted."
+        if git.unpushed is None:
+            yield "- Nothing is known to be pushed: there is no remote, or no commit."
+        else:
+            unpushed = words.count(git.unpushed, "commit is", "commits are") if git.unpushed else "No commit is"
+            yield f"- {unpushed} unpushed on this branch, as of the last fetch."
+        known = [each for each in self._commits if each.commit and each.state not in ("amended", "reset")]
+        if len(known) > _MAX_COMMITS:
+            yield f"- The last {_MAX_COMMITS} of the session's {len(known)} commits:"
+        for commit in known[-_MAX_COMMITS:]:
+            yield f"- Commit {code_span(excerpt(commit.what, 90))} {self._place_of(commit.commit, git.branch)}."
+
+    def _place_of(self, commit: str, branch: str) -> str:
+        if not self._workspace.has_commit(commit):
+            return "is not in this repository"
+        refs = self._workspace.refs_containing(commit)
+        if not refs:
+            return "is on no branch: it was amended, rebased, squashed or dropped"
+        where = "is on this branch" if f"refs/heads/{branch}" in refs else "is not on this branch"
+        return f"{where}, and {'is' if any(ref.startswith('refs/remotes/') for ref in refs) else 'is not'} pushed"
+
+    def _from_transcript(self) -> Iterator[str]:
+        reason = "has no git repository that can be read" if self._workspace.present else "is not on this machine"
+        yield f"From the transcript alone, as the project {reason}. Work outside the session is not seen.\n"
+        if self._recorded_branch:
+            yield f"- The last branch recorded for the session's folder is {code_span(excerpt(self._recorded_branch))}."
+        for name, effects in (("commit", self._commits), ("push", self._pushes)):
+            if effects:
+                last = effects[-1]
+                what, remark = code_span(excerpt(last.what, 120)), f": {last.remark}" * bool(last.remark)
+                yield f"- The model's last {name}: {what} ({self._line(last.row)}){remark}."
+        if self._unpushed():
+            yield "- No successful `git push` by the model follows its last commit."
+        if paths := self._uncommitted_paths():
+            since = "after its last commit" if self._made else "and made no commit"
+            yield f"- The model edited {format_paths(paths, 8)} {since}."
+        for row in self._users_git_commands()[-3:]:
+            yield f"- The user ran {code_span(excerpt(self._session.content(row).text[2:], 120))} ({self._line(row)})."
+
+    @property
+    def _recorded_branch(self) -> str:
+        branch = self._session.content(self._tip).branch
+        return "" if branch == "HEAD" else branch
+
+    @property
+    def _last_commit_row(self) -> int:
+        return self._made[-1].row if self._made else NONE
+
+    def _unpushed(self) -> bool:
+        pushed = (push.row for push in self._pushes if push.state != "refused")
+        return bool(self._made) and max(pushed, default=NONE) < self._last_commit_row
+
+    def _uncommitted_paths(self) -> list[str]:
+        later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
+        inside = (path for target in later if (path := self._workspace.relative(target)) != target)
+        return list(dict.fromkeys(inside))
+
+    def _users_git_commands(self) -> list[int]:
+        """Return the rows of the shell commands with which the user committed or pushed."""
+        session, tree = self._session, self._session.tree
+        typed = (row for row, kind in enumerate(session.index.kind) if kind == Kind.COMMAND)
+        on_branch = (row for row in typed if tree.leads_to(row, self._tip) or tree.spoken[row] == self._tip)
+        texts = ((row, session.content(row).text) for row in on_branch)
+        return [
+            row for row, text in texts if text[:2] == "! " and classify(text[2:]).effects & ShellEffect.NOT_REPEATABLE
+        ]
+
+    def _check_line(self, row: int, check: Check) -> str:
+        line = f"- {code_span(excerpt(check.command, 160))} {_RESULTS[check.state]} ({self._line(row)})"
+        if self._edits and max(edit.row for edit in self._edits) > row:
+            line += ", and files were edited after it"
+        return f"{line}. The call's output ends: {quotation(check.ending, 200)}" if check.ending else f"{line}."
+
+    def _line(self, row: int) -> str:
+        return line_of(self._session, row)

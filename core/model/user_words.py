@@ -1,0 +1,68 @@
+"""Reads everything that the user said on a branch. The handoff, the compaction audit and pins all read it here."""
+
+from typing import Literal, NamedTuple
+
+from ..reader.columns import NONE
+from ..transcript.effect import Effect
+from ..transcript.entry import Call, Flag, Kind, Outcome
+from .session import Session
+from .turns import calls_on, user_prompts_on
+
+WordsKind = Literal["prompt", "command", "plan", "refusal", "answer", "interruption"]
+
+
+class UserWords(NamedTuple):
+    row: int
+    kind: WordsKind  # A "plan" is one that the client passed to a fresh context as a prompt.
+    text: str  # Empty for an interruption, and for a refusal without a comment.
+    about: str = ""  # The call that was refused, or the question that was answered.
+
+
+def user_words_on(session: Session, tip: int, fork: int = NONE) -> list[UserWords]:
+    """Return what the user said after `fork` on the path to `tip`, oldest first."""
+    if tip == NONE:
+        return []
+    tree = session.tree
+    found = [words for row in user_prompts_on(session, tip, fork) for words in _prompt_at(session, row)]
+    replies = [words for call in calls_on(session, tip, fork) for words in _reply_to(session, call)]
+    refused = {words.row for words in replies if words.kind == "refusal"}
+    for row in session.index.rows_flagged(Flag.INTERRUPT):
+        is_on_branch = row > fork and (tree.leads_to(row, tip) or tree.spoken[row] == tip)
+        if is_on_branch and tree.spoken[row] not in refused and session.index.cut_short.get(row) != "shutdown":
+            found.append(UserWords(row, "interruption", ""))
+    return sorted([*found, *replies], key=lambda words: words.row)
+
+
+def typed_at(session: Session, row: int) -> str:
+    """Return what the user typed in one entry: a prompt, a comment on a refused call, or answers. Otherwise ""."""
+    index = session.index
+    if session.is_subagent or index.flags[row] & Flag.SIDECHAIN:
+        return ""
+    if index.kind[row] == Kind.PROMPT or index.flags[row] & Flag.QUEUED_PROMPT:
+        return next((words.text for words in _prompt_at(session, row)), "")
+    calls = (call for call in index.calls if call.result == row) if index.kind[row] == Kind.RESULT else ()
+    said = [words for call in calls for words in _reply_to(session, call)]
+    return "\n".join(f"{words.about} {words.text}" if words.kind == "answer" else words.text for words in said)
+
+
+def _prompt_at(session: Session, row: int) -> list[UserWords]:
+    content = session.content(row)
+    prompt = content.prompt
+    if prompt.source != "person" or not prompt.text or content.is_client_output:
+        return []
+    if session.index.kind[row] == Kind.COMMAND:
+        return [UserWords(row, "command", prompt.text)]
+    return [UserWords(row, "plan" if session.index.flags[row] & Flag.FRESH else "prompt", prompt.text)]
+
+
+def _reply_to(session: Session, call: Call) -> list[UserWords]:
+    if call.outcome & Outcome.DENIED:
+        return [
+            UserWords(
+                call.result, "refusal", session.content(call.result).typed_on_refusing, session.tool_use(call).summary
+            )
+        ]
+    if call.effect == Effect.ASK and call.succeeded:
+        answers = session.content(call.result).answers
+        return [UserWords(call.result, "answer", answer, question) for question, answer in answers]
+    return []

@@ -1,0 +1,109 @@
+"""Works out what a git command did from its arguments, its exit status and what it printed."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ..reader.columns import NONE
+from ..shell.classify import Command, CommandLine
+from ..shell.effects import ShellEffect
+from ..transcript.content import Content
+from ..transcript.entry import Call
+from ..transcript.tool_results import commits_in
+
+EffectState = Literal["done", "unsure", "in flight", "refused", "amended", "reset", "rebased"]
+
+_NOT_COMMITTED = re.compile(
+    r"nothing (?:added )?to commit|no changes added to commit|Aborting commit|failed to write commit"
+)
+_PUSHED = re.compile(
+    r"^ ?[ +*-]? *(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new \w+\]) +\S+ +-> |^ - \[deleted\]|Everything up-to-date"
+    r"|^branch '.*' set up to track",
+    re.MULTILINE | re.IGNORECASE,
+)
+_NOT_PUSHED = re.compile(
+    r"! \[(?:remote )?rejected\]|failed to push"
+    r"|^hint: .*(?:git pull|fast-forward|Updates were rejected|remote counterpart)"
+    r"|^fatal: (?:The current branch|The upstream|Could not read from|unable to access|Authentication|No configured)",
+    re.MULTILINE,
+)
+_STEPS_BACK = re.compile(r"(?:HEAD|@)(?:~(\d*)|(\^+))")
+
+
+class MadeCommit(NamedTuple):
+    subject: str
+    state: EffectState
+    amends: bool
+    commit: str = ""
+    branch: str = ""
+
+
+def commits_made(line: CommandLine, call: Call, result: Content) -> Iterator[MadeCommit]:
+    output = result.output
+    commands = line.having(ShellEffect.COMMIT)
+    printed = commits_in(result) if commands else []
+    if len(printed) >= len(commands) or (printed and not all(map(_subject_of, commands))):
+        amends = len(commands) == 1 and "--amend" in commands[0].arguments
+        yield from (MadeCommit(subject, "done", amends, commit, branch) for branch, commit, subject in printed)
+        return
+    for command in commands:
+        subject, amends = _subject_of(command), "--amend" in command.arguments
+        if same := next((each for each in printed if each.subject == subject), None):
+            yield MadeCommit(subject, "done", amends, same.hash, same.branch)
+        elif subject and (logged := re.search(rf"(?m)^([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", output)):
+            yield MadeCommit(subject, "done", amends, logged[1])
+        else:
+            yield MadeCommit(subject, _state_of_unprinted(command, line, call, output), amends)
+
+
+def _state_of_unprinted(command: Command, line: CommandLine, call: Call, output: str) -> EffectState:
+    """Return how a commit ended whose hash is not in the output, as with `git commit -q`."""
+    if call.result == NONE:
+        return "in flight"
+    if "background" in output[:80]:
+        return "unsure"
+    has_own_status = command.syntax.sets_exit_status
+    if (has_own_status and call.succeeded) or (_leads_to_a_push(command, line) and _PUSHED.search(output)):
+        return "done"
+    is_last = has_own_status and not command.syntax.followed_by
+    has_later_status = any(each.program == "git" and "status" in each.subcommands for each in line.commands)
+    return "refused" if is_last or (_NOT_COMMITTED.search(output) and not has_later_status) else "unsure"
+
+
+def _leads_to_a_push(command: Command, line: CommandLine) -> bool:
+    """Return whether a push later in the line runs only if this command succeeds."""
+    later = line.commands[line.commands.index(command) + 1 :]
+    is_chained = command.syntax.followed_by <= {"&&", "|"} and bool(later) and not later[0].syntax.reads_pipe
+    return is_chained and any(each.effects & ShellEffect.PUSH for each in later)
+
+
+def _subject_of(command: Command) -> str:
+    messages = (value for option, value in pairwise(command.arguments) if re.fullmatch(r"-[a-z]*m|--message", option))
+    message = re.sub(r"\A\$\(cat <<.*\n", "", next(messages, "")).strip()
+    return "" if message.startswith("$") else message.partition("\n")[0]
+
+
+def push_state(command: Command, call: Call, output: str, *, is_only_push: bool) -> EffectState:
+    if command.syntax.sets_exit_status and call.succeeded:
+        return "done"
+    was_pushed, was_refused = _PUSHED.search(output), _NOT_PUSHED.search(output)
+    if was_refused:
+        return "refused" if is_only_push and not was_pushed else "unsure"
+    return "done" if was_pushed else "unsure"
+
+
+def commits_taken_back(command: Command, hashes: list[str], *, succeeded: bool) -> dict[int, EffectState]:
+    """Return what a reset or a rebase did to a branch's commits, by their positions in `hashes`, oldest first."""
+    uncertain: dict[int, EffectState] = dict.fromkeys(range(len(hashes)), "rebased")
+    if command.subcommands == ("rebase",):
+        return {} if "--abort" in command.arguments else uncertain
+    has_mode = any(option in command.arguments for option in ("--soft", "--mixed", "--hard", "--keep"))
+    target = command.operands[0] if len(command.operands) == 1 and "--" not in command.arguments else "HEAD"
+    if steps := _STEPS_BACK.fullmatch(target):
+        first = max(len(hashes) - (len(steps[2]) if steps[2] else int(steps[1] or 1)), 0)
+    elif known := [at for at, each in enumerate(hashes) if each and len(target) > 6 and each[:7] == target[:7]]:
+        first = known[-1] + 1
+    else:
+        return uncertain if has_mode and target != "HEAD" else {}
+    return dict.fromkeys(range(first, len(hashes)), "reset" if succeeded else "rebased")
