@@ -103,7 +103,9 @@ def _audit_prompts(session: Session, compaction: int) -> _PromptAudit:
 
 
 def _previous_compaction(session: Session, compaction: int) -> int:
-    previous = InContext(session, session.tree.up[compaction]).compaction
+    end = session.tree.up[compaction]
+    root = session.tree.root[end] if end != NONE else NONE
+    previous = root if root in session.index.compactions else InContext(session, end).compaction
     return previous if previous < compaction else NONE
 
 

@@ -15,13 +15,13 @@ from ..model.edits import edits_on, one_for_each_file
 from ..model.remote_reads import latest_remote_reads
 from ..model.replies import opening_of
 from ..model.turns import calls_on, last_text_reply, turns_newest_first
-from ..model.user_words import UserWords, user_words_on
+from ..model.user_words import UserWords, still_queued, user_words_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..recovery.side_effects import Category, SideEffect, side_effects_on
 from ..redact.text import code_block, code_span, excerpt, quotation
 from .evidence import Evidence
-from .goal import current_request, first_long_reply, latest_plan, latest_summary
+from .goal import current_request, first_long_reply, latest_plan, latest_summary, question_before, says_enough
 from .next_step import BranchEnding
 from .standing import WorkState
 from .tasks import Task, build_ledger, originating_prompt, work_by_prompt
@@ -79,6 +79,8 @@ class _Handoff:
         # A repaired copy puts its pinned prompts before its first compaction, with no replies. Skip those.
         start = self.summary.row if self.summary and session.tree.reply[self.summary.row] == NONE else NONE
         self.said = [each for each in user_words_on(session, tip) if each.row > start]
+        if tip == session.tree.tip:
+            self.said += still_queued(session)
         self.plan = latest_plan(session, tip, self.said)
         self.request = current_request(self.said, {turn.row for turn in self.turns if turn.evidence})
         self.ending = BranchEnding(checked.analysis, tip, self.said, [*self.tasks, *self.turns], self.plan, self.work)
@@ -114,7 +116,7 @@ class _Handoff:
         opening = next((each for each in self.said if each.text), None)
         lacks_the_start = self.summary is not None and (opening is None or opening.row > self.summary.row)
         if request:
-            yield f"- The latest request: {self._said(request, 900)}"
+            yield f"- The last detailed request: {self._said(request, 900)}"
             yield from latest(
                 (f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 8, "  "
             )
@@ -122,6 +124,9 @@ class _Handoff:
             yield "- The first request is not on this branch, which begins at a compaction."
         elif opening and opening is not request and not (request and opening.row > request.row):
             yield f"- The session began with: {self._said(opening, 700)}"
+            detailed = next((each for each in self.said if each.kind == "prompt" and says_enough(each.text)), None)
+            if opening.kind == "command" and " " not in opening.text and detailed and detailed is not request:
+                yield f"  - Its first detailed prompt: {self._said(detailed, 700)}"
         if self.summary and (self.summary.intent or lacks_the_start):
             yield f"\nThe model's own summary, from the last compaction ({self.line(self.summary.row)}):\n"
             yield code_block(self.summary.intent or self.session.content(self.summary.row).text, 1500)
@@ -161,37 +166,38 @@ class _Handoff:
                 text = f"the user refused {what}" + f", saying {text}" * bool(said.text)
             case "answer":
                 text = f"asked {quotation(said.about, 160)}, the user answered {text}"
+            case "prompt" if question := question_before(self.session, said.row, said.text):
+                text += f", after the model asked {quotation(question, 200)}"
             case "plan":
                 text = f"a plan to carry out, which begins {quotation(said.text, 120)}"
         return f"{text} ({self.line(said.row)})"
 
     def done(self) -> Iterator[str]:
-        ends = {
-            originating_prompt(self.session, turn.end): turn.end
-            for turn in reversed(list(turns_newest_first(self.session, self.tip)))
-        }
-        yield from latest((self._turn(turn, ends.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
+        replies: dict[int, int] = {}  # A background task's report can continue a prompt's work in a turn of its own.
+        for each in turns_newest_first(self.session, self.tip):
+            if (reply := last_text_reply(self.session, each.end)) != NONE:
+                replies.setdefault(originating_prompt(self.session, each.end), reply)
+        yield from latest((self._turn(turn, replies.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
         if titles := [task.title for task in self.tasks if task.state == "done" and not task.elsewhere]:
             listed = ", ".join(quotation(title, 80) for title in titles[-8:])
             yield f"\nThe model marked {words.count(len(titles), 'task')} done on its own list, ending with {listed}."
 
-    def _turn(self, turn: Task, end: int) -> str:
+    def _turn(self, turn: Task, reply: int) -> str:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
         index = self.session.index
         lines = [f"- For {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
         if results := "; ".join(_summarize_evidence(turn.evidence)):
             lines.append(f"  - {results[0].upper()}{results[1:]}.")
-        reply = last_text_reply(self.session, end) if end != NONE else NONE
         is_stopped = any(
             each.kind == "interruption" and self.session.tree.opener[each.row] == turn.row for each in self.said
         )
-        if is_stopped or reply == NONE or reply < turn.calls[-1].row:
-            lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no closing reply'}.")
+        if is_stopped or reply == NONE:
+            lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
         elif reply == self.ending.last_reply:
-            lines.append("  - The model's reply is at the end of this page.")
+            lines.append("  - The model's last words are at the end of this page.")
         else:
             said = quotation(opening_of(self.session.content(reply).text, 400), 300)
-            lines.append(f"  - The model replied (line {index.line[reply]:,}): {said}")
+            lines.append(f"  - The model's last words on it (line {index.line[reply]:,}): {said}")
         return "\n".join(lines)
 
     def open_work(self) -> Iterator[str]:
@@ -225,7 +231,7 @@ class _Handoff:
             for effect in members:
                 key = effect.what, effect.remark
                 rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
-            yield f"- {category} ({sum(map(len, rows_by_text.values())):,})"
+            yield f"- {category}"
             lines = (
                 f"  - {code_span(excerpt(what, 150))} ({self._occurrences(rows)}){': ' * bool(remark)}{remark}"
                 for (what, remark), rows in rows_by_text.items()

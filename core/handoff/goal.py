@@ -6,14 +6,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..context.compaction_audit import summary_of
-from ..context.summary_match import content_words
+from ..context.summary_match import content_words, standing_instructions
 from ..model.in_context import InContext
+from ..model.replies import question_in
 from ..model.session import Session
-from ..model.turns import calls_on
+from ..model.turns import calls_on, last_text_reply
 from ..model.user_words import UserWords
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
-from ..transcript.entry import Flag
+from ..transcript.entry import Flag, Kind
 
 _MIN_REQUEST_WORDS = 4
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"
@@ -23,6 +24,8 @@ _WITHDRAWAL = re.compile(
     r"(?i)(?:(?:no|actually|wait|oh|sorry)\W+)*"
     r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))"
 )
+_YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
+_REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
 
@@ -73,6 +76,9 @@ def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:
         return not said.text.startswith("!")
     if said.kind not in ("prompt", "plan", "refusal") or (said.text.endswith("?") and said.row not in led_to_work):
         return False
+    rule = _REASON.sub("", said.text.strip())
+    if standing_instructions(rule) == [rule]:  # It is a rule for the work, and not the work.
+        return False
     return says_enough(said.text) or (said.row in led_to_work and len(content_words(said.text)) > 1)
 
 
@@ -98,6 +104,14 @@ def first_long_reply(session: Session, tip: int) -> int:
         if len(session.content(row).text) > _LONG_REPLY_CHARS:
             return row
     return NONE
+
+
+def question_before(session: Session, said: int, text: str) -> str:
+    """Return the question that a short or yes-or-no prompt was typed after, or ""."""
+    is_reply = not says_enough(text) or _YES_OR_NO.match(text)
+    before = session.tree.up[said] if session.index.kind[said] == Kind.PROMPT and is_reply else NONE
+    reply = last_text_reply(session, before) if before != NONE else NONE
+    return question_in(session.content(reply).text) if reply != NONE else ""
 
 
 def says_enough(text: str) -> bool:

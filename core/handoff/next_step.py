@@ -37,8 +37,11 @@ class BranchEnding:
         self.last_reply = next((row for row in replies if row != NONE), NONE)
         self.calls_since = [call for call in calls_on(session, tip) if call.row > self.last_reply]
         last_request = session.tree.reply[tip]
-        self._unanswered = [each for each in said if each.row > last_request and each.text and each.kind != "answer"]
-        self._is_interrupted = bool(said) and said[-1].kind == "interruption" and said[-1].row > last_request
+        queued = [each for each in said if not session.tree.depth[each.row]]
+        unanswered = [each for each in said if each.row > last_request and each.text and each.kind != "answer"]
+        self._unanswered = list(dict.fromkeys([*queued, *unanswered]))
+        last = next((each for each in reversed(said) if each not in queued), None)
+        self._is_interrupted = last is not None and last.kind == "interruption" and last.row > last_request
         produced = (item.row for task in self._tasks for item in task.evidence if item.kind != "check")
         self._last_work_row = max(produced, default=NONE)
 
@@ -74,7 +77,8 @@ class BranchEnding:
         if self._is_interrupted:
             return "Then ask the user how to continue: they interrupted the last turn."
         if self._unanswered:
-            return f"Then act on what the user said on {line_of(self._session, self._unanswered[-1].row)}, under Open."
+            check = f"check whether {self._work.in_flight} happened, and " * bool(self._work.in_flight)
+            return f"Then {check}act on what the user said on {line_of(self._session, self._unanswered[-1].row)}."
         if self._plan and not self.has_worked_since(self._plan.row) and self.last_reply < self._plan.row:
             if self._plan.is_approved:
                 return "Then start on the approved plan."

@@ -3,11 +3,11 @@
 The repository is the system of record. The transcript is used only where the project is not on this machine.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from .. import words
-from ..client.folders import is_client_note
 from ..model.check_results import Check, find_check_result
 from ..model.edits import FileEdit
 from ..model.session import Session
@@ -24,6 +24,7 @@ _MAX_COMMITS = 8
 _MAX_CHECKS = 4
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
+_DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "ran, and its result is not certain"}
 
 
@@ -33,9 +34,10 @@ class WorkState:
         self._tip = tip
         self._workspace = Workspace(session.folder)
         self._git = self._workspace.git_state()
-        self._edits = [edit for edit in edits if not is_client_note(edit.use.target)]
+        self._edits = [edit for edit in edits if self._workspace.relative(edit.use.target) != edit.use.target]
         self._commits = [effect for effect in effects if effect.category == "Commits"]
-        self._pushes = [effect for effect in effects if effect.category == "Pushes"]
+        pushes = (effect for effect in effects if effect.category == "Pushes")
+        self._pushes = [push for push in pushes if not _DELETES_A_REF.search(push.what)]
         self._made = [each for each in self._commits if each.state in ("done", "rebased", "unsure", "in flight")]
         runs = ((call.row, check) for call in reversed(calls) if (check := find_check_result(session, call)))
         self._runs: list[tuple[int, Check]] = list(islice(runs, _MAX_RUNS_READ))  # Newest first.
@@ -80,9 +82,9 @@ class WorkState:
         if self._pushes and self._pushes[-1].state == "refused" and (self._git is None or self._git.unpushed):
             return f"find out why the push on {self._line(self._pushes[-1].row)} was refused"
         if self._git.uncommitted if self._git else self._uncommitted_paths():
-            return "ask the user whether to commit what is still uncommitted"
+            return "ask the user whether to commit anything that `git status` lists"
         if (self._git.unpushed and self._made) if self._git else self._unpushed():
-            return "ask the user whether to push what is still unpushed"
+            return "ask the user whether to push any commits that are still unpushed"
         return ""
 
     def _from_git(self, git: GitState) -> Iterator[str]:
@@ -145,8 +147,7 @@ class WorkState:
 
     def _uncommitted_paths(self) -> list[str]:
         later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
-        inside = (path for target in later if (path := self._workspace.relative(target)) != target)
-        return list(dict.fromkeys(inside))
+        return list(dict.fromkeys(map(self._workspace.relative, later)))
 
     def _users_git_commands(self) -> list[int]:
         """Return the rows of the shell commands with which the user committed or pushed."""
@@ -161,7 +162,7 @@ class WorkState:
     def _check_line(self, row: int, check: Check) -> str:
         line = f"- {code_span(excerpt(check.command, 160))} {_RESULTS[check.state]} ({self._line(row)})"
         if self._edits and max(edit.row for edit in self._edits) > row:
-            line += ", and files were edited after it"
+            line += ", and project files were edited after it"
         return f"{line}. The call's output ends: {quotation(check.ending, 200)}" if check.ending else f"{line}."
 
     def _line(self, row: int) -> str:

@@ -8,10 +8,9 @@ from msgspec import Struct
 
 from ..model.edits import edits_on
 from ..model.in_context import InContext
-from ..model.replies import question_in
 from ..model.session import Session
 from ..model.subagent import SessionFamily
-from ..model.turns import calls_on, last_text_reply
+from ..model.turns import calls_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..recovery.side_effects import SideEffect, side_effects_among, side_effects_on
@@ -19,7 +18,7 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from ..transcript.tool_results import TaskUpdate, task_updates
 from .evidence import Evidence, gather_evidence
-from .goal import says_enough
+from .goal import question_before
 
 State = Literal["pending", "in progress", "done", "blocked", "needs review", "worked on"]
 _MAX_WORK_TURNS = 100  # Counts only turns with tool calls.
@@ -177,14 +176,8 @@ def _turn_title(session: Session, opener: int) -> str:
     text = session.content(opener).text
     if session.content(opener).prompt.source == "host":
         return "a message from the host app"
-    before = session.tree.up[opener]
-    if before == NONE or session.index.kind[opener] == Kind.COMMAND or says_enough(text):
-        return text
-    reply = last_text_reply(session, before)
-    question = question_in(session.content(reply).text) if reply != NONE else ""
-    if question and session.content(opener).prompt.source == "person":
-        return f"{text} (typed after the model asked: {question})"
-    return text
+    question = question_before(session, opener, text)
+    return f"{text} (typed after the model asked: {question})" if question else text
 
 
 def _has_passed(item: Evidence) -> bool:

@@ -35,6 +35,7 @@ from .requests import Requests
 
 MISSING = -2  # Marks a parent that is referenced but is not in the file.
 _MAX_PARALLEL_CALLS = 50
+_MAX_EARLY_RESULT_ROWS = 50
 # The flags that `rows_flagged` supports. They are rare, and rules search for them.
 _INDEXED_FLAGS = (
     Flag.RESUMED
@@ -100,6 +101,7 @@ class Index(Struct):
     late_parents: int = 0  # The number of parents that arrived in a later batch than one of their children.
     request_sizes: set[int] = set()  # Up to two of the sizes. With only one, the usage may be a placeholder.
     open_calls: dict[int, int] = {}
+    early_results: dict[int, tuple[int, int]] = {}  # A fast tool's result is sometimes written before its call.
     setup: dict[str, str] = {}
     version: str = ""
     session_id: str = ""
@@ -307,13 +309,19 @@ class Index(Struct):
                 if (position := self.open_calls.pop(call_id, None)) is not None:
                     call = self.calls[position]
                     call.result, call.outcome = row, outcome
+                else:
+                    self.early_results[call_id] = row, outcome
         for call in calls:
             self._record_call(call, first)
 
     def _record_call(self, call: Call, first: int) -> None:
         call.row += first
         if call.row not in self.repeats:
-            self.open_calls[call.id] = len(self.calls)
+            result, outcome = self.early_results.pop(call.id, (NONE, 0))
+            if result != NONE and call.row - result <= _MAX_EARLY_RESULT_ROWS:
+                call.result, call.outcome = result, outcome
+            else:
+                self.open_calls[call.id] = len(self.calls)
             self.calls.append(call)
 
     def _record_writer(self, row: int, version: str, session: str) -> None:

@@ -28,9 +28,24 @@ def user_words_on(session: Session, tip: int, fork: int = NONE) -> list[UserWord
     refused = {words.row for words in replies if words.kind == "refusal"}
     for row in session.index.rows_flagged(Flag.INTERRUPT):
         is_on_branch = row > fork and (tree.leads_to(row, tip) or tree.spoken[row] == tip)
-        if is_on_branch and tree.spoken[row] not in refused and session.index.cut_short.get(row) != "shutdown":
+        stopped = tree.spoken[row]  # Stopping the answer to a background task's report says nothing about the work.
+        is_about_work = stopped != NONE and stopped not in refused and session.index.kind[stopped] != Kind.AUTO_PROMPT
+        if is_on_branch and is_about_work and session.index.cut_short.get(row) != "shutdown":
             found.append(UserWords(row, "interruption", ""))
     return sorted([*found, *replies], key=lambda words: words.row)
+
+
+def still_queued(session: Session) -> list[UserWords]:
+    """Return the prompts that were typed during the file's last turn, and never reached the model."""
+    index, tree = session.index, session.tree
+    queue: list[int] = []
+    for row in range(max(tree.opener[tree.tip], 0), len(index)):
+        operation = session.content(row).queue_operation if index.kind[row] == Kind.BOOKKEEPING else ""
+        if operation == "enqueue":
+            queue.append(row)
+        elif operation:
+            del queue[: 1 if operation in ("dequeue", "remove") else None]
+    return [words for row in queue for words in _prompt_at(session, row)]
 
 
 def typed_at(session: Session, row: int) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
-from ..transcript.content import Content
+from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call
 from ..transcript.tool_results import commits_in
 
@@ -16,6 +16,7 @@ EffectState = Literal["done", "unsure", "in flight", "refused", "amended", "rese
 
 _NOT_COMMITTED = re.compile(
     r"nothing (?:added )?to commit|no changes added to commit|Aborting commit|failed to write commit"
+    r"|husky - (?:pre-commit|commit-msg) .*(?:failed|exited)"
 )
 _PUSHED = re.compile(
     r"^ ?[ +*-]? *(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new \w+\]) +\S+ +-> |^ - \[deleted\]|Everything up-to-date"
@@ -39,22 +40,35 @@ class MadeCommit(NamedTuple):
     branch: str = ""
 
 
-def commits_made(line: CommandLine, call: Call, result: Content) -> Iterator[MadeCommit]:
-    output = result.output
+def commits_made(use: ToolUse, call: Call, result: Content) -> Iterator[MadeCommit]:
+    line = use.command_line
     commands = line.having(ShellEffect.COMMIT)
-    printed = commits_in(result) if commands else []
-    if len(printed) >= len(commands) or (printed and not all(map(_subject_of, commands))):
+    continued = [each for each in line.having(ShellEffect.REWRITES_COMMITS) if "--continue" in each.arguments]
+    printed = commits_in(result) if commands or continued else []
+    if continued and not printed and call.succeeded and rebased_branch(result.output):
+        yield MadeCommit("git rebase --continue", "done", amends=False)
+    subjects = [_subject_of(command, use.target) for command in commands]
+    if len(printed) >= len(commands) or (printed and not all(subjects)):
         amends = len(commands) == 1 and "--amend" in commands[0].arguments
         yield from (MadeCommit(subject, "done", amends, commit, branch) for branch, commit, subject in printed)
         return
-    for command in commands:
-        subject, amends = _subject_of(command), "--amend" in command.arguments
+    for command, subject in zip(commands, subjects, strict=True):
+        amends = "--amend" in command.arguments
         if same := next((each for each in printed if each.subject == subject), None):
             yield MadeCommit(subject, "done", amends, same.hash, same.branch)
-        elif subject and (logged := re.search(rf"(?m)^([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", output)):
-            yield MadeCommit(subject, "done", amends, logged[1])
         else:
-            yield MadeCommit(subject, _state_of_unprinted(command, line, call, output), amends)
+            yield MadeCommit(subject, _state_of_unprinted(command, line, call, result.output), amends)
+
+
+def logged_hash(subject: str, output: str) -> str:
+    """Return the hash that a one-line `git log` gives for a commit's subject, or ""."""
+    found = re.search(rf"(?m)^[ *]*([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", output)
+    return found[1] if found else ""
+
+
+def rebased_branch(output: str) -> str:
+    found = re.search(r"Successfully rebased and updated refs/heads/(\S+)\.", output)
+    return found[1] if found else ""
 
 
 def _state_of_unprinted(command: Command, line: CommandLine, call: Call, output: str) -> EffectState:
@@ -66,7 +80,7 @@ def _state_of_unprinted(command: Command, line: CommandLine, call: Call, output:
     has_own_status = command.syntax.sets_exit_status
     if (has_own_status and call.succeeded) or (_leads_to_a_push(command, line) and _PUSHED.search(output)):
         return "done"
-    is_last = has_own_status and not command.syntax.followed_by
+    is_last = has_own_status and not any(each.effects for each in line.commands[line.commands.index(command) + 1 :])
     has_later_status = any(each.program == "git" and "status" in each.subcommands for each in line.commands)
     return "refused" if is_last or (_NOT_COMMITTED.search(output) and not has_later_status) else "unsure"
 
@@ -78,9 +92,10 @@ def _leads_to_a_push(command: Command, line: CommandLine) -> bool:
     return is_chained and any(each.effects & ShellEffect.PUSH for each in later)
 
 
-def _subject_of(command: Command) -> str:
+def _subject_of(command: Command, line: str) -> str:
     messages = (value for option, value in pairwise(command.arguments) if re.fullmatch(r"-[a-z]*m|--message", option))
-    message = re.sub(r"\A\$\(cat <<.*\n", "", next(messages, "")).strip()
+    from_input = re.search(rf"{re.escape(command.syntax.text)}[ -]*<<.*\n(.+)", line)
+    message = re.sub(r"\A\$\(cat <<.*\n", "", next(messages, from_input[1] if from_input else "")).strip()
     return "" if message.startswith("$") else message.partition("\n")[0]
 
 
@@ -97,7 +112,7 @@ def commits_taken_back(command: Command, hashes: list[str], *, succeeded: bool) 
     """Return what a reset or a rebase did to a branch's commits, by their positions in `hashes`, oldest first."""
     uncertain: dict[int, EffectState] = dict.fromkeys(range(len(hashes)), "rebased")
     if command.subcommands == ("rebase",):
-        return {} if "--abort" in command.arguments else uncertain
+        return {} if {"--abort", "--continue", "--quit"}.intersection(command.arguments) else uncertain
     has_mode = any(option in command.arguments for option in ("--soft", "--mixed", "--hard", "--keep"))
     target = command.operands[0] if len(command.operands) == 1 and "--" not in command.arguments else "HEAD"
     if steps := _STEPS_BACK.fullmatch(target):

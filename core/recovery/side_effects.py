@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ..model.session import Session
@@ -15,7 +16,7 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from ..transcript.phrases import NOT_RUN
 from ..transcript.tool_results import link_in
-from .git_output import EffectState, commits_made, commits_taken_back, push_state
+from .git_output import EffectState, commits_made, commits_taken_back, logged_hash, push_state, rebased_branch
 
 Category = Literal[
     "Commits",
@@ -41,6 +42,7 @@ _REMARKS: dict[EffectState, str] = {
     "reset": "undone by git reset",
     "rebased": "a later rebase or reset may have replaced it",
 }
+_MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
 _REFUSED = re.compile(
     r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable",
     re.MULTILINE,
@@ -92,7 +94,24 @@ def side_effects_among(
             effects.append(SideEffect("MCP writes", what, row, "done" if call.succeeded else "in flight"))
         elif call.possible_effects & (ShellEffect.EXTERNAL | ShellEffect.REWRITES_COMMITS) and _was_run(session, call):
             _add_shell_effects(effects, session, call, row)
+        if call.effect == Effect.SHELL and any(map(_is_unconfirmed_commit, effects[-_MAX_UNCONFIRMED_AGE:])):
+            _confirm_commits(effects, session.content(call.result).output)
     return [effect for effect in effects if with_refused or effect.state != "refused"]
+
+
+def _is_unconfirmed_commit(effect: SideEffect) -> bool:
+    return effect.category == "Commits" and effect.state in ("done", "unsure") and not effect.commit
+
+
+def _confirm_commits(effects: list[SideEffect], output: str) -> None:
+    """Give the recent commits that printed no hash the one that a later `git log` shows."""
+    for at in range(max(len(effects) - _MAX_UNCONFIRMED_AGE, 0), len(effects)):
+        effect = effects[at]
+        if _is_unconfirmed_commit(effect) and (commit := logged_hash(effect.what, output)):
+            is_known = any(other.commit[:7] == commit[:7] for other in effects)  # A second attempt made it.
+            effects[at] = effect._replace(
+                state="refused" if is_known else "done", what=f"{commit} {effect.what}", commit=commit
+            )
 
 
 def _was_run(session: Session, call: Call) -> bool:
@@ -107,12 +126,21 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     if line.effects & ShellEffect.UNKNOWN and not line.commands and call.possible_effects & ShellEffect.EXTERNAL:
         effects.append(SideEffect("Commands that could not be parsed", use.target, row, "unsure"))
     for command in line.having(ShellEffect.REWRITES_COMMITS) if call.result != NONE else ():
-        standing = _standing_commits(effects)
+        is_rebase = command.subcommands == ("rebase",)  # It may be of any branch, unless git names one.
+        standing = _standing_commits(effects, rebased_branch(result.output) if is_rebase else None)
         hashes = [effects[position].commit for position in standing]
         for at, state in commits_taken_back(command, hashes, succeeded=call.succeeded).items():
             effects[standing[at]] = effects[standing[at]]._replace(state=state)
-    for made in commits_made(line, call, result):
-        if made.amends and made.state == "done" and (standing := _standing_commits(effects, made.branch)):
+    for made in commits_made(use, call, result):
+        for at, effect in enumerate(effects[-_MAX_UNCONFIRMED_AGE:], max(len(effects) - _MAX_UNCONFIRMED_AGE, 0)):
+            if (
+                effect.category == "Commits"
+                and effect.state == "unsure"
+                and effect.what == made.subject
+                and not made.amends
+            ):
+                effects[at] = effect._replace(state="refused")  # The model tried again, so that attempt had failed.
+        if made.amends and made.state == "done" and (standing := _standing_commits(effects, made.branch or None)):
             effects[standing[-1]] = effects[standing[-1]]._replace(state="amended")
         what = f"{made.commit} {made.subject}".strip() or "git commit"
         effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch))
@@ -120,10 +148,11 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
         effects += _outcomes(category, line, call, result, row)
 
 
-def _standing_commits(effects: list[SideEffect], branch: str = "") -> list[int]:
-    """Return the positions of the commits that are still on a branch: the given one, or that of the latest commit."""
+def _standing_commits(effects: list[SideEffect], branch: str | None) -> list[int]:
+    """Return the positions of the commits that are still on a branch. None is the latest commit's, and "" is any."""
     made = [at for at, each in enumerate(effects) if each.category == "Commits" and each.state in ("done", "rebased")]
-    branch = branch or (effects[made[-1]].branch if made else "")
+    if branch is None:
+        branch = effects[made[-1]].branch if made else ""
     return [at for at in made if not branch or effects[at].branch in (branch, "")]
 
 
@@ -149,7 +178,7 @@ def _outcomes(category: Category, line: CommandLine, call: Call, result: Content
 
 def _without_prose(command: Command) -> str:
     """Return a command without its titles, messages and bodies, and without the options that pass them."""
-    kept: list[str] = []
+    kept = list(takewhile(re.compile(r"\w+=\w*").fullmatch, command.syntax.text.split()))  # such as HUSKY=0
     for word in command.syntax.words:
         if not re.search(r"\s", word):
             kept.append(word)

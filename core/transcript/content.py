@@ -128,6 +128,11 @@ class Content:
         return self._raw_text.lstrip().startswith((*OUTPUT_OPENINGS, *CAVEAT_OPENINGS, STOPPED_BY_HOOK))
 
     @property
+    def queue_operation(self) -> str:
+        """What happened to the queue of prompts typed during a turn: "enqueue", "dequeue", "remove", or ""."""
+        return text_in(self.record, "operation") if self.record.get("type") == "queue-operation" else ""
+
+    @property
     def typed_on_refusing(self) -> str:
         """What the user typed when they refused the tool call that this record answers."""
         found = REFUSAL_WORDS.match(self.output)

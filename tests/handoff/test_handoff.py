@@ -35,7 +35,7 @@ def test_done_needs_evidence_that_still_holds(t):
     assert [(title, state, note.split(" (")[0]) for title, state, note in ledger(t)] == [
         ("Kept", "done", ""),
         ("Deleted", "needs review", "marked done, but gone.py is gone"),
-        ("Red", "needs review", "marked done, but its last check failed"),
+        ("Red", "needs review", "marked done, but npm test failed, and no later check was green"),
         ("Looked", "done", NO_EVIDENCE),
         ("Only claimed", "done", NO_EVIDENCE),
         ("Write here.py", "pending", ""),
@@ -96,7 +96,7 @@ def test_after_a_jump_the_handoff_is_of_the_good_branch(t):
     sections = dict(part.split("\n", 1) for part in write_handoff(t.examine()).split("\n## "))
     assert "Ship it" in sections["Goal"]
     assert "hunter2" not in str(sections)
-    assert "```markdown\n<script>Shipped</script>\n```" in sections["Where it stands"]
+    assert "```markdown\n<script>Shipped</script>\n```" in sections["The last reply"]
     assert "git push" in sections["Side effects: do not repeat"]
     assert "wrong.py" in sections["On another branch, out of this one's sight"]
     assert "release" in sections["Read again before changing"]
@@ -129,6 +129,15 @@ def test_the_handoff_prints_the_command_that_starts_from_it(t):
         ("npm test && git push", "12 passed\n ! [rejected]", True, "unknown"),
         ("make test", "Command running in background with ID: b1", False, "unknown"),
         ("git commit -m 'Fix; make test pass'", "", False, None),
+        ("npm test", "<tool_use_error>Sibling tool call errored</tool_use_error>", True, None),
+        ("npm test", "This command requires approval", True, None),
+        ("npx biome check src", "", False, "passed"),
+        ("python tests/reference_suite.py", "Exit code 1", True, "failed"),
+        ("./scripts/lint.sh", "", False, "passed"),
+        ("npm run docs:validate-links", "", False, "passed"),
+        ("npm run test-server", "", False, None),
+        ("node /tmp/test.js", "", False, None),
+        ("cat tests/test_a.py", "", False, None),
     ],
 )
 def test_a_check_passed_only_if_it_shows_so(t, command, output, failed, state):
@@ -161,13 +170,12 @@ def test_the_handoff_says_only_what_is_recorded(t):
     t.prompt("Why does the cursor encoding need padding?")
     t.reply("| a |\n|---|\n```\nWant me to write the migration?")
     sections = sections_of(t)
-    assert "Add paging" in sections["Goal"]
-    assert "yes" not in sections["Goal"]
-    assert "padding" not in sections["Goal"]
-    assert "files were edited after it" in sections["Done"]
-    assert "yes, in answer to: Added. Shall I post the replies?" in sections["Done"]
-    assert all(group in sections["Side effects: do not repeat"] for group in ("Web writes (3)", "fly deploy"))
-    assert "````markdown\n| a |\n|---|\n```\n" in sections["Where it stands"]
+    assert "Add paging" in sections["Goal"].strip().splitlines()[0]
+    assert "files were edited after it" in sections["Where it stands"]
+    assert "yes (typed after the model asked: Shall I post the replies?)" in sections["Done"]
+    assert "Posted." in sections["Done"]
+    assert all(what in sections["Side effects: do not repeat"] for what in ("comments/2/replies", "fly deploy"))
+    assert "````markdown\n| a |\n|---|\n```\n" in sections["The last reply"]
     assert "Blockers" not in sections
 
 
@@ -188,12 +196,20 @@ def test_work_after_the_last_task_list_is_listed(t):
     assert [title for title, *_ in ledger(t)] == ["Parser", "Now publish it"]
 
 
-@pytest.mark.parametrize(("leads_to_work", "request_quoted"), [(True, "Fix the build"), (False, "Add paging to")])
-def test_a_short_first_prompt_is_the_request_if_it_led_to_work(t, leads_to_work, request_quoted):
+@pytest.mark.parametrize(
+    ("later", "goal"),
+    [
+        (["Add paging to the search results"], "Add paging"),
+        (["Add paging to the search results", "never mind"], "Fix the build"),
+        (["Never edit the changelog file by hand"], "Fix the build"),
+        (["Why does the linker need that flag?"], "Fix the build"),
+    ],
+)
+def test_the_goal_is_what_was_last_asked_for_and_not_withdrawn(t, later, goal):
     t.prompt("Fix the build")
-    if leads_to_work:
-        t.write("Makefile", "")
-    t.reply("Done")
-    t.prompt("Add paging to the search results")
-    t.reply("Added")
-    assert request_quoted in sections_of(t)["Goal"].strip().splitlines()[0]
+    t.write("Makefile", "")
+    for prompt in later:
+        t.reply("Done")
+        t.prompt(prompt)
+    t.reply("Fine")
+    assert goal in sections_of(t)["Goal"].strip().splitlines()[0]

@@ -183,3 +183,13 @@ def test_a_resources_name_is_withheld_even_if_it_looks_harmless(t):
     EXAMPLES["stale-write"](t, fault=True)
     assert json.loads(exported(t, "json"))["findings"][0]["evidence"]["resource"] == "(withheld)"
     assert json.loads(exported(t, "json", with_text=True))["findings"][0]["evidence"]["resource"] == "7"
+
+
+@pytest.mark.parametrize("form", ["md", "html"])
+def test_an_export_opens_with_what_happened_what_it_cost_and_what_to_do(t, form):
+    t.jump(turns=25)
+    page = exported(t, form)
+    order = [t.session_id, "1 Mar 2026", "What happened", "25 turns", "What it cost", "lost branch: ", "What to do"]
+    order += [f"tipwatch repair {t.session_id}", "Findings"]
+    places = [page.index(text) for text in order]
+    assert places == sorted(places)

@@ -1,0 +1,218 @@
+"""The handoff says what became of each commit, push and check, and gives the user's own words."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.builder import needs_git, run, run_json
+from tests.handoff.test_handoff import sections_of
+from tests.hooks.test_hook import answer, told
+from tipwatch.core.recovery.side_effects import side_effects_on
+from tipwatch.core.redact.text import quotation
+
+REFUSAL = (
+    "The user doesn't want to proceed with this tool use. The tool use was rejected. To tell you how to proceed, the "
+    "user said:\n{}\n\nNote: The user's next message may contain a correction."
+)
+COMMIT = ("git commit -am One", "[main aaa1111] One")
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ([COMMIT, ("git commit --amend --no-edit", "[main bbb2222] One")], ["amended", "done"]),
+        ([COMMIT, ("git commit -am Two", "[main bbb2222] Two"), ("git reset --soft HEAD~1", "")], ["done", "reset"]),
+        ([COMMIT, ("git commit -am Two", "[main bbb2222] Two"), ("git reset aaa1111", "")], ["done", "reset"]),
+        ([COMMIT, ("git reset HEAD a.py", "")], ["done"]),
+        ([COMMIT, ("git rebase origin/main", "")], ["rebased"]),
+        ([COMMIT, ("git rebase main", "Successfully rebased and updated refs/heads/other.")], ["done"]),
+        ([("git rebase --continue", "[detached HEAD ccc3333] Three")], ["done"]),
+        ([("git commit -qm One && git push 2>&1 | tail -1", "   aaa1111..bbb2222  main -> main")], ["done", "done"]),
+        ([("git commit -qm One | tail", "")], ["unsure"]),
+        ([("git commit -qF - <<EOF | tail\nOne\nEOF", ""), ("git log --oneline", "aaa1111 One")], ["done"]),
+        ([("git commit -am One | tail", "lint is red"), COMMIT], ["refused", "done"]),
+        ([("git commit -am One && git log -1", "Exit code 1")], ["refused"]),
+        ([("git push 2>&1 | tail -1", "hint: use 'git pull' before pushing again.")], ["refused"]),
+        ([("git push 2>&1 | tail -1", "remote: hello")], ["unsure"]),
+        ([("git commit -am One && git push", None)], ["in flight", "in flight"]),
+        ([("git push", "<tool_use_error>Sibling tool call errored")], []),
+    ],
+)
+def test_each_operation_is_reported_as_what_it_is(t, calls, expected):
+    t.prompt("Ship it")
+    for command, output in calls:
+        t.reply(call := t.use("Bash", command=command))
+        if output is not None:
+            t.result(call, output, failed=output.startswith(("Exit", "<tool")))
+    analysis = t.examine().analysis
+    assert [each.state for each in side_effects_on(analysis.family, analysis.tree.tip, with_refused=True)] == expected
+
+
+@needs_git
+def test_the_repository_says_where_things_stand(t, tmp_path_factory):
+    def git(*arguments):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments]
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+
+    def commit(subject):
+        t.shell(f"git commit -m {subject}", git("commit", "--allow-empty", "-m", subject))
+
+    git("init", "-b", "work")
+    Path(".git/info/exclude").write_text("home\n")
+    git("init", "--bare", remote := str(tmp_path_factory.mktemp("remote")))
+    git("remote", "add", "origin", remote)
+    t.prompt("Commit each step")
+    commit("Pushed")
+    git("push", "origin", "work")
+    commit("Local")
+    commit("Dropped")
+    git("reset", "--hard", "HEAD~1")
+    Path("draft.py").touch()
+    index = Path(".git/index").read_bytes()
+    stands = sections_of(t)["Where it stands"]
+    assert Path(".git/index").read_bytes() == index
+    for fact in (
+        "On branch `work`. The session ended on `main`.",
+        "Uncommitted: `draft.py`.",
+        "1 commit is unpushed",
+        "Pushed` is on this branch, and is pushed",
+        "Local` is on this branch, and is not pushed",
+        "Dropped` is on no branch",
+    ):
+        assert fact in stands
+
+
+def test_without_the_project_it_goes_by_the_transcript_and_says_so(t):
+    t.folder = "/not/here"
+    t.prompt("Commit it")
+    t.shell(*COMMIT)
+    t.shell("git push origin --delete old", " - [deleted]  old")
+    t.write("later.py", "")
+    stands = sections_of(t)["Where it stands"]
+    assert all(fact in stands for fact in ("not on this machine", "No successful `git push`", "`later.py` after"))
+
+
+@pytest.mark.parametrize(
+    ("command", "then", "advised"),
+    [
+        ('cd api && go test -run "A|B"', None, 'cd api && go test -run "A|B"'),
+        ("pytest " + "tests/test_part.py " * 20, None, None),
+        ("pytest $FILES", None, None),
+        ("pytest", COMMIT, None),
+        ("npm test", ("npx playwright test", "12 passed"), None),
+    ],
+)
+def test_a_rerun_is_advised_only_of_a_whole_command_whose_failure_is_the_latest_word(t, command, then, advised):
+    t.prompt("Check it")
+    t.shell(command, "Exit code 1\n1 failed\nDone in 2 s", failed=True)
+    if then:
+        t.shell(*then)
+    t.reply("Over to you.")
+    sections = sections_of(t)
+    assert "“1 failed … Done in 2 s”" in sections["Where it stands"]
+    assert (
+        (f"run `{advised}` again" in sections["Next safe action"])
+        if advised
+        else "again" not in sections["Next safe action"]
+    )
+
+
+def test_a_rejected_plan_gives_way_to_what_the_user_said(t):
+    t.prompt("Make the order form easier to use")
+    t.tool(
+        "ExitPlanMode", REFUSAL.format("No kiosk, keep the web form and add presets"), failed=True, plan="A kiosk app"
+    )
+    t.reply("Understood.")
+    goal = sections_of(t)["Goal"]
+    assert "refused the plan, saying “No kiosk, keep the web form and add presets”" in goal
+    assert "A kiosk app" not in goal
+
+
+def test_a_rule_for_the_work_is_not_the_goal(t):
+    t.prompt("Rename the stages folder and update every reference")
+    t.write("a.py", "")
+    t.prompt("never update the changelog file manually. It is managed by the release workflow.")
+    t.reply("Noted.")
+    assert "request: “Rename the stages" in sections_of(t)["Goal"]
+
+
+def test_an_interruption_and_a_prompt_left_in_the_queue_are_open(t):
+    t.prompt("Move the schedule into the vendor package")
+    t.reply("That package is overwritten, so")
+    for operation, text in (("enqueue", "taken"), ("dequeue", ""), ("enqueue", "Then open the pull request")):
+        t.note("queue-operation", operation=operation, content=text)
+    t.prompt("[Request interrupted by user]")
+    still_open = sections_of(t)["Open"]
+    assert ("interrupted" in still_open, "open the pull request" in still_open, "taken" in still_open) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_result_that_was_written_before_its_call_counts(t):
+    t.prompt("Plan")
+    t.todos(pending=["Parser"])
+    t.todos(completed=["Parser"])
+    t.records[-2:] = reversed(t.records[-2:])
+    t.reply("Done")
+    assert "Open" not in sections_of(t)
+
+
+@pytest.mark.parametrize(
+    "text", ["fix a_b #7!", "use `x<y` here", "<b>x</b> [a](http://e.test)", "a ` *b*", "C:\\dir &amp;"]
+)
+def test_a_quotation_stays_text_without_backslashes(text):
+    quoted = quotation(text, 200)
+    assert text in quoted
+    assert {token.type for token in MarkdownIt().parseInline(quoted)[0].children} <= {"text", "code_inline"}
+
+
+def audits(t):
+    return [
+        (each["prompts_missing"], each["prompts_in_other_language"])
+        for each in run_json("context", t.save())["compactions"]
+    ]
+
+
+def test_an_instruction_is_listed_at_the_compaction_that_drops_it(t):
+    t.prompt("Mend the oven timer rounding")
+    refusal = t.tool("Bash", REFUSAL.format("Never run migrations against staging"), failed=True, command="./migrate")
+    for summary in ("Mend the oven timer rounding.\nNever run migrations against staging.", "Oven timer.", "Oven."):
+        t.compact(summary)
+        t.reply("Going on.")
+    assert audits(t) == [([], 0), ([t.line_of(refusal)], 0), ([], 0)]
+    assert "Never run migrations against staging" in run("context", t.path, "--pin", t.line_of(refusal)).stdout
+
+
+@pytest.mark.parametrize(
+    ("prompt", "other_language"),
+    [
+        ("<local-command-stdout>Compacted the earlier turns</local-command-stdout>", 0),
+        ("Operation stopped by hook: quota exceeded for today", 0),
+        ("the oven lint is red:\n 4:7  warning  'tray' is defined but never used  no-unused-vars", 0),
+        ("Bitte ändere nicht die Schnittstelle des Ofens", 1),
+        ("오븐 타이머의 반올림을 고쳐 주세요", 1),
+    ],
+)
+def test_the_audit_lists_only_what_it_can_tell_is_missing(t, prompt, other_language):
+    t.turns()
+    t.queued(prompt)
+    t.write("../.claude/plans/draft.md", "")
+    t.compact("The user said that the oven lint is red.")
+    t.reply("Going on.")
+    assert audits(t) == [([], other_language)]
+    assert run_json("context", t.path)["compactions"][0]["files_missing"] == []
+
+
+def test_the_reminder_leads_with_commits_and_repeats_nothing_of_the_summary(t):
+    t.prompt("Ship it")
+    t.shell(*COMMIT)
+    t.shell("git commit -am Two", "[main bbb2222] Two")
+    for number in range(13):
+        t.shell(f"gh api repos/o/r/pulls/7/comments/{number}/replies -f body=Done")
+    t.compact("We made commit bbb2222.")
+    lines = told(answer(t, "SessionStart", source="compact")).split("\n")
+    assert (lines[2], len(lines), lines[3].endswith("and 12 earlier")) == ('- Commits: "aaa1111 One"', 4, True)
