@@ -25,7 +25,7 @@ from .goal import current_request, first_long_reply, latest_plan, latest_summary
 from .next_step import BranchEnding
 from .standing import WorkState
 from .tasks import Task, build_ledger, originating_prompt, work_by_prompt
-from .wording import format_paths, latest, line_of
+from .wording import format_paths, latest, line_of, place_of
 
 _MAX_WORDS_SHOWN = 16
 _MAX_DONE = 12
@@ -229,11 +229,12 @@ class _Handoff:
         for category, members in groupby(in_order, attrgetter("category")):
             rows_by_text: dict[tuple[str, str], list[int]] = {}
             for effect in members:
-                key = effect.what, effect.remark
+                place = place_of(effect, self.session, self.work.recorded_branch)
+                key = code_span(excerpt(effect.what, 150)) + place, effect.remark
                 rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
             yield f"- {category}"
             lines = (
-                f"  - {code_span(excerpt(what, 150))} ({self._occurrences(rows)}){': ' * bool(remark)}{remark}"
+                f"  - {what} ({self._occurrences(rows)}){': ' * bool(remark)}{remark}"
                 for (what, remark), rows in rows_by_text.items()
             )
             yield from latest(lines, 12 if category == "Commits" else 5, "  ")

@@ -13,12 +13,13 @@ from ..model.edits import FileEdit
 from ..model.session import Session
 from ..model.workspace import GitState, Workspace
 from ..reader.columns import NONE
+from ..recovery.git_output import may_share_a_repository
 from ..recovery.side_effects import SideEffect
 from ..redact.text import MASK, code_span, excerpt, quotation
 from ..shell.classify import classify
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call, Kind
-from .wording import format_paths, line_of
+from .wording import format_paths, line_of, place_of
 
 _MAX_COMMITS = 8
 _MAX_CHECKS = 4
@@ -89,7 +90,7 @@ class WorkState:
 
     def _from_git(self, git: GitState) -> Iterator[str]:
         yield "From the project's git repository, as it is now:\n"
-        recorded = self._recorded_branch
+        recorded = self.recorded_branch
         branch = f"On branch {code_span(excerpt(git.branch))}." if git.branch else "No branch is checked out."
         is_other = recorded and recorded != git.branch
         yield f"- {branch}" + (f" The session ended on {code_span(excerpt(recorded))}." if is_other else "")
@@ -117,15 +118,16 @@ class WorkState:
     def _from_transcript(self) -> Iterator[str]:
         reason = "has no git repository that can be read" if self._workspace.present else "is not on this machine"
         yield f"From the transcript alone, as the project {reason}. Work outside the session is not seen.\n"
-        if self._recorded_branch:
-            yield f"- The last branch recorded for the session's folder is {code_span(excerpt(self._recorded_branch))}."
+        if self.recorded_branch:
+            yield f"- The last branch recorded for the session's folder is {code_span(excerpt(self.recorded_branch))}."
         for name, effects in (("commit", self._commits), ("push", self._pushes)):
             if effects:
                 last = effects[-1]
                 what, remark = code_span(excerpt(last.what, 120)), f": {last.remark}" * bool(last.remark)
+                what += place_of(last, self._session, self.recorded_branch)
                 yield f"- The model's last {name}: {what} ({self._line(last.row)}){remark}."
         if self._unpushed():
-            yield "- No successful `git push` by the model follows its last commit."
+            yield "- No successful `git push` by the model follows its last commit in the same folder."
         if paths := self._uncommitted_paths():
             since = "after its last commit" if self._made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 8)} {since}."
@@ -133,8 +135,11 @@ class WorkState:
             yield f"- The user ran {code_span(excerpt(self._session.content(row).text[2:], 120))} ({self._line(row)})."
 
     @property
-    def _recorded_branch(self) -> str:
-        branch = self._session.content(self._tip).branch
+    def recorded_branch(self) -> str:
+        tree = self._session.tree  # A command such as /exit can follow the tip, and records the branch too.
+        rows = range(len(self._session.index) - 1, self._tip, -1) if self._tip == tree.tip else ()
+        recorded = (self._session.content(row).branch for row in (*rows[:_MAX_RUNS_READ], self._tip))
+        branch = next(filter(None, recorded), "")
         return "" if branch == "HEAD" else branch
 
     @property
@@ -142,8 +147,10 @@ class WorkState:
         return self._made[-1].row if self._made else NONE
 
     def _unpushed(self) -> bool:
-        pushed = (push.row for push in self._pushes if push.state != "refused")
-        return bool(self._made) and max(pushed, default=NONE) < self._last_commit_row
+        later = (push for push in self._pushes if push.state != "refused" and push.row >= self._last_commit_row)
+        return bool(self._made) and not any(
+            may_share_a_repository(each.folder, self._made[-1].folder) for each in later
+        )
 
     def _uncommitted_paths(self) -> list[str]:
         later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
@@ -161,6 +168,8 @@ class WorkState:
 
     def _check_line(self, row: int, check: Check) -> str:
         line = f"- {code_span(excerpt(check.command, 160))} {_RESULTS[check.state]} ({self._line(row)})"
+        if check.follows_changes:
+            line += ", in a call that changed files first"
         if self._edits and max(edit.row for edit in self._edits) > row:
             line += ", and project files were edited after it"
         return f"{line}. The call's output ends: {quotation(check.ending, 200)}" if check.ending else f"{line}."

@@ -48,11 +48,10 @@ def build_ledger(family: SessionFamily, tip: int) -> list[Task]:
     claimed = {call.id for task in listed if task.state == "done" for call in task.calls}
     turns = _turns_with_calls(session, [call for call in calls_on(session, tip) if call.id not in claimed])
     _add_evidence(family, tip, [*listed, *turns])
-    last_passed = max(
-        (item.row for task in (*listed, *turns) for item in task.evidence if _has_passed(item)), default=NONE
-    )
+    checks = (item for task in (*listed, *turns) for item in task.evidence if item.kind == "check")
+    last_without_failure = max((item.row for item in checks if not item.is_bad), default=NONE)
     for task in listed:
-        _verify_done_task(task, last_passed)
+        _verify_done_task(task, last_without_failure)
     return sorted([*listed, *(turn for turn in turns if turn.evidence)], key=lambda task: task.row)
 
 
@@ -180,15 +179,11 @@ def _turn_title(session: Session, opener: int) -> str:
     return f"{text} (typed after the model asked: {question})" if question else text
 
 
-def _has_passed(item: Evidence) -> bool:
-    return item.state in ("passed", "out of date")
-
-
-def _verify_done_task(task: Task, last_passed: int) -> None:
+def _verify_done_task(task: Task, last_without_failure: int) -> None:
     """Flag a completed task whose evidence is missing or contradicts it. The model's claim alone is not evidence."""
     if task.state != "done":
         return
-    bad = [item for item in task.evidence if item.is_bad and (item.kind != "check" or last_passed < item.row)]
+    bad = [item for item in task.evidence if item.is_bad and (item.kind != "check" or last_without_failure < item.row)]
     if bad:
         task.state = "needs review"
         task.note = "marked done, but " + "; ".join(map(_describe_problem, bad[:3]))

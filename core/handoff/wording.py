@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from ..model.session import Session
+from ..recovery.git_output import with_short_home
+from ..recovery.side_effects import SideEffect
 from ..redact.text import code_span, excerpt
 
 
@@ -19,3 +21,10 @@ def latest(items: Iterable[str], limit: int = 10, indent: str = "") -> list[str]
 def format_paths(paths: list[str], limit: int = 4) -> str:
     more = f" and {len(paths) - limit:,} more" if len(paths) > limit else ""
     return ", ".join(code_span(excerpt(path, 100)) for path in paths[:limit]) + more
+
+
+def place_of(effect: SideEffect, session: Session, branch: str = "") -> str:
+    """Return where a side effect happened, as far as that is not the session's own folder and the given branch."""
+    is_elsewhere = effect.folder and not f"{with_short_home(session.folder)}/".startswith(f"{effect.folder}/")
+    folder = f" in {code_span(excerpt(effect.folder, 100))}" if is_elsewhere else ""
+    return folder + (f" on {code_span(excerpt(effect.branch))}" if effect.branch not in ("", branch) else "")

@@ -52,6 +52,7 @@ class Check(NamedTuple):
     state: CheckState
     ending: str = ""  # The last line of its output, after the runner's summary if that came earlier.
     rerun: str = ""  # A whole command that runs it again, if one is known.
+    follows_changes: bool = False  # The same call first replaced files, perhaps to test the old code.
 
 
 def find_check_result(session: Session, call: Call) -> Check | None:
@@ -74,7 +75,12 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     if len(checks) == 1 and checks[0].syntax.is_literal:
         directory = checks[0].syntax.directory
         rerun = f"cd {shlex.quote(directory)} && {shown}" if directory else shown
-    return Check(shown, _state(line, checks, output, succeeded=call.succeeded), _ending_of(output), rerun)
+    state = _state(line, checks, output, succeeded=call.succeeded)
+    earlier = line.commands[: line.commands.index(checks[0])]
+    follows_changes = any(
+        each.effects & (ShellEffect.WRITES_LAST_FILE | ShellEffect.DISCARDS_EDITS) for each in earlier
+    )
+    return Check(shown, state, _ending_of(output), "" if follows_changes else rerun, follows_changes)
 
 
 def _ending_of(output: str) -> str:

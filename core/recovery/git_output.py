@@ -1,8 +1,9 @@
 """Works out what a git command did from its arguments, its exit status and what it printed."""
 
+import posixpath
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 from ..reader.columns import NONE
@@ -32,7 +33,12 @@ _NOT_PUSHED = re.compile(
 _STEPS_BACK = re.compile(r"(?:HEAD|@)(?:~(\d*)|(\^+))")
 
 
+_HOME = re.compile(r"^(?:(?:[A-Za-z]:)?/(?:Users|home)/[^/]+|/root|\$HOME)(?=/|$)")
+_COPIES_COMMITS = (("cherry-pick",), ("revert",))
+
+
 class MadeCommit(NamedTuple):
+    command: Command
     subject: str
     state: EffectState
     amends: bool
@@ -43,21 +49,51 @@ class MadeCommit(NamedTuple):
 def commits_made(use: ToolUse, call: Call, result: Content) -> Iterator[MadeCommit]:
     line = use.command_line
     commands = line.having(ShellEffect.COMMIT)
-    continued = [each for each in line.having(ShellEffect.REWRITES_COMMITS) if "--continue" in each.arguments]
-    printed = commits_in(result) if commands or continued else []
-    if continued and not printed and call.succeeded and rebased_branch(result.output):
-        yield MadeCommit("git rebase --continue", "done", amends=False)
-    subjects = [_subject_of(command, use.target) for command in commands]
+    rewrites = line.having(ShellEffect.REWRITES_COMMITS)
+    others = [each for each in rewrites if "--continue" in each.arguments or each.subcommands in _COPIES_COMMITS]
+    printed = commits_in(result) if commands or others else []
+    if others and not printed and not commands:
+        yield from _unprinted_copies(others[-1], call, result.output)
+    subjects = [_subject_of(command, use.target, commands[:at]) for at, command in enumerate(commands)]
     if len(printed) >= len(commands) or (printed and not all(subjects)):
         amends = len(commands) == 1 and "--amend" in commands[0].arguments
-        yield from (MadeCommit(subject, "done", amends, commit, branch) for branch, commit, subject in printed)
+        makers = commands or others
+        for at, (branch, commit, subject) in enumerate(printed):
+            yield MadeCommit(makers[min(at, len(makers) - 1)], subject, "done", amends, commit, branch)
         return
     for command, subject in zip(commands, subjects, strict=True):
         amends = "--amend" in command.arguments
         if same := next((each for each in printed if each.subject == subject), None):
-            yield MadeCommit(subject, "done", amends, same.hash, same.branch)
+            yield MadeCommit(command, subject, "done", amends, same.hash, same.branch)
         else:
-            yield MadeCommit(subject, _state_of_unprinted(command, line, call, result.output), amends)
+            yield MadeCommit(command, subject, _state_of_unprinted(command, line, call, result.output), amends)
+
+
+def _unprinted_copies(command: Command, call: Call, output: str) -> Iterator[MadeCommit]:
+    """Yield the commit of a cherry-pick, a revert or a continued rebase whose hash is not in the output."""
+    makes_none = {"--abort", "--quit", "--skip", "--no-commit", "-n"}.intersection(command.arguments)
+    if command.subcommands in _COPIES_COMMITS and not makes_none and call.succeeded and "CONFLICT" not in output:
+        yield MadeCommit(command, command.syntax.text, "done" if command.syntax.sets_exit_status else "unsure", False)
+    elif call.succeeded and rebased_branch(output):
+        yield MadeCommit(command, "git rebase --continue", "done", amends=False)
+
+
+def folder_of(command: Command, working_folder: str) -> str:
+    """Return the folder in which a git command ran, with the user's home written as ~."""
+    folder = working_folder.replace("\\", "/")
+    options = command.syntax.words[: len(command.syntax.words) - len(command.arguments)]
+    for step in (command.syntax.directory, *(value for option, value in pairwise(options) if option == "-C")):
+        folder = step if step.startswith(("~", "$")) else posixpath.join(folder, step)
+    return with_short_home(posixpath.normpath(folder))
+
+
+def with_short_home(folder: str) -> str:
+    return _HOME.sub("~", folder.replace("\\", "/"))
+
+
+def may_share_a_repository(first: str, second: str) -> bool:
+    """Return whether one folder contains the other."""
+    return f"{first}/".startswith(f"{second}/") or f"{second}/".startswith(f"{first}/")
 
 
 def logged_hash(subject: str, output: str) -> str:
@@ -92,26 +128,32 @@ def _leads_to_a_push(command: Command, line: CommandLine) -> bool:
     return is_chained and any(each.effects & ShellEffect.PUSH for each in later)
 
 
-def _subject_of(command: Command, line: str) -> str:
+def _subject_of(command: Command, line: str, earlier: Sequence[Command]) -> str:
     messages = (value for option, value in pairwise(command.arguments) if re.fullmatch(r"-[a-z]*m|--message", option))
-    from_input = re.search(rf"{re.escape(command.syntax.text)}[ -]*<<.*\n(.+)", line)
-    message = re.sub(r"\A\$\(cat <<.*\n", "", next(messages, from_input[1] if from_input else "")).strip()
+    documents = re.findall(rf"{re.escape(command.syntax.text)}[ -]*<<.*\n(.+)", line)
+    own_document = documents[sum(each.syntax.text == command.syntax.text for each in earlier) :]
+    message = re.sub(r"\A\$\(cat <<.*\n", "", next(chain(messages, own_document), "")).strip()
     return "" if message.startswith("$") else message.partition("\n")[0]
 
 
-def push_state(command: Command, call: Call, output: str, *, is_only_push: bool) -> EffectState:
+def push_state(command: Command, line: CommandLine, call: Call, output: str) -> EffectState:
+    is_only_push, is_only_command = len(line.having(ShellEffect.PUSH)) == 1, len(line.commands) == 1
     if command.syntax.sets_exit_status and call.succeeded:
         return "done"
     was_pushed, was_refused = _PUSHED.search(output), _NOT_PUSHED.search(output)
     if was_refused:
         return "refused" if is_only_push and not was_pushed else "unsure"
-    return "done" if was_pushed else "unsure"
+    if was_pushed:
+        return "done"
+    return "refused" if is_only_command and output.startswith("Exit code") and "timed out" not in output else "unsure"
 
 
 def commits_taken_back(command: Command, hashes: list[str], *, succeeded: bool) -> dict[int, EffectState]:
     """Return what a reset or a rebase did to a branch's commits, by their positions in `hashes`, oldest first."""
     uncertain: dict[int, EffectState] = dict.fromkeys(range(len(hashes)), "rebased")
-    if command.subcommands == ("rebase",):
+    if command.subcommands in _COPIES_COMMITS:
+        return {}
+    if command.subcommands != ("reset",):
         return {} if {"--abort", "--continue", "--quit"}.intersection(command.arguments) else uncertain
     has_mode = any(option in command.arguments for option in ("--soft", "--mixed", "--hard", "--keep"))
     target = command.operands[0] if len(command.operands) == 1 and "--" not in command.arguments else "HEAD"

@@ -16,7 +16,17 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Outcome
 from ..transcript.phrases import NOT_RUN
 from ..transcript.tool_results import link_in
-from .git_output import EffectState, commits_made, commits_taken_back, logged_hash, push_state, rebased_branch
+from .git_output import (
+    EffectState,
+    MadeCommit,
+    commits_made,
+    commits_taken_back,
+    folder_of,
+    logged_hash,
+    may_share_a_repository,
+    push_state,
+    rebased_branch,
+)
 
 Category = Literal[
     "Commits",
@@ -40,7 +50,7 @@ _REMARKS: dict[EffectState, str] = {
     "refused": "refused or failed, so not done",
     "amended": "replaced by an amend",
     "reset": "undone by git reset",
-    "rebased": "a later rebase or reset may have replaced it",
+    "rebased": "a later rebase, reset or amend may have replaced it",
 }
 _MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
 _REFUSED = re.compile(
@@ -56,6 +66,7 @@ class SideEffect(NamedTuple):
     state: EffectState = "done"
     commit: str = ""
     branch: str = ""  # The branch that a commit was made on, if git printed it.
+    folder: str = ""  # Where the command ran.
 
     @property
     def remark(self) -> str:
@@ -125,38 +136,57 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     line = use.command_line
     if line.effects & ShellEffect.UNKNOWN and not line.commands and call.possible_effects & ShellEffect.EXTERNAL:
         effects.append(SideEffect("Commands that could not be parsed", use.target, row, "unsure"))
+    working_folder = session.content(call.row).folder
     for command in line.having(ShellEffect.REWRITES_COMMITS) if call.result != NONE else ():
-        is_rebase = command.subcommands == ("rebase",)  # It may be of any branch, unless git names one.
-        standing = _standing_commits(effects, rebased_branch(result.output) if is_rebase else None)
-        hashes = [effects[position].commit for position in standing]
-        for at, state in commits_taken_back(command, hashes, succeeded=call.succeeded).items():
-            effects[standing[at]] = effects[standing[at]]._replace(state=state)
+        _take_back_commits(effects, command, folder_of(command, working_folder), call, result.output)
     for made in commits_made(use, call, result):
-        for at, effect in enumerate(effects[-_MAX_UNCONFIRMED_AGE:], max(len(effects) - _MAX_UNCONFIRMED_AGE, 0)):
-            if (
-                effect.category == "Commits"
-                and effect.state == "unsure"
-                and effect.what == made.subject
-                and not made.amends
-            ):
-                effects[at] = effect._replace(state="refused")  # The model tried again, so that attempt had failed.
-        if made.amends and made.state == "done" and (standing := _standing_commits(effects, made.branch or None)):
-            effects[standing[-1]] = effects[standing[-1]]._replace(state="amended")
-        what = f"{made.commit} {made.subject}".strip() or "git commit"
-        effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch))
+        _add_commit(effects, made, folder_of(made.command, working_folder), row)
     for category in _CATEGORIES:
-        effects += _outcomes(category, line, call, result, row)
+        for command, what, state in _outcomes(category, line, call, result):
+            effects.append(SideEffect(category, what, row, state, folder=folder_of(command, working_folder)))
 
 
-def _standing_commits(effects: list[SideEffect], branch: str | None) -> list[int]:
-    """Return the positions of the commits that are still on a branch. None is the latest commit's, and "" is any."""
-    made = [at for at, each in enumerate(effects) if each.category == "Commits" and each.state in ("done", "rebased")]
+def _take_back_commits(effects: list[SideEffect], command: Command, folder: str, call: Call, output: str) -> None:
+    is_rebase = command.subcommands == ("rebase",)  # It may be of any branch, unless git names one.
+    standing = _standing_commits(effects, folder, rebased_branch(output) if is_rebase else None)
+    hashes = [effects[position].commit for position in standing]
+    taken = commits_taken_back(command, hashes, succeeded=call.succeeded)
+    # An entry that is named after its command, such as a continued rebase, may stand for several commits or for none.
+    is_count_certain = all(
+        effects[standing[at]].state == "done" and not effects[standing[at]].what.startswith("git ") for at in taken
+    )
+    for at, state in taken.items():
+        effects[standing[at]] = effects[standing[at]]._replace(state=state if is_count_certain else "rebased")
+
+
+def _add_commit(effects: list[SideEffect], made: MadeCommit, folder: str, row: int) -> None:
+    if not made.amends:
+        for at, effect in enumerate(effects[-_MAX_UNCONFIRMED_AGE:], max(len(effects) - _MAX_UNCONFIRMED_AGE, 0)):
+            if (effect.category, effect.state, effect.what) == ("Commits", "unsure", made.subject):
+                effects[at] = effect._replace(state="refused")  # The model tried again, so that attempt had failed.
+    elif made.state in ("done", "unsure") and (standing := _standing_commits(effects, folder, made.branch or None)):
+        effects[standing[-1]] = effects[standing[-1]]._replace(state="amended" if made.state == "done" else "rebased")
+    what = f"{made.commit} {made.subject}".strip() or "git commit" + " --amend" * made.amends
+    effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch, folder))
+
+
+def _standing_commits(effects: list[SideEffect], folder: str, branch: str | None) -> list[int]:
+    """Return the positions of the commits that may still be on a branch. None is the latest commit's, and "" is any."""
+    made = [
+        at
+        for at, each in enumerate(effects)
+        if each.category == "Commits"
+        and each.state in ("done", "rebased", "unsure")
+        and may_share_a_repository(each.folder, folder)
+    ]
     if branch is None:
         branch = effects[made[-1]].branch if made else ""
     return [at for at in made if not branch or effects[at].branch in (branch, "")]
 
 
-def _outcomes(category: Category, line: CommandLine, call: Call, result: Content, row: int) -> Iterator[SideEffect]:
+def _outcomes(
+    category: Category, line: CommandLine, call: Call, result: Content
+) -> Iterator[tuple[Command, str, EffectState]]:
     commands = line.having(_CATEGORIES[category])
     for command in commands:
         what = _without_prose(command)
@@ -166,14 +196,15 @@ def _outcomes(category: Category, line: CommandLine, call: Call, result: Content
         elif "background" in result.output[:80]:
             state = "unsure"
         elif category == "Pushes":
-            state = push_state(command, call, result.output, is_only_push=len(commands) == 1)
+            state = push_state(command, line, call, result.output)
         elif _REFUSED.search(result.output):
-            state = "refused" if len(line.having(ShellEffect.EXTERNAL)) == 1 and not call.succeeded else "unsure"
+            has_failed = not call.succeeded or "is not mergeable" in result.output
+            state = "refused" if len(line.having(ShellEffect.EXTERNAL)) == 1 and has_failed else "unsure"
         else:
             state = "done" if call.succeeded else "unsure"
         if category == "Pull requests and issues" and len(commands) == 1 and state != "refused":
             what = _with_link(what, result)
-        yield SideEffect(category, what, row, state)
+        yield command, what, state
 
 
 def _without_prose(command: Command) -> str:

@@ -31,7 +31,7 @@ class ShellEffect:
     REPLACES_REMOTE: Final = 1 << 16  # It replaces that whole body without passing a version.
 
     DISCARDS_EDITS: Final = 1 << 17  # It resets files to a committed state; see model/discards.py.
-    REWRITES_COMMITS: Final = 1 << 18  # It may take commits off the current branch.
+    REWRITES_COMMITS: Final = 1 << 18  # It may take commits off the current branch, or make them from others.
 
     CHANGES_FILES: Final = WRITES_FILES | WRITES_LAST_FILE | DELETES_FILES | WRITES_ANY_FILE
     NOT_REPEATABLE: Final = COMMIT | PUSH | FORGE_POST | DEPLOY
@@ -101,7 +101,7 @@ TABLE: dict[str, int] = {
     "git checkout|restore|stash|clean": ShellEffect.WRITES_ANY_FILE | ShellEffect.DISCARDS_EDITS,
     "git reset --hard": ShellEffect.DISCARDS_EDITS,
     "git reset --hard|--merge|--keep": ShellEffect.WRITES_ANY_FILE,
-    "git reset|rebase": ShellEffect.REWRITES_COMMITS,
+    "git reset|rebase|filter-branch|filter-repo|cherry-pick|revert": ShellEffect.REWRITES_COMMITS,
     "git switch": ShellEffect.WRITES_ANY_FILE,
     "git switch -f|--force|--discard-changes": ShellEffect.DISCARDS_EDITS,
     "git pull|merge|rebase|apply|am|revert|cherry-pick": ShellEffect.WRITES_ANY_FILE,

@@ -16,6 +16,7 @@ REFUSAL = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. To tell you how to proceed, the "
     "user said:\n{}\n\nNote: The user's next message may contain a correction."
 )
+LOG = "bbb2222 Two\naaa1111 One"
 COMMIT = ("git commit -am One", "[main aaa1111] One")
 
 
@@ -31,6 +32,18 @@ COMMIT = ("git commit -am One", "[main aaa1111] One")
         ([("git rebase --continue", "[detached HEAD ccc3333] Three")], ["done"]),
         ([("git commit -qm One && git push 2>&1 | tail -1", "   aaa1111..bbb2222  main -> main")], ["done", "done"]),
         ([("git commit -qm One | tail", "")], ["unsure"]),
+        ([COMMIT, ("cd ~/other && git reset --soft HEAD~1", ""), ("git -C ../x rebase main", "")], ["done"]),
+        ([COMMIT, ("git commit -qm Two | tail", ""), ("git reset HEAD~1", "")], ["done", "rebased"]),
+        ([COMMIT, ("git commit -q --amend --no-edit; echo $?", "0")], ["rebased", "unsure"]),
+        ([COMMIT, ("git filter-branch --msg-filter cat HEAD~3..", "")], ["rebased"]),
+        ([COMMIT, ("git cherry-pick ddd4444", "[main eee5555] Four")], ["done", "done"]),
+        ([("git cherry-pick ddd4444 | tail -1", " 2 files changed"), ("git cherry-pick --abort", "")], ["unsure"]),
+        (
+            [("git commit -qF - <<EOF\nOne\nEOF\ngit commit -qF - <<EOF\nTwo\nEOF\ngit log --oneline", LOG)],
+            ["done"] * 2,
+        ),
+        ([("git push", "Exit code 1\nUnit tests....Failed")], ["refused"]),
+        ([("gh pr merge 7 | tail", "Pull request #7 is not mergeable")], ["refused"]),
         ([("git commit -qF - <<EOF | tail\nOne\nEOF", ""), ("git log --oneline", "aaa1111 One")], ["done"]),
         ([("git commit -am One | tail", "lint is red"), COMMIT], ["refused", "done"]),
         ([("git commit -am One && git log -1", "Exit code 1")], ["refused"]),
@@ -100,6 +113,7 @@ def test_without_the_project_it_goes_by_the_transcript_and_says_so(t):
         ('cd api && go test -run "A|B"', None, 'cd api && go test -run "A|B"'),
         ("pytest " + "tests/test_part.py " * 20, None, None),
         ("pytest $FILES", None, None),
+        ("cp /tmp/old.py app.py && pytest", None, None),
         ("pytest", COMMIT, None),
         ("npm test", ("npx playwright test", "12 passed"), None),
     ],
@@ -128,6 +142,16 @@ def test_a_rejected_plan_gives_way_to_what_the_user_said(t):
     goal = sections_of(t)["Goal"]
     assert "refused the plan, saying “No kiosk, keep the web form and add presets”" in goal
     assert "A kiosk app" not in goal
+
+
+def test_work_in_another_repository_is_named_and_kept_apart(t):
+    t.folder = "/home/dev/app"
+    t.prompt("Commit both")
+    t.shell("cd ~/bench && git commit -am One", "[trial aaa1111] One")
+    t.shell("git push", "Everything up-to-date")
+    stands = sections_of(t)["Where it stands"]
+    assert "`aaa1111 One` in `~/bench` on `trial`" in stands
+    assert "No successful `git push`" in stands
 
 
 def test_a_rule_for_the_work_is_not_the_goal(t):
