@@ -38,8 +38,9 @@ LAYERS = [
     "monitor",
     "recovery",
     "handoff",
-    "report",
     "hooks",
+    "doctor",
+    "report",
     "demo",
     "api",
 ]

@@ -67,8 +67,8 @@ class Tipwatch(Host):
         self._monitor_thread.start()
         if not self.is_headless:
             self._exit_cleanly_on_signals()
-        if missing := self.environment.missing_folders():
-            self.toast("\n".join(missing), bad=True)
+        if warnings := self.environment.settings_warnings():
+            self.toast("\n".join(warnings), bad=True)
         if self.is_finder:
             self.call_later(self.dashboard.action_find)
         if self._scenes:

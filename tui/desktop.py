@@ -14,10 +14,10 @@ from tipwatch.core.words import one_line
 from . import tmux
 
 _OPEN_FLAGS = os.O_WRONLY | getattr(os, "O_NOCTTY", 0)
-# Maps each escape sequence to the names of the terminals that support it.
+# Maps each escape sequence to the terminals that show it by default. iTerm2 does so only if the user turns that on.
 _SEQUENCES = {
     "\x1b]99;;tipwatch: {text}\x1b\\": re.compile("kitty"),
-    "\x1b]9;tipwatch: {text}\x07": re.compile("iterm|wezterm|ghostty"),
+    "\x1b]9;tipwatch: {text}\x07": re.compile("wezterm|ghostty"),
     "\x1b]777;notify;tipwatch;{text}\x07": re.compile("foot|rxvt"),
 }
 

@@ -15,6 +15,7 @@ from tipwatch.core.errors import TipwatchError
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.monitor.state import DashboardState
 from tipwatch.core.store.debug_log import log_failure
+from tipwatch.core.system.clipboard import copy_on_macos
 from tipwatch.core.words import sanitize
 
 from . import tmux
@@ -54,10 +55,14 @@ class Host(App[Path | Literal["demo"]]):
         self.notify(sanitize(text), severity="error" if bad else "information", markup=False)
 
     def copy(self, text: str) -> None:
-        if not tmux.is_inside():
-            self.copy_to_clipboard(sanitize(text))
+        text = sanitize(text)
+        is_in_buffer = tmux.is_inside() and tmux.copy(text)
+        if copy_on_macos(text):
+            self.toast("Copied to the clipboard.")
+        elif not tmux.is_inside():
+            self.copy_to_clipboard(text)
             self.toast("Sent to the clipboard, if your terminal allows it.")
-        elif tmux.copy(sanitize(text)):
+        elif is_in_buffer:
             self.toast("Copied to tmux's buffer, and to the clipboard if your terminal allows it.")
         else:
             self.toast("Not copied: tmux rejected the text. Hold Shift, and select the text with the mouse.", bad=True)

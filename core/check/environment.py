@@ -67,13 +67,17 @@ class Environment:
             session_folders.append(projects if os.path.isdir(projects) else extra)  # noqa: PTH112 (never raises)
         return session_folders
 
-    def missing_folders(self) -> list[str]:
-        """Return a warning for each folder in the settings that does not exist.
+    def settings_warnings(self) -> list[str]:
+        """Return a warning for each settings file that is not read, and each listed folder that does not exist.
 
-        This is not an error, because a drive may be unplugged, but the user needs to notice a typo.
+        A missing folder is not an error, because a drive may be unplugged, but the user needs to notice a typo.
         """
+        unread = list(filter(os.path.exists, paths.settings_files()))[1:]
         missing = (folder for folder in self.settings.folders if not os.path.exists(folder))  # noqa: PTH110 (never raises)
-        return [f"{folder}: no such folder, though the settings list it" for folder in missing]
+        return [
+            *(f"{path}: not read, because {paths.settings_file()} exists too" for path in unread),
+            *(f"{folder}: no such folder, though the settings list it" for folder in missing),
+        ]
 
     def is_in_session_folders(self, path: Path) -> bool:
         """Return whether a transcript is in a session folder. The config folder's data applies only to those."""

@@ -37,8 +37,17 @@ def _settings_from(given: dict[str, Any]) -> Settings:
     thresholds = _validate("thresholds.", given.get("thresholds", {}), get_type_hints(Thresholds, include_extras=True))
     values["thresholds"] = Thresholds(**thresholds)
     values["rules"] = _validate("rules.", given.get("rules", {}), dict.fromkeys(RULES, RuleLevel))
-    values["folders"] = tuple(Path(folder).expanduser() for folder in given.get("folders", ()))
+    values["folders"] = tuple(map(_folder_from, given.get("folders", ())))
     return Settings(**values)
+
+
+def _folder_from(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise ValueError(
+            f"folders has {text!r}, but there is no such user. Did you mean {'~/' + text[1:]!r}?"
+        ) from None
 
 
 def _validate(prefix: str, table: dict[str, Any], types: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,29 @@ Liveness = Literal["running", "unknown", "stopped"]
 
 INPUT_NEEDED = "input needed"  # These two are values of Process.waiting_for, as Claude Code writes them.
 PERMISSION_PROMPT = "permission prompt"
+# The fields of a process entry. `doctor` and the lab's tour report any that is in neither set.
+_READ_FIELDS = frozenset(
+    {
+        *("pid", "pidDomain", "procStart", "startedAt", "sessionId", "cwd", "name", "version", "entrypoint"),
+        *(
+            "status",
+            "waitingFor",
+            "statusUpdatedAt",
+            "promptedAt",
+            "kind",
+            "jobId",
+            "parkedJobId",
+            "spare",
+            "unwatched",
+        ),
+    }
+)
+_IGNORED_FIELDS = frozenset(
+    {
+        *("peerProtocol", "peerFeatures", "messagingSocketPath"),  # for messages between clients
+        *("nameSource", "nameSince", "sessionSince", "updatedAt", "agent", "asksForConvertedSkills"),
+    }
+)
 _MIN_TIMESTAMP = 1_700_000_000  # before Claude Code's first release, so any earlier time is invalid
 
 
@@ -89,6 +112,11 @@ class ProcessList:
         self.moves = {job.session_id: job.moved_from for job, _ in jobs.values()}
         self.moves |= {process.session_id: process.moved_from for process in found}
         return list(dict.fromkeys(found))
+
+    def unknown_fields(self) -> set[str]:
+        """Return the fields of the process entries that tipwatch neither reads nor ignores on purpose."""
+        entries = self._read_each((path for root in self._roots for path in _process_files(root)), self._cache)
+        return {field for _, entry in entries for field in entry} - _READ_FIELDS - _IGNORED_FIELDS
 
     def _read_each(self, paths: Iterable[str], known: dict[str, tuple[FileStamp, Json]]) -> Iterator[tuple[str, Json]]:
         for path in paths:

@@ -6,6 +6,7 @@ from ..client import hook_protocol
 from ..client.hook_protocol import HookEvent
 from ..store import paths
 from ..store.journal import Ended, Journal
+from ..store.writing import touch
 from ..words import is_safe_name
 from .deadline import run_with_timeout
 from .on_prompt import on_prompt
@@ -18,6 +19,7 @@ def respond(data: bytes, *, heals: bool) -> bytes:
     event = run_with_timeout(_DECODE_TIMEOUT_SECONDS, lambda: hook_protocol.read_event(data))
     if event is None:
         return b""
+    touch(paths.last_run("hook"))
     output = run_with_timeout(event.seconds * _TIMEOUT_FRACTION, lambda: _handle(event, heals))
     if output is None and event.hook_point == "resume":
         name = event.session_id if is_safe_name(event.session_id) else "ID"

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 from ..shell.effects import ShellEffect
@@ -108,6 +109,13 @@ def _journal_of(session_id: str) -> list[dict[str, Any]]:
             with open(path, "rb") as file:
                 return [json.loads(line) for line in file if line.strip()]
     raise LookupError("several journals exist, and only the full check knows which is in use")
+
+
+def record_run() -> None:
+    """Update the time of the hook's last run, for `doctor`. The full check creates the file, at a session's start."""
+    for folder in journal_folders():
+        with suppress(OSError):
+            os.utime(os.path.join(os.path.dirname(folder), "hook.last-run"))
 
 
 def journal_folders() -> set[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .deadline import run_with_timeout
-from .fast_path import can_skip
+from .fast_path import can_skip, record_run
 
 _INPUT_TIMEOUT_SECONDS = 2
 
@@ -14,7 +14,10 @@ def answer(read_input: Callable[[], bytes], *, heals: bool = False) -> bytes:
     The caller must exit without waiting for threads, because one that timed out may still be running.
     """
     data = run_with_timeout(_INPUT_TIMEOUT_SECONDS, read_input)
-    if data is None or can_skip(data):
+    if data is None:
+        return b""
+    if can_skip(data):
+        record_run()
         return b""
     from .dispatch import respond  # This import takes several times as long as the whole fast path.
 

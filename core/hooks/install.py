@@ -3,10 +3,11 @@
 import difflib
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -151,6 +152,35 @@ def are_hooks_enabled(environment: Environment, folder: str) -> bool:
     files = settings_files(environment.roots[0], Path(folder) if Workspace(folder).present else None)
     commands = (command for file in files for command in hook_settings.hook_commands(file.values))
     return any(map(_is_tipwatch_command, commands)) and not setting_that_disables_hooks(files)
+
+
+class Installation(NamedTuple):
+    """What `install` has put in one of Claude Code's settings files."""
+
+    file: SettingsFile
+    program: Path
+    is_current: bool = True  # Whether installing the same program again would change nothing.
+    heals: bool = False
+
+
+def installed_hooks(files: list[SettingsFile]) -> Iterator[Installation]:
+    for file in files:
+        if command := next(filter(_is_tipwatch_command, hook_settings.hook_commands(file.values)), ""):
+            program, *arguments = shlex.split(command.removesuffix(" 2>/dev/null || true"))
+            is_current = False
+            with suppress(ValueError):  # The "hooks" setting is malformed.
+                hook = _hook_command(Path(program), arguments)
+                wanted = hook_settings.with_hooks(file.values, _is_tipwatch_command, hook, None)
+                is_current = wanted["hooks"] == file.values["hooks"]
+            yield Installation(file, Path(program), is_current, _has_heal_flag(file.values))
+
+
+def installed_status_line(files: list[SettingsFile]) -> Installation | None:
+    """Return the status line that Claude Code shows, if it is tipwatch's."""
+    file = next((file for file in files if "statusLine" in file.values), None)
+    if file is None or not _is_tipwatch_command(command := hook_settings.status_command(file.values)):
+        return None
+    return Installation(file, Path(shlex.split(command)[0]))
 
 
 def _hook_command(program: Path, arguments: list[str]) -> hook_settings.HookCommand:

@@ -11,7 +11,9 @@ from ..check.follower import SETTLE_SECONDS
 from ..check.health import Health
 from ..client.hook_protocol import ContextReport, HookEvent
 from ..errors import TipwatchError
+from ..store import paths
 from ..store.journal import Journal, JournalEvent, ReportedCache, ReportedWindow
+from ..store.writing import touch
 from ..usage.limits import LimitStore
 from .variables import record_variables
 
@@ -22,6 +24,7 @@ _GLYPHS = {"warning": "▲", "alarm": "✖"}
 
 def status_line(event: HookEvent, *, segment: bool) -> str:
     """Return a session's status line. With `segment`, return only the health verdict."""
+    touch(paths.last_run("statusline"))
     environment = Environment()
     journal = environment.journal(event.session_id)
     _record_window(journal, event.context)

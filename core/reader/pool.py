@@ -7,9 +7,12 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .workers import MIN_BYTES_FOR_WORKERS, worker_count
+
+if TYPE_CHECKING:
+    from multiprocessing.process import BaseProcess
 
 Result = TypeVar("Result")
 OnProgress = Callable[[float], object]  # called with the fraction completed
@@ -70,14 +73,26 @@ def _map_in_pool(work: Work[Result], paths: list[Path]) -> Generator[list[Result
     """
     if not paths:
         return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # slow to import
+    import multiprocessing  # These two are slow to import.
+    from concurrent.futures import ProcessPoolExecutor
 
-    with suppress(OSError, NotImplementedError, BrokenExecutor), ExitStack() as cleanup:
+    # RuntimeError covers a broken pool, a system without semaphores, and a thread that cannot start.
+    with suppress(OSError, RuntimeError), ExitStack() as cleanup:
+        cleanup.callback(_stop_workers, multiprocessing.active_children())
         pool = ProcessPoolExecutor(worker_count(), initializer=_init_worker, initargs=(work,))
         cleanup.callback(pool.shutdown, cancel_futures=True)
         yield from pool.map(
             _process_file, paths, chunksize=max(1, min(_MAX_FILES_PER_TASK, len(paths) // _MAX_FILES_PER_TASK))
         )
+
+
+def _stop_workers(others: "list[BaseProcess]") -> None:
+    """Stop the workers of a pool that failed to start them all. They wait for work, and Python would wait for them."""
+    import multiprocessing
+
+    for worker in multiprocessing.active_children():
+        if worker not in others:
+            worker.kill()
 
 
 def _init_worker(work: Work[Any]) -> None:

@@ -43,6 +43,13 @@ def atomic_write(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
         raise TipwatchError(f"{path}: could not be written: {describe_error(error)}") from None
 
 
+def touch(path: Path) -> None:
+    """Create an empty file or update its modification time. A failure is ignored."""
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+
+
 def create_folder(folder: Path, rollback: ExitStack) -> None:
     """Create a folder and its parents. A rollback removes those that it created."""
     for missing in reversed(missing_folders(folder)):

@@ -12,13 +12,12 @@ from .decode import Json, dump, load
 from .defects import has_valid_name, is_server_result, is_valid_id
 from .entry import key_of
 from .phrases import NOTE
+from .record_types import SESSION_STATE
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DETACHED_TIMESTAMP_MS = 1_000_000_000_000  # It is far in the past, because some clients resume from the newest entry.
 _NO_USAGE = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
-_STATE_RECORD = re.compile(
-    rb'\{"type": ?"(agent-setting|agent-name|agent-color|permission-mode|mode|worktree-state|relocated|pr-link|tag)"'
-)
+_STATE_RECORD = re.compile(rf'\{{"type": ?"({"|".join(SESSION_STATE)})"'.encode())
 _NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
 
 Removal = Literal["image", "document", "tool reference", "thinking", "result"]

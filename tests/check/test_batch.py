@@ -1,8 +1,10 @@
 """Test that checking many sessions gives the same results with a cold cache, a warm cache and a process pool."""
 
+import multiprocessing
 import os
 import time
 from functools import partial
+from multiprocessing.process import BaseProcess
 
 import pytest
 
@@ -78,6 +80,24 @@ def test_what_a_broken_pool_leaves_is_done_without_it(monkeypatch, tmp_path):
     monkeypatch.setattr(pool, "worker_count", lambda: 2)
     work = partial(dies_in_a_worker, os.getpid())
     assert list(pool.map_files(work, [tmp_path / "a", tmp_path / "b"], lambda share: None)) == ["a", "b"]
+
+
+@pytest.mark.parametrize("error", [OSError, RuntimeError])
+def test_no_worker_is_left_when_only_some_could_start(monkeypatch, tmp_path, error):
+    start = BaseProcess.start
+
+    def start_only_one(process):
+        if multiprocessing.active_children():
+            raise error
+        start(process)
+
+    monkeypatch.setattr(BaseProcess, "start", start_only_one)
+    test_what_a_broken_pool_leaves_is_done_without_it(monkeypatch, tmp_path)
+    for worker in multiprocessing.active_children():
+        worker.join(20)
+        is_left = worker.is_alive()
+        worker.kill()
+        assert not is_left
 
 
 def new_settings(t, monkeypatch):

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.lab import board, clients, compaction, cuts, hooks, hosts, lineage, recovery, resuming, sandbox, usage
+from tests.lab import board, clients, compaction, cuts, hooks, hosts, lineage, recovery, resuming, sandbox, tour, usage
 from tests.lab.check import check
 from tests.lab.corpus import SETS
 from tests.lab.resume import resume
@@ -20,7 +20,7 @@ RECOVERY_CHECKS = recovery.CHECKS | resuming.CHECKS
 
 def run_check(options):
     passed = [check(options.versions[0], name, options.only, options.save) for name in options.sets]
-    return all([run_hooks(options), run_board(options), run_recovery(options), *passed])
+    return all([run_hooks(options), run_board(options), run_recovery(options), run_tour(options), *passed])
 
 
 def run_hooks(options):
@@ -37,6 +37,10 @@ def run_board(options):
 
 def run_recovery(options):
     return each_scenario(options, RECOVERY_CHECKS, lambda rig, name: RECOVERY_CHECKS[name](rig))
+
+
+def run_tour(options):
+    return each_scenario(options, tour.CHECKS, lambda rig, name: tour.CHECKS[name](rig))
 
 
 def run_play(options):
@@ -96,7 +100,7 @@ def parser():
     sub.add_argument("--sets", nargs="*", default=["cases"], **names(SETS))
     sub.add_argument("--only", default="*", metavar="GLOB", help="only the transcripts with such a name")
     sub.add_argument("--save", action="store_true", help="store what was measured")
-    every_check = HOOK_CHECKS | BOARD_CHECKS | RECOVERY_CHECKS
+    every_check = HOOK_CHECKS | BOARD_CHECKS | RECOVERY_CHECKS | tour.CHECKS
     sub.add_argument("--scenarios", nargs="*", default=list(every_check), **names(every_check))
 
     sub = command("hooks", run_hooks, "test the hooks in real sessions", versions="+")
@@ -107,6 +111,9 @@ def parser():
 
     sub = command("recovery", run_recovery, "test repairs, cures and restored files with real clients", versions="+")
     sub.add_argument("--scenarios", nargs="+", default=list(RECOVERY_CHECKS), **names(RECOVERY_CHECKS))
+
+    sub = command("tour", run_tour, "use the client's keys and commands, and fail on anything new that it writes")
+    sub.set_defaults(scenarios=list(tour.CHECKS))
 
     sub = command("resume", run_resume, "resume a copy of a transcript, and print what the client loaded")
     sub.add_argument("file", type=Path, metavar="FILE")

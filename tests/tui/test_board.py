@@ -33,11 +33,11 @@ def order(user, projects):
 async def test_a_session_that_waits_comes_first_but_no_row_moves_under_the_cursor():
     sessions = {name: opened(name, "busy") for name in ("api", "shop", "wiki")}
     async with dashboard() as user:
-        await user.description("Work on api", "Work on shop", "Work on wiki")
+        await user.sees("Work on api", "Work on shop", "Work on wiki")
         *_, last = before = order(user, sessions)
         await user.press("j")
         report(sessions[last], "waiting")
-        await user.description(f"{last} needs you", "needs permission: git push")
+        await user.sees(f"{last} needs you", "needs permission: git push")
         assert order(user, sessions) == before
         await user.press("escape")
         await user.waits_for(lambda: order(user, sessions)[0] == last, "the waiting session on top")
@@ -51,14 +51,14 @@ async def test_six_sessions_keep_their_lines_in_forty_columns():
         opened(name, "idle")
     opened("pay", "waiting", waited=240)
     async with dashboard((40, 20)) as user:
-        await user.description("◐ pay", *(f"○ {name}" for name in names), "Wants to run")
+        await user.sees("◐ pay", *(f"○ {name}" for name in names), "Wants to run")
         assert "pay needs you" in user.screen.splitlines()[0]
 
 
 async def test_namesakes_can_be_told_apart():
     twins = [opened("api", "idle", seed=seed, title="Add paging") for seed in (1, 2)]
     async with dashboard() as user:
-        await user.description(*(f"Add paging {twin.session_id[:4]}" for twin in twins))
+        await user.sees(*(f"Add paging {twin.session_id[:4]}" for twin in twins))
 
 
 async def test_a_closed_session_leaves_the_board_and_a_new_one_joins_it(t):
@@ -66,10 +66,10 @@ async def test_a_closed_session_leaves_the_board_and_a_new_one_joins_it(t):
     t.save()
     entry = opened("api", "busy").register(None, "busy")
     async with dashboard() as user:
-        await user.description("▶ api")
+        await user.sees("▶ api")
         entry.unlink()
         Transcript("/srv/fresh", seed=5).register(None, "idle")
-        await user.description("1 closed session", "fresh", "no prompt yet")
+        await user.sees("1 closed session", "fresh", "no prompt yet")
 
 
 async def test_enter_on_a_subagent_opens_it():
@@ -78,9 +78,9 @@ async def test_enter_on_a_subagent_opens_it():
     agent.reply("Reading the cart first.", agent.use_read("cart.py"))
     agent.save()
     async with dashboard() as user:
-        await user.description("Look for races", "Read cart.py")
+        await user.sees("Look for races", "Read cart.py")
         await user.press("j", "j", "enter")
-        await user.description("Reading the cart first.")
+        await user.sees("Reading the cart first.")
 
 
 async def test_a_long_wait_rings_once():
@@ -91,18 +91,18 @@ async def test_a_long_wait_rings_once():
         await user.waits_for(lambda: user.rings, "the bell")
         late.title("Renamed")
         late.save(age=0)
-        await user.description("Renamed")
+        await user.sees("Renamed")
         assert user.rings == 1
 
 
 async def test_the_palette_finds_a_screen():
     opened("api", "idle")
     async with dashboard() as user:
-        await user.description("Prompt 1")
+        await user.sees("Prompt 1")
         await user.press("colon", *"cache")
-        await user.description("Key: d")
+        await user.sees("Key: d")
         await user.press("enter")
-        await user.description("Cache")
+        await user.sees("Cache")
 
 
 @given(st.integers(0, 80), st.lists(st.integers(0, 60), min_size=5, max_size=5), st.integers(1, 12), st.booleans())

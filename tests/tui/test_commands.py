@@ -163,6 +163,11 @@ def test_a_crash_quotes_nothing(monkeypatch, capsys):
         ),
         ("[thresholds]\ncontext_high_percent = 900", "thresholds.context_high_percent is 900. Expected `int` <= 100"),
         ('window = "large"', "window is 'large'. Expected `int`"),
+        pytest.param(
+            'folders = ["~.claude-work"]',
+            "folders has '~.claude-work', but there is no such user. Did you mean '~/.claude-work'?",
+            marks=not_on_windows("any name after ~ is taken for a user, and the folder is reported as missing"),
+        ),
         ("folders = 3", "folders is 3. Expected `array`"),
         ("rules = 3", "rules is 3. Expected `object`"),
         ("window = ", "settings.toml: Invalid value"),

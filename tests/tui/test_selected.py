@@ -46,15 +46,13 @@ async def test_the_whole_request_is_shown_with_no_key(t, tool, arguments, waitin
     t.register(None, "waiting", waiting_for)
     assert run_json("status")["sessions"][0]["request"]
     async with dashboard() as user:
-        await user.description(*expected)
+        await user.sees(*expected)
 
 
 async def test_a_reply_stays_text_and_its_end_is_in_view():
     finished("api", "filler\n\n" * 200_000 + "<b>[red]x[/red]</b> \x1b]0;t\x07 &#x202e; [a](http://a.example) The end?")
     async with dashboard() as user:
-        await user.description(
-            "<b>[red]x[/red]</b> \ufffd]0;t\ufffd \ufffd a (http://a.example) The end?", "lines above"
-        )
+        await user.sees("<b>[red]x[/red]</b> \ufffd]0;t\ufffd \ufffd a (http://a.example) The end?", "lines above")
         assert not any(
             segment.style.link for line in user.app.dashboard.selected._body for segment in line if segment.style
         )
@@ -69,7 +67,7 @@ async def test_work_in_progress_shows_its_tasks_and_figures(t):
     t.save()
     t.register(None, "busy")
     async with dashboard() as user:
-        await user.description("Now: Bash make", "[x] Read", "[>] Write", "1 file changed +2 −0", "pytest -q passed")
+        await user.sees("Now: Bash make", "[x] Read", "[>] Write", "1 file changed +2 −0", "pytest -q passed")
 
 
 async def test_sessions_sort_by_what_the_user_must_do_and_a_seen_one_becomes_idle():
@@ -81,14 +79,12 @@ async def test_sessions_sort_by_what_the_user_must_do_and_a_seen_one_becomes_idl
     stopped.error("API Error: 400 no")
     stopped.save()
     async with dashboard() as user:
-        await user.description(
-            "1 stopped · 2 finished", "finished with a question: Shall I push?", "Stopped: API Error"
-        )
+        await user.sees("1 stopped · 2 finished", "finished with a question: Shall I push?", "Stopped: API Error")
         assert order(user, ["working", "said", "asked", "stopped"]) == ["stopped", "asked", "said", "working"]
         await user.press("j", "j")
-        await user.description("─ asked · ")
+        await user.sees("─ asked · ")
         await user.press("escape")
-        await user.description("○ asked", "1 stopped · 1 finished", "─ stopped · ")
+        await user.sees("○ asked", "1 stopped · 1 finished", "─ stopped · ")
     assert [row["standing"] for row in run_json("status")["sessions"]] == ["stopped", "finished", "working", "idle"]
 
 
@@ -96,34 +92,34 @@ async def test_the_selection_goes_to_who_needs_you_then_to_an_alarm_but_never_un
     sessions = {name: opened(name, "busy") for name in ("api", "shop")}
     async with dashboard() as user:
         report(sessions["api"], "waiting")
-        await user.description("─ api · ")
+        await user.sees("─ api · ")
         await user.press("j")
         sessions["shop"].jump()
         sessions["shop"].save(age=0)
-        await user.description("in shop (press n)")
+        await user.sees("in shop (press n)")
         assert "─ api · " in user.screen
         assert "Healthy" not in user.screen
         await user.press("escape")
-        await user.description("─ shop · ", "Alerts")
+        await user.sees("─ shop · ", "Alerts")
 
 
 async def test_it_says_what_happened_since_the_user_last_looked():
     session = finished("api", "Done.")
     async with dashboard() as user:
-        await user.description("1 finished")
+        await user.sees("1 finished")
         await user.press("m")
-        await user.description("○ api")
+        await user.sees("○ api")
         session.clock = time.time()
         session.turns(3)
         session.save(age=0)
-        await user.description("Since you last looked", "3 turns")
+        await user.sees("Since you last looked", "3 turns")
 
 
 async def test_only_a_turn_that_ends_after_the_start_rings():
     write_settings("notify_wait_seconds = 1")
     finished("old", "Done.")
     async with dashboard() as user:
-        await user.description("1 finished")
+        await user.sees("1 finished")
         finished("new", "Done.")
         await user.waits_for(lambda: user.rings, "the bell")
         await user.pilot.pause(0.3)

@@ -35,7 +35,7 @@ async def test_the_dashboard(tmp_path, time_machine, snapshot, day, width):
     for path in tmp_path.rglob("*.jsonl"):
         os.utime(path, (min(path.stat().st_mtime, time.time() - 60),) * 2)
     async with dashboard((width, 36), demo.environment()) as user:
-        await user.description("TIP JUMPED" if day == "alarm" else "Wants to run", "Chain of")
+        await user.sees("TIP JUMPED" if day == "alarm" else "Wants to run", "Chain of")
         await user.waits_for(lambda: all(row.health for row in user.app.state.sessions), "every verdict")
         await user.waits_for(lambda: user.app.state.ready, "the first scan")
         await user.pilot.pause(0.5)

@@ -30,7 +30,7 @@ class User:
             await asyncio.sleep(0.02)
         pytest.fail(f"{what} never appeared:\n{self.screen}")
 
-    async def description(self, *texts):
+    async def sees(self, *texts):
         await self.waits_for(lambda: all(text in self.screen for text in texts), texts)
 
 

@@ -93,15 +93,15 @@ async def test_the_dashboard_shows_limits_a_cold_cache_and_the_usage_screen(t):
     t.save()
     t.register(status="idle")
     async with dashboard((160, 40)) as user:
-        await user.description("cache expired, next prompt rewrites 120k")
+        await user.sees("cache expired, next prompt rewrites 120k")
         status_line(t, five_hour(87))
-        await user.description("Limits: 5-hour 87%, resets")
+        await user.sees("Limits: 5-hour 87%, resets")
         await user.press("U")
-        await user.description("Most of this window went to", "By session", "list prices", "█")
+        await user.sees("Most of this window went to", "By session", "list prices", "█")
         await user.press("p", "p", "b")
-        await user.description("this week", "By project")
+        await user.sees("this week", "By project")
         await user.press("enter")
-        await user.description("Reply 1")
+        await user.sees("Reply 1")
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ GROUPS = {
     "to set it up": {
         "demo": "the dashboard, on a made-up day that goes wrong",
         "install": "add the hooks and status line to Claude Code",
+        "doctor": "check the installation and Claude Code, and say what to fix",
         "uninstall": "remove the hooks and status line",
     },
     "run by Claude Code": {

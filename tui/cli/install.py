@@ -46,7 +46,9 @@ def add_scope_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    return change_settings(options, _this_program(), heals=options.heal)
+    if (program := this_program()) is None:
+        raise TipwatchError("cannot find the tipwatch program to name in the settings; install the package first")
+    return change_settings(options, program, heals=options.heal)
 
 
 def change_settings(options: Namespace, program: Path | None, *, heals: bool | None = None) -> int:
@@ -92,12 +94,10 @@ def _print_advice(edit: SettingsEdit, disabling_setting: str) -> None:
     output.print_line("  Healing is on. `tipwatch install --no-heal` turns it off." if edit.heals else _HEALING_OFF)
 
 
-def _this_program() -> Path:
+def this_program() -> Path | None:
     """Return the absolute path of the tipwatch executable, because hooks do not run with this shell's PATH."""
     invoked_as = Path(sys.argv[0])
     found = shutil.which(str(invoked_as)) if invoked_as.stem == "tipwatch" else None
     if not found:
         found = shutil.which("tipwatch", path=sysconfig.get_path("scripts"))
-    if not found:
-        raise TipwatchError("cannot find the tipwatch program to name in the settings; install the package first")
-    return Path(found).absolute()
+    return Path(found).absolute() if found else None

@@ -80,7 +80,7 @@ class Targets:
 
     def __iter__(self) -> Iterator[Path]:
         if not self._targets:
-            for message in self._environment.missing_folders():
+            for message in self._environment.settings_warnings():
                 output.print_error(message)
         for target in self._targets or (None,):
             try:
