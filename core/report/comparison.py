@@ -1,7 +1,7 @@
 """Builds the JSON output of `tipwatch compare`."""
 
 from ..views.comparison import Comparison, SessionProfile
-from .contract import SCHEMA, Json
+from .schema import SCHEMA, Json
 
 
 def comparison_json(comparison: Comparison) -> Json:

@@ -3,7 +3,8 @@
 from ..analysis.analysis import Analysis
 from ..context.breakdown import Breakdown, breakdown_at
 from ..views.context_usage import is_unused_server, name_of
-from .contract import SCHEMA, Json, headroom_json
+from .contract import headroom_json
+from .schema import SCHEMA, Json
 
 _MAX_LIST_ITEMS = 20
 

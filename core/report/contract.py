@@ -1,16 +1,12 @@
 """Defines the JSON output that scripts depend on. Keys may be added, but never removed."""
 
-from typing import Any
-
 from .. import words
 from ..analysis.headroom import Headroom
 from ..check.checked_session import CheckedSession
 from ..check.health import Health
 from ..reader.columns import NONE
 from ..rules.rule import Finding
-
-Json = dict[str, Any]
-SCHEMA = 1
+from .schema import SCHEMA, Json
 
 
 def finding_json(finding: Finding) -> Json:

@@ -1,7 +1,7 @@
 """Builds the JSON output of `tipwatch doctor`."""
 
 from ..doctor.diagnosis import Diagnosis
-from .contract import SCHEMA, Json
+from .schema import SCHEMA, Json
 
 
 def doctor_json(diagnoses: list[Diagnosis]) -> Json:

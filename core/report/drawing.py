@@ -5,7 +5,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from .. import words
-from .contract import Json
+from .schema import Json
 
 
 def context_chart(context: Json, limit: int) -> Json | None:

@@ -16,8 +16,8 @@ from ..reader.source import open_transcript
 from ..redact.skeleton import skeleton_of
 from ..redact.text import escape_markdown
 from ..rules.registry import RULES
-from .contract import Json
 from .drawing import context_chart
+from .schema import Json
 from .snapshot import take_snapshot
 
 _CALM = {"ok": "Nothing needs attention."}

@@ -8,7 +8,7 @@ from ..recovery.file_history import BranchFiles
 from ..recovery.repair import Repair
 from ..recovery.resume_plan import ResumePlan
 from ..recovery.transaction import RestoreResult
-from .contract import SCHEMA, Json
+from .schema import SCHEMA, Json
 
 
 def repair_json(checked: CheckedSession, repair: Repair, *, dry_run: bool) -> Json:

@@ -2,7 +2,7 @@
 
 from .. import words
 from ..recovery.search import Hit
-from .contract import Json
+from .schema import Json
 
 
 def hit_json(hit: Hit) -> Json:

@@ -31,7 +31,8 @@ from ..usage.summary import UsageReport
 from ..views.chain import draw_chain
 from ..views.timeline import Timeline, close_up, context_timelines
 from .context import parts_json
-from .contract import Json, finding_json, headroom_json
+from .contract import finding_json, headroom_json
+from .schema import Json
 from .usage import amount_json
 
 SNAPSHOT_SCHEMA = 1

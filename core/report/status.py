@@ -8,7 +8,8 @@ from ..model.label import SessionLabel
 from ..monitor.state import SessionRow
 from ..usage.limits import Limit
 from ..views.status import Status, SubagentStatus
-from .contract import SCHEMA, Json, headroom_json
+from .contract import headroom_json
+from .schema import SCHEMA, Json
 from .usage import limits_json
 
 

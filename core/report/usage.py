@@ -6,7 +6,7 @@ from .. import words
 from ..usage.charge import AVOIDABLE, Amount
 from ..usage.limits import WINDOW_SECONDS, Limit
 from ..usage.summary import Grouping, UsageReport, UsageRow
-from .contract import SCHEMA, Json
+from .schema import SCHEMA, Json
 
 
 def usage_json(report: UsageReport, by: Grouping, limits: Sequence[Limit], period: str) -> Json:

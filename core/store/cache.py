@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, cached_property
 from io import BufferedReader
@@ -36,6 +37,10 @@ def _source_code() -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in sorted(files, key=str)}
 
 
+def _file_name(transcript: Path) -> str:
+    return xxh3_128_hexdigest(os.fsencode(transcript.absolute()))
+
+
 class Cache(Generic[Value]):
     def __init__(self, name: str, kind: type[Value], shaped_by: tuple[str, ...] = ()) -> None:
         """Create a cache that is invalidated when the code of the `shaped_by` packages changes (by default, any)."""
@@ -61,7 +66,14 @@ class Cache(Generic[Value]):
         return xxh3_64(b"".join(map(_source_code().__getitem__, self.sources)) + sys.byteorder.encode()).intdigest()
 
     def load(self, transcript: Path) -> Value | None:
-        saved = self._file_for(transcript)
+        return self._load(self.folder / _file_name(transcript))
+
+    def load_many(self, transcripts: Iterable[Path]) -> dict[Path, Value]:
+        """Return the values that are cached. This is faster than `load`, which looks up the folder for each."""
+        folder = self.folder
+        return {path: value for path in transcripts if (value := self._load(folder / _file_name(path))) is not None}
+
+    def _load(self, saved: Path) -> Value | None:
         try:
             with saved.open("rb") as file:
                 value = unpack(file, self._kind) if self._is_intact(file) else None
@@ -77,7 +89,7 @@ class Cache(Generic[Value]):
             checksum = xxh3_64(seed=self.code_version)
             for chunk in chunks:
                 checksum.update(chunk)
-            saved = self._file_for(transcript)
+            saved = self.folder / _file_name(transcript)
             saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             saved.unlink(missing_ok=True)  # Unlink first, so that a concurrent reader keeps the old file intact.
             with open_private(saved, "x") as file:  # The checksum detects a partial write.
@@ -85,9 +97,6 @@ class Cache(Generic[Value]):
             if time.monotonic() >= self._next_eviction or sum(map(len, chunks)) > BUDGET // 100:
                 self._next_eviction = time.monotonic() + _EVICTION_INTERVAL_SECONDS
                 self._evict()
-
-    def _file_for(self, transcript: Path) -> Path:
-        return paths.cache(self._name, xxh3_128_hexdigest(os.fsencode(transcript.absolute())))
 
     def _is_intact(self, file: BufferedReader) -> bool:
         """Return whether a cache file's checksum matches, and leave the file positioned at the start of the value."""

@@ -31,8 +31,8 @@ def last_run(command: str) -> Path:
     return journals().with_name(f"{command}.last-run")
 
 
-def cache(*names: str) -> Path:
-    return Path(_FOLDERS.user_cache_dir, *names)
+def cache(name: str = "") -> Path:
+    return _FOLDERS.user_cache_path / name
 
 
 def debug_log() -> Path:

@@ -8,7 +8,7 @@ READ = frozenset(
     {
         *("user", "assistant", "system", "attachment", "progress"),
         *("last-prompt", "continued-in", "queue-operation", "custom-title", "ai-title", "cost-state"),
-        *("file-history-snapshot", "api-request", "api-request-shape"),
+        *("file-history-snapshot", "file-history-delta", "api-request", "api-request-shape"),
     }
 )
 # A repaired copy keeps the latest record of each of these types, without interpreting it.

@@ -57,11 +57,9 @@ def read_accounts(
     stamps: dict[Path, FileStamp], on_progress: OnProgress, *, saving: bool, parallel: bool
 ) -> tuple[dict[Path, Account], list[UnreadableError]]:
     """Return the account of each readable transcript, and an error for each of the others."""
-    accounts = {}
-    for path, stamp in stamps.items():
-        saved = _ACCOUNTS.load(path) if saving else None
-        if saved and (saved.stamp, saved.prices) == (stamp, price_list_version()):
-            accounts[path] = saved
+    cached = _ACCOUNTS.load_many(stamps) if saving else {}
+    prices = price_list_version()
+    accounts = {path: each for path, each in cached.items() if (each.stamp, each.prices) == (stamps[path], prices)}
     missing = [path for path in stamps if path not in accounts]
     errors = []
     results = map_files(partial(_read, saving), missing, on_progress, parallel=parallel)

@@ -138,7 +138,8 @@ def test_what_a_newer_client_writes_is_named(t, settings):
 def test_every_type_listed_as_read_is_read():
     files = [path for path in (ROOT / "core/transcript").glob("*.py") if path.name != "record_types.py"]
     source = "".join(path.read_text("utf-8") for path in (*files, *(ROOT / "core/recovery").glob("*.py")))
-    assert [name for name in record_types.READ if f'"{name}"' not in source] == []
+    by_prefix = {"file-history-delta": "file-history"}
+    assert [name for name in record_types.READ if f'"{by_prefix.get(name, name)}"' not in source] == []
 
 
 def test_only_recent_errors_count(settings):
