@@ -13,21 +13,33 @@ from ..context.summary_match import content_words, standing_instructions
 from ..model.branches import other_branches
 from ..model.edits import edits_on, one_for_each_file
 from ..model.remote_reads import latest_remote_reads
-from ..model.replies import opening_of
+from ..model.replies import deferrals_in, ending_of, opening_of
+from ..model.session import Session
 from ..model.turns import calls_on, last_text_reply, turns_newest_first
-from ..model.user_words import UserWords, still_queued, user_words_on
+from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..recovery.side_effects import Category, SideEffect, side_effects_on
 from ..redact.text import code_block, code_span, excerpt, quotation
 from .evidence import Evidence
-from .goal import current_request, first_long_reply, latest_plan, latest_summary, question_before, says_enough
+from .goal import (
+    current_request,
+    first_long_reply,
+    latest_plan,
+    latest_summary,
+    question_before,
+    reply_referred_to,
+    says_enough,
+)
 from .next_step import BranchEnding
 from .standing import WorkState
 from .tasks import Task, build_ledger, originating_prompt, work_by_prompt
 from .wording import format_paths, latest, line_of, place_of
 
 _MAX_WORDS_SHOWN = 16
+_MAX_EARLY_WORDS_SHOWN = 24  # These come before the others, and are shortened more.
+_MAX_REQUEST_CHARS = 5000  # A long request often ends with its conditions, such as "do not push".
+_MAX_DEFERRALS = 5
 _MAX_DONE = 12
 _MAX_LINKED = 3  # Commits and links shown for each task.
 _MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
@@ -78,9 +90,9 @@ class _Handoff:
         self.summary = latest_summary(session, tip)
         # A repaired copy puts its pinned prompts before its first compaction, with no replies. Skip those.
         start = self.summary.row if self.summary and session.tree.reply[self.summary.row] == NONE else NONE
-        self.said = [each for each in user_words_on(session, tip) if each.row > start]
-        if tip == session.tree.tip:
-            self.said += still_queued(session)
+        said = user_words_on(session, tip)
+        said += words_only_in_the_queue(session, tip, said)
+        self.said = sorted((each for each in said if each.row > start), key=attrgetter("row"))
         self.plan = latest_plan(session, tip, self.said)
         self.request = current_request(self.said, {turn.row for turn in self.turns if turn.evidence})
         self.ending = BranchEnding(checked.analysis, tip, self.said, [*self.tasks, *self.turns], self.plan, self.work)
@@ -116,14 +128,11 @@ class _Handoff:
         opening = next((each for each in self.said if each.text), None)
         lacks_the_start = self.summary is not None and (opening is None or opening.row > self.summary.row)
         if request:
-            yield f"- The last detailed request: {self._said(request, 900)}"
-            yield from latest(
-                (f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 8, "  "
-            )
+            yield from self._request(request)
         if lacks_the_start:
             yield "- The first request is not on this branch, which begins at a compaction."
         elif opening and opening is not request and not (request and opening.row > request.row):
-            yield f"- The session began with: {self._said(opening, 700)}"
+            yield f"- The session began with: {self._said(opening, 1500)}"
             detailed = next((each for each in self.said if each.kind == "prompt" and says_enough(each.text)), None)
             if opening.kind == "command" and " " not in opening.text and detailed and detailed is not request:
                 yield f"  - Its first detailed prompt: {self._said(detailed, 700)}"
@@ -136,6 +145,13 @@ class _Handoff:
             yield code_block(self.plan.text, 1500 if self.ending.has_worked_since(self.plan.row) else 4000)
         if not (self.plan or self.summary):
             yield from self._goal_from_first_reply()
+
+    def _request(self, request: UserWords) -> Iterator[str]:
+        yield f"- The last detailed request: {self._said(request, _MAX_REQUEST_CHARS)}"
+        if (reply := reply_referred_to(self.session, request)) != NONE:
+            ending = quotation(ending_of(self.session.content(reply).text, 500), 500)
+            yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
+        yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 8, "  ")
 
     def _goal_from_first_reply(self) -> Iterator[str]:
         """Quote the model's first long reply if no prompt states the goal, as with a slash command or attached file."""
@@ -150,11 +166,12 @@ class _Handoff:
     def earlier_words(self) -> Iterator[str]:
         earlier = [each for each in self.said if self.request is None or each.row < self.request.row]
         earlier = [each for each in earlier if each.text][1:]  # The first is under Goal.
-        hidden = earlier[:-_MAX_WORDS_SHOWN]
-        for each in hidden:
+        limit = _MAX_WORDS_SHOWN + _MAX_EARLY_WORDS_SHOWN
+        for each in earlier[:-limit]:
             for instruction in standing_instructions(each.text) if each.kind != "plan" else ():
                 yield f"- An early instruction: {quotation(instruction, 300)} ({self.line(each.row)})"
-        yield from latest((f"- {self._said(each)}" for each in earlier), _MAX_WORDS_SHOWN)
+        early = [f"- {self._said(each, 200)}" for each in earlier[:-_MAX_WORDS_SHOWN]]
+        yield from latest([*early, *(f"- {self._said(each)}" for each in earlier[-_MAX_WORDS_SHOWN:])], limit)
 
     def _said(self, said: UserWords, limit: int = 400) -> str:
         text = quotation(said.text, limit)
@@ -167,16 +184,13 @@ class _Handoff:
             case "answer":
                 text = f"asked {quotation(said.about, 160)}, the user answered {text}"
             case "prompt" if question := question_before(self.session, said.row, said.text):
-                text += f", after the model asked {quotation(question, 200)}"
+                text += f", after the model wrote {quotation(question, 200)}"
             case "plan":
                 text = f"a plan to carry out, which begins {quotation(said.text, 120)}"
         return f"{text} ({self.line(said.row)})"
 
     def done(self) -> Iterator[str]:
-        replies: dict[int, int] = {}  # A background task's report can continue a prompt's work in a turn of its own.
-        for each in turns_newest_first(self.session, self.tip):
-            if (reply := last_text_reply(self.session, each.end)) != NONE:
-                replies.setdefault(originating_prompt(self.session, each.end), reply)
+        replies = _final_replies(self.session, self.tip)
         yield from latest((self._turn(turn, replies.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
         if titles := [task.title for task in self.tasks if task.state == "done" and not task.elsewhere]:
             listed = ", ".join(quotation(title, 80) for title in titles[-8:])
@@ -186,6 +200,8 @@ class _Handoff:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
         index = self.session.index
         lines = [f"- For {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
+        added = (each for each in self.said if each.kind == "prompt" and turn.row < each.row < reply)
+        lines += latest((f"  - Added during the turn: {self._said(each, 200)}" for each in added), 3, "  ")
         if results := "; ".join(_summarize_evidence(turn.evidence)):
             lines.append(f"  - {results[0].upper()}{results[1:]}.")
         is_stopped = any(
@@ -203,12 +219,22 @@ class _Handoff:
     def open_work(self) -> Iterator[str]:
         yield from (f"- {loose_end}" for loose_end in self.ending.loose_ends())
         yield from latest(self._task(task) for task in self.tasks if task.is_open and task.state != "blocked")
+        yield from self._deferred()
         if self.summary and self.summary.pending:
             caveat = ""
             if self.ending.last_reply > self.summary.row:
                 caveat = " Work has continued since, so some of it may be done."
             yield f"\nPending at the last compaction ({self.line(self.summary.row)}).{caveat}\n"
             yield code_block(self.summary.pending, 1200)
+
+    def _deferred(self) -> Iterator[str]:
+        replies = {last_text_reply(self.session, turn.end) for turn in turns_newest_first(self.session, self.tip)}
+        rows = sorted(replies - {self.ending.last_reply, NONE})
+        found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
+        if found:
+            yield "- Earlier replies speak of leaving something for later. It may have been done or dropped since:"
+            lines = (f"  - {quotation(text, 300)} ({self.line(row)})" for row, text in found)
+            yield from latest(lines, _MAX_DEFERRALS, "  ")
 
     def blockers(self) -> Iterator[str]:
         yield from (self._task(task) for task in self.tasks if task.state == "blocked")
@@ -277,6 +303,15 @@ class _Handoff:
             outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
             what = code_span(excerpt(self.session.tool_use(call).summary, 140))
             yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
+
+
+def _final_replies(session: Session, tip: int) -> dict[int, int]:
+    """Return the last reply to each prompt, by row. A background task's report may have continued its work."""
+    replies: dict[int, int] = {}
+    for turn in turns_newest_first(session, tip):
+        if (reply := last_text_reply(session, turn.end)) != NONE:
+            replies.setdefault(originating_prompt(session, turn.end), reply)
+    return replies
 
 
 def _summarize_evidence(evidence: list[Evidence]) -> Iterator[str]:

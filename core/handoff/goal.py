@@ -17,6 +17,7 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind
 
 _MIN_REQUEST_WORDS = 4
+_MIN_STANDALONE_WORDS = 12
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"
 _INTENT = re.compile(_SECTION.format(names="primary request and intent|primary request|goal"))
 _PENDING = re.compile(_SECTION.format(names="pending tasks|next|open|to do"))
@@ -74,7 +75,9 @@ def current_request(said: list[UserWords], led_to_work: Container[int]) -> UserW
 def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:
     if said.kind == "command":
         return not said.text.startswith("!")
-    if said.kind not in ("prompt", "plan", "refusal") or (said.text.endswith("?") and said.row not in led_to_work):
+    if said.kind not in ("prompt", "queued", "plan", "refusal") or (
+        said.text.endswith("?") and said.row not in led_to_work
+    ):
         return False
     rule = _REASON.sub("", said.text.strip())
     if standing_instructions(rule) == [rule]:  # It is a rule for the work, and not the work.
@@ -112,6 +115,14 @@ def question_before(session: Session, said: int, text: str) -> str:
     before = session.tree.up[said] if session.index.kind[said] == Kind.PROMPT and is_reply else NONE
     reply = last_text_reply(session, before) if before != NONE else NONE
     return question_in(session.content(reply).text) if reply != NONE else ""
+
+
+def reply_referred_to(session: Session, request: UserWords) -> int:
+    """Return the reply before a request that is too short to stand alone, such as "do both", or NONE."""
+    is_short = len(content_words(request.text[:2000])) < _MIN_STANDALONE_WORDS
+    opens_a_turn = session.tree.opener[request.row] == request.row and request.kind == "prompt"
+    before = session.tree.up[request.row] if is_short and opens_a_turn else NONE
+    return last_text_reply(session, before) if before != NONE else NONE
 
 
 def says_enough(text: str) -> bool:

@@ -37,7 +37,7 @@ class BranchEnding:
         self.last_reply = next((row for row in replies if row != NONE), NONE)
         self.calls_since = [call for call in calls_on(session, tip) if call.row > self.last_reply]
         last_request = session.tree.reply[tip]
-        queued = [each for each in said if not session.tree.depth[each.row]]
+        queued = [each for each in said if each.kind == "queued"]
         unanswered = [each for each in said if each.row > last_request and each.text and each.kind != "answer"]
         self._unanswered = list(dict.fromkeys([*queued, *unanswered]))
         last = next((each for each in reversed(said) if each not in queued), None)
@@ -66,6 +66,8 @@ class BranchEnding:
             yield f"The transcript ends at a tool call ({what}), {how}."
         if self._work.failed_check:
             yield self._work.failed_check
+        if check := self._work.unfinished_check:
+            yield f"The last check was sent to the background, and no exit status is recorded: {check}."
 
     def next_action(self) -> str:
         first = "Run `git status`."
@@ -98,6 +100,8 @@ class BranchEnding:
     def _step_for_the_work(self) -> str:
         if command := self._work.command_to_rerun:
             return f"Then run {command} again: it failed the last time."
+        if check := self._work.unfinished_check:
+            return f"Then find out how {check} ended, or run it again, and read the model's last reply below."
         for state, verb in _TASK_VERBS.items():
             if matching := [task for task in self._tasks if task.state == state]:
                 task = matching[0 if state == "pending" else -1]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from .. import words
+from ..model.background import BackgroundRun, background_run
 from ..model.check_results import Check, find_check_result
 from ..model.edits import FileEdit
 from ..model.session import Session
@@ -19,6 +20,7 @@ from ..redact.text import MASK, code_span, excerpt, quotation
 from ..shell.classify import classify
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call, Kind
+from .tasks import originating_prompt
 from .wording import format_paths, line_of, place_of
 
 _MAX_COMMITS = 8
@@ -40,6 +42,7 @@ class WorkState:
         pushes = (effect for effect in effects if effect.category == "Pushes")
         self._pushes = [push for push in pushes if not _DELETES_A_REF.search(push.what)]
         self._made = [each for each in self._commits if each.state in ("done", "rebased", "unsure", "in flight")]
+        self._calls = {call.row: call for call in calls}
         runs = ((call.row, check) for call in reversed(calls) if (check := find_check_result(session, call)))
         self._runs: list[tuple[int, Check]] = list(islice(runs, _MAX_RUNS_READ))  # Newest first.
 
@@ -63,6 +66,15 @@ class WorkState:
         return f"The last check failed{later}: {command} ({self._line(row)})."
 
     @property
+    def unfinished_check(self) -> str:
+        """Name the session's last check if the last turn sent it to the background, and its end is not recorded."""
+        if not self._runs or self._runs[0][0] < originating_prompt(self._session, self._tip):
+            return ""
+        row, check = self._runs[0]
+        is_running = background_run(self._session, self._calls[row]) == BackgroundRun(None)
+        return f"{code_span(excerpt(check.command, _MAX_COMMAND_CHARS))} ({self._line(row)})" if is_running else ""
+
+    @property
     def command_to_rerun(self) -> str:
         """Return a failed check's whole command, if nothing that came later suggests that it was settled."""
         if not self.failed_check or self._last_commit_row > self._runs[0][0]:
@@ -80,7 +92,7 @@ class WorkState:
     @property
     def unfinished_git_work(self) -> str:
         """Return a step for work that is not committed or not pushed, or ""."""
-        if self._pushes and self._pushes[-1].state == "refused" and (self._git is None or self._git.unpushed):
+        if self._pushes and self._pushes[-1].state.endswith("refused") and (self._git is None or self._git.unpushed):
             return f"find out why the push on {self._line(self._pushes[-1].row)} was refused"
         if self._git.uncommitted if self._git else self._uncommitted_paths():
             return "ask the user whether to commit anything that `git status` lists"
@@ -167,12 +179,21 @@ class WorkState:
         ]
 
     def _check_line(self, row: int, check: Check) -> str:
-        line = f"- {code_span(excerpt(check.command, 160))} {_RESULTS[check.state]} ({self._line(row)})"
+        line = f"- {code_span(excerpt(check.command, 160))} {self._result_of(row, check)} ({self._line(row)})"
         if check.follows_changes:
             line += ", in a call that changed files first"
         if self._edits and max(edit.row for edit in self._edits) > row:
             line += ", and project files were edited after it"
         return f"{line}. The call's output ends: {quotation(check.ending, 200)}" if check.ending else f"{line}."
+
+    def _result_of(self, row: int, check: Check) -> str:
+        run = background_run(self._session, self._calls[row])
+        if run is None:
+            return _RESULTS[check.state]
+        if run.exit_status is None:
+            return "was sent to the background, and no exit status is recorded"
+        whose = "" if check.sets_exit_status else ", which may be that of another command in the call"
+        return f"ran in the background, and ended with exit status {run.exit_status}{whose}"
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)

@@ -176,7 +176,7 @@ def _turn_title(session: Session, opener: int) -> str:
     if session.content(opener).prompt.source == "host":
         return "a message from the host app"
     question = question_before(session, opener, text)
-    return f"{text} (typed after the model asked: {question})" if question else text
+    return f"{text} (typed after the model wrote: {question})" if question else text
 
 
 def _verify_done_task(task: Task, last_without_failure: int) -> None:

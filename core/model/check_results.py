@@ -32,6 +32,7 @@ _SUCCESS = re.compile(
     r"|BUILD SUCCESS|All checks passed|Success: no issues|\b0 issues\b|(?i:all tests passed)",
     re.MULTILINE,
 )
+_NO_FAILURE = re.compile(r"^0 fail")
 # A runner that found nothing to run often exits 0. In a suite of many packages, some may have no tests.
 _FOUND_NO_TESTS = re.compile(
     r"(?i:\bno tests? (?:files|found|ran|to run|were found))|\bRan 0 tests|(?<![\w.])0 (?:passed|passing|examples)\b"
@@ -53,6 +54,7 @@ class Check(NamedTuple):
     ending: str = ""  # The last line of its output, after the runner's summary if that came earlier.
     rerun: str = ""  # A whole command that runs it again, if one is known.
     follows_changes: bool = False  # The same call first replaced files, perhaps to test the old code.
+    sets_exit_status: bool = False  # For a run in the background: the call's exit status is the check's own.
 
 
 def find_check_result(session: Session, call: Call) -> Check | None:
@@ -70,7 +72,7 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     output = _COLOURS.sub("", output)
     shown = "; ".join(dict.fromkeys(check.syntax.text for check in checks))
     if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output[:200]):
-        return Check(shown, "unknown")
+        return Check(shown, "unknown", sets_exit_status=all(check.syntax.sets_exit_status for check in checks))
     rerun = ""
     if len(checks) == 1 and checks[0].syntax.is_literal:
         directory = checks[0].syntax.directory
@@ -86,8 +88,8 @@ def find_check_result(session: Session, call: Call) -> Check | None:
 def _ending_of(output: str) -> str:
     lines = [line.strip() for line in output[-4000:].split("\n") if re.search(r"\w", line)]
     *earlier, last = [line for line in lines if not line.startswith(_CLIENT_REMARKS)][-_SUMMARY_LINES:] or [""]
-    summaries = [line for line in (*earlier, last) if _FAILURE.search(line) or _SUCCESS.search(line)]
-    return f"{summaries[-1]} … {last}" if summaries and summaries[-1] != last else last
+    summaries = [line for line in earlier if any(each.search(line) for each in (_FAILURE, _SUCCESS, _NO_FAILURE))]
+    return " … ".join([*summaries[-2:], last])
 
 
 def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: bool) -> CheckState:

@@ -1,12 +1,18 @@
 """Finds the part of a reply that matters most to the user: the question that ends it, or its opening."""
 
 import re
+from itertools import pairwise
 
 from ..words import one_line
 
 _OFFER = re.compile(
     r"(?i)\b(?:let me know|say the word|(?:when|if) you say|tell me (?:if|which|when|whether)"
     r"|if you(?:'d| would)? (?:want|like)|ready (?:to (?:push|commit|merge|open|create)|for the next))\b"
+)
+_DEFERRAL = re.compile(
+    r"(?i)\b(?:not yet (?:implemented|done|tested|verified|fixed)|not (?:implemented|done|tested|verified|fixed) yet"
+    r"|(?:in|for|as|worth) a (?:separate )?follow-?up(?! (?:task|message|commit|comment))|(?:I|we) (?:have )?deferred"
+    r"|deferred (?:to|until|for)|(?:left|leave|leaving) (?:\w+ ){0,2}for later)\b"
 )
 _CLOSING_PARAGRAPHS = 2
 _MAX_SCANNED_CHARS = 4000
@@ -41,3 +47,19 @@ def opening_of(reply: str, limit: int = 200) -> str:
     return one_line(
         _MARKUP.sub("", re.sub(r"^(?:#+ |```|\||---).*", "", text, flags=re.MULTILINE).strip() or text), limit
     )
+
+
+def ending_of(reply: str, limit: int) -> str:
+    """Return the end of a reply on one line, without Markdown marks."""
+    text = " ".join(_MARKUP.sub("", reply[-_MAX_SCANNED_CHARS:]).split())
+    return text if len(text) <= limit else f"… {text[2 - limit :].partition(' ')[2]}"
+
+
+def deferrals_in(reply: str) -> list[str]:
+    """Return the lines with which a reply puts work off. One that introduces a list comes with the first item."""
+    lines = [line for line in _MARKUP.sub("", reply[-_MAX_SCANNED_CHARS:]).split("\n") if line.strip()]
+    return [
+        f"{line} {following}" if line.rstrip().endswith(":") else line
+        for line, following in pairwise([*lines, ""])
+        if _DEFERRAL.search(line) and not line.startswith("|") and not line.rstrip().endswith("?")
+    ]

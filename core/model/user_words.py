@@ -5,15 +5,16 @@ from typing import Literal, NamedTuple
 from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Flag, Kind, Outcome
+from .branches import linked_row_near
 from .session import Session
 from .turns import calls_on, user_prompts_on
 
-WordsKind = Literal["prompt", "command", "plan", "refusal", "answer", "interruption"]
+WordsKind = Literal["prompt", "command", "plan", "refusal", "answer", "interruption", "queued"]
 
 
 class UserWords(NamedTuple):
     row: int
-    kind: WordsKind  # A "plan" is one that the client passed to a fresh context as a prompt.
+    kind: WordsKind  # A "plan" was passed to a fresh context as a prompt. A "queued" prompt never reached the model.
     text: str  # Empty for an interruption, and for a refusal without a comment.
     about: str = ""  # The call that was refused, or the question that was answered.
 
@@ -35,17 +36,44 @@ def user_words_on(session: Session, tip: int, fork: int = NONE) -> list[UserWord
     return sorted([*found, *replies], key=lambda words: words.row)
 
 
-def still_queued(session: Session) -> list[UserWords]:
-    """Return the prompts that were typed during the file's last turn, and never reached the model."""
-    index, tree = session.index, session.tree
-    queue: list[int] = []
-    for row in range(max(tree.opener[tree.tip], 0), len(index)):
-        operation = session.content(row).queue_operation if index.kind[row] == Kind.BOOKKEEPING else ""
-        if operation == "enqueue":
-            queue.append(row)
-        elif operation:
-            del queue[: 1 if operation in ("dequeue", "remove") else None]
-    return [words for row in queue for words in _prompt_at(session, row)]
+def words_only_in_the_queue(session: Session, tip: int, said: list[UserWords]) -> list[UserWords]:
+    """Return the prompts that were typed during a turn on the path to `tip`, and that `said` lacks.
+
+    Older clients give such a prompt to the model without writing an entry for it, so the queue is its only record.
+    Prompts that are still in the queue when the file ends are included too.
+    """
+    tree = session.tree
+    removed, waiting = _replay_queue(session)
+    known = "\n".join(each.text for each in said)
+    found = []
+    for row in removed:
+        near = linked_row_near(session, row)
+        if near != NONE and tree.spoken[near] != NONE and tree.leads_to(tree.opener[near], tip):
+            found += [words for words in _prompt_at(session, row) if words.text not in known]
+    if tip == tree.tip:
+        recent = (row for row in waiting if row > tree.opener[tip])
+        found += [words._replace(kind="queued") for row in recent for words in _prompt_at(session, row)]
+    return found
+
+
+def _replay_queue(session: Session) -> tuple[list[int], list[int]]:
+    """Return the rows of the queued messages that were handed over during a turn, and of those still waiting."""
+    removed: list[int] = []
+    waiting: list[int] = []
+    for row, kind in enumerate(session.index.kind):
+        if kind == Kind.PROMPT:
+            waiting.clear()  # The queue is empty when a turn is typed, also if a restart lost it without a record.
+        match session.content(row).queue_operation if kind == Kind.BOOKKEEPING else "":
+            case "enqueue":
+                waiting.append(row)
+            case "remove":
+                removed += waiting[:1]
+                del waiting[:1]
+            case "dequeue":
+                del waiting[:1]
+            case "popAll":  # The user took them back for editing.
+                waiting.clear()
+    return removed, waiting
 
 
 def typed_at(session: Session, row: int) -> str:

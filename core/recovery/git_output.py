@@ -13,7 +13,7 @@ from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call
 from ..transcript.tool_results import commits_in
 
-EffectState = Literal["done", "unsure", "in flight", "refused", "amended", "reset", "rebased"]
+EffectState = Literal["done", "unsure", "in flight", "refused", "partly refused", "amended", "reset", "rebased"]
 
 _NOT_COMMITTED = re.compile(
     r"nothing (?:added )?to commit|no changes added to commit|Aborting commit|failed to write commit"
@@ -142,7 +142,7 @@ def push_state(command: Command, line: CommandLine, call: Call, output: str) -> 
         return "done"
     was_pushed, was_refused = _PUSHED.search(output), _NOT_PUSHED.search(output)
     if was_refused:
-        return "refused" if is_only_push and not was_pushed else "unsure"
+        return "unsure" if not is_only_push else "partly refused" if was_pushed else "refused"
     if was_pushed:
         return "done"
     return "refused" if is_only_command and output.startswith("Exit code") and "timed out" not in output else "unsure"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from ..model.background import BackgroundRun, background_run
 from ..model.session import Session
 from ..model.subagent import SessionFamily
 from ..model.turns import calls_on
@@ -48,6 +49,7 @@ _REMARKS: dict[EffectState, str] = {
     "unsure": "may not have succeeded",
     "in flight": "started, with no result: check whether it happened",
     "refused": "refused or failed, so not done",
+    "partly refused": "git pushed some refs and rejected others",
     "amended": "replaced by an amend",
     "reset": "undone by git reset",
     "rebased": "a later rebase, reset or amend may have replaced it",
@@ -139,11 +141,20 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     working_folder = session.content(call.row).folder
     for command in line.having(ShellEffect.REWRITES_COMMITS) if call.result != NONE else ():
         _take_back_commits(effects, command, folder_of(command, working_folder), call, result.output)
+    background = background_run(session, call)
     for made in commits_made(use, call, result):
-        _add_commit(effects, made, folder_of(made.command, working_folder), row)
+        state = _state_in_background(made.command, background) if background else made.state
+        _add_commit(effects, made._replace(state=state), folder_of(made.command, working_folder), row)
     for category in _CATEGORIES:
-        for command, what, state in _outcomes(category, line, call, result):
+        for command, what, printed in _outcomes(category, line, call, result):
+            state = _state_in_background(command, background) if background else printed
             effects.append(SideEffect(category, what, row, state, folder=folder_of(command, working_folder)))
+
+
+def _state_in_background(command: Command, run: BackgroundRun) -> EffectState:
+    if run.exit_status is None:
+        return "in flight"
+    return "done" if run.exit_status == 0 and command.syntax.sets_exit_status else "unsure"
 
 
 def _take_back_commits(effects: list[SideEffect], command: Command, folder: str, call: Call, output: str) -> None:

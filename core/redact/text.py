@@ -18,7 +18,7 @@ _SECRET = re.compile(
 _LABELLED_SECRET = re.compile(
     r"""((?:password|passwd|secret|token|api[-_]?key|access[-_]?key|credential)\w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --password[ ] | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
-    ("[^"]*"?|'[^']*'?|[^\s@"',;]+)""",
+    ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")

@@ -199,6 +199,12 @@ class Content:
         found = _COMPLETED_TASK.match(self._raw_text.lstrip())
         return found[1] if found else ""
 
+    def exit_status_of(self, task: str) -> int | None:
+        """Return the exit status that the record reports for a background command, or None."""
+        report = rf"(?s)<task[-_]id>{re.escape(task)}</(?:(?!<task[-_]id>).){{0,2000}}?exit[ _]code[ >](\d+)"
+        found = re.search(report, self._raw_text or self.output)
+        return int(found[1]) if found else None
+
     @property
     def tools_changed(self) -> tuple[list[str], list[str]]:
         """Return the names of the tools that were removed, and the names of those that were added."""

@@ -240,3 +240,109 @@ def test_the_reminder_leads_with_commits_and_repeats_nothing_of_the_summary(t):
     t.compact("We made commit bbb2222.")
     lines = told(answer(t, "SessionStart", source="compact")).split("\n")
     assert (lines[2], len(lines), lines[3].endswith("and 12 earlier")) == ('- Commits: "aaa1111 One"', 4, True)
+
+
+def queue(t, *operations):
+    for operation in operations:
+        name, _, text = operation.partition(" ")
+        t.note("queue-operation", operation=name, content=text)
+
+
+@pytest.mark.parametrize(
+    ("ending", "has_entry", "times"), [("remove", False, 1), ("remove", True, 1), ("popAll", False, 0)]
+)
+def test_a_prompt_typed_during_a_turn_counts_once_even_if_only_the_queue_records_it(t, ending, has_entry, times):
+    typed = "Also rename the export button to Download"
+    t.prompt("Move the schedule into the vendor package")
+    t.write("a.py", "")
+    queue(t, f"enqueue {typed}", ending)
+    if has_entry:
+        t.queued(typed)
+    t.write("b.py", "")
+    t.reply("Done.")
+    sections = sections_of(t)
+    assert sections["Goal"].count(typed) == sections["Done"].count(f"Added during the turn: “{typed}") == times
+    assert "Open" not in sections
+
+
+def test_a_long_request_keeps_the_conditions_at_its_end(t):
+    t.prompt("Fix the four issues. " + "Each has a long description. " * 80 + "Do not push until I approve.")
+    t.write("a.py", "")
+    t.reply("Done.")
+    assert "Do not push until I approve." in sections_of(t)["Goal"]
+
+
+def test_a_short_request_comes_with_the_reply_that_it_refers_to(t):
+    t.prompt("Why is the import slow?")
+    t.reply("It parses twice. I recommend caching the parsed tree.")
+    t.prompt("Follow your recommendation")
+    t.write("a.py", "")
+    t.reply("Done.")
+    assert "I recommend caching the parsed tree." in sections_of(t)["Goal"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_listed"),
+    [
+        ("Added the bar. The Esc key needs care, so I will do it in a follow-up.", True),
+        ("Added the bar.\n\nNot yet implemented:\n- the Esc key", True),
+        ("Added the bar. Shall I do the Esc key now, or in a follow-up?", False),
+    ],
+)
+def test_work_that_an_earlier_reply_put_off_is_open(t, reply, is_listed):
+    t.prompt("Add a progress bar and let Esc go back")
+    t.reply(reply)
+    t.turns()
+    assert ("Esc key" in sections_of(t).get("Open", "")) == is_listed
+
+
+def in_background(t, command, exit_status):
+    t.tool("Bash", "Command running in background with ID: b1. Output is being written to: /tmp/b1", command=command)
+    for task, status in (("b2", 7), ("b1", exit_status)):
+        if status is not None:
+            summary = f"<summary>Background command completed (exit code {status})</summary>"
+            t.queued(f"<task-notification>\n<task-id>{task}</task-id>\n{summary}\n</task-notification>")
+            t.records[-1]["attachment"]["commandMode"] = "task-notification"
+    t.reply("Waiting.")
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_status", "expected"),
+    [
+        ("npm test", None, "was sent to the background, and no exit status is recorded"),
+        ("npm test", 1, "ended with exit status 1 (line"),
+        ("npm test | tail", 0, "ended with exit status 0, which may be that of another command"),
+    ],
+)
+def test_a_check_in_the_background_gives_its_exit_status_or_is_open(t, command, exit_status, expected):
+    t.prompt("Run the whole test suite")
+    in_background(t, command, exit_status)
+    sections = sections_of(t)
+    assert expected in sections["Where it stands"]
+    assert ("find out how `npm test`" in sections["Next safe action"]) == (exit_status is None)
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_status", "state"),
+    [
+        ("git push", None, "in flight"),
+        ("git push", 0, "done"),
+        ("git push", 1, "unsure"),
+        ("git push | tail", 0, "unsure"),
+    ],
+)
+def test_a_push_in_the_background_is_done_only_by_its_own_exit_status(t, command, exit_status, state):
+    t.prompt("Push it")
+    in_background(t, command, exit_status)
+    analysis = t.examine().analysis
+    assert [each.state for each in side_effects_on(analysis.family, analysis.tree.tip)] == [state]
+
+
+def test_a_push_of_which_git_rejected_a_part_says_so(t):
+    t.prompt("Release it")
+    refs = " * [new tag]         v1 -> v1\n ! [remote rejected] main -> main (protected branch hook declined)"
+    t.shell("git push origin main --tags", f"Exit code 1\n{refs}", failed=True)
+    t.reply("The branch is protected.")
+    sections = sections_of(t)
+    assert "git pushed some refs and rejected others" in sections["Where it stands"]
+    assert "was refused" in sections["Next safe action"]

@@ -1,0 +1,28 @@
+"""Finds how a shell command ended that Claude Code ran in the background."""
+
+import re
+from typing import NamedTuple
+
+from ..transcript.entry import Call, Flag, Kind
+from .session import Session
+
+_STARTED = re.compile(r"[^\n]{0,100}\bbackground\b[^\n]{0,40}\bID: ([\w-]+)")
+_MAX_ROWS_SEARCHED = 3000
+_REPORTING_KINDS = (Kind.AUTO_PROMPT, Kind.RESULT, Kind.BOOKKEEPING)
+
+
+class BackgroundRun(NamedTuple):
+    exit_status: int | None  # None if no later entry reports it.
+
+
+def background_run(session: Session, call: Call) -> BackgroundRun | None:
+    """Return what is known of a call's end, or None if it did not run in the background."""
+    started = _STARTED.match(session.content(call.result).output)
+    if started is None:
+        return None
+    index = session.index
+    for row in range(call.result + 1, min(call.result + _MAX_ROWS_SEARCHED, len(index))):
+        may_report = index.kind[row] in _REPORTING_KINDS or index.flags[row] & Flag.NOTIFICATION
+        if may_report and (status := session.content(row).exit_status_of(started[1])) is not None:
+            return BackgroundRun(status)
+    return BackgroundRun(None)
