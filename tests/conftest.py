@@ -1,7 +1,11 @@
 import os
+import signal
+import subprocess
+import sys
 import tempfile
 import time
 
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -24,6 +28,33 @@ def bytecode(tmp_path_factory):
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def child_processes():
+    """Let child processes be interrupted, and fail the run if one outlives it."""
+    # A background job ignores SIGINT, and its children would inherit that. They do not inherit a handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    children = [child for child in psutil.Process().children(recursive=True) if not _is_resource_tracker(child)]
+    _, running = psutil.wait_procs(children, timeout=10)
+    assert [child.cmdline() for child in running] == []
+
+
+def _is_resource_tracker(process):
+    """Return whether this is the helper of `multiprocessing`, which ends with its parent."""
+    try:
+        return "resource_tracker" in " ".join(process.cmdline())
+    except psutil.Error:
+        return False
+
+
+@pytest.fixture
+def other_pid():
+    """Return the id of a running process that is unrelated to tipwatch."""
+    # It ends when its input is closed. On Windows, killing it would end only the virtual environment's launcher.
+    with subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE) as process:
+        yield process.pid
 
 
 @pytest.fixture(autouse=True)

@@ -8,10 +8,12 @@ from collections import Counter
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
+from pathlib import Path
 
 import pytest
 
 from tests.builder import ROOT
+from tipwatch import core
 from tipwatch.core.store.saved_index import SAVED_INDEXES
 
 # A layer may import only the layers listed before it.
@@ -101,7 +103,9 @@ def test_the_saved_index_depends_on_all_code_that_shapes_it():
     while more := {name for module in shaping for name in imports_of(module) if name in SOURCES} - shaping:
         shaping |= more
     only_words_errors = {"tipwatch.core.errors"}
-    assert {SOURCES[module] for module in shaping - only_words_errors} <= set(SAVED_INDEXES.sources)
+    installed = Path(core.__file__).parent  # It is the checkout only in an editable install.
+    hashed = {ROOT / "core" / path.relative_to(installed) for path in SAVED_INDEXES.sources}
+    assert {SOURCES[module] for module in shaping - only_words_errors} <= hashed
 
 
 def test_panes_import_only_frozen_values():

@@ -39,7 +39,7 @@ _READ_FIELDS = frozenset(
 _IGNORED_FIELDS = frozenset(
     {
         *("peerProtocol", "peerFeatures", "messagingSocketPath"),  # for messages between clients
-        *("nameSource", "nameSince", "sessionSince", "updatedAt", "agent", "asksForConvertedSkills"),
+        *("nameSource", "nameSince", "formerNames", "sessionSince", "updatedAt", "agent", "asksForConvertedSkills"),
     }
 )
 _MIN_TIMESTAMP = 1_700_000_000  # before Claude Code's first release, so any earlier time is invalid

@@ -21,6 +21,7 @@ IGNORED = frozenset(
     {
         *("api-request-blob", "api-request-route", "tools-used", "call-started", "declined-call"),  # request logs
         *("atis-latch", "bridge-session"),  # the state of the client's connections
+        "fork-context-ref",  # where a forked subagent's context ends in its session
         *("summary", "saved_hook_context"),  # written only by old releases
     }
 )

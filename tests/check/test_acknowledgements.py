@@ -1,8 +1,6 @@
 """Test that an acknowledgement covers only one episode of a fault."""
 
 import os
-import subprocess
-import sys
 
 from tests.builder import DAY
 from tipwatch.core.check.environment import Environment
@@ -53,7 +51,7 @@ def test_an_acknowledgement_of_release_0_1_covers_only_the_episode_that_it_is_fi
     assert verdict(t) == "warning"
 
 
-def test_another_second_process_rings_again(t):
+def test_another_second_process_rings_again(t, other_pid):
     t.turns()
     t.register()
     second = t.register(os.getppid())
@@ -61,10 +59,8 @@ def test_another_second_process_rings_again(t):
     t.turns()
     assert verdict(t) == "ok"
     second.unlink()
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as another:
-        t.register(another.pid)
-        assert verdict(t) == "warning"
-        another.kill()
+    t.register(other_pid)
+    assert verdict(t) == "warning"
 
 
 def test_turns_that_alternate_again_after_an_exit_are_another_finding(t):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.builder import HOUR, SHARED, Transcript, needs_shared, run, run_json
+from tipwatch.core import words
 from tipwatch.core.client import folders
 from tipwatch.core.context.breakdown import breakdown_at
 from tipwatch.core.context.summary_match import standing_instructions
@@ -220,3 +221,20 @@ def test_the_setup_names_each_server_and_marks_those_never_called(t):
         "/CLAUDE.md": False,
     }
     assert 15_000 < setup["MCP server maps"]["tokens"] < 16_500
+
+
+def test_the_text_output_gives_the_size_the_largest_parts_and_what_a_compaction_dropped(t):
+    instruction = t.line_of(t.prompt("Never touch prod.db"))
+    t.reply("Understood")
+    t.compact("A summary that says little.")
+    t.prompt("Read the schema")
+    read(t, "schema.sql", "x" * 60_000, 19_000)
+    t.reply("Done")
+    lines = [" ".join(line.split()) for line in run("context", t.save()).stdout.splitlines()]
+    size = words.tokens(run_json("context", t.path)["tokens"])
+    assert lines[1].startswith(f"The context contains {size} tokens. It compacts in ")
+    assert any(line.startswith("19k ") and line.endswith("Read schema.sql") for line in lines)
+    assert f"line {instruction} Never touch prod.db" in lines
+    earlier = run("context", t.path, "--at", str(instruction + 1)).stdout
+    assert "The context contains" in earlier
+    assert not any(text in earlier for text in ("schema.sql", "compacts in", "Compacted"))

@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import sys
 import time
 
 import pytest
@@ -94,14 +92,12 @@ def test_a_healthy_session_hears_nothing(t):
     assert not paths.hook_log().exists()
 
 
-def test_it_warns_of_another_process_and_not_of_its_own(t):
+def test_it_warns_of_another_process_and_not_of_its_own(t, other_pid):
     t.turns()
     t.register(os.getppid())
     assert resume(t) is None
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
-        t.register(other.pid)
-        assert "already open" in resume(t)["systemMessage"]
-        other.kill()
+    t.register(other_pid)
+    assert "already open" in resume(t)["systemMessage"]
 
 
 @pytest.mark.parametrize(("setting", "decision"), [("ask", "ask"), ("reread", "deny")])

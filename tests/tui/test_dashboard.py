@@ -7,15 +7,13 @@ from textual import events
 
 from tests.builder import Transcript, not_on_windows, write_settings
 from tests.rules.examples import EXAMPLES
-from tests.tui.user import dashboard
+from tests.tui.user import HOSTILE, dashboard
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.demo.stage import Demo
 from tipwatch.core.model.session import Session
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.core.views import details
 from tipwatch.tui.app import Tipwatch
-
-HOSTILE = "[/nope] [@click=app.quit]x \x1b]0;t\x07 画面😀"
 
 
 async def test_an_alarm_rings_once_and_acknowledging_is_remembered(t):

@@ -10,6 +10,8 @@ from tipwatch.core.check.environment import Environment
 from tipwatch.core.monitor.monitor import Monitor
 from tipwatch.tui.app import Tipwatch
 
+HOSTILE = "[/nope] [@click=app.quit]x \x1b]0;t\x07 画面😀"
+
 
 class User:
     def __init__(self, pilot):

@@ -1,6 +1,7 @@
 """Test how `status` and `watch --states` report the activity of each open session."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -134,3 +135,20 @@ def test_watch_tells_of_states_only_when_asked(t):
         finally:
             plain.kill()
             asked.kill()
+
+
+def test_watch_prints_each_state_as_one_line_of_text(t):
+    t.prompt("Push it")
+    t.reply(t.use("Bash", command="git push"))
+    t.save()
+    entry = t.register(None, "waiting", "permission prompt")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "encoding": "utf-8"}
+    with subprocess.Popen([PROGRAM, "watch", "--states"], **pipes) as watch:
+        try:
+            waiting = watch.stdout.readline()
+            entry.unlink()
+            closed = watch.stdout.readline()
+        finally:
+            watch.kill()
+    assert re.fullmatch(rf"\d\d:\d\d:\d\d ◐ \S+ {t.session_id[:8]}  needs permission.*git push\n", waiting)
+    assert closed.endswith(f"{t.session_id[:8]}  closed\n")
