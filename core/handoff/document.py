@@ -1,5 +1,6 @@
 """Renders the handoff: a page or two of Markdown for continuing the work. It reports only recorded facts."""
 
+import re
 import time
 from collections.abc import Iterator
 from itertools import groupby
@@ -38,8 +39,10 @@ from .wording import format_paths, latest, line_of, place_of
 
 _MAX_WORDS_SHOWN = 16
 _MAX_EARLY_WORDS_SHOWN = 24  # These come before the others, and are shortened more.
-_MAX_REQUEST_CHARS = 5000  # A long request often ends with its conditions, such as "do not push".
-_MAX_DEFERRALS = 5
+_MAX_QUOTED_REQUEST_CHARS = 900
+_RECENT_TURNS = 3
+_MAX_GIST_CHARS = 650
+_MAX_DEFERRALS = 6
 _MAX_DONE = 12
 _MAX_LINKED = 3  # Commits and links shown for each task.
 _MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
@@ -69,6 +72,7 @@ def write_handoff(checked: CheckedSession) -> str:
             "Refused or failed": page.refusals(),
             "On another branch, out of this one's sight": page.elsewhere(),
             "Read again before changing": page.reads(),
+            "The turns before the last": page.recent_turns(),
             "The last reply": page.last_reply(),
         }
         written = ((name, "\n".join(lines).strip()) for name, lines in sections.items())
@@ -93,9 +97,12 @@ class _Handoff:
         said = user_words_on(session, tip)
         said += words_only_in_the_queue(session, tip, said)
         self.said = sorted((each for each in said if each.row > start), key=attrgetter("row"))
+        self.replies = _final_replies(session, tip)
         self.plan = latest_plan(session, tip, self.said)
         self.request = current_request(self.said, {turn.row for turn in self.turns if turn.evidence})
         self.ending = BranchEnding(checked.analysis, tip, self.said, [*self.tasks, *self.turns], self.plan, self.work)
+        earlier = sorted(pair for pair in self.replies.items() if pair[1] != self.ending.last_reply)
+        self.recent = dict(earlier[-_RECENT_TURNS:])  # The replies before the last, by the row of their prompt.
 
     def line(self, row: int) -> str:
         return line_of(self.session, row)
@@ -147,11 +154,14 @@ class _Handoff:
             yield from self._goal_from_first_reply()
 
     def _request(self, request: UserWords) -> Iterator[str]:
-        yield f"- The last detailed request: {self._said(request, _MAX_REQUEST_CHARS)}"
+        is_long = len(request.text) > _MAX_QUOTED_REQUEST_CHARS and request.kind != "plan"
+        yield f"- The last detailed request: {self._said(request, 200 if is_long else _MAX_QUOTED_REQUEST_CHARS)}"
+        if is_long:  # It often ends with its conditions, such as "do not push", or with the error after a pasted log.
+            yield f"\n{code_block(request.text, 5000)}\n"
         if (reply := reply_referred_to(self.session, request)) != NONE:
             ending = quotation(ending_of(self.session.content(reply).text, 500), 500)
             yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
-        yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 8, "  ")
+        yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 20, "  ")
 
     def _goal_from_first_reply(self) -> Iterator[str]:
         """Quote the model's first long reply if no prompt states the goal, as with a slash command or attached file."""
@@ -171,7 +181,17 @@ class _Handoff:
             for instruction in standing_instructions(each.text) if each.kind != "plan" else ():
                 yield f"- An early instruction: {quotation(instruction, 300)} ({self.line(each.row)})"
         early = [f"- {self._said(each, 200)}" for each in earlier[:-_MAX_WORDS_SHOWN]]
-        yield from latest([*early, *(f"- {self._said(each)}" for each in earlier[-_MAX_WORDS_SHOWN:])], limit)
+        yield from latest([*early, *map(self._exchange, earlier[-_MAX_WORDS_SHOWN:])], limit)
+
+    def _exchange(self, said: UserWords) -> str:
+        """Return a list item for what the user said, with the start of the reply if no other section gives that."""
+        item = f"- {self._said(said)}"
+        reply = self.replies.get(said.row, NONE)
+        if reply in (NONE, self.ending.last_reply, *self.recent.values()) or any(
+            said.row == turn.row for turn in self.turns
+        ):
+            return item
+        return f"{item}. The reply begins: {quotation(opening_of(self.session.content(reply).text, 400), 240)}"
 
     def _said(self, said: UserWords, limit: int = 400) -> str:
         text = quotation(said.text, limit)
@@ -190,15 +210,13 @@ class _Handoff:
         return f"{text} ({self.line(said.row)})"
 
     def done(self) -> Iterator[str]:
-        replies = _final_replies(self.session, self.tip)
-        yield from latest((self._turn(turn, replies.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
+        yield from latest((self._turn(turn, self.replies.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
         if titles := [task.title for task in self.tasks if task.state == "done" and not task.elsewhere]:
             listed = ", ".join(quotation(title, 80) for title in titles[-8:])
             yield f"\nThe model marked {words.count(len(titles), 'task')} done on its own list, ending with {listed}."
 
     def _turn(self, turn: Task, reply: int) -> str:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
-        index = self.session.index
         lines = [f"- For {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
         added = (each for each in self.said if each.kind == "prompt" and turn.row < each.row < reply)
         lines += latest((f"  - Added during the turn: {self._said(each, 200)}" for each in added), 3, "  ")
@@ -209,12 +227,18 @@ class _Handoff:
         )
         if is_stopped or reply == NONE:
             lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
-        elif reply == self.ending.last_reply:
+        elif reply == self.ending.last_reply or turn.row in self.recent:
             lines.append("  - The model's last words are at the end of this page.")
         else:
-            said = quotation(opening_of(self.session.content(reply).text, 400), 300)
-            lines.append(f"  - The model's last words on it (line {index.line[reply]:,}): {said}")
+            lines.append(f"  - The model's last words on it ({self.line(reply)}): {self._gist(reply)}")
         return "\n".join(lines)
+
+    def _gist(self, reply: int) -> str:
+        """Quote the start of a reply and its end, where it usually says what is left."""
+        text = self.session.content(reply).text
+        if len(text) <= _MAX_GIST_CHARS:
+            return quotation(opening_of(text, _MAX_GIST_CHARS), _MAX_GIST_CHARS)
+        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 300), 300)}"
 
     def open_work(self) -> Iterator[str]:
         yield from (f"- {loose_end}" for loose_end in self.ending.loose_ends())
@@ -233,7 +257,7 @@ class _Handoff:
         found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
         if found:
             yield "- Earlier replies speak of leaving something for later. It may have been done or dropped since:"
-            lines = (f"  - {quotation(text, 300)} ({self.line(row)})" for row, text in found)
+            lines = (f"  - {quotation(text, 500)} ({self.line(row)})" for row, text in found)
             yield from latest(lines, _MAX_DEFERRALS, "  ")
 
     def blockers(self) -> Iterator[str]:
@@ -256,7 +280,7 @@ class _Handoff:
             rows_by_text: dict[tuple[str, str], list[int]] = {}
             for effect in members:
                 place = place_of(effect, self.session, self.work.recorded_branch)
-                key = code_span(excerpt(effect.what, 150)) + place, effect.remark
+                key = code_span(excerpt(effect.what, 150)) + place, effect.remark + _printed(effect)
                 rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
             yield f"- {category}"
             lines = (
@@ -266,13 +290,16 @@ class _Handoff:
             yield from latest(lines, 12 if category == "Commits" else 5, "  ")
 
     def refusals(self) -> list[str]:
-        """List the attempts that failed, unless a later one of the same kind succeeded."""
-        last_done = {effect.category: effect.row for effect in self.effects if effect.state != "refused"}
-        failed = (
-            each for each in self.effects if each.state == "refused" and each.row > last_done.get(each.category, NONE)
-        )
+        """List the attempts that failed, unless the same command, or any later commit for a commit, succeeded."""
+        last_done = {_attempt(effect): effect.row for effect in self.effects if effect.state != "refused"}
+        refused = (each for each in self.effects if each.state == "refused")
+        failed = (each for each in refused if each.row > last_done.get(_attempt(each), NONE))
         return latest(
-            (f"- {each.category}: {code_span(excerpt(each.what, 150))} ({self.line(each.row)})" for each in failed), 5
+            (
+                f"- {each.category}: {code_span(excerpt(each.what, 150))} ({self.line(each.row)}){_printed(each)}"
+                for each in failed
+            ),
+            5,
         )
 
     def _occurrences(self, rows: list[int]) -> str:
@@ -294,6 +321,12 @@ class _Handoff:
             (f"- {code_span(excerpt(what, 140))}, last seen {words.date_time(when)}" for what, when in last_reads), 5
         )
 
+    def recent_turns(self) -> Iterator[str]:
+        for prompt, reply in self.recent.items():
+            asked = quotation(self.session.content(prompt).text, 200)
+            yield f"To {asked} ({self.line(prompt)}), the model's last reply ({self.line(reply)}) was:\n"
+            yield code_block(self.session.content(reply).text, 2500) + "\n"
+
     def last_reply(self) -> Iterator[str]:
         ending = self.ending
         if ending.last_reply != NONE:
@@ -303,6 +336,14 @@ class _Handoff:
             outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
             what = code_span(excerpt(self.session.tool_use(call).summary, 140))
             yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
+
+
+def _attempt(effect: SideEffect) -> str:
+    return effect.category if effect.category == "Commits" else re.sub(r"^https://\S+ ", "", effect.what)
+
+
+def _printed(effect: SideEffect) -> str:
+    return f". The call printed {quotation(effect.error, 200)}" if effect.error else ""
 
 
 def _final_replies(session: Session, tip: int) -> dict[int, int]:

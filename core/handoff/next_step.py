@@ -66,8 +66,8 @@ class BranchEnding:
             yield f"The transcript ends at a tool call ({what}), {how}."
         if self._work.failed_check:
             yield self._work.failed_check
-        if check := self._work.unfinished_check:
-            yield f"The last check was sent to the background, and no exit status is recorded: {check}."
+        for command in self._work.unfinished_commands[-3:]:
+            yield f"The last turn sent this to the background, and no exit status is recorded: {command}."
 
     def next_action(self) -> str:
         first = "Run `git status`."
@@ -111,7 +111,9 @@ class BranchEnding:
                     return f"Then ask whether {quotation(task.title, 200)} is still open: it is {idle} turns old."
                 return f"Then {verb}: {quotation(task.title, 200)}"
         step = self._work.unfinished_git_work or "ask the user what comes next"
-        return f"Then read the model's last reply below for anything that it left open, and {step}."
+        return (
+            f"Then read the model's last reply below: whatever it says is still to do comes first. Otherwise, {step}."
+        )
 
     @property
     def _why_it_stopped(self) -> str:

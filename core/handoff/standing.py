@@ -19,6 +19,7 @@ from ..recovery.side_effects import SideEffect
 from ..redact.text import MASK, code_span, excerpt, quotation
 from ..shell.classify import classify
 from ..shell.effects import ShellEffect
+from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from .tasks import originating_prompt
 from .wording import format_paths, line_of, place_of
@@ -73,6 +74,17 @@ class WorkState:
         row, check = self._runs[0]
         is_running = background_run(self._session, self._calls[row]) == BackgroundRun(None)
         return f"{code_span(excerpt(check.command, _MAX_COMMAND_CHARS))} ({self._line(row)})" if is_running else ""
+
+    @property
+    def unfinished_commands(self) -> list[str]:
+        """Name the commands that the last turn sent to the background, and whose end is not recorded."""
+        start = originating_prompt(self._session, self._tip)
+        commands = (call for row, call in self._calls.items() if row > start and call.effect == Effect.SHELL)
+        running = (call for call in commands if background_run(self._session, call) == BackgroundRun(None))
+        return [
+            f"{code_span(excerpt(self._session.tool_use(call).target, 160))} ({self._line(call.row)})"
+            for call in running
+        ]
 
     @property
     def command_to_rerun(self) -> str:

@@ -35,7 +35,13 @@ _SUCCESS = re.compile(
 _NO_FAILURE = re.compile(r"^0 fail")
 # A runner that found nothing to run often exits 0. In a suite of many packages, some may have no tests.
 _FOUND_NO_TESTS = re.compile(
-    r"(?i:\bno tests? (?:files|found|ran|to run|were found))|\bRan 0 tests|(?<![\w.])0 (?:passed|passing|examples)\b"
+    r"(?i:\bno tests? (?:files|found|ran|to run|were found)|^\W*skipping\b.*\b(?:tests?|checks?|build|lint)\b)"
+    r"|\bRan 0 tests|(?<![\w.])0 (?:passed|passing|examples)\b",
+    re.MULTILINE,
+)
+# The runner itself is missing, so nothing was checked.
+_NOT_STARTED = re.compile(
+    r"Exit code \d+\n.{0,100}(?:command not found|unrecognized subcommand|: No module named \w|[Mm]issing script)"
 )
 _RAN_TESTS = re.compile(
     r"\b[1-9]\d* (?:passed|passing|pass)\b|^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?!.*no tests to run)", re.MULTILINE
@@ -43,7 +49,7 @@ _RAN_TESTS = re.compile(
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
-_CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>")
+_CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>", "[result-id: ")
 _SUMMARY_LINES = 8
 _SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
 
@@ -65,7 +71,7 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     line = use.command_line
     checks = line.having(ShellEffect.CHECK)
     output = session.content(call.result).output
-    if not call.succeeded and NOT_RUN.match(output):
+    if not call.succeeded and (NOT_RUN.match(output) or _NOT_STARTED.match(output)):
         return None
     if len(output) >= 2 * _SCANNED_CHARS:
         output = output[:_SCANNED_CHARS] + output[-_SCANNED_CHARS:]

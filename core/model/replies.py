@@ -1,7 +1,6 @@
 """Finds the part of a reply that matters most to the user: the question that ends it, or its opening."""
 
 import re
-from itertools import pairwise
 
 from ..words import one_line
 
@@ -12,8 +11,11 @@ _OFFER = re.compile(
 _DEFERRAL = re.compile(
     r"(?i)\b(?:not yet (?:implemented|done|tested|verified|fixed)|not (?:implemented|done|tested|verified|fixed) yet"
     r"|(?:in|for|as|worth) a (?:separate )?follow-?up(?! (?:task|message|commit|comment))|(?:I|we) (?:have )?deferred"
-    r"|deferred (?:to|until|for)|(?:left|leave|leaving) (?:\w+ ){0,2}for later)\b"
+    r"|deferred (?:to|until|for)|(?:left|leave|leaving) (?:\w+ ){0,2}for later|worth a separate \w+|carry-forwards?)\b"
+    r"|^(?:what I (?:didn't|did not) do|remaining(?: (?:for \w+|work|steps|items))?|still (?:to do|open)|not done)"
+    r"\s*(?::|$)"
 )
+_MAX_HEADING_CHARS = 40
 _CLOSING_PARAGRAPHS = 2
 _MAX_SCANNED_CHARS = 4000
 _MARKUP = re.compile(r"^[#>*\- ]+|\*\*|`", re.MULTILINE)
@@ -56,10 +58,10 @@ def ending_of(reply: str, limit: int) -> str:
 
 
 def deferrals_in(reply: str) -> list[str]:
-    """Return the lines with which a reply puts work off. One that introduces a list comes with the first item."""
-    lines = [line for line in _MARKUP.sub("", reply[-_MAX_SCANNED_CHARS:]).split("\n") if line.strip()]
+    """Return the lines with which a reply puts work off. A heading comes with the lines that follow it."""
+    lines = [line for line in _MARKUP.sub("", reply[-4 * _MAX_SCANNED_CHARS :]).split("\n") if line.strip()]
     return [
-        f"{line} {following}" if line.rstrip().endswith(":") else line
-        for line, following in pairwise([*lines, ""])
+        " ".join(lines[at : at + 4]) if len(line) < _MAX_HEADING_CHARS or line.rstrip().endswith(":") else line
+        for at, line in enumerate(lines)
         if _DEFERRAL.search(line) and not line.startswith("|") and not line.rstrip().endswith("?")
     ]

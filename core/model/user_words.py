@@ -1,5 +1,6 @@
 """Reads everything that the user said on a branch. The handoff, the compaction audit and pins all read it here."""
 
+import re
 from typing import Literal, NamedTuple
 
 from ..reader.columns import NONE
@@ -10,6 +11,8 @@ from .session import Session
 from .turns import calls_on, user_prompts_on
 
 WordsKind = Literal["prompt", "command", "plan", "refusal", "answer", "interruption", "queued"]
+
+_BARE_COMMAND = re.compile(r"/[\w:-]+")  # In the queue, this is most likely for the client, as /clear is.
 
 
 class UserWords(NamedTuple):
@@ -53,7 +56,7 @@ def words_only_in_the_queue(session: Session, tip: int, said: list[UserWords]) -
     if tip == tree.tip:
         recent = (row for row in waiting if row > tree.opener[tip])
         found += [words._replace(kind="queued") for row in recent for words in _prompt_at(session, row)]
-    return found
+    return [words for words in found if not _BARE_COMMAND.fullmatch(words.text)]
 
 
 def _replay_queue(session: Session) -> tuple[list[int], list[int]]:

@@ -56,9 +56,11 @@ _REMARKS: dict[EffectState, str] = {
 }
 _MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
 _REFUSED = re.compile(
-    r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable",
+    r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
+    r"|^! .* already (?:closed|merged|open)|^ ! \[(?:remote )?rejected\]",
     re.MULTILINE,
 )
+_CERTAINLY_REFUSED = re.compile(r"is not mergeable|^! .* already (?:closed|merged|open)", re.MULTILINE)
 
 
 class SideEffect(NamedTuple):
@@ -69,6 +71,7 @@ class SideEffect(NamedTuple):
     commit: str = ""
     branch: str = ""  # The branch that a commit was made on, if git printed it.
     folder: str = ""  # Where the command ran.
+    error: str = ""  # The line of the call's output that reports a refusal.
 
     @property
     def remark(self) -> str:
@@ -148,7 +151,14 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     for category in _CATEGORIES:
         for command, what, printed in _outcomes(category, line, call, result):
             state = _state_in_background(command, background) if background else printed
-            effects.append(SideEffect(category, what, row, state, folder=folder_of(command, working_folder)))
+            error = "" if state == "done" else _error_in(result.output)
+            effects.append(
+                SideEffect(category, what, row, state, folder=folder_of(command, working_folder), error=error)
+            )
+
+
+def _error_in(output: str) -> str:
+    return next((line.strip() for line in output.split("\n") if _REFUSED.search(line)), "")
 
 
 def _state_in_background(command: Command, run: BackgroundRun) -> EffectState:
@@ -209,7 +219,7 @@ def _outcomes(
         elif category == "Pushes":
             state = push_state(command, line, call, result.output)
         elif _REFUSED.search(result.output):
-            has_failed = not call.succeeded or "is not mergeable" in result.output
+            has_failed = not call.succeeded or _CERTAINLY_REFUSED.search(result.output)
             state = "refused" if len(line.having(ShellEffect.EXTERNAL)) == 1 and has_failed else "unsure"
         else:
             state = "done" if call.succeeded else "unsure"

@@ -17,7 +17,8 @@ _SECRET = re.compile(
 )
 _LABELLED_SECRET = re.compile(
     r"""((?:password|passwd|secret|token|api[-_]?key|access[-_]?key|credential)\w{0,20}["']?\s*[:=]\s*
-    | \b(?:Bearer|Basic)\s+(?=\S{12}) | --password[ ] | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
+    | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
+    | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
     ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
     re.VERBOSE | re.IGNORECASE,
 )

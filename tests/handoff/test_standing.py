@@ -346,3 +346,61 @@ def test_a_push_of_which_git_rejected_a_part_says_so(t):
     sections = sections_of(t)
     assert "git pushed some refs and rejected others" in sections["Where it stands"]
     assert "was refused" in sections["Next safe action"]
+
+
+def test_a_client_command_left_in_the_queue_is_no_request(t):
+    t.turns()
+    queue(t, "enqueue /clear")
+    assert "/clear" not in "".join(sections_of(t).values())
+
+
+@pytest.mark.parametrize(
+    ("output", "failed", "expected"),
+    [
+        ("No fixtures found\nSkipping replay tests (no fixtures).", False, "not certain"),
+        ("Skipping the slow tests\n12 passed", False, "passed (line"),
+        ("Exit code 127\nbash: npm: command not found", True, ""),
+    ],
+)
+def test_a_check_that_skipped_its_tests_or_never_started_neither_passed_nor_failed(t, output, failed, expected):
+    t.prompt("Run the whole test suite")
+    t.shell("npm test", output, failed=failed)
+    t.reply("That is all.")
+    checks = sections_of(t)["Where it stands"].partition("The latest checks")[2]
+    assert expected in checks
+    assert bool(checks) == bool(expected)
+
+
+def test_a_refusal_is_quoted_until_the_same_command_succeeds(t):
+    t.prompt("Merge both and close the third")
+    t.shell("gh pr merge 4 --auto", "Exit code 1\nGraphQL: Auto merge is not allowed", failed=True)
+    t.shell("gh pr merge 5", "Exit code 1\nGraphQL: Checks are pending", failed=True)
+    t.shell("gh pr merge 5", "")
+    t.shell("gh pr close 6", "! Pull request o/r#6 is already closed")
+    t.reply("One is merged.")
+    sections = sections_of(t)
+    refused = sections["Refused or failed"]
+    assert [text in refused for text in ("Auto merge is not", "merge 5", "already closed")] == [True, False, True]
+    assert "close 6" not in sections["Side effects: do not repeat"]
+
+
+def test_the_latest_replies_are_given_in_full_and_each_earlier_one_in_short(t):
+    t.prompt("Why is the sync slow?")
+    t.reply("The remote differs.")
+    t.prompt("No, it is the same remote")
+    t.reply("You are right, the estimate is wrong.")
+    t.turns(2)
+    t.prompt("What are the options here?")
+    t.reply("1. Patch the estimate\n2. Measure the pack")
+    t.prompt("Measure it in a new branch, please")
+    t.write("a.py", "")
+    t.reply("Done.")
+    sections = sections_of(t)
+    assert "1. Patch the estimate\n2. Measure the pack" in sections["The turns before the last"]
+    assert "The reply begins: “You are right" in sections["What the user said before"]
+
+
+def test_a_server_that_the_last_turn_left_running_is_open(t):
+    t.prompt("Start the server for me")
+    in_background(t, "npm run dev", None)
+    assert "no exit status is recorded: `npm run dev`" in sections_of(t)["Open"]

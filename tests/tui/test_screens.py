@@ -55,5 +55,5 @@ async def test_enter_on_a_lost_branch_of_the_chain_inspects_it(t):
     t.save()
     async with dashboard() as user:
         await user.sees("TIP JUMPED", "Chain")
-        await user.press("4", "k", "k", "k", "enter")
+        await user.press("4", "k", "k", "k", "k", "enter")
         await user.sees("Where you were")
