@@ -59,7 +59,7 @@ def latest_plan(session: Session, tip: int, said: list[UserWords]) -> Plan | Non
     return max(plans, default=None)
 
 
-def current_request(said: list[UserWords], led_to_work: Container[int]) -> UserWords | None:
+def _current_request(said: list[UserWords], led_to_work: Container[int]) -> UserWords | None:
     """Return what the user last asked for and did not withdraw. A bare "yes" or a mere question asks for nothing."""
     is_withdrawn = False
     for each in reversed(said):
@@ -70,6 +70,19 @@ def current_request(said: list[UserWords], led_to_work: Container[int]) -> UserW
                 return each
             is_withdrawn = False
     return None
+
+
+def latest_requests(
+    session: Session, said: list[UserWords], led_to_work: Container[int]
+) -> tuple[UserWords | None, UserWords | None]:
+    """Return the request behind the latest turns and the one before it.
+
+    What was typed during a turn adds to that turn's request, and does not replace it.
+    """
+    opening = [each for each in said if each.kind != "prompt" or session.index.kind[each.row] == Kind.PROMPT]
+    current = _current_request(opening, led_to_work) or _current_request(said, led_to_work)
+    earlier = [each for each in opening if current and each.row < current.row]
+    return current, _current_request(earlier, led_to_work)
 
 
 def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:

@@ -67,7 +67,7 @@ class BranchEnding:
         if self._work.failed_check:
             yield self._work.failed_check
         for command in self._work.unfinished_commands[-3:]:
-            yield f"The last turn sent this to the background, and no exit status is recorded: {command}."
+            yield f"This was sent to the background, and no exit status is recorded: {command}."
 
     def next_action(self) -> str:
         first = "Run `git status`."

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from .. import words
-from ..model.background import BackgroundRun, background_run
+from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
 from ..model.check_results import Check, find_check_result
 from ..model.edits import FileEdit
 from ..model.session import Session
@@ -54,7 +54,11 @@ class WorkState:
             latest.setdefault(check.command, (row, check))
         if latest:
             yield "\nThe latest checks, newest first:\n"
-            yield from (self._check_line(row, check) for row, check in islice(latest.values(), _MAX_CHECKS))
+            shown = list(latest.values())[:_MAX_CHECKS]
+            start = originating_prompt(self._session, self._tip)
+            older = list(latest.values())[_MAX_CHECKS:]
+            shown += [(row, check) for row, check in older if check.state == "failed" and row > start][:2]
+            yield from (self._check_line(row, check) for row, check in shown)
 
     @property
     def failed_check(self) -> str:
@@ -77,8 +81,8 @@ class WorkState:
 
     @property
     def unfinished_commands(self) -> list[str]:
-        """Name the commands that the last turn sent to the background, and whose end is not recorded."""
-        start = originating_prompt(self._session, self._tip)
+        """Name the commands that were recently sent to the background, and whose end is not recorded."""
+        start = len(self._session.index) - MAX_ROWS_SEARCHED
         commands = (call for row, call in self._calls.items() if row > start and call.effect == Effect.SHELL)
         running = (call for call in commands if background_run(self._session, call) == BackgroundRun(None))
         return [
@@ -196,12 +200,14 @@ class WorkState:
             line += ", in a call that changed files first"
         if self._edits and max(edit.row for edit in self._edits) > row:
             line += ", and project files were edited after it"
-        return f"{line}. The call's output ends: {quotation(check.ending, 200)}" if check.ending else f"{line}."
+        return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."
 
     def _result_of(self, row: int, check: Check) -> str:
         run = background_run(self._session, self._calls[row])
         if run is None:
             return _RESULTS[check.state]
+        if run.is_stopped:
+            return "was sent to the background, and was stopped"
         if run.exit_status is None:
             return "was sent to the background, and no exit status is recorded"
         whose = "" if check.sets_exit_status else ", which may be that of another command in the call"

@@ -7,12 +7,15 @@ from ..transcript.entry import Call, Flag, Kind
 from .session import Session
 
 _STARTED = re.compile(r"[^\n]{0,100}\bbackground\b[^\n]{0,40}\bID: ([\w-]+)")
-_MAX_ROWS_SEARCHED = 3000
+_EXIT_STATUS = re.compile(r"exit[ _]code[ >](\d+)")
+_STOPPED = re.compile(r"<status>(?:killed|stopped)<|Successfully (?:stopped|killed)")
+MAX_ROWS_SEARCHED = 3000
 _REPORTING_KINDS = (Kind.AUTO_PROMPT, Kind.RESULT, Kind.BOOKKEEPING)
 
 
 class BackgroundRun(NamedTuple):
     exit_status: int | None  # None if no later entry reports it.
+    is_stopped: bool = False
 
 
 def background_run(session: Session, call: Call) -> BackgroundRun | None:
@@ -21,8 +24,11 @@ def background_run(session: Session, call: Call) -> BackgroundRun | None:
     if started is None:
         return None
     index = session.index
-    for row in range(call.result + 1, min(call.result + _MAX_ROWS_SEARCHED, len(index))):
-        may_report = index.kind[row] in _REPORTING_KINDS or index.flags[row] & Flag.NOTIFICATION
-        if may_report and (status := session.content(row).exit_status_of(started[1])) is not None:
-            return BackgroundRun(status)
+    for row in range(call.result + 1, min(call.result + MAX_ROWS_SEARCHED, len(index))):
+        if index.kind[row] in _REPORTING_KINDS or index.flags[row] & Flag.NOTIFICATION:
+            report = session.content(row).report_on_task(started[1])
+            if status := _EXIT_STATUS.search(report):
+                return BackgroundRun(int(status[1]))
+            if _STOPPED.search(report):
+                return BackgroundRun(None, is_stopped=True)
     return BackgroundRun(None)

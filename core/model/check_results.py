@@ -51,13 +51,14 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
 _CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>", "[result-id: ")
 _SUMMARY_LINES = 8
+_MAX_TROUBLE_CHARS = 100
 _SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
 
 
 class Check(NamedTuple):
     command: str
     state: CheckState
-    ending: str = ""  # The last line of its output, after the runner's summary if that came earlier.
+    ending: str = ""  # The last line of its output, after any sign of failure and the runner's summary.
     rerun: str = ""  # A whole command that runs it again, if one is known.
     follows_changes: bool = False  # The same call first replaced files, perhaps to test the old code.
     sets_exit_status: bool = False  # For a run in the background: the call's exit status is the check's own.
@@ -95,7 +96,12 @@ def _ending_of(output: str) -> str:
     lines = [line.strip() for line in output[-4000:].split("\n") if re.search(r"\w", line)]
     *earlier, last = [line for line in lines if not line.startswith(_CLIENT_REMARKS)][-_SUMMARY_LINES:] or [""]
     summaries = [line for line in earlier if any(each.search(line) for each in (_FAILURE, _SUCCESS, _NO_FAILURE))]
-    return " … ".join([*summaries[-2:], last])
+    ending = [*summaries[-2:], last]
+    trouble = _FAILURE.search(output) or _POSSIBLE_FAILURE.search(output)
+    if trouble and not any(trouble.re.search(line) for line in ending):  # The end alone would look like a pass.
+        start = output.rfind("\n", 0, trouble.start() + 1) + 1
+        ending.insert(0, output[start : start + _MAX_TROUBLE_CHARS].partition("\n")[0].strip())
+    return " … ".join(ending)
 
 
 def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: bool) -> CheckState:

@@ -1,6 +1,7 @@
 """Reads everything that the user said on a branch. The handoff, the compaction audit and pins all read it here."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ..reader.columns import NONE
@@ -12,7 +13,8 @@ from .turns import calls_on, user_prompts_on
 
 WordsKind = Literal["prompt", "command", "plan", "refusal", "answer", "interruption", "queued"]
 
-_BARE_COMMAND = re.compile(r"/[\w:-]+")  # In the queue, this is most likely for the client, as /clear is.
+# The queue also holds the client's notes on its own tasks, as JSON, and commands for the client, such as /clear.
+_NOT_A_PROMPT = re.compile(r'\{"task_id":|/[\w:-]+\Z')
 
 
 class UserWords(NamedTuple):
@@ -46,37 +48,33 @@ def words_only_in_the_queue(session: Session, tip: int, said: list[UserWords]) -
     Prompts that are still in the queue when the file ends are included too.
     """
     tree = session.tree
-    removed, waiting = _replay_queue(session)
     known = "\n".join(each.text for each in said)
     found = []
-    for row in removed:
-        near = linked_row_near(session, row)
-        if near != NONE and tree.spoken[near] != NONE and tree.leads_to(tree.opener[near], tip):
-            found += [words for words in _prompt_at(session, row) if words.text not in known]
-    if tip == tree.tip:
-        recent = (row for row in waiting if row > tree.opener[tip])
-        found += [words._replace(kind="queued") for row in recent for words in _prompt_at(session, row)]
-    return [words for words in found if not _BARE_COMMAND.fullmatch(words.text)]
+    for row, outcome in _queued_messages(session):
+        typed = [each for each in _prompt_at(session, row) if not _NOT_A_PROMPT.match(each.text)]
+        if outcome == "remove" and (near := linked_row_near(session, row)) != NONE:
+            is_on_branch = tree.opener[near] != NONE and tree.leads_to(tree.opener[near], tip)
+            found += [each for each in typed if is_on_branch and each.text not in known]
+        elif not outcome and tip == tree.tip and row > tree.opener[tip]:
+            found += [each._replace(kind="queued") for each in typed]
+    return found
 
 
-def _replay_queue(session: Session) -> tuple[list[int], list[int]]:
-    """Return the rows of the queued messages that were handed over during a turn, and of those still waiting."""
-    removed: list[int] = []
+def _queued_messages(session: Session) -> Iterator[tuple[int, str]]:
+    """Yield the row of each queued message, with the next operation that took anything from the queue, or "".
+
+    "remove" hands a message over during a turn, "dequeue" starts a turn with it, and "popAll" returns it to the user.
+    The operations do not say which message they took, and the client does not record one for every message.
+    """
     waiting: list[int] = []
     for row, kind in enumerate(session.index.kind):
-        if kind == Kind.PROMPT:
-            waiting.clear()  # The queue is empty when a turn is typed, also if a restart lost it without a record.
-        match session.content(row).queue_operation if kind == Kind.BOOKKEEPING else "":
-            case "enqueue":
-                waiting.append(row)
-            case "remove":
-                removed += waiting[:1]
-                del waiting[:1]
-            case "dequeue":
-                del waiting[:1]
-            case "popAll":  # The user took them back for editing.
-                waiting.clear()
-    return removed, waiting
+        operation = session.content(row).queue_operation if kind == Kind.BOOKKEEPING else ""
+        if operation == "enqueue":
+            waiting.append(row)
+        elif operation:
+            yield from ((each, operation) for each in waiting)
+            waiting.clear()
+    yield from ((each, "") for each in waiting)
 
 
 def typed_at(session: Session, row: int) -> str:

@@ -162,7 +162,7 @@ def _error_in(output: str) -> str:
 
 
 def _state_in_background(command: Command, run: BackgroundRun) -> EffectState:
-    if run.exit_status is None:
+    if run.exit_status is None and not run.is_stopped:
         return "in flight"
     return "done" if run.exit_status == 0 and command.syntax.sets_exit_status else "unsure"
 

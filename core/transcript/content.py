@@ -199,11 +199,12 @@ class Content:
         found = _COMPLETED_TASK.match(self._raw_text.lstrip())
         return found[1] if found else ""
 
-    def exit_status_of(self, task: str) -> int | None:
-        """Return the exit status that the record reports for a background command, or None."""
-        report = rf"(?s)<task[-_]id>{re.escape(task)}</(?:(?!<task[-_]id>).){{0,2000}}?exit[ _]code[ >](\d+)"
+    def report_on_task(self, task: str) -> str:
+        """Return the part of a notification or a tool result that reports on a background task, or ""."""
+        name = re.escape(task)
+        report = rf"(?s)<task[-_]id>{name}</(?:(?!<task[-_]id>).){{0,2000}}|Successfully \w+ \w+: {name}\b"
         found = re.search(report, self._raw_text or self.output)
-        return int(found[1]) if found else None
+        return found[0] if found else ""
 
     @property
     def tools_changed(self) -> tuple[list[str], list[str]]:

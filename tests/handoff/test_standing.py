@@ -348,10 +348,12 @@ def test_a_push_of_which_git_rejected_a_part_says_so(t):
     assert "was refused" in sections["Next safe action"]
 
 
-def test_a_client_command_left_in_the_queue_is_no_request(t):
+@pytest.mark.parametrize("after", [(), ("remove",)])
+@pytest.mark.parametrize("text", ["/clear", '{"task_id":"b1","description":"commit all the staged files"}'])
+def test_the_clients_own_commands_and_notes_in_the_queue_are_no_requests(t, text, after):
     t.turns()
-    queue(t, "enqueue /clear")
-    assert "/clear" not in "".join(sections_of(t).values())
+    queue(t, f"enqueue {text}", *after)
+    assert text not in "".join(sections_of(t).values())
 
 
 @pytest.mark.parametrize(
@@ -404,3 +406,29 @@ def test_a_server_that_the_last_turn_left_running_is_open(t):
     t.prompt("Start the server for me")
     in_background(t, "npm run dev", None)
     assert "no exit status is recorded: `npm run dev`" in sections_of(t)["Open"]
+
+
+def test_a_background_command_that_was_stopped_is_not_open(t):
+    t.prompt("Start the server for me")
+    in_background(t, "npm run dev", None)
+    t.tool("TaskStop", '{"message":"Successfully stopped task: b1 (npm run dev)"}', task_id="b1")
+    t.reply("Stopped.")
+    assert "Open" not in sections_of(t)
+
+
+def test_an_aside_during_a_turn_does_not_replace_its_request(t):
+    t.prompt("Verify each finding, fix it and open a pull request")
+    t.write("a.py", "")
+    t.queued("Also delete the scratch folder from the repository")
+    t.write("b.py", "")
+    t.reply("Done.")
+    request, aside = sections_of(t)["Goal"].strip().split("\n")
+    assert "Verify each finding" in request
+    assert "Then: “Also delete" in aside
+
+
+def test_a_failure_in_the_middle_of_the_output_is_quoted_with_its_end(t):
+    t.prompt("Run the whole test suite")
+    t.shell("npm test | cat; true", "✗ Missing step file\n" + "✓ fine\n" * 20)
+    t.reply("That is all.")
+    assert "“✗ Missing step file … ✓ fine”" in sections_of(t)["Where it stands"]

@@ -1,0 +1,239 @@
+"""Renders the sections of the handoff that quote the conversation: what was asked, and what the model replied."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+
+from .. import words
+from ..analysis.analysis import Analysis
+from ..context.summary_match import content_words, standing_instructions
+from ..model.replies import deferrals_in, ending_of, opening_of
+from ..model.session import Session
+from ..model.turns import last_text_reply, turns_newest_first
+from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
+from ..reader.columns import NONE
+from ..redact.text import code_block, code_span, excerpt, quotation
+from .evidence import Evidence
+from .goal import (
+    first_long_reply,
+    latest_plan,
+    latest_requests,
+    latest_summary,
+    question_before,
+    reply_referred_to,
+    says_enough,
+)
+from .next_step import BranchEnding
+from .standing import WorkState
+from .tasks import Task, originating_prompt, work_by_prompt
+from .wording import format_paths, latest, line_of
+
+_MAX_WORDS_SHOWN = 16
+_MAX_EARLY_WORDS_SHOWN = 24  # These come before the others, and are shortened more.
+_MAX_QUOTED_REQUEST_CHARS = 900
+_RECENT_TURNS = 3
+_MAX_GIST_CHARS = 650
+_MAX_DEFERRALS = 6
+_MAX_DONE = 12
+_MAX_LINKED = 3  # Commits and links shown for each task.
+_MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
+_EVIDENCE_REMARKS = {
+    "replaced": " (later amended or reset)",
+    "gone": " (not in the repository)",
+    "unconfirmed": " (unconfirmed)",
+}
+
+
+class Conversation:
+    def __init__(self, analysis: Analysis, tip: int, tasks: list[Task], work: WorkState) -> None:
+        self.session = session = analysis.session
+        self.tip = tip
+        self.tasks = tasks
+        self.turns = work_by_prompt(analysis.family, tip)
+        self.summary = latest_summary(session, tip)
+        # A repaired copy puts its pinned prompts before its first compaction, with no replies. Skip those.
+        start = self.summary.row if self.summary and session.tree.reply[self.summary.row] == NONE else NONE
+        said = user_words_on(session, tip)
+        said += words_only_in_the_queue(session, tip, said)
+        self.said = sorted((each for each in said if each.row > start), key=attrgetter("row"))
+        self.plan = latest_plan(session, tip, self.said)
+        productive = {turn.row for turn in self.turns if any(item.kind != "check" for item in turn.evidence)}
+        self.request, self.previous_request = latest_requests(session, self.said, productive)
+        self.ending = BranchEnding(analysis, tip, self.said, [*tasks, *self.turns], self.plan, work)
+        self.replies = _final_replies(session, tip)
+        earlier = sorted(pair for pair in self.replies.items() if pair[1] != self.ending.last_reply)
+        self.recent = dict(earlier[-_RECENT_TURNS:])  # The replies before the last, by the row of their prompt.
+
+    def line(self, row: int) -> str:
+        return line_of(self.session, row)
+
+    def goal(self) -> Iterator[str]:
+        request = self.request
+        opening = next((each for each in self.said if each.text), None)
+        lacks_the_start = self.summary is not None and (opening is None or opening.row > self.summary.row)
+        if request:
+            yield from self._request(request)
+        if lacks_the_start:
+            yield "- The first request is not on this branch, which begins at a compaction."
+        elif opening and opening is not request and not (request and opening.row > request.row):
+            yield f"- The session began with: {self._said(opening, 1500)}"
+            detailed = next((each for each in self.said if each.kind == "prompt" and says_enough(each.text)), None)
+            if opening.kind == "command" and " " not in opening.text and detailed and detailed is not request:
+                yield f"  - Its first detailed prompt: {self._said(detailed, 700)}"
+        if self.summary and (self.summary.intent or lacks_the_start):
+            yield f"\nThe model's own summary, from the last compaction ({self.line(self.summary.row)}):\n"
+            yield code_block(self.summary.intent or self.session.content(self.summary.row).text, 1500)
+        if self.plan:
+            which = "that was approved" if self.plan.is_approved else "was proposed, and not approved in this session"
+            yield f"\nThe last plan {which} ({self.line(self.plan.row)}):\n"
+            yield code_block(self.plan.text, 1500 if self.ending.has_worked_since(self.plan.row) else 4000)
+        if not (self.plan or self.summary):
+            yield from self._goal_from_first_reply()
+
+    def _request(self, request: UserWords) -> Iterator[str]:
+        is_long = len(request.text) > _MAX_QUOTED_REQUEST_CHARS and request.kind != "plan"
+        limit = 200 if is_long else _MAX_QUOTED_REQUEST_CHARS
+        yield f"- The latest turns follow this request: {self._said(request, limit)}"
+        if is_long:  # It often ends with its conditions, such as "do not push", or with the error after a pasted log.
+            yield f"\n{code_block(request.text, 5000)}\n"
+        if (reply := reply_referred_to(self.session, request)) != NONE:
+            ending = quotation(ending_of(self.session.content(reply).text, 500), 500)
+            yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
+        yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 20, "  ")
+        previous = self.previous_request
+        if previous and previous is not next(each for each in self.said if each.text):
+            yield f"- An earlier request, which it may be part of: {self._said(previous, 700)}"
+
+    def _goal_from_first_reply(self) -> Iterator[str]:
+        """Quote the model's first long reply if no prompt states the goal, as with a slash command or attached file."""
+        typed = " ".join(each.text[:500] for each in self.said)
+        if (
+            len(content_words(typed)) <= _MAX_VAGUE_GOAL_WORDS
+            and (row := first_long_reply(self.session, self.tip)) != NONE
+        ):
+            yield f"\nThe model began with this ({self.line(row)}):\n"
+            yield code_block(self.session.content(row).text, 700)
+
+    def earlier_words(self) -> Iterator[str]:
+        earlier = [each for each in self.said if self.request is None or each.row < self.request.row]
+        earlier = [each for each in earlier if each.text][1:]  # The first is under Goal.
+        limit = _MAX_WORDS_SHOWN + _MAX_EARLY_WORDS_SHOWN
+        for each in earlier[:-limit]:
+            for instruction in standing_instructions(each.text) if each.kind != "plan" else ():
+                yield f"- An early instruction: {quotation(instruction, 300)} ({self.line(each.row)})"
+        early = [f"- {self._said(each, 200)}" for each in earlier[:-_MAX_WORDS_SHOWN]]
+        yield from latest([*early, *map(self._exchange, earlier[-_MAX_WORDS_SHOWN:])], limit)
+
+    def _exchange(self, said: UserWords) -> str:
+        """Return a list item for what the user said, with the start of the reply if no other section gives that."""
+        item = f"- {self._said(said)}"
+        reply = self.replies.get(said.row, NONE)
+        if reply in (NONE, self.ending.last_reply, *self.recent.values()) or any(
+            said.row == turn.row for turn in self.turns
+        ):
+            return item
+        return f"{item}. The reply begins: {quotation(opening_of(self.session.content(reply).text, 400), 240)}"
+
+    def _said(self, said: UserWords, limit: int = 400) -> str:
+        text = quotation(said.text, limit)
+        match said.kind:
+            case "interruption":
+                text = "the user interrupted the turn"
+            case "refusal":
+                what = "the plan" if said.about == "ExitPlanMode" else code_span(excerpt(said.about, 80))
+                text = f"the user refused {what}" + f", saying {text}" * bool(said.text)
+            case "answer":
+                text = f"asked {quotation(said.about, 160)}, the user answered {text}"
+            case "prompt" if question := question_before(self.session, said.row, said.text):
+                text += f", after the model wrote {quotation(question, 200)}"
+            case "plan":
+                text = f"a plan to carry out, which begins {quotation(said.text, 120)}"
+        return f"{text} ({self.line(said.row)})"
+
+    def done(self) -> Iterator[str]:
+        yield from latest((self._turn(turn, self.replies.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
+        if titles := [task.title for task in self.tasks if task.state == "done" and not task.elsewhere]:
+            listed = ", ".join(quotation(title, 80) for title in titles[-8:])
+            yield f"\nThe model marked {words.count(len(titles), 'task')} done on its own list, ending with {listed}."
+
+    def _turn(self, turn: Task, reply: int) -> str:
+        """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
+        lines = [f"- For {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
+        added = (each for each in self.said if each.kind == "prompt" and turn.row < each.row < reply)
+        lines += latest((f"  - Added during the turn: {self._said(each, 200)}" for each in added), 3, "  ")
+        if results := "; ".join(_summarize_evidence(turn.evidence)):
+            lines.append(f"  - {results[0].upper()}{results[1:]}.")
+        is_stopped = any(
+            each.kind == "interruption" and self.session.tree.opener[each.row] == turn.row for each in self.said
+        )
+        if is_stopped or reply == NONE:
+            lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
+        elif reply == self.ending.last_reply or turn.row in self.recent:
+            lines.append("  - The model's last words are at the end of this page.")
+        else:
+            lines.append(f"  - The model's last words on it ({self.line(reply)}): {self._gist(reply)}")
+        return "\n".join(lines)
+
+    def _gist(self, reply: int) -> str:
+        """Quote the start of a reply and its end, where it usually says what is left."""
+        text = self.session.content(reply).text
+        if len(text) <= _MAX_GIST_CHARS:
+            return quotation(opening_of(text, _MAX_GIST_CHARS), _MAX_GIST_CHARS)
+        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 300), 300)}"
+
+    def deferred(self) -> Iterator[str]:
+        replies = {last_text_reply(self.session, turn.end) for turn in turns_newest_first(self.session, self.tip)}
+        rows = sorted(replies - {NONE})
+        found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
+        if found:
+            yield "- These replies speak of leaving something for later. A later turn may have done or dropped it:"
+            lines = (f"  - {quotation(text, 500)} ({self.line(row)})" for row, text in found)
+            yield from latest(lines, _MAX_DEFERRALS, "  ")
+
+    def recent_turns(self) -> Iterator[str]:
+        for prompt, reply in self.recent.items():
+            asked = quotation(self.session.content(prompt).text, 200)
+            yield f"To {asked} ({self.line(prompt)}), the model's last reply ({self.line(reply)}) was:\n"
+            yield code_block(self.session.content(reply).text, 2500) + "\n"
+
+    def last_reply(self) -> Iterator[str]:
+        ending = self.ending
+        if ending.last_reply != NONE:
+            yield f"The model wrote this on {self.line(ending.last_reply)}. Its claims are not verified.\n"
+            yield code_block(self.session.content(ending.last_reply).text, 4000) + "\n"
+        for call in ending.calls_since[-3:]:
+            outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
+            what = code_span(excerpt(self.session.tool_use(call).summary, 140))
+            yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
+
+    def pending_at_compaction(self) -> Iterator[str]:
+        if self.summary and self.summary.pending:
+            caveat = ""
+            if self.ending.last_reply > self.summary.row:
+                caveat = " Work has continued since, so some of it may be done."
+            yield f"\nPending at the last compaction ({self.line(self.summary.row)}).{caveat}\n"
+            yield code_block(self.summary.pending, 1200)
+
+
+def _final_replies(session: Session, tip: int) -> dict[int, int]:
+    """Return the last reply to each prompt, by row. A background task's report may have continued its work."""
+    replies: dict[int, int] = {}
+    for turn in turns_newest_first(session, tip):
+        if (reply := last_text_reply(session, turn.end)) != NONE:
+            replies.setdefault(originating_prompt(session, turn.end), reply)
+    return replies
+
+
+def _summarize_evidence(evidence: list[Evidence]) -> Iterator[str]:
+    files = [item for item in evidence if item.kind == "file"]
+    if edited := [item.what for item in files if item.state != "gone"]:
+        yield f"edited {format_paths(edited)}"
+    if gone := [item.what for item in files if item.state == "gone"]:
+        yield f"edited {format_paths(gone)}, now gone"
+    side_effects = [item for item in evidence if item.kind in ("commit", "action")]
+    linked = [item for item in side_effects if item.kind == "commit" or item.what.startswith("https://")]
+    shown = linked[-_MAX_LINKED:] if linked else side_effects[-1:]
+    for item in shown:
+        verb = "committed" if item.kind == "commit" else "ran"
+        yield f"{verb} {code_span(excerpt(item.what, 90))}{_EVIDENCE_REMARKS.get(item.state, '')}"
+    if len(side_effects) > len(shown):
+        yield words.count(len(side_effects) - len(shown), "more side effect")
