@@ -3,6 +3,7 @@
 Run it with `python -m tests.tools.smoke PROGRAM`.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -24,12 +25,33 @@ def smoke(program, home):
     (demo,) = Path(home).glob("tipwatch-demo-*")
     page = subprocess.check_output([program, "export", demo, "--format", "html"], cwd=home, env=environment)
     assert b"<svg" in page
+    _run_commands(program, demo, environment)
     terminal.send("\x03")
     terminal.expect(pexpect.EOF)
     terminal.close()
     assert terminal.exitstatus == 0
     assert demo.exists() is False
-    print("The installed program ran the dashboard, the demo, a repair and an export.")
+    print("The installed program ran the dashboard, the demo, a repair, export, usage, doctor and resume.")
+
+
+def _run_commands(program, config, environment):
+    """Run `usage`, `doctor` and `resume` on the demo's sessions. `resume` starts a stand-in for Claude Code."""
+    home = Path(environment["HOME"])
+    (stand_in := home / "claude").write_text('#!/bin/sh\necho "started with $*"\n')
+    stand_in.chmod(0o700)
+    environment = environment | {"CLAUDE_CONFIG_DIR": str(config), "PATH": f"{home}:{environment['PATH']}"}
+
+    def output_of(*arguments):
+        done = subprocess.run([program, *arguments], cwd=home, env=environment, capture_output=True, text=True)
+        assert done.returncode in (0, 1), done.stderr
+        return done.stdout
+
+    assert json.loads(output_of("usage", "--json"))["total"]["usd"] > 0
+    assert "The hooks are not installed" in output_of("doctor")
+    is_open = {each["path"] for each in json.loads(output_of("status", "--json"))["sessions"]}
+    sessions = json.loads(output_of("check", "--json"))["sessions"]
+    closed = next(each for each in sessions if each["path"] not in is_open and each["next_resume"] == "safe")
+    assert "started with --resume" in output_of("resume", closed["path"], "--here")
 
 
 if __name__ == "__main__":
