@@ -18,7 +18,7 @@ from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..recovery.side_effects import Category, SideEffect, side_effects_on
 from ..redact.text import code_block, code_span, excerpt, quotation
-from .conversation import Conversation
+from .exchanges import Exchanges
 from .standing import WorkState
 from .tasks import Task, build_ledger
 from .wording import format_paths, latest, line_of, place_of
@@ -30,25 +30,25 @@ _RISK_RULES = ("stale-write", "repeated-work", "unanswered-question", "subagent-
 def write_handoff(checked: CheckedSession) -> str:
     with checked.session.kept_open():
         page = _Handoff(checked)
-        conversation = page.conversation
+        exchanges = page.exchanges
         sections = {
-            "Goal": conversation.goal(),
-            "Next safe action": [conversation.ending.next_action()],
+            "Goal": exchanges.goal(),
+            "Next safe action": [exchanges.ending.next_action()],
             "Where it stands": page.work.lines(),
             "Open": page.open_work(),
             "Blockers": page.blockers(),
             "Warnings from tipwatch": page.warnings(),
             "Pinned by the user": (code_block(pin.text, MAX_PINNED_CHARS) for pin in checked.pins),
-            "What the user said before": conversation.earlier_words(),
-            "Done": conversation.done(),
+            "What the user said before": exchanges.earlier_words(),
+            "Done": exchanges.done(),
             "Side effects: do not repeat": page.side_effects(
                 [each for each in page.effects if each.state != "refused"]
             ),
             "Refused or failed": page.refusals(),
             "On another branch, out of this one's sight": page.elsewhere(),
             "Read again before changing": page.reads(),
-            "The turns before the last": conversation.recent_turns(),
-            "The last reply": conversation.last_reply(),
+            "The turns before the last": exchanges.recent_turns(),
+            "The last reply": exchanges.last_reply(),
         }
         written = ((name, "\n".join(lines).strip()) for name, lines in sections.items())
         return "\n\n".join([page.heading(), *(f"## {name}\n\n{text}" for name, text in written if text)]) + "\n"
@@ -65,7 +65,7 @@ class _Handoff:
         self.tasks = build_ledger(family, tip)
         self.effects = side_effects_on(family, tip, with_refused=True)
         self.work = WorkState(session, tip, calls_on(session, tip), edits_on(family, tip), self.effects)
-        self.conversation = Conversation(checked.analysis, tip, self.tasks, self.work)
+        self.exchanges = Exchanges(checked.analysis, tip, self.tasks, self.work)
 
     def line(self, row: int) -> str:
         return line_of(self.session, row)
@@ -94,10 +94,10 @@ class _Handoff:
         )
 
     def open_work(self) -> Iterator[str]:
-        yield from (f"- {loose_end}" for loose_end in self.conversation.ending.loose_ends())
+        yield from (f"- {loose_end}" for loose_end in self.exchanges.ending.loose_ends())
         yield from latest(self._task(task) for task in self.tasks if task.is_open and task.state != "blocked")
-        yield from self.conversation.deferred()
-        yield from self.conversation.pending_at_compaction()
+        yield from self.exchanges.deferred()
+        yield from self.exchanges.pending_at_compaction()
 
     def blockers(self) -> Iterator[str]:
         yield from (self._task(task) for task in self.tasks if task.state == "blocked")

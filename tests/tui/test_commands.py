@@ -15,6 +15,8 @@ from tipwatch.core.check.settings_file import load_settings
 from tipwatch.tui import cli
 from tipwatch.tui.cli import check, commands
 
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob(".github/*.md")]
+
 
 def test_check_gives_the_contracts_json(t):
     t.jump()
@@ -231,10 +233,28 @@ def test_version_and_completion():
 
 
 def test_every_command_shown_in_help_or_docs_parses():
-    pages = [(ROOT / "README.md").read_text("utf-8"), *(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))]
+    pages = [page.read_text("utf-8") for page in PAGES]
     texts = [commands.parser_for(name).epilog for name in commands.COMMANDS] + pages
     shown = [line for text in texts for line in re.findall(r"(?m)^ *tipwatch (\w.*?)(?:  | [|<#].*|$)", text)]
     lines = [shlex.split(line) for line in shown if line.split()[0] in commands.COMMANDS]
     assert len(lines) > len(commands.COMMANDS)
     for name, *arguments in lines:
         commands.parse(name, arguments)
+
+
+def test_shell_examples_have_no_comments_which_zsh_would_take_as_arguments():
+    blocks = [block for page in PAGES for block in re.findall(r"(?s)```sh\n(.*?)```", page.read_text("utf-8"))]
+    assert len(blocks) > 10
+    assert [block for block in blocks if re.search(r"(?:^|\s)#", block)] == []
+
+
+def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor and target.exists() else []
+            anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            if not target.exists() or anchor not in ["", *anchors]:
+                broken.append((page.name, name, anchor))
+    assert broken == []

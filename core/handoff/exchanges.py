@@ -43,7 +43,7 @@ _EVIDENCE_REMARKS = {
 }
 
 
-class Conversation:
+class Exchanges:
     def __init__(self, analysis: Analysis, tip: int, tasks: list[Task], work: WorkState) -> None:
         self.session = session = analysis.session
         self.tip = tip
