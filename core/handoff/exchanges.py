@@ -75,7 +75,7 @@ class Exchanges:
         if lacks_the_start:
             yield "- The first request is not on this branch, which begins at a compaction."
         elif opening and opening is not request and not (request and opening.row > request.row):
-            yield f"- The session began with: {self._said(opening, 1500)}"
+            yield from self._in_full("The session began with", opening)
             detailed = next((each for each in self.said if each.kind == "prompt" and says_enough(each.text)), None)
             if opening.kind == "command" and " " not in opening.text and detailed and detailed is not request:
                 yield f"  - Its first detailed prompt: {self._said(detailed, 700)}"
@@ -90,11 +90,7 @@ class Exchanges:
             yield from self._goal_from_first_reply()
 
     def _request(self, request: UserWords) -> Iterator[str]:
-        is_long = len(request.text) > _MAX_QUOTED_REQUEST_CHARS and request.kind != "plan"
-        limit = 200 if is_long else _MAX_QUOTED_REQUEST_CHARS
-        yield f"- The latest turns follow this request: {self._said(request, limit)}"
-        if is_long:  # It often ends with its conditions, such as "do not push", or with the error after a pasted log.
-            yield f"\n{code_block(request.text, 5000)}\n"
+        yield from self._in_full("The latest turns follow this request", request)
         if (reply := reply_referred_to(self.session, request)) != NONE:
             ending = quotation(ending_of(self.session.content(reply).text, 500), 500)
             yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
@@ -102,6 +98,12 @@ class Exchanges:
         previous = self.previous_request
         if previous and previous is not next(each for each in self.said if each.text):
             yield f"- An earlier request, which it may be part of: {self._said(previous, 700)}"
+
+    def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
+        is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"
+        yield f"- {label}: {self._said(said, 200 if is_long else _MAX_QUOTED_REQUEST_CHARS)}"
+        if is_long:  # It often ends with its conditions, such as "do not push", or with the error after a pasted log.
+            yield f"\n{code_block(said.text, 5000)}\n"
 
     def _goal_from_first_reply(self) -> Iterator[str]:
         """Quote the model's first long reply if no prompt states the goal, as with a slash command or attached file."""
@@ -168,7 +170,7 @@ class Exchanges:
         if is_stopped or reply == NONE:
             lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
         elif reply == self.ending.last_reply or turn.row in self.recent:
-            lines.append("  - The model's last words are at the end of this page.")
+            lines.append(f"  - The model's last words on it ({self.line(reply)}) are quoted above.")
         else:
             lines.append(f"  - The model's last words on it ({self.line(reply)}): {self._gist(reply)}")
         return "\n".join(lines)
@@ -178,7 +180,7 @@ class Exchanges:
         text = self.session.content(reply).text
         if len(text) <= _MAX_GIST_CHARS:
             return quotation(opening_of(text, _MAX_GIST_CHARS), _MAX_GIST_CHARS)
-        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 300), 300)}"
+        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 400), 400)}"
 
     def deferred(self) -> Iterator[str]:
         replies = {last_text_reply(self.session, turn.end) for turn in turns_newest_first(self.session, self.tip)}

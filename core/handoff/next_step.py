@@ -56,7 +56,8 @@ class BranchEnding:
         if reason := self._why_it_stopped:
             yield f"The last turn did not finish: {reason}"
         elif self._question:
-            yield f"The model ends by asking or offering: {quotation(self._question, 600)}"
+            how = "asking" if self._is_asking else "saying"
+            yield f"The model ends by {how}: {quotation(self._question, 600)}"
         elif self.calls_since:
             last = self.calls_since[-1]
             what = (
@@ -85,7 +86,7 @@ class BranchEnding:
             if self._plan.is_approved:
                 return "Then start on the approved plan."
             return "Then ask whether to carry out the plan. It may have been approved into a fresh session."
-        if self._question and not self._why_it_stopped:
+        if self._is_asking and not self._why_it_stopped:
             return "Then get the user's answer to the question under Open."
         if self.calls_since and self.calls_since[-1].outcome & Outcome.DENIED:
             return "Then ask the user how to continue: they stopped the last call."
@@ -108,12 +109,11 @@ class BranchEnding:
                 turns = self._session.tree.turns
                 idle = turns[self.last_reply] - turns[task.row] if self.last_reply != NONE else 0
                 if idle > 1:
-                    return f"Then ask whether {quotation(task.title, 200)} is still open: it is {idle} turns old."
+                    return _after_the_last_reply(
+                        f"ask whether the earlier task {quotation(task.title, 200)} is still open"
+                    )
                 return f"Then {verb}: {quotation(task.title, 200)}"
-        step = self._work.unfinished_git_work or "ask the user what comes next"
-        return (
-            f"Then read the model's last reply below: whatever it says is still to do comes first. Otherwise, {step}."
-        )
+        return _after_the_last_reply(self._work.unfinished_git_work or "ask the user what comes next")
 
     @property
     def _why_it_stopped(self) -> str:
@@ -126,6 +126,11 @@ class BranchEnding:
         return f"{STOP_REASONS[reason]}." if reason else ""
 
     @property
+    def _is_asking(self) -> bool:
+        """Whether the turn ends with a question, and not merely with an offer."""
+        return any(mark in self._question for mark in "?？") or bool(self._question and self.calls_since)
+
+    @property
     def _question(self) -> str:
         if self._unanswered or self.last_reply == NONE:
             return ""
@@ -133,3 +138,7 @@ class BranchEnding:
             return closing_question(self._session.content(self.last_reply).text)
         last = self.calls_since[-1]
         return self._session.tool_use(last).question if last.effect == Effect.ASK and not last.succeeded else ""
+
+
+def _after_the_last_reply(step: str) -> str:
+    return f"Then read the model's last reply below: whatever it says is still to do comes first. Otherwise, {step}."

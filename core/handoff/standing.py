@@ -28,6 +28,8 @@ _MAX_COMMITS = 8
 _MAX_CHECKS = 4
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
+_MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
+_DETACHES = re.compile(r"(?m)(?:^|[;&] *)(?:\w+=\S+ +)*(?:nohup|setsid) .*&(?!&)")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "ran, and its result is not certain"}
 
@@ -55,9 +57,8 @@ class WorkState:
         if latest:
             yield "\nThe latest checks, newest first:\n"
             shown = list(latest.values())[:_MAX_CHECKS]
-            start = originating_prompt(self._session, self._tip)
-            older = list(latest.values())[_MAX_CHECKS:]
-            shown += [(row, check) for row, check in older if check.state == "failed" and row > start][:2]
+            older = (run for run in list(latest.values())[_MAX_CHECKS:] if not self._is_edited_after(run[0]))
+            shown += [(row, check) for row, check in older if check.state == "failed"][:2]
             yield from (self._check_line(row, check) for row, check in shown)
 
     @property
@@ -66,9 +67,12 @@ class WorkState:
         if not self._runs or self._runs[0][1].state != "failed":
             return ""
         row, check = self._runs[0]
-        later = ", and a commit came after it" if self._last_commit_row > row else ""
         command = code_span(excerpt(check.command, _MAX_COMMAND_CHARS))
-        return f"The last check failed{later}: {command} ({self._line(row)})."
+        if self._last_commit_row <= row:
+            return f"The last check failed: {command} ({self._line(row)})."
+        if self._is_edited_after(row):  # That is a fix, which the commit's own hooks may have checked.
+            return ""
+        return f"A check failed, and a commit came after it: {command} ({self._line(row)})."
 
     @property
     def unfinished_check(self) -> str:
@@ -84,11 +88,16 @@ class WorkState:
         """Name the commands that were recently sent to the background, and whose end is not recorded."""
         start = len(self._session.index) - MAX_ROWS_SEARCHED
         commands = (call for row, call in self._calls.items() if row > start and call.effect == Effect.SHELL)
-        running = (call for call in commands if background_run(self._session, call) == BackgroundRun(None))
+        running = (call for call in commands if self._may_still_run(call))
         return [
             f"{code_span(excerpt(self._session.tool_use(call).target, 160))} ({self._line(call.row)})"
             for call in running
         ]
+
+    def _may_still_run(self, call: Call) -> bool:
+        is_recent = call.succeeded and call.row > len(self._session.index) - _MAX_DETACHED_AGE
+        is_detached = is_recent and _DETACHES.search(self._session.tool_use(call).target) is not None
+        return is_detached or background_run(self._session, call) == BackgroundRun(None)
 
     @property
     def command_to_rerun(self) -> str:
@@ -198,9 +207,12 @@ class WorkState:
         line = f"- {code_span(excerpt(check.command, 160))} {self._result_of(row, check)} ({self._line(row)})"
         if check.follows_changes:
             line += ", in a call that changed files first"
-        if self._edits and max(edit.row for edit in self._edits) > row:
+        if self._is_edited_after(row):
             line += ", and project files were edited after it"
         return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."
+
+    def _is_edited_after(self, row: int) -> bool:
+        return any(edit.row > row for edit in self._edits)
 
     def _result_of(self, row: int, check: Check) -> str:
         run = background_run(self._session, self._calls[row])

@@ -24,6 +24,7 @@ _FAILURE = re.compile(
 # Output that suggests a failure, but that passing tests may also print.
 _POSSIBLE_FAILURE = re.compile(
     r"^\W{0,8}(?:ERRORS?|fatal|Traceback)\b|\[ERROR\]|\b[Ee]rror:|: error\b|[✗✘✖❌]"
+    r"|^[\w./-]+\.go$"  # gofmt -l lists the files that it would change, and exits 0
     r"|(?i:exit(?: code| status)?[:=] ?[1-9]|command (?:not found|failed)|no such file|no module named)",
     re.MULTILINE,
 )
@@ -110,7 +111,9 @@ def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: 
     has_later_command = "&&" in checks[0].syntax.followed_by
     if _FAILURE.search(output):
         # After `&&`, the failure may come from a later command.
-        is_ambiguous = is_only_check and has_later_command and _SUCCESS.search(output)
+        # A check that runs twice may be meant to fail once, as in "stash, test, pop, test".
+        is_repeated = len({check.syntax.text for check in checks}) < len(checks)
+        is_ambiguous = (is_repeated or (is_only_check and has_later_command)) and _SUCCESS.search(output)
         return "unknown" if is_ambiguous or (succeeded and has_its_own_status) else "failed"
     if not succeeded:
         return "failed" if has_its_own_status and not has_later_command else "unknown"

@@ -7,13 +7,14 @@ from ..words import one_line
 _OFFER = re.compile(
     r"(?i)\b(?:let me know|your call|(?:want|like) me to(?=[^\n]*\?)|(?:shall|should) I(?=[^\n]*\?)"
     r"|say the word|(?:when|if) you say|tell me (?:if|which|when|whether)"
-    r"|if you(?:'d| would)? (?:want|like)|ready (?:to (?:push|commit|merge|open|create)|for the next))\b"
+    r"|if you(?:'d| would)? (?:want|like))\b"
+    r"|(?:^|[.!\n] ?)(?:I'm )?ready (?:to (?:push|commit|merge|open|create)|for the next)\b"
 )
 _DEFERRAL = re.compile(
     r"(?i)\b(?:not yet (?:implemented|done|tested|verified|fixed)|not (?:implemented|done|tested|verified|fixed) yet"
     r"|(?:in|for|as|worth) a (?:separate )?follow-?up(?! (?:task|message|commit|comment))|(?:I|we) (?:have )?deferred"
     r"|deferred (?:to|until|for)|(?:left|leave|leaving) (?:\w+ ){0,2}for later"
-    r"|worth a separate \w+|carry-forwards?|still open)\b"
+    r"|worth a separate \w+|carry-forwards?|still open|unaddressed|I(?:'d|'ll) (?:skip|leave))\b"
     r"|^(?:what I (?:didn't|did not) do|remaining(?: (?:for \w+|work|steps|items))?|still (?:to do|open)|not done)"
     r"\s*(?::|$)"
 )

@@ -92,6 +92,7 @@ TABLE: dict[str, int] = {
     f"{REDIRECT}|tee|truncate": ShellEffect.WRITES_FILES,
     "sed|perl -i|--in-place": ShellEffect.WRITES_FILES,
     "gofmt|goimports|gofumpt -w": ShellEffect.WRITES_FILES,
+    "gofmt|goimports|gofumpt -l": ShellEffect.CHECK,
     "sort -o": ShellEffect.WRITES_FILES,
     "cp|ln|install|rsync": ShellEffect.WRITES_LAST_FILE,
     "rm|unlink|trash": ShellEffect.DELETES_FILES,

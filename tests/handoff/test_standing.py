@@ -432,3 +432,54 @@ def test_a_failure_in_the_middle_of_the_output_is_quoted_with_its_end(t):
     t.shell("npm test | cat; true", "✗ Missing step file\n" + "✓ fine\n" * 20)
     t.reply("That is all.")
     assert "“✗ Missing step file … ✓ fine”" in sections_of(t)["Where it stands"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        ("You now have 6 commits ready to push.", ""),
+        ("Committed. Let me know if you want a tag.", "saying"),
+        ("Committed. Shall I push? It is your call.", "asking"),
+    ],
+)
+def test_only_a_real_question_is_waiting_for_an_answer(t, reply, ending):
+    t.prompt("Commit the work so far")
+    t.reply(reply)
+    sections = sections_of(t)
+    assert sections.get("Open", "").partition("ends by ")[2][:6] == ending
+    assert ("the user's answer" in sections["Next safe action"]) == (ending == "asking")
+
+
+@pytest.mark.parametrize("is_fixed", [True, False])
+def test_a_failure_is_not_open_once_an_edit_and_a_commit_follow_it(t, is_fixed):
+    t.prompt("Run the tests and commit")
+    t.shell("npm test", "Exit code 1\n1 failed", failed=True)
+    if is_fixed:
+        t.write("a.py", "")
+    t.shell(*COMMIT)
+    t.reply("Committed.")
+    assert ("npm test" in sections_of(t).get("Open", "")) != is_fixed
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        (
+            "git stash; go test ./a | tail; git stash pop; go test ./a | tail",
+            "--- FAIL: TestA\nFAIL\n--- PASS: TestA\nPASS",
+        ),
+        ("gofmt -l .", "internal/a.go"),
+    ],
+)
+def test_a_check_with_mixed_signs_is_not_certain(t, command, output):
+    t.prompt("Check that it works")
+    t.shell(command, output)
+    t.reply("That is all.")
+    assert "its result is not certain" in sections_of(t)["Where it stands"]
+
+
+def test_a_process_that_was_just_detached_is_open(t):
+    t.prompt("Start the long measurement")
+    t.shell("cd bench && nohup ./measure > log 2>&1 &")
+    t.reply("It is running.")
+    assert "nohup ./measure" in sections_of(t)["Open"]
