@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from ..reader.pool import OnProgress, map_files
-from .cache_key import HEALTH_CACHE, CachedHealth, load_if_valid
+from .cache_key import HEALTH_CACHE, CachedHealth, load_valid
 from .checker import SessionChecker, failed_health
 from .environment import Environment
 from .health import Health
@@ -12,9 +12,12 @@ from .health import Health
 
 def check_each(paths: list[Path], environment: Environment, on_progress: OnProgress) -> list[Health]:
     """Return each session's health, in the order of `paths`. If a check fails, the health contains the reason."""
-    cached = {path: found.health for path in paths if (found := load_if_valid(path, environment))}
-    fresh = map_files(partial(_check, environment), [path for path in paths if path not in cached], on_progress)
-    return [cached[path] if path in cached else next(fresh) for path in paths]
+    cached = load_valid(paths, environment)
+    unchecked = [path for path in paths if path not in cached]
+    if any(map(environment.is_in_session_folders, unchecked)):
+        environment.newest_version()  # It is read once here, and not again in each worker.
+    fresh = map_files(partial(_check, environment), unchecked, on_progress)
+    return [cached[path].health if path in cached else next(fresh) for path in paths]
 
 
 def _check(environment: Environment, path: Path, on_progress: OnProgress) -> list[Health]:

@@ -1,7 +1,7 @@
 """The cache key of a check result. A cached result is valid while its inputs match and it has not expired."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -46,11 +46,17 @@ class CachedHealth(Struct):
 HEALTH_CACHE = Cache("health", CachedHealth)
 
 
+def load_valid(paths: Iterable[Path], environment: Environment) -> dict[Path, CachedHealth]:
+    cached = HEALTH_CACHE.load_many(paths) if environment.saving else {}
+    return {
+        path: each
+        for path, each in cached.items()
+        if each.cache_key.session.path == path and each.cache_key.is_valid(environment)
+    }
+
+
 def load_if_valid(path: Path, environment: Environment) -> CachedHealth | None:
-    cached = HEALTH_CACHE.load(path) if environment.saving else None
-    if cached and cached.cache_key.session.path == path and cached.cache_key.is_valid(environment):
-        return cached
-    return None
+    return load_valid([path], environment).get(path)
 
 
 def digest_of(inputs: Inputs, *extra: FileStamp | Mapping[str, FileStamp] | str) -> int:

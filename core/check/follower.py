@@ -16,7 +16,7 @@ from ..reader.source import UnreadableError, open_transcript
 from ..reader.workers import batches
 from ..store.saved_index import SAVED_INDEXES, SavedIndex
 
-MIN_BYTES_TO_CACHE = 2 << 20  # The index is saved once this many bytes have been read since the last save.
+MIN_BYTES_TO_CACHE = 4 << 20  # The index is saved once this many bytes have been read since the last save.
 SETTLE_SECONDS = 2.0  # After this long without a write, a file is settled: no more lines are expected.
 
 

@@ -3,16 +3,20 @@
 import os
 import posixpath
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..shell.classify import Command
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call
 from ..transcript.file_names import normalize_path, pure_path
 from .session import Session
 from .workspace import Workspace
 
+if TYPE_CHECKING:  # Importing the shell parser is slow, and a cached check does not need it.
+    from ..shell.classify import Command
+
 _FORCE = frozenset(("-f", "--force", "--discard-changes"))
+_WILDCARDS = frozenset("*?[")
 _STASH_WORDS = ("push", "save")
 
 
@@ -24,12 +28,14 @@ class Discard(NamedTuple):
     def covers(self, path: str) -> bool:
         file = _posix(path)
         return any(
-            file == pattern or file.startswith(pattern.rstrip("/") + "/") or fnmatchcase(file, pattern)
+            file == pattern
+            or file.startswith(pattern.rstrip("/") + "/")
+            or (not _WILDCARDS.isdisjoint(pattern) and fnmatchcase(file, pattern))
             for pattern in self.patterns
         )
 
 
-def discard_of(author: Session, call: Call, command: Command) -> Discard | None:
+def discard_of(author: Session, call: Call, command: "Command") -> Discard | None:
     """Return what a command discards, or None if it is not one that discards edits."""
     if not command.effects & ShellEffect.DISCARDS_EDITS:
         return None
@@ -50,7 +56,7 @@ def discard_of(author: Session, call: Call, command: Command) -> Discard | None:
     return Discard(patterns, bool(paths) and (has_separator or subcommand != "checkout"), subcommand)
 
 
-def _touches_working_files(subcommand: str, command: Command) -> bool:
+def _touches_working_files(subcommand: str, command: "Command") -> bool:
     options = set(command.arguments)
     if subcommand == "restore":
         return not options & {"--staged", "-S"} or bool(options & {"--worktree", "-W"})
@@ -60,7 +66,7 @@ def _touches_working_files(subcommand: str, command: Command) -> bool:
     return True
 
 
-def _folder_of(command: Command, start: str) -> str:
+def _folder_of(command: "Command", start: str) -> str:
     """Return the folder that a git command runs in, after any `cd` and `git -C`."""
     words = command.syntax.words
     before = words[: words.index(command.subcommands[0])] if command.subcommands[0] in words else ()
@@ -76,5 +82,6 @@ def _repository_of(folder: str) -> str:
     return _posix(folder)
 
 
+@lru_cache(maxsize=1024)
 def _posix(path: str) -> str:
     return posixpath.normpath(normalize_path(path).replace("\\", "/"))

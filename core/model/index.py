@@ -233,7 +233,6 @@ class Index(Struct):
         known = self.request_ids.find_all([request.id for request in batch.requests])
         new: dict[int, int] = {}  # Maps each new request id to its position.
         added: list[Request] = []
-        later_lines = []
         positions = []
         stored = len(self.requests)
 
@@ -250,13 +249,13 @@ class Index(Struct):
                 added.append(request)
                 if len(self.request_sizes) < 2:
                     self.request_sizes.add(request.tokens)
+            elif position < stored:
+                self.requests.merge(position, request)
             else:
-                later_lines.append((position, request))
+                added[position - stored].merge(request)
             positions.append(position)
         self.request_ids.extend([request.id for request in added])
         self.requests.extend(added)
-        for position, request in later_lines:
-            self.requests.merge(position, request)
         self.request.fromlist([NONE if in_batch == NONE else positions[in_batch] for in_batch in batch.request])
         for row in takewhile(lambda repeat: repeat >= first, reversed(self.repeats)):
             self.request[row] = NONE
@@ -288,11 +287,12 @@ class Index(Struct):
             return True  # Some clients write earlier entries again.
         if min(self.kind[earlier.row : line.row]) <= Kind.SUMMARY:
             return False  # A prompt came in between.
+        is_usage_real = len(self.request_sizes) > 1
+        if is_usage_real and is_same_size:
+            return True  # A later request would be larger.
         calls = between(self.calls, earlier.row, line.row - 1)[-_MAX_PARALLEL_CALLS:]
         if any(not NONE < call.result < line.row for call in calls):
             return True  # The next request is not sent until every call has its result.
-        if len(self.request_sizes) > 1:  # The usage is real, and a later request would be larger.
-            return is_same_size
         may_be_parallel = self.flags[line.row] & Flag.CALLS or line.cache_read + line.cache_write
         return is_same_size and bool(may_be_parallel) and line.id not in self.reused_ids
 

@@ -46,7 +46,7 @@ def possible_effects(line: str) -> int:
 def _effects_of_keywords(keywords: frozenset[bytes]) -> int:
     found = 0
     for parts, effects in _ROWS:
-        if not any(map(keywords.isdisjoint, parts)):
+        if not (keywords.isdisjoint(parts[0]) or any(map(keywords.isdisjoint, parts))):  # The first is quick to test.
             found |= effects
     return found
 

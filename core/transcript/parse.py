@@ -1,7 +1,8 @@
 """Parses transcript lines into entries. Each line is parsed independently, so any process can parse any part."""
 
-import re
 from itertools import count
+
+from xxhash import xxh3_64_intdigest
 
 from . import phrases
 from .api_errors import failure_of
@@ -41,7 +42,7 @@ from .schema import (
     ToolOutput,
 )
 
-_EMPTY_ANSWER = re.compile("|".join(map(re.escape, phrases.EMPTY_ANSWERS)).encode())
+_EMPTY_ANSWERS = tuple(map(str.encode, phrases.EMPTY_ANSWERS))
 _COMPACT_JSON_PREFIXES = (b'{"parentUuid":"', b'{"parentUuid":null')
 _TOOL_HOOKS = ("PreToolUse", "PostToolUse")
 _NO_MESSAGE = ApiMessage()
@@ -125,7 +126,7 @@ def _entry_of(record: Record | None, data: bytes, offset: int, line: int) -> Ent
         return None
     stamp = record.timestamp
     when = stamp.timestamp() if stamp and 1970 < stamp.year < 2200 else 0.0
-    parent = key_of(record.parent_uuid) if record.parent_uuid else 0
+    parent = xxh3_64_intdigest(record.parent_uuid.encode()) if record.parent_uuid else 0  # `key_of`, inlined
     entry = Entry(
         Kind.BOOKKEEPING, 0, record.uuid, parent, when, record.version, record.session_id, line, offset, len(data)
     )
@@ -227,8 +228,8 @@ def _outcome(record: Record, block: ContentBlock) -> int:
             outcome |= Outcome.DENIED
     elif isinstance(output := record.tool_use_result, ToolOutput) and output.answers is not None:
         outcome = Outcome.UNANSWERED if output.answers == {} else 0
-    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER and _EMPTY_ANSWER.search(block.content):
-        outcome = Outcome.UNANSWERED
+    elif len(block.content) < phrases.LONGEST_EMPTY_ANSWER:
+        outcome = Outcome.UNANSWERED if any(map(bytes(block.content).__contains__, _EMPTY_ANSWERS)) else 0
     if source == "user_temporary":
         outcome |= Outcome.APPROVED
     return outcome
@@ -300,13 +301,13 @@ def _read_non_message(record: Record, entry: Entry) -> None:
             _read_command(bytes(record.content)[:300].decode(errors="replace"), entry)
     else:
         entry.kind = _KINDS_BY_TYPE.get(record.type, Kind.UNKNOWN)
-    if payload := record.attachment or record.data:
+    payload = record.attachment or record.data
+    # A tool hook's progress is the most common line, and it has no useful information.
+    if payload and not (payload.type == "hook_progress" and payload.hook_name.startswith(_TOOL_HOOKS)):
         _read_payload(payload, entry)
 
 
 def _read_payload(payload: Payload, entry: Entry) -> None:
-    if payload.hook_name.startswith(_TOOL_HOOKS) and payload.type == "hook_progress":
-        return  # This is the most common line, and it has no useful information.
     entry.flags |= _FLAGS_BY_PAYLOAD.get(payload.type, 0)
     if payload.hook_name == "SessionStart:resume":
         entry.flags |= Flag.RESUMED
