@@ -40,8 +40,10 @@ def write_handoff(checked: CheckedSession) -> str:
             "Blockers": page.blockers(),
             "Warnings from tipwatch": page.warnings(),
             "Pinned by the user": (code_block(pin.text, MAX_PINNED_CHARS) for pin in checked.pins),
+            "Some of the user's instructions": exchanges.instructions(),
             "The turns before the last": exchanges.recent_turns(),
             "What the user said before": exchanges.earlier_words(),
+            "An earlier to-do list": exchanges.pending_at_compaction(is_recent=False),
             "Done": exchanges.done(),
             "Side effects: do not repeat": page.side_effects(
                 [each for each in page.effects if each.state != "refused"]
@@ -98,7 +100,7 @@ class _Handoff:
         yield from (f"- {loose_end}" for loose_end in self.exchanges.ending.loose_ends())
         yield from latest(self._task(task) for task in self.tasks if task.is_open and task.state != "blocked")
         yield from self.exchanges.deferred()
-        yield from self.exchanges.pending_at_compaction()
+        yield from self.exchanges.pending_at_compaction(is_recent=True)
 
     def blockers(self) -> Iterator[str]:
         yield from (self._task(task) for task in self.tasks if task.state == "blocked")
@@ -151,7 +153,7 @@ class _Handoff:
         )
 
     def _occurrences(self, rows: list[int]) -> str:
-        return f"{len(rows)} times, last on {self.line(rows[-1])}" if len(rows) > 1 else self.line(rows[-1])
+        return f"at least {len(rows)} times, last on {self.line(rows[-1])}" if len(rows) > 1 else self.line(rows[-1])
 
     def elsewhere(self) -> Iterator[str]:
         family = self.analysis.family

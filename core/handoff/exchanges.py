@@ -20,7 +20,6 @@ from .goal import (
     latest_summary,
     question_before,
     reply_referred_to,
-    says_enough,
 )
 from .next_step import BranchEnding
 from .standing import WorkState
@@ -33,6 +32,8 @@ _MAX_QUOTED_REQUEST_CHARS = 900
 _RECENT_TURNS = 3
 _MAX_GIST_CHARS = 650
 _MAX_DEFERRALS = 6
+_MAX_PROMPTS_AFTER_PENDING = 1
+_MAX_INSTRUCTIONS = 20
 _MAX_DONE = 12
 _MAX_LINKED = 3  # Commits and links shown for each task.
 _MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
@@ -76,9 +77,6 @@ class Exchanges:
             yield "- The first request is not on this branch, which begins at a compaction."
         elif opening and opening is not request and not (request and opening.row > request.row):
             yield from self._in_full("The session began with", opening)
-            detailed = next((each for each in self.said if each.kind == "prompt" and says_enough(each.text)), None)
-            if opening.kind == "command" and " " not in opening.text and detailed and detailed is not request:
-                yield f"  - Its first detailed prompt: {self._said(detailed, 700)}"
         if self.summary and (self.summary.intent or lacks_the_start):
             yield f"\nThe model's own summary, from the last compaction ({self.line(self.summary.row)}):\n"
             yield code_block(self.summary.intent or self.session.content(self.summary.row).text, 1500)
@@ -119,9 +117,6 @@ class Exchanges:
         earlier = [each for each in self.said if self.request is None or each.row < self.request.row]
         earlier = [each for each in earlier if each.text][1:]  # The first is under Goal.
         limit = _MAX_WORDS_SHOWN + _MAX_EARLY_WORDS_SHOWN
-        for each in earlier[:-limit]:
-            for instruction in standing_instructions(each.text) if each.kind != "plan" else ():
-                yield f"- An early instruction: {quotation(instruction, 300)} ({self.line(each.row)})"
         early = [f"- {self._said(each, 200)}" for each in earlier[:-_MAX_WORDS_SHOWN]]
         yield from latest([*early, *map(self._exchange, earlier[-_MAX_WORDS_SHOWN:])], limit)
 
@@ -207,13 +202,25 @@ class Exchanges:
             what = code_span(excerpt(self.session.tool_use(call).summary, 140))
             yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
 
-    def pending_at_compaction(self) -> Iterator[str]:
-        if self.summary and self.summary.pending:
-            caveat = ""
-            if self.ending.last_reply > self.summary.row:
-                caveat = " Work has continued since, so some of it may be done."
+    def pending_at_compaction(self, *, is_recent: bool) -> Iterator[str]:
+        """Quote the summary's pending work. It is open work only while the user has said little since."""
+        if self.summary is None or not self.summary.pending:
+            return
+        prompts = sum(each.row > self.summary.row and bool(each.text) for each in self.said)
+        if (prompts <= _MAX_PROMPTS_AFTER_PENDING) == is_recent:
+            caveat = " Later turns may have done, changed or withdrawn any of it." * (
+                self.ending.last_reply > self.summary.row
+            )
             yield f"\nPending at the last compaction ({self.line(self.summary.row)}).{caveat}\n"
             yield code_block(self.summary.pending, 1200)
+
+    def instructions(self) -> list[str]:
+        """List the sentences in which the user set a rule, such as "never commit that file"."""
+        typed = (each for each in self.said if each.kind in ("prompt", "refusal"))
+        rules = {rule: each.row for each in typed for rule in standing_instructions(each.text)}
+        return latest(
+            (f"- {quotation(rule, 300)} ({self.line(row)})" for rule, row in rules.items()), _MAX_INSTRUCTIONS
+        )
 
 
 def _final_replies(session: Session, tip: int) -> dict[int, int]:

@@ -67,8 +67,7 @@ class BranchEnding:
             yield f"The transcript ends at a tool call ({what}), {how}."
         if self._work.failed_check:
             yield self._work.failed_check
-        for command in self._work.unfinished_commands[-3:]:
-            yield f"This was sent to the background, and no exit status is recorded: {command}."
+        yield from list(self._work.unfinished_commands())[-3:]
 
     def next_action(self) -> str:
         first = "Run `git status`."

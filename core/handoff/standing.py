@@ -29,7 +29,7 @@ _MAX_CHECKS = 4
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
-_DETACHES = re.compile(r"(?m)(?:^|[;&] *)(?:\w+=\S+ +)*(?:nohup|setsid) .*&(?!&)")
+_DETACHED = re.compile(r"(?m)(?:^|[;&] *)(?:\w+=\S+ +)*((?:nohup|setsid) .*&)(?!&)")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "ran, and its result is not certain"}
 
@@ -83,21 +83,19 @@ class WorkState:
         is_running = background_run(self._session, self._calls[row]) == BackgroundRun(None)
         return f"{code_span(excerpt(check.command, _MAX_COMMAND_CHARS))} ({self._line(row)})" if is_running else ""
 
-    @property
-    def unfinished_commands(self) -> list[str]:
-        """Name the commands that were recently sent to the background, and whose end is not recorded."""
-        start = len(self._session.index) - MAX_ROWS_SEARCHED
-        commands = (call for row, call in self._calls.items() if row > start and call.effect == Effect.SHELL)
-        running = (call for call in commands if self._may_still_run(call))
-        return [
-            f"{code_span(excerpt(self._session.tool_use(call).target, 160))} ({self._line(call.row)})"
-            for call in running
-        ]
-
-    def _may_still_run(self, call: Call) -> bool:
-        is_recent = call.succeeded and call.row > len(self._session.index) - _MAX_DETACHED_AGE
-        is_detached = is_recent and _DETACHES.search(self._session.tool_use(call).target) is not None
-        return is_detached or background_run(self._session, call) == BackgroundRun(None)
+    def unfinished_commands(self) -> Iterator[str]:
+        """Describe the commands that were recently sent to the background or detached, and may still be running."""
+        end = len(self._session.index)
+        for row, call in self._calls.items():
+            if call.effect != Effect.SHELL or row < end - MAX_ROWS_SEARCHED:
+                continue
+            if background_run(self._session, call) == BackgroundRun(None):
+                command = code_span(excerpt(self._session.tool_use(call).target, 160))
+                yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
+            elif call.succeeded and row > end - _MAX_DETACHED_AGE:
+                for detached in _DETACHED.findall(self._session.tool_use(call).target)[:1]:
+                    command = code_span(excerpt(detached, _MAX_COMMAND_CHARS))
+                    yield f"This was started detached. Check whether it has ended: {command} ({self._line(row)})."
 
     @property
     def command_to_rerun(self) -> str:
@@ -209,6 +207,8 @@ class WorkState:
             line += ", in a call that changed files first"
         if self._is_edited_after(row):
             line += ", and project files were edited after it"
+        if check.state == "failed" and self._last_commit_row > row:
+            line += "; a later commit's hooks may have run it again"
         return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."
 
     def _is_edited_after(self, row: int) -> bool:

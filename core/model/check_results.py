@@ -33,7 +33,7 @@ _SUCCESS = re.compile(
     r"|BUILD SUCCESS|All checks passed|Success: no issues|\b0 issues\b|(?i:all tests passed)",
     re.MULTILINE,
 )
-_NO_FAILURE = re.compile(r"^0 fail")
+_NO_FAILURE = re.compile(r"^0 fail|(?i:exit(?: code| status)?[:=] ?0\b)")
 # A runner that found nothing to run often exits 0. In a suite of many packages, some may have no tests.
 _FOUND_NO_TESTS = re.compile(
     r"(?i:\bno tests? (?:files|found|ran|to run|were found)|^\W*skipping\b.*\b(?:tests?|checks?|build|lint)\b)"
@@ -42,7 +42,7 @@ _FOUND_NO_TESTS = re.compile(
 )
 # The runner itself is missing, so nothing was checked.
 _NOT_STARTED = re.compile(
-    r"Exit code \d+\n.{0,100}(?:command not found|unrecognized subcommand|: No module named \w|[Mm]issing script)"
+    r"(?:Exit code \d+\n)?.{0,100}(?:command not found|unrecognized subcommand|: No module named \w|[Mm]issing script)"
 )
 _RAN_TESTS = re.compile(
     r"\b[1-9]\d* (?:passed|passing|pass)\b|^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?!.*no tests to run)", re.MULTILINE
@@ -51,6 +51,7 @@ _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?ba
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
 _CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>", "[result-id: ")
+_MAX_USAGE_ERROR_CHARS = 500
 _SUMMARY_LINES = 8
 _MAX_TROUBLE_CHARS = 100
 _SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
@@ -73,7 +74,8 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     line = use.command_line
     checks = line.having(ShellEffect.CHECK)
     output = session.content(call.result).output
-    if not call.succeeded and (NOT_RUN.match(output) or _NOT_STARTED.match(output)):
+    is_missing = len(output) < _MAX_USAGE_ERROR_CHARS and _NOT_STARTED.match(output) and not _SUCCESS.search(output)
+    if is_missing or (not call.succeeded and NOT_RUN.match(output)):
         return None
     if len(output) >= 2 * _SCANNED_CHARS:
         output = output[:_SCANNED_CHARS] + output[-_SCANNED_CHARS:]
@@ -98,7 +100,7 @@ def _ending_of(output: str) -> str:
     *earlier, last = [line for line in lines if not line.startswith(_CLIENT_REMARKS)][-_SUMMARY_LINES:] or [""]
     summaries = [line for line in earlier if any(each.search(line) for each in (_FAILURE, _SUCCESS, _NO_FAILURE))]
     ending = [*summaries[-2:], last]
-    trouble = _FAILURE.search(output) or _POSSIBLE_FAILURE.search(output)
+    trouble = _FAILURE.search(output) or (None if summaries else _POSSIBLE_FAILURE.search(output))
     if trouble and not any(trouble.re.search(line) for line in ending):  # The end alone would look like a pass.
         start = output.rfind("\n", 0, trouble.start() + 1) + 1
         ending.insert(0, output[start : start + _MAX_TROUBLE_CHARS].partition("\n")[0].strip())

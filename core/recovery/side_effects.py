@@ -55,6 +55,7 @@ _REMARKS: dict[EffectState, str] = {
     "rebased": "a later rebase, reset or amend may have replaced it",
 }
 _MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
+_MAX_ERROR_LINES = 8
 _REFUSED = re.compile(
     r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
     r"|^! .* already (?:closed|merged|open)|^ ! \[(?:remote )?rejected\]",
@@ -148,6 +149,8 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     for made in commits_made(use, call, result):
         state = _state_in_background(made.command, background) if background else made.state
         _add_commit(effects, made._replace(state=state), folder_of(made.command, working_folder), row)
+        if state in ("refused", "unsure"):
+            effects[-1] = effects[-1]._replace(error=_error_in(result.output))
     for category in _CATEGORIES:
         for command, what, printed in _outcomes(category, line, call, result):
             state = _state_in_background(command, background) if background else printed
@@ -158,7 +161,10 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
 
 
 def _error_in(output: str) -> str:
-    return next((line.strip() for line in output.split("\n") if _REFUSED.search(line)), "")
+    """Return the line that reports a refusal or, if the call failed and printed little, all that it printed."""
+    lines = [line.strip() for line in output.split("\n")]
+    is_short_failure = output.startswith("Exit code") and len(lines) <= _MAX_ERROR_LINES
+    return next(filter(_REFUSED.search, output.split("\n")), " ".join(lines[1:]) * is_short_failure).strip()
 
 
 def _state_in_background(command: Command, run: BackgroundRun) -> EffectState:

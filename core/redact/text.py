@@ -16,7 +16,8 @@ _SECRET = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LABELLED_SECRET = re.compile(
-    r"""((?:password|passwd|secret|token|api[-_]?key|access[-_]?key|credential)\w{0,20}["']?\s*[:=]\s*
+    r"""((?:password|passwd|secret|token(?!s\W{1,4}\d{1,7}\b)|api[-_]?key|access[-_]?key|credential)
+      \w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
     | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
     ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",

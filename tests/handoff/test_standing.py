@@ -483,3 +483,21 @@ def test_a_process_that_was_just_detached_is_open(t):
     t.shell("cd bench && nohup ./measure > log 2>&1 &")
     t.reply("It is running.")
     assert "nohup ./measure" in sections_of(t)["Open"]
+
+
+@pytest.mark.parametrize(("turns", "section"), [(0, "Open"), (2, "An earlier to-do list")])
+def test_a_summarys_pending_work_is_open_only_while_it_is_recent(t, turns, section):
+    t.turns()
+    t.compact("## Pending tasks\n- Commit the TODO file")
+    t.turns(turns)
+    t.prompt("Never commit the TODO file. Go on with the parser.")
+    t.reply("Understood.")
+    sections = sections_of(t)
+    assert [name for name, text in sections.items() if "- Commit the TODO file" in text and name != "Goal"] == [section]
+    assert "“Never commit the TODO file.”" in sections["Some of the user's instructions"]
+
+
+def test_a_count_of_tokens_is_no_secret():
+    assert quotation("maxTokens: 4096, token: 123456, --api-token abc", 80) == (
+        "“maxTokens: 4096, token: (masked), --api-token (masked)”"
+    )
