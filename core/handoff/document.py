@@ -21,7 +21,7 @@ from ..redact.text import code_block, code_span, excerpt, quotation
 from .exchanges import Exchanges
 from .standing import WorkState
 from .tasks import Task, build_ledger
-from .wording import format_paths, latest, line_of, place_of
+from .wording import format_command, format_paths, latest, line_of, place_of
 
 _BLOCKING_RULES = ("stuck", "requests-failing")
 _RISK_RULES = ("stale-write", "repeated-work", "unanswered-question", "subagent-unfinished", "runaway")
@@ -130,7 +130,7 @@ class _Handoff:
             rows_by_text: dict[tuple[str, str], list[int]] = {}
             for effect in members:
                 place = place_of(effect, self.session, self.work.recorded_branch)
-                key = code_span(excerpt(effect.what, 150)) + place, effect.remark + _printed(effect)
+                key = format_command(effect.what, 150) + place, effect.remark + _printed(effect)
                 rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
             yield f"- {category}"
             lines = (

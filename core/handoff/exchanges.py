@@ -24,7 +24,7 @@ from .goal import (
 from .next_step import BranchEnding
 from .standing import WorkState
 from .tasks import Task, originating_prompt, work_by_prompt
-from .wording import format_paths, latest, line_of
+from .wording import format_command, format_paths, latest, line_of
 
 _MAX_WORDS_SHOWN = 16
 _MAX_EARLY_WORDS_SHOWN = 24  # These come before the others, and are shortened more.
@@ -32,7 +32,6 @@ _MAX_QUOTED_REQUEST_CHARS = 900
 _RECENT_TURNS = 3
 _MAX_GIST_CHARS = 650
 _MAX_DEFERRALS = 6
-_MAX_PROMPTS_AFTER_PENDING = 1
 _MAX_INSTRUCTIONS = 20
 _MAX_DONE = 12
 _MAX_LINKED = 3  # Commits and links shown for each task.
@@ -203,12 +202,13 @@ class Exchanges:
             yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
 
     def pending_at_compaction(self, *, is_recent: bool) -> Iterator[str]:
-        """Quote the summary's pending work. It is open work only while the user has said little since."""
+        """Quote the summary's pending work. It is open work only until work or a new request follows."""
         if self.summary is None or not self.summary.pending:
             return
-        prompts = sum(each.row > self.summary.row and bool(each.text) for each in self.said)
-        if (prompts <= _MAX_PROMPTS_AFTER_PENDING) == is_recent:
-            caveat = " Later turns may have done, changed or withdrawn any of it." * (
+        has_new_request = self.request is not None and self.request.row > self.summary.row
+        has_moved_on = has_new_request or self.ending.has_worked_since(self.summary.row)
+        if has_moved_on != is_recent:
+            caveat = " Do not act on it unchecked: later turns may have done or forbidden any of it." * (
                 self.ending.last_reply > self.summary.row
             )
             yield f"\nPending at the last compaction ({self.line(self.summary.row)}).{caveat}\n"
@@ -243,6 +243,6 @@ def _summarize_evidence(evidence: list[Evidence]) -> Iterator[str]:
     shown = linked[-_MAX_LINKED:] if linked else side_effects[-1:]
     for item in shown:
         verb = "committed" if item.kind == "commit" else "ran"
-        yield f"{verb} {code_span(excerpt(item.what, 90))}{_EVIDENCE_REMARKS.get(item.state, '')}"
+        yield f"{verb} {format_command(item.what, 90)}{_EVIDENCE_REMARKS.get(item.state, '')}"
     if len(side_effects) > len(shown):
         yield words.count(len(side_effects) - len(shown), "more side effect")

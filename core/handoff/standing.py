@@ -26,6 +26,7 @@ from .wording import format_paths, line_of, place_of
 
 _MAX_COMMITS = 8
 _MAX_CHECKS = 4
+_MAX_DELETIONS = 4
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
@@ -60,6 +61,8 @@ class WorkState:
             older = (run for run in list(latest.values())[_MAX_CHECKS:] if not self._is_edited_after(run[0]))
             shown += [(row, check) for row, check in older if check.state == "failed"][:2]
             yield from (self._check_line(row, check) for row, check in shown)
+        elif self._edits:
+            yield "\nNo test, lint or build that tipwatch recognises was run in the main conversation."
 
     @property
     def failed_check(self) -> str:
@@ -166,6 +169,8 @@ class WorkState:
         if paths := self._uncommitted_paths():
             since = "after its last commit" if self._made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 8)} {since}."
+        for row, command in list(self._deletions())[-_MAX_DELETIONS:]:
+            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
         for row in self._users_git_commands()[-3:]:
             yield f"- The user ran {code_span(excerpt(self._session.content(row).text[2:], 120))} ({self._line(row)})."
 
@@ -191,6 +196,15 @@ class WorkState:
         later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
         return list(dict.fromkeys(map(self._workspace.relative, later)))
 
+    def _deletions(self) -> Iterator[tuple[int, str]]:
+        """Yield the commands after the last commit that delete files by a relative path, as a project's files are."""
+        for row, call in self._calls.items():
+            is_candidate = row > self._last_commit_row and call.succeeded
+            if is_candidate and self._session.has_shell_effect(call, ShellEffect.DELETES_FILES):
+                for command in self._session.tool_use(call).command_line.having(ShellEffect.DELETES_FILES):
+                    if not command.syntax.directory and any(path[:1] not in "/~$" for path in command.operands):
+                        yield row, command.syntax.text
+
     def _users_git_commands(self) -> list[int]:
         """Return the rows of the shell commands with which the user committed or pushed."""
         session, tree = self._session, self._session.tree
@@ -206,7 +220,8 @@ class WorkState:
         if check.follows_changes:
             line += ", in a call that changed files first"
         if self._is_edited_after(row):
-            line += ", and project files were edited after it"
+            is_prose = all(edit.use.target.endswith(".md") for edit in self._edits if edit.row > row)
+            line += f", and {'Markdown' if is_prose else 'project'} files were edited after it"
         if check.state == "failed" and self._last_commit_row > row:
             line += "; a later commit's hooks may have run it again"
         return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."
@@ -217,7 +232,7 @@ class WorkState:
     def _result_of(self, row: int, check: Check) -> str:
         run = background_run(self._session, self._calls[row])
         if run is None:
-            return _RESULTS[check.state]
+            return "was called, and has no result" if self._calls[row].result == NONE else _RESULTS[check.state]
         if run.is_stopped:
             return "was sent to the background, and was stopped"
         if run.exit_status is None:

@@ -28,3 +28,11 @@ def place_of(effect: SideEffect, session: Session, branch: str = "") -> str:
     is_elsewhere = effect.folder and not f"{with_short_home(session.folder)}/".startswith(f"{effect.folder}/")
     folder = f" in {code_span(excerpt(effect.folder, 100))}" if is_elsewhere else ""
     return folder + (f" on {code_span(excerpt(effect.branch))}" if effect.branch not in ("", branch) else "")
+
+
+def format_command(what: str, limit: int) -> str:
+    """Return a side effect's description, with the link that it starts with set apart from the command."""
+    link, _, command = what.partition(" ")
+    if link.startswith("https://") and command:
+        return f"{code_span(excerpt(command, limit))}, which printed {code_span(excerpt(link, limit))}"
+    return code_span(excerpt(what, limit))

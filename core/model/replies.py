@@ -21,7 +21,7 @@ _DEFERRAL = re.compile(
 _MAX_HEADING_CHARS = 40
 _CLOSING_PARAGRAPHS = 2
 _MAX_SCANNED_CHARS = 4000
-_MARKUP = re.compile(r"^[#>*\- ]+|\*\*|`", re.MULTILINE)
+_MARKUP = re.compile(r"^ *(?:(?:#+|[>*-]) +)+|^ +|^(?:```\w*|-{3,})$|\*\*|`", re.MULTILINE)
 
 
 def closing_question(reply: str) -> str:

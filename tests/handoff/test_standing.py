@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from tests.builder import needs_git, run, run_json
 from tests.handoff.test_handoff import sections_of
 from tests.hooks.test_hook import answer, told
+from tipwatch.core.model.replies import opening_of
 from tipwatch.core.recovery.side_effects import side_effects_on
 from tipwatch.core.redact.text import quotation
 
@@ -485,13 +486,14 @@ def test_a_process_that_was_just_detached_is_open(t):
     assert "nohup ./measure" in sections_of(t)["Open"]
 
 
-@pytest.mark.parametrize(("turns", "section"), [(0, "Open"), (2, "An earlier to-do list")])
-def test_a_summarys_pending_work_is_open_only_while_it_is_recent(t, turns, section):
-    t.turns()
-    t.compact("## Pending tasks\n- Commit the TODO file")
-    t.turns(turns)
+@pytest.mark.parametrize(("has_worked", "section"), [(False, "Open"), (True, "An earlier to-do list")])
+def test_a_summarys_pending_work_is_open_only_while_it_is_recent(t, has_worked, section):
     t.prompt("Never commit the TODO file. Go on with the parser.")
     t.reply("Understood.")
+    t.compact("## Pending tasks\n- Commit the TODO file")
+    if has_worked:
+        t.write("parser.py", "")
+    t.reply("Going on.")
     sections = sections_of(t)
     assert [name for name, text in sections.items() if "- Commit the TODO file" in text and name != "Goal"] == [section]
     assert "“Never commit the TODO file.”" in sections["Some of the user's instructions"]
@@ -501,3 +503,16 @@ def test_a_count_of_tokens_is_no_secret():
     assert quotation("maxTokens: 4096, token: 123456, --api-token abc", 80) == (
         "“maxTokens: 4096, token: (masked), --api-token (masked)”"
     )
+
+
+def test_a_quoted_command_keeps_its_dashes():
+    assert opening_of("- Run:\n```sh\nsync \\\n  --verbose\n```") == "Run: sync \\ --verbose"
+
+
+def test_an_uncommitted_deletion_and_the_lack_of_any_check_are_stated(t):
+    t.prompt("Drop the checker from the project")
+    t.shell("rm -rf tools/checker && rm /tmp/log")
+    t.write("package.json", "")
+    t.reply("Dropped.")
+    standing = sections_of(t)["Where it stands"]
+    assert [text in standing for text in ("`rm -rf tools/checker`", "/tmp/log", "No test, lint")] == [True, False, True]
