@@ -1,14 +1,18 @@
 """Finds the loops in which a session spends tokens without progress: calls, Stop hooks, timers and nested subagents."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
-from typing import Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from ..model.call_loops import makes_progress, repeating_calls
 from ..model.index import any_between, between
 from ..reader.columns import NONE
 from ..transcript.entry import Flag, Kind, Request
-from .analysis import Analysis
+
+if TYPE_CHECKING:  # It is slow to import, and a cached usage report needs only `multiplying`.
+    from .analysis import Analysis
 
 Agent = TypeVar("Agent")
 LoopKind = Literal["calls", "stop hook", "timer", "subagents"]

@@ -1,4 +1,4 @@
-"""Caches values on disk for each transcript, to speed up the next run. Losing them costs only time."""
+"""Caches values on disk for each transcript or folder, to speed up the next run. Losing them costs only time."""
 
 import os
 import sys

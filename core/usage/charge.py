@@ -1,7 +1,6 @@
 """Defines an amount of usage, and the causes among which all usage is divided."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Literal, Self
 
 from msgspec import Struct
@@ -47,7 +46,17 @@ class Amount(Struct, array_like=True, gc=False):
 
     @classmethod
     def sum_of(cls, parts: Sequence["Amount"]) -> Self:
-        return cls(*(sum(map(attrgetter(name), parts)) for name in Amount.__struct_fields__))
+        requests = input_ = output = written = read = unpriced = 0
+        usd = 0.0
+        for part in parts:
+            requests += part.requests
+            input_ += part.input
+            output += part.output
+            written += part.cache_write
+            read += part.cache_read
+            usd += part.usd
+            unpriced += part.unpriced
+        return cls(requests, input_, output, written, read, usd, unpriced)
 
 
 class Charge(Amount):

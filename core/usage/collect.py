@@ -4,17 +4,20 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..analysis.analysis import Analysis
 from ..analysis.loops import multiplying
 from ..client import folders
 from ..client.subagent_metadata import read_metadata
 from ..model.label import SessionLabel, read_label
 from ..reader.checkpoint import FileStamp
 from ..reader.pool import OnProgress, ignore_progress
-from .account import Account, account_of, read_accounts, summed
+from .account import Account, summed
+from .account_cache import read_accounts
 from .charge import Charge
+
+if TYPE_CHECKING:  # The analysis is slow to import, and a report from the cache does not need it.
+    from ..analysis.analysis import Analysis
 
 
 class Spending(NamedTuple):
@@ -43,8 +46,10 @@ def collect_spending(
     return _spending(accounts, owners, since)
 
 
-def spending_of(analysis: Analysis) -> list[Spending]:
+def spending_of(analysis: "Analysis") -> list[Spending]:
     """Return all that one session has spent, from what is already in memory."""
+    from .accounting import account_of
+
     sessions = (analysis.session, *(subagent.session for subagent in analysis.family.subagents))
     accounts = {session.path: account_of(session, FileStamp()) for session in sessions}
     return _spending(accounts, dict.fromkeys(accounts, analysis.session.path), 0.0)
@@ -90,9 +95,9 @@ def _counted_once(accounts: dict[Path, Account], since: float) -> Iterator[tuple
     seen: set[int] = set()
     repeated: set[int] = set()
     for account in accounts.values():
-        keys = account.request_keys
-        repeated |= seen.intersection(keys)
-        seen.update(keys)
+        keys = set(account.request_keys)
+        repeated |= keys & seen
+        seen |= keys
     # A repeated request goes to the transcript that has most of it, since a copy may lack the final output count. In a
     # tie, the first in this order keeps it: a subagent's own file, then an original, then the one written first.
     order = sorted(
@@ -109,7 +114,7 @@ def _counted_once(accounts: dict[Path, Account], since: float) -> Iterator[tuple
                 tokens = sum(charge.tokens for charge in details[path][key])
                 if key not in holders or tokens > holders[key][0]:
                     holders[key] = tokens, path
-        elif all(charge.time >= since for charge in account.totals):
+        elif not since or all(charge.time >= since for charge in account.totals):
             yield path, account.totals
         else:
             details[path] = account.charges()

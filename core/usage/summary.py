@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
@@ -116,8 +115,11 @@ class UsageReport:
     def _by_charge(self, key_of: Callable[[Charge], Key]) -> dict[Key, UsageRow]:
         groups: dict[Key, list[Spending]] = defaultdict(list)
         for spent in self._spending:
-            for key, charges in groupby(sorted(spent.charges, key=key_of), key_of):
-                groups[key].append(Spending(spent.path, spent.session, spent.label, list(charges)))
+            own: dict[Key, list[Charge]] = defaultdict(list)
+            for charge in spent.charges:
+                own[key_of(charge)].append(charge)
+            for key, charges in own.items():
+                groups[key].append(Spending(spent.path, spent.session, spent.label, charges))
         return self._rows(groups)
 
     def _rows(self, groups: dict[Key, list[Spending]]) -> dict[Key, UsageRow]:

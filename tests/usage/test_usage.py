@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.builder import DAY, HOUR, Transcript, run, run_json
+from tipwatch.core.reader.checkpoint import FileStamp
+from tipwatch.core.usage import account_cache
 from tipwatch.core.usage.collect import collect_spending
 from tipwatch.core.usage.summary import UsageReport
 
@@ -201,3 +203,17 @@ def test_an_append_is_seen_and_an_unreadable_file_is_reported(t):
 
 def test_no_sessions_is_no_error():
     assert run("usage").stdout.startswith("No usage is recorded for this week.")
+
+
+def test_the_cache_of_a_folder_follows_appends_and_keeps_the_other_sessions(t, monkeypatch):
+    other = Transcript(t.folder, seed=1)
+    for each in (t, other):
+        each.turns(2)
+        each.save()
+    assert run_json("usage", "--since", "all")["total"]["requests"] == 4
+    t.turns()
+    assert run_json("usage", t.save(), "--since", "all")["total"]["requests"] == 3
+    monkeypatch.setattr(account_cache, "map_files", None)  # Nothing is read again.
+    stamps = {each.path: FileStamp.of(each.path.stat()) for each in (t, other)}
+    accounts, _ = account_cache.read_accounts(stamps, print, saving=True, parallel=False)
+    assert [len(account.request_keys) for account in accounts.values()] == [3, 2]

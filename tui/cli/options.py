@@ -4,11 +4,11 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from tipwatch.core.check.environment import Environment
-from tipwatch.core.check.health import Health
 from tipwatch.core.check.settings_file import load_settings
 from tipwatch.core.check.targets import resolve_targets
 from tipwatch.core.client.folders import calling_session_id
@@ -18,6 +18,9 @@ from tipwatch.core.settings import parse_tokens
 from tipwatch.core.system.files import expand_home
 
 from . import output
+
+if TYPE_CHECKING:  # Importing it loads every rule, which `usage` and `search` do not need.
+    from tipwatch.core.check.health import Health
 
 _TARGET_HELP = "a transcript, a folder, or a session id or id prefix"
 _PATH_COMPLETION = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}  # shtab's completer for each shell
@@ -100,7 +103,7 @@ class Targets:
         self.failed = True
         output.print_error(error)
 
-    def report_failures(self, health: Health) -> None:
+    def report_failures(self, health: "Health") -> None:
         for message in health.errors:
             self.fail(message)
 
