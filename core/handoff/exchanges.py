@@ -33,7 +33,7 @@ _RECENT_TURNS = 3
 _MAX_GIST_CHARS = 650
 _MAX_DEFERRALS = 6
 _MAX_INSTRUCTIONS = 20
-_MAX_DONE = 12
+_MAX_DONE = 20
 _MAX_LINKED = 3  # Commits and links shown for each task.
 _MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
 _EVIDENCE_REMARKS = {
@@ -60,6 +60,9 @@ class Exchanges:
         self.request, self.previous_request = latest_requests(session, self.said, productive)
         self.ending = BranchEnding(analysis, tip, self.said, [*tasks, *self.turns], self.plan, work)
         self.replies = _final_replies(session, tip)
+        self.own_replies = {
+            turn.opener: last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip)
+        }
         earlier = sorted(pair for pair in self.replies.items() if pair[1] != self.ending.last_reply)
         self.recent = dict(earlier[-_RECENT_TURNS:])  # The replies before the last, by the row of their prompt.
 
@@ -114,7 +117,7 @@ class Exchanges:
 
     def earlier_words(self) -> Iterator[str]:
         earlier = [each for each in self.said if self.request is None or each.row < self.request.row]
-        earlier = [each for each in earlier if each.text][1:]  # The first is under Goal.
+        earlier = [each for each in earlier if each.text or each.kind == "refusal"][1:]  # The first is under Goal.
         limit = _MAX_WORDS_SHOWN + _MAX_EARLY_WORDS_SHOWN
         early = [f"- {self._said(each, 200)}" for each in earlier[:-_MAX_WORDS_SHOWN]]
         yield from latest([*early, *map(self._exchange, earlier[-_MAX_WORDS_SHOWN:])], limit)
@@ -150,6 +153,7 @@ class Exchanges:
         if titles := [task.title for task in self.tasks if task.state == "done" and not task.elsewhere]:
             listed = ", ".join(quotation(title, 80) for title in titles[-8:])
             yield f"\nThe model marked {words.count(len(titles), 'task')} done on its own list, ending with {listed}."
+            yield "It wrote those titles before the work, so they may say more than was done."
 
     def _turn(self, turn: Task, reply: int) -> str:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
@@ -161,12 +165,15 @@ class Exchanges:
         is_stopped = any(
             each.kind == "interruption" and self.session.tree.opener[each.row] == turn.row for each in self.said
         )
+        own = self.own_replies.get(turn.row, NONE)
+        if own not in (reply, NONE):  # A background task's report then started another turn.
+            lines.append(f"  - The turn itself ended with ({self.line(own)}): {self._gist(own)}")
         if is_stopped or reply == NONE:
             lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
         elif reply == self.ending.last_reply or turn.row in self.recent:
-            lines.append(f"  - The model's last words on it ({self.line(reply)}) are quoted above.")
+            lines.append(f"  - The model's last words before the next prompt ({self.line(reply)}) are quoted above.")
         else:
-            lines.append(f"  - The model's last words on it ({self.line(reply)}): {self._gist(reply)}")
+            lines.append(f"  - The model's last words before the next prompt ({self.line(reply)}): {self._gist(reply)}")
         return "\n".join(lines)
 
     def _gist(self, reply: int) -> str:
@@ -177,8 +184,7 @@ class Exchanges:
         return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 400), 400)}"
 
     def deferred(self) -> Iterator[str]:
-        replies = {last_text_reply(self.session, turn.end) for turn in turns_newest_first(self.session, self.tip)}
-        rows = sorted(replies - {NONE})
+        rows = sorted(set(self.own_replies.values()) - {NONE})
         found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
         if found:
             yield "- These replies speak of leaving something for later. A later turn may have done or dropped it:"

@@ -3,6 +3,7 @@
 The repository is the system of record. The transcript is used only where the project is not on this machine.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -26,7 +27,8 @@ from .wording import format_paths, line_of, place_of
 
 _MAX_COMMITS = 8
 _MAX_CHECKS = 4
-_MAX_DELETIONS = 4
+_MAX_SHELL_CHANGES = 6
+_NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEffect.WRITES_LAST_FILE
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
@@ -62,7 +64,7 @@ class WorkState:
             shown += [(row, check) for row, check in older if check.state == "failed"][:2]
             yield from (self._check_line(row, check) for row, check in shown)
         elif self._edits:
-            yield "\nNo test, lint or build that tipwatch recognises was run in the main conversation."
+            yield "\nNo test, lint or build that tipwatch recognises was run, unless by a subagent or a git hook."
 
     @property
     def failed_check(self) -> str:
@@ -168,8 +170,8 @@ class WorkState:
             yield "- No successful `git push` by the model follows its last commit in the same folder."
         if paths := self._uncommitted_paths():
             since = "after its last commit" if self._made else "and made no commit"
-            yield f"- The model edited {format_paths(paths, 8)} {since}."
-        for row, command in list(self._deletions())[-_MAX_DELETIONS:]:
+            yield f"- The model edited {format_paths(paths, 12)} {since}. Commands may have changed other files."
+        for row, command in list(self._shell_changes())[-_MAX_SHELL_CHANGES:]:
             yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
         for row in self._users_git_commands()[-3:]:
             yield f"- The user ran {code_span(excerpt(self._session.content(row).text[2:], 120))} ({self._line(row)})."
@@ -196,14 +198,15 @@ class WorkState:
         later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
         return list(dict.fromkeys(map(self._workspace.relative, later)))
 
-    def _deletions(self) -> Iterator[tuple[int, str]]:
-        """Yield the commands after the last commit that delete files by a relative path, as a project's files are."""
+    def _shell_changes(self) -> Iterator[tuple[int, str]]:
+        """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
         for row, call in self._calls.items():
-            is_candidate = row > self._last_commit_row and call.succeeded
-            if is_candidate and self._session.has_shell_effect(call, ShellEffect.DELETES_FILES):
-                for command in self._session.tool_use(call).command_line.having(ShellEffect.DELETES_FILES):
-                    if not command.syntax.directory and any(path[:1] not in "/~$" for path in command.operands):
-                        yield row, command.syntax.text
+            if row > self._last_commit_row and call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
+                for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
+                    if command.operands and not command.syntax.text.startswith(">"):
+                        path = posixpath.join(command.syntax.directory, command.operands[-1])
+                        if path[:1] not in "/~$" or self._workspace.relative(path) != path:
+                            yield row, command.syntax.text
 
     def _users_git_commands(self) -> list[int]:
         """Return the rows of the shell commands with which the user committed or pushed."""

@@ -80,7 +80,7 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     if len(output) >= 2 * _SCANNED_CHARS:
         output = output[:_SCANNED_CHARS] + output[-_SCANNED_CHARS:]
     output = _COLOURS.sub("", output)
-    shown = "; ".join(dict.fromkeys(check.syntax.text for check in checks))
+    shown = " … ".join(dict.fromkeys(check.syntax.text for check in checks))
     if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output[:200]):
         return Check(shown, "unknown", sets_exit_status=all(check.syntax.sets_exit_status for check in checks))
     rerun = ""

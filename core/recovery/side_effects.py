@@ -56,6 +56,7 @@ _REMARKS: dict[EffectState, str] = {
 }
 _MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
 _MAX_ERROR_LINES = 8
+_SCRATCH_FOLDER = re.compile(r"/scratchpad\b|\bmktemp\b")
 _REFUSED = re.compile(
     r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
     r"|^! .* already (?:closed|merged|open)|^ ! \[(?:remote )?rejected\]",
@@ -147,6 +148,8 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
         _take_back_commits(effects, command, folder_of(command, working_folder), call, result.output)
     background = background_run(session, call)
     for made in commits_made(use, call, result):
+        if _is_scratch(folder_of(made.command, working_folder)) and not _is_scratch(session.folder):
+            continue  # It is a test of something, in a repository that was made for that.
         state = _state_in_background(made.command, background) if background else made.state
         _add_commit(effects, made._replace(state=state), folder_of(made.command, working_folder), row)
         if state in ("refused", "unsure"):
@@ -158,6 +161,10 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
             effects.append(
                 SideEffect(category, what, row, state, folder=folder_of(command, working_folder), error=error)
             )
+
+
+def _is_scratch(folder: str) -> bool:
+    return _SCRATCH_FOLDER.search(folder) is not None
 
 
 def _error_in(output: str) -> str:

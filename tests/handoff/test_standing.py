@@ -516,3 +516,28 @@ def test_an_uncommitted_deletion_and_the_lack_of_any_check_are_stated(t):
     t.reply("Dropped.")
     standing = sections_of(t)["Where it stands"]
     assert [text in standing for text in ("`rm -rf tools/checker`", "/tmp/log", "No test, lint")] == [True, False, True]
+
+
+def test_the_heading_names_the_folder_that_the_session_moved_to(t):
+    t.turns()
+    t.folder = "/srv/renamed"
+    t.turns()
+    assert "and last worked in `/srv/renamed`" in next(iter(sections_of(t).values()))
+
+
+def test_a_reply_to_a_background_report_does_not_hide_the_turns_own(t):
+    t.prompt("Apply the landing page's style")
+    t.write("a.css", "")
+    t.reply("Applied, with two new fonts.")
+    t.prompt("<task-notification>\n<task-id>b1</task-id>\n</task-notification>")
+    t.reply("The old server has stopped.")
+    t.turns(4)
+    done = sections_of(t)["Done"]
+    assert ("two new fonts" in done, "old server" in done) == (True, True)
+
+
+def test_a_commit_in_a_scratch_repository_is_no_side_effect(t):
+    t.prompt("Try the hook on a new repository")
+    t.shell("cd /tmp/claude-1/x/scratchpad/demo && git commit -am x", "[main aaa1111] x")
+    t.reply("It works.")
+    assert "Side effects: do not repeat" not in sections_of(t)
