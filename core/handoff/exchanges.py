@@ -23,7 +23,7 @@ from .goal import (
 )
 from .next_step import BranchEnding
 from .standing import WorkState
-from .tasks import Task, originating_prompt, work_by_prompt
+from .tasks import Task, originating_prompt, prompt_text, work_by_prompt
 from .wording import format_command, format_paths, latest, line_of
 
 _MAX_WORDS_SHOWN = 16
@@ -78,7 +78,7 @@ class Exchanges:
         if lacks_the_start:
             yield "- The first request is not on this branch, which begins at a compaction."
         elif opening and opening is not request and not (request and opening.row > request.row):
-            yield from self._in_full("The session began with", opening)
+            yield from self._in_full("The user's first words", opening)
         if self.summary and (self.summary.intent or lacks_the_start):
             yield f"\nThe model's own summary, from the last compaction ({self.line(self.summary.row)}):\n"
             yield code_block(self.summary.intent or self.session.content(self.summary.row).text, 1500)
@@ -97,7 +97,9 @@ class Exchanges:
         yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 20, "  ")
         previous = self.previous_request
         if previous and previous is not next(each for each in self.said if each.text):
-            yield f"- An earlier request, which it may be part of: {self._said(previous, 700)}"
+            is_cut = any(each.kind == "interruption" and previous.row < each.row < request.row for each in self.said)
+            why = ", which was interrupted and may still be the main task" * is_cut
+            yield f"- The request before it{why}: {self._said(previous, 900)}"
 
     def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
         is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"
@@ -166,7 +168,7 @@ class Exchanges:
             each.kind == "interruption" and self.session.tree.opener[each.row] == turn.row for each in self.said
         )
         own = self.own_replies.get(turn.row, NONE)
-        if own not in (reply, NONE):  # A background task's report then started another turn.
+        if NONE < own < reply:  # A background task's report then started another turn.
             lines.append(f"  - The turn itself ended with ({self.line(own)}): {self._gist(own)}")
         if is_stopped or reply == NONE:
             lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
@@ -193,7 +195,7 @@ class Exchanges:
 
     def recent_turns(self) -> Iterator[str]:
         for prompt, reply in self.recent.items():
-            asked = quotation(self.session.content(prompt).text, 200)
+            asked = quotation(prompt_text(self.session, prompt), 200)
             yield f"To {asked} ({self.line(prompt)}), the model's last reply ({self.line(reply)}) was:\n"
             yield code_block(self.session.content(reply).text, 2500) + "\n"
 
@@ -232,9 +234,10 @@ class Exchanges:
 def _final_replies(session: Session, tip: int) -> dict[int, int]:
     """Return the last reply to each prompt, by row. A background task's report may have continued its work."""
     replies: dict[int, int] = {}
-    for turn in turns_newest_first(session, tip):
-        if (reply := last_text_reply(session, turn.end)) != NONE:
-            replies.setdefault(originating_prompt(session, turn.end), reply)
+    compacted = (session.tree.up[row] for row in session.index.compactions if session.tree.leads_to(row, tip))
+    for end in sorted({turn.end for turn in turns_newest_first(session, tip)}.union(compacted) - {NONE}, reverse=True):
+        if (reply := last_text_reply(session, end)) != NONE:
+            replies.setdefault(originating_prompt(session, reply), reply)
     return replies
 
 

@@ -82,7 +82,7 @@ def latest_requests(
     opening = [each for each in said if each.kind != "prompt" or session.index.kind[each.row] == Kind.PROMPT]
     current = _current_request(opening, led_to_work) or _current_request(said, led_to_work)
     earlier = [each for each in opening if current and each.row < current.row]
-    return current, _current_request(earlier, led_to_work)
+    return current, _current_request(earlier, ())
 
 
 def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:

@@ -90,7 +90,8 @@ class BranchEnding:
         if self.calls_since and self.calls_since[-1].outcome & Outcome.DENIED:
             return "Then ask the user how to continue: they stopped the last call."
         if in_flight := self._work.in_flight:
-            return f"Then check whether {in_flight} happened before you run anything again: the call has no result."
+            check = f"Then check whether {in_flight} happened before you run anything again: the call has no result."
+            return f"{check} After that, finish the turn and anything under Open."
         if self.calls_since or self._why_it_stopped:
             in_progress = [task.title for task in self._tasks if task.state == "in progress"]
             work = quotation(in_progress[-1], 200) if in_progress else "the turn that was under way"

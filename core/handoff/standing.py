@@ -34,7 +34,7 @@ _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
 _DETACHED = re.compile(r"(?m)(?:^|[;&] *)(?:\w+=\S+ +)*((?:nohup|setsid) .*&)(?!&)")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
-_RESULTS = {"passed": "passed", "failed": "failed", "unknown": "ran, and its result is not certain"}
+_RESULTS = {"passed": "passed", "failed": "failed", "unknown": "was called, and its result is not certain"}
 
 
 class WorkState:

@@ -15,7 +15,7 @@ from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..recovery.side_effects import SideEffect, side_effects_among, side_effects_on
 from ..transcript.effect import Effect
-from ..transcript.entry import Call, Kind
+from ..transcript.entry import Call, Flag, Kind
 from ..transcript.tool_results import TaskUpdate, task_updates
 from .evidence import Evidence, gather_evidence
 from .goal import question_before
@@ -167,14 +167,38 @@ def originating_prompt(session: Session, row: int) -> int:
         if (earlier := tree.opener[tree.up[opener]]) == NONE:
             break
         opener = earlier
-    return max(opener, 0)
+    return max(opener, _start_after_compaction(session, opener, row), 0)
+
+
+def _start_after_compaction(session: Session, opener: int, row: int) -> int:
+    """Return the compaction at which the work on `row` began, if the prompt behind that work is not recorded, or NONE.
+
+    Some clients compact as a prompt is sent, and then keep that prompt only in the summary. The sign of it is a
+    compaction that follows a finished reply.
+    """
+    index, tree = session.index, session.tree
+    for compaction in reversed(index.compactions):
+        if opener < compaction < row and tree.leads_to(compaction, row) and tree.up[compaction] != NONE:
+            last = tree.spoken[tree.up[compaction]]
+            if last != NONE and index.kind[last] == Kind.REPLY and not index.flags[last] & Flag.CALLS:
+                return compaction
+    return NONE
+
+
+def prompt_text(session: Session, opener: int) -> str:
+    """Return the text of a row that `originating_prompt` gave."""
+    if opener in session.index.compactions:
+        return "(a prompt that only the compaction's summary records)"
+    return (
+        "a message from the host app"
+        if session.content(opener).prompt.source == "host"
+        else session.content(opener).text
+    )
 
 
 def _turn_title(session: Session, opener: int) -> str:
     """Return a turn's prompt as its title. A bare "yes" is followed by the question that it answered."""
-    text = session.content(opener).text
-    if session.content(opener).prompt.source == "host":
-        return "a message from the host app"
+    text = prompt_text(session, opener)
     question = question_before(session, opener, text)
     return f"{text} (typed after the model wrote: {question})" if question else text
 

@@ -96,6 +96,8 @@ def find_check_result(session: Session, call: Call) -> Check | None:
 
 
 def _ending_of(output: str) -> str:
+    if output.startswith("<persisted-output>"):  # Only its start is in the transcript.
+        return ""
     lines = [line.strip() for line in output[-4000:].split("\n") if re.search(r"\w", line)]
     *earlier, last = [line for line in lines if not line.startswith(_CLIENT_REMARKS)][-_SUMMARY_LINES:] or [""]
     summaries = [line for line in earlier if any(each.search(line) for each in (_FAILURE, _SUCCESS, _NO_FAILURE))]

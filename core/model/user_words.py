@@ -45,6 +45,7 @@ def words_only_in_the_queue(session: Session, tip: int, said: list[UserWords]) -
     """Return the prompts that were typed during a turn on the path to `tip`, and that `said` lacks.
 
     Older clients give such a prompt to the model without writing an entry for it, so the queue is its only record.
+    The same holds for a prompt that set off a compaction.
     Prompts that are still in the queue when the file ends are included too.
     """
     tree = session.tree
@@ -52,7 +53,8 @@ def words_only_in_the_queue(session: Session, tip: int, said: list[UserWords]) -
     found = []
     for row, outcome in _queued_messages(session):
         typed = [each for each in _prompt_at(session, row) if not _NOT_A_PROMPT.match(each.text)]
-        if outcome == "remove" and (near := linked_row_near(session, row)) != NONE:
+        sets_off_compaction = outcome == "dequeue" and any(row + step in session.index.compactions for step in (2, 3))
+        if (outcome == "remove" or sets_off_compaction) and (near := linked_row_near(session, row)) != NONE:
             is_on_branch = tree.opener[near] != NONE and tree.leads_to(tree.opener[near], tip)
             found += [each for each in typed if is_on_branch and each.text not in known]
         elif not outcome and tip == tree.tip and row > tree.opener[tip]:

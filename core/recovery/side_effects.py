@@ -58,11 +58,13 @@ _MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this ma
 _MAX_ERROR_LINES = 8
 _SCRATCH_FOLDER = re.compile(r"/scratchpad\b|\bmktemp\b")
 _REFUSED = re.compile(
-    r"^(?:fatal|error): |\(HTTP [45]\d\d\)|^HTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
+    r"^(?:fatal|error): |\(HTTP [45]\d\d\)|\bHTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
     r"|^! .* already (?:closed|merged|open)|^ ! \[(?:remote )?rejected\]",
     re.MULTILINE,
 )
-_CERTAINLY_REFUSED = re.compile(r"is not mergeable|^! .* already (?:closed|merged|open)", re.MULTILINE)
+_CERTAINLY_REFUSED = re.compile(
+    r"is not mergeable|^could not create |^! .* already (?:closed|merged|open)", re.MULTILINE
+)
 
 
 class SideEffect(NamedTuple):

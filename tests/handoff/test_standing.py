@@ -541,3 +541,18 @@ def test_a_commit_in_a_scratch_repository_is_no_side_effect(t):
     t.shell("cd /tmp/claude-1/x/scratchpad/demo && git commit -am x", "[main aaa1111] x")
     t.reply("It works.")
     assert "Side effects: do not repeat" not in sections_of(t)
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_work_after_a_compaction_is_not_credited_to_a_prompt_that_was_answered(t, is_finished):
+    t.prompt("Did we implement the full plan?")
+    if is_finished:
+        t.reply("No, two steps were left out.")
+    else:
+        t.read("plan.md")
+    t.compact("The user then asked for a pull request.")
+    t.shell(*COMMIT)
+    t.reply("The pull request is open.")
+    sections = sections_of(t)
+    assert ("Did we implement" in sections["Done"]) != is_finished
+    assert ("two steps were left out" in sections.get("The turns before the last", "")) == is_finished
