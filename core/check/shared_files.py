@@ -11,6 +11,7 @@ from ..model.recent_edits import RECENT_SECONDS, EditTail, RecentEdit, SharedFil
 from ..model.session import SessionIdentity
 
 _REFRESH_SECONDS = 3.0
+_MTIME_LAG_SECONDS = 0.1  # The clock that dates files is coarser than time.time().
 
 
 class SharedFiles:
@@ -25,7 +26,7 @@ class SharedFiles:
         running = {process.session_id: process for process in processes if process.liveness == "running"}
         if len(running) < 2:
             return []
-        has_changed = modified > self._refreshed_at or running.keys() != self._edits.keys()
+        has_changed = modified > self._refreshed_at - _MTIME_LAG_SECONDS or running.keys() != self._edits.keys()
         if has_changed or abs(time.time() - self._refreshed_at) >= _REFRESH_SECONDS:
             self._refresh(session.path, running)
         edits = self._edits

@@ -42,7 +42,7 @@ class HookInspection(NamedTuple):
     def status_line(self) -> Diagnosis:
         if found := installed_status_line(self.files):
             return self._check(_STATUS_LINE, found)
-        if not any("statusLine" in file.values for file in self.files):
+        if not any(file.values.get("statusLine") for file in self.files):
             message = "The status line is not installed, so your usage limits are not shown."
             return Diagnosis(_STATUS_LINE.id, "warning", message, "Run `tipwatch install`.")
         if last_run := _modified(paths.last_run(_STATUS_LINE.name)):

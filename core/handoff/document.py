@@ -19,9 +19,9 @@ from ..reader.columns import NONE
 from ..recovery.side_effects import Category, SideEffect, side_effects_on
 from ..redact.text import code_block, code_span, excerpt, quotation
 from .exchanges import Exchanges
-from .standing import WorkState
 from .tasks import Task, build_ledger
 from .wording import format_command, format_paths, latest, line_of, place_of
+from .work_state import WorkState
 
 _BLOCKING_RULES = ("stuck", "requests-failing")
 _RISK_RULES = ("stale-write", "repeated-work", "unanswered-question", "subagent-unfinished", "runaway")
@@ -47,7 +47,7 @@ def write_handoff(checked: CheckedSession) -> str:
             "Done": exchanges.done(),
             "Side effects: do not repeat": page.own_side_effects(),
             "Refused or failed": page.refusals(),
-            "On another branch, out of this one's sight": page.elsewhere(),
+            "On another branch of the conversation": page.elsewhere(),
             "Read again before changing": page.reads(),
         }
         written = ((name, "\n".join(lines).strip()) for name, lines in sections.items())

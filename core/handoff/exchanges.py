@@ -22,9 +22,9 @@ from .goal import (
     reply_referred_to,
 )
 from .next_step import BranchEnding
-from .standing import WorkState
 from .tasks import Task, originating_prompt, prompt_text, work_by_prompt
 from .wording import format_command, format_paths, latest, line_of
+from .work_state import WorkState
 
 _MAX_WORDS_SHOWN = 16
 _MAX_EARLY_WORDS_SHOWN = 24  # These come before the others, and are shortened more.
@@ -57,6 +57,8 @@ class Exchanges:
         self.said = sorted((each for each in said if each.row > start), key=attrgetter("row"))
         self.plan = latest_plan(session, tip, self.said)
         productive = {turn.row for turn in self.turns if any(item.kind != "check" for item in turn.evidence)}
+        by_importance = sorted(self.turns, key=lambda turn: (turn.row in productive, turn.row))
+        self.shown_turns = sorted(by_importance[-_MAX_DONE:], key=attrgetter("row"))
         self.request, self.previous_request = latest_requests(session, self.said, productive)
         self.ending = BranchEnding(analysis, tip, self.said, [*tasks, *self.turns], self.plan, work)
         self.replies = _final_replies(session, tip)
@@ -129,7 +131,7 @@ class Exchanges:
         item = f"- {self._said(said)}"
         reply = self.replies.get(said.row, NONE)
         if reply in (NONE, self.ending.last_reply, *self.recent.values()) or any(
-            said.row == turn.row for turn in self.turns
+            said.row == turn.row for turn in self.shown_turns
         ):
             return item
         return f"{item}. The reply begins: {quotation(opening_of(self.session.content(reply).text, 400), 240)}"
@@ -151,7 +153,9 @@ class Exchanges:
         return f"{text} ({self.line(said.row)})"
 
     def done(self) -> Iterator[str]:
-        yield from latest((self._turn(turn, self.replies.get(turn.row, NONE)) for turn in self.turns), _MAX_DONE)
+        if len(self.shown_turns) < len(self.turns):
+            yield f"- … and at least {words.count(len(self.turns) - len(self.shown_turns), 'other turn')}"
+        yield from (self._turn(turn, self.replies.get(turn.row, NONE)) for turn in self.shown_turns)
         if titles := [task.title for task in self.tasks if task.state == "done" and not task.elsewhere]:
             listed = ", ".join(quotation(title, 80) for title in titles[-8:])
             yield f"\nThe model marked {words.count(len(titles), 'task')} done on its own list, ending with {listed}."
@@ -202,7 +206,9 @@ class Exchanges:
     def last_reply(self) -> Iterator[str]:
         ending = self.ending
         if ending.last_reply != NONE:
-            yield f"The model wrote this on {self.line(ending.last_reply)}. Its claims are not verified.\n"
+            is_old = self.request is not None and self.request.row > ending.last_reply
+            when = f"{self.line(ending.last_reply)}{', before the last request' * is_old}"
+            yield f"The model wrote this on {when}. Its claims are not verified.\n"
             yield code_block(self.session.content(ending.last_reply).text, 4000) + "\n"
         for call in ending.calls_since[-3:]:
             outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"

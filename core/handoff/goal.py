@@ -23,7 +23,7 @@ _INTENT = re.compile(_SECTION.format(names="primary request and intent|primary r
 _PENDING = re.compile(_SECTION.format(names="pending tasks|next|open|to do"))
 _WITHDRAWAL = re.compile(
     r"(?i)(?:(?:no|actually|wait|oh|sorry)\W+)*"
-    r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))"
+    r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))\b"
 )
 _YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
 _REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")

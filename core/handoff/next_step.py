@@ -11,9 +11,9 @@ from ..redact.text import code_span, excerpt, quotation
 from ..transcript.effect import Effect
 from ..transcript.entry import Outcome
 from .goal import Plan
-from .standing import WorkState
 from .tasks import Task
 from .wording import line_of
+from .work_state import WorkState
 
 _TASK_VERBS = {
     "in progress": "continue with",
@@ -86,7 +86,7 @@ class BranchEnding:
                 return "Then start on the approved plan."
             return "Then ask whether to carry out the plan. It may have been approved into a fresh session."
         if self._is_asking and not self._why_it_stopped:
-            return "Then get the user's answer to the question under Open."
+            return "Then get the user's answer to the question under Open, and see the last reply for any other step."
         if self.calls_since and self.calls_since[-1].outcome & Outcome.DENIED:
             return "Then ask the user how to continue: they stopped the last call."
         if in_flight := self._work.in_flight:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
-from ..shell.effects import ShellEffect
+from ..shell.effects import REDIRECT, ShellEffect
 from ..transcript.entry import Call, Outcome
 from ..transcript.phrases import NOT_RUN
 from .session import Session
@@ -113,6 +113,8 @@ def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: 
     is_only_check = len(checks) == 1
     has_its_own_status = all(check.syntax.sets_exit_status for check in checks)
     has_later_command = "&&" in checks[0].syntax.followed_by
+    if is_only_check and (echoed := _echoed_status(line, checks[0], output)) is not None:
+        succeeded, has_its_own_status, has_later_command = echoed == 0, True, False
     if _FAILURE.search(output):
         # After `&&`, the failure may come from a later command.
         # A check that runs twice may be meant to fail once, as in "stash, test, pop, test".
@@ -130,3 +132,15 @@ def _state(line: CommandLine, checks: list[Command], output: str, *, succeeded: 
         command.program in _TAIL_PRESERVING_FILTERS for command in later if command.syntax.reads_pipe
     )
     return "passed" if is_only_check and has_end_of_output and _SUCCESS.search(output) else "unknown"
+
+
+def _echoed_status(line: CommandLine, check: Command, output: str) -> int | None:
+    """Return the exit status that the next command printed, as `pytest; echo "exit=$?"` does, or None."""
+    later = line.commands[line.commands.index(check) + 1 :]
+    for echo in [command for command in later if command.program != REDIRECT][:1]:
+        label, variable, _ = " ".join(echo.arguments).partition("$?")
+        is_in_sequence = not echo.syntax.reads_pipe and not check.syntax.followed_by & {"&&", "||", "&"}
+        if echo.program == "echo" and variable and label.strip() and is_in_sequence:
+            printed = re.findall(rf"(?m)^{re.escape(label)}(\d+)", output)
+            return int(printed[0]) if len(printed) == 1 else None
+    return None

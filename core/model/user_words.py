@@ -55,7 +55,7 @@ def words_only_in_the_queue(session: Session, tip: int, said: list[UserWords]) -
         typed = [each for each in _prompt_at(session, row) if not _NOT_A_PROMPT.match(each.text)]
         sets_off_compaction = outcome == "dequeue" and any(row + step in session.index.compactions for step in (2, 3))
         if (outcome == "remove" or sets_off_compaction) and (near := linked_row_near(session, row)) != NONE:
-            is_on_branch = tree.opener[near] != NONE and tree.leads_to(tree.opener[near], tip)
+            is_on_branch = any(at != NONE and tree.leads_to(at, tip) for at in (tree.opener[near], tree.spoken[near]))
             found += [each for each in typed if is_on_branch and each.text not in known]
         elif not outcome and tip == tree.tip and row > tree.opener[tip]:
             found += [each._replace(kind="queued") for each in typed]

@@ -9,7 +9,7 @@ from ..words import one_line, sanitize
 
 _SECRET = re.compile(
     r"""-----BEGIN[A-Z ]*PRIVATE[ ]KEY-----.*?(?:-----END[A-Z ]*KEY-----|$)
-    | \b(?:sk|pk|rk)[-_][\w-]{16,} | \b(?:gh[pousr]|github_pat|glpat|npm|hf|pypi)[-_][\w-]{16,}
+    | \b(?:sk|pk|rk)[-_][\w-]{16,} | \b(?:(?:gh[pousr]|github_pat|npm|hf)_|glpat-|pypi-Ag)[\w-]{16,}
     | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{16} | \bAIza[\w-]{30,} | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
     | \b(?=[A-Za-z0-9+_]*[a-z])(?=[A-Za-z0-9+_]*[A-Z])(?=[A-Za-z0-9+_]*\d)[A-Za-z0-9+_]{32,}={0,2}
     """,
@@ -20,7 +20,7 @@ _LABELLED_SECRET = re.compile(
       \w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
     | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
-    ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
+    (?!\[\]|\{\})("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|@")
@@ -28,7 +28,7 @@ _SIMPLE_SPAN = re.compile(r"(?<![`\\])`[^`]+`(?!`)")
 _ACTIVE_MARKUP = re.compile(r"[\\`*\[<~@$]|&#?\w+;|(?<!\w)_|://|www\.")
 _WRAPPER_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
 _LOOKAHEAD_CHARS = 1000  # read past an excerpt's end; the rest is skipped, so a long text costs no more
-_MAX_BLOCK_CHARS = 60_000
+_MAX_BLOCK_CHARS = 1_000_000
 MASK = "(masked)"
 
 

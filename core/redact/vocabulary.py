@@ -2,7 +2,7 @@
 
 import re
 
-from ..transcript import phrases, tools
+from ..transcript import phrases, record_types, tools
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PUBLIC_PATTERNS = re.compile(
@@ -21,9 +21,7 @@ COMMANDS = frozenset(
     status usage""".split()  # noqa: SIM905
 )
 _PUBLIC_WORDS = frozenset(
-    """user assistant system attachment progress summary file-history-snapshot file-history-delta last-prompt ai-title
-    custom-title cost-state queue-operation api-request api-request-shape api-request-blob mode permission-mode
-    compact_boundary microcompact_boundary api_error stop_hook_summary turn_duration local_command away_summary
+    """compact_boundary microcompact_boundary api_error stop_hook_summary turn_duration local_command away_summary
     informational model_refusal_fallback model_consent_fallback thinking_stripped thinking_drop plan_mode plan_mode_exit
     plan_mode_reentry hook_success hook_progress SessionStart:startup SessionStart:resume SessionStart:clear
     SessionStart:compact UserPromptSubmit text thinking redacted_thinking tool_use tool_result image document message
@@ -34,9 +32,9 @@ _PUBLIC_WORDS = frozenset(
     deferred_tools_delta mcp_instructions_delta hook_non_blocking_error hook_cancelled
     cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
     authentication_failed billing_error model_not_found rate_limit max_turns_reached agent_progress fallback_message
-    fast continued-in bg background repair fork enqueue dequeue
+    fast bg background repair fork enqueue dequeue
     Agent Task Glob Grep Skill ToolSearch WebFetch WebSearch""".split()  # noqa: SIM905
-) | {phrases.SYNTHETIC_MODEL, *tools.BUILT_IN}
+) | {phrases.SYNTHETIC_MODEL, *tools.BUILT_IN, *record_types.KNOWN}
 
 
 def is_public(word: str) -> bool:

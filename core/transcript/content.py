@@ -133,6 +133,11 @@ class Content:
         return text_in(self.record, "operation") if self.record.get("type") == "queue-operation" else ""
 
     @property
+    def pull_request(self) -> str:
+        """The address of the pull request that this record links the session to, or ""."""
+        return text_in(self.record, "prUrl") if self.record.get("type") == "pr-link" else ""
+
+    @property
     def typed_on_refusing(self) -> str:
         """What the user typed when they refused the tool call that this record answers."""
         found = REFUSAL_WORDS.match(self.output)

@@ -25,9 +25,10 @@ IGNORED = frozenset(
         *("summary", "saved_hook_context"),  # written only by old releases
     }
 )
+KNOWN = READ.union(SESSION_STATE, IGNORED)
 
 
 def unknown_types(lines: Iterable[bytes]) -> set[str]:
     """Return the types of the records that tipwatch neither reads nor ignores on purpose. Damaged lines have none."""
     types = {record.type for line in lines if (record := decode(line)) and record.type}
-    return types.difference(READ, SESSION_STATE, IGNORED)
+    return types - KNOWN

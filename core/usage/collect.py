@@ -75,7 +75,8 @@ def _files_written_since(
     sessions: list[Path], since: float, on_error: folders.OnError
 ) -> tuple[dict[Path, Path], dict[Path, FileStamp]]:
     """Return the session that each transcript belongs to, and its stamp."""
-    owners, stamps = {}, {}
+    owners: dict[Path, Path] = {}
+    stamps: dict[Path, FileStamp] = {}
     for session in sessions:
         try:
             files = {session: FileStamp.of(session.stat())}
@@ -84,9 +85,10 @@ def _files_written_since(
         if os.path.isdir(os.path.splitext(session)[0]):  # noqa: PTH112, PTH122 (faster, for thousands of sessions)
             files |= {Path(name): stamp for name, stamp in folders.subagents_of(session, on_error).items()}
         owner = folders.session_of(session) if folders.is_subagent(session) else session
-        for path, stamp in files.items():
-            if stamp.modified >= since or not stamp.modified:
-                owners[path], stamps[path] = owner, stamp
+        # A session's older subagents are needed too, because they may have begun a runaway burst.
+        if any(stamp.modified >= since or not stamp.modified for stamp in files.values()):
+            owners |= dict.fromkeys(files, owner)
+            stamps |= files
     return owners, stamps
 
 

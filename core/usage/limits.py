@@ -1,6 +1,7 @@
 """Stores the usage limits that Claude Code reports to the status line, and judges the pace at which they are used."""
 
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -54,17 +55,23 @@ class Limit(NamedTuple):
     def runs_out_at(self, now: float) -> float:
         """Return when the limit will be reached at the recent pace, or 0 if the window resets before that."""
         window = WINDOW_SECONDS[self.name]
-        points = [(self.started, 0.0), *((each.first_seen, each.percent) for each in self.readings)]
-        usable = [point for point in points if now - point[0] >= window * _MIN_PACE_SHARE]
-        if not usable or self.is_reached:
+        if now - self.started < window * _MIN_PACE_SHARE or self.is_reached:
             return 0.0
-        since, percent = min(usable, key=lambda point: abs(now - window * _RECENT_SHARE - point[0]))
-        if len(self.readings) == 1 and since != self.started:
-            since, percent = self.started, 0.0  # One reading shows only the average pace.
+        # One reading shows only the average pace.
+        since = max(now - window * _RECENT_SHARE, self.started) if len(self.readings) > 1 else self.started
+        percent = self._percent_at(since)
         if (rise := self.latest.percent - percent) <= 0:
             return 0.0
         full_at = now + (100 - self.latest.percent) * (now - since) / rise
         return full_at if full_at < self.latest.resets_at else 0.0
+
+    def _percent_at(self, when: float) -> float:
+        """Return the share that was used at a time, assuming an even rise between two readings."""
+        points = [(self.started, 0.0), *((each.first_seen, each.percent) for each in self.readings)]
+        for (start, before), (end, after) in pairwise(points):
+            if start <= when < end:
+                return before + (after - before) * (when - start) / (end - start)
+        return self.latest.percent
 
     def needs_attention(self, now: float) -> bool:
         return self.latest.percent >= _NEARLY_USED or self.runs_out_at(now) > 0

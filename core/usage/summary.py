@@ -93,7 +93,8 @@ class UsageReport:
         wasted = [row for row in self.causes[1:] if row.key in AVOIDABLE and row.share >= _MIN_SHARE_MENTIONED]
         remarks = " and ".join(f"{row.share:.0%} {'was ' * (row is wasted[0])}{row.name}" for row in wasted[:2])
         if not remarks and largest.key not in AVOIDABLE:
-            remarks = "little was avoidable"
+            avoidable = sum(row.share for row in self.causes if row.key in AVOIDABLE)
+            remarks = f"{f'{avoidable:.0%}' if avoidable >= _MIN_SHARE_MENTIONED else 'little'} was avoidable"
         return f"{subject} went to {largest.name}{where}{'; ' * bool(remarks)}{remarks}."
 
     @property

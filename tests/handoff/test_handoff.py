@@ -98,7 +98,7 @@ def test_after_a_jump_the_handoff_is_of_the_good_branch(t):
     assert "hunter2" not in str(sections)
     assert "```markdown\n<script>Shipped</script>\n```" in sections["The last reply"]
     assert "git push" in sections["Side effects: do not repeat"]
-    assert "wrong.py" in sections["On another branch, out of this one's sight"]
+    assert "wrong.py" in sections["On another branch of the conversation"]
     assert "release" in sections["Read again before changing"]
 
 

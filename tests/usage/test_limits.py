@@ -9,7 +9,7 @@ from tests.builder import HOUR, run, run_json
 from tests.tui.user import dashboard
 from tipwatch.core.check.environment import Environment
 from tipwatch.core.client.hook_protocol import LimitReport
-from tipwatch.core.usage.limits import LimitStore
+from tipwatch.core.usage.limits import Limit, LimitStore, Reading
 
 NOW = 1_800_000_000
 
@@ -116,3 +116,9 @@ def test_only_a_large_context_near_its_expiry_is_marked(t, tokens, idle, expecte
     shown = run("status").stdout
     assert expected in shown
     assert ("cache" in shown) == bool(expected)
+
+
+def test_a_surge_after_a_quiet_time_sets_the_pace():
+    readings = [Reading(percent, 18_000, when, when) for percent, when in ((5, 600), (6, 12_000), (60, 12_300))]
+    assert Limit("five_hour", tuple(readings)).needs_attention(12_300)
+    assert not Limit("five_hour", tuple(readings[:2])).needs_attention(12_300)

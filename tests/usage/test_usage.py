@@ -217,3 +217,17 @@ def test_the_cache_of_a_folder_follows_appends_and_keeps_the_other_sessions(t, m
     stamps = {each.path: FileStamp.of(each.path.stat()) for each in (t, other)}
     accounts, _ = account_cache.read_accounts(stamps, print, saving=True, parallel=False)
     assert [len(account.request_keys) for account in accounts.values()] == [3, 2]
+
+
+def test_a_burst_of_subagents_is_a_runaway_also_in_a_period_that_holds_only_its_end(t):
+    t.clock = time.time() - 7200
+    t.turns()
+    t.save()
+    for number in range(30):
+        t.clock += 120
+        agent = t.subagent(f"a{number}")
+        agent.turns()
+        agent.save(age=time.time() - agent.clock)
+        agent.path.with_suffix(".meta.json").write_text('{"spawnDepth": 2}')
+    since = time.strftime("%Y-%m-%dT%H:%M", time.localtime(t.clock - 900))
+    assert [each["cause"] for each in run_json("usage", "--since", since)["causes"]] == ["runaway"]

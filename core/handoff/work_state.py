@@ -18,7 +18,7 @@ from ..reader.columns import NONE
 from ..recovery.git_output import may_share_a_repository
 from ..recovery.side_effects import SideEffect
 from ..redact.text import MASK, code_span, excerpt, quotation
-from ..shell.classify import classify
+from ..shell.classify import CommandLine, classify
 from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
@@ -32,7 +32,8 @@ _NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEff
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
-_DETACHED = re.compile(r"(?m)(?:^|[;&] *)(?:\w+=\S+ +)*((?:nohup|setsid) .*&)(?!&)")
+_MAX_ROWS_AFTER_TIP = 40
+_RUNS_TESTS = re.compile(r"test|spec|e2e|verify|quality|(?:make|just|run) (?:check|ci)\b")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "was called, and its result is not certain"}
 
@@ -54,6 +55,8 @@ class WorkState:
 
     def lines(self) -> Iterator[str]:
         yield from self._from_git(self._git) if self._git else self._from_transcript()
+        for link, row in list(self._linked_pull_requests().items())[-3:]:
+            yield f"- Claude Code linked the session to pull request {code_span(excerpt(link))} ({self._line(row)})."
         latest: dict[str, tuple[int, Check]] = {}
         for row, check in self._runs:
             latest.setdefault(check.command, (row, check))
@@ -67,14 +70,22 @@ class WorkState:
             yield "\nNo test, lint or build that tipwatch recognises was run, unless by a subagent or a git hook."
 
     @property
+    def _failure(self) -> tuple[int, Check] | None:
+        """Return the last check if it failed. A later lint or build does not settle a failed test run, so else that."""
+        test = next(((row, check) for row, check in self._runs if _RUNS_TESTS.search(check.command)), None)
+        candidates = [*self._runs[:1], *([test] if test and not self._is_edited_after(test[0]) else [])]
+        return next(((row, check) for row, check in candidates if check.state == "failed"), None)
+
+    @property
     def failed_check(self) -> str:
-        """Describe the session's last check if it failed."""
-        if not self._runs or self._runs[0][1].state != "failed":
+        if self._failure is None:
             return ""
-        row, check = self._runs[0]
+        row, check = self._failure
         command = code_span(excerpt(check.command, _MAX_COMMAND_CHARS))
         if self._last_commit_row <= row:
-            return f"The last check failed: {command} ({self._line(row)})."
+            return (
+                f"The last {'check' if row == self._runs[0][0] else 'test run'} failed: {command} ({self._line(row)})."
+            )
         if self._is_edited_after(row):  # That is a fix, which the commit's own hooks may have checked.
             return ""
         return f"A check failed, and a commit came after it: {command} ({self._line(row)})."
@@ -98,16 +109,16 @@ class WorkState:
                 command = code_span(excerpt(self._session.tool_use(call).target, 160))
                 yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
             elif call.succeeded and row > end - _MAX_DETACHED_AGE:
-                for detached in _DETACHED.findall(self._session.tool_use(call).target)[:1]:
+                for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:
                     command = code_span(excerpt(detached, _MAX_COMMAND_CHARS))
                     yield f"This was started detached. Check whether it has ended: {command} ({self._line(row)})."
 
     @property
     def command_to_rerun(self) -> str:
         """Return a failed check's whole command, if nothing that came later suggests that it was settled."""
-        if not self.failed_check or self._last_commit_row > self._runs[0][0]:
+        if self._failure is None or self._last_commit_row > self._failure[0]:
             return ""
-        command = self._runs[0][1].rerun
+        command = self._failure[1].rerun
         shown = excerpt(command, _MAX_COMMAND_CHARS)
         return code_span(shown) if command and shown == command and MASK not in shown else ""
 
@@ -180,7 +191,7 @@ class WorkState:
     def recorded_branch(self) -> str:
         tree = self._session.tree  # A command such as /exit can follow the tip, and records the branch too.
         rows = range(len(self._session.index) - 1, self._tip, -1) if self._tip == tree.tip else ()
-        recorded = (self._session.content(row).branch for row in (*rows[:_MAX_RUNS_READ], self._tip))
+        recorded = (self._session.content(row).branch for row in (*rows[:_MAX_ROWS_AFTER_TIP], self._tip))
         branch = next(filter(None, recorded), "")
         return "" if branch == "HEAD" else branch
 
@@ -197,6 +208,14 @@ class WorkState:
     def _uncommitted_paths(self) -> list[str]:
         later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
         return list(dict.fromkeys(map(self._workspace.relative, later)))
+
+    def _linked_pull_requests(self) -> dict[str, int]:
+        """Return the row at which each link was first recorded. The user may have opened the pull request."""
+        links: dict[str, int] = {}
+        for row, kind in enumerate(self._session.index.kind):
+            if kind == Kind.BOOKKEEPING and (link := self._session.content(row).pull_request):
+                links.setdefault(link, row)
+        return links
 
     def _shell_changes(self) -> Iterator[tuple[int, str]]:
         """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
@@ -221,7 +240,7 @@ class WorkState:
     def _check_line(self, row: int, check: Check) -> str:
         line = f"- {code_span(excerpt(check.command, 160))} {self._result_of(row, check)} ({self._line(row)})"
         if check.follows_changes:
-            line += ", in a call that changed files first"
+            line += ", in a call that may have changed files first"
         if self._is_edited_after(row):
             is_prose = all(edit.use.target.endswith(".md") for edit in self._edits if edit.row > row)
             line += f", and {'Markdown' if is_prose else 'project'} files were edited after it"
@@ -245,3 +264,13 @@ class WorkState:
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)
+
+
+def _detached_in(line: CommandLine) -> list[str]:
+    """Return the commands that a line leaves running, with `&` or as a container."""
+    if any(command.program in ("wait", "kill") for command in line.commands[1:]):
+        return []
+    # Every command before an `&` counts as followed by it, so only the last one is certainly detached.
+    detached = [each for each in line.commands if "&" in each.syntax.followed_by][-1:]
+    containers = [each for each in line.commands if each.program == "docker" and "-d" in each.arguments]
+    return [each.syntax.text for each in (*detached, *containers)]

@@ -482,8 +482,10 @@ def test_a_check_with_mixed_signs_is_not_certain(t, command, output):
 def test_a_process_that_was_just_detached_is_open(t):
     t.prompt("Start the long measurement")
     t.shell("cd bench && nohup ./measure > log 2>&1 &")
+    t.shell('echo "research & design"')
     t.reply("It is running.")
-    assert "nohup ./measure" in sections_of(t)["Open"]
+    assert "research" not in sections_of(t)["Open"]
+    assert "./measure" in sections_of(t)["Open"]
 
 
 @pytest.mark.parametrize(("has_worked", "section"), [(False, "Open"), (True, "An earlier to-do list")])
@@ -556,3 +558,63 @@ def test_work_after_a_compaction_is_not_credited_to_a_prompt_that_was_answered(t
     sections = sections_of(t)
     assert ("Did we implement" in sections["Done"]) != is_finished
     assert ("two steps were left out" in sections.get("The turns before the last", "")) == is_finished
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "result"),
+    [
+        ('npm test > log; echo "exit=$?"', "exit=0", "passed"),
+        ('npm test > log; echo "exit=$?"', "exit=2", "failed"),
+        ('npm test | tail; echo "exit=$?"', "exit=0", "was called"),
+        ('npm test || true; echo "exit=$?"', "exit=0", "was called"),
+        ('npm test || echo "exit=$?"; echo "exit=$?"', "exit=1\nexit=0", "was called"),
+        ('(npm test; true); echo "exit=$?"', "exit=0", "was called"),
+    ],
+)
+def test_an_echoed_exit_status_counts_only_if_it_is_the_checks_own(t, command, output, result):
+    t.prompt("Run the whole test suite")
+    t.shell(command, output)
+    t.reply("That is all.")
+    assert f"`npm test` {result}" in sections_of(t)["Where it stands"]
+
+
+def test_a_pull_request_that_the_client_linked_is_named_once(t):
+    t.turns()
+    for _ in range(2):
+        t.note("pr-link", prNumber=7, prUrl="https://example.test/o/r/pull/7")
+    assert sections_of(t)["Where it stands"].count("pull/7") == 1
+
+
+def test_a_file_name_and_an_empty_list_are_not_masked():
+    text = 'remove-npm-token-secret-from-settings.md {"secrets":[]}'
+    assert text in quotation(text, 80)
+
+
+@pytest.mark.parametrize(("later", "is_open"), [("ruff check .", True), ("pytest tests/a.py", False)])
+def test_only_a_later_test_run_settles_a_failed_one(t, later, is_open):
+    t.prompt("Run the tests and the linter")
+    t.shell("pytest", "Exit code 1\n1 failed", failed=True)
+    t.shell(later, "All checks passed!")
+    t.reply("That is all.")
+    assert ("The last test run failed" in sections_of(t).get("Open", "")) == is_open
+
+
+def test_a_request_that_starts_like_a_withdrawal_is_a_request(t):
+    for prompt in ("Rewrite the billing export as streaming CSV", "Revert item sorting"):
+        t.prompt(prompt)
+        t.write("a.py", "")
+        t.reply("Done.")
+    assert "follow this request: “Revert item sorting”" in sections_of(t)["Goal"]
+
+
+def test_turns_that_only_read_do_not_push_real_work_off_the_page(t):
+    t.prompt("Log line here\n" * 6000 + "Fix this crash, and do not push.")
+    t.write("crash.py", "")
+    t.reply("Fixed.")
+    for number in range(25):
+        t.prompt(f"What does part {number} do?")
+        t.read("a.py")
+        t.reply("It sorts.")
+    sections = sections_of(t)
+    assert "crash.py" in sections["Done"]
+    assert "do not push" in sections["Goal"]
