@@ -54,6 +54,10 @@ def date_time(when: float) -> str:
     return time.strftime("%d %b %H:%M", time.localtime(when)).lstrip("0") if when else "no time"
 
 
+def date_time_with_year(when: float) -> str:
+    return time.strftime("%d %b %Y %H:%M", time.localtime(when)).lstrip("0")
+
+
 def day(when: float) -> str:
     """Format a timestamp as a heading for its local day: "Today", "Yesterday" or "Tuesday 3 March 2026"."""
     days_ago = (date.today() - date.fromtimestamp(when)).days

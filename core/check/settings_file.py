@@ -1,5 +1,6 @@
 """Reads tipwatch's optional settings file. An error message names the key and says what is allowed."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -8,6 +9,7 @@ import msgspec
 from ..errors import TipwatchError, describe_error
 from ..settings import RuleLevel, Settings, Thresholds, parse_tokens
 from ..store import paths
+from ..words import one_line
 
 
 def load_settings() -> Settings:
@@ -23,6 +25,10 @@ def load_settings() -> Settings:
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         return _settings_from(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else text.rpartition("\n")[2]
+        raise TipwatchError(f"{path}: {error}: {one_line(line, 80)}") from None
     except ValueError as error:
         raise TipwatchError(f"{path}: {error}") from None
 
@@ -53,7 +59,8 @@ def _folder_from(text: str) -> Path:
 def _validate(prefix: str, table: dict[str, Any], types: dict[str, Any]) -> dict[str, Any]:
     for key, value in table.items():
         if key not in types:
-            raise ValueError(f"{prefix}{key} is not a setting; the keys allowed here are {', '.join(types)}")
+            hint = _where_it_belongs(key) or f"the keys allowed here are {', '.join(types)}"
+            raise ValueError(f"{prefix}{key} is not a setting; {hint}")
         try:
             msgspec.convert(value, types[key])
         except msgspec.ValidationError as error:
@@ -62,3 +69,9 @@ def _validate(prefix: str, table: dict[str, Any], types: dict[str, Any]) -> dict
                 hint = f"The values allowed are {', '.join(map(repr, get_args(types[key])))}"
             raise ValueError(f"{prefix}{key} is {value!r}. {hint}") from None
     return dict(table)
+
+
+def _where_it_belongs(key: str) -> str:
+    if key in Settings.__struct_fields__:
+        return f"move {key} above the first [section]"
+    return f"move {key} under [thresholds]" if key in Thresholds.__struct_fields__ else ""

@@ -59,7 +59,7 @@ def resolve_target(target: str | None, environment: Environment) -> Path:
         cause = f"no session of {folder} under {environment.session_folders[0]}"
     else:
         cause = "the current folder has been deleted"
-    raise TipwatchError(f"{cause}; name a transcript or a session id")
+    raise TipwatchError(f"{cause}; run this in your project, or name a transcript or a session id")
 
 
 def newest_in_project(paths: list[Path], folder: Path | None) -> Path | None:

@@ -26,7 +26,7 @@ def check_versions(environment: Environment, sessions: list[SampledSession]) -> 
     unmeasured = [client for client in sorted({*running, seen[-1]}) if not client.measured]
     if not unmeasured:
         return Diagnosis("client-versions", "ok", message)
-    fix = "Upgrade Claude Code."
+    fix = "If that is the release that you run now, upgrade Claude Code."
     if unmeasured[-1].version > NEWEST_MEASURED:
         fix = "Upgrade tipwatch. Until a release has measured this client, `tipwatch check` after each resume."
     names = ", ".join(client.name for client in unmeasured)

@@ -15,12 +15,13 @@ from ..store import paths
 from .diagnosis import UPGRADE, Diagnosis, shown
 
 _RECENT_DAYS = 7
+_UNPROTECTED = "Until then, the hooks and the status line check nothing."
 
 
 def check_settings(environment: Environment, error: TipwatchError | None) -> Diagnosis:
     path = paths.settings_file()
     if error:
-        return Diagnosis("settings", "error", shown(str(error)), f"Correct or delete {shown(path)}.")
+        return Diagnosis("settings", "error", shown(str(error)), f"Correct or delete {shown(path)}. {_UNPROTECTED}")
     if warnings := environment.settings_warnings():
         return Diagnosis("settings", "warning", shown(". ".join(warnings)) + ".", f"Correct {shown(path)}.")
     message = f"Read from {shown(path)}." if path.exists() else f"The defaults apply, as there is no {shown(path)}."
@@ -66,7 +67,8 @@ def check_logs() -> Diagnosis:
             lines = log.read_text("utf-8", "replace").splitlines()
         except OSError as error:
             return Diagnosis("logs", "warning", f"{shown(log)}: {describe_error(error)}.", "Delete that file.")
-        recent += [(line, log) for line in lines if line[:1].isdigit() and line > since]  # Each begins with its time.
+        errors = (line for line in lines if line[:1].isdigit() and line > since)  # Each begins with its time.
+        recent += [(line, log) for line in errors if str(paths.settings_file()) not in line]  # That has its own check.
     if not recent:
         return Diagnosis("logs", "ok", f"No error was logged in the last {_RECENT_DAYS} days.")
     latest, log = max(recent)

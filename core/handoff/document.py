@@ -74,7 +74,7 @@ class _Handoff:
         label = self.health.label
         title = label.project if label.title == self.session.path.stem else label.title
         when = self.session.index.time[self.tip]
-        as_of = time.strftime("As of %d %b %Y %H:%M %Z. ", time.localtime(when)) if when else ""
+        as_of = time.strftime("The last message is from %d %b %Y %H:%M %Z. ", time.localtime(when)) if when else ""
         return (
             f"# Handoff: {quotation(title, 80).strip('“”')}\n\n{self._continuation_warning()}"
             f"Started in {code_span(excerpt(self.session.folder))}{self._last_folder()}. "

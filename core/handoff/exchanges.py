@@ -101,7 +101,7 @@ class Exchanges:
         if previous and previous is not next(each for each in self.said if each.text):
             is_cut = any(each.kind == "interruption" and previous.row < each.row < request.row for each in self.said)
             why = ", which was interrupted and may still be the main task" * is_cut
-            yield f"- The request before it{why}: {self._said(previous, 900)}"
+            yield f"- One of the earlier requests{why}: {self._said(previous, 900)}"
 
     def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
         is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"
@@ -138,6 +138,8 @@ class Exchanges:
 
     def _said(self, said: UserWords, limit: int = 400) -> str:
         text = quotation(said.text, limit)
+        if len(said.text) > 2 * limit and said.kind == "prompt":  # The question often follows a pasted log.
+            text += f", ending {quotation(ending_of(said.text, 200), 200)}"
         match said.kind:
             case "interruption":
                 text = "the user interrupted the turn"

@@ -91,7 +91,7 @@ class BranchEnding:
             return "Then ask the user how to continue: they stopped the last call."
         if in_flight := self._work.in_flight:
             check = f"Then check whether {in_flight} happened before you run anything again: the call has no result."
-            return f"{check} After that, finish the turn and anything under Open."
+            return f"{check} After that, go on with whatever the last reply or Open leaves to do."
         if self.calls_since or self._why_it_stopped:
             in_progress = [task.title for task in self._tasks if task.state == "in progress"]
             work = quotation(in_progress[-1], 200) if in_progress else "the turn that was under way"

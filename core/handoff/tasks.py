@@ -188,7 +188,7 @@ def _start_after_compaction(session: Session, opener: int, row: int) -> int:
 def prompt_text(session: Session, opener: int) -> str:
     """Return the text of a row that `originating_prompt` gave."""
     if opener in session.index.compactions:
-        return "(a prompt that only the compaction's summary records)"
+        return "(the prompt that set off this compaction)"
     return (
         "a message from the host app"
         if session.content(opener).prompt.source == "host"

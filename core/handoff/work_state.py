@@ -12,6 +12,7 @@ from .. import words
 from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
 from ..model.check_results import Check, find_check_result
 from ..model.edits import FileEdit
+from ..model.replies import ending_of
 from ..model.session import Session
 from ..model.workspace import GitState, Workspace
 from ..reader.columns import NONE
@@ -23,7 +24,7 @@ from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from .tasks import originating_prompt
-from .wording import format_paths, line_of, place_of
+from .wording import format_paths, latest, line_of, place_of
 
 _MAX_COMMITS = 8
 _MAX_CHECKS = 4
@@ -57,13 +58,13 @@ class WorkState:
         yield from self._from_git(self._git) if self._git else self._from_transcript()
         for link, row in list(self._linked_pull_requests().items())[-3:]:
             yield f"- Claude Code linked the session to pull request {code_span(excerpt(link))} ({self._line(row)})."
-        latest: dict[str, tuple[int, Check]] = {}
+        by_command: dict[str, tuple[int, Check]] = {}
         for row, check in self._runs:
-            latest.setdefault(check.command, (row, check))
-        if latest:
+            by_command.setdefault(check.command, (row, check))
+        if by_command:
             yield "\nThe latest checks, newest first:\n"
-            shown = list(latest.values())[:_MAX_CHECKS]
-            older = (run for run in list(latest.values())[_MAX_CHECKS:] if not self._is_edited_after(run[0]))
+            shown = list(by_command.values())[:_MAX_CHECKS]
+            older = (run for run in list(by_command.values())[_MAX_CHECKS:] if not self._is_edited_after(run[0]))
             shown += [(row, check) for row, check in older if check.state == "failed"][:2]
             yield from (self._check_line(row, check) for row, check in shown)
         elif self._edits:
@@ -171,6 +172,8 @@ class WorkState:
         yield f"From the transcript alone, as the project {reason}. Work outside the session is not seen.\n"
         if self.recorded_branch:
             yield f"- The last branch recorded for the session's folder is {code_span(excerpt(self.recorded_branch))}."
+            if (worked_on := self._session.content(self._tip).branch) not in ("", "HEAD", self.recorded_branch):
+                yield f"  At the last message it was {code_span(excerpt(worked_on))}."
         for name, effects in (("commit", self._commits), ("push", self._pushes)):
             if effects:
                 last = effects[-1]
@@ -179,13 +182,22 @@ class WorkState:
                 yield f"- The model's last {name}: {what} ({self._line(last.row)}){remark}."
         if self._unpushed():
             yield "- No successful `git push` by the model follows its last commit in the same folder."
+            yield "  Another tool, or the user, may have pushed it."
         if paths := self._uncommitted_paths():
             since = "after its last commit" if self._made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 12)} {since}. Commands may have changed other files."
         for row, command in list(self._shell_changes())[-_MAX_SHELL_CHANGES:]:
             yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
-        for row in self._users_git_commands()[-3:]:
-            yield f"- The user ran {code_span(excerpt(self._session.content(row).text[2:], 120))} ({self._line(row)})."
+        if rows := self._users_git_commands():
+            yield "- The user ran these themselves, so the lines above may be out of date:"
+            yield from latest(map(self._users_command, rows), _MAX_COMMITS, "  ")
+
+    def _users_command(self, row: int) -> str:
+        command = code_span(excerpt(self._session.content(row).text[2:], 200))
+        following = self._session.content(row + 1) if row + 1 < len(self._session.index) else None
+        output = following.text if following and following.is_client_output else ""
+        ending = f". Its output ends: {quotation(ending_of(output, 240), 240)}" if output else ""
+        return f"  - {command} ({self._line(row)}){ending}"
 
     @property
     def recorded_branch(self) -> str:

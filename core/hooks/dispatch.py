@@ -23,8 +23,8 @@ def respond(data: bytes, *, heals: bool) -> bytes:
     output = run_with_timeout(event.seconds * _TIMEOUT_FRACTION, lambda: _handle(event, heals))
     if output is None and event.hook_point == "resume":
         name = event.session_id if is_safe_name(event.session_id) else "ID"
-        message = f"tipwatch: could not check this resume; run `tipwatch check {name}`. Details: {paths.hook_log()}"
-        return hook_protocol.tell_user(message)
+        advice = f"run `tipwatch check {name}`. `tipwatch doctor` may show why."
+        return hook_protocol.tell_user(f"tipwatch: could not check this resume; {advice} Details: {paths.hook_log()}")
     return output or b""
 
 

@@ -243,7 +243,7 @@ def _recommend(file: FileToRestore, undone: list[Change], kept: list[Change]) ->
 
 def _cause(change: Change) -> str:
     if change.cause == "edit":
-        return "edited since"
+        return "edited by the turns being undone"
     verb = {"discard": "discarded", "deletion": "deleted"}.get(change.cause, "changed")
     return f"{verb} by {change.command}"
 

@@ -37,7 +37,8 @@ class ResumePlan(NamedTuple):
         if self.needs_repair:
             return next((found.message for found in health.repairable_findings), health.resume_safety.explanation)
         if self.needs_copy:
-            return "This release of Claude Code finds only the sessions that are stored under the current folder."
+            client = self.checked.analysis.inputs.next_client.name
+            return f"Claude Code {client} finds only the sessions that are stored under the current folder."
         return ""
 
     @property

@@ -170,3 +170,21 @@ def test_bad_settings_and_folders_do_not_stop_it(settings):
     found = problems()
     assert found.keys() == {"settings", "storage"}
     assert "theme is 'pink'" in found["settings"]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ('[thresholds]\ntheme = "light"', "move theme above the first [section]"),
+        ("jump_turns = 5", "move jump_turns under [thresholds]"),
+        ("theme = light\n", ": theme = light"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_explained_and_leaves_no_warning_once_corrected(t, settings, text, hint):
+    t.turns()
+    write_settings(text)
+    event = {"session_id": t.session_id, "transcript_path": str(t.save()), "hook_event_name": "SessionStart"}
+    assert "tipwatch doctor" in run("hook", stdin=json.dumps(event | {"source": "resume"})).stdout
+    assert hint in problems()["settings"]
+    write_settings("")
+    assert problems().keys().isdisjoint(["settings", "logs"])

@@ -618,3 +618,11 @@ def test_turns_that_only_read_do_not_push_real_work_off_the_page(t):
     sections = sections_of(t)
     assert "crash.py" in sections["Done"]
     assert "do not push" in sections["Goal"]
+
+
+def test_a_push_that_the_user_ran_comes_with_its_output(t):
+    t.turns()
+    t.prompt("<bash-input>git push origin main</bash-input>")
+    t.prompt("<bash-stdout></bash-stdout><bash-stderr>! [remote rejected] main -> main</bash-stderr>")
+    t.turns()
+    assert "remote rejected" in sections_of(t)["Where it stands"]

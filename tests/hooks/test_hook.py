@@ -155,7 +155,7 @@ def test_the_status_line_shows_the_verdict_and_saves_the_window(t):
     )
     assert run("statusline", "--segment", stdin=status).stdout == "tipwatch ✖ TIP JUMPED BACK 3 turns\n"
     assert t.examine().health.window == (400_000, "reported")
-    assert run("statusline", stdin="junk").stdout == "tipwatch could not check\n"
+    assert run("statusline", stdin="junk").stdout == "tipwatch could not check: run tipwatch doctor\n"
 
 
 @pytest.mark.parametrize("mode", ["default", "bypassPermissions", "dontAsk", "auto"])

@@ -34,7 +34,10 @@ def damaged(project):
 def test_a_hand_edit_between_two_wrong_edits_survives(damaged):
     damaged.by_hand("a.py", "line 20", "by hand")
     damaged.edit("a.py", "line 25\n", "wrong again\n")
-    assert damaged.restore()["a.py"].why == "edited since; keeps what something outside the session changed"
+    assert (
+        damaged.restore()["a.py"].why
+        == "edited by the turns being undone; keeps what something outside the session changed"
+    )
     assert (damaged / "a.py").read_text() == numbered().replace("line 1\n", "good\n").replace("line 20", "by hand")
     assert damaged.plan().files == []
 

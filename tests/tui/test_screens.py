@@ -56,4 +56,4 @@ async def test_enter_on_a_lost_branch_of_the_chain_inspects_it(t):
     async with dashboard() as user:
         await user.sees("TIP JUMPED", "Chain")
         await user.press("4", "k", "k", "k", "k", "enter")
-        await user.sees("Where you were")
+        await user.sees("Where you were", "Not in context", "Prompt 4", "Prompt 5")

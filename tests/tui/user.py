@@ -41,5 +41,7 @@ async def dashboard(size=(120, 36), environment=None, focus=None):
     environment = environment or Environment()
     app = Tipwatch(Monitor(environment, environment.session_folders, focus))
     app.bell = Mock()
+    # `App.run` starts tasks eagerly where Python can, and `run_test` does not.
+    asyncio.get_running_loop().set_task_factory(getattr(asyncio, "eager_task_factory", None))
     async with app.run_test(size=size, notifications=True) as pilot:
         yield User(pilot)

@@ -25,5 +25,5 @@ def run(options: Namespace) -> int:
     line = run_with_timeout(
         _TIMEOUT_SECONDS, lambda: status_line(read_event(sys.stdin.buffer.read()), segment=options.segment)
     )
-    os.write(sys.stdout.fileno(), f"{line or 'tipwatch could not check'}\n".encode())
+    os.write(sys.stdout.fileno(), f"{line or 'tipwatch could not check: run tipwatch doctor'}\n".encode())
     os._exit(0)  # Do not wait for a thread that timed out and is still running.

@@ -55,17 +55,20 @@ def run(options: Namespace) -> int:
 
 def _print(report: UsageReport, by: Grouping, limits: tuple[Limit, ...], period: str) -> None:
     output.paragraph((report.conclusion(period), "bold"), indent=0)
-    if report.causes:
-        total = report.total
-        since = f"Since {words.date_time(report.since)}" if report.since else "In all"
-        requests = words.count(total.requests, "request")
-        output.print_line(f"{since}: {dollars(total)}, {words.tokens(total.tokens)} tokens, {requests}.")
+    if not report.causes:
+        output.print_limits(limits)
+        if report.since:
+            output.print_line("For older sessions, run `tipwatch usage --since all`.")
+        return
+    total = report.total
+    since = f"Since {words.date_time_with_year(report.since)}" if report.since else "In all"
+    requests = words.count(total.requests, "request")
+    output.print_line(f"{since}: {dollars(total)}, {words.tokens(total.tokens)} tokens, {requests}.")
     output.print_limits(limits)
-    if report.causes:
-        output.print_line(("\nCauses", "bold"))
-        output.table(map(_cause_cells, report.causes), right=[0, 1])
-        _print_rows(report.rows(by), by)
-        print()
+    output.print_line(("\nCauses", "bold"))
+    output.table(map(_cause_cells, report.causes), right=[0, 1])
+    _print_rows(report.rows(by), by)
+    print()
     output.paragraph((" ".join([report.caveats, *[HOW_TO_GET_LIMITS] * (not limits)]), "dim"), indent=0)
 
 

@@ -153,5 +153,6 @@ def time_labels(clock: tuple[float, float, float], width: int) -> str:
 
 
 def legend(timeline: Timeline) -> str:
+    """Name the marks, the most important first, because a narrow pane cuts off the end."""
     kinds = {mark.kind for mark in timeline.marks}
-    return "  ".join(f"{glyph} {name}" for kind, (glyph, _, name) in MARKS.items() if kind in kinds)
+    return "  ".join(f"{glyph} {name}" for kind, (glyph, _, name) in reversed(MARKS.items()) if kind in kinds)

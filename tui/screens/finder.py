@@ -42,13 +42,8 @@ _MAX_CLOSE_MATCHES = 20
 class FinderScreen(Page):
     AUTO_FOCUS = "Input"
     BINDINGS = [
-        Binding(
-            "enter",
-            "open",
-            "read",
-            priority=True,
-            tooltip="Read it at the best match or, under `tipwatch resume`, resume it",
-        ),
+        Binding("enter", "open", "read", priority=True, tooltip="Read it at the best match"),
+        Binding("enter", "choose", "resume", priority=True, tooltip="Under `tipwatch resume`, resume it instead"),
         RESUME,
         Binding("ctrl+y", "copy", "copy the resume command", tooltip="Copy the command that resumes it"),
         Binding("ctrl+o", "select", "show on dashboard", tooltip="Select it on the dashboard"),
@@ -195,6 +190,9 @@ class FinderScreen(Page):
             return None
         return conversation
 
+    async def action_choose(self) -> None:
+        await self.action_resume()
+
     @on(Rows.Chosen)
     async def action_open(self) -> None:
         if self.host.is_finder:
@@ -236,4 +234,4 @@ class FinderScreen(Page):
             self.dismiss()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not self.host.is_finder or action not in ("select", "compare")
+        return action not in (("open", "select", "compare") if self.host.is_finder else ("choose",))

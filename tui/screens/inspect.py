@@ -13,6 +13,7 @@ from tipwatch.core.model.session import IndexFingerprint
 from tipwatch.core.model.turns import Turn
 from tipwatch.core.reader.columns import NONE
 from tipwatch.core.recovery.restore_plan import DISCARD_RULE, RestorePoint, point_before
+from tipwatch.core.redact.vocabulary import UUID
 from tipwatch.core.rules.rule import Finding
 from tipwatch.core.views.inspection import Action, BranchEnd, Inspection, inspect
 
@@ -35,7 +36,7 @@ class InspectScreen(SessionPage):
         Binding("b", "read", "read", tooltip="Read the conversation from here"),
         GO_TO,
         RAW,
-        Binding("y", "copy", "copy", tooltip="Copy the finding and its evidence"),
+        Binding("y", "copy", "copy", tooltip="Copy the finding and its evidence, with the entries' uuids"),
     ]
     inspection: Inspection | None = None
 
@@ -112,7 +113,7 @@ class InspectScreen(SessionPage):
 
     def action_copy(self) -> None:
         if inspection := self.inspection:
-            self.host.copy(f"{inspection.message}\n{_evidence(inspection)}")
+            self.host.copy(f"{inspection.message}\n{_evidence(inspection, with_ids=True)}")
 
 
 def _restore_point(inspection: Inspection) -> RestorePoint | None:
@@ -155,9 +156,10 @@ def _draw_action(action: Action, width: int) -> Content:
     return spread(left, Content.styled(note if action.collides else "", "$warning"), width)
 
 
-def _evidence(inspection: Inspection) -> str:
+def _evidence(inspection: Inspection, *, with_ids: bool) -> str:
     """Format a finding's evidence: the numbers on one line, then each other value, such as a long id, on its own."""
     known = {key.replace("_", " "): value for key, value in inspection.evidence.items() if value not in (None, [])}
+    known = {key: value for key, value in known.items() if with_ids or not UUID.fullmatch(str(value))}
     numbers = " · ".join(_format_number(key, value) for key, value in known.items() if type(value) is int)
     others = (f"{key} {words.one_line(str(value))}" for key, value in known.items() if type(value) is not int)
     return "\n".join(filter(None, (numbers, *others)))
@@ -171,12 +173,12 @@ def _advice_pane(inspection: Inspection) -> Static:
     to_do = inspection.advice
     if inspection.repair_tip != NONE:
         if to_do:
-            to_do = f"Press r to get back the conversation and the files.\n{to_do}"
+            to_do = f"{to_do}\nOr press r here, to get back the conversation and the files."
         else:
             to_do = "To get those turns back, press r."
     elif _restore_point(inspection):
         to_do = f"Press r to restore those edits.\n{to_do}".strip()
-    parts = {"To do": to_do, "Cost": inspection.spent, "Evidence": _evidence(inspection)}
+    parts = {"To do": to_do, "Cost": inspection.spent, "Evidence": _evidence(inspection, with_ids=False)}
     rows = [(name, text) for name, text in parts.items() if text]
     pane = Static(grid(rows), id="advice", classes="pane")
     pane.display = bool(rows)

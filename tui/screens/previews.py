@@ -26,13 +26,17 @@ class Previews:
         if row not in self._texts:
             self._texts[row] = ""
             if not self._pending:
-                self._page.run_worker(self._load())
+                # From Python 3.12 a worker starts at once, so wait until this frame has asked for all its rows.
+                self._page.call_later(self._start_loading)
             self._pending.append(row)
         return self._texts[row]
 
     def draw_turn(self, turn: Turn, width: int) -> Content:
         when = f"{words.date_time(turn.time):>12}  " if width >= _MIN_WIDTH_FOR_DATE else ""
         return Content.assemble((when, "$dim"), self.of(turn.opener))
+
+    def _start_loading(self) -> None:
+        self._page.run_worker(self._load())
 
     async def _load(self) -> None:
         rows, self._pending = self._pending, []

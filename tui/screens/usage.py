@@ -103,6 +103,7 @@ class UsageScreen(Page):
         self.chart.border_subtitle = Content.styled("█ avoidable", "$warning")
         by = _GROUPINGS[self._grouping]
         lines: list[str | UsageRow] = ["Causes", *report.causes, "", f"By {by}", *report.rows(by)]
+        self.rows.empty = "Press p for a longer period. `tipwatch usage --since all` covers every session."
         self.rows.fill(lines if report.causes else (), max(self.rows.cursor, 1))
         notes = [report.caveats, *[HOW_TO_GET_LIMITS] * (not self.host.state.limits)]
         self.notes.update(Content.styled(" ".join(notes), "$dim"))
