@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-SESSION_IDS = {"0.1.0": "5bc8fbbc-bde5-4099-8164-d8399f767c45", "0.2.0": "c963cfe0-afae-4a3b-b909-6a04e7d80068"}
+SESSION_IDS = {
+    session.parent.name: re.search(r'"sessionId": ?"(.+?)"', session.read_text("utf-8"))[1]
+    for session in sorted(Path(__file__).parent.glob("*/session.jsonl"))
+}
 _STATE_FOLDER = {"win32": "AppData", "darwin": "Library/Application Support"}.get(sys.platform, ".local/state")
 
 

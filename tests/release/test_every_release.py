@@ -86,7 +86,7 @@ def test_every_setting_is_still_read(release, home):
     assert written.pop("folders") == ["~/more"]
     assert settings.folders == (home / "more",)
     assert written.pop("thresholds").items() <= msgspec.structs.asdict(settings.thresholds).items()
-    assert written.items() <= msgspec.structs.asdict(settings).items()
+    assert written.items() <= json.loads(msgspec.json.encode(settings, enc_hook=str)).items()
 
 
 @not_on_windows("these releases installed commands for sh")
@@ -99,7 +99,7 @@ def test_installed_hooks_still_run(release, session):
         given = json.dumps(event | {"source": "resume"})
         return subprocess.run(command, shell=True, input=given, capture_output=True, encoding="utf-8").stdout
 
-    lost = {"0.1.0": "2 finished turns", "0.2.0": "4 finished turns"}[release.version]
+    lost = "2 finished turns" if release.version == "0.1.0" else "4 finished turns"
     assert lost in output_of(installed["hooks"]["SessionStart"][0]["hooks"][0]["command"])
     assert "TIP JUMPED" in output_of(installed["statusLine"]["command"])
 
