@@ -67,6 +67,7 @@ def home(tmp_path, monkeypatch):
     places = {
         "HOME": home,
         "USERPROFILE": home,
+        "LOCALAPPDATA": home / "AppData",
         "WIN_PD_OVERRIDE_LOCAL_APPDATA": home / "AppData",  # On Windows, platformdirs honours only this variable.
         "CLAUDE_CONFIG_DIR": home / ".claude",
         "CLAUDE_CODE_MANAGED_SETTINGS_PATH": home / "managed",

@@ -22,7 +22,7 @@ def staleness(analysis: Analysis, read: Call, row: int, when: float, write: Call
 
 
 def _age(analysis: Analysis, read: Call, row: int, when: float) -> str:
-    read_at = analysis.index.time[read.row]
+    read_at = analysis.index.time[max(read.row, read.result)]  # A call may wait long for a permission.
     age = when - read_at if 0 < read_at < when else 0.0
     if age >= analysis.limits.stale_read_minutes * 60:
         return f"{words.duration(age)} earlier"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..context.compaction_audit import summary_of
 from ..context.summary_match import content_words, standing_instructions
 from ..model.in_context import InContext
-from ..model.replies import question_in
+from ..model.replies import closing_question, option_in, question_in
 from ..model.session import Session
 from ..model.turns import calls_on, last_text_reply
 from ..model.user_words import UserWords
@@ -26,6 +26,7 @@ _WITHDRAWAL = re.compile(
     r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))\b"
 )
 _YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
+_CHOICE = re.compile(r"(?i)(?:(?:let's |just )?do |go with )?(?:option )?\(?(\d|[a-f])\)?[.!]?")
 _REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
@@ -127,7 +128,13 @@ def question_before(session: Session, said: int, text: str) -> str:
     is_reply = not says_enough(text) or _YES_OR_NO.match(text)
     before = session.tree.up[said] if session.index.kind[said] == Kind.PROMPT and is_reply else NONE
     reply = last_text_reply(session, before) if before != NONE else NONE
-    return question_in(session.content(reply).text) if reply != NONE else ""
+    if reply == NONE:
+        return ""
+    asked = session.content(reply).text
+    if choice := _CHOICE.fullmatch(text.strip()):
+        return option_in(asked, choice[1])
+    # One of several questions or options, quoted alone, would look like the one that was answered.
+    return question_in(asked) if len(re.findall("[?？]", closing_question(asked))) <= 1 else ""
 
 
 def reply_referred_to(session: Session, request: UserWords) -> int:

@@ -34,5 +34,5 @@ def format_command(what: str, limit: int) -> str:
     """Return a side effect's description, with the link that it starts with set apart from the command."""
     link, _, command = what.partition(" ")
     if link.startswith("https://") and command:
-        return f"{code_span(excerpt(command, limit))}, which printed {code_span(excerpt(link, limit))}"
+        return f"{code_span(excerpt(command, limit))}, for {code_span(excerpt(link, limit))}"
     return code_span(excerpt(what, limit))

@@ -35,6 +35,7 @@ _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
 _MAX_ROWS_AFTER_TIP = 40
 _RUNS_TESTS = re.compile(r"test|spec|e2e|verify|quality|(?:make|just|run) (?:check|ci)\b")
+_RESETS = re.compile(r"git (?:reset --hard|worktree remove)")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "was called, and its result is not certain"}
 
@@ -186,6 +187,8 @@ class WorkState:
         if paths := self._uncommitted_paths():
             since = "after its last commit" if self._made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 12)} {since}. Commands may have changed other files."
+        for row, command in list(self._resets())[-3:]:
+            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)})."
         for row, command in list(self._shell_changes())[-_MAX_SHELL_CHANGES:]:
             yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
         if rows := self._users_git_commands():
@@ -229,6 +232,13 @@ class WorkState:
                 links.setdefault(link, row)
         return links
 
+    def _resets(self) -> Iterator[tuple[int, str]]:
+        """Yield the commands that reset the working files or removed a worktree."""
+        for row, call in self._calls.items():
+            if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
+                commands = self._session.tool_use(call).command_line.commands
+                yield from ((row, each.syntax.text) for each in commands if _RESETS.match(each.syntax.text))
+
     def _shell_changes(self) -> Iterator[tuple[int, str]]:
         """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
         for row, call in self._calls.items():
@@ -256,6 +266,8 @@ class WorkState:
         if self._is_edited_after(row):
             is_prose = all(edit.use.target.endswith(".md") for edit in self._edits if edit.row > row)
             line += f", and {'Markdown' if is_prose else 'project'} files were edited after it"
+        elif any(call.effect == Effect.DELEGATE and at > row for at, call in self._calls.items()):
+            line += ", and a subagent worked after it"
         if check.state == "failed" and self._last_commit_row > row:
             line += "; a later commit's hooks may have run it again"
         return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."

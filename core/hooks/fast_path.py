@@ -113,9 +113,13 @@ def _journal_of(session_id: str) -> list[dict[str, Any]]:
 
 def record_run() -> None:
     """Update the time of the hook's last run, for `doctor`. The full check creates the file, at a session's start."""
-    for folder in journal_folders():
+    if sys.platform == "win32":  # Asking the system for the folder would slow down every tool call.
+        folders = {os.path.join(os.environ.get("LOCALAPPDATA", ""), "tipwatch")}
+    else:
+        folders = set(map(os.path.dirname, journal_folders()))
+    for folder in folders:
         with suppress(OSError):
-            os.utime(os.path.join(os.path.dirname(folder), "hook.last-run"))
+            os.utime(os.path.join(folder, "hook.last-run"))
 
 
 def journal_folders() -> set[str]:

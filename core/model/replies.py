@@ -46,6 +46,12 @@ def question_in(reply: str) -> str:
     return one_line(next(asking, closing))
 
 
+def option_in(reply: str, label: str) -> str:
+    """Return the last line of a reply that starts with a list label such as "2." or "(C)", or an empty string."""
+    lines = re.findall(rf"(?im)^(?:option )?[(\[]?{re.escape(label)}[.):\]] .*", _MARKUP.sub("", reply))
+    return one_line(lines[-1]) if lines else ""
+
+
 def opening_of(reply: str, limit: int = 200) -> str:
     """Return the start of a reply on one line, without its headings and Markdown marks."""
     text = reply[:_MAX_SCANNED_CHARS]

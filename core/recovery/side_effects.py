@@ -55,7 +55,7 @@ _REMARKS: dict[EffectState, str] = {
     "rebased": "a later rebase, reset or amend may have replaced it",
 }
 _MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
-_MAX_ERROR_LINES = 8
+_MAX_ERROR_LINES = 3
 _SCRATCH_FOLDER = re.compile(r"/scratchpad\b|\bmktemp\b")
 _REFUSED = re.compile(
     r"^(?:fatal|error): |\(HTTP [45]\d\d\)|\bHTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
@@ -170,10 +170,10 @@ def _is_scratch(folder: str) -> bool:
 
 
 def _error_in(output: str) -> str:
-    """Return the line that reports a refusal or, if the call failed and printed little, all that it printed."""
-    lines = [line.strip() for line in output.split("\n")]
-    is_short_failure = output.startswith("Exit code") and len(lines) <= _MAX_ERROR_LINES
-    return next(filter(_REFUSED.search, output.split("\n")), " ".join(lines[1:]) * is_short_failure).strip()
+    """Return the line that reports a refusal or else, if the call failed, the start of what it printed."""
+    lines = [line.strip() for line in output.split("\n") if line.strip()]
+    start = " ".join(lines[1 : 1 + _MAX_ERROR_LINES]) if output.startswith("Exit code") else ""
+    return next(filter(_REFUSED.search, output.split("\n")), start).strip()
 
 
 def _state_in_background(command: Command, run: BackgroundRun) -> EffectState:

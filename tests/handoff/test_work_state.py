@@ -626,3 +626,22 @@ def test_a_push_that_the_user_ran_comes_with_its_output(t):
     t.prompt("<bash-stdout></bash-stdout><bash-stderr>! [remote rejected] main -> main</bash-stderr>")
     t.turns()
     assert "remote rejected" in sections_of(t)["Where it stands"]
+
+
+@pytest.mark.parametrize(("answer", "quoted"), [("2", "2. Just switch to v6?"), ("yes", ""), ("3", "")])
+def test_an_answer_to_a_menu_is_paired_only_with_the_option_that_it_names(t, answer, quoted):
+    t.prompt("Move the project to version six")
+    t.reply("Which way?\n\n1. **Investigate** first?\n2. **Just switch** to v6?")
+    t.prompt(answer)
+    t.write("a.py", "")
+    t.reply("Done.")
+    line = next(line for line in sections_of(t)["Goal"].split("\n") if f"“{answer}”" in line)
+    assert line.partition("after the model wrote “")[2].partition("”")[0] == quoted
+
+
+def test_a_hard_reset_and_a_removed_worktree_are_stated(t):
+    t.prompt("Clean up after the merge")
+    t.shell("git worktree remove ../old && git reset --hard origin/main")
+    t.reply("Clean.")
+    state = sections_of(t)["Where it stands"]
+    assert ("`git worktree remove ../old`" in state, "`git reset --hard origin/main`" in state) == (True, True)

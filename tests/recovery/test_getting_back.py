@@ -209,7 +209,8 @@ def test_restoring_puts_back_what_is_certain_and_saves_what_it_overwrites(t, con
         "outside": "wrong",
     }
     assert files["new"]["outcome"] == "kept"
-    assert files["by-colleague"]["why"] == "conflict: something outside the session changed the same lines"
+    why = "changed the same lines" if shutil.which("git") else "git could not be run to merge it"
+    assert why in files["by-colleague"]["why"]
     assert Path(files["edited"]["saved_as"]).read_text() == "wrong\n"
     assert has_mode(confused / "edited", 0o750)
 
