@@ -43,7 +43,7 @@ def write_handoff(checked: CheckedSession) -> str:
             "Some of the user's instructions": exchanges.instructions(),
             "The turns before the last": exchanges.recent_turns(),
             "What the user said before": exchanges.earlier_words(),
-            "An earlier to-do list": exchanges.pending_at_compaction(is_recent=False),
+            "Earlier to-do items, which may be out of date": page.earlier_to_do(),
             "Done": exchanges.done(),
             "Side effects: do not repeat": page.own_side_effects(),
             "Refused or failed": page.refusals(),
@@ -102,8 +102,12 @@ class _Handoff:
     def open_work(self) -> Iterator[str]:
         yield from (f"- {loose_end}" for loose_end in self.exchanges.ending.loose_ends())
         yield from latest(self._task(task) for task in self.tasks if task.is_open and task.state != "blocked")
-        yield from self.exchanges.deferred()
+        yield from self.exchanges.deferred(is_recent=True)
         yield from self.exchanges.pending_at_compaction(is_recent=True)
+
+    def earlier_to_do(self) -> Iterator[str]:
+        yield from self.exchanges.deferred(is_recent=False)
+        yield from self.exchanges.pending_at_compaction(is_recent=False)
 
     def blockers(self) -> Iterator[str]:
         yield from (self._task(task) for task in self.tasks if task.state == "blocked")
@@ -130,7 +134,7 @@ class _Handoff:
     def own_side_effects(self) -> Iterator[str]:
         yield from self.side_effects([each for each in self.effects if each.state != "refused"])
         if any(each.commit for each in self.effects):
-            yield "\nA commit that the user undid outside the session is still listed here, so check `git log`."
+            yield "\nA commit that the user undid or rebased is still listed here, so check `git log`."
 
     def side_effects(self, effects: list[SideEffect]) -> Iterator[str]:
         in_order = sorted(effects, key=lambda effect: get_args(Category).index(effect.category))

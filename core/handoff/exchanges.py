@@ -191,11 +191,14 @@ class Exchanges:
             return quotation(opening_of(text, _MAX_GIST_CHARS), _MAX_GIST_CHARS)
         return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 400), 400)}"
 
-    def deferred(self) -> Iterator[str]:
-        rows = sorted(set(self.own_replies.values()) - {NONE})
+    def deferred(self, *, is_recent: bool) -> Iterator[str]:
+        """Quote the replies that put work off. They count as open only while no work has followed them."""
+        replies = sorted(set(self.own_replies.values()) - {NONE})
+        rows = (row for row in replies if self.ending.has_worked_since(row) != is_recent)
         found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
         if found:
-            yield "- These replies speak of leaving something for later. A later turn may have done or dropped it:"
+            caveat = "" if is_recent else " Work followed, so check whether it was done or dropped"
+            yield f"- These replies speak of leaving something for later.{caveat}".rstrip(".") + ":"
             lines = (f"  - {quotation(text, 500)} ({self.line(row)})" for row, text in found)
             yield from latest(lines, _MAX_DEFERRALS, "  ")
 

@@ -35,6 +35,8 @@ _MAX_COMMAND_CHARS = 300
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
 _MAX_ROWS_AFTER_TIP = 40
 _RUNS_TESTS = re.compile(r"test|spec|e2e|verify|quality|(?:make|just|run) (?:check|ci)\b")
+_TEMPORARY = re.compile(r"(?i)te?mp|scratch|/var/folders/")
+_STASH = re.compile(r"git stash\b ?([a-z]*)")
 _RESETS = re.compile(r"git (?:reset --hard|worktree remove)")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "was called, and its result is not certain"}
@@ -189,6 +191,8 @@ class WorkState:
             yield f"- The model edited {format_paths(paths, 12)} {since}. Commands may have changed other files."
         for row, command in list(self._resets())[-3:]:
             yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)})."
+        if (row := self._last_stash_kept()) != NONE:
+            yield f"- The model ran `git stash` ({self._line(row)}), and may not have restored it: see `git stash list`."
         for row, command in list(self._shell_changes())[-_MAX_SHELL_CHANGES:]:
             yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
         if rows := self._users_git_commands():
@@ -239,6 +243,19 @@ class WorkState:
                 commands = self._session.tool_use(call).command_line.commands
                 yield from ((row, each.syntax.text) for each in commands if _RESETS.match(each.syntax.text))
 
+    def _last_stash_kept(self) -> int:
+        """Return the row of the last stash that no `git stash pop`, `apply` or `drop` matches, or NONE."""
+        stashes: list[int] = []
+        for row, call in self._calls.items():
+            if call.succeeded and self._session.has_shell_effect(call, ShellEffect.DISCARDS_EDITS):
+                for command in self._session.tool_use(call).command_line.commands:
+                    action = _STASH.match(command.syntax.text)
+                    if action and action[1] in ("pop", "apply", "drop"):
+                        del stashes[-1:]
+                    elif action and action[1] in ("", "push", "save"):
+                        stashes.append(row)
+        return stashes[-1] if stashes else NONE
+
     def _shell_changes(self) -> Iterator[tuple[int, str]]:
         """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
         for row, call in self._calls.items():
@@ -246,7 +263,8 @@ class WorkState:
                 for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
                     if command.operands and not command.syntax.text.startswith(">"):
                         path = posixpath.join(command.syntax.directory, command.operands[-1])
-                        if path[:1] not in "/~$" or self._workspace.relative(path) != path:
+                        is_deletion = command.effects & ShellEffect.DELETES_FILES and not _TEMPORARY.search(path)
+                        if is_deletion or path[:1] not in "/~$" or self._workspace.relative(path) != path:
                             yield row, command.syntax.text
 
     def _users_git_commands(self) -> list[int]:
@@ -263,6 +281,7 @@ class WorkState:
         line = f"- {code_span(excerpt(check.command, 160))} {self._result_of(row, check)} ({self._line(row)})"
         if check.follows_changes:
             line += ", in a call that may have changed files first"
+            line += ", perhaps to make it fail" * (check.state == "failed")
         if self._is_edited_after(row):
             is_prose = all(edit.use.target.endswith(".md") for edit in self._edits if edit.row > row)
             line += f", and {'Markdown' if is_prose else 'project'} files were edited after it"

@@ -201,7 +201,10 @@ def _add_commit(effects: list[SideEffect], made: MadeCommit, folder: str, row: i
             if (effect.category, effect.state, effect.what) == ("Commits", "unsure", made.subject):
                 effects[at] = effect._replace(state="refused")  # The model tried again, so that attempt had failed.
     elif made.state in ("done", "unsure") and (standing := _standing_commits(effects, folder, made.branch or None)):
-        effects[standing[-1]] = effects[standing[-1]]._replace(state="amended" if made.state == "done" else "rebased")
+        last = effects[standing[-1]]
+        # During a rebase, the commit being amended may be any earlier one.
+        is_certain = made.state == "done" and "detached" not in made.branch and not last.what.startswith("git rebase")
+        effects[standing[-1]] = last._replace(state="amended" if is_certain else "rebased")
     what = f"{made.commit} {made.subject}".strip() or "git commit" + " --amend" * made.amends
     effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch, folder))
 

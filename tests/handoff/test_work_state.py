@@ -488,7 +488,9 @@ def test_a_process_that_was_just_detached_is_open(t):
     assert "./measure" in sections_of(t)["Open"]
 
 
-@pytest.mark.parametrize(("has_worked", "section"), [(False, "Open"), (True, "An earlier to-do list")])
+@pytest.mark.parametrize(
+    ("has_worked", "section"), [(False, "Open"), (True, "Earlier to-do items, which may be out of date")]
+)
 def test_a_summarys_pending_work_is_open_only_while_it_is_recent(t, has_worked, section):
     t.prompt("Never commit the TODO file. Go on with the parser.")
     t.reply("Understood.")
@@ -645,3 +647,23 @@ def test_a_hard_reset_and_a_removed_worktree_are_stated(t):
     t.reply("Clean.")
     state = sections_of(t)["Where it stands"]
     assert ("`git worktree remove ../old`" in state, "`git reset --hard origin/main`" in state) == (True, True)
+
+
+@pytest.mark.parametrize(("later", "is_stated"), [("git status", True), ("git stash pop", False)])
+def test_a_stash_that_was_not_restored_is_stated(t, later, is_stated):
+    t.prompt("Try it without my changes")
+    t.shell("git stash -m mine")
+    t.shell(later)
+    t.reply("Tried.")
+    assert ("git stash list" in sections_of(t)["Where it stands"]) == is_stated
+
+
+def test_work_that_was_put_off_leaves_open_once_other_work_follows(t):
+    t.prompt("Add a progress bar and let Esc go back")
+    t.reply("I will do the Esc key in a follow-up.")
+    t.prompt("Do that now as well, please")
+    t.write("keys.py", "")
+    t.reply("Done.")
+    sections = sections_of(t)
+    assert "Open" not in sections
+    assert "Esc key" in sections["Earlier to-do items, which may be out of date"]
