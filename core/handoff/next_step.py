@@ -67,7 +67,7 @@ class BranchEnding:
             yield f"The transcript ends at a tool call ({what}), {how}."
         if self._work.failed_check:
             yield self._work.failed_check
-        yield from list(self._work.unfinished_commands())[-3:]
+        yield from list(self._work.commands.unfinished())[-3:]
 
     def next_action(self) -> str:
         first = "Run `git status`."

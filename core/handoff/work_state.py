@@ -3,13 +3,12 @@
 The repository is the system of record. The transcript is used only where the project is not on this machine.
 """
 
-import posixpath
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 from .. import words
-from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
+from ..model.background import BackgroundRun, background_run
 from ..model.check_results import Check, find_check_result
 from ..model.edits import FileEdit
 from ..model.replies import ending_of
@@ -19,25 +18,20 @@ from ..reader.columns import NONE
 from ..recovery.git_output import may_share_a_repository
 from ..recovery.side_effects import SideEffect
 from ..redact.text import MASK, code_span, excerpt, quotation
-from ..shell.classify import CommandLine, classify
+from ..shell.classify import classify
 from ..shell.effects import ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
+from .shell_commands import ShellCommands
 from .tasks import originating_prompt
 from .wording import format_paths, latest, line_of, place_of
 
 _MAX_COMMITS = 8
 _MAX_CHECKS = 4
-_MAX_SHELL_CHANGES = 6
-_NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEffect.WRITES_LAST_FILE
 _MAX_RUNS_READ = 40
 _MAX_COMMAND_CHARS = 300
-_MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
 _MAX_ROWS_AFTER_TIP = 40
 _RUNS_TESTS = re.compile(r"test|spec|e2e|verify|quality|(?:make|just|run) (?:check|ci)\b")
-_TEMPORARY = re.compile(r"(?i)te?mp|scratch|/var/folders/")
-_STASH = re.compile(r"git stash\b ?([a-z]*)")
-_RESETS = re.compile(r"git (?:reset --hard|worktree remove)")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 _RESULTS = {"passed": "passed", "failed": "failed", "unknown": "was called, and its result is not certain"}
 
@@ -54,6 +48,7 @@ class WorkState:
         self._pushes = [push for push in pushes if not _DELETES_A_REF.search(push.what)]
         self._made = [each for each in self._commits if each.state in ("done", "rebased", "unsure", "in flight")]
         self._calls = {call.row: call for call in calls}
+        self.commands = ShellCommands(session, self._calls, self._workspace)
         runs = ((call.row, check) for call in reversed(calls) if (check := find_check_result(session, call)))
         self._runs: list[tuple[int, Check]] = list(islice(runs, _MAX_RUNS_READ))  # Newest first.
 
@@ -102,20 +97,6 @@ class WorkState:
         row, check = self._runs[0]
         is_running = background_run(self._session, self._calls[row]) == BackgroundRun(None)
         return f"{code_span(excerpt(check.command, _MAX_COMMAND_CHARS))} ({self._line(row)})" if is_running else ""
-
-    def unfinished_commands(self) -> Iterator[str]:
-        """Describe the commands that were recently sent to the background or detached, and may still be running."""
-        end = len(self._session.index)
-        for row, call in self._calls.items():
-            if call.effect != Effect.SHELL or row < end - MAX_ROWS_SEARCHED:
-                continue
-            if background_run(self._session, call) == BackgroundRun(None):
-                command = code_span(excerpt(self._session.tool_use(call).target, 160))
-                yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
-            elif call.succeeded and row > end - _MAX_DETACHED_AGE:
-                for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:
-                    command = code_span(excerpt(detached, _MAX_COMMAND_CHARS))
-                    yield f"This was started detached. Check whether it has ended: {command} ({self._line(row)})."
 
     @property
     def command_to_rerun(self) -> str:
@@ -189,12 +170,7 @@ class WorkState:
         if paths := self._uncommitted_paths():
             since = "after its last commit" if self._made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 12)} {since}. Commands may have changed other files."
-        for row, command in list(self._resets())[-3:]:
-            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)})."
-        if (row := self._last_stash_kept()) != NONE:
-            yield f"- The model ran `git stash` ({self._line(row)}), and may not have restored it: see `git stash list`."
-        for row, command in list(self._shell_changes())[-_MAX_SHELL_CHANGES:]:
-            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
+        yield from self.commands.changes_since(self._last_commit_row)
         if rows := self._users_git_commands():
             yield "- The user ran these themselves, so the lines above may be out of date:"
             yield from latest(map(self._users_command, rows), _MAX_COMMITS, "  ")
@@ -236,37 +212,6 @@ class WorkState:
                 links.setdefault(link, row)
         return links
 
-    def _resets(self) -> Iterator[tuple[int, str]]:
-        """Yield the commands that reset the working files or removed a worktree."""
-        for row, call in self._calls.items():
-            if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
-                commands = self._session.tool_use(call).command_line.commands
-                yield from ((row, each.syntax.text) for each in commands if _RESETS.match(each.syntax.text))
-
-    def _last_stash_kept(self) -> int:
-        """Return the row of the last stash that no `git stash pop`, `apply` or `drop` matches, or NONE."""
-        stashes: list[int] = []
-        for row, call in self._calls.items():
-            if call.succeeded and self._session.has_shell_effect(call, ShellEffect.DISCARDS_EDITS):
-                for command in self._session.tool_use(call).command_line.commands:
-                    action = _STASH.match(command.syntax.text)
-                    if action and action[1] in ("pop", "apply", "drop"):
-                        del stashes[-1:]
-                    elif action and action[1] in ("", "push", "save"):
-                        stashes.append(row)
-        return stashes[-1] if stashes else NONE
-
-    def _shell_changes(self) -> Iterator[tuple[int, str]]:
-        """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
-        for row, call in self._calls.items():
-            if row > self._last_commit_row and call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
-                for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
-                    if command.operands and not command.syntax.text.startswith(">"):
-                        path = posixpath.join(command.syntax.directory, command.operands[-1])
-                        is_deletion = command.effects & ShellEffect.DELETES_FILES and not _TEMPORARY.search(path)
-                        if is_deletion or path[:1] not in "/~$" or self._workspace.relative(path) != path:
-                            yield row, command.syntax.text
-
     def _users_git_commands(self) -> list[int]:
         """Return the rows of the shell commands with which the user committed or pushed."""
         session, tree = self._session, self._session.tree
@@ -307,13 +252,3 @@ class WorkState:
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)
-
-
-def _detached_in(line: CommandLine) -> list[str]:
-    """Return the commands that a line leaves running, with `&` or as a container."""
-    if any(command.program in ("wait", "kill") for command in line.commands[1:]):
-        return []
-    # Every command before an `&` counts as followed by it, so only the last one is certainly detached.
-    detached = [each for each in line.commands if "&" in each.syntax.followed_by][-1:]
-    containers = [each for each in line.commands if each.program == "docker" and "-d" in each.arguments]
-    return [each.syntax.text for each in (*detached, *containers)]

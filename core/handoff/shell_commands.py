@@ -1,0 +1,96 @@
+"""Describes what the model's shell commands left behind: changed files, stashes and running processes."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
+from ..model.session import Session
+from ..model.workspace import Workspace
+from ..reader.columns import NONE
+from ..redact.text import code_span, excerpt
+from ..shell.classify import CommandLine
+from ..shell.effects import ShellEffect
+from ..transcript.effect import Effect
+from ..transcript.entry import Call
+from .wording import line_of
+
+_MAX_SHELL_CHANGES = 6
+_NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEffect.WRITES_LAST_FILE
+_MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
+_TEMPORARY = re.compile(r"(?i)te?mp|scratch|/var/folders/")
+_STASH = re.compile(r"git stash\b ?([a-z]*)")
+_RESETS = re.compile(r"git (?:reset --hard|worktree remove)")
+
+
+class ShellCommands:
+    def __init__(self, session: Session, calls: dict[int, Call], workspace: Workspace) -> None:
+        self._session = session
+        self._calls = calls  # By row.
+        self._workspace = workspace
+
+    def changes_since(self, last_commit: int) -> Iterator[str]:
+        for row, command in list(self._resets())[-3:]:
+            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)})."
+        if (row := self._last_stash_kept()) != NONE:
+            yield f"- The model ran `git stash` ({self._line(row)}). Look for it in `git stash list`."
+        for row, command in list(self._shell_changes(last_commit))[-_MAX_SHELL_CHANGES:]:
+            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
+
+    def unfinished(self) -> Iterator[str]:
+        """Describe the commands that were recently sent to the background or detached, and may still be running."""
+        end = len(self._session.index)
+        for row, call in self._calls.items():
+            if call.effect != Effect.SHELL or row < end - MAX_ROWS_SEARCHED:
+                continue
+            if background_run(self._session, call) == BackgroundRun(None):
+                command = code_span(excerpt(self._session.tool_use(call).target, 160))
+                yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
+            elif call.succeeded and row > end - _MAX_DETACHED_AGE:
+                for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:
+                    command = code_span(excerpt(detached, 300))
+                    yield f"This was started detached. Check whether it has ended: {command} ({self._line(row)})."
+
+    def _resets(self) -> Iterator[tuple[int, str]]:
+        """Yield the commands that reset the working files or removed a worktree."""
+        for row, call in self._calls.items():
+            if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
+                commands = self._session.tool_use(call).command_line.commands
+                yield from ((row, each.syntax.text) for each in commands if _RESETS.match(each.syntax.text))
+
+    def _last_stash_kept(self) -> int:
+        """Return the row of the last stash that no `git stash pop`, `apply` or `drop` matches, or NONE."""
+        stashes: list[int] = []
+        for row, call in self._calls.items():
+            if call.succeeded and self._session.has_shell_effect(call, ShellEffect.DISCARDS_EDITS):
+                for command in self._session.tool_use(call).command_line.commands:
+                    action = _STASH.match(command.syntax.text)
+                    if action and action[1] in ("pop", "apply", "drop"):
+                        del stashes[-1:]
+                    elif action and action[1] in ("", "push", "save"):
+                        stashes.append(row)
+        return stashes[-1] if stashes else NONE
+
+    def _shell_changes(self, last_commit: int) -> Iterator[tuple[int, str]]:
+        """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
+        for row, call in self._calls.items():
+            if row > last_commit and call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
+                for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
+                    if command.operands and not command.syntax.text.startswith(">"):
+                        path = posixpath.join(command.syntax.directory, command.operands[-1])
+                        is_deletion = command.effects & ShellEffect.DELETES_FILES and not _TEMPORARY.search(path)
+                        if is_deletion or path[:1] not in "/~$" or self._workspace.relative(path) != path:
+                            yield row, command.syntax.text
+
+    def _line(self, row: int) -> str:
+        return line_of(self._session, row)
+
+
+def _detached_in(line: CommandLine) -> list[str]:
+    """Return the commands that a line leaves running, with `&` or as a container."""
+    if any(command.program in ("wait", "kill") for command in line.commands[1:]):
+        return []
+    # Every command before an `&` counts as followed by it, so only the last one is certainly detached.
+    detached = [each for each in line.commands if "&" in each.syntax.followed_by][-1:]
+    containers = [each for each in line.commands if each.program == "docker" and "-d" in each.arguments]
+    return [each.syntax.text for each in (*detached, *containers)]
