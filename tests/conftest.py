@@ -36,15 +36,15 @@ def child_processes():
     # A background job ignores SIGINT, and its children would inherit that. They do not inherit a handler.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
-    children = [child for child in psutil.Process().children(recursive=True) if not _is_resource_tracker(child)]
+    children = [child for child in psutil.Process().children(recursive=True) if not _is_multiprocessing_helper(child)]
     _, running = psutil.wait_procs(children, timeout=10)
     assert [child.cmdline() for child in running] == []
 
 
-def _is_resource_tracker(process):
-    """Return whether this is the helper of `multiprocessing`, which ends with its parent."""
+def _is_multiprocessing_helper(process):
+    """Return whether this is the resource tracker or the fork server of `multiprocessing`, which ends with its parent."""
     try:
-        return "resource_tracker" in " ".join(process.cmdline())
+        return process.ppid() == os.getpid() and "from multiprocessing." in " ".join(process.cmdline())
     except psutil.Error:
         return False
 

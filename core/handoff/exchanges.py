@@ -92,16 +92,20 @@ class Exchanges:
             yield from self._goal_from_first_reply()
 
     def _request(self, request: UserWords) -> Iterator[str]:
+        previous = self.previous_request
+        if previous is next(each for each in self.said if each.text):
+            previous = None  # It is given as the user's first words.
+        since = (each for each in self.said if previous and previous.row < each.row < request.row)
+        is_interrupted = any(each.kind == "interruption" for each in since)
+        if previous and is_interrupted:
+            yield from self._in_full("This request was interrupted, and may still be the main task", previous)
         yield from self._in_full("The latest turns follow this request", request)
         if (reply := reply_referred_to(self.session, request)) != NONE:
             ending = quotation(ending_of(self.session.content(reply).text, 500), 500)
             yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
         yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 20, "  ")
-        previous = self.previous_request
-        if previous and previous is not next(each for each in self.said if each.text):
-            is_cut = any(each.kind == "interruption" and previous.row < each.row < request.row for each in self.said)
-            why = ", which was interrupted and may still be the main task" * is_cut
-            yield f"- One of the earlier requests{why}: {self._said(previous, 900)}"
+        if previous and not is_interrupted:
+            yield f"- One of the earlier requests: {self._said(previous, 900)}"
 
     def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
         is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"

@@ -232,8 +232,8 @@ class WorkState:
             line += f", and {'Markdown' if is_prose else 'project'} files were edited after it"
         elif any(call.effect == Effect.DELEGATE and at > row for at, call in self._calls.items()):
             line += ", and a subagent worked after it"
-        if check.state == "failed" and self._last_commit_row > row:
-            line += "; a later commit's hooks may have run it again"
+        if check.state != "passed" and self._last_commit_row > row:
+            line += "; a commit followed, whose hooks may have run it again"
         return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."
 
     def _is_edited_after(self, row: int) -> bool:

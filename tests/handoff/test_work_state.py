@@ -588,7 +588,7 @@ def test_a_pull_request_that_the_client_linked_is_named_once(t):
 
 
 def test_a_file_name_and_an_empty_list_are_not_masked():
-    text = 'remove-npm-token-secret-from-settings.md {"secrets":[]}'
+    text = 'remove-npm-token-secret-from-settings.md {"secrets":[]} apiKey: false'
     assert text in quotation(text, 80)
 
 
@@ -667,3 +667,14 @@ def test_work_that_was_put_off_leaves_open_once_other_work_follows(t):
     sections = sections_of(t)
     assert "Open" not in sections
     assert "Esc key" in sections["Earlier to-do items, which may be out of date"]
+
+
+def test_a_request_that_an_aside_interrupted_leads_the_goal(t):
+    t.turns()
+    t.prompt("Verify each finding, fix it and open a pull request")
+    t.write("a.py", "")
+    t.prompt("[Request interrupted by user]")
+    t.prompt("First delete the scratch folder from the repository")
+    t.write("b.py", "")
+    t.reply("Done.")
+    assert "may still be the main task: “Verify each finding" in sections_of(t)["Goal"].strip().split("\n")[0]
