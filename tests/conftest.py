@@ -42,7 +42,7 @@ def child_processes():
 
 
 def _is_multiprocessing_helper(process):
-    """Return whether this is the resource tracker or the fork server of `multiprocessing`, which ends with its parent."""
+    """Return whether this is the resource tracker or the fork server, each of which ends with its parent."""
     try:
         return process.ppid() == os.getpid() and "from multiprocessing." in " ".join(process.cmdline())
     except psutil.Error:
