@@ -142,13 +142,13 @@ class _Handoff:
             rows_by_text: dict[tuple[str, str], list[int]] = {}
             for effect in members:
                 place = place_of(effect, self.session, self.work.recorded_branch)
-                key = format_command(effect.what, 150) + place, effect.remark + _printed(effect)
+                key = (
+                    format_command(effect.what, 150) + place,
+                    f": {effect.remark}" * bool(effect.remark) + _printed(effect),
+                )
                 rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
             yield f"- {category}"
-            lines = (
-                f"  - {what} ({self._occurrences(rows)}){': ' * bool(remark)}{remark}"
-                for (what, remark), rows in rows_by_text.items()
-            )
+            lines = (f"  - {what} ({self._occurrences(rows)}){remark}" for (what, remark), rows in rows_by_text.items())
             yield from latest(lines, 20 if category in ("Commits", "Pull requests and issues") else 8, "  ")
 
     def refusals(self) -> list[str]:

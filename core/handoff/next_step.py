@@ -112,7 +112,7 @@ class BranchEnding:
                     return _after_the_last_reply(
                         f"ask whether the earlier task {quotation(task.title, 200)} is still open"
                     )
-                return f"Then {verb}: {quotation(task.title, 200)}"
+                return f"Then, unless the last reply says to wait, {verb}: {quotation(task.title, 200)}"
         return _after_the_last_reply(self._work.unfinished_git_work or "ask the user what comes next")
 
     @property

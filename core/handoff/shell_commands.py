@@ -19,8 +19,8 @@ _MAX_SHELL_CHANGES = 6
 _NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEffect.WRITES_LAST_FILE
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
 _TEMPORARY = re.compile(r"(?i)te?mp|scratch|/var/folders/")
-_STASH = re.compile(r"git stash\b ?([a-z]*)")
-_RESETS = re.compile(r"git (?:reset --hard|worktree remove)")
+_STASH = re.compile(r"git (?:-C \S+ )?stash\b ?([a-z]*)")
+_RESETS = re.compile(r"git (?:-C \S+ )?(?:reset --hard|worktree remove|(?:rebase|merge) (?!--))")
 
 
 class ShellCommands:
@@ -52,7 +52,7 @@ class ShellCommands:
                     yield f"This was started detached. Check whether it has ended: {command} ({self._line(row)})."
 
     def _resets(self) -> Iterator[tuple[int, str]]:
-        """Yield the commands that reset the working files or removed a worktree."""
+        """Yield the commands that reset, rebased or merged a branch, or removed a worktree."""
         for row, call in self._calls.items():
             if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
                 commands = self._session.tool_use(call).command_line.commands

@@ -233,7 +233,7 @@ class WorkState:
         elif any(call.effect == Effect.DELEGATE and at > row for at, call in self._calls.items()):
             line += ", and a subagent worked after it"
         if check.state != "passed" and self._last_commit_row > row:
-            line += "; a commit followed, whose hooks may have run it again"
+            line += "; a commit followed, and checks that git hooks run are not listed"
         return f"{line}. The call's output ends: {quotation(check.ending, 300)}" if check.ending else f"{line}."
 
     def _is_edited_after(self, row: int) -> bool:

@@ -649,7 +649,9 @@ def test_a_hard_reset_and_a_removed_worktree_are_stated(t):
     assert ("`git worktree remove ../old`" in state, "`git reset --hard origin/main`" in state) == (True, True)
 
 
-@pytest.mark.parametrize(("later", "is_stated"), [("git status", True), ("git stash pop", False)])
+@pytest.mark.parametrize(
+    ("later", "is_stated"), [("git status", True), ("git stash pop", False), ("git -C . stash pop", False)]
+)
 def test_a_stash_that_was_not_restored_is_stated(t, later, is_stated):
     t.prompt("Try it without my changes")
     t.shell("git stash -m mine")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from datetime import datetime
 from pathlib import Path
@@ -20,6 +21,8 @@ def stand_in(home, monkeypatch):
     (program := home / "bin" / "claude").parent.mkdir()
     program.write_text('#!/bin/sh\necho "started in $PWD with $*"\n')
     program.chmod(0o755)
+    for name in ("dirname", "realpath"):  # The launcher that uvx writes needs these.
+        (program.parent / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(program.parent))
     return program
 

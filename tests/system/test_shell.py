@@ -1,6 +1,7 @@
 """Run the commands that tipwatch prints or installs in each real shell available on this machine."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -50,7 +51,9 @@ def test_it_does_not_run_if_the_folder_is_gone(tmp_path, shell):
 @pytest.mark.parametrize("name", NAMES)
 def test_one_status_line_command_suits_both_shells(tmp_path, shell, name):
     (tmp_path / name).mkdir()
-    program = Path(shutil.copy(PROGRAM, tmp_path / name))
+    program = tmp_path / name / PROGRAM.name
+    # A copy of the launcher that uvx writes would not find its Python.
+    (shutil.copy if sys.platform == "win32" else os.symlink)(PROGRAM, program)
     assert output_in(shell, f"{quote_for_bash_and_powershell(program.as_posix())} --version").startswith(b"tipwatch")
 
 
