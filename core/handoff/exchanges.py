@@ -6,7 +6,7 @@ from operator import attrgetter
 from .. import words
 from ..analysis.analysis import Analysis
 from ..context.summary_match import content_words, standing_instructions
-from ..model.replies import deferrals_in, ending_of, opening_of
+from ..model.replies import deferrals_in, opening_of
 from ..model.session import Session
 from ..model.turns import last_text_reply, turns_newest_first
 from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
@@ -23,7 +23,7 @@ from .goal import (
 )
 from .next_step import BranchEnding
 from .tasks import Task, originating_prompt, prompt_text, work_by_prompt
-from .wording import format_command, format_paths, latest, line_of
+from .wording import format_command, format_paths, latest, line_of, quote_ending
 from .work_state import WorkState
 
 _MAX_WORDS_SHOWN = 16
@@ -101,7 +101,7 @@ class Exchanges:
             yield from self._in_full("This request was interrupted, and may still be the main task", previous)
         yield from self._in_full("The latest turns follow this request", request)
         if (reply := reply_referred_to(self.session, request)) != NONE:
-            ending = quotation(ending_of(self.session.content(reply).text, 500), 500)
+            ending = quote_ending(self.session.content(reply).text, 500)
             yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
         yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 20, "  ")
         if previous and not is_interrupted:
@@ -143,7 +143,7 @@ class Exchanges:
     def _said(self, said: UserWords, limit: int = 400) -> str:
         text = quotation(said.text, limit)
         if len(said.text) > 2 * limit and said.kind == "prompt":  # The question often follows a pasted log.
-            text += f", ending {quotation(ending_of(said.text, 200), 200)}"
+            text += f", ending {quote_ending(said.text, 200)}"
         match said.kind:
             case "interruption":
                 text = "the user interrupted the turn"
@@ -193,7 +193,7 @@ class Exchanges:
         text = self.session.content(reply).text
         if len(text) <= _MAX_GIST_CHARS:
             return quotation(opening_of(text, _MAX_GIST_CHARS), _MAX_GIST_CHARS)
-        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quotation(ending_of(text, 400), 400)}"
+        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quote_ending(text, 400)}"
 
     def deferred(self, *, is_recent: bool) -> Iterator[str]:
         """Quote the replies that put work off. They count as open only while no work has followed them."""

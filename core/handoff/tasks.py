@@ -189,11 +189,8 @@ def prompt_text(session: Session, opener: int) -> str:
     """Return the text of a row that `originating_prompt` gave."""
     if opener in session.index.compactions:
         return "(the prompt that set off this compaction)"
-    return (
-        "a message from the host app"
-        if session.content(opener).prompt.source == "host"
-        else session.content(opener).text
-    )
+    content = session.content(opener)
+    return "a message from the host app" if content.prompt.source == "host" else content.text
 
 
 def _turn_title(session: Session, opener: int) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from ..model.replies import ending_of
 from ..model.session import Session
 from ..recovery.git_output import with_short_home
 from ..recovery.side_effects import SideEffect
-from ..redact.text import code_span, excerpt
+from ..redact.text import code_span, excerpt, masked, quotation
 
 
 def line_of(session: Session, row: int) -> str:
@@ -36,3 +37,8 @@ def format_command(what: str, limit: int) -> str:
     if link.startswith("https://") and command:
         return f"{code_span(excerpt(command, limit))}, for {code_span(excerpt(link, limit))}"
     return code_span(excerpt(what, limit))
+
+
+def quote_ending(text: str, limit: int) -> str:
+    """Quote the end of a text. It is masked first, because the cut may separate a secret from its label."""
+    return quotation(ending_of(masked(text), limit), limit)

@@ -11,7 +11,6 @@ from .. import words
 from ..model.background import BackgroundRun, background_run
 from ..model.check_results import Check, find_check_result
 from ..model.edits import FileEdit
-from ..model.replies import ending_of
 from ..model.session import Session
 from ..model.workspace import GitState, Workspace
 from ..reader.columns import NONE
@@ -24,7 +23,7 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call, Kind
 from .shell_commands import ShellCommands
 from .tasks import originating_prompt
-from .wording import format_paths, latest, line_of, place_of
+from .wording import format_paths, latest, line_of, place_of, quote_ending
 
 _MAX_COMMITS = 8
 _MAX_CHECKS = 4
@@ -70,7 +69,7 @@ class WorkState:
 
     @property
     def _failure(self) -> tuple[int, Check] | None:
-        """Return the last check if it failed. A later lint or build does not settle a failed test run, so else that."""
+        """Return the last check if it failed, or else the last test run if that failed and nothing was edited since."""
         test = next(((row, check) for row, check in self._runs if _RUNS_TESTS.search(check.command)), None)
         candidates = [*self._runs[:1], *([test] if test and not self._is_edited_after(test[0]) else [])]
         return next(((row, check) for row, check in candidates if check.state == "failed"), None)
@@ -179,7 +178,7 @@ class WorkState:
         command = code_span(excerpt(self._session.content(row).text[2:], 200))
         following = self._session.content(row + 1) if row + 1 < len(self._session.index) else None
         output = following.text if following and following.is_client_output else ""
-        ending = f". Its output ends: {quotation(ending_of(output, 240), 240)}" if output else ""
+        ending = f". Its output ends: {quote_ending(output, 240)}" if output else ""
         return f"  - {command} ({self._line(row)}){ending}"
 
     @property

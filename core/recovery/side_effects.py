@@ -150,10 +150,11 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
         _take_back_commits(effects, command, folder_of(command, working_folder), call, result.output)
     background = background_run(session, call)
     for made in commits_made(use, call, result):
-        if _is_scratch(folder_of(made.command, working_folder)) and not _is_scratch(session.folder):
+        folder = folder_of(made.command, working_folder)
+        if _SCRATCH_FOLDER.search(folder) and not _SCRATCH_FOLDER.search(session.folder):
             continue  # It is a test of something, in a repository that was made for that.
         state = _state_in_background(made.command, background) if background else made.state
-        _add_commit(effects, made._replace(state=state), folder_of(made.command, working_folder), row)
+        _add_commit(effects, made._replace(state=state), folder, row)
         if state in ("refused", "unsure"):
             effects[-1] = effects[-1]._replace(error=_error_in(result.output))
     for category in _CATEGORIES:
@@ -163,10 +164,6 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
             effects.append(
                 SideEffect(category, what, row, state, folder=folder_of(command, working_folder), error=error)
             )
-
-
-def _is_scratch(folder: str) -> bool:
-    return _SCRATCH_FOLDER.search(folder) is not None
 
 
 def _error_in(output: str) -> str:

@@ -43,13 +43,18 @@ def code_block(text: str, limit: int) -> str:
 
     The layout is preserved. Text longer than `limit` has lines removed from the middle.
     """
-    masked = sanitize(_mask_secrets(text.strip("\n"), _MAX_BLOCK_CHARS))
-    if len(masked) > limit:
-        head, _, partial_last_line = masked[: limit // 2].rpartition("\n")
-        partial_first_line, _, tail = masked[-limit // 2 :].partition("\n")
-        masked = f"{head or partial_last_line}\n[…]\n{tail or partial_first_line}"
-    fence = "`" * max(3, _longest_backticks(masked) + 1)
-    return f"{fence}markdown\n{masked}\n{fence}"
+    shown = sanitize(masked(text.strip("\n")))
+    if len(shown) > limit:
+        head, _, partial_last_line = shown[: limit // 2].rpartition("\n")
+        partial_first_line, _, tail = shown[-limit // 2 :].partition("\n")
+        shown = f"{head or partial_last_line}\n[…]\n{tail or partial_first_line}"
+    fence = "`" * max(3, _longest_backticks(shown) + 1)
+    return f"{fence}markdown\n{shown}\n{fence}"
+
+
+def masked(text: str) -> str:
+    """Return text with secrets masked, for a caller that shortens it itself."""
+    return _mask_secrets(text, _MAX_BLOCK_CHARS)
 
 
 def _longest_backticks(text: str) -> int:

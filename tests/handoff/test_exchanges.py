@@ -1,0 +1,244 @@
+"""The handoff gives the user's own words, and the replies that belong to them."""
+
+import pytest
+
+from tests.handoff.test_handoff import sections_of
+from tests.handoff.test_work_state import COMMIT
+
+REFUSAL = (
+    "The user doesn't want to proceed with this tool use. The tool use was rejected. To tell you how to proceed, the "
+    "user said:\n{}\n\nNote: The user's next message may contain a correction."
+)
+
+
+def test_a_rejected_plan_gives_way_to_what_the_user_said(t):
+    t.prompt("Make the order form easier to use")
+    t.tool(
+        "ExitPlanMode", REFUSAL.format("No kiosk, keep the web form and add presets"), failed=True, plan="A kiosk app"
+    )
+    t.reply("Understood.")
+    goal = sections_of(t)["Goal"]
+    assert "refused the plan, saying “No kiosk, keep the web form and add presets”" in goal
+    assert "A kiosk app" not in goal
+
+
+def test_a_rule_for_the_work_is_not_the_goal(t):
+    t.prompt("Rename the stages folder and update every reference")
+    t.write("a.py", "")
+    t.prompt("never update the changelog file manually. It is managed by the release workflow.")
+    t.reply("Noted.")
+    assert "request: “Rename the stages" in sections_of(t)["Goal"]
+
+
+def test_an_interruption_and_a_prompt_left_in_the_queue_are_open(t):
+    t.prompt("Move the schedule into the vendor package")
+    t.reply("That package is overwritten, so")
+    for operation, text in (("enqueue", "taken"), ("dequeue", ""), ("enqueue", "Then open the pull request")):
+        t.note("queue-operation", operation=operation, content=text)
+    t.prompt("[Request interrupted by user]")
+    still_open = sections_of(t)["Open"]
+    assert ("interrupted" in still_open, "open the pull request" in still_open, "taken" in still_open) == (
+        True,
+        True,
+        False,
+    )
+
+
+def queue(t, *operations):
+    for operation in operations:
+        name, _, text = operation.partition(" ")
+        t.note("queue-operation", operation=name, content=text)
+
+
+@pytest.mark.parametrize(
+    ("ending", "has_entry", "times"), [("remove", False, 1), ("remove", True, 1), ("popAll", False, 0)]
+)
+def test_a_prompt_typed_during_a_turn_counts_once_even_if_only_the_queue_records_it(t, ending, has_entry, times):
+    typed = "Also rename the export button to Download"
+    t.prompt("Move the schedule into the vendor package")
+    t.write("a.py", "")
+    queue(t, f"enqueue {typed}", ending)
+    if has_entry:
+        t.queued(typed)
+    t.write("b.py", "")
+    t.reply("Done.")
+    sections = sections_of(t)
+    assert sections["Goal"].count(typed) == sections["Done"].count(f"Added during the turn: “{typed}") == times
+    assert "Open" not in sections
+
+
+def test_a_long_request_keeps_the_conditions_at_its_end(t):
+    t.prompt("Fix the four issues. " + "Each has a long description. " * 80 + "Do not push until I approve.")
+    t.write("a.py", "")
+    t.reply("Done.")
+    assert "Do not push until I approve." in sections_of(t)["Goal"]
+
+
+def test_a_short_request_comes_with_the_reply_that_it_refers_to(t):
+    t.prompt("Why is the import slow?")
+    t.reply("It parses twice. I recommend caching the parsed tree.")
+    t.prompt("Follow your recommendation")
+    t.write("a.py", "")
+    t.reply("Done.")
+    assert "I recommend caching the parsed tree." in sections_of(t)["Goal"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_listed"),
+    [
+        ("Added the bar. The Esc key needs care, so I will do it in a follow-up.", True),
+        ("Added the bar.\n\nNot yet implemented:\n- the Esc key", True),
+        ("Added the bar. Shall I do the Esc key now, or in a follow-up?", False),
+    ],
+)
+def test_work_that_an_earlier_reply_put_off_is_open(t, reply, is_listed):
+    t.prompt("Add a progress bar and let Esc go back")
+    t.reply(reply)
+    t.turns()
+    assert ("Esc key" in sections_of(t).get("Open", "")) == is_listed
+
+
+@pytest.mark.parametrize("after", [(), ("remove",)])
+@pytest.mark.parametrize("text", ["/clear", '{"task_id":"b1","description":"commit all the staged files"}'])
+def test_the_clients_own_commands_and_notes_in_the_queue_are_no_requests(t, text, after):
+    t.turns()
+    queue(t, f"enqueue {text}", *after)
+    assert text not in "".join(sections_of(t).values())
+
+
+def test_the_latest_replies_are_given_in_full_and_each_earlier_one_in_short(t):
+    t.prompt("Why is the sync slow?")
+    t.reply("The remote differs.")
+    t.prompt("No, it is the same remote")
+    t.reply("You are right, the estimate is wrong.")
+    t.turns(2)
+    t.prompt("What are the options here?")
+    t.reply("1. Patch the estimate\n2. Measure the pack")
+    t.prompt("Measure it in a new branch, please")
+    t.write("a.py", "")
+    t.reply("Done.")
+    sections = sections_of(t)
+    assert "1. Patch the estimate\n2. Measure the pack" in sections["The turns before the last"]
+    assert "The reply begins: “You are right" in sections["What the user said before"]
+
+
+def test_an_aside_during_a_turn_does_not_replace_its_request(t):
+    t.prompt("Verify each finding, fix it and open a pull request")
+    t.write("a.py", "")
+    t.queued("Also delete the scratch folder from the repository")
+    t.write("b.py", "")
+    t.reply("Done.")
+    request, aside = sections_of(t)["Goal"].strip().split("\n")
+    assert "Verify each finding" in request
+    assert "Then: “Also delete" in aside
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        ("You now have 6 commits ready to push.", ""),
+        ("Committed. Let me know if you want a tag.", "saying"),
+        ("Committed. Shall I push? It is your call.", "asking"),
+    ],
+)
+def test_only_a_real_question_is_waiting_for_an_answer(t, reply, ending):
+    t.prompt("Commit the work so far")
+    t.reply(reply)
+    sections = sections_of(t)
+    assert sections.get("Open", "").partition("ends by ")[2][:6] == ending
+    assert ("the user's answer" in sections["Next safe action"]) == (ending == "asking")
+
+
+@pytest.mark.parametrize(
+    ("has_worked", "section"), [(False, "Open"), (True, "Earlier to-do items, which may be out of date")]
+)
+def test_a_summarys_pending_work_is_open_only_while_it_is_recent(t, has_worked, section):
+    t.prompt("Never commit the TODO file. Go on with the parser.")
+    t.reply("Understood.")
+    t.compact("## Pending tasks\n- Commit the TODO file")
+    if has_worked:
+        t.write("parser.py", "")
+    t.reply("Going on.")
+    sections = sections_of(t)
+    assert [name for name, text in sections.items() if "- Commit the TODO file" in text and name != "Goal"] == [section]
+    assert "“Never commit the TODO file.”" in sections["Some of the user's instructions"]
+
+
+def test_a_reply_to_a_background_report_does_not_hide_the_turns_own(t):
+    t.prompt("Apply the landing page's style")
+    t.write("a.css", "")
+    t.reply("Applied, with two new fonts.")
+    t.prompt("<task-notification>\n<task-id>b1</task-id>\n</task-notification>")
+    t.reply("The old server has stopped.")
+    t.turns(4)
+    done = sections_of(t)["Done"]
+    assert ("two new fonts" in done, "old server" in done) == (True, True)
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_work_after_a_compaction_is_not_credited_to_a_prompt_that_was_answered(t, is_finished):
+    t.prompt("Did we implement the full plan?")
+    if is_finished:
+        t.reply("No, two steps were left out.")
+    else:
+        t.read("plan.md")
+    t.compact("The user then asked for a pull request.")
+    t.shell(*COMMIT)
+    t.reply("The pull request is open.")
+    sections = sections_of(t)
+    assert ("Did we implement" in sections["Done"]) != is_finished
+    assert ("two steps were left out" in sections.get("The turns before the last", "")) == is_finished
+
+
+def test_a_request_that_starts_like_a_withdrawal_is_a_request(t):
+    for prompt in ("Rewrite the billing export as streaming CSV", "Revert item sorting"):
+        t.prompt(prompt)
+        t.write("a.py", "")
+        t.reply("Done.")
+    assert "follow this request: “Revert item sorting”" in sections_of(t)["Goal"]
+
+
+def test_turns_that_only_read_do_not_push_real_work_off_the_page(t):
+    t.prompt("Log line here\n" * 6000 + "Fix this crash, and do not push.")
+    t.write("crash.py", "")
+    t.reply("Fixed.")
+    for number in range(25):
+        t.prompt(f"What does part {number} do?")
+        t.read("a.py")
+        t.reply("It sorts.")
+    sections = sections_of(t)
+    assert "crash.py" in sections["Done"]
+    assert "do not push" in sections["Goal"]
+
+
+@pytest.mark.parametrize(("answer", "quoted"), [("2", "2. Just switch to v6?"), ("yes", ""), ("3", "")])
+def test_an_answer_to_a_menu_is_paired_only_with_the_option_that_it_names(t, answer, quoted):
+    t.prompt("Move the project to version six")
+    t.reply("Which way?\n\n1. **Investigate** first?\n2. **Just switch** to v6?")
+    t.prompt(answer)
+    t.write("a.py", "")
+    t.reply("Done.")
+    line = next(line for line in sections_of(t)["Goal"].split("\n") if f"“{answer}”" in line)
+    assert line.partition("after the model wrote “")[2].partition("”")[0] == quoted
+
+
+def test_work_that_was_put_off_leaves_open_once_other_work_follows(t):
+    t.prompt("Add a progress bar and let Esc go back")
+    t.reply("I will do the Esc key in a follow-up.")
+    t.prompt("Do that now as well, please")
+    t.write("keys.py", "")
+    t.reply("Done.")
+    sections = sections_of(t)
+    assert "Open" not in sections
+    assert "Esc key" in sections["Earlier to-do items, which may be out of date"]
+
+
+def test_a_request_that_an_aside_interrupted_leads_the_goal(t):
+    t.turns()
+    t.prompt("Verify each finding, fix it and open a pull request")
+    t.write("a.py", "")
+    t.prompt("[Request interrupted by user]")
+    t.prompt("First delete the scratch folder from the repository")
+    t.write("b.py", "")
+    t.reply("Done.")
+    assert "may still be the main task: “Verify each finding" in sections_of(t)["Goal"].strip().split("\n")[0]

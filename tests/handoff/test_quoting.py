@@ -1,0 +1,37 @@
+"""Quoted text stays text, keeps its meaning and shows no secret."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tipwatch.core.handoff.wording import quote_ending
+from tipwatch.core.model.replies import opening_of
+from tipwatch.core.redact.text import quotation
+
+
+@pytest.mark.parametrize(
+    "text", ["fix a_b #7!", "use `x<y` here", "<b>x</b> [a](http://e.test)", "a ` *b*", "C:\\dir &amp;"]
+)
+def test_a_quotation_stays_text_without_backslashes(text):
+    quoted = quotation(text, 200)
+    assert text in quoted
+    assert {token.type for token in MarkdownIt().parseInline(quoted)[0].children} <= {"text", "code_inline"}
+
+
+def test_a_count_of_tokens_is_no_secret():
+    assert quotation("maxTokens: 4096, token: 123456, --api-token abc", 80) == (
+        "“maxTokens: 4096, token: (masked), --api-token (masked)”"
+    )
+
+
+def test_a_quoted_command_keeps_its_dashes():
+    assert opening_of("- Run:\n```sh\nsync \\\n  --verbose\n```") == "Run: sync \\ --verbose"
+
+
+def test_a_file_name_and_an_empty_list_are_not_masked():
+    text = 'remove-npm-token-secret-from-settings.md {"secrets":[]} apiKey: false'
+    assert text in quotation(text, 80)
+
+
+def test_the_end_of_a_text_never_shows_a_secret_without_its_label():
+    text = "Some words first. The password: hunter2 is in the file."
+    assert not any("hunter2" in quote_ending(text, limit) for limit in range(5, len(text)))
