@@ -125,7 +125,14 @@ class _Handoff:
         )
 
     def _task(self, task: Task) -> str:
-        notes = [quotation(text, 200) for text in (task.detail, task.note) if text]
+        notes = [quotation(task.note, 200)] if task.note else []
+        if task.detail:
+            is_started = task.state == "in progress"
+            notes.append(
+                "it was planned as " * is_started
+                + quotation(task.detail, 300)
+                + ", of which parts may be done" * is_started
+            )
         notes += ["on another branch"] * task.elsewhere
         title = quotation(task.title, 140)
         item = f"- {task.state.capitalize()} on the model's task list: {title} ({self.line(task.row)})"
@@ -143,7 +150,9 @@ class _Handoff:
             for effect in members:
                 place = place_of(effect, self.session, self.work.recorded_branch)
                 key = (
-                    format_command(effect.what, 150) + place,
+                    format_command(effect.what, 150)
+                    + place
+                    + f", titled {quotation(effect.title, 120)}" * bool(effect.title),
                     f": {effect.remark}" * bool(effect.remark) + _printed(effect),
                 )
                 rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
@@ -180,7 +189,8 @@ class _Handoff:
         calls = latest_remote_reads(self.session, self.tip)
         last_reads = ((self.session.tool_use(call).summary, self.session.index.time[call.row]) for call in calls)
         return latest(
-            (f"- {code_span(excerpt(what, 140))}, last seen {words.date_time(when)}" for what, when in last_reads), 5
+            (f"- {code_span(excerpt(what, 140))}, last requested {words.date_time(when)}" for what, when in last_reads),
+            5,
         )
 
 

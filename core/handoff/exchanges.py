@@ -12,6 +12,7 @@ from ..model.turns import last_text_reply, turns_newest_first
 from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
 from ..reader.columns import NONE
 from ..redact.text import code_block, code_span, excerpt, quotation
+from ..transcript.effect import Effect
 from .evidence import Evidence
 from .goal import (
     first_long_reply,
@@ -21,9 +22,10 @@ from .goal import (
     question_before,
     reply_referred_to,
 )
+from .last_reply import last_reply_lines
 from .next_step import BranchEnding
 from .tasks import Task, originating_prompt, prompt_text, work_by_prompt
-from .wording import format_command, format_paths, latest, line_of, quote_ending
+from .wording import format_command, format_paths, gist_of, latest, line_of, quote_ending
 from .work_state import WorkState
 
 _MAX_WORDS_SHOWN = 16
@@ -59,8 +61,9 @@ class Exchanges:
         productive = {turn.row for turn in self.turns if any(item.kind != "check" for item in turn.evidence)}
         by_importance = sorted(self.turns, key=lambda turn: (turn.row in productive, turn.row))
         self.shown_turns = sorted(by_importance[-_MAX_DONE:], key=attrgetter("row"))
-        self.request, self.previous_request = latest_requests(session, self.said, productive)
-        self.ending = BranchEnding(analysis, tip, self.said, [*tasks, *self.turns], self.plan, work)
+        requests = latest_requests(session, self.said, productive)
+        self.request, self.earlier_requests = next(iter(requests), None), requests[1:]
+        self.ending = BranchEnding(analysis, tip, self.said, self.request, [*tasks, *self.turns], self.plan, work)
         self.replies = _final_replies(session, tip)
         self.own_replies = {
             turn.opener: last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip)
@@ -92,20 +95,19 @@ class Exchanges:
             yield from self._goal_from_first_reply()
 
     def _request(self, request: UserWords) -> Iterator[str]:
-        previous = self.previous_request
-        if previous is next(each for each in self.said if each.text):
-            previous = None  # It is given as the user's first words.
-        since = (each for each in self.said if previous and previous.row < each.row < request.row)
-        is_interrupted = any(each.kind == "interruption" for each in since)
-        if previous and is_interrupted:
-            yield from self._in_full("This request was interrupted, and may still be the main task", previous)
+        opening = next(each for each in self.said if each.text)  # It is given as the user's first words.
+        earlier = [each for each in self.earlier_requests if each is not opening]
+        since = (each for each in self.said if earlier and earlier[0].row < each.row <= request.row)
+        if any(each.kind in ("interruption", "refusal") for each in since):
+            yield from self._in_full("This request was interrupted, and may still be the main task", earlier.pop(0))
         yield from self._in_full("The latest turns follow this request", request)
         if (reply := reply_referred_to(self.session, request)) != NONE:
             ending = quote_ending(self.session.content(reply).text, 500)
             yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
         yield from latest((f"  - Then: {self._said(each)}" for each in self.said if each.row > request.row), 20, "  ")
-        if previous and not is_interrupted:
-            yield f"- One of the earlier requests: {self._said(previous, 900)}"
+        if earlier:
+            yield "- Some of the earlier requests, newest first. The latest may be only a step of one of them:"
+            yield from (f"  - {self._said(each, 900 if each is earlier[0] else 300)}" for each in earlier)
 
     def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
         is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"
@@ -152,6 +154,9 @@ class Exchanges:
                 text = f"the user refused {what}" + f", saying {text}" * bool(said.text)
             case "answer":
                 text = f"asked {quotation(said.about, 160)}, the user answered {text}"
+                if said.choices and said.text not in said.choices:
+                    choices = (f"{at}. {quotation(each, 80)}" for at, each in enumerate(said.choices, 1))
+                    text += f". The choices were {', '.join(choices)}"
             case "prompt" if question := question_before(self.session, said.row, said.text):
                 text += f", after the model wrote {quotation(question, 200)}"
             case "plan":
@@ -172,7 +177,9 @@ class Exchanges:
         lines = [f"- For {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
         added = (each for each in self.said if each.kind == "prompt" and turn.row < each.row < reply)
         lines += latest((f"  - Added during the turn: {self._said(each, 200)}" for each in added), 3, "  ")
-        if results := "; ".join(_summarize_evidence(turn.evidence)):
+        subagents = sum(call.effect == Effect.DELEGATE and call.succeeded for call in turn.calls)
+        delegated = [f"started {words.count(subagents, 'subagent')}, whose work may not be listed"] * bool(subagents)
+        if results := "; ".join([*_summarize_evidence(turn.evidence), *delegated]):
             lines.append(f"  - {results[0].upper()}{results[1:]}.")
         is_stopped = any(
             each.kind == "interruption" and self.session.tree.opener[each.row] == turn.row for each in self.said
@@ -189,11 +196,7 @@ class Exchanges:
         return "\n".join(lines)
 
     def _gist(self, reply: int) -> str:
-        """Quote the start of a reply and its end, where it usually says what is left."""
-        text = self.session.content(reply).text
-        if len(text) <= _MAX_GIST_CHARS:
-            return quotation(opening_of(text, _MAX_GIST_CHARS), _MAX_GIST_CHARS)
-        return f"{quotation(opening_of(text, 400), 300)}, and it ends {quote_ending(text, 400)}"
+        return gist_of(self.session.content(reply).text, _MAX_GIST_CHARS)
 
     def deferred(self, *, is_recent: bool) -> Iterator[str]:
         """Quote the replies that put work off. They count as open only while no work has followed them."""
@@ -210,19 +213,13 @@ class Exchanges:
         for prompt, reply in self.recent.items():
             asked = quotation(prompt_text(self.session, prompt), 200)
             yield f"To {asked} ({self.line(prompt)}), the model's last reply ({self.line(reply)}) was:\n"
-            yield code_block(self.session.content(reply).text, 2500) + "\n"
+            limit = 5000 if reply == max(self.recent.values()) else 2500
+            yield code_block(self.session.content(reply).text, limit) + "\n"
 
     def last_reply(self) -> Iterator[str]:
-        ending = self.ending
-        if ending.last_reply != NONE:
-            is_old = self.request is not None and self.request.row > ending.last_reply
-            when = f"{self.line(ending.last_reply)}{', before the last request' * is_old}"
-            yield f"The model wrote this on {when}. Its claims are not verified.\n"
-            yield code_block(self.session.content(ending.last_reply).text, 4000) + "\n"
-        for call in ending.calls_since[-3:]:
-            outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
-            what = code_span(excerpt(self.session.tool_use(call).summary, 140))
-            yield f"- Then ({self.line(call.row)}, {outcome}): {what}"
+        reply = self.ending.last_reply
+        is_outdated = self.request is not None and self.request.row > reply
+        return last_reply_lines(self.session, reply, self.ending.calls_since, is_outdated=is_outdated)
 
     def pending_at_compaction(self, *, is_recent: bool) -> Iterator[str]:
         """Quote the summary's pending work. It is open work only until work or a new request follows."""
@@ -266,7 +263,7 @@ def _summarize_evidence(evidence: list[Evidence]) -> Iterator[str]:
     linked = [item for item in side_effects if item.kind == "commit" or item.what.startswith("https://")]
     shown = linked[-_MAX_LINKED:] if linked else side_effects[-1:]
     for item in shown:
-        verb = "committed" if item.kind == "commit" else "ran"
+        verb = "committed" if item.kind == "commit" and not item.what.startswith("git ") else "ran"
         yield f"{verb} {format_command(item.what, 90)}{_EVIDENCE_REMARKS.get(item.state, '')}"
     if len(side_effects) > len(shown):
         yield words.count(len(side_effects) - len(shown), "more side effect")

@@ -16,6 +16,7 @@ from ..reader.columns import NONE
 from ..transcript.effect import Effect
 from ..transcript.entry import Flag, Kind
 
+_MAX_REQUESTS = 4
 _MIN_REQUEST_WORDS = 4
 _MIN_STANDALONE_WORDS = 12
 _SECTION = r"(?ims)^[#*\s\d.]*(?:{names})[*:\s]*$(.*?)(?=^[#*\s]*\d+\.[ *]*[A-Z][^\n]{{3,60}}:[*\s]*$|^#+ |\Z)"
@@ -26,7 +27,9 @@ _WITHDRAWAL = re.compile(
     r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))\b"
 )
 _YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
-_CHOICE = re.compile(r"(?i)(?:(?:let's |just )?do |go with )?(?:option )?\(?(\d|[a-f])\)?[.!]?")
+_CHOICE = re.compile(
+    r"(?i)(?:(?:let's |just )?do |go with |(?:\w+ ){0,3}(?:option|item|fix|step) )?\(?(\d|[a-f])\)?[.!]?"
+)
 _REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
@@ -73,22 +76,23 @@ def _current_request(said: list[UserWords], led_to_work: Container[int]) -> User
     return None
 
 
-def latest_requests(
-    session: Session, said: list[UserWords], led_to_work: Container[int]
-) -> tuple[UserWords | None, UserWords | None]:
-    """Return the request behind the latest turns and the one before it.
+def latest_requests(session: Session, said: list[UserWords], led_to_work: Container[int]) -> list[UserWords]:
+    """Return the request behind the latest turns, and then the few before it.
 
     What was typed during a turn adds to that turn's request, and does not replace it.
     """
     opening = [each for each in said if each.kind != "prompt" or session.index.kind[each.row] == Kind.PROMPT]
-    current = _current_request(opening, led_to_work) or _current_request(said, led_to_work)
-    earlier = [each for each in opening if current and each.row < current.row]
-    return current, _current_request(earlier, ())
+    request = _current_request(opening, led_to_work) or _current_request(said, led_to_work)
+    requests: list[UserWords] = []
+    while request and len(requests) < _MAX_REQUESTS:
+        requests.append(request)
+        request = _current_request([each for each in opening if each.row < requests[-1].row], ())
+    return requests
 
 
 def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:
     if said.kind == "command":
-        return not said.text.startswith("!")
+        return not said.text.startswith("!") and (not said.text.endswith("?") or said.row in led_to_work)
     if said.kind not in ("prompt", "queued", "plan", "refusal") or (
         said.text.endswith("?") and said.row not in led_to_work
     ):

@@ -25,12 +25,20 @@ _TASK_VERBS = {
 
 class BranchEnding:
     def __init__(
-        self, analysis: Analysis, tip: int, said: list[UserWords], tasks: list[Task], plan: Plan | None, work: WorkState
+        self,
+        analysis: Analysis,
+        tip: int,
+        said: list[UserWords],
+        request: UserWords | None,
+        tasks: list[Task],
+        plan: Plan | None,
+        work: WorkState,
     ) -> None:
         session = self._session = analysis.session
         self._tip = tip
         self._tasks = [task for task in tasks if not task.elsewhere]
         self._plan = plan
+        self._request_row = request.row if request else NONE
         self._work = work
         self._has_jumped = tip != analysis.tree.tip
         replies = (last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip))
@@ -65,8 +73,8 @@ class BranchEnding:
             )
             how = "which the user refused" if last.outcome & Outcome.DENIED else "with no closing reply"
             yield f"The transcript ends at a tool call ({what}), {how}."
-        if self._work.failed_check:
-            yield self._work.failed_check
+        if self._work.checks.open_failure:
+            yield self._work.checks.open_failure
         yield from list(self._work.commands.unfinished())[-3:]
 
     def next_action(self) -> str:
@@ -99,20 +107,21 @@ class BranchEnding:
         return ""
 
     def _step_for_the_work(self) -> str:
-        if command := self._work.command_to_rerun:
+        if command := self._work.checks.command_to_rerun:
             return f"Then run {command} again: it failed the last time."
-        if check := self._work.unfinished_check:
+        if check := self._work.checks.unfinished:
             return f"Then find out how {check} ended, or run it again, and read the model's last reply below."
         for state, verb in _TASK_VERBS.items():
             if matching := [task for task in self._tasks if task.state == state]:
                 task = matching[0 if state == "pending" else -1]
                 turns = self._session.tree.turns
                 idle = turns[self.last_reply] - turns[task.row] if self.last_reply != NONE else 0
-                if idle > 1:
+                if idle > 1 and task.row < self._request_row:
                     return _after_the_last_reply(
                         f"ask whether the earlier task {quotation(task.title, 200)} is still open"
                     )
-                return f"Then, unless the last reply says to wait, {verb}: {quotation(task.title, 200)}"
+                title = quotation(task.title, 200)
+                return f"Then, unless the last reply says that it is done or must wait, {verb}: {title}"
         return _after_the_last_reply(self._work.unfinished_git_work or "ask the user what comes next")
 
     @property

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
+from ..model.check_output import CheckOutput
 from ..model.session import Session
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..redact.text import code_span, excerpt
-from ..shell.classify import CommandLine
-from ..shell.effects import ShellEffect
+from ..redact.text import code_span, excerpt, quotation
+from ..shell.classify import Command, CommandLine
+from ..shell.effects import REDIRECT, ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call
 from .wording import line_of
@@ -24,9 +25,9 @@ _RESETS = re.compile(r"git (?:-C \S+ )?(?:reset --hard|worktree remove|(?:rebase
 
 
 class ShellCommands:
-    def __init__(self, session: Session, calls: dict[int, Call], workspace: Workspace) -> None:
+    def __init__(self, session: Session, calls: list[Call], workspace: Workspace) -> None:
         self._session = session
-        self._calls = calls  # By row.
+        self._calls = [(call.row, call) for call in calls]
         self._workspace = workspace
 
     def changes_since(self, last_commit: int) -> Iterator[str]:
@@ -40,7 +41,7 @@ class ShellCommands:
     def unfinished(self) -> Iterator[str]:
         """Describe the commands that were recently sent to the background or detached, and may still be running."""
         end = len(self._session.index)
-        for row, call in self._calls.items():
+        for row, call in self._calls:
             if call.effect != Effect.SHELL or row < end - MAX_ROWS_SEARCHED:
                 continue
             if background_run(self._session, call) == BackgroundRun(None):
@@ -48,12 +49,17 @@ class ShellCommands:
                 yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
             elif call.succeeded and row > end - _MAX_DETACHED_AGE:
                 for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:
-                    command = code_span(excerpt(detached, 300))
-                    yield f"This was started detached. Check whether it has ended: {command} ({self._line(row)})."
+                    yield self._detached(call, detached)
+
+    def _detached(self, call: Call, command: str) -> str:
+        ending = CheckOutput(self._session.content(call.result).output).ending
+        printed = f" The call's output ends: {quotation(ending, 200)}" if ending else ""
+        named = f"{code_span(excerpt(command, 500))} ({self._line(call.row)})"
+        return f"This was started detached. Check whether it has ended: {named}.{printed}"
 
     def _resets(self) -> Iterator[tuple[int, str]]:
         """Yield the commands that reset, rebased or merged a branch, or removed a worktree."""
-        for row, call in self._calls.items():
+        for row, call in self._calls:
             if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
                 commands = self._session.tool_use(call).command_line.commands
                 yield from ((row, each.syntax.text) for each in commands if _RESETS.match(each.syntax.text))
@@ -61,7 +67,7 @@ class ShellCommands:
     def _last_stash_kept(self) -> int:
         """Return the row of the last stash that no `git stash pop`, `apply` or `drop` matches, or NONE."""
         stashes: list[int] = []
-        for row, call in self._calls.items():
+        for row, call in self._calls:
             if call.succeeded and self._session.has_shell_effect(call, ShellEffect.DISCARDS_EDITS):
                 for command in self._session.tool_use(call).command_line.commands:
                     action = _STASH.match(command.syntax.text)
@@ -73,7 +79,7 @@ class ShellCommands:
 
     def _shell_changes(self, last_commit: int) -> Iterator[tuple[int, str]]:
         """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
-        for row, call in self._calls.items():
+        for row, call in self._calls:
             if row > last_commit and call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
                 for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
                     if command.operands and not command.syntax.text.startswith(">"):
@@ -92,5 +98,12 @@ def _detached_in(line: CommandLine) -> list[str]:
         return []
     # Every command before an `&` counts as followed by it, so only the last one is certainly detached.
     detached = [each for each in line.commands if "&" in each.syntax.followed_by][-1:]
-    containers = [each for each in line.commands if each.program == "docker" and "-d" in each.arguments]
-    return [each.syntax.text for each in (*detached, *containers)]
+    containers = [each.syntax.text for each in line.commands if each.program == "docker" and "-d" in each.arguments]
+    return [*(_with_log_file(each, line) for each in detached), *containers]
+
+
+def _with_log_file(command: Command, line: CommandLine) -> str:
+    """Return a command with its variables expanded, and with the file that its output goes to."""
+    following = line.commands[line.commands.index(command) + 1 :][:1]
+    redirects = (word for each in following if each.program == REDIRECT for word in each.syntax.words)
+    return " ".join([*command.syntax.words, *redirects])

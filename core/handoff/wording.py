@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..model.replies import ending_of
+from ..model.replies import ending_of, opening_of
 from ..model.session import Session
 from ..recovery.git_output import with_short_home
 from ..recovery.side_effects import SideEffect
@@ -28,7 +28,8 @@ def place_of(effect: SideEffect, session: Session, branch: str = "") -> str:
     """Return where a side effect happened, as far as that is not the session's own folder and the given branch."""
     is_elsewhere = effect.folder and not f"{with_short_home(session.folder)}/".startswith(f"{effect.folder}/")
     folder = f" in {code_span(excerpt(effect.folder, 100))}" if is_elsewhere else ""
-    return folder + (f" on {code_span(excerpt(effect.branch))}" if effect.branch not in ("", branch) else "")
+    is_named = effect.branch in ("", branch) or (effect.category == "Pushes" and effect.branch in effect.what)
+    return folder if is_named else f"{folder} on {code_span(excerpt(effect.branch))}"
 
 
 def format_command(what: str, limit: int) -> str:
@@ -42,3 +43,11 @@ def format_command(what: str, limit: int) -> str:
 def quote_ending(text: str, limit: int) -> str:
     """Quote the end of a text. It is masked first, because the cut may separate a secret from its label."""
     return quotation(ending_of(masked(text), limit), limit)
+
+
+def gist_of(reply: str, limit: int) -> str:
+    """Quote a short reply whole, or else its start and its end, where it usually says what is left."""
+    if len(reply) <= limit:
+        return quotation(opening_of(masked(reply), limit), limit)
+    start = quotation(opening_of(masked(reply), limit // 2), limit // 2)
+    return f"{start}, and it ends {quote_ending(reply, limit * 3 // 5)}"

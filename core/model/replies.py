@@ -22,6 +22,8 @@ _MAX_HEADING_CHARS = 40
 _CLOSING_PARAGRAPHS = 2
 _MAX_SCANNED_CHARS = 4000
 _MARKUP = re.compile(r"^ *(?:(?:#+|[>*-]) +)+|^ +|^(?:```\w*|-{3,})$|\*\*|`", re.MULTILINE)
+_LEADING_MARKUP = re.compile(r"\A(?:\s*(?:#+ |```|\||---).*)+")
+_TABLE = re.compile(r"(?:^\|.*\n?)+", re.MULTILINE)
 
 
 def closing_question(reply: str) -> str:
@@ -48,16 +50,17 @@ def question_in(reply: str) -> str:
 
 def option_in(reply: str, label: str) -> str:
     """Return the last line of a reply that starts with a list label such as "2." or "(C)", or an empty string."""
-    lines = re.findall(rf"(?im)^(?:option )?[(\[]?{re.escape(label)}[.):\]] .*", _MARKUP.sub("", reply))
+    lines = re.findall(
+        rf"(?im)^(?:(?:option|item|fix|step) )?[(\[]?{re.escape(label)}[.):\]] .*", _MARKUP.sub("", reply)
+    )
     return one_line(lines[-1]) if lines else ""
 
 
 def opening_of(reply: str, limit: int = 200) -> str:
-    """Return the start of a reply on one line, without its headings and Markdown marks."""
+    """Return the start of a reply on one line, without its title and Markdown marks. A table becomes an ellipsis."""
     text = reply[:_MAX_SCANNED_CHARS]
-    return one_line(
-        _MARKUP.sub("", re.sub(r"^(?:#+ |```|\||---).*", "", text, flags=re.MULTILINE).strip() or text), limit
-    )
+    body = _TABLE.sub("…\n", _LEADING_MARKUP.sub("", text))
+    return one_line(_MARKUP.sub("", body).strip() or _MARKUP.sub("", text), limit)
 
 
 def ending_of(reply: str, limit: int) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..reader.columns import NONE
-from ..transcript.entry import Call, Flag, Kind, StopReason
+from ..transcript.entry import Call, Flag, Kind, Outcome, StopReason
+from ..transcript.phrases import NOT_RUN
 from .index import between
 from .session import Session
 
@@ -97,3 +98,10 @@ def branch_through(session: Session, row: int) -> int:
             if tree.leads_to(ancestor, tip):
                 return tip
     return row
+
+
+def was_run(session: Session, call: Call) -> bool:
+    """Return whether a call was started, and not refused, blocked or cancelled first."""
+    if call.succeeded or call.result == NONE:
+        return True
+    return not call.outcome & Outcome.DENIED and not NOT_RUN.match(session.content(call.result).output)

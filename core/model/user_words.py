@@ -22,6 +22,7 @@ class UserWords(NamedTuple):
     kind: WordsKind  # A "plan" was passed to a fresh context as a prompt. A "queued" prompt never reached the model.
     text: str  # Empty for an interruption, and for a refusal without a comment.
     about: str = ""  # The call that was refused, or the question that was answered.
+    choices: tuple[str, ...] = ()  # The answers that the question offered.
 
 
 def user_words_on(session: Session, tip: int, fork: int = NONE) -> list[UserWords]:
@@ -109,6 +110,12 @@ def _reply_to(session: Session, call: Call) -> list[UserWords]:
             )
         ]
     if call.effect == Effect.ASK and call.succeeded:
+        choices = session.tool_use(call).choices
         answers = session.content(call.result).answers
-        return [UserWords(call.result, "answer", answer, question) for question, answer in answers]
+        return [
+            UserWords(call.result, "answer", answer, question, choices.get(question, ()))
+            for question, answer in answers
+        ]
+    if call.effect == Effect.OTHER and call.succeeded and (use := session.tool_use(call)).is_host_question:
+        return [UserWords(call.result, "answer", session.content(call.result).output, " ".join(use.choices))]
     return []

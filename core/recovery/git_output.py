@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from ..reader.columns import NONE
@@ -13,12 +13,18 @@ from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call
 from ..transcript.tool_results import commits_in
 
-EffectState = Literal["done", "unsure", "in flight", "refused", "partly refused", "amended", "reset", "rebased"]
+EffectState = Literal[
+    "done", "no error", "unsure", "in flight", "refused", "partly refused", "amended", "reset", "rebased"
+]
 
 _NOT_COMMITTED = re.compile(
     r"nothing (?:added )?to commit|no changes added to commit|Aborting commit|failed to write commit"
-    r"|husky - (?:pre-commit|commit-msg) .*(?:failed|exited)"
+    r"|paths are ignored by one of your \.gitignore"
 )
+_COMMIT_FAILED = re.compile(r"(?m)^husky - (?:pre-commit|commit-msg) .*(?:failed|exited)|^FAILED: git commit")
+_ERROR = re.compile(r"(?im)^\W*(?:fatal|error)\b|\b(?:failed|conflict|rejected|denied|aborting)\b|<persisted-output>")
+_UPDATED_REF = re.compile(r"(?m)^ ?[ +*] *(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new \w+\]) +\S+ +-> (\S+)")
+_LOGGED_COMMIT = re.compile(r"(?m)\b([0-9a-f]{7,40}) (?:\([^()\n]*\) )?(.+)$")
 _PUSHED = re.compile(
     r"^ ?[ +*-]? *(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new \w+\]) +\S+ +-> |^ - \[deleted\]|Everything up-to-date"
     r"|^branch '.*' set up to track",
@@ -96,10 +102,19 @@ def may_share_a_repository(first: str, second: str) -> bool:
     return f"{first}/".startswith(f"{second}/") or f"{second}/".startswith(f"{first}/")
 
 
-def logged_hash(subject: str, output: str) -> str:
-    """Return the hash that a one-line `git log` gives for a commit's subject, or ""."""
-    found = re.search(rf"(?m)^[ *]*([0-9a-f]{{7,40}}) (?:\(.*\) )?{re.escape(subject)}$", output)
-    return found[1] if found else ""
+def logged_commits(output: str) -> dict[str, str]:
+    """Return the hash of each commit in a one-line `git log`, by its subject. A shared subject identifies none."""
+    hashes: dict[str, set[str]] = {}
+    for commit, subject in _LOGGED_COMMIT.findall(output):
+        hashes.setdefault(subject.rstrip(), set()).add(commit)
+    return {subject: found.pop() for subject, found in hashes.items() if len(found) == 1}
+
+
+def pushed_branch(command: Command, output: str) -> str:
+    """Return the branch that a push names or, failing that, the only one that git says it updated. Otherwise ""."""
+    named = [ref.rpartition(":")[2] for ref in command.operands[1:2] if ref != "HEAD" and "$" not in ref]
+    updated = named or [ref for ref in _UPDATED_REF.findall(output) if not ref.startswith("origin/")]
+    return updated[0] if len(set(updated)) == 1 else ""
 
 
 def rebased_branch(output: str) -> str:
@@ -114,11 +129,26 @@ def _state_of_unprinted(command: Command, line: CommandLine, call: Call, output:
     if "background" in output[:80]:
         return "unsure"
     has_own_status = command.syntax.sets_exit_status
-    if (has_own_status and call.succeeded) or (_leads_to_a_push(command, line) and _PUSHED.search(output)):
+    if _COMMIT_FAILED.search(output) and len(line.having(ShellEffect.COMMIT)) == 1:
+        return "refused"  # A wrapper around git may exit 0 all the same.
+    push_was_run = _leads_to_a_push(command, line) and (_PUSHED.search(output) or _NOT_PUSHED.search(output))
+    if (has_own_status and call.succeeded) or push_was_run:
         return "done"
     is_last = has_own_status and not any(each.effects for each in line.commands[line.commands.index(command) + 1 :])
     has_later_status = any(each.program == "git" and "status" in each.subcommands for each in line.commands)
-    return "refused" if is_last or (_NOT_COMMITTED.search(output) and not has_later_status) else "unsure"
+    if is_last or (_NOT_COMMITTED.search(output) and not has_later_status):
+        return "refused"
+    return _state_with_hidden_status(command, line, call, output)
+
+
+def _state_with_hidden_status(command: Command, line: CommandLine, call: Call, output: str) -> EffectState:
+    """Tell a command that printed no error from one whose error may have been lost. A quiet git still prints errors."""
+    later = line.commands[line.commands.index(command) + 1 :]
+    filters = takewhile(lambda each: each.syntax.reads_pipe, later)
+    is_visible = all(each.program in ("tail", "cat") for each in filters) and "||" not in command.syntax.followed_by
+    is_visible &= not command.syntax.is_redirected
+    is_quiet = {"-q", "-qm", "--quiet"}.intersection(command.arguments)
+    return "no error" if call.succeeded and is_quiet and is_visible and not _ERROR.search(output) else "unsure"
 
 
 def _leads_to_a_push(command: Command, line: CommandLine) -> bool:
@@ -145,7 +175,11 @@ def push_state(command: Command, line: CommandLine, call: Call, output: str) -> 
         return "unsure" if not is_only_push else "partly refused" if was_pushed else "refused"
     if was_pushed:
         return "done"
-    return "refused" if is_only_command and output.startswith("Exit code") and "timed out" not in output else "unsure"
+    commits = (each for each in line.having(ShellEffect.COMMIT) if _leads_to_a_push(each, line))
+    never_ran = any(commits) and (_NOT_COMMITTED.search(output) or _COMMIT_FAILED.search(output))
+    if (is_only_command or never_ran) and output.startswith("Exit code") and "timed out" not in output:
+        return "refused"
+    return _state_with_hidden_status(command, line, call, output)
 
 
 def commits_taken_back(command: Command, hashes: list[str], *, succeeded: bool) -> dict[int, EffectState]:

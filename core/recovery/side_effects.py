@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from ..model.background import BackgroundRun, background_run
 from ..model.session import Session
 from ..model.subagent import SessionFamily
-from ..model.turns import calls_on
+from ..model.turns import calls_on, was_run
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
 from ..transcript.content import Content
 from ..transcript.effect import Effect
-from ..transcript.entry import Call, Outcome
-from ..transcript.phrases import NOT_RUN
+from ..transcript.entry import Call
 from ..transcript.tool_results import link_in
 from .git_output import (
     EffectState,
@@ -23,9 +22,10 @@ from .git_output import (
     commits_made,
     commits_taken_back,
     folder_of,
-    logged_hash,
+    logged_commits,
     may_share_a_repository,
     push_state,
+    pushed_branch,
     rebased_branch,
 )
 
@@ -44,8 +44,10 @@ _CATEGORIES: dict[Category, int] = {
     "Releases and deploys": ShellEffect.DEPLOY,
     "Web writes": ShellEffect.WEB_WRITE,
 }
+MAY_STAND: tuple[EffectState, ...] = ("done", "no error", "unsure", "rebased")  # It may exist, and was not undone.
 _REMARKS: dict[EffectState, str] = {
     "done": "",
+    "no error": "no error is in the output, though its exit status is hidden",
     "unsure": "may not have succeeded",
     "in flight": "started, with no result: check whether it happened",
     "refused": "refused or failed, so not done",
@@ -54,8 +56,10 @@ _REMARKS: dict[EffectState, str] = {
     "reset": "undone by git reset",
     "rebased": "a later rebase, reset or amend may have replaced it",
 }
-_MAX_UNCONFIRMED_AGE = 6  # A commit is looked for in later output until this many side effects have followed it.
+_MAX_UNCONFIRMED_AGE = 20  # A commit is looked for in later output until this many side effects have followed it.
+_MAX_RETRY_AGE = 6
 _MAX_ERROR_LINES = 3
+_ONE_LINE_LOG = re.compile(r"\bgit\b.*\b(?:log|show|branch|cherry|reset)\b")
 _SCRATCH_FOLDER = re.compile(r"/scratchpad\b|\bmktemp\b")
 _REFUSED = re.compile(
     r"^(?:fatal|error): |\(HTTP [45]\d\d\)|\bHTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
@@ -73,13 +77,19 @@ class SideEffect(NamedTuple):
     row: int  # The main session's index row of the call, or of the call that started the subagent.
     state: EffectState = "done"
     commit: str = ""
-    branch: str = ""  # The branch that a commit was made on, if git printed it.
+    branch: str = ""  # The branch that a commit was made on or that was pushed, if that is known.
     folder: str = ""  # Where the command ran.
     error: str = ""  # The line of the call's output that reports a refusal.
+    title: str = ""  # The title that a pull request or an issue was given.
+    logged_as: str = ""  # The hash that `git log` gave a commit with this subject, after a rebase or a reset.
 
     @property
     def remark(self) -> str:
-        return _REMARKS[self.state]
+        if not self.logged_as:
+            return _REMARKS[self.state]
+        if self.logged_as[:7] == self.commit[:7]:
+            return "a rebase, reset or amend followed, and `git log` still showed it"
+        return f"after a rebase, reset or amend, `git log` showed its subject as {self.logged_as}"
 
     @property
     def described(self) -> str:
@@ -112,32 +122,39 @@ def side_effects_among(
         if call.effect in Effect.MCP_WRITES and (call.succeeded or call.result == NONE):
             what = _with_link(session.tool_use(call).summary, session.content(call.result))
             effects.append(SideEffect("MCP writes", what, row, "done" if call.succeeded else "in flight"))
-        elif call.possible_effects & (ShellEffect.EXTERNAL | ShellEffect.REWRITES_COMMITS) and _was_run(session, call):
+        elif call.possible_effects & (ShellEffect.EXTERNAL | ShellEffect.REWRITES_COMMITS) and was_run(session, call):
             _add_shell_effects(effects, session, call, row)
-        if call.effect == Effect.SHELL and any(map(_is_unconfirmed_commit, effects[-_MAX_UNCONFIRMED_AGE:])):
-            _confirm_commits(effects, session.content(call.result).output)
+        if call.effect == Effect.SHELL and (waiting := _unconfirmed_commits(effects)):
+            _confirm_commits(effects, waiting, session, call)
     return [effect for effect in effects if with_refused or effect.state != "refused"]
 
 
-def _is_unconfirmed_commit(effect: SideEffect) -> bool:
-    return effect.category == "Commits" and effect.state in ("done", "unsure") and not effect.commit
+def _unconfirmed_commits(effects: list[SideEffect]) -> list[int]:
+    """Return the positions of the recent commits whose hash is not known, or may have changed."""
+    return [
+        at
+        for at in range(max(len(effects) - _MAX_UNCONFIRMED_AGE, 0), len(effects))
+        if effects[at].category == "Commits"
+        and (effects[at].state == "rebased" or (effects[at].state in MAY_STAND and not effects[at].commit))
+    ]
 
 
-def _confirm_commits(effects: list[SideEffect], output: str) -> None:
-    """Give the recent commits that printed no hash the one that a later `git log` shows."""
-    for at in range(max(len(effects) - _MAX_UNCONFIRMED_AGE, 0), len(effects)):
+def _confirm_commits(effects: list[SideEffect], waiting: list[int], session: Session, call: Call) -> None:
+    """Give commits the hashes that a later `git log` shows."""
+    if not _ONE_LINE_LOG.search(session.tool_use(call).target):
+        return
+    logged = logged_commits(session.content(call.result).output)
+    for at in waiting:
         effect = effects[at]
-        if _is_unconfirmed_commit(effect) and (commit := logged_hash(effect.what, output)):
-            is_known = any(other.commit[:7] == commit[:7] for other in effects)  # A second attempt made it.
-            effects[at] = effect._replace(
-                state="refused" if is_known else "done", what=f"{commit} {effect.what}", commit=commit
-            )
-
-
-def _was_run(session: Session, call: Call) -> bool:
-    if call.succeeded or call.result == NONE:
-        return True
-    return not call.outcome & Outcome.DENIED and not NOT_RUN.match(session.content(call.result).output)
+        commit = logged.get(effect.what.removeprefix(f"{effect.commit} "))
+        if commit and effect.state == "rebased":
+            # A log in the call that rewrote the commit may have been printed first.
+            is_old = commit[:7] == effect.commit[:7] and session.has_shell_effect(call, ShellEffect.REWRITES_COMMITS)
+            effects[at] = effect if is_old else effect._replace(logged_as=commit)
+        elif commit and not any(other.commit[:7] == commit[:7] for other in effects):
+            effects[at] = effect._replace(state="done", what=f"{commit} {effect.what}", commit=commit)
+        elif commit and effect.state != "done":  # A second attempt made it.
+            effects[at] = effect._replace(state="refused")
 
 
 def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, row: int) -> None:
@@ -160,10 +177,21 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     for category in _CATEGORIES:
         for command, what, printed in _outcomes(category, line, call, result):
             state = _state_in_background(command, background) if background else printed
-            error = "" if state == "done" else _error_in(result.output)
-            effects.append(
-                SideEffect(category, what, row, state, folder=folder_of(command, working_folder), error=error)
+            effect = SideEffect(
+                category,
+                what,
+                row,
+                state,
+                branch=pushed_branch(command, result.output) if category == "Pushes" else "",
+                folder=folder_of(command, working_folder),
+                error="" if state in ("done", "no error") else _error_in(result.output),
+                title=_title_of(command) if category == "Pull requests and issues" else "",
             )
+            effects.append(effect)
+
+
+def _title_of(command: Command) -> str:
+    return next((value for option, value in pairwise(command.arguments) if option in ("-t", "--title")), "")
 
 
 def _error_in(output: str) -> str:
@@ -189,19 +217,21 @@ def _take_back_commits(effects: list[SideEffect], command: Command, folder: str,
         effects[standing[at]].state == "done" and not effects[standing[at]].what.startswith("git ") for at in taken
     )
     for at, state in taken.items():
-        effects[standing[at]] = effects[standing[at]]._replace(state=state if is_count_certain else "rebased")
+        effects[standing[at]] = effects[standing[at]]._replace(
+            state=state if is_count_certain else "rebased", logged_as=""
+        )
 
 
 def _add_commit(effects: list[SideEffect], made: MadeCommit, folder: str, row: int) -> None:
     if not made.amends:
-        for at, effect in enumerate(effects[-_MAX_UNCONFIRMED_AGE:], max(len(effects) - _MAX_UNCONFIRMED_AGE, 0)):
-            if (effect.category, effect.state, effect.what) == ("Commits", "unsure", made.subject):
+        for at, effect in enumerate(effects[-_MAX_RETRY_AGE:], max(len(effects) - _MAX_RETRY_AGE, 0)):
+            if (effect.category, effect.what) == ("Commits", made.subject) and effect.state in ("unsure", "no error"):
                 effects[at] = effect._replace(state="refused")  # The model tried again, so that attempt had failed.
-    elif made.state in ("done", "unsure") and (standing := _standing_commits(effects, folder, made.branch or None)):
+    elif made.state in MAY_STAND and (standing := _standing_commits(effects, folder, made.branch or None)):
         last = effects[standing[-1]]
         # During a rebase, the commit being amended may be any earlier one.
         is_certain = made.state == "done" and "detached" not in made.branch and not last.what.startswith("git rebase")
-        effects[standing[-1]] = last._replace(state="amended" if is_certain else "rebased")
+        effects[standing[-1]] = last._replace(state="amended" if is_certain else "rebased", logged_as="")
     what = f"{made.commit} {made.subject}".strip() or "git commit" + " --amend" * made.amends
     effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch, folder))
 
@@ -211,9 +241,7 @@ def _standing_commits(effects: list[SideEffect], folder: str, branch: str | None
     made = [
         at
         for at, each in enumerate(effects)
-        if each.category == "Commits"
-        and each.state in ("done", "rebased", "unsure")
-        and may_share_a_repository(each.folder, folder)
+        if each.category == "Commits" and each.state in MAY_STAND and may_share_a_repository(each.folder, folder)
     ]
     if branch is None:
         branch = effects[made[-1]].branch if made else ""

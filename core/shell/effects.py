@@ -32,6 +32,7 @@ class ShellEffect:
 
     DISCARDS_EDITS: Final = 1 << 17  # It resets files to a committed state; see model/discards.py.
     REWRITES_COMMITS: Final = 1 << 18  # It may take commits off the current branch, or make them from others.
+    READS_CI: Final = 1 << 19  # It shows the results of continuous integration.
 
     CHANGES_FILES: Final = WRITES_FILES | WRITES_LAST_FILE | DELETES_FILES | WRITES_ANY_FILE
     NOT_REPEATABLE: Final = COMMIT | PUSH | FORGE_POST | DEPLOY
@@ -132,6 +133,10 @@ TABLE: dict[str, int] = {
     "gh workflow run": ShellEffect.WEB_WRITE,
     "gh run rerun": ShellEffect.WEB_WRITE,
     "gh repo|gist|label|secret|variable create|edit|delete|set": ShellEffect.WEB_WRITE,
+    # Continuous integration.
+    "gh pr checks": ShellEffect.READS_CI,
+    "gh run list|view|watch": ShellEffect.READS_CI,
+    "glab ci list|status|view": ShellEffect.READS_CI,
     # Remote resources that can be read, and later overwritten from that stale read.
     "curl": ShellEffect.HTTP,
     "gh|glab api": ShellEffect.HTTP,

@@ -40,6 +40,7 @@ class SimpleCommand(NamedTuple):
     directory: str = ""  # Where earlier `cd` commands in the line have gone, relative to where the line starts.
     followed_by: frozenset[str] = frozenset()  # The operators between this command and the end of the line.
     reads_pipe: bool = False
+    is_redirected: bool = False  # Whether some of its output goes to a file, or to /dev/null.
 
     @property
     def sets_exit_status(self) -> bool:
@@ -151,7 +152,9 @@ class _Walker:
         if script is not None:
             yield from _Walker(self).script(script, followed_by)
             return
-        command = SimpleCommand(words, _text(node), is_literal, self._directory, followed_by, reads_pipe)
+        command = SimpleCommand(
+            words, _text(node), is_literal, self._directory, followed_by, reads_pipe, _is_redirected(node)
+        )
         yield command
         for action in wrappers.commands_run_by_find(words):
             yield command._replace(words=action, is_literal=False, followed_by=followed_by | {";"})
@@ -190,14 +193,23 @@ def _continues_after_heredoc(node: Node) -> bool:
     return node.type == "heredoc_redirect" and any(c.type == "pipeline" or c.type in _OPERATORS for c in node.children)
 
 
-def _standard_input(shell: Node, *, reads_pipe: bool) -> str | None:
-    """Return the here-document or here-string that a shell reads as its script, or None if it reads no script."""
-    holders = [shell]
+def _redirects_of(command: Node) -> list[Node]:
+    """Return a command's redirections. The grammar attaches those of a last command to its whole list or pipeline."""
+    holders = [command]
     while (parent := holders[-1].parent) and parent.type in ("list", "pipeline", "redirected_statement"):
-        if parent.type != "redirected_statement" and parent.end_byte != shell.end_byte:
+        if parent.type != "redirected_statement" and parent.end_byte != command.end_byte:
             break
         holders.append(parent)
-    for redirect in (redirect for holder in holders for redirect in holder.children_by_field_name("redirect")):
+    return [redirect for holder in holders for redirect in holder.children_by_field_name("redirect")]
+
+
+def _is_redirected(command: Node) -> bool:
+    return any(child.type in _OUTPUT_REDIRECTS for redirect in _redirects_of(command) for child in redirect.children)
+
+
+def _standard_input(shell: Node, *, reads_pipe: bool) -> str | None:
+    """Return the here-document or here-string that a shell reads as its script, or None if it reads no script."""
+    for redirect in _redirects_of(shell):
         if redirect.type == "herestring_redirect":
             return _unquote(redirect.named_children[-1])
         if body := next((child for child in redirect.children if child.type == "heredoc_body"), None):

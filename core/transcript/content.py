@@ -87,6 +87,19 @@ class ToolUse(NamedTuple):
         questions = dicts_in(self.arguments, "questions")
         return text_in(questions[0], "question") if questions else ""
 
+    @property
+    def choices(self) -> dict[str, tuple[str, ...]]:
+        """Return the labels of the answers that each question offers."""
+        return {
+            text_in(question, "question"): tuple(text_in(option, "label") for option in dicts_in(question, "options"))
+            for question in dicts_in(self.arguments, "questions")
+        }
+
+    @property
+    def is_host_question(self) -> bool:
+        """Whether this is a host app's own version of AskUserQuestion, whose result is the answers as plain text."""
+        return self.name.endswith("__AskUserQuestion")
+
 
 class Content:
     def __init__(self, data: bytes) -> None:

@@ -25,7 +25,7 @@ def test_a_rerun_is_advised_only_of_a_whole_command_whose_failure_is_the_latest_
         t.shell(*then)
     t.reply("Over to you.")
     sections = sections_of(t)
-    assert "“1 failed … Done in 2 s”" in sections["Where it stands"]
+    assert "1 failed … Done in 2 s”" in sections["Where it stands"]
     assert (
         (f"run `{advised}` again" in sections["Next safe action"])
         if advised
@@ -78,7 +78,7 @@ def test_a_push_in_the_background_is_done_only_by_its_own_exit_status(t, command
 @pytest.mark.parametrize(
     ("output", "failed", "expected"),
     [
-        ("No fixtures found\nSkipping replay tests (no fixtures).", False, "not certain"),
+        ("No fixtures found\nSkipping replay tests (no fixtures).", False, "may have run no tests"),
         ("Skipping the slow tests\n12 passed", False, "passed (line"),
         ("Exit code 127\nbash: npm: command not found", True, ""),
     ],
@@ -108,9 +108,9 @@ def test_a_background_command_that_was_stopped_is_not_open(t):
 
 def test_a_failure_in_the_middle_of_the_output_is_quoted_with_its_end(t):
     t.prompt("Run the whole test suite")
-    t.shell("npm test | cat; true", "✗ Missing step file\n" + "✓ fine\n" * 20)
+    t.shell("npm test | cat; true", "✗ Missing step file\n" + "✓ fine\n" * 50)
     t.reply("That is all.")
-    assert "“✗ Missing step file … ✓ fine”" in sections_of(t)["Where it stands"]
+    assert "output is “✗ Missing step file”. The output ends: “✓ fine”" in sections_of(t)["Where it stands"]
 
 
 @pytest.mark.parametrize("is_fixed", [True, False])
@@ -125,29 +125,86 @@ def test_a_failure_is_not_open_once_an_edit_and_a_commit_follow_it(t, is_fixed):
 
 
 @pytest.mark.parametrize(
-    ("command", "output"),
+    ("command", "output", "result"),
     [
-        (
-            "git stash; go test ./a | tail; git stash pop; go test ./a | tail",
-            "--- FAIL: TestA\nFAIL\n--- PASS: TestA\nPASS",
-        ),
-        ("gofmt -l .", "internal/a.go"),
+        ("git stash; go test | tail; git stash pop; go test | tail", "FAIL\nPASS", "has signs of both"),
+        ("gofmt -l .", "internal/a.go", "exited with status 0"),
+        ("go vet ./... | tail", "vet: a.go:3:2: declared and not used", "printed what may be an error"),
+        ("go build ./... 2>&1 | head", "", "printed nothing"),
+        ("go build ./... >/dev/null 2>&1; echo done", "done", "has no certain result"),
+        ("npm test | grep -i error", "", "has no certain result"),
+        ("go test | grep ok", "ok  \tapp\t0.2s", "shows passes and no known sign of failure"),
+        ("tsc | tail; pytest | tail", "12 passed", "shows no known sign of failure"),
+        ("tsc | tail; pytest | tail", "1 failed", "had a failure in at least one of its checks"),
     ],
 )
-def test_a_check_with_mixed_signs_is_not_certain(t, command, output):
+def test_a_check_that_proves_nothing_says_what_was_seen(t, command, output, result):
     t.prompt("Check that it works")
     t.shell(command, output)
     t.reply("That is all.")
-    assert "its result is not certain" in sections_of(t)["Where it stands"]
+    assert f"`{command}` {result}" in sections_of(t)["Where it stands"]
+
+
+def listed_checks(t):
+    t.reply("That is all.")
+    return sections_of(t)["Where it stands"].partition("newest first:")[2].strip().split("\n")
+
+
+@pytest.mark.parametrize("fix", ["edit", "sed -i s/a/b/ a.py", None])
+def test_a_failure_is_listed_beside_a_later_pass_only_if_nothing_changed_between_them(t, fix):
+    t.prompt("Run the whole test suite")
+    t.shell("pytest tests/a.py", "1 failed", failed=True)
+    if fix == "edit":
+        t.write("a.py", "")
+    elif fix:
+        t.shell(fix)
+    t.shell("pytest", "12 passed")
+    assert ["failed" in line for line in listed_checks(t)] == ([False] if fix else [False, True])
+
+
+def test_a_run_without_a_result_does_not_hide_the_one_before_it(t):
+    t.prompt("Run the whole test suite")
+    t.shell("pytest", "12 passed")
+    t.write("a.py", "")
+    in_background(t, "pytest", None)
+    assert "passed (line 2); project files were edited after it" in listed_checks(t)[1]
+
+
+def test_output_that_a_later_command_may_have_printed_is_marked(t):
+    t.prompt("Build it and try it")
+    t.shell("go build -o app && ./app --probe", "LEAK")
+    assert "which may be from a later command, ends: “LEAK”" in listed_checks(t)[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        (
+            "git commit -am One",
+            "> app@1.0 test\n12 passed\n[main aaa1111] One",
+            "went through. The output includes “12",
+        ),
+        ("git commit -am One", "Exit code 1\n> app@1.0 test\n1 failed", "was stopped. The output includes “1 failed”"),
+        ("git commit --no-verify -am One", "[main aaa1111] One", "skips hooks"),
+        ("git commit -am '12 passed'", "[main aaa1111] 12 passed", ""),
+        ("./prepare && git commit -am One", "12 passed\n[main aaa1111] One", ""),
+    ],
+)
+def test_the_checks_that_git_hooks_ran_are_listed(t, command, output, expected):
+    t.prompt("Commit the work")
+    t.shell(command, output, failed=output.startswith("Exit"))
+    (line,) = listed_checks(t)
+    assert expected in line
+    assert bool(line) == bool(expected)
 
 
 def test_a_process_that_was_just_detached_is_open(t):
     t.prompt("Start the long measurement")
-    t.shell("cd bench && nohup ./measure > log 2>&1 &")
+    t.shell("OUT=/data; nohup ./measure > $OUT/log 2>&1 & echo pid $!", "pid 77")
     t.shell('echo "research & design"')
     t.reply("It is running.")
     assert "research" not in sections_of(t)["Open"]
-    assert "./measure" in sections_of(t)["Open"]
+    assert "`./measure > /data/log` (line 2). The call's output ends: “pid 77”" in sections_of(t)["Open"]
 
 
 @pytest.mark.parametrize(
@@ -155,17 +212,17 @@ def test_a_process_that_was_just_detached_is_open(t):
     [
         ('npm test > log; echo "exit=$?"', "exit=0", "passed"),
         ('npm test > log; echo "exit=$?"', "exit=2", "failed"),
-        ('npm test | tail; echo "exit=$?"', "exit=0", "was called"),
-        ('npm test || true; echo "exit=$?"', "exit=0", "was called"),
-        ('npm test || echo "exit=$?"; echo "exit=$?"', "exit=1\nexit=0", "was called"),
-        ('(npm test; true); echo "exit=$?"', "exit=0", "was called"),
+        ('npm test | tail; echo "exit=$?"', "exit=0", "shows no known sign"),
+        ('npm test || true; echo "exit=$?"', "exit=0", "shows no known sign"),
+        ('npm test || echo "exit=$?"; echo "exit=$?"', "exit=1\nexit=0", "printed what may be an error"),
+        ('(npm test; true); echo "exit=$?"', "exit=0", "shows no known sign"),
     ],
 )
 def test_an_echoed_exit_status_counts_only_if_it_is_the_checks_own(t, command, output, result):
     t.prompt("Run the whole test suite")
     t.shell(command, output)
     t.reply("That is all.")
-    assert f"`npm test` {result}" in sections_of(t)["Where it stands"]
+    assert f"`{command}` {result}" in sections_of(t)["Where it stands"]
 
 
 @pytest.mark.parametrize(("later", "is_open"), [("ruff check .", True), ("pytest tests/a.py", False)])

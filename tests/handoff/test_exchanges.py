@@ -4,6 +4,7 @@ import pytest
 
 from tests.handoff.test_handoff import sections_of
 from tests.handoff.test_work_state import COMMIT
+from tipwatch.core.model.replies import opening_of
 
 REFUSAL = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. To tell you how to proceed, the "
@@ -242,3 +243,60 @@ def test_a_request_that_an_aside_interrupted_leads_the_goal(t):
     t.write("b.py", "")
     t.reply("Done.")
     assert "may still be the main task: “Verify each finding" in sections_of(t)["Goal"].strip().split("\n")[0]
+
+
+NOTE = "The tests are flaky, and one run in five still fails."
+
+
+@pytest.mark.parametrize(
+    ("closing", "is_quoted"), [("Pushed.", True), (None, True), ("A summary of all the work. " * 80, False)]
+)
+def test_a_turn_without_a_long_closing_reply_is_explained_by_its_notes(t, closing, is_quoted):
+    t.prompt("Rename the stages folder")
+    t.reply("This note belongs to the prompt before the last one.")
+    t.prompt("Make the tests pass on the server")
+    t.reply(NOTE)
+    t.shell("ls")
+    t.reply("Pushing.")
+    t.shell("git push")
+    if closing:
+        t.reply(closing)
+    last_reply = sections_of(t)["The last reply"]
+    assert (NOTE in last_reply, "prompt before" in last_reply) == (is_quoted, False)
+
+
+@pytest.mark.parametrize(("answer", "has_choices"), [("Do 1 and 2", True), ("Tabs", False)])
+def test_an_answer_in_the_users_own_words_comes_with_the_choices(t, answer, has_choices):
+    t.prompt("Format the whole code base")
+    question = {"question": "Which style?", "options": [{"label": "Tabs"}, {"label": "Short lines"}]}
+    t.tool("AskUserQuestion", "Answered", questions=[question])
+    t.records[-1]["toolUseResult"] = {"answers": {"Which style?": answer}}
+    t.reply("Formatted.")
+    assert ("1. “Tabs”, 2. “Short lines”" in sections_of(t)["Goal"]) == has_choices
+
+
+def test_an_answer_to_a_host_apps_question_is_the_users_words(t):
+    t.prompt("Store the migration journal in the production database")
+    t.tool("mcp__host__AskUserQuestion", "1. The default one", questions=[{"question": "Which database?"}])
+    t.reply("Stored.")
+    assert "asked “Which database?”, the user answered “1. The default one”" in sections_of(t)["Goal"]
+
+
+def test_a_correction_typed_on_refusing_a_call_does_not_replace_the_task(t):
+    t.turns()
+    t.prompt("Work through every claim in the review file")
+    t.tool("Bash", REFUSAL.format("Leave the cache folder out of the commit"), failed=True, command="git add -A")
+    t.reply("Understood.")
+    assert "may still be the main task: “Work through every claim" in sections_of(t)["Goal"]
+
+
+def test_a_choice_by_number_comes_with_the_item_that_it_names(t):
+    t.prompt("List what could reduce the lock contention")
+    t.reply("### Fix 5: Batch the inserts\n### Fix 6: Use one transaction")
+    t.prompt("Only implement fix 6")
+    t.write("a.py", "")
+    assert "after the model wrote “Fix 6: Use one transaction”" in sections_of(t)["Goal"]
+
+
+def test_a_table_that_a_quotation_leaves_out_is_marked():
+    assert opening_of("# Title\nAll fixed:\n| a |\n| b |\n## Next\nShip it?") == "All fixed: … Next Ship it?"

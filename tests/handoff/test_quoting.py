@@ -35,3 +35,8 @@ def test_a_file_name_and_an_empty_list_are_not_masked():
 def test_the_end_of_a_text_never_shows_a_secret_without_its_label():
     text = "Some words first. The password: hunter2 is in the file."
     assert not any("hunter2" in quote_ending(text, limit) for limit in range(5, len(text)))
+
+
+@pytest.mark.parametrize("text", ['NPM_TOKEN: ""', "token: ${{ secrets.NPM }}"])
+def test_an_empty_value_or_a_workflow_expression_is_no_secret(text):
+    assert text in quotation(text, 80)

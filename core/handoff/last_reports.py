@@ -1,0 +1,109 @@
+"""Quotes what git, CI and the pull request last reported to the model. It stands in for asking them now."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..model.background import background_run
+from ..model.session import Session
+from ..model.turns import was_run
+from ..reader.columns import NONE
+from ..recovery.git_output import folder_of, with_short_home
+from ..redact.text import code_span, excerpt, quotation
+from ..shell.classify import Command, CommandLine
+from ..shell.effects import ShellEffect
+from ..transcript.effect import Effect
+from ..transcript.entry import Call
+from .wording import line_of, quote_ending
+
+_MAX_STATUS_LINES = 12
+_MAX_CI_CHARS = 400
+_STATUS_LINE = re.compile(
+    r"(?m)^(?:(?:On branch|Your branch|HEAD detached|nothing to commit|Untracked files|Unmerged paths).*"
+    r"|\t(?:modified|new file|deleted|renamed|both modified): .*|(?:[MADRU][ MADU]| [MAD]|\?\?) \S+(?: -> \S+)?)$"
+)
+_PULL_REQUEST_STATE = re.compile(r"(?m)(?:\bstate\W{1,4}|^)(MERGED|CLOSED|OPEN)\b")
+_REPORTED_PUSH = re.compile(r"(?m)^\W{0,4}Pushed \S.*")
+_CI_JOB = re.compile(r"(?m)^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t")
+_CHANGES_STATUS = ShellEffect.COMMIT | ShellEffect.PUSH | ShellEffect.CHANGES_FILES | ShellEffect.REWRITES_COMMITS
+
+
+class Report(NamedTuple):
+    row: int
+    command: Command
+    text: str = ""
+
+
+class LastReports:
+    def __init__(self, session: Session, calls: list[Call]) -> None:
+        self._session = session
+        finished = (call for call in reversed(calls) if call.effect == Effect.SHELL and call.result != NONE)
+        self._calls = [call for call in finished if was_run(session, call)]
+
+    def git_status(self, since: int) -> Report | None:
+        """Return what `git status` last printed in the session's folder, if nothing that would change it followed."""
+        for call, line, output in self._newest_first(since):
+            for command in reversed(line.commands):
+                if command.effects & _CHANGES_STATUS:
+                    return None
+                if _is_git_status(command) and self._is_in_own_folder(command, call):
+                    lines = _STATUS_LINE.findall(output) if sum(map(_is_git_status, line.commands)) == 1 else []
+                    return Report(call.row, command, " … ".join(lines[:_MAX_STATUS_LINES])) if lines else None
+        return None
+
+    def push_by_another_tool(self, since: int) -> Report | None:
+        for call, line, output in self._newest_first(since):
+            others = line.having(ShellEffect.UNLISTED)
+            if others and (pushed := _REPORTED_PUSH.search(output)) and "Pushed" not in self._command_text(call):
+                return Report(call.row, others[0], output[pushed.start() :])
+        return None
+
+    def pull_request_state(self, since: int) -> Iterator[str]:
+        for call, line, output in self._newest_first(since):
+            views = line.having(ShellEffect.READS_REMOTE)
+            states = _PULL_REQUEST_STATE.findall(output)
+            if len(views) == len(states) == 1 and "pr" in views[0].subcommands:
+                yield f"- {self.name(Report(call.row, views[0]))} gave the state {states[0]}."
+                return
+
+    def ci_results(self, last_push: int) -> Iterator[str]:
+        for call, line, output in self._newest_first(NONE):
+            reads = [each for each in line.having(ShellEffect.READS_CI) if not _reads_a_log(each)]
+            if reads and output.strip() and not background_run(self._session, call):
+                later = ", and a push came after it" * (last_push > call.row)
+                name = self.name(Report(call.row, reads[-1]))
+                yield f"- CI was last read with {name}{later}. {_quote_ci(reads[-1], output)}"
+                return
+
+    def name(self, report: Report) -> str:
+        return f"{code_span(excerpt(report.command.syntax.text, 120))} ({line_of(self._session, report.row)})"
+
+    def _newest_first(self, since: int) -> Iterator[tuple[Call, CommandLine, str]]:
+        for call in self._calls:
+            if call.row >= since:
+                yield call, self._session.tool_use(call).command_line, self._session.content(call.result).output
+
+    def _command_text(self, call: Call) -> str:
+        return self._session.tool_use(call).target
+
+    def _is_in_own_folder(self, command: Command, call: Call) -> bool:
+        return folder_of(command, self._session.content(call.row).folder) == with_short_home(self._session.folder)
+
+
+def _is_git_status(command: Command) -> bool:
+    return command.program == "git" and command.subcommands == ("status",) and not command.operands
+
+
+def _reads_a_log(command: Command) -> bool:
+    return any(word.startswith("--log") for word in command.arguments)
+
+
+def _quote_ci(command: Command, output: str) -> str:
+    """Quote the table of `gh pr checks`, with the jobs that did not pass first, or else some of the output."""
+    jobs = dict(_CI_JOB.findall(output))  # With --watch, the table is printed again and again.
+    if not jobs and "list" in command.subcommands:  # The newest run comes first.
+        return f"The output begins: {quotation(output, _MAX_CI_CHARS)}"
+    if not jobs:
+        return f"The output ends: {quote_ending(output, _MAX_CI_CHARS)}"
+    ordered = sorted(jobs.items(), key=lambda job: job[1] in ("pass", "skipping"))
+    return f"It listed {quotation(', '.join(f'{name}: {state}' for name, state in ordered), _MAX_CI_CHARS)}"

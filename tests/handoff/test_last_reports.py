@@ -1,0 +1,71 @@
+"""The handoff quotes what git, CI and the pull request last reported, while that still holds."""
+
+import pytest
+
+from tests.handoff.test_handoff import sections_of
+from tests.handoff.test_work_state import COMMIT
+
+STATUS = ("git status", "On branch main\nYour branch is ahead of 'origin/main' by 2 commits.")
+JOBS = ("gh pr checks 7", "test\tpass\t9s\thttps://ci.example/1\nlint\tfail\t3s\thttps://ci.example/2")
+VIEW = ("gh pr view 7 --json state", '{"state":"OPEN"}')
+PUSH = ("git push", "   aaa1111..bbb2222  main -> main")
+
+
+def where_it_stands(t, *calls):
+    t.prompt("Ship the change")
+    for command, output in calls:
+        t.shell(command, output, failed=output.startswith("<tool"))
+    t.reply("That is all.")
+    return sections_of(t)["Where it stands"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "is_quoted"),
+    [
+        ([COMMIT, STATUS], True),
+        ([STATUS, PUSH], False),
+        ([("git status && git commit -qm One", STATUS[1])], False),
+        ([("cd ../other && git status", STATUS[1])], False),
+    ],
+)
+def test_the_last_git_status_is_quoted_until_something_changes_it(t, calls, is_quoted):
+    assert ("by 2 commits" in where_it_stands(t, *calls)) == is_quoted
+
+
+def test_ci_results_put_the_failed_jobs_first_and_say_that_a_push_followed(t):
+    blocked = ("gh pr checks 8", "<tool_use_error>Blocked")
+    text = where_it_stands(t, JOBS, PUSH, blocked, ("gh run view 3 --log", "noise"))
+    assert "`gh pr checks 7` (line 2), and a push came after it. It listed “lint: fail, test: pass”" in text
+
+
+@pytest.mark.parametrize(("calls", "is_quoted"), [([VIEW], True), ([VIEW, ("gh pr merge 7", "")], False)])
+def test_a_pull_requests_state_is_quoted_until_the_model_changes_it(t, calls, is_quoted):
+    assert ("gave the state OPEN" in where_it_stands(t, *calls)) == is_quoted
+
+
+@pytest.mark.parametrize(("command", "has_pushed"), [("stack submit", True), ("./wait; echo Pushed topic", False)])
+def test_a_push_that_another_tool_reports_is_not_called_missing(t, command, has_pushed):
+    text = where_it_stands(t, COMMIT, (command, "Pushed topic"))
+    assert ("reported a push" in text, "No successful `git push`" in text) == (has_pushed, not has_pushed)
+
+
+@pytest.mark.parametrize(
+    ("push", "is_listed"),
+    [(("git push origin other", ""), True), (("git push -u origin topic", ""), False), (("git push", ""), False)],
+)
+def test_a_branch_that_was_left_unpushed_is_listed(t, push, is_listed):
+    text = where_it_stands(t, ("git commit -am Two", "[topic bbb2222] Two"), push, COMMIT)
+    assert ("  - `topic` (line 2)" in text) == is_listed
+
+
+@pytest.mark.parametrize(
+    ("calls", "remark"),
+    [
+        ([("git rebase main", ""), ("git log --oneline", "ccc3333 One")], "showed its subject as ccc3333"),
+        ([("git rebase main", ""), ("git log --oneline", "aaa1111 One")], "still showed it"),
+        ([("git log --oneline; git rebase main", "aaa1111 One")], "may have replaced it"),
+        ([("git rebase a", ""), ("git log --oneline", "ccc3333 One"), ("git rebase b", "")], "may have replaced it"),
+    ],
+)
+def test_a_log_after_a_rebase_gives_a_commits_new_hash(t, calls, remark):
+    assert remark in where_it_stands(t, COMMIT, *calls)
