@@ -6,19 +6,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..model.background import BackgroundRun, background_run
-from ..model.check_output import CheckOutput
 from ..model.check_results import Check, Result, find_check_result
 from ..model.edits import FileEdit
 from ..model.session import Session
-from ..model.turns import was_run
 from ..reader.columns import NONE
 from ..recovery.git_output import folder_of
-from ..recovery.side_effects import MAY_STAND, SideEffect
+from ..recovery.outcomes import MAY_STAND, SideEffect
 from ..redact.text import MASK, code_span, excerpt, quotation
 from ..shell.classify import Command
 from ..shell.effects import REDIRECT, ShellEffect
 from ..transcript.effect import Effect
 from ..transcript.entry import Call
+from .git_hooks import latest_hook_runs
 from .tasks import originating_prompt
 from .wording import line_of
 
@@ -28,12 +27,12 @@ _MAX_OUTDATED_RUNS = 4
 _MAX_EXTRA_FAILURES = 2
 _MAX_COMMAND_CHARS = 300
 _MAX_WHOLE_LINE_CHARS = 200
-_RUNS_HOOKS = ShellEffect.COMMIT | ShellEffect.PUSH
 _RUNS_TESTS = re.compile(r"test|spec|e2e|verify|quality|(?:make|just|run) (?:check|ci)\b")
 _RESULTS: dict[Result, str] = {
     "passed": "passed",
     "failed": "failed",
     "unfinished": "has no result",
+    "cut off": "timed out or was interrupted",
     "mixed": "has signs of both failure and success",
     "call failed": "ended in an error, which may not be the check's",
     "no tests": "may have run no tests",
@@ -68,9 +67,14 @@ class Checks:
         self._runs = list(islice(runs, _MAX_RUNS_READ))  # Newest first.
 
     def lines(self) -> Iterator[str]:
-        described = [*((run.row, self._describe(run)) for run in self._relevant_runs()), *self._git_hooks()]
+        hooks = latest_hook_runs(self._session, self._calls, self._effects)
+        # A failure is of no more interest once a fix has gone through the hooks.
+        settled = max((hook.row for hook in hooks if hook.has_passed), default=NONE)
+        runs = (run for run in self._relevant_runs() if not self._is_fixed_before(run, settled))
+        described = [(run.row, self._describe(run)) for run in runs]
+        described += [(hook.row, f"{hook.what}{self._what_followed(hook.row)}.{hook.evidence}") for hook in hooks]
         if described:
-            yield "\nThe latest checks, newest first:\n"
+            yield "\nSome of the latest checks, newest first:\n"
             yield from (f"- {text}" for _, text in sorted(described, reverse=True))
         elif self._edits:
             yield "\nNo test, lint or build that tipwatch recognises was run, unless by a subagent or a git hook."
@@ -84,6 +88,16 @@ class Checks:
         if self._is_edited_after(run.row):  # That is a fix, which the commit's own hooks may have checked.
             return ""
         return f"A check failed, and a commit came after it: {self._name(run)}."
+
+    @property
+    def intermittent_failure(self) -> str:
+        """Name a test run that failed on the code as it now is, though the last one did not."""
+        last_change = self._last_change_row()
+        runs = [run for run in self._runs if run.row > last_change and _RUNS_TESTS.search(run.check.command)]
+        failed = (run for run in runs[1:] if run.check.result in ("failed", "mixed") and not run.check.follows_changes)
+        if self._failure or (run := next(failed, None)) is None:
+            return ""
+        return f"Tests printed a failure in {self._name(run)}. More tests ran after it, but tipwatch saw no edit."
 
     @property
     def unfinished(self) -> str:
@@ -125,7 +139,7 @@ class Checks:
             elif not tools <= seen_tools and result not in seen_results:
                 outdated.append(run)
             seen_results.add(result)
-            seen_tools |= set() if run.check.result == "unfinished" else tools
+            seen_tools |= set() if run.check.result in ("unfinished", "cut off") else tools
         failures = [run for run in current[_MAX_RUNS_SHOWN:] if run.check.state == "failed"]
         return [*(current + outdated[:_MAX_OUTDATED_RUNS])[:_MAX_RUNS_SHOWN], *failures[:_MAX_EXTRA_FAILURES]]
 
@@ -136,30 +150,8 @@ class Checks:
         lines = ((call.row, self._session.tool_use(call).command_line) for call in later)
         return next((row for row, line in lines if any(map(_may_edit, line.commands))), last_edit)
 
-    def _git_hooks(self) -> Iterator[tuple[int, str]]:
-        """Describe the last commit or push that printed the output of checks, and a later one that skipped them."""
-        has_skipped = False
-        for call in reversed(self._calls):
-            if not (self._session.has_shell_effect(call, _RUNS_HOOKS) and was_run(self._session, call)):
-                continue
-            line = self._session.tool_use(call).command_line
-            commands = line.having(_RUNS_HOOKS)
-            output = CheckOutput(self._session.content(call.result).output)
-            if not line.effects & (ShellEffect.CHECK | ShellEffect.UNLISTED) and output.shows_a_check:
-                yield call.row, self._describe_hooks(call, commands, output)
-                return
-            if not has_skipped and (skipping := [each for each in commands if "--no-verify" in each.arguments]):
-                has_skipped = True
-                yield call.row, f"{_git_names(skipping)} had `--no-verify`, which skips hooks ({self._line(call)})."
-
-    def _describe_hooks(self, call: Call, commands: list[Command], output: CheckOutput) -> str:
-        text = f"Git hooks ran checks during {_git_names(commands)} ({self._line(call)})"
-        states = {each.state for each in self._effects if each.row == call.row}
-        went_through = bool(states) and states <= {"done", "amended", "reset", "rebased"}
-        text += ", and it went through" if went_through else ", and it was stopped" * (states == {"refused"})
-        text += self._what_followed(call.row)
-        shown = " … ".join(output.summaries[-3:]) if went_through else output.failure or output.ending
-        return f"{text}. The output includes {quotation(shown, 300)}" if shown else f"{text}."
+    def _is_fixed_before(self, run: _Run, row: int) -> bool:
+        return run.check.state == "failed" and any(run.row < edit.row < row for edit in self._edits)
 
     def _describe(self, run: _Run) -> str:
         check = run.check
@@ -226,7 +218,3 @@ def _may_edit(command: Command) -> bool:
         return bool(command.effects & ShellEffect.CHANGES_FILES)
     is_script = command.program.startswith(("python", "node", "perl"))
     return is_script or (bool(command.effects & ShellEffect.CHANGES_FILES) and command.program not in (REDIRECT, "tee"))
-
-
-def _git_names(commands: list[Command]) -> str:
-    return " or ".join(dict.fromkeys(f"`git {each.subcommands[0]}`" for each in commands))

@@ -16,7 +16,8 @@ from ..model.remote_reads import latest_remote_reads
 from ..model.turns import calls_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..recovery.side_effects import Category, SideEffect, side_effects_on
+from ..recovery.outcomes import Category, SideEffect
+from ..recovery.side_effects import side_effects_on
 from ..redact.text import code_block, code_span, excerpt, quotation
 from .exchanges import Exchanges
 from .tasks import Task, build_ledger
@@ -162,7 +163,9 @@ class _Handoff:
 
     def refusals(self) -> list[str]:
         """List the attempts that failed, unless the same command, or any later commit for a commit, succeeded."""
-        last_done = {_attempt(effect): effect.row for effect in self.effects if effect.state != "refused"}
+        last_done = {
+            _attempt(effect): effect.row for effect in self.effects if effect.state not in ("refused", "unsure")
+        }
         refused = (each for each in self.effects if each.state == "refused")
         failed = (each for each in refused if each.row > last_done.get(_attempt(each), NONE))
         return latest(

@@ -8,7 +8,7 @@ from ..model.check_results import find_check_result
 from ..model.edits import edits_among
 from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
-from ..recovery.side_effects import SideEffect
+from ..recovery.outcomes import SideEffect
 from ..transcript.entry import Call
 
 EvidenceState = Literal[

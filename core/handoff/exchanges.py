@@ -84,6 +84,7 @@ class Exchanges:
             yield "- The first request is not on this branch, which begins at a compaction."
         elif opening and opening is not request and not (request and opening.row > request.row):
             yield from self._in_full("The user's first words", opening)
+        yield from self._goal_from_host_app(opening)
         if self.summary and (self.summary.intent or lacks_the_start):
             yield f"\nThe model's own summary, from the last compaction ({self.line(self.summary.row)}):\n"
             yield code_block(self.summary.intent or self.session.content(self.summary.row).text, 1500)
@@ -99,8 +100,15 @@ class Exchanges:
         earlier = [each for each in self.earlier_requests if each is not opening]
         since = (each for each in self.said if earlier and earlier[0].row < each.row <= request.row)
         if any(each.kind in ("interruption", "refusal") for each in since):
-            yield from self._in_full("This request was interrupted, and may still be the main task", earlier.pop(0))
-        yield from self._in_full("The latest turns follow this request", request)
+            interrupted = earlier.pop(0)
+            yield from self._in_full(
+                "An interruption or a refusal followed this request, so it may still be the main task", interrupted
+            )
+            added = (each for each in self.said if each.text and interrupted.row < each.row < request.row)
+            yield from latest((f"  - Then: {self._said(each)}" for each in added), 6, "  ")
+            yield from self._in_full("The latest request, which may replace that one or only correct it", request)
+        else:
+            yield from self._in_full("The latest turns follow this request", request)
         if (reply := reply_referred_to(self.session, request)) != NONE:
             ending = quote_ending(self.session.content(reply).text, 500)
             yield f"  - The model's reply before it ({self.line(reply)}) ends: {ending}"
@@ -114,6 +122,14 @@ class Exchanges:
         yield f"- {label}: {self._said(said, 200 if is_long else _MAX_QUOTED_REQUEST_CHARS)}"
         if is_long:  # It often ends with its conditions, such as "do not push", or with the error after a pasted log.
             yield f"\n{code_block(said.text, 5000)}\n"
+
+    def _goal_from_host_app(self, opening: UserWords | None) -> Iterator[str]:
+        """Quote the message with which a host app began the session. It ends by naming the attached task."""
+        for turn in self.turns[:1]:
+            prompt = self.session.content(turn.row).prompt
+            if prompt.source == "host" and (opening is None or opening.row > turn.row):
+                ending = quote_ending(prompt.text, 400)
+                yield f"- The host app began the session ({self.line(turn.row)}) with a message that ends: {ending}"
 
     def _goal_from_first_reply(self) -> Iterator[str]:
         """Quote the model's first long reply if no prompt states the goal, as with a slash command or attached file."""
@@ -174,7 +190,7 @@ class Exchanges:
 
     def _turn(self, turn: Task, reply: int) -> str:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
-        lines = [f"- For {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
+        lines = [f"- After {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
         added = (each for each in self.said if each.kind == "prompt" and turn.row < each.row < reply)
         lines += latest((f"  - Added during the turn: {self._said(each, 200)}" for each in added), 3, "  ")
         subagents = sum(call.effect == Effect.DELEGATE and call.succeeded for call in turn.calls)
@@ -186,13 +202,13 @@ class Exchanges:
         )
         own = self.own_replies.get(turn.row, NONE)
         if NONE < own < reply:  # A background task's report then started another turn.
-            lines.append(f"  - The turn itself ended with ({self.line(own)}): {self._gist(own)}")
+            lines.append(f"  - The first closing reply ({self.line(own)}): {self._gist(own)}")
         if is_stopped or reply == NONE:
             lines.append(f"  - The turn {'was interrupted' if is_stopped else 'has no reply in words'}.")
         elif reply == self.ending.last_reply or turn.row in self.recent:
-            lines.append(f"  - The model's last words before the next prompt ({self.line(reply)}) are quoted above.")
+            lines.append(f"  - The model's last words ({self.line(reply)}) are quoted above.")
         else:
-            lines.append(f"  - The model's last words before the next prompt ({self.line(reply)}): {self._gist(reply)}")
+            lines.append(f"  - The model's last words ({self.line(reply)}): {self._gist(reply)}")
         return "\n".join(lines)
 
     def _gist(self, reply: int) -> str:
@@ -205,7 +221,7 @@ class Exchanges:
         found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
         if found:
             caveat = "" if is_recent else " Work followed, so check whether it was done or dropped"
-            yield f"- These replies speak of leaving something for later.{caveat}".rstrip(".") + ":"
+            yield f"- These replies speak of leaving something undone.{caveat}".rstrip(".") + ":"
             lines = (f"  - {quotation(text, 500)} ({self.line(row)})" for row, text in found)
             yield from latest(lines, _MAX_DEFERRALS, "  ")
 
@@ -238,9 +254,8 @@ class Exchanges:
         """List the sentences in which the user set a rule, such as "never commit that file"."""
         typed = (each for each in self.said if each.kind in ("prompt", "refusal"))
         rules = {rule: each.row for each in typed for rule in standing_instructions(each.text)}
-        return latest(
-            (f"- {quotation(rule, 300)} ({self.line(row)})" for rule, row in rules.items()), _MAX_INSTRUCTIONS
-        )
+        lines = (f"- {quotation(rule, 300)} ({self.line(row)})" for rule, row in rules.items())
+        return ["A later prompt may have lifted any of them.\n", *latest(lines, _MAX_INSTRUCTIONS)] if rules else []
 
 
 def _final_replies(session: Session, tip: int) -> dict[int, int]:

@@ -1,6 +1,7 @@
 """Quotes the model's last reply, with what it wrote on the way there and the calls that it made afterwards."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ..model.session import Session
 from ..model.turns import last_text_reply, turns_newest_first
@@ -26,9 +27,30 @@ def last_reply_lines(session: Session, reply: int, calls_since: list[Call], *, i
         yield f"The model wrote this on {when}. Its claims are not verified.\n"
         yield code_block(session.content(reply).text, _MAX_REPLY_CHARS) + "\n"
     yield from latest((_call_line(session, call) for call in calls_since), _MAX_CALLS)
-    if reply != NONE and (notes := _notes_before(session, reply, is_closing=not calls_since)):
-        yield "\nSome of what it wrote before that, since the same prompt, oldest first:\n"
-        for row in notes:
+    if reply != NONE:
+        yield from _before_the_reply(session, reply, is_closing=not calls_since)
+
+
+def _before_the_reply(session: Session, reply: int, *, is_closing: bool) -> Iterator[str]:
+    def length(row: int) -> int:
+        return len(session.content(row).text)
+
+    # A background task's report starts a turn of its own, so one prompt may have several closing replies.
+    prompt = originating_prompt(session, reply)
+    turns = takewhile(lambda turn: turn.end > prompt, turns_newest_first(session, reply))
+    endings = [row for turn in turns if (row := last_text_reply(session, turn.end)) not in (NONE, reply)]
+    rows = set(endings[:_MAX_EARLIER_ENDINGS])
+    if not is_closing or length(reply) < _SUMMARY_CHARS:
+        rows |= _notes_between(session, prompt, reply)
+        if (fullest := max(rows.intersection(endings), key=length, default=NONE)) != NONE and length(fullest) > length(
+            reply
+        ):
+            rows.remove(fullest)
+            yield f"\nAn earlier reply since the same prompt ({line_of(session, fullest)}) says more:\n"
+            yield code_block(session.content(fullest).text, _MAX_REPLY_CHARS // 2)
+    if rows:
+        yield "\nSome of what the model wrote before its last reply, since the same prompt, oldest first:\n"
+        for row in sorted(rows):
             yield f"- {line_of(session, row).capitalize()}: {gist_of(session.content(row).text, _MAX_NOTE_CHARS)}"
 
 
@@ -38,17 +60,11 @@ def _call_line(session: Session, call: Call) -> str:
     return f"- Then ({line_of(session, call.row)}, {outcome}): {what}"
 
 
-def _notes_before(session: Session, reply: int, *, is_closing: bool) -> list[int]:
-    """Choose among the model's earlier texts. In a turn that was cut off, they alone say what the work is."""
+def _notes_between(session: Session, prompt: int, reply: int) -> set[int]:
+    """Choose among what the model wrote as it worked. In a turn that was cut off, that alone says what the work is."""
     index = session.index
-    prompt = originating_prompt(session, reply)
-    # A background task's report starts a turn of its own, so one prompt may have several closing replies.
-    endings = [last_text_reply(session, turn.end) for turn in turns_newest_first(session, reply, prompt)]
-    endings = [row for row in endings if row not in (NONE, reply)][:_MAX_EARLIER_ENDINGS]
-    if is_closing and len(session.content(reply).text) >= _SUMMARY_CHARS:
-        return sorted(endings)
     texts = (row for row in session.tree.path(reply, prompt) if index.flags[row] & Flag.TEXT and row != reply)
     lengths = {row: len(session.content(row).text) for row in texts if index.kind[row] == Kind.REPLY}
     notes = [row for row, length in lengths.items() if length >= _MIN_NOTE_CHARS]  # Newest first.
     longest = sorted(notes[_LAST_NOTES:], key=lengths.__getitem__)[-_LONGEST_NOTES:]
-    return sorted({*notes[:_LAST_NOTES], *longest, *notes[-1:], *endings})
+    return {*notes[:_LAST_NOTES], *longest, *notes[-1:]}

@@ -22,6 +22,7 @@ _STATUS_LINE = re.compile(
     r"(?m)^(?:(?:On branch|Your branch|HEAD detached|nothing to commit|Untracked files|Unmerged paths).*"
     r"|\t(?:modified|new file|deleted|renamed|both modified): .*|(?:[MADRU][ MADU]| [MAD]|\?\?) \S+(?: -> \S+)?)$"
 )
+_SUMMARY_LINES = {"status": _STATUS_LINE, "diff": re.compile(r"(?m)^ ?\S+ +\| +\d+")}
 _PULL_REQUEST_STATE = re.compile(r"(?m)(?:\bstate\W{1,4}|^)(MERGED|CLOSED|OPEN)\b")
 _REPORTED_PUSH = re.compile(r"(?m)^\W{0,4}Pushed \S.*")
 _CI_JOB = re.compile(r"(?m)^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t")
@@ -41,13 +42,14 @@ class LastReports:
         self._calls = [call for call in finished if was_run(session, call)]
 
     def git_status(self, since: int) -> Report | None:
-        """Return what `git status` last printed in the session's folder, if nothing that would change it followed."""
+        """Return what `git status` or `git diff --stat` last printed in the session's folder, if that still holds."""
         for call, line, output in self._newest_first(since):
             for command in reversed(line.commands):
                 if command.effects & _CHANGES_STATUS:
                     return None
                 if _is_git_status(command) and self._is_in_own_folder(command, call):
-                    lines = _STATUS_LINE.findall(output) if sum(map(_is_git_status, line.commands)) == 1 else []
+                    is_repeated = sum(each.subcommands == command.subcommands for each in line.commands) > 1
+                    lines = [] if is_repeated else _SUMMARY_LINES[command.subcommands[0]].findall(output)
                     return Report(call.row, command, " … ".join(lines[:_MAX_STATUS_LINES])) if lines else None
         return None
 
@@ -66,14 +68,12 @@ class LastReports:
                 yield f"- {self.name(Report(call.row, views[0]))} gave the state {states[0]}."
                 return
 
-    def ci_results(self, last_push: int) -> Iterator[str]:
+    def ci_results(self) -> Report | None:
         for call, line, output in self._newest_first(NONE):
             reads = [each for each in line.having(ShellEffect.READS_CI) if not _reads_a_log(each)]
             if reads and output.strip() and not background_run(self._session, call):
-                later = ", and a push came after it" * (last_push > call.row)
-                name = self.name(Report(call.row, reads[-1]))
-                yield f"- CI was last read with {name}{later}. {_quote_ci(reads[-1], output)}"
-                return
+                return Report(call.row, reads[-1], _quote_ci(reads[-1], output))
+        return None
 
     def name(self, report: Report) -> str:
         return f"{code_span(excerpt(report.command.syntax.text, 120))} ({line_of(self._session, report.row)})"
@@ -91,7 +91,11 @@ class LastReports:
 
 
 def _is_git_status(command: Command) -> bool:
-    return command.program == "git" and command.subcommands == ("status",) and not command.operands
+    is_summary = command.subcommands == ("status",) or (command.subcommands, command.arguments) == (
+        ("diff",),
+        ("--stat",),
+    )
+    return command.program == "git" and is_summary and not command.operands
 
 
 def _reads_a_log(command: Command) -> bool:

@@ -15,6 +15,7 @@ from .tasks import Task
 from .wording import line_of
 from .work_state import WorkState
 
+_MAX_TASKS_NAMED = 3
 _TASK_VERBS = {
     "in progress": "continue with",
     "blocked": "ask how to unblock",
@@ -39,6 +40,9 @@ class BranchEnding:
         self._tasks = [task for task in tasks if not task.elsewhere]
         self._plan = plan
         self._request_row = request.row if request else NONE
+        self._unread_ci = work.push_with_unknown_ci(
+            " ".join(each.text for each in said if each.row >= self._request_row)
+        )
         self._work = work
         self._has_jumped = tip != analysis.tree.tip
         replies = (last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip))
@@ -49,6 +53,7 @@ class BranchEnding:
         unanswered = [each for each in said if each.row > last_request and each.text and each.kind != "answer"]
         self._unanswered = list(dict.fromkeys([*queued, *unanswered]))
         last = next((each for each in reversed(said) if each not in queued), None)
+        self._last_words = last
         self._is_interrupted = last is not None and last.kind == "interruption" and last.row > last_request
         produced = (item.row for task in self._tasks for item in task.evidence if item.kind != "check")
         self._last_work_row = max(produced, default=NONE)
@@ -73,8 +78,12 @@ class BranchEnding:
             )
             how = "which the user refused" if last.outcome & Outcome.DENIED else "with no closing reply"
             yield f"The transcript ends at a tool call ({what}), {how}."
-        if self._work.checks.open_failure:
-            yield self._work.checks.open_failure
+        words = self._last_words
+        if self.calls_since and words and words.text and words.row > self._request_row and not self._unanswered:
+            yield f"The user's last words were {quotation(words.text, 300)} ({line_of(self._session, words.row)})."
+        yield from filter(None, (self._work.checks.open_failure, self._work.checks.intermittent_failure))
+        if self._unread_ci:
+            yield f"tipwatch found no result of CI for {self._unread_ci}."
         yield from list(self._work.commands.unfinished())[-3:]
 
     def next_action(self) -> str:
@@ -98,7 +107,7 @@ class BranchEnding:
         if self.calls_since and self.calls_since[-1].outcome & Outcome.DENIED:
             return "Then ask the user how to continue: they stopped the last call."
         if in_flight := self._work.in_flight:
-            check = f"Then check whether {in_flight} happened before you run anything again: the call has no result."
+            check = f"Then check whether {in_flight} happened before you run anything again: its end is not recorded."
             return f"{check} After that, go on with whatever the last reply or Open leaves to do."
         if self.calls_since or self._why_it_stopped:
             in_progress = [task.title for task in self._tasks if task.state == "in progress"]
@@ -111,18 +120,22 @@ class BranchEnding:
             return f"Then run {command} again: it failed the last time."
         if check := self._work.checks.unfinished:
             return f"Then find out how {check} ended, or run it again, and read the model's last reply below."
+        if step := self._step_for_the_tasks():
+            return _after_the_last_reply(step)
+        check_ci = f"see how CI ended for {self._unread_ci}" if self._unread_ci else ""
+        return _after_the_last_reply(self._work.unfinished_git_work or check_ci or "ask the user what comes next")
+
+    def _step_for_the_tasks(self) -> str:
         for state, verb in _TASK_VERBS.items():
             if matching := [task for task in self._tasks if task.state == state]:
-                task = matching[0 if state == "pending" else -1]
+                named = matching[-_MAX_TASKS_NAMED:] if state == "in progress" else matching[:1]
+                titles = ", and ".join(quotation(task.title, 200) for task in named)
                 turns = self._session.tree.turns
-                idle = turns[self.last_reply] - turns[task.row] if self.last_reply != NONE else 0
-                if idle > 1 and task.row < self._request_row:
-                    return _after_the_last_reply(
-                        f"ask whether the earlier task {quotation(task.title, 200)} is still open"
-                    )
-                title = quotation(task.title, 200)
-                return f"Then, unless the last reply says that it is done or must wait, {verb}: {title}"
-        return _after_the_last_reply(self._work.unfinished_git_work or "ask the user what comes next")
+                idle = turns[self.last_reply] - turns[named[-1].row] if self.last_reply != NONE else 0
+                if idle > 1 and named[-1].row < self._request_row:
+                    return f"ask whether this earlier work is still open: {titles}"
+                return f"{verb}: {titles}"
+        return ""
 
     @property
     def _why_it_stopped(self) -> str:
@@ -150,4 +163,5 @@ class BranchEnding:
 
 
 def _after_the_last_reply(step: str) -> str:
-    return f"Then read the model's last reply below: whatever it says is still to do comes first. Otherwise, {step}."
+    first = "Then read the model's last reply below: whatever it says to do or to wait for comes first."
+    return f"{first} Otherwise, {step}."

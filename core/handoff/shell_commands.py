@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
 from ..model.check_output import CheckOutput
 from ..model.session import Session
-from ..model.workspace import Workspace
+from ..model.workspace import Workspace, is_scratch_path
 from ..reader.columns import NONE
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import Command, CommandLine
@@ -19,7 +19,7 @@ from .wording import line_of
 _MAX_SHELL_CHANGES = 6
 _NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEffect.WRITES_LAST_FILE
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
-_TEMPORARY = re.compile(r"(?i)te?mp|scratch|/var/folders/")
+_STOPS_A_PROCESS = re.compile(r"\b(?:p?kill|killall|docker (?:compose )?(?:stop|rm|down))\b")
 _STASH = re.compile(r"git (?:-C \S+ )?stash\b ?([a-z]*)")
 _RESETS = re.compile(r"git (?:-C \S+ )?(?:reset --hard|worktree remove|(?:rebase|merge) (?!--))")
 
@@ -47,9 +47,13 @@ class ShellCommands:
             if background_run(self._session, call) == BackgroundRun(None):
                 command = code_span(excerpt(self._session.tool_use(call).target, 160))
                 yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
-            elif call.succeeded and row > end - _MAX_DETACHED_AGE:
+            elif call.succeeded and row > end - _MAX_DETACHED_AGE and not self._stops_a_process_after(row):
                 for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:
                     yield self._detached(call, detached)
+
+    def _stops_a_process_after(self, row: int) -> bool:
+        later = (call for at, call in self._calls if at > row and call.effect == Effect.SHELL)
+        return any(_STOPS_A_PROCESS.search(self._session.tool_use(call).target) for call in later)
 
     def _detached(self, call: Call, command: str) -> str:
         ending = CheckOutput(self._session.content(call.result).output).ending
@@ -84,7 +88,9 @@ class ShellCommands:
                 for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
                     if command.operands and not command.syntax.text.startswith(">"):
                         path = posixpath.join(command.syntax.directory, command.operands[-1])
-                        is_deletion = command.effects & ShellEffect.DELETES_FILES and not _TEMPORARY.search(path)
+                        is_deletion = command.effects & ShellEffect.DELETES_FILES and not (
+                            is_scratch_path(path) or path.startswith("$")
+                        )
                         if is_deletion or path[:1] not in "/~$" or self._workspace.relative(path) != path:
                             yield row, command.syntax.text
 

@@ -13,7 +13,8 @@ from ..model.subagent import SessionFamily
 from ..model.turns import calls_on
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..recovery.side_effects import SideEffect, side_effects_among, side_effects_on
+from ..recovery.outcomes import SideEffect
+from ..recovery.side_effects import side_effects_among, side_effects_on
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Flag, Kind
 from ..transcript.tool_results import TaskUpdate, task_updates
@@ -190,7 +191,7 @@ def prompt_text(session: Session, opener: int) -> str:
     if opener in session.index.compactions:
         return "(the prompt that set off this compaction)"
     content = session.content(opener)
-    return "a message from the host app" if content.prompt.source == "host" else content.text
+    return "(a message from the host app)" if content.prompt.source == "host" else content.text
 
 
 def _turn_title(session: Session, opener: int) -> str:

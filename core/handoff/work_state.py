@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 
 from .. import words
+from ..client.folders import is_client_note
 from ..model.edits import FileEdit
 from ..model.session import Session
-from ..model.workspace import GitState, Workspace
+from ..model.workspace import GitState, Workspace, is_scratch_path
 from ..reader.columns import NONE
 from ..recovery.git_output import may_share_a_repository
-from ..recovery.side_effects import MAY_STAND, SideEffect
+from ..recovery.outcomes import MAY_STAND, SideEffect
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import classify
 from ..shell.effects import ShellEffect
@@ -35,13 +36,14 @@ class WorkState:
         self._workspace = Workspace(session.folder)
         self._git = self._workspace.git_state()
         self._effects = effects
-        self._edits = [edit for edit in edits if self._workspace.relative(edit.use.target) != edit.use.target]
+        self._edits = [edit for edit in edits if self._is_work(edit.use.target)]
         self._commits = [effect for effect in effects if effect.category == "Commits"]
         pushes = (effect for effect in effects if effect.category == "Pushes")
         self._pushes = [push for push in pushes if not _DELETES_A_REF.search(push.what)]
         self._made = [each for each in self._commits if each.state in (*MAY_STAND, "in flight")]
         self._reports = LastReports(session, calls)
         self._other_push = self._reports.push_by_another_tool(self._last_commit_row)
+        self._ci = self._reports.ci_results()
         self.commands = ShellCommands(session, calls, self._workspace)
         self.checks = Checks(session, tip, calls, self._edits, effects)
 
@@ -51,10 +53,17 @@ class WorkState:
             yield f"- Claude Code linked the session to pull request {code_span(excerpt(link))} ({self._line(row)})."
         posts = (each.row for each in self._effects if each.category == "Pull requests and issues")
         yield from self._reports.pull_request_state(max(posts, default=NONE))
-        yield from self._reports.ci_results(
-            max((each.row for each in self._pushes if each.state in MAY_STAND), default=NONE)
-        )
+        if self._ci:
+            later = ", and a push came after it" * (self._last_push_row > self._ci.row)
+            yield f"- CI was last read with {self._reports.name(self._ci)}{later}. {self._ci.text}"
         yield from self.checks.lines()
+
+    def push_with_unknown_ci(self, request: str) -> str:
+        """Name the last push if CI matters to the session, and no result of it was read afterwards."""
+        is_relevant = self._ci or re.search(r"\bCI\b", request)
+        is_unread = self._last_push_row > (self._ci.row if self._ci else NONE)
+        is_merged = any(each.row > self._last_push_row and "pr merge" in each.what for each in self._effects)
+        return f"the push on {self._line(self._last_push_row)}" if is_relevant and is_unread and not is_merged else ""
 
     @property
     def in_flight(self) -> str:
@@ -115,12 +124,13 @@ class WorkState:
                 yield f"- The model's last {name}: {what} ({self._line(last.row)}){remark}."
         yield from self._what_is_unpushed()
         if paths := self._uncommitted_paths():
-            since = "after its last commit" if self._made else "and made no commit"
-            yield f"- The model edited {format_paths(paths, 12)} {since}. Commands may have changed other files."
+            since = "after the last commit" if self._made else "and made no commit"
+            yield f"- The model edited {format_paths(paths, 12)} {since}."
+            yield "  Commands and subagents may have changed other files, and git may ignore some of these."
         if status := self._reports.git_status(max((edit.row for edit in self._edits), default=NONE)):
             yield f"- The last {self._reports.name(status)} printed, among other lines: {quotation(status.text, 600)}"
         yield from self.commands.changes_since(self._last_commit_row)
-        if rows := self._users_git_commands():
+        if rows := self._users_git_commands(ShellEffect.NOT_REPEATABLE | ShellEffect.REWRITES_COMMITS):
             yield "- The user ran these themselves, so the lines above may be out of date:"
             yield from latest(map(self._users_command, rows), _MAX_COMMITS, "  ")
 
@@ -131,7 +141,8 @@ class WorkState:
             yield "- No successful `git push` by the model follows its last commit in the same folder."
             yield "  Another tool, or the user, may have pushed it."
         if commits := self._unpushed_on_other_branches():
-            yield "- No `git push` by the model names these other branches after its last commit on them:"
+            yield "- The model also committed on these branches, and no later `git push` of its own names them."
+            yield "  The commits may since have been merged, or carried into another branch:"
             lines = (f"  - {code_span(excerpt(each.branch))} ({self._line(each.row)})" for each in commits)
             yield from latest(lines, _MAX_OTHER_BRANCHES, "  ")
 
@@ -146,7 +157,8 @@ class WorkState:
             elif effect in self._pushes and effect.state != "refused":
                 for branch in (effect.branch or current, *effect.what.split()):
                     waiting.pop(branch, None)
-        return [each for name, each in waiting.items() if each.branch and name not in (current, self.recorded_branch)]
+        excluded = (current, self.recorded_branch, "main", "master")  # Work is often begun there, and then branched.
+        return [each for name, each in waiting.items() if each.branch and name not in excluded]
 
     def _users_command(self, row: int) -> str:
         command = code_span(excerpt(self._session.content(row).text[2:], 200))
@@ -163,6 +175,14 @@ class WorkState:
         branch = next(filter(None, recorded), "")
         return "" if branch == "HEAD" else branch
 
+    def _is_work(self, path: str) -> bool:
+        """Return whether a file is part of this project or of another, and not a note or a temporary file."""
+        return self._workspace.relative(path) != path or not (is_client_note(path) or is_scratch_path(path))
+
+    @property
+    def _last_push_row(self) -> int:
+        return max((each.row for each in self._pushes if each.state in MAY_STAND), default=NONE)
+
     @property
     def _last_commit_row(self) -> int:
         return self._made[-1].row if self._made else NONE
@@ -176,7 +196,9 @@ class WorkState:
         )
 
     def _uncommitted_paths(self) -> list[str]:
-        later = (edit.use.target for edit in self._edits if edit.row > self._last_commit_row)
+        """Return the files that were edited after the last commit by the model or the user, the latest first."""
+        last_commit = max([self._last_commit_row, *self._users_git_commands(ShellEffect.COMMIT)])
+        later = (edit.use.target for edit in reversed(self._edits) if edit.row > last_commit)
         return list(dict.fromkeys(map(self._workspace.relative, later)))
 
     def _linked_pull_requests(self) -> dict[str, int]:
@@ -187,14 +209,13 @@ class WorkState:
                 links.setdefault(link, row)
         return links
 
-    def _users_git_commands(self) -> list[int]:
-        """Return the rows of the shell commands with which the user committed, rebased or pushed."""
+    def _users_git_commands(self, effects: int) -> list[int]:
+        """Return the rows of the user's own shell commands that have any of these effects."""
         session, tree = self._session, self._session.tree
         typed = (row for row, kind in enumerate(session.index.kind) if kind == Kind.COMMAND)
         on_branch = (row for row in typed if tree.leads_to(row, self._tip) or tree.spoken[row] == self._tip)
         texts = ((row, session.content(row).text) for row in on_branch)
-        wanted = ShellEffect.NOT_REPEATABLE | ShellEffect.REWRITES_COMMITS
-        return [row for row, text in texts if text[:2] == "! " and classify(text[2:]).effects & wanted]
+        return [row for row, text in texts if text[:2] == "! " and classify(text[2:]).effects & effects]
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)

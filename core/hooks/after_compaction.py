@@ -11,7 +11,8 @@ from ..context.summary_match import SummaryMatcher
 from ..handoff.tasks import build_ledger
 from ..model.subagent import SessionFamily, Subagent
 from ..reader.columns import NONE
-from ..recovery.side_effects import Category, SideEffect, side_effects_on
+from ..recovery.outcomes import Category, SideEffect
+from ..recovery.side_effects import side_effects_on
 from ..redact.text import excerpt
 from ..store.journal import Journal
 from ..transcript.effect import Effect

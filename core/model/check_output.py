@@ -29,7 +29,7 @@ _CLOSING_SUCCESS = re.compile(
     r"|Checked [1-9]\d* files? in \S+ No fixes applied\.|\b([1-9]\d*) successful, \1 total\nCached:.*\nTime:.*"
     r"|\n0 fail\n(?:.*\n)?Ran [1-9].*|\b[1-9]\d* passed in [\d.]+s\W*|\nPASS\nok\s.*)\Z"
 )
-_NO_FAILURE = re.compile(r"^0 fail|^Failed: +0|\b(\d+) successful, \1 total|(?i:exit(?: code| status)?[:=] ?0\b)")
+_COUNTS = re.compile(r"^0 fail|^Failed: +0|^Cached: |\b(\d+) successful, \1 total|(?i:exit(?: code| status)?[:=] ?0\b)")
 # A runner that found nothing to run often exits 0. In a suite of many packages, some may have no tests.
 _FOUND_NO_TESTS = re.compile(
     r"(?i:\bno tests? (?:files|found|ran|to run|were found)|^\W*skipping\b.*\b(?:tests?|checks?|build|lint)\b)"
@@ -44,7 +44,7 @@ _NOT_STARTED = re.compile(
 )
 # What package managers and hook managers print as they start a check.
 _STARTS_A_CHECK = re.compile(
-    r"^(?:> \S+@\S+|\$ (?:\S+ ){0,2}) ?(?:test|lint|check|tsc)\b"
+    r"^(?:> \S+@\S+|\$ (?:\S+ ){0,2}) ?(?:\w+:)?(?:test|lint|check|tsc)\b|^All matched files use Prettier"
     r"|Running tasks for staged files|\.{10}(?:Passed|Failed)$",
     re.MULTILINE,
 )
@@ -88,7 +88,7 @@ class CheckOutput:
     def shows_a_check(self) -> bool:
         """Whether a command that is no check itself, such as `git commit`, printed the output of one."""
         own_lines = re.sub(r"(?m)^\[\S+ [0-9a-f]{7,}\] .*", "", self.text)  # A commit's subject may count tests.
-        return bool(_STARTS_A_CHECK.search(own_lines) or _RAN_TESTS.search(own_lines))
+        return any(pattern.search(own_lines) for pattern in (_STARTS_A_CHECK, _RAN_TESTS))
 
     @property
     def summaries(self) -> list[str]:
@@ -114,4 +114,4 @@ class CheckOutput:
 
 
 def _is_summary(line: str) -> bool:
-    return any(pattern.search(line) for pattern in (_FAILURE, _SUCCESS, _NO_FAILURE, _CLOSING_SUCCESS))
+    return any(pattern.search(line) for pattern in (_FAILURE, _SUCCESS, _COUNTS, _CLOSING_SUCCESS))

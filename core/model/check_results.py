@@ -17,6 +17,7 @@ Result = Literal[
     "passed",
     "failed",
     "unfinished",
+    "cut off",  # It timed out, or was interrupted.
     "mixed",  # The output has a failure, which may be another command's or an intended one.
     "call failed",  # The exit status may be another command's.
     "no tests",
@@ -30,6 +31,7 @@ Result = Literal[
 ]
 
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
+_CUT_OFF = re.compile(r"timed out|[Ii]nterrupted")
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
 _PRINT_NO_RESULTS = ("echo", "printf", "true", "cd", "rm", "mv", "cp")
 _GO_FORMATTERS = ("gofmt", "goimports", "gofumpt")
@@ -71,7 +73,7 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     if output.is_runner_missing:
         return None
     if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output.text[:200]):
-        return Check(checks, "unfinished")
+        return Check(checks, "cut off" if _CUT_OFF.search(output.text[:200]) else "unfinished")
     result = _result(line, checks, output, succeeded=call.succeeded)
     if result in ("silent", "no errors") and any(check.syntax.is_redirected for check in checks):
         result = "filtered"

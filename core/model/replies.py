@@ -51,7 +51,7 @@ def question_in(reply: str) -> str:
 def option_in(reply: str, label: str) -> str:
     """Return the last line of a reply that starts with a list label such as "2." or "(C)", or an empty string."""
     lines = re.findall(
-        rf"(?im)^(?:(?:option|item|fix|step) )?[(\[]?{re.escape(label)}[.):\]] .*", _MARKUP.sub("", reply)
+        rf"(?im)^(?:(?:option|item|fix|step|path|approach) )?[(\[]?{re.escape(label)}[.):\]] .*", _MARKUP.sub("", reply)
     )
     return one_line(lines[-1]) if lines else ""
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -79,3 +80,11 @@ class Workspace:
 
 def _is_local(path: str) -> bool:
     return not path.startswith(("\\\\", "//")) and "\0" not in path  # Accessing a network share would use the network.
+
+
+def is_scratch_path(path: str) -> bool:
+    """Return whether a path is in a folder for temporary files."""
+    return (
+        re.search(r"\A(?:/private)?/(?:tmp|var/folders)/|[/\\](?:scratchpad|Temp)\b|\bmktemp\b|\$\{?TMP", path)
+        is not None
+    )

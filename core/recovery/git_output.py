@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, takewhile
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
@@ -12,10 +12,7 @@ from ..shell.effects import ShellEffect
 from ..transcript.content import Content, ToolUse
 from ..transcript.entry import Call
 from ..transcript.tool_results import commits_in
-
-EffectState = Literal[
-    "done", "no error", "unsure", "in flight", "refused", "partly refused", "amended", "reset", "rebased"
-]
+from .outcomes import EffectState
 
 _NOT_COMMITTED = re.compile(
     r"nothing (?:added )?to commit|no changes added to commit|Aborting commit|failed to write commit"

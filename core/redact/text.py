@@ -20,7 +20,7 @@ _LABELLED_SECRET = re.compile(
       \w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
     | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
-    (?!\[\]|\{\}|""(?!")|''(?!')|["']?\$\{\{|(?:true|false|null|none|undefined|<\w+>|\d\.)(?![^\s,;}`]))
+    (?!\[\]|\{\}|""(?!")|''(?!')|["']?\$\{\{|(?:true|false|null|none|undefined|<\w+>|\d\.|\.\.\.)(?![^\s,;}`]))
     ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -104,6 +104,7 @@ TABLE: dict[str, int] = {
     "git reset --hard": ShellEffect.DISCARDS_EDITS,
     "git reset --hard|--merge|--keep": ShellEffect.WRITES_ANY_FILE,
     "git reset|rebase|filter-branch|filter-repo|cherry-pick|revert": ShellEffect.REWRITES_COMMITS,
+    "git pull -r|--rebase": ShellEffect.REWRITES_COMMITS,
     "git switch": ShellEffect.WRITES_ANY_FILE,
     "git switch -f|--force|--discard-changes": ShellEffect.DISCARDS_EDITS,
     "git pull|merge|rebase|apply|am|revert|cherry-pick": ShellEffect.WRITES_ANY_FILE,

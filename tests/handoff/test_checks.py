@@ -87,7 +87,7 @@ def test_a_check_that_skipped_its_tests_or_never_started_neither_passed_nor_fail
     t.prompt("Run the whole test suite")
     t.shell("npm test", output, failed=failed)
     t.reply("That is all.")
-    checks = sections_of(t)["Where it stands"].partition("The latest checks")[2]
+    checks = sections_of(t)["Where it stands"].partition("the latest checks")[2]
     assert expected in checks
     assert bool(checks) == bool(expected)
 
@@ -232,3 +232,38 @@ def test_only_a_later_test_run_settles_a_failed_one(t, later, is_open):
     t.shell(later, "All checks passed!")
     t.reply("That is all.")
     assert ("The last test run failed" in sections_of(t).get("Open", "")) == is_open
+
+
+def test_a_check_that_timed_out_says_so(t):
+    t.prompt("Run the whole test suite")
+    t.shell("pytest", "Exit code 143\nCommand timed out after 5m 0s", failed=True)
+    assert "timed out" in listed_checks(t)[0]
+
+
+@pytest.mark.parametrize("is_fixed", [True, False])
+def test_a_failure_is_not_listed_once_its_fix_has_passed_the_hooks(t, is_fixed):
+    t.prompt("Run the tests and commit")
+    t.shell("npm test", "1 failed", failed=True)
+    if is_fixed:
+        t.write("a.py", "")
+    t.shell("git commit -am One", "> app@1.0 format:check\n[main aaa1111] One")
+    assert len(listed_checks(t)) == (1 if is_fixed else 2)
+
+
+@pytest.mark.parametrize("is_fixed", [True, False])
+def test_a_failure_that_went_away_without_an_edit_is_open(t, is_fixed):
+    t.prompt("Run the whole test suite")
+    t.shell("pytest", "1 failed", failed=True)
+    if is_fixed:
+        t.write("a.py", "")
+    t.shell("pytest", "12 passed")
+    t.reply("That is all.")
+    assert ("saw no edit" in sections_of(t).get("Open", "")) != is_fixed
+
+
+def test_a_detached_process_that_was_killed_is_not_open(t):
+    t.prompt("Try the page in the server")
+    t.shell("./serve &")
+    t.shell("pkill -f serve")
+    t.reply("It works.")
+    assert "Open" not in sections_of(t)

@@ -300,3 +300,26 @@ def test_a_choice_by_number_comes_with_the_item_that_it_names(t):
 
 def test_a_table_that_a_quotation_leaves_out_is_marked():
     assert opening_of("# Title\nAll fixed:\n| a |\n| b |\n## Next\nShip it?") == "All fixed: … Next Ship it?"
+
+
+def test_the_summary_before_the_answer_to_a_background_task_is_quoted_whole(t):
+    summary = "\n".join(f"- Changed module {number}" for number in range(60))
+    t.prompt("Serve the docs as Markdown too")
+    t.reply(summary)
+    t.prompt("<task-notification>\n<task-id>b1</task-id>\n<summary>Finished</summary>\n</task-notification>")
+    t.reply("That was the server.")
+    assert summary in sections_of(t)["The last reply"]
+
+
+def test_a_task_that_a_host_app_attached_is_part_of_the_goal(t):
+    t.prompt("<system_instruction>The user attached /tmp/ticket-7.md</system_instruction>")
+    t.write("a.py", "")
+    t.reply("Done.")
+    assert "ticket-7.md" in sections_of(t)["Goal"]
+
+
+def test_every_task_in_progress_is_part_of_the_next_action(t):
+    t.prompt("Measure both of the corpora")
+    t.todos(in_progress=["Score the fixes", "Expand the corpus"])
+    t.reply("Both are running.")
+    assert "“Score the fixes”, and “Expand the corpus”" in sections_of(t)["Next safe action"]

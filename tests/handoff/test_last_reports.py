@@ -63,9 +63,37 @@ def test_a_branch_that_was_left_unpushed_is_listed(t, push, is_listed):
     [
         ([("git rebase main", ""), ("git log --oneline", "ccc3333 One")], "showed its subject as ccc3333"),
         ([("git rebase main", ""), ("git log --oneline", "aaa1111 One")], "still showed it"),
+        ([("git log --oneline", "ccc3333 One")], "showed its subject as ccc3333"),
+        ([("git pull --rebase", "")], "may have replaced it"),
         ([("git log --oneline; git rebase main", "aaa1111 One")], "may have replaced it"),
         ([("git rebase a", ""), ("git log --oneline", "ccc3333 One"), ("git rebase b", "")], "may have replaced it"),
     ],
 )
-def test_a_log_after_a_rebase_gives_a_commits_new_hash(t, calls, remark):
+def test_a_later_log_gives_a_commits_new_hash(t, calls, remark):
     assert remark in where_it_stands(t, COMMIT, *calls)
+
+
+def test_a_diff_summary_names_the_files_that_commands_changed(t):
+    assert "made.py | 104" in where_it_stands(t, ("git diff --stat", " made.py | 104 ++++\n 1 file changed"))
+
+
+@pytest.mark.parametrize(
+    ("request_text", "calls", "is_open"),
+    [
+        ("Fix the failing CI jobs on the branch", [PUSH], True),
+        ("Fix the failing unit tests on the branch", [PUSH], False),
+        ("Fix the failing unit tests on the branch", [JOBS, PUSH], True),
+        ("Fix the failing CI jobs on the branch", [PUSH, JOBS], False),
+        ("Fix the failing CI jobs on the branch", [PUSH, ("gh pr merge 7", "")], False),
+    ],
+)
+def test_ci_that_matters_and_was_not_read_after_the_last_push_is_open(t, request_text, calls, is_open):
+    t.prompt(request_text)
+    for call in calls:
+        t.shell(*call)
+    t.reply("That is all.")
+    sections = sections_of(t)
+    assert ("no result of CI" in sections.get("Open", ""), "how CI ended" in sections["Next safe action"]) == (
+        is_open,
+        is_open,
+    )

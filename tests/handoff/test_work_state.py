@@ -209,3 +209,22 @@ def test_a_stash_that_was_not_restored_is_stated(t, later, is_stated):
     t.shell(later)
     t.reply("Tried.")
     assert ("git stash list" in sections_of(t)["Where it stands"]) == is_stated
+
+
+def test_edits_to_another_project_are_listed_and_temporary_files_are_not(t):
+    t.folder = "/not/here"
+    t.prompt("Add the formula to the tap")
+    for path in ("/not/tap/formula.rb", "/tmp/body.md", "/home/dev/.claude/plans/plan.md"):
+        t.tool("Write", "File created", file_path=path, content="")
+    t.reply("Added.")
+    assert "edited `/not/tap/formula.rb` and made no commit" in sections_of(t)["Where it stands"]
+
+
+def test_edits_that_the_user_committed_are_not_listed_as_uncommitted(t):
+    t.prompt("Change the two modules")
+    t.write("first.py", "")
+    t.reply("Please commit.")
+    t.prompt("<bash-input>git commit -am One</bash-input>")
+    t.write("second.py", "")
+    t.reply("Done.")
+    assert "edited `second.py` and" in sections_of(t)["Where it stands"]
