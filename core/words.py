@@ -82,3 +82,8 @@ def time_or_weekday(when: float, reference: float) -> str:
 
 def iso(when: float) -> str | None:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when)) if when else None
+
+
+def without_bold(markdown: str) -> str:
+    """Remove the marks around bold text, but not the `**` of a glob pattern."""
+    return re.sub(r"(?<![/*])\*\*(?![\s/*])([^\n]{1,500}?)(?<![\s/*])\*\*(?!/)", r"\1", markdown)

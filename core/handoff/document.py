@@ -1,11 +1,7 @@
 """Renders the handoff: a few pages of Markdown for continuing the work. It reports only recorded facts."""
 
-import re
 import time
 from collections.abc import Iterator
-from itertools import groupby
-from operator import attrgetter
-from typing import get_args
 
 from .. import words
 from ..check.checked_session import CheckedSession
@@ -15,13 +11,14 @@ from ..model.edits import edits_on, one_for_each_file
 from ..model.remote_reads import latest_remote_reads
 from ..model.turns import calls_on
 from ..model.workspace import Workspace
-from ..reader.columns import NONE
-from ..recovery.outcomes import Category, SideEffect
 from ..recovery.side_effects import side_effects_on
 from ..redact.text import code_block, code_span, excerpt, quotation
+from .done_section import DoneSection
 from .exchanges import Exchanges
+from .goal_section import GoalSection
+from .side_effect_sections import SideEffectSections
 from .tasks import Task, build_ledger
-from .wording import format_command, format_paths, latest, line_of, place_of
+from .wording import format_paths, latest, line_of
 from .work_state import WorkState
 
 _BLOCKING_RULES = ("stuck", "requests-failing")
@@ -32,9 +29,10 @@ def write_handoff(checked: CheckedSession) -> str:
     with checked.session.kept_open():
         page = _Handoff(checked)
         exchanges = page.exchanges
+        earlier_to_do = list(page.earlier_to_do())
         sections = {
-            "Goal": exchanges.goal(),
-            "Next safe action": [exchanges.ending.next_action()],
+            "Goal": GoalSection(exchanges).lines(),
+            "Next safe action": [exchanges.ending.next_action(has_earlier_to_do=bool(earlier_to_do))],
             "The last reply": exchanges.last_reply(),
             "Where it stands": page.work.lines(),
             "Open": page.open_work(),
@@ -44,10 +42,10 @@ def write_handoff(checked: CheckedSession) -> str:
             "Some of the user's instructions": exchanges.instructions(),
             "The turns before the last": exchanges.recent_turns(),
             "What the user said before": exchanges.earlier_words(),
-            "Earlier to-do items, which may be out of date": page.earlier_to_do(),
-            "Done": exchanges.done(),
-            "Side effects: do not repeat": page.own_side_effects(),
-            "Refused or failed": page.refusals(),
+            "Earlier to-do items, which may be out of date": earlier_to_do,
+            "Done": DoneSection(exchanges, page.work.commands).lines(),
+            "Side effects: do not repeat": page.side_effects.own(exchanges.said),
+            "Refused or failed": page.side_effects.refusals(),
             "On another branch of the conversation": page.elsewhere(),
             "Read again before changing": page.reads(),
         }
@@ -64,8 +62,9 @@ class _Handoff:
         family = checked.analysis.family
         self.workspace = Workspace(session.folder)
         self.tasks = build_ledger(family, tip)
-        self.effects = side_effects_on(family, tip, with_refused=True)
-        self.work = WorkState(session, tip, calls_on(session, tip), edits_on(family, tip), self.effects)
+        calls, effects = calls_on(session, tip), side_effects_on(family, tip, with_refused=True)
+        self.work = WorkState(session, tip, calls, edits_on(family, tip), effects)
+        self.side_effects = SideEffectSections(session, calls, effects, self.work.recorded_branch)
         self.exchanges = Exchanges(checked.analysis, tip, self.tasks, self.work)
 
     def line(self, row: int) -> str:
@@ -139,46 +138,6 @@ class _Handoff:
         item = f"- {task.state.capitalize()} on the model's task list: {title} ({self.line(task.row)})"
         return f"{item}: {'; '.join(notes)}" if notes else item
 
-    def own_side_effects(self) -> Iterator[str]:
-        yield from self.side_effects([each for each in self.effects if each.state != "refused"])
-        if any(each.commit for each in self.effects):
-            yield "\nA commit that the user undid or rebased is still listed here, so check `git log`."
-
-    def side_effects(self, effects: list[SideEffect]) -> Iterator[str]:
-        in_order = sorted(effects, key=lambda effect: get_args(Category).index(effect.category))
-        for category, members in groupby(in_order, attrgetter("category")):
-            rows_by_text: dict[tuple[str, str], list[int]] = {}
-            for effect in members:
-                place = place_of(effect, self.session, self.work.recorded_branch)
-                key = (
-                    format_command(effect.what, 150)
-                    + place
-                    + f", titled {quotation(effect.title, 120)}" * bool(effect.title),
-                    f": {effect.remark}" * bool(effect.remark) + _printed(effect),
-                )
-                rows_by_text[key] = [*rows_by_text.pop(key, []), effect.row]  # This orders them by last occurrence.
-            yield f"- {category}"
-            lines = (f"  - {what} ({self._occurrences(rows)}){remark}" for (what, remark), rows in rows_by_text.items())
-            yield from latest(lines, 20 if category in ("Commits", "Pull requests and issues") else 8, "  ")
-
-    def refusals(self) -> list[str]:
-        """List the attempts that failed, unless the same command, or any later commit for a commit, succeeded."""
-        last_done = {
-            _attempt(effect): effect.row for effect in self.effects if effect.state not in ("refused", "unsure")
-        }
-        refused = (each for each in self.effects if each.state == "refused")
-        failed = (each for each in refused if each.row > last_done.get(_attempt(each), NONE))
-        return latest(
-            (
-                f"- {each.category}: {code_span(excerpt(each.what, 150))} ({self.line(each.row)}){_printed(each)}"
-                for each in failed
-            ),
-            5,
-        )
-
-    def _occurrences(self, rows: list[int]) -> str:
-        return f"at least {len(rows)} times, last on {self.line(rows[-1])}" if len(rows) > 1 else self.line(rows[-1])
-
     def elsewhere(self) -> Iterator[str]:
         family = self.analysis.family
         for branch in other_branches(self.session, self.tip)[:4]:
@@ -186,7 +145,9 @@ class _Handoff:
             paths = [self.workspace.relative(edit.use.target) for edit in edits]
             changed = f" It edited {format_paths(paths)}." if paths else ""
             yield f"- {words.count(branch.turns, 'turn')}, ending on {self.line(branch.tip)}.{changed}"
-            yield from (f"  {line}" for line in self.side_effects(side_effects_on(family, branch.tip, branch.fork)))
+            yield from (
+                f"  {line}" for line in self.side_effects.listed(side_effects_on(family, branch.tip, branch.fork))
+            )
 
     def reads(self) -> list[str]:
         calls = latest_remote_reads(self.session, self.tip)
@@ -195,11 +156,3 @@ class _Handoff:
             (f"- {code_span(excerpt(what, 140))}, last requested {words.date_time(when)}" for what, when in last_reads),
             5,
         )
-
-
-def _attempt(effect: SideEffect) -> str:
-    return effect.category if effect.category == "Commits" else re.sub(r"^https://\S+ ", "", effect.what)
-
-
-def _printed(effect: SideEffect) -> str:
-    return f". The call printed {quotation(effect.error, 200)}" if effect.error else ""

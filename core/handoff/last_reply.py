@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from ..model.check_output import CheckOutput
 from ..model.session import Session
 from ..model.turns import last_text_reply, turns_newest_first
 from ..reader.columns import NONE
-from ..redact.text import code_block, code_span, excerpt
+from ..redact.text import code_block, code_span, excerpt, quotation
+from ..transcript.effect import Effect
 from ..transcript.entry import Call, Flag, Kind
 from .tasks import originating_prompt
 from .wording import gist_of, latest, line_of
@@ -57,7 +59,9 @@ def _before_the_reply(session: Session, reply: int, *, is_closing: bool) -> Iter
 def _call_line(session: Session, call: Call) -> str:
     outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
     what = code_span(excerpt(session.tool_use(call).summary, 200))
-    return f"- Then ({line_of(session, call.row)}, {outcome}): {what}"
+    ending = CheckOutput(session.content(call.result).output).ending if call.effect == Effect.SHELL else ""
+    printed = f". The output ends: {quotation(ending, 300)}" if ending else ""
+    return f"- Then ({line_of(session, call.row)}, {outcome}): {what}{printed}"
 
 
 def _notes_between(session: Session, prompt: int, reply: int) -> set[int]:

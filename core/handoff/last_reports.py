@@ -60,19 +60,28 @@ class LastReports:
                 return Report(call.row, others[0], output[pushed.start() :])
         return None
 
-    def pull_request_state(self, since: int) -> Iterator[str]:
+    def pull_request_state(self, since: int, own: str) -> Iterator[str]:
+        """Give the state of the branch's pull request, or of one whose number is in `own`."""
         for call, line, output in self._newest_first(since):
             views = line.having(ShellEffect.READS_REMOTE)
             states = _PULL_REQUEST_STATE.findall(output)
-            if len(views) == len(states) == 1 and "pr" in views[0].subcommands:
+            numbers = {word for view in views for word in view.operands[:1] if word.isdigit()}
+            if (
+                len(views) == len(states) == 1
+                and "pr" in views[0].subcommands
+                and numbers <= set(re.findall(r"\d+", own))
+            ):
                 yield f"- {self.name(Report(call.row, views[0]))} gave the state {states[0]}."
                 return
 
     def ci_results(self) -> Report | None:
+        """Return the last look at CI. An earlier one is never given in its place, as a job may have ended since."""
         for call, line, output in self._newest_first(NONE):
-            reads = [each for each in line.having(ShellEffect.READS_CI) if not _reads_a_log(each)]
-            if reads and output.strip() and not background_run(self._session, call):
-                return Report(call.row, reads[-1], _quote_ci(reads[-1], output))
+            if reads := line.having(ShellEffect.READS_CI):
+                if background_run(self._session, call):
+                    return Report(call.row, reads[-1], "It ran in the background, so its output is not quoted here.")
+                is_quotable = output.strip() and not _reads_a_log(reads[-1])
+                return Report(call.row, reads[-1], _quote_ci(reads[-1], output) if is_quotable else "")
         return None
 
     def name(self, report: Report) -> str:
@@ -110,4 +119,6 @@ def _quote_ci(command: Command, output: str) -> str:
     if not jobs:
         return f"The output ends: {quote_ending(output, _MAX_CI_CHARS)}"
     ordered = sorted(jobs.items(), key=lambda job: job[1] in ("pass", "skipping"))
-    return f"It listed {quotation(', '.join(f'{name}: {state}' for name, state in ordered), _MAX_CI_CHARS)}"
+    return (
+        f"At that time it listed {quotation(', '.join(f'{name}: {state}' for name, state in ordered), _MAX_CI_CHARS)}"
+    )

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ..analysis.analysis import Analysis
-from ..model.replies import closing_question
+from ..model.replies import closing_question, next_steps_in
 from ..model.turns import STOP_REASONS, calls_on, cut_short_at, last_text_reply, turns_newest_first
 from ..model.user_words import UserWords
 from ..reader.columns import NONE
-from ..redact.text import code_span, excerpt, quotation
+from ..redact.text import code_span, excerpt, masked, quotation
 from ..transcript.effect import Effect
 from ..transcript.entry import Outcome
 from .goal import Plan
@@ -15,6 +15,7 @@ from .tasks import Task
 from .wording import line_of
 from .work_state import WorkState
 
+_ASK = "ask the user what comes next"
 _MAX_TASKS_NAMED = 3
 _TASK_VERBS = {
     "in progress": "continue with",
@@ -66,6 +67,13 @@ class BranchEnding:
             yield f"This has no reply ({line_of(self._session, each.row)}): {quotation(each.text, 300)}"
         if self._plan and not self.has_worked_since(self._plan.row):
             yield "No edit or side effect follows the plan above."
+        if self.last_reply != NONE and not self.calls_since and not self._unanswered:
+            for steps in next_steps_in(masked(self._session.content(self.last_reply).text))[-2:]:
+                yield f"The last reply says: {quotation(steps, 600)}"
+        yield from self._how_the_last_turn_ended()
+        yield from self._unfinished_work()
+
+    def _how_the_last_turn_ended(self) -> Iterator[str]:
         if reason := self._why_it_stopped:
             yield f"The last turn did not finish: {reason}"
         elif self._question:
@@ -81,16 +89,21 @@ class BranchEnding:
         words = self._last_words
         if self.calls_since and words and words.text and words.row > self._request_row and not self._unanswered:
             yield f"The user's last words were {quotation(words.text, 300)} ({line_of(self._session, words.row)})."
+
+    def _unfinished_work(self) -> Iterator[str]:
         yield from filter(None, (self._work.checks.open_failure, self._work.checks.intermittent_failure))
         if self._unread_ci:
             yield f"tipwatch found no result of CI for {self._unread_ci}."
         yield from list(self._work.commands.unfinished())[-3:]
 
-    def next_action(self) -> str:
-        first = "Run `git status`."
+    def next_action(self, *, has_earlier_to_do: bool) -> str:
+        first = f"Run `git status`{self._work.other_repository}."
         if self._has_jumped:
             first = "Run `git status` and `git diff`: the other branch's edits may still be on disk."
-        return f"{first} {self._step_for_the_last_turn() or self._step_for_the_work()}"
+        step = self._step_for_the_last_turn() or self._step_for_the_work()
+        return f"{first} {step}" + " Some of the earlier to-do items may be open too." * (
+            has_earlier_to_do and _ASK in step
+        )
 
     def _step_for_the_last_turn(self) -> str:
         if self._is_interrupted:
@@ -103,7 +116,7 @@ class BranchEnding:
                 return "Then start on the approved plan."
             return "Then ask whether to carry out the plan. It may have been approved into a fresh session."
         if self._is_asking and not self._why_it_stopped:
-            return "Then get the user's answer to the question under Open, and see the last reply for any other step."
+            return "Then see the last reply for what is still to do. The question under Open needs the user's answer."
         if self.calls_since and self.calls_since[-1].outcome & Outcome.DENIED:
             return "Then ask the user how to continue: they stopped the last call."
         if in_flight := self._work.in_flight:
@@ -123,7 +136,10 @@ class BranchEnding:
         if step := self._step_for_the_tasks():
             return _after_the_last_reply(step)
         check_ci = f"see how CI ended for {self._unread_ci}" if self._unread_ci else ""
-        return _after_the_last_reply(self._work.unfinished_git_work or check_ci or "ask the user what comes next")
+        offer = self._work.unfinished_git_work
+        return _after_the_last_reply(
+            self._work.refused_push or check_ci or _ASK + f", and whether to {offer}" * bool(offer)
+        )
 
     def _step_for_the_tasks(self) -> str:
         for state, verb in _TASK_VERBS.items():

@@ -84,15 +84,24 @@ class ShellCommands:
     def _shell_changes(self, last_commit: int) -> Iterator[tuple[int, str]]:
         """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
         for row, call in self._calls:
-            if row > last_commit and call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
-                for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
-                    if command.operands and not command.syntax.text.startswith(">"):
-                        path = posixpath.join(command.syntax.directory, command.operands[-1])
-                        is_deletion = command.effects & ShellEffect.DELETES_FILES and not (
-                            is_scratch_path(path) or path.startswith("$")
-                        )
-                        if is_deletion or path[:1] not in "/~$" or self._workspace.relative(path) != path:
-                            yield row, command.syntax.text
+            if row > last_commit:
+                yield from ((row, command.syntax.text) for command in self._changes_in(call))
+
+    def deletions_in(self, call: Call) -> list[str]:
+        return [each.syntax.text for each in self._changes_in(call) if each.effects & ShellEffect.DELETES_FILES]
+
+    def _changes_in(self, call: Call) -> Iterator[Command]:
+        if call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
+            for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
+                if command.operands and command.program != REDIRECT and self._is_lasting(command):
+                    yield command
+
+    def _is_lasting(self, command: Command) -> bool:
+        """Return whether a command changes a file of the project, or deletes any file that is not temporary."""
+        path = posixpath.join(command.syntax.directory, command.operands[-1])
+        if path[:1] not in "/~$" or self._workspace.relative(path) != path:
+            return True
+        return bool(command.effects & ShellEffect.DELETES_FILES) and not is_scratch_path(path) and path[0] != "$"
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)

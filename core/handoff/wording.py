@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..model.replies import ending_of, opening_of
+from ..model.replies import MAX_SCANNED_CHARS, ending_of, opening_of
 from ..model.session import Session
 from ..recovery.git_output import with_short_home
 from ..recovery.outcomes import SideEffect
@@ -48,7 +48,8 @@ def quote_ending(text: str, limit: int) -> str:
 def gist_of(reply: str, limit: int) -> str:
     """Quote a short reply whole, or else its start and its end, where it usually says what is left."""
     text = masked(reply)
-    if len(text) <= limit * 5 // 4:  # Its start and its end would overlap.
-        return quotation(opening_of(text, len(text)), len(text))
+    whole = opening_of(text, len(text))
+    if len(text) < MAX_SCANNED_CHARS and len(whole) <= limit * 5 // 4:  # Its start and its end would overlap.
+        return quotation(whole, len(text))
     start = quotation(opening_of(text, limit // 2), limit // 2)
     return f"{start}, and it ends {quote_ending(reply, limit * 3 // 5)}"

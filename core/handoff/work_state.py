@@ -12,7 +12,7 @@ from ..model.edits import FileEdit
 from ..model.session import Session
 from ..model.workspace import GitState, Workspace, is_scratch_path
 from ..reader.columns import NONE
-from ..recovery.git_output import may_share_a_repository
+from ..recovery.git_output import may_share_a_repository, with_short_home
 from ..recovery.outcomes import MAY_STAND, SideEffect
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import classify
@@ -38,8 +38,9 @@ class WorkState:
         self._effects = effects
         self._edits = [edit for edit in edits if self._is_work(edit.use.target)]
         self._commits = [effect for effect in effects if effect.category == "Commits"]
-        pushes = (effect for effect in effects if effect.category == "Pushes")
-        self._pushes = [push for push in pushes if not _DELETES_A_REF.search(push.what)]
+        pushes = [effect for effect in effects if effect.category == "Pushes"]
+        self._ref_deletions = [push for push in pushes if _DELETES_A_REF.search(push.what)]
+        self._pushes = [push for push in pushes if push not in self._ref_deletions]
         self._made = [each for each in self._commits if each.state in (*MAY_STAND, "in flight")]
         self._reports = LastReports(session, calls)
         self._other_push = self._reports.push_by_another_tool(self._last_commit_row)
@@ -49,13 +50,15 @@ class WorkState:
 
     def lines(self) -> Iterator[str]:
         yield from self._from_git(self._git) if self._git else self._from_transcript()
-        for link, row in list(self._linked_pull_requests().items())[-3:]:
+        links = self._linked_pull_requests()
+        for link, row in list(links.items())[-3:]:
             yield f"- Claude Code linked the session to pull request {code_span(excerpt(link))} ({self._line(row)})."
-        posts = (each.row for each in self._effects if each.category == "Pull requests and issues")
-        yield from self._reports.pull_request_state(max(posts, default=NONE))
+        posts = [each for each in self._effects if each.category == "Pull requests and issues"]
+        own = " ".join([*links, *(each.what for each in posts[-1:])])
+        yield from self._reports.pull_request_state(max((each.row for each in posts), default=NONE), own)
         if self._ci:
             later = ", and a push came after it" * (self._last_push_row > self._ci.row)
-            yield f"- CI was last read with {self._reports.name(self._ci)}{later}. {self._ci.text}"
+            yield f"- The model read CI with {self._reports.name(self._ci)}{later}. {self._ci.text}".rstrip()
         yield from self.checks.lines()
 
     def push_with_unknown_ci(self, request: str) -> str:
@@ -72,15 +75,27 @@ class WorkState:
         return " and ".join(name for name, effects in last if effects and effects[0].state == "in flight")
 
     @property
-    def unfinished_git_work(self) -> str:
-        """Return a step for work that is not committed or not pushed, or ""."""
+    def refused_push(self) -> str:
+        """Return a step for the last push if it was refused and something is still unpushed, or ""."""
         if self._pushes and self._pushes[-1].state.endswith("refused") and (self._git is None or self._git.unpushed):
             return f"find out why the push on {self._line(self._pushes[-1].row)} was refused"
-        if self._git.uncommitted if self._git else self._uncommitted_paths():
-            return "ask the user whether to commit anything that `git status` lists"
-        if (self._git.unpushed and self._made) if self._git else self._unpushed():
-            return "ask the user whether to push any commits that are still unpushed"
         return ""
+
+    @property
+    def unfinished_git_work(self) -> str:
+        """Return a step for work that is not committed or not pushed, or ""."""
+        if self._git.uncommitted if self._git else self._uncommitted_paths():
+            return "commit anything that `git status` lists"
+        if (self._git.unpushed and self._made) if self._git else self._unpushed():
+            return "push any commits that are still unpushed"
+        return ""
+
+    @property
+    def other_repository(self) -> str:
+        """Return a phrase that names the folder of the last commit, if it is apart from the session's own."""
+        folder = self._made[-1].folder if self._made else ""
+        is_apart = folder and not may_share_a_repository(folder, with_short_home(self._session.folder))
+        return f", here and in {code_span(excerpt(folder))}" if is_apart else ""
 
     def _from_git(self, git: GitState) -> Iterator[str]:
         yield "From the project's git repository, as it is now:\n"
@@ -112,16 +127,18 @@ class WorkState:
     def _from_transcript(self) -> Iterator[str]:
         reason = "has no git repository that can be read" if self._workspace.present else "is not on this machine"
         yield f"From the transcript alone, as the project {reason}. Work outside the session is not seen.\n"
-        if self.recorded_branch:
-            yield f"- The last branch recorded for the session's folder is {code_span(excerpt(self.recorded_branch))}."
-            if (worked_on := self._session.content(self._tip).branch) not in ("", "HEAD", self.recorded_branch):
-                yield f"  At the last message it was {code_span(excerpt(worked_on))}."
+        yield from self._branches()
         for name, effects in (("commit", self._commits), ("push", self._pushes)):
             if effects:
                 last = effects[-1]
                 what, remark = code_span(excerpt(last.what, 120)), f": {last.remark}" * bool(last.remark)
                 what += place_of(last, self._session, self.recorded_branch)
-                yield f"- The model's last {name}: {what} ({self._line(last.row)}){remark}."
+                deletions = (each for each in self._ref_deletions if name == "push" and each.row >= last.row)
+                deletion = next(deletions, None)
+                kind = "push that deleted nothing" if deletion else name
+                yield f"- The model's last {kind}: {what} ({self._line(last.row)}){remark}."
+                if deletion:
+                    yield f"  It also ran {code_span(excerpt(deletion.what, 120))} ({self._line(deletion.row)})."
         yield from self._what_is_unpushed()
         if paths := self._uncommitted_paths():
             since = "after the last commit" if self._made else "and made no commit"
@@ -133,6 +150,14 @@ class WorkState:
         if rows := self._users_git_commands(ShellEffect.NOT_REPEATABLE | ShellEffect.REWRITES_COMMITS):
             yield "- The user ran these themselves, so the lines above may be out of date:"
             yield from latest(map(self._users_command, rows), _MAX_COMMITS, "  ")
+
+    def _branches(self) -> Iterator[str]:
+        recorded, worked_on = self.recorded_branch, self._session.content(self._tip).branch
+        if recorded and worked_on not in ("", "HEAD", recorded):
+            yield f"- At the last message, the session's folder was on branch {code_span(excerpt(worked_on))}."
+            yield f"  A later entry, such as /exit, recorded {code_span(excerpt(recorded))}."
+        elif recorded:
+            yield f"- The last branch recorded for the session's folder is {code_span(excerpt(recorded))}."
 
     def _what_is_unpushed(self) -> Iterator[str]:
         if push := self._other_push:

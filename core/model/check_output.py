@@ -12,11 +12,12 @@ _FAILURE = re.compile(
 )
 # Output that suggests a failure, but that passing tests may also print.
 _POSSIBLE_FAILURE = re.compile(
-    r"^\W{0,8}(?:ERRORS?|fatal|Traceback|npm error)\b|\[ERROR\]|\b[Ee]rror:|: error\b|[✗✘✖❌]"
+    r"^\W{0,8}(?:ERRORS?|fatal|Traceback|npm error)\b|\[ERROR\]|\b[Ee]rror:|: error\b|[✗✘✖❌]|^ *× "
     r"|^(?:vet: )?[\w./-]+\.\w+:\d+:\d+: (?!warning|note)"  # the position in a compiler's or linter's message
     r"|(?i:exit(?: code| status)?[:=] ?[1-9]|command (?:not found|failed)|no such file|no module named)",
     re.MULTILINE,
 )
+_FAILURE_WORD = re.compile(r"(?i)(?<!\b0 )(?<!no )(?<![-/.])\b(?:errors?|fail(?:s|ed|ures?)?)\b(?![-/]|\W{1,4}0\b)")
 _UNFORMATTED_FILE = re.compile(r"^[\w./-]+\.go$", re.MULTILINE)  # gofmt -l lists such files, and exits 0.
 _SUCCESS = re.compile(
     r"\b[1-9]\d* (?:passed|passing|pass)\b|^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)|^(?:OK|PASS)$|test result: ok"
@@ -75,6 +76,11 @@ class CheckOutput:
     @property
     def ends_in_success(self) -> bool:
         return not self.is_truncated and bool(_CLOSING_SUCCESS.search("\n".join(self.last_lines)))
+
+    @property
+    def mentions_failure(self) -> bool:
+        """Whether the end of the output has a word such as "error" at all, other than in a count of zero."""
+        return any(_FAILURE_WORD.search(line) for line in self.last_lines[-_SUMMARY_LINES:])
 
     @property
     def has_no_tests(self) -> bool:

@@ -132,12 +132,16 @@ def _result_without_status(line: CommandLine, checks: tuple[Command, ...], outpu
         return "errors"
     filters = (each for each in _commands_after(checks[0], line) if each.syntax.reads_pipe)
     if output.is_truncated or not all(_keeps_the_end(each, output) for each in filters):
-        return "filtered passes" if output.has_success and not output.has_no_tests else "filtered"
+        return (
+            "filtered passes"
+            if output.has_success and not (output.has_no_tests or output.mentions_failure)
+            else "filtered"
+        )
     if output.has_no_tests:
         return "no tests"
     if len(checks) == 1 and output.has_success:
         return "passed"
-    return "no errors" if output.last_lines else "silent"
+    return "errors" if output.mentions_failure else "no errors" if output.last_lines else "silent"
 
 
 def _commands_after(check: Command, line: CommandLine) -> list[Command]:

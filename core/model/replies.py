@@ -1,8 +1,9 @@
 """Finds the part of a reply that matters most to the user: the question that ends it, or its opening."""
 
 import re
+from itertools import chain
 
-from ..words import one_line
+from ..words import one_line, without_bold
 
 _OFFER = re.compile(
     r"(?i)\b(?:let me know|your call|(?:want|like) me to(?=[^\n]*\?)|(?:shall|should) I(?=[^\n]*\?)"
@@ -18,10 +19,13 @@ _DEFERRAL = re.compile(
     r"|^(?:what I (?:didn't|did not) do|remaining(?: (?:for \w+|work|steps|items))?|still (?:to do|open)|not done)"
     r"\s*(?::|$)"
 )
+_NEXT_STEPS = re.compile(
+    r"(?i)(?:suggested |recommended )?(?:next(?: steps?| up)?|what(?:'s| is) (?:next|left))\b(?!\.| time)[^\n:]{0,25}(?::|\n|$)"
+)
 _MAX_HEADING_CHARS = 40
 _CLOSING_PARAGRAPHS = 2
-_MAX_SCANNED_CHARS = 4000
-_MARKUP = re.compile(r"^ *(?:(?:#+|[>*-]) +)+|^ +|^(?:```\w*|-{3,})$|\*\*|`", re.MULTILINE)
+MAX_SCANNED_CHARS = 4000
+_MARKUP = re.compile(r"^ *(?:(?:#+|[>*-]) +)+|^ +|^(?:```\w*|-{3,})$|`", re.MULTILINE)
 _LEADING_MARKUP = re.compile(r"\A(?:\s*(?:#+ |```|\||---).*)+")
 _TABLE = re.compile(r"(?:^\|.*\n?)+", re.MULTILINE)
 
@@ -40,40 +44,56 @@ def closing_question(reply: str) -> str:
 
 def question_in(reply: str) -> str:
     """Return the sentence with which a reply asks the user something, on one line, or an empty string."""
-    closing = _MARKUP.sub("", closing_question(reply[-_MAX_SCANNED_CHARS:]))
+    closing = _plain(closing_question(reply[-MAX_SCANNED_CHARS:]))
     sentences = re.split(r"(?<=[.!?？:])\s+|\n", closing)
-    asking = (
-        sentence for sentence in sentences if sentence.rstrip("*_) ").endswith(("?", "？")) or _OFFER.search(sentence)
-    )
-    return one_line(next(asking, closing))
+    questions = (sentence for sentence in sentences if sentence.rstrip("*_) ").endswith(("?", "？")))
+    return one_line(next(chain(questions, filter(_OFFER.search, sentences)), closing))
 
 
 def option_in(reply: str, label: str) -> str:
     """Return the last line of a reply that starts with a list label such as "2." or "(C)", or an empty string."""
     lines = re.findall(
-        rf"(?im)^(?:(?:option|item|fix|step|path|approach) )?[(\[]?{re.escape(label)}[.):\]] .*", _MARKUP.sub("", reply)
+        rf"(?im)^(?:(?:option|item|fix|step|path|approach) )?[(\[]?{re.escape(label)}[.):\]] .*", _plain(reply)
     )
     return one_line(lines[-1]) if lines else ""
 
 
 def opening_of(reply: str, limit: int = 200) -> str:
     """Return the start of a reply on one line, without its title and Markdown marks. A table becomes an ellipsis."""
-    text = reply[:_MAX_SCANNED_CHARS]
+    text = reply[:MAX_SCANNED_CHARS]
     body = _TABLE.sub("…\n", _LEADING_MARKUP.sub("", text))
-    return one_line(_MARKUP.sub("", body).strip() or _MARKUP.sub("", text), limit)
+    return one_line(_plain(body).strip() or _plain(text), limit)
 
 
 def ending_of(reply: str, limit: int) -> str:
     """Return the end of a reply on one line, without Markdown marks."""
-    text = " ".join(_MARKUP.sub("", reply[-_MAX_SCANNED_CHARS:]).split())
+    text = " ".join(_plain(reply[-MAX_SCANNED_CHARS:]).split())
     return text if len(text) <= limit else f"… {text[2 - limit :].partition(' ')[2]}"
 
 
 def deferrals_in(reply: str) -> list[str]:
     """Return the lines with which a reply puts work off. A heading comes with the lines that follow it."""
-    lines = [line for line in _MARKUP.sub("", reply[-4 * _MAX_SCANNED_CHARS :]).split("\n") if line.strip()]
+    lines = [line for line in _plain(reply[-4 * MAX_SCANNED_CHARS :]).split("\n") if line.strip()]
     return [
-        " ".join(lines[at : at + 4]) if len(line) < _MAX_HEADING_CHARS or line.rstrip().endswith(":") else line
+        " ".join(lines[at : at + 4]) if _is_heading(line) else line
         for at, line in enumerate(lines)
         if _DEFERRAL.search(line) and not line.startswith("|") and not line.rstrip().endswith("?")
     ]
+
+
+def next_steps_in(reply: str) -> list[str]:
+    """Return the paragraphs in which a reply names the next steps. A heading comes with the paragraph below it."""
+    paragraphs = re.split(r"\n\s*\n", _plain(reply[-MAX_SCANNED_CHARS:]).strip())
+    return [
+        " ".join(paragraphs[at : at + 2]) if _is_heading(paragraph) else paragraph
+        for at, paragraph in enumerate(paragraphs)
+        if _NEXT_STEPS.match(paragraph)
+    ]
+
+
+def _is_heading(text: str) -> bool:
+    return len(text) < _MAX_HEADING_CHARS or text.rstrip().endswith(":")
+
+
+def _plain(markdown: str) -> str:
+    return _MARKUP.sub("", without_bold(markdown))

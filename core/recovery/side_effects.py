@@ -31,6 +31,7 @@ _CATEGORIES: dict[Category, int] = {
     "Web writes": ShellEffect.WEB_WRITE,
 }
 _MAX_ERROR_LINES = 3
+_DATA_OPTIONS = ("-f", "-F", "-d", "--field", "--raw-field", "--data")
 _THROWAWAY_FOLDER = re.compile(r"/scratchpad\b|\bmktemp\b")  # Not all of /tmp, where a real clone may be.
 _REFUSED = re.compile(
     r"^(?:fatal|error): |\(HTTP [45]\d\d\)|\bHTTP [45]\d\d:|^GraphQL: |already exists|create failed|is not mergeable"
@@ -148,6 +149,8 @@ def _without_prose(command: Command) -> str:
     for word in command.syntax.words:
         if not re.search(r"\s", word):
             kept.append(word)
+        elif kept and kept[-1] in _DATA_OPTIONS:  # Without its data, a request would read as a GET.
+            kept.append("…")
         elif kept and kept[-1].startswith("-"):
             kept.pop()
     return " ".join(kept)

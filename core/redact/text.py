@@ -5,13 +5,14 @@ Pass text in before truncating it, because a truncated secret may no longer matc
 
 import re
 
-from ..words import one_line, sanitize
+from ..words import one_line, sanitize, without_bold
 
 _SECRET = re.compile(
     r"""-----BEGIN[A-Z ]*PRIVATE[ ]KEY-----.*?(?:-----END[A-Z ]*KEY-----|$)
     | \b(?:sk|pk|rk)[-_][\w-]{16,} | \b(?:(?:gh[pousr]|github_pat|npm|hf)_|glpat-|pypi-Ag)[\w-]{16,}
     | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{16} | \bAIza[\w-]{30,} | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
-    | \b(?=[A-Za-z0-9+_]*[a-z])(?=[A-Za-z0-9+_]*[A-Z])(?=[A-Za-z0-9+_]*\d)[A-Za-z0-9+_]{32,}={0,2}
+    | \b(?!Test(?:[A-Z][a-z]+){2})  # the name of a Go test
+      (?=[A-Za-z0-9+_]*[a-z])(?=[A-Za-z0-9+_]*[A-Z])(?=[A-Za-z0-9+_]*\d)[A-Za-z0-9+_]{32,}={0,2}
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -20,7 +21,7 @@ _LABELLED_SECRET = re.compile(
       \w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
     | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
-    (?!\[\]|\{\}|""(?!")|''(?!')|["']?\$\{\{|(?:true|false|null|none|undefined|<\w+>|\d\.|\.\.\.)(?![^\s,;}`]))
+    (?!\[\]|\{\}|""(?!")|''(?!')|["']?\$(?:\{\{|(?-i:[A-Z]+_[A-Z_]+)\b)|(?:true|false|null|none|undefined|<\w+>|\d\.|\.\.\.)(?![^\s,;}`]))
     ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -30,6 +31,7 @@ _ACTIVE_MARKUP = re.compile(r"[\\`*\[<~@$]|&#?\w+;|(?<!\w)_|://|www\.")
 _WRAPPER_TAG = re.compile(r"<(?=/?(?:system-reminder|tipwatch-note))", re.IGNORECASE)
 _LOOKAHEAD_CHARS = 1000  # read past an excerpt's end; the rest is skipped, so a long text costs no more
 _MAX_BLOCK_CHARS = 1_000_000
+_MAX_OMITTED_HEADINGS = 12
 MASK = "(masked)"
 
 
@@ -47,9 +49,18 @@ def code_block(text: str, limit: int) -> str:
     if len(shown) > limit:
         head, _, partial_last_line = shown[: limit // 2].rpartition("\n")
         partial_first_line, _, tail = shown[-limit // 2 :].partition("\n")
-        shown = f"{head or partial_last_line}\n[…]\n{tail or partial_first_line}"
+        head, tail = head or partial_last_line, tail or partial_first_line
+        shown = f"{head}\n{_omission(shown[len(head) : len(shown) - len(tail)])}\n{tail}"
     fence = "`" * max(3, _longest_backticks(shown) + 1)
     return f"{fence}markdown\n{shown}\n{fence}"
+
+
+def _omission(text: str) -> str:
+    """Describe text that is left out, so that what follows it is not read as part of the section before it."""
+    headings = [one_line(heading, 70) for heading in re.findall(r"(?m)^#{2,4} +(.+)", text)]
+    if len(headings) > _MAX_OMITTED_HEADINGS:
+        headings[_MAX_OMITTED_HEADINGS - 2 : -1] = ["…"]
+    return f"[… {len(text):,} characters are left out{', with the headings: ' * bool(headings)}{'; '.join(headings)}]"
 
 
 def masked(text: str) -> str:
@@ -86,7 +97,7 @@ def quotation(text: str, limit: int) -> str:
 
     Text that would need escaping goes in a code span instead, where nothing needs a backslash.
     """
-    text = excerpt(re.sub(r"\*\*(?=\S)([^*\n]+)\*\*", r"\1", text[: 2 * limit + _LOOKAHEAD_CHARS + 100]), limit)
+    text = excerpt(without_bold(text[: 2 * limit + _LOOKAHEAD_CHARS + 100]), limit)
     return code_span(text) if _ACTIVE_MARKUP.search(_SIMPLE_SPAN.sub("", text)) else f"“{text}”"
 
 

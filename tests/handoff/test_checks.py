@@ -130,6 +130,8 @@ def test_a_failure_is_not_open_once_an_edit_and_a_commit_follow_it(t, is_fixed):
         ("git stash; go test | tail; git stash pop; go test | tail", "FAIL\nPASS", "has signs of both"),
         ("gofmt -l .", "internal/a.go", "exited with status 0"),
         ("go vet ./... | tail", "vet: a.go:3:2: declared and not used", "printed what may be an error"),
+        ("biome check | tail -3", "Some errors were emitted.", "printed what may be an error"),
+        ("biome check | tail -3", "$ biome check --error-on-warnings\nErrors: 0", "shows no known sign"),
         ("go build ./... 2>&1 | head", "", "printed nothing"),
         ("go build ./... >/dev/null 2>&1; echo done", "done", "has no certain result"),
         ("npm test | grep -i error", "", "has no certain result"),

@@ -313,9 +313,10 @@ def test_the_summary_before_the_answer_to_a_background_task_is_quoted_whole(t):
 
 def test_a_task_that_a_host_app_attached_is_part_of_the_goal(t):
     t.prompt("<system_instruction>The user attached /tmp/ticket-7.md</system_instruction>")
-    t.write("a.py", "")
+    t.tool("Read", "Publish a skill", file_path="/tmp/ticket-7.md")
     t.reply("Done.")
     assert "ticket-7.md" in sections_of(t)["Goal"]
+    assert "Publish a skill" in sections_of(t)["Goal"]
 
 
 def test_every_task_in_progress_is_part_of_the_next_action(t):
@@ -323,3 +324,27 @@ def test_every_task_in_progress_is_part_of_the_next_action(t):
     t.todos(in_progress=["Score the fixes", "Expand the corpus"])
     t.reply("Both are running.")
     assert "“Score the fixes”, and “Expand the corpus”" in sections_of(t)["Next safe action"]
+
+
+def test_the_next_steps_that_the_last_reply_names_are_open(t):
+    t.prompt("Remove the token from the settings")
+    t.reply("Removed.\n\n## Next steps\n\nReview the pull request.\n\nAny part that I should explain?")
+    assert "The last reply says: “Next steps Review the pull request.”" in sections_of(t)["Open"]
+
+
+def test_the_request_behind_most_of_the_work_is_in_the_goal_however_old(t):
+    t.turns()
+    t.prompt("Add an option that mirrors every ref")
+    t.write("a.py", "")
+    for number in range(5):
+        t.reply("Done.")
+        t.prompt(f"Reword paragraph {number} of the pull request description")
+    t.reply("Done.")
+    assert "much of the work: “Add an option" in sections_of(t)["Goal"]
+
+
+def test_the_output_of_a_call_after_the_last_reply_is_quoted(t):
+    t.prompt("Attach this session to the commit")
+    t.reply("Looking up its id.")
+    t.shell("tool sessions", "id: 4f2a")
+    assert "The output ends: “id: 4f2a”" in sections_of(t)["The last reply"]

@@ -7,7 +7,7 @@ from tests.handoff.test_work_state import COMMIT
 
 STATUS = ("git status", "On branch main\nYour branch is ahead of 'origin/main' by 2 commits.")
 JOBS = ("gh pr checks 7", "test\tpass\t9s\thttps://ci.example/1\nlint\tfail\t3s\thttps://ci.example/2")
-VIEW = ("gh pr view 7 --json state", '{"state":"OPEN"}')
+VIEW = ("gh pr view --json state", '{"state":"OPEN"}')
 PUSH = ("git push", "   aaa1111..bbb2222  main -> main")
 
 
@@ -34,11 +34,21 @@ def test_the_last_git_status_is_quoted_until_something_changes_it(t, calls, is_q
 
 def test_ci_results_put_the_failed_jobs_first_and_say_that_a_push_followed(t):
     blocked = ("gh pr checks 8", "<tool_use_error>Blocked")
-    text = where_it_stands(t, JOBS, PUSH, blocked, ("gh run view 3 --log", "noise"))
-    assert "`gh pr checks 7` (line 2), and a push came after it. It listed “lint: fail, test: pass”" in text
+    text = where_it_stands(t, JOBS, PUSH, blocked)
+    assert (
+        "`gh pr checks 7` (line 2), and a push came after it. At that time it listed “lint: fail, test: pass”" in text
+    )
 
 
-@pytest.mark.parametrize(("calls", "is_quoted"), [([VIEW], True), ([VIEW, ("gh pr merge 7", "")], False)])
+@pytest.mark.parametrize(
+    ("calls", "is_quoted"),
+    [
+        ([VIEW], True),
+        ([VIEW, ("gh pr merge 7", "")], False),
+        ([("gh pr view 9", "state: OPEN")], False),
+        ([("gh pr ready 9", ""), ("gh pr view 9", "state: OPEN")], True),
+    ],
+)
 def test_a_pull_requests_state_is_quoted_until_the_model_changes_it(t, calls, is_quoted):
     assert ("gave the state OPEN" in where_it_stands(t, *calls)) == is_quoted
 
@@ -96,4 +106,15 @@ def test_ci_that_matters_and_was_not_read_after_the_last_push_is_open(t, request
     assert ("no result of CI" in sections.get("Open", ""), "how CI ended" in sections["Next safe action"]) == (
         is_open,
         is_open,
+    )
+
+
+def test_an_earlier_look_at_ci_is_not_given_in_place_of_one_in_the_background(t):
+    text = where_it_stands(t, JOBS, ("gh pr checks 7 --watch", "Command running in background with ID: b1"))
+    assert ("lint: fail" in text, "ran in the background" in text) == (False, True)
+
+
+def test_a_branch_that_was_deleted_after_its_push_is_named(t):
+    assert "also ran `git push origin --delete topic`" in where_it_stands(
+        t, PUSH, ("git push origin --delete topic", "")
     )

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from tipwatch.core.handoff.wording import quote_ending
 from tipwatch.core.model.replies import opening_of
-from tipwatch.core.redact.text import quotation
+from tipwatch.core.redact.text import code_block, quotation
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,26 @@ def test_the_end_of_a_text_never_shows_a_secret_without_its_label():
     assert not any("hunter2" in quote_ending(text, limit) for limit in range(5, len(text)))
 
 
-@pytest.mark.parametrize("text", ['NPM_TOKEN: ""', "token: ${{ secrets.NPM }}"])
-def test_an_empty_value_or_a_workflow_expression_is_no_secret(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        'NPM_TOKEN: ""',
+        "token: ${{ secrets.NPM }}",
+        "token=$GH_TOKEN",
+        "API_KEY=...",
+        "TestFetchWithProtocolV2KeepsTheOrder",
+    ],
+)
+def test_a_placeholder_or_a_test_name_is_no_secret(text):
     assert text in quotation(text, 80)
+
+
+def test_bold_marks_are_removed_and_glob_patterns_are_kept():
+    assert (
+        opening_of("**Use `**/*`** and not `**/*.md` or src/**, **now**") == "Use **/* and not **/*.md or src/**, now"
+    )
+
+
+def test_a_cut_names_the_headings_that_it_leaves_out():
+    text = "\n".join(f"## {level}\n" + "a finding\n" * 20 for level in ("High", "Medium", "Low"))
+    assert "characters are left out, with the headings: Medium; Low]" in code_block(text, 200)

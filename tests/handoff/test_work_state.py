@@ -228,3 +228,32 @@ def test_edits_that_the_user_committed_are_not_listed_as_uncommitted(t):
     t.write("second.py", "")
     t.reply("Done.")
     assert "edited `second.py` and" in sections_of(t)["Where it stands"]
+
+
+@pytest.mark.parametrize("is_retried", [True, False])
+def test_a_side_effect_that_was_blocked_is_listed_until_it_runs(t, is_retried):
+    t.prompt("Post the review")
+    t.shell("gh pr comment 7 -F review.md", "Permission for this action was denied", failed=True)
+    if is_retried:
+        t.shell("gh pr comment 7 -F review.md")
+    t.reply("That is all.")
+    assert ("so not run: `gh pr comment 7" in sections_of(t).get("Refused or failed", "")) != is_retried
+
+
+def test_a_deletion_and_a_commit_that_the_user_undid_are_mentioned(t):
+    t.prompt("Commit the reports")
+    t.shell(*COMMIT)
+    t.reply("Committed.")
+    t.prompt("I undid your commit. Drop the reports")
+    t.shell("rm reports/a.md && git commit -am Two", "[main bbb2222] Two")
+    t.reply("Dropped.")
+    sections = sections_of(t)
+    assert "ran `rm reports/a.md`" in sections["Done"]
+    assert "spoke of undoing a commit" in sections["Side effects: do not repeat"]
+
+
+def test_the_next_action_names_the_other_repository_that_has_the_last_commit(t):
+    t.prompt("Fix it in the library")
+    t.shell("cd /work/library && git commit -am One", COMMIT[1])
+    t.reply("Fixed.")
+    assert "`git status`, here and in `/work/library`" in sections_of(t)["Next safe action"]
