@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .. import words
 from ..reader.columns import NONE
-from ..redact.text import code_span, excerpt, quotation
+from ..redact.text import quotation
 from ..transcript.effect import Effect
 from .evidence import Evidence
 from .exchanges import Exchanges
@@ -40,7 +40,7 @@ class DoneSection:
 
     def _turn(self, turn: Task, reply: int) -> str:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
-        lines = [f"- After {quotation(turn.title, 200)} ({self.line(turn.row)}):"]
+        lines = [f"- After {self.exchanges.prompt_at(turn.row)}:"]
         added = (each for each in self.exchanges.said if each.kind == "prompt" and turn.row < each.row < reply)
         lines += latest((f"  - Added during the turn: {self.exchanges.quote(each, 200)}" for each in added), 3, "  ")
         if results := "; ".join([*_summarize_evidence(turn.evidence), *self._other_work(turn)]):
@@ -62,7 +62,7 @@ class DoneSection:
 
     def _other_work(self, turn: Task) -> Iterator[str]:
         deletions = [command for call in turn.calls for command in self.commands.deletions_in(call)]
-        yield from (f"ran {code_span(excerpt(command, 160))}" for command in deletions[-_MAX_DELETIONS:])
+        yield from deletions[-_MAX_DELETIONS:]
         if any(call.effect == Effect.DELEGATE and call.succeeded for call in turn.calls):
             yield "gave work to subagents, which may not be listed"
 

@@ -19,7 +19,7 @@ from .goal import (
 )
 from .last_reply import last_reply_lines
 from .next_step import BranchEnding
-from .tasks import Task, originating_prompt, prompt_text, work_by_prompt
+from .tasks import Task, originating_prompt, work_by_prompt
 from .wording import latest, line_of, quote_ending
 from .work_state import WorkState
 
@@ -79,9 +79,10 @@ class Exchanges:
             return item
         return f"{item}. The reply begins: {quotation(opening_of(self.session.content(reply).text, 400), 240)}"
 
-    def quote(self, said: UserWords, limit: int = 400) -> str:
+    def quote(self, said: UserWords, limit: int = 400, *, with_ending: bool = True) -> str:
         text = quotation(said.text, limit)
-        if len(said.text) > 2 * limit and said.kind == "prompt":  # The question often follows a pasted log.
+        # The question often follows a pasted log.
+        if with_ending and len(said.text) > 2 * limit and said.kind == "prompt":
             text += f", ending {quote_ending(said.text, 200)}"
         match said.kind:
             case "interruption":
@@ -100,6 +101,16 @@ class Exchanges:
                 text = f"a plan to carry out, which begins {quotation(said.text, 120)}"
         return f"{text} ({self.line(said.row)})"
 
+    def prompt_at(self, row: int) -> str:
+        """Quote what opened a turn, or describe it if the user did not type it."""
+        if said := next((each for each in self.said if each.row == row and each.kind in ("prompt", "plan")), None):
+            return self.quote(said, 200, with_ending=False)
+        if row in self.session.index.compactions:
+            return f"a compaction ({self.line(row)})"
+        if self.session.content(row).prompt.source == "host":
+            return f"a message from the host app ({self.line(row)})"
+        return f"{quotation(self.session.content(row).text, 200)} ({self.line(row)})"
+
     def deferred(self, *, is_recent: bool) -> Iterator[str]:
         """Quote the replies that put work off. They count as open only while no work has followed them."""
         replies = sorted(set(self.own_replies.values()) - {NONE})
@@ -113,15 +124,14 @@ class Exchanges:
 
     def recent_turns(self) -> Iterator[str]:
         for prompt, reply in self.recent.items():
-            asked = quotation(prompt_text(self.session, prompt), 200)
-            yield f"To {asked} ({self.line(prompt)}), the model's last reply ({self.line(reply)}) was:\n"
+            yield f"After {self.prompt_at(prompt)}, the model's last reply ({self.line(reply)}) was:\n"
             limit = 5000 if reply == max(self.recent.values()) else 2500
             yield code_block(self.session.content(reply).text, limit) + "\n"
 
     def last_reply(self) -> Iterator[str]:
         reply = self.ending.last_reply
         is_outdated = self.request is not None and self.request.row > reply
-        return last_reply_lines(self.session, reply, self.ending.calls_since, is_outdated=is_outdated)
+        return last_reply_lines(self.session, self.tip, self.ending, is_outdated=is_outdated)
 
     def pending_at_compaction(self, *, is_recent: bool) -> Iterator[str]:
         """Quote the summary's pending work. It is open work only until work or a new request follows."""

@@ -33,12 +33,25 @@ def latest_hook_runs(session: Session, calls: list[Call], effects: list[SideEffe
         commands = line.having(_RUNS_HOOKS)
         output = CheckOutput(session.content(call.result).output)
         where = line_of(session, call.row)
-        if not line.effects & (ShellEffect.CHECK | ShellEffect.UNLISTED) and output.shows_a_check:
+        if skipping := [each for each in commands if "--no-verify" in each.arguments]:
+            skipped = skipped or [
+                HookRun(call.row, f"{_names(skipping)} had `--no-verify`, which skips hooks ({where})")
+            ]
+        elif all(map(_prints_no_check, line.commands)) and output.shows_a_check:
             what = f"Git hooks ran checks during {_names(commands)} ({where})"
             return [*skipped, _with_outcome(HookRun(call.row, what), output, effects)]
-        if not skipped and (skipping := [each for each in commands if "--no-verify" in each.arguments]):
-            skipped.append(HookRun(call.row, f"{_names(skipping)} had `--no-verify`, which skips hooks ({where})"))
     return skipped
+
+
+def _prints_no_check(command: Command) -> bool:
+    """Return whether a command cannot be the source of a check's output, as a script or a log file can."""
+    if command.program == "git":
+        return command.subcommands not in (("diff",), ("show",)) or "--stat" in command.arguments
+    return (
+        command.syntax.reads_pipe
+        or command.program in ("cd", "echo", "gh", "rm")
+        or not (command.operands or command.effects)
+    )
 
 
 def _with_outcome(run: HookRun, output: CheckOutput, effects: list[SideEffect]) -> HookRun:

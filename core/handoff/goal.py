@@ -27,7 +27,7 @@ _WITHDRAWAL = re.compile(
     r"(?:never ?mind|nvm|(?:forget|scratch|ignore|cancel|undo|revert) (?:it|that))\b"
 )
 _YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
-_CHOICE = re.compile(r"(?i)(?:[\w']+,? ){0,4}\(?(\d|[a-f])\)?[.!]?|(\d)[.)] .*")  # "go with b", or "2. Agreed"
+_CHOICE = re.compile(r"(?i)(?:[\w']+,? ){0,4}\(?(\d|[a-fy])\)?[.!]?|(\d)[.)] .*")  # "go with b", or "2. Agreed"
 _REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
@@ -134,9 +134,13 @@ def question_before(session: Session, said: int, text: str) -> str:
         return ""
     asked = session.content(reply).text
     if choice := _CHOICE.fullmatch(text.strip()):
-        return option_in(asked, choice[1] or choice[2])
+        label = choice[1] or choice[2]
+        if (option := option_in(asked, label)) or label not in "yY":
+            return option
     # One of several questions or options, quoted alone, would look like the one that was answered.
-    return question_in(asked) if len(re.findall("[?？]", closing_question(asked))) <= 1 else ""
+    question = question_in(asked) if len(re.findall("[?？]", closing_question(asked))) <= 1 else ""
+    is_menu = re.search(r"(?m)^\s*(?:[-*]|\d+\.) ", closing_question(asked)) and not re.search("[?？]", question)
+    return "" if is_menu else question
 
 
 def reply_referred_to(session: Session, request: UserWords) -> int:

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 
 from ..context.summary_match import content_words
+from ..model.turns import last_text_reply
 from ..model.user_words import UserWords
 from ..reader.columns import NONE
 from ..redact.text import code_block
 from ..transcript.effect import Effect
 from .exchanges import Exchanges
-from .goal import first_long_reply, latest_requests, reply_referred_to
+from .goal import first_long_reply, latest_requests, reply_referred_to, says_enough
+from .tasks import originating_prompt
 from .wording import latest, quote_ending
 
 _MAX_QUOTED_REQUEST_CHARS = 900
+_MANY_FILES = 3
 _MAX_PLAN_CHARS = 2500
 _MAX_UNSTARTED_PLAN_CHARS = 12_000  # The new session has to carry it out.
 _MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
@@ -51,15 +54,16 @@ class GoalSection:
     def _request(self, request: UserWords) -> Iterator[str]:
         opening = next(each for each in self.said if each.text)  # It is given as the user's first words.
         earlier = [each for each in self.exchanges.earlier_requests if each is not opening]
-        since = (each for each in self.said if earlier and earlier[0].row < each.row <= request.row)
-        if any(each.kind in ("interruption", "refusal") for each in since):
+        if earlier and self._cuts_into(earlier[0], request):
             interrupted = earlier.pop(0)
             yield from self._in_full(
-                "An interruption or a refusal followed this request, so it may still be the main task", interrupted
+                "The work on this request was stopped by the user, and it may still be the main task", interrupted
             )
             added = (each for each in self.said if each.text and interrupted.row < each.row < request.row)
             yield from latest((f"  - Then: {self.exchanges.quote(each)}" for each in added), 6, "  ")
-            yield from self._in_full("The latest request, which may replace that one or only correct it", request)
+            yield from self._in_full(
+                "The user then said this, which may replace that request or only correct it", request
+            )
         else:
             yield from self._in_full("The latest turns follow this request", request)
         if (reply := reply_referred_to(self.session, request)) != NONE:
@@ -71,15 +75,29 @@ class GoalSection:
         if earlier:
             yield "- Some of the earlier requests, newest first. The latest may be only a step of one of them:"
             yield from (f"  - {self.exchanges.quote(each, 900 if each is earlier[0] else 300)}" for each in earlier)
-        for main in self._request_with_most_edits():
-            if main not in (request, opening, *self.exchanges.earlier_requests):
-                yield f"- An earlier request that led to much of the work: {self.exchanges.quote(main, 600)}"
+        yield from self._largest_piece_of_work([request, opening, *self.exchanges.earlier_requests])
 
-    def _request_with_most_edits(self) -> list[UserWords]:
+    def _cuts_into(self, earlier: UserWords, request: UserWords) -> bool:
+        """Return whether a request came with, or right after, a refusal or interruption in the earlier one's turn."""
+        before = self.said[self.said.index(request) - 1]
+        stops = (each for each in (before, request) if each.kind in ("interruption", "refusal"))
+        turn = originating_prompt(self.session, earlier.row)
+        reply = last_text_reply(self.session, self.session.tree.up[request.row]) if request.kind != "refusal" else NONE
+        return any(originating_prompt(self.session, each.row) == turn and each.row > reply for each in stops)
+
+    def _largest_piece_of_work(self, shown: list[UserWords]) -> Iterator[str]:
         edits = {turn.row: sum(item.kind == "file" for item in turn.evidence) for turn in self.exchanges.turns}
         row = max(edits, key=lambda row: (edits[row], row), default=NONE)
-        before = [each for each in self.said if edits.get(row) and each.row <= row]
-        return latest_requests(self.session, before, self.exchanges.productive)[:1]
+        if edits.get(row, 0) >= _MANY_FILES and row < shown[0].row and all(each.row != row for each in shown):
+            yield f"- A turn with many edits came after {self.exchanges.prompt_at(row)}"
+            before = [each for each in self.said if each.row < row]
+            if not says_enough(self.session.content(row).text):
+                requests = latest_requests(self.session, before, self.exchanges.productive)[:1]
+                yield from (
+                    f"  - Before that, the user wrote {self.exchanges.quote(each)}"
+                    for each in requests
+                    if each not in shown
+                )
 
     def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
         is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"

@@ -9,6 +9,7 @@ from ..model.session import Session
 from ..model.turns import was_run
 from ..reader.columns import NONE
 from ..recovery.git_output import folder_of, with_short_home
+from ..recovery.outcomes import SideEffect
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
@@ -17,7 +18,9 @@ from ..transcript.entry import Call
 from .wording import line_of, quote_ending
 
 _MAX_STATUS_LINES = 12
+_MAX_PULL_REQUESTS = 4
 _MAX_CI_CHARS = 400
+_NUMBER = re.compile(r"\b\d+\b")
 _STATUS_LINE = re.compile(
     r"(?m)^(?:(?:On branch|Your branch|HEAD detached|nothing to commit|Untracked files|Unmerged paths).*"
     r"|\t(?:modified|new file|deleted|renamed|both modified): .*|(?:[MADRU][ MADU]| [MAD]|\?\?) \S+(?: -> \S+)?)$"
@@ -33,6 +36,7 @@ class Report(NamedTuple):
     row: int
     command: Command
     text: str = ""
+    is_unsettled: bool = False  # For CI: a job had failed, or was still running.
 
 
 class LastReports:
@@ -60,19 +64,19 @@ class LastReports:
                 return Report(call.row, others[0], output[pushed.start() :])
         return None
 
-    def pull_request_state(self, since: int, own: str) -> Iterator[str]:
-        """Give the state of the branch's pull request, or of one whose number is in `own`."""
-        for call, line, output in self._newest_first(since):
+    def pull_request_states(self, changes: list[SideEffect], own: str) -> list[str]:
+        """Give the last state seen of the branch's pull request, and of those whose numbers are in `own`."""
+        states: dict[str, str] = {}
+        for call, line, output in self._newest_first(NONE):
             views = line.having(ShellEffect.READS_REMOTE)
-            states = _PULL_REQUEST_STATE.findall(output)
-            numbers = {word for view in views for word in view.operands[:1] if word.isdigit()}
-            if (
-                len(views) == len(states) == 1
-                and "pr" in views[0].subcommands
-                and numbers <= set(re.findall(r"\d+", own))
-            ):
-                yield f"- {self.name(Report(call.row, views[0]))} gave the state {states[0]}."
-                return
+            found = _PULL_REQUEST_STATE.findall(output) if len(views) == 1 and "pr" in views[0].subcommands else []
+            number = next((word for view in views for word in view.operands[:1] if word.isdigit()), "")
+            if len(found) == 1 and (not number or number in _NUMBER.findall(own)):
+                later = (_NUMBER.findall(each.what) for each in changes if each.row > call.row)
+                is_outdated = any(not number or not numbers or number in numbers for numbers in later)
+                text = f"- {self.name(Report(call.row, views[0]))} gave the state {found[0]}."
+                states.setdefault(number, "" if is_outdated else text)
+        return list(filter(None, states.values()))[:_MAX_PULL_REQUESTS]
 
     def ci_results(self) -> Report | None:
         """Return the last look at CI. An earlier one is never given in its place, as a job may have ended since."""
@@ -81,7 +85,8 @@ class LastReports:
                 if background_run(self._session, call):
                     return Report(call.row, reads[-1], "It ran in the background, so its output is not quoted here.")
                 is_quotable = output.strip() and not _reads_a_log(reads[-1])
-                return Report(call.row, reads[-1], _quote_ci(reads[-1], output) if is_quotable else "")
+                is_unsettled = any(state in ("fail", "pending") for state in dict(_CI_JOB.findall(output)).values())
+                return Report(call.row, reads[-1], _quote_ci(reads[-1], output) if is_quotable else "", is_unsettled)
         return None
 
     def name(self, report: Report) -> str:

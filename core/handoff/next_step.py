@@ -93,7 +93,7 @@ class BranchEnding:
     def _unfinished_work(self) -> Iterator[str]:
         yield from filter(None, (self._work.checks.open_failure, self._work.checks.intermittent_failure))
         if self._unread_ci:
-            yield f"tipwatch found no result of CI for {self._unread_ci}."
+            yield f"tipwatch found no final, green result of CI for {self._unread_ci}."
         yield from list(self._work.commands.unfinished())[-3:]
 
     def next_action(self, *, has_earlier_to_do: bool) -> str:

@@ -16,12 +16,12 @@ from ..transcript.effect import Effect
 from ..transcript.entry import Call
 from .wording import line_of
 
-_MAX_SHELL_CHANGES = 6
+_MAX_SHELL_CHANGES = 5
 _NAMED_CHANGES = ShellEffect.DELETES_FILES | ShellEffect.WRITES_FILES | ShellEffect.WRITES_LAST_FILE
 _MAX_DETACHED_AGE = 200  # rows. Nothing reports the end of a detached process, so only a recent one is named.
 _STOPS_A_PROCESS = re.compile(r"\b(?:p?kill|killall|docker (?:compose )?(?:stop|rm|down))\b")
 _STASH = re.compile(r"git (?:-C \S+ )?stash\b ?([a-z]*)")
-_RESETS = re.compile(r"git (?:-C \S+ )?(?:reset --hard|worktree remove|(?:rebase|merge) (?!--))")
+_RESETS = re.compile(r"git (?:-C \S+ )?(?:reset --hard|worktree remove|(?:rebase|merge) (?!--continue))")
 
 
 class ShellCommands:
@@ -31,12 +31,20 @@ class ShellCommands:
         self._workspace = workspace
 
     def changes_since(self, last_commit: int) -> Iterator[str]:
-        for row, command in list(self._resets())[-3:]:
-            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)})."
+        for call, command in list(self._resets())[-3:]:
+            conflict = ", and git reported a conflict" * ("CONFLICT" in self._session.content(call.result).output)
+            yield f"- The model {self._ran(call, command)}{conflict}."
         if (row := self._last_stash_kept()) != NONE:
             yield f"- The model ran `git stash` ({self._line(row)}). Look for it in `git stash list`."
-        for row, command in list(self._shell_changes(last_commit))[-_MAX_SHELL_CHANGES:]:
-            yield f"- The model ran {code_span(excerpt(command, 160))} ({self._line(row)}), with no later commit."
+        changes = [(call, each) for row, call in self._calls if row > last_commit for each in self._changes_in(call)]
+        for call, command in changes[-_MAX_SHELL_CHANGES:]:
+            yield f"- The model {self._ran(call, command)}, and made no commit after it."
+
+    def _ran(self, call: Call, command: Command) -> str:
+        """Name a command. One after `&&` or `||` may have been skipped, unless the exit status is its own."""
+        is_certain = command.syntax.sets_exit_status or command == self._session.tool_use(call).command_line.commands[0]
+        verb = "ran" if is_certain else "made a call that includes"
+        return f"{verb} {code_span(excerpt(command.syntax.text, 160))} ({self._line(call.row)})"
 
     def unfinished(self) -> Iterator[str]:
         """Describe the commands that were recently sent to the background or detached, and may still be running."""
@@ -61,12 +69,12 @@ class ShellCommands:
         named = f"{code_span(excerpt(command, 500))} ({self._line(call.row)})"
         return f"This was started detached. Check whether it has ended: {named}.{printed}"
 
-    def _resets(self) -> Iterator[tuple[int, str]]:
+    def _resets(self) -> Iterator[tuple[Call, Command]]:
         """Yield the commands that reset, rebased or merged a branch, or removed a worktree."""
-        for row, call in self._calls:
+        for _, call in self._calls:
             if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
                 commands = self._session.tool_use(call).command_line.commands
-                yield from ((row, each.syntax.text) for each in commands if _RESETS.match(each.syntax.text))
+                yield from ((call, each) for each in commands if _RESETS.match(each.syntax.text))
 
     def _last_stash_kept(self) -> int:
         """Return the row of the last stash that no `git stash pop`, `apply` or `drop` matches, or NONE."""
@@ -81,14 +89,14 @@ class ShellCommands:
                         stashes.append(row)
         return stashes[-1] if stashes else NONE
 
-    def _shell_changes(self, last_commit: int) -> Iterator[tuple[int, str]]:
-        """Yield the commands after the last commit that delete, move, copy or rewrite the project's files."""
-        for row, call in self._calls:
-            if row > last_commit:
-                yield from ((row, command.syntax.text) for command in self._changes_in(call))
-
     def deletions_in(self, call: Call) -> list[str]:
-        return [each.syntax.text for each in self._changes_in(call) if each.effects & ShellEffect.DELETES_FILES]
+        """Describe a call's deletions, unless the same call also writes a file, which may replace the deleted one."""
+        changes = list(self._changes_in(call))
+        return (
+            [self._ran(call, each) for each in changes]
+            if all(each.effects & ShellEffect.DELETES_FILES for each in changes)
+            else []
+        )
 
     def _changes_in(self, call: Call) -> Iterator[Command]:
         if call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
@@ -97,11 +105,9 @@ class ShellCommands:
                     yield command
 
     def _is_lasting(self, command: Command) -> bool:
-        """Return whether a command changes a file of the project, or deletes any file that is not temporary."""
+        """Return whether a command changes a file of the project, or another file that is not temporary."""
         path = posixpath.join(command.syntax.directory, command.operands[-1])
-        if path[:1] not in "/~$" or self._workspace.relative(path) != path:
-            return True
-        return bool(command.effects & ShellEffect.DELETES_FILES) and not is_scratch_path(path) and path[0] != "$"
+        return self._workspace.relative(path) != path or not (is_scratch_path(path) or path.startswith("$"))
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)

@@ -186,7 +186,7 @@ def _start_after_compaction(session: Session, opener: int, row: int) -> int:
     return NONE
 
 
-def prompt_text(session: Session, opener: int) -> str:
+def _prompt_text(session: Session, opener: int) -> str:
     """Return the text of a row that `originating_prompt` gave."""
     if opener in session.index.compactions:
         return "(the prompt that set off this compaction)"
@@ -196,7 +196,7 @@ def prompt_text(session: Session, opener: int) -> str:
 
 def _turn_title(session: Session, opener: int) -> str:
     """Return a turn's prompt as its title. A bare "yes" is followed by the question that it answered."""
-    text = prompt_text(session, opener)
+    text = _prompt_text(session, opener)
     question = question_before(session, opener, text)
     return f"{text} (typed after the model wrote: {question})" if question else text
 

@@ -54,17 +54,16 @@ class WorkState:
         for link, row in list(links.items())[-3:]:
             yield f"- Claude Code linked the session to pull request {code_span(excerpt(link))} ({self._line(row)})."
         posts = [each for each in self._effects if each.category == "Pull requests and issues"]
-        own = " ".join([*links, *(each.what for each in posts[-1:])])
-        yield from self._reports.pull_request_state(max((each.row for each in posts), default=NONE), own)
+        yield from self._reports.pull_request_states(posts, " ".join([*links, *(each.what for each in posts)]))
         if self._ci:
             later = ", and a push came after it" * (self._last_push_row > self._ci.row)
             yield f"- The model read CI with {self._reports.name(self._ci)}{later}. {self._ci.text}".rstrip()
         yield from self.checks.lines()
 
     def push_with_unknown_ci(self, request: str) -> str:
-        """Name the last push if CI matters to the session, and no result of it was read afterwards."""
+        """Name the last push if CI matters to the session, and it was not read afterwards or was not green."""
         is_relevant = self._ci or re.search(r"\bCI\b", request)
-        is_unread = self._last_push_row > (self._ci.row if self._ci else NONE)
+        is_unread = self._last_push_row > (self._ci.row if self._ci and not self._ci.is_unsettled else NONE)
         is_merged = any(each.row > self._last_push_row and "pr merge" in each.what for each in self._effects)
         return f"the push on {self._line(self._last_push_row)}" if is_relevant and is_unread and not is_merged else ""
 

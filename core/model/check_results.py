@@ -23,6 +23,7 @@ Result = Literal[
     "no tests",
     "exit 0 with errors",
     # In the rest, a pipe or a later command hides the exit status.
+    "shared",  # A commit or push followed in the same call, so an error may be from its hooks.
     "errors",
     "filtered",
     "filtered passes",
@@ -33,7 +34,7 @@ Result = Literal[
 _NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
 _CUT_OFF = re.compile(r"timed out|[Ii]nterrupted")
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
-_PRINT_NO_RESULTS = ("echo", "printf", "true", "cd", "rm", "mv", "cp")
+_PRINT_NO_RESULTS = ("echo", "printf", "true", "cd", "rm", "mv", "cp", "tail")  # `tail` shows the check's own log.
 _GO_FORMATTERS = ("gofmt", "goimports", "gofumpt")
 _HEAD_LINES = re.compile(r"(?:-n ?|-)(\d+)|")
 _DEFAULT_HEAD_LINES = 10
@@ -42,11 +43,12 @@ _DEFAULT_HEAD_LINES = 10
 class Check(NamedTuple):
     commands: tuple[Command, ...]
     result: Result
-    ending: str = ""  # The end of its output.
+    ending: str = ""  # The end of its output or, if other programs ran after it, only the runner's summary.
     warning_sign: str = ""  # An earlier line that looks like a failure, if the end alone does not.
     rerun: str = ""  # A whole command that runs it again, if one is known.
     follows_changes: bool = False  # The same call first replaced files, perhaps to test the old code.
-    is_followed_by_output: bool = False  # Other programs ran after it, so the end of the output may be theirs.
+    is_followed_by_output: bool = False
+    unformatted_file: str = ""
 
     @property
     def command(self) -> str:
@@ -81,19 +83,22 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     follows_changes = any(
         each.effects & (ShellEffect.WRITES_LAST_FILE | ShellEffect.DISCARDS_EDITS) for each in earlier
     )
-    sign = "" if result == "passed" else output.failure or output.possible_failure
-    rerun = _with_directory(checks[0]) if len(checks) == 1 and checks[0].syntax.is_literal else ""
+    later = _commands_after(checks[-1], line)
+    if result == "errors" and any(each.effects & (ShellEffect.COMMIT | ShellEffect.PUSH) for each in later):
+        result = "shared"
+    is_followed = any(not each.syntax.reads_pipe and each.program not in _PRINT_NO_RESULTS for each in later)
+    ending = " … ".join(output.summaries[-3:]) if is_followed else output.ending
+    sign = "" if result in ("passed", "shared") else output.failure or output.possible_failure
+    is_whole_command = len(checks) == 1 and checks[0].syntax.is_literal and not follows_changes
     return Check(
         checks,
         result,
-        output.ending,
-        warning_sign="" if sign in output.ending else sign,
-        rerun="" if follows_changes else rerun,
+        ending,
+        warning_sign="" if sign in ending or sign == output.unformatted_file else sign,
+        rerun=_with_directory(checks[0]) if is_whole_command else "",
         follows_changes=follows_changes,
-        is_followed_by_output=any(
-            not each.syntax.reads_pipe and each.program not in _PRINT_NO_RESULTS
-            for each in _commands_after(checks[-1], line)
-        ),
+        is_followed_by_output=is_followed,
+        unformatted_file=output.unformatted_file,
     )
 
 

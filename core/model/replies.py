@@ -20,7 +20,8 @@ _DEFERRAL = re.compile(
     r"\s*(?::|$)"
 )
 _NEXT_STEPS = re.compile(
-    r"(?i)(?:suggested |recommended )?(?:next(?: steps?| up)?|what(?:'s| is) (?:next|left))\b(?!\.| time)[^\n:]{0,25}(?::|\n|$)"
+    r"(?i)(?:suggested |recommended )?(?:next(?: steps?| up)?|what(?:'s| is) (?:next|left))"
+    r"\b(?!\.| time)[^\n:]{0,25}(?::|\n|$)"
 )
 _MAX_HEADING_CHARS = 40
 _CLOSING_PARAGRAPHS = 2
@@ -53,7 +54,8 @@ def question_in(reply: str) -> str:
 def option_in(reply: str, label: str) -> str:
     """Return the last line of a reply that starts with a list label such as "2." or "(C)", or an empty string."""
     lines = re.findall(
-        rf"(?im)^(?:(?:option|item|fix|step|path|approach) )?[(\[]?{re.escape(label)}[.):\]] .*", _plain(reply)
+        rf"(?im)^(?:(?:option|item|fix|step|path|approach) )?[(\[]?{re.escape(label)}(?:[.):\]]| [\u2013\u2014-]) .*",
+        _plain(reply),
     )
     return one_line(lines[-1]) if lines else ""
 

@@ -172,10 +172,25 @@ def test_a_run_without_a_result_does_not_hide_the_one_before_it(t):
     assert "passed (line 2); project files were edited after it" in listed_checks(t)[1]
 
 
-def test_output_that_a_later_command_may_have_printed_is_marked(t):
-    t.prompt("Build it and try it")
-    t.shell("go build -o app && ./app --probe", "LEAK")
-    assert "which may be from a later command, ends: “LEAK”" in listed_checks(t)[0]
+def test_the_output_of_a_later_command_is_not_quoted_as_the_checks(t):
+    t.prompt("Test it and try it")
+    t.shell("pytest && ./app --probe", "12 passed\nLEAK")
+    assert listed_checks(t)[0].endswith("The output includes: “12 passed”")
+
+
+def test_an_error_that_a_later_commits_hooks_may_have_printed_is_not_the_checks(t):
+    t.prompt("Lint it and commit")
+    t.shell("eslint . | tail; git commit -am One", "❌ invalid fixtures\n[main aaa1111] One")
+    assert "❌" not in listed_checks(t)[0]
+
+
+def test_the_last_run_of_the_whole_suite_is_listed_and_an_old_build_is_not(t):
+    t.prompt("Make the tests pass")
+    t.shell("go build ./...", "a.go:1:1: undefined", failed=True)
+    for command in ("go test ./...", "go test ./a", "go test ./a -run TestOne"):
+        t.write("a.go", "")
+        t.shell(command)
+    assert [line.split("`")[1] for line in listed_checks(t)] == ["go test ./a -run TestOne", "go test ./..."]
 
 
 @pytest.mark.parametrize(
@@ -189,6 +204,7 @@ def test_output_that_a_later_command_may_have_printed_is_marked(t):
         ("git commit -am One", "Exit code 1\n> app@1.0 test\n1 failed", "was stopped. The output includes “1 failed”"),
         ("git commit --no-verify -am One", "[main aaa1111] One", "skips hooks"),
         ("git commit -am '12 passed'", "[main aaa1111] 12 passed", ""),
+        ("grep passed test.log; git commit -am One", "12 passed\n[main aaa1111] One", ""),
         ("./prepare && git commit -am One", "12 passed\n[main aaa1111] One", ""),
     ],
 )

@@ -335,12 +335,13 @@ def test_the_next_steps_that_the_last_reply_names_are_open(t):
 def test_the_request_behind_most_of_the_work_is_in_the_goal_however_old(t):
     t.turns()
     t.prompt("Add an option that mirrors every ref")
-    t.write("a.py", "")
+    for name in "abc":
+        t.write(f"{name}.py", "")
     for number in range(5):
         t.reply("Done.")
         t.prompt(f"Reword paragraph {number} of the pull request description")
     t.reply("Done.")
-    assert "much of the work: “Add an option" in sections_of(t)["Goal"]
+    assert "many edits came after “Add an option" in sections_of(t)["Goal"]
 
 
 def test_the_output_of_a_call_after_the_last_reply_is_quoted(t):
@@ -348,3 +349,20 @@ def test_the_output_of_a_call_after_the_last_reply_is_quoted(t):
     t.reply("Looking up its id.")
     t.shell("tool sessions", "id: 4f2a")
     assert "The output ends: “id: 4f2a”" in sections_of(t)["The last reply"]
+
+
+def test_a_refusal_in_a_turn_that_then_finished_does_not_reopen_its_request(t):
+    t.turns()
+    t.prompt("Work through every claim in the review file")
+    t.tool("Bash", REFUSAL.format(""), failed=True, command="git stash")
+    t.reply("All claims are fixed.")
+    t.prompt("Show the throughput of each side while it runs")
+    t.reply("It is shown.")
+    assert "main task" not in sections_of(t)["Goal"]
+
+
+def test_a_subagents_report_after_the_last_reply_is_quoted(t):
+    t.prompt("Review the whole change again")
+    t.reply("Waiting for the reviewer.")
+    t.tool("Agent", "The dependency is inverted.", prompt="Review")
+    assert "“The dependency is inverted.”" in sections_of(t)["The last reply"]

@@ -184,7 +184,7 @@ def test_the_handoff_says_only_what_is_recorded(t):
     sections = sections_of(t)
     assert "Add paging" in sections["Goal"].strip().splitlines()[0]
     assert "files were edited after it" in sections["Where it stands"]
-    assert "yes (typed after the model wrote: Shall I post the replies?)" in sections["Done"]
+    assert "“yes”, after the model wrote “Shall I post the replies?”" in sections["Done"]
     assert "Posted." in sections["The turns before the last"]
     assert all(what in sections["Side effects: do not repeat"] for what in ("comments/2/replies", "fly deploy"))
     assert "````markdown\n| a |\n|---|\n```\n" in sections["The last reply"]

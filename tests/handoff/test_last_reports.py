@@ -93,17 +93,18 @@ def test_a_diff_summary_names_the_files_that_commands_changed(t):
         ("Fix the failing CI jobs on the branch", [PUSH], True),
         ("Fix the failing unit tests on the branch", [PUSH], False),
         ("Fix the failing unit tests on the branch", [JOBS, PUSH], True),
-        ("Fix the failing CI jobs on the branch", [PUSH, JOBS], False),
+        ("Fix the failing CI jobs on the branch", [PUSH, JOBS], True),
+        ("Fix the failing CI jobs on the branch", [PUSH, (JOBS[0], JOBS[1].replace("fail", "pass"))], False),
         ("Fix the failing CI jobs on the branch", [PUSH, ("gh pr merge 7", "")], False),
     ],
 )
-def test_ci_that_matters_and_was_not_read_after_the_last_push_is_open(t, request_text, calls, is_open):
+def test_ci_that_matters_and_was_not_seen_green_after_the_last_push_is_open(t, request_text, calls, is_open):
     t.prompt(request_text)
     for call in calls:
         t.shell(*call)
     t.reply("That is all.")
     sections = sections_of(t)
-    assert ("no result of CI" in sections.get("Open", ""), "how CI ended" in sections["Next safe action"]) == (
+    assert ("result of CI" in sections.get("Open", ""), "how CI ended" in sections["Next safe action"]) == (
         is_open,
         is_open,
     )

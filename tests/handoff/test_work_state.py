@@ -257,3 +257,10 @@ def test_the_next_action_names_the_other_repository_that_has_the_last_commit(t):
     t.shell("cd /work/library && git commit -am One", COMMIT[1])
     t.reply("Fixed.")
     assert "`git status`, here and in `/work/library`" in sections_of(t)["Next safe action"]
+
+
+def test_a_deletion_that_may_have_been_skipped_is_not_said_to_have_run(t):
+    t.prompt("Clean up the databases")
+    t.shell("ls *.db && rm a.db; echo done")
+    t.reply("Clean.")
+    assert "made a call that includes `rm a.db`" in sections_of(t)["Where it stands"]
