@@ -18,6 +18,7 @@ from ..transcript.entry import Call
 _MAX_RUNS_READ = 40
 _MAX_RUNS_SHOWN = 6
 _MAX_OUTDATED_RUNS = 3
+_MAX_OUTDATED_AGE = 12  # runs
 _MAX_EXTRA_FAILURES = 2
 _RUNS_TESTS = re.compile(r"test|spec|e2e|verify|quality|(?:make|just|run) (?:check|ci)\b")
 _SELECTS_TESTS = re.compile(r"-run|-k|-t|--filter.*|--grep|(?!\./\.\.\.$|tests?/?$).*[/.:].*")
@@ -43,7 +44,8 @@ class Run(NamedTuple):
 
     @property
     def only_compiles(self) -> bool:
-        return all({"build", "vet"}.intersection(each.subcommands) for each in self.check.commands)
+        commands = (each for each in self.check.commands if each.program != "gofmt" or self.check.unformatted_file)
+        return all({"build", "vet"}.intersection(each.subcommands) for each in commands)
 
 
 class CheckHistory:
@@ -57,9 +59,12 @@ class CheckHistory:
     def relevant(self, hooks_passed_at: int) -> list[Run]:
         """Return each different result of the code as it now is, other tools' last runs, and the last whole suite."""
         current, outdated = self._distinct_runs()
-        outdated = [run for run in outdated if not self._is_superseded(run, hooks_passed_at)]
+        timed_out = [run for run in outdated if run.check.result == "cut off"]
+        recent = self.runs[:_MAX_OUTDATED_AGE]
+        outdated = [run for run in outdated if run in recent and not self._is_superseded(run, hooks_passed_at)]
         shown = [*current, *outdated[:_MAX_OUTDATED_RUNS]][:_MAX_RUNS_SHOWN]
         failures = [run for run in current if run.check.state == "failed" and run not in shown]
+        failures += timed_out
         suites = [run for run in self.runs if run.is_whole_suite and run.check.result not in _UNFINISHED]
         suite = [run for run in suites[:1] if not self._is_superseded(run, hooks_passed_at)]
         return list({run.call.id: run for run in (*shown, *failures[:_MAX_EXTRA_FAILURES], *suite)}.values())

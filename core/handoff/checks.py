@@ -18,6 +18,7 @@ from .wording import line_of
 
 _MAX_COMMAND_CHARS = 300
 _MAX_WHOLE_LINE_CHARS = 200
+_NOT_CODE = (".md", ".txt", ".yaml", ".yml")
 _RESULTS: dict[Result, str] = {
     "passed": "passed",
     "failed": "failed",
@@ -42,7 +43,7 @@ class Checks:
         self._tip = tip
         self._calls = calls
         self._edits = edits
-        self._effects = effects
+        self._hooks = latest_hook_runs(session, calls, effects)
         commits = (each for each in effects if each.category == "Commits" and each.state in MAY_STAND)
         self._last_commit_row = max((each.row for each in commits), default=NONE)
         self._history = CheckHistory(session, calls, edits)
@@ -50,7 +51,7 @@ class Checks:
         self._failure = self._history.failure
 
     def lines(self) -> Iterator[str]:
-        hooks = latest_hook_runs(self._session, self._calls, self._effects)
+        hooks = self._hooks
         runs = self._history.relevant(max((hook.row for hook in hooks if hook.has_passed), default=NONE))
         described = [(run.row, self._describe(run)) for run in runs]
         described += [(hook.row, f"{hook.what}{self._what_followed(hook.row)}.{hook.evidence}") for hook in hooks]
@@ -75,6 +76,13 @@ class Checks:
         if (run := self._history.intermittent_failure) is None:
             return ""
         return f"Tests printed a failure in {self._name(run)}. More tests ran after it, but tipwatch saw no edit."
+
+    @property
+    def unchecked_edits(self) -> list[FileEdit]:
+        """Return the edits of code that came after the last check, in a session that does run checks."""
+        rows = [*(run.row for run in self._runs[:1]), *(hook.row for hook in self._hooks if hook.has_passed)]
+        edits = self._history.edits_after(max(rows)) if rows else []
+        return [edit for edit in edits if not edit.use.target.endswith(_NOT_CODE)]
 
     @property
     def unfinished(self) -> str:

@@ -29,10 +29,9 @@ def write_handoff(checked: CheckedSession) -> str:
     with checked.session.kept_open():
         page = _Handoff(checked)
         exchanges = page.exchanges
-        earlier_to_do = list(page.earlier_to_do())
         sections = {
             "Goal": GoalSection(exchanges).lines(),
-            "Next safe action": [exchanges.ending.next_action(has_earlier_to_do=bool(earlier_to_do))],
+            "Next safe action": [exchanges.ending.next_action()],
             "The last reply": exchanges.last_reply(),
             "Where it stands": page.work.lines(),
             "Open": page.open_work(),
@@ -42,7 +41,7 @@ def write_handoff(checked: CheckedSession) -> str:
             "Some of the user's instructions": exchanges.instructions(),
             "The turns before the last": exchanges.recent_turns(),
             "What the user said before": exchanges.earlier_words(),
-            "Earlier to-do items, which may be out of date": earlier_to_do,
+            "Earlier to-do items, which may be out of date": page.earlier_to_do(),
             "Done": DoneSection(exchanges, page.work.commands).lines(),
             "Side effects: do not repeat": page.side_effects.own(exchanges.said),
             "Refused or failed": page.side_effects.refusals(),

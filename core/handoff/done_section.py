@@ -63,6 +63,8 @@ class DoneSection:
     def _other_work(self, turn: Task) -> Iterator[str]:
         deletions = [command for call in turn.calls for command in self.commands.deletions_in(call)]
         yield from deletions[-_MAX_DELETIONS:]
+        if len(deletions) > _MAX_DELETIONS:
+            yield words.count(len(deletions) - _MAX_DELETIONS, "earlier deletion")
         if any(call.effect == Effect.DELEGATE and call.succeeded for call in turn.calls):
             yield "gave work to subagents, which may not be listed"
 

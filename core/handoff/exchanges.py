@@ -90,6 +90,8 @@ class Exchanges:
             case "refusal":
                 what = "the plan" if said.about == "ExitPlanMode" else code_span(excerpt(said.about, 80))
                 text = f"the user refused {what}" + f", saying {text}" * bool(said.text)
+                if said.text and said.choices:  # The comment often picks among them: "only fix 6".
+                    text += f". The refused plan's headings were {quotation('; '.join(said.choices), 500)}"
             case "answer":
                 text = f"asked {quotation(said.about, 160)}, the user answered {text}"
                 if said.choices and said.text not in said.choices:

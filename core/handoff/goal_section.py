@@ -1,5 +1,6 @@
 """Renders the handoff's Goal: the latest request, and the earlier ones that it may be a step of."""
 
+import re
 from collections.abc import Iterator
 
 from ..context.summary_match import content_words
@@ -18,6 +19,7 @@ _MANY_FILES = 3
 _MAX_PLAN_CHARS = 2500
 _MAX_UNSTARTED_PLAN_CHARS = 12_000  # The new session has to carry it out.
 _MAX_VAGUE_GOAL_WORDS = 6  # Prompts with no more content words than this do not state a goal.
+_VERIFICATION = re.compile(r"(?im)^#+ (?:verification|test plan|testing)")
 
 
 class GoalSection:
@@ -48,6 +50,8 @@ class GoalSection:
             yield f"\nThe last plan {which} ({self.line(self.plan.row)}):\n"
             is_started = self.exchanges.ending.has_worked_since(self.plan.row)
             yield code_block(self.plan.text, _MAX_PLAN_CHARS if is_started else _MAX_UNSTARTED_PLAN_CHARS)
+            if is_started and _VERIFICATION.search(self.plan.text):
+                yield "\nCompare the plan's verification steps with the checks below: some may not have run."
         if not (self.plan or self.summary):
             yield from self._goal_from_first_reply()
 

@@ -7,12 +7,12 @@ from ..model.check_output import CheckOutput
 from ..model.session import Session
 from ..model.turns import calls_on, last_text_reply, turns_newest_first
 from ..reader.columns import NONE
-from ..redact.text import code_block, code_span, excerpt, quotation
+from ..redact.text import code_block, code_span, excerpt
 from ..transcript.effect import Effect
 from ..transcript.entry import Call, Flag, Kind
 from .next_step import BranchEnding
 from .tasks import originating_prompt
-from .wording import gist_of, latest, line_of
+from .wording import gist_of, latest, line_of, quote_ending
 
 _MAX_REPLY_CHARS = 8000
 _SUMMARY_CHARS = 1500  # A closing reply this long sums up its turn, so the notes before it are not needed.
@@ -84,8 +84,10 @@ def _before_the_reply(session: Session, ending: BranchEnding) -> Iterator[str]:
 def _call_line(session: Session, call: Call) -> str:
     outcome = "it ran" if call.succeeded else "no result" if call.result == NONE else "failed or refused"
     what = code_span(excerpt(session.tool_use(call).summary, 200))
-    ending = CheckOutput(session.content(call.result).output).ending if call.effect == Effect.SHELL else ""
-    printed = f". The output ends: {quotation(ending, 300)}" if ending else ""
+    output = (
+        " … ".join(CheckOutput(session.content(call.result).output).last_lines) if call.effect == Effect.SHELL else ""
+    )
+    printed = f". The output ends: {quote_ending(output, _MAX_NOTE_CHARS)}" if output else ""
     return f"- Then ({line_of(session, call.row)}, {outcome}): {what}{printed}"
 
 

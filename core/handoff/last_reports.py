@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ..model.background import background_run
 from ..model.session import Session
 from ..model.turns import was_run
+from ..model.workspace import is_scratch_path
 from ..reader.columns import NONE
 from ..recovery.git_output import folder_of, with_short_home
 from ..recovery.outcomes import SideEffect
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import ShellEffect
+from ..transcript.content import text_in
 from ..transcript.effect import Effect
 from ..transcript.entry import Call
 from .wording import line_of, quote_ending
 
 _MAX_STATUS_LINES = 12
+_LAST_COMMANDS = 3
 _MAX_PULL_REQUESTS = 4
 _MAX_CI_CHARS = 400
 _NUMBER = re.compile(r"\b\d+\b")
@@ -28,6 +32,8 @@ _STATUS_LINE = re.compile(
 _SUMMARY_LINES = {"status": _STATUS_LINE, "diff": re.compile(r"(?m)^ ?\S+ +\| +\d+")}
 _PULL_REQUEST_STATE = re.compile(r"(?m)(?:\bstate\W{1,4}|^)(MERGED|CLOSED|OPEN)\b")
 _REPORTED_PUSH = re.compile(r"(?m)^\W{0,4}Pushed \S.*")
+_LOG_LINE = re.compile(r"(?m)^[ *]*[0-9a-f]{7,40} \S.*")
+_ASKS_FOR_CI = re.compile(r"\bgh (?:pr checks|run (?:view|watch|list))|statusCheckRollup|check-runs")
 _CI_JOB = re.compile(r"(?m)^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t")
 _CHANGES_STATUS = ShellEffect.COMMIT | ShellEffect.PUSH | ShellEffect.CHANGES_FILES | ShellEffect.REWRITES_COMMITS
 
@@ -42,6 +48,7 @@ class Report(NamedTuple):
 class LastReports:
     def __init__(self, session: Session, calls: list[Call]) -> None:
         self._session = session
+        self._all_calls = calls
         finished = (call for call in reversed(calls) if call.effect == Effect.SHELL and call.result != NONE)
         self._calls = [call for call in finished if was_run(session, call)]
 
@@ -56,6 +63,31 @@ class LastReports:
                     lines = [] if is_repeated else _SUMMARY_LINES[command.subcommands[0]].findall(output)
                     return Report(call.row, command, " … ".join(lines[:_MAX_STATUS_LINES])) if lines else None
         return None
+
+    def git_log(self, since: int) -> Report | None:
+        """Return the last one-line log of several commits."""
+        for call, line, output in self._newest_first(since):
+            logs = [each for each in line.commands if each.program == "git" and each.subcommands == ("log",)]
+            if len(logs) == 1 and len(commits := _LOG_LINE.findall(output)) > 1:
+                return Report(call.row, logs[0], "\n".join(commits[:_MAX_STATUS_LINES]))
+        return None
+
+    def last_folder(self) -> str:
+        """Return where the model went with `cd` or `git -C` in its last few commands, or ""."""
+        for call, line, _ in islice(self._newest_first(NONE), _LAST_COMMANDS):
+            if commands := [each for each in line.commands if each.program == "git" or each.syntax.directory]:
+                folder = folder_of(commands[0], self._session.content(call.row).folder)
+                return "" if is_scratch_path(folder) else folder
+        return ""
+
+    def may_have_watched_ci(self, since: int) -> bool:
+        """Return whether a later call asks for CI results in a way whose output is not read here, as a monitor does."""
+        later = (
+            self._session.tool_use(call)
+            for call in self._all_calls
+            if call.row > since and was_run(self._session, call)
+        )
+        return any(_ASKS_FOR_CI.search(text_in(use.arguments, "command")) for use in later)
 
     def push_by_another_tool(self, since: int) -> Report | None:
         for call, line, output in self._newest_first(since):

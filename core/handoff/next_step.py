@@ -15,7 +15,6 @@ from .tasks import Task
 from .wording import line_of
 from .work_state import WorkState
 
-_ASK = "ask the user what comes next"
 _MAX_TASKS_NAMED = 3
 _TASK_VERBS = {
     "in progress": "continue with",
@@ -91,19 +90,18 @@ class BranchEnding:
             yield f"The user's last words were {quotation(words.text, 300)} ({line_of(self._session, words.row)})."
 
     def _unfinished_work(self) -> Iterator[str]:
-        yield from filter(None, (self._work.checks.open_failure, self._work.checks.intermittent_failure))
+        yield from filter(
+            None, (self._work.checks.open_failure, self._work.checks.intermittent_failure, self._work.unchecked_edits)
+        )
         if self._unread_ci:
             yield f"tipwatch found no final, green result of CI for {self._unread_ci}."
         yield from list(self._work.commands.unfinished())[-3:]
 
-    def next_action(self, *, has_earlier_to_do: bool) -> str:
+    def next_action(self) -> str:
         first = f"Run `git status`{self._work.other_repository}."
         if self._has_jumped:
             first = "Run `git status` and `git diff`: the other branch's edits may still be on disk."
-        step = self._step_for_the_last_turn() or self._step_for_the_work()
-        return f"{first} {step}" + " Some of the earlier to-do items may be open too." * (
-            has_earlier_to_do and _ASK in step
-        )
+        return f"{first} {self._step_for_the_last_turn() or self._step_for_the_work()}"
 
     def _step_for_the_last_turn(self) -> str:
         if self._is_interrupted:
@@ -138,7 +136,9 @@ class BranchEnding:
         check_ci = f"see how CI ended for {self._unread_ci}" if self._unread_ci else ""
         offer = self._work.unfinished_git_work
         return _after_the_last_reply(
-            self._work.refused_push or check_ci or _ASK + f", and whether to {offer}" * bool(offer)
+            self._work.refused_push
+            or check_ci
+            or "ask the user what comes next" + f", and whether to {offer}" * bool(offer)
         )
 
     def _step_for_the_tasks(self) -> str:

@@ -32,19 +32,18 @@ class ShellCommands:
 
     def changes_since(self, last_commit: int) -> Iterator[str]:
         for call, command in list(self._resets())[-3:]:
-            conflict = ", and git reported a conflict" * ("CONFLICT" in self._session.content(call.result).output)
-            yield f"- The model {self._ran(call, command)}{conflict}."
+            has_conflict = call.row > last_commit and "CONFLICT" in self._session.content(call.result).output
+            conflict = ", and git reported a conflict" * has_conflict
+            yield f"- The model {self._issued(call, command)}{conflict}."
         if (row := self._last_stash_kept()) != NONE:
             yield f"- The model ran `git stash` ({self._line(row)}). Look for it in `git stash list`."
         changes = [(call, each) for row, call in self._calls if row > last_commit for each in self._changes_in(call)]
         for call, command in changes[-_MAX_SHELL_CHANGES:]:
-            yield f"- The model {self._ran(call, command)}, and made no commit after it."
+            yield f"- The model {self._issued(call, command)}, and made no commit after it."
 
-    def _ran(self, call: Call, command: Command) -> str:
-        """Name a command. One after `&&` or `||` may have been skipped, unless the exit status is its own."""
-        is_certain = command.syntax.sets_exit_status or command == self._session.tool_use(call).command_line.commands[0]
-        verb = "ran" if is_certain else "made a call that includes"
-        return f"{verb} {code_span(excerpt(command.syntax.text, 160))} ({self._line(call.row)})"
+    def _issued(self, call: Call, command: Command) -> str:
+        """Name a command without saying that it ran: `&&` may have skipped it, or a hook replaced it."""
+        return f"issued {code_span(excerpt(command.syntax.text, 160))} ({self._line(call.row)})"
 
     def unfinished(self) -> Iterator[str]:
         """Describe the commands that were recently sent to the background or detached, and may still be running."""
@@ -93,7 +92,7 @@ class ShellCommands:
         """Describe a call's deletions, unless the same call also writes a file, which may replace the deleted one."""
         changes = list(self._changes_in(call))
         return (
-            [self._ran(call, each) for each in changes]
+            [self._issued(call, each) for each in changes]
             if all(each.effects & ShellEffect.DELETES_FILES for each in changes)
             else []
         )

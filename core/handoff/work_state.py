@@ -14,10 +14,11 @@ from ..model.workspace import GitState, Workspace, is_scratch_path
 from ..reader.columns import NONE
 from ..recovery.git_output import may_share_a_repository, with_short_home
 from ..recovery.outcomes import MAY_STAND, SideEffect
-from ..redact.text import code_span, excerpt, quotation
+from ..redact.text import code_block, code_span, excerpt, quotation
 from ..shell.classify import classify
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call, Kind
+from ..transcript.file_names import pure_path
 from .checks import Checks
 from .last_reports import LastReports
 from .shell_commands import ShellCommands
@@ -26,6 +27,7 @@ from .wording import format_paths, latest, line_of, place_of, quote_ending
 _MAX_COMMITS = 8
 _MAX_OTHER_BRANCHES = 4
 _MAX_ROWS_AFTER_TIP = 40
+_ENDS_A_PULL_REQUEST = re.compile(r"\b[pm]r (?:merge|close)\b")
 _DELETES_A_REF = re.compile(r" (?:--delete|-d|:\S+)(?!\S)")
 
 
@@ -57,6 +59,7 @@ class WorkState:
         yield from self._reports.pull_request_states(posts, " ".join([*links, *(each.what for each in posts)]))
         if self._ci:
             later = ", and a push came after it" * (self._last_push_row > self._ci.row)
+            later += ", and it may have seen later results" * self._reports.may_have_watched_ci(self._ci.row)
             yield f"- The model read CI with {self._reports.name(self._ci)}{later}. {self._ci.text}".rstrip()
         yield from self.checks.lines()
 
@@ -64,8 +67,17 @@ class WorkState:
         """Name the last push if CI matters to the session, and it was not read afterwards or was not green."""
         is_relevant = self._ci or re.search(r"\bCI\b", request)
         is_unread = self._last_push_row > (self._ci.row if self._ci and not self._ci.is_unsettled else NONE)
-        is_merged = any(each.row > self._last_push_row and "pr merge" in each.what for each in self._effects)
-        return f"the push on {self._line(self._last_push_row)}" if is_relevant and is_unread and not is_merged else ""
+        later = (each.what for each in self._effects if each.row > self._last_push_row and each.state in MAY_STAND)
+        is_over = any(map(_ENDS_A_PULL_REQUEST.search, later)) or self._reports.may_have_watched_ci(
+            max(self._last_push_row, self._ci.row if self._ci else NONE)
+        )
+        return f"the push on {self._line(self._last_push_row)}" if is_relevant and is_unread and not is_over else ""
+
+    @property
+    def unchecked_edits(self) -> str:
+        paths = [self._workspace.relative(edit.use.target) for edit in reversed(self.checks.unchecked_edits)]
+        own = [path for path in dict.fromkeys(paths) if not pure_path(path).is_absolute()]
+        return f"tipwatch recognised no test, lint or build after the last edits to {format_paths(own)}." if own else ""
 
     @property
     def in_flight(self) -> str:
@@ -91,10 +103,13 @@ class WorkState:
 
     @property
     def other_repository(self) -> str:
-        """Return a phrase that names the folder of the last commit, if it is apart from the session's own."""
-        folder = self._made[-1].folder if self._made else ""
-        is_apart = folder and not may_share_a_repository(folder, with_short_home(self._session.folder))
-        return f", here and in {code_span(excerpt(folder))}" if is_apart else ""
+        """Return a phrase that names the folders of the last commit and the last command, if they are elsewhere."""
+        own = with_short_home(self._session.folder)
+        folders = dict.fromkeys([self._reports.last_folder(), *(each.folder for each in self._made[-1:])])
+        others = [
+            folder for folder in folders if folder and "$" not in folder and not may_share_a_repository(folder, own)
+        ]
+        return f", here and in {format_paths(others)}" if others else ""
 
     def _from_git(self, git: GitState) -> Iterator[str]:
         yield "From the project's git repository, as it is now:\n"
@@ -139,6 +154,10 @@ class WorkState:
                 if deletion:
                     yield f"  It also ran {code_span(excerpt(deletion.what, 120))} ({self._line(deletion.row)})."
         yield from self._what_is_unpushed()
+        rewritten = [each.row for each in self._commits if each.state == "rebased" or each.logged_as]
+        if rewritten and (log := self._reports.git_log(rewritten[-1])):
+            yield f"- Some hashes on this page may be old. A call with {self._reports.name(log)} showed:"
+            yield f"\n{code_block(log.text, 1500)}\n"
         if paths := self._uncommitted_paths():
             since = "after the last commit" if self._made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 12)} {since}."

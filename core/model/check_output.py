@@ -53,7 +53,7 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>", "[result-id: ")
 _MAX_USAGE_ERROR_CHARS = 500
 _MAX_QUOTED_WHOLE_CHARS = 240
-_SUMMARY_LINES = 8
+_CLOSING_LINES = 8
 _SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
 
 
@@ -80,7 +80,7 @@ class CheckOutput:
     @property
     def mentions_failure(self) -> bool:
         """Whether the end of the output has a word such as "error" at all, other than in a count of zero."""
-        return any(_FAILURE_WORD.search(line) for line in self.last_lines[-_SUMMARY_LINES:])
+        return any(_FAILURE_WORD.search(line) for line in self.last_lines[-_CLOSING_LINES:])
 
     @property
     def has_no_tests(self) -> bool:
@@ -108,7 +108,7 @@ class CheckOutput:
             return ""
         if len(self.text) <= _MAX_QUOTED_WHOLE_CHARS:
             return " … ".join(self.last_lines)
-        *earlier, last = self.last_lines[-_SUMMARY_LINES:]
+        *earlier, last = self.last_lines
         return " … ".join([*[line for line in earlier if _is_summary(line)][-2:], last])
 
     def _line_with(self, pattern: re.Pattern[str]) -> str:

@@ -142,8 +142,8 @@ def _result_without_status(line: CommandLine, checks: tuple[Command, ...], outpu
             if output.has_success and not (output.has_no_tests or output.mentions_failure)
             else "filtered"
         )
-    if output.has_no_tests:
-        return "no tests"
+    if output.has_no_tests:  # Go ends with the packages that have no tests, which may be all that `tail` kept.
+        return "filtered" if "[no test files]" in output.text else "no tests"
     if len(checks) == 1 and output.has_success:
         return "passed"
     return "errors" if output.mentions_failure else "no errors" if output.last_lines else "silent"

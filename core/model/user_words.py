@@ -22,7 +22,7 @@ class UserWords(NamedTuple):
     kind: WordsKind  # A "plan" was passed to a fresh context as a prompt. A "queued" prompt never reached the model.
     text: str  # Empty for an interruption, and for a refusal without a comment.
     about: str = ""  # The call that was refused, or the question that was answered.
-    choices: tuple[str, ...] = ()  # The answers that the question offered.
+    choices: tuple[str, ...] = ()  # The answers that the question offered, or the headings of a refused plan.
 
 
 def user_words_on(session: Session, tip: int, fork: int = NONE) -> list[UserWords]:
@@ -104,10 +104,10 @@ def _prompt_at(session: Session, row: int) -> list[UserWords]:
 
 def _reply_to(session: Session, call: Call) -> list[UserWords]:
     if call.outcome & Outcome.DENIED:
+        use = session.tool_use(call)
+        headings = tuple(re.findall(r"(?m)^#{2,3} +(.+)", use.plan))
         return [
-            UserWords(
-                call.result, "refusal", session.content(call.result).typed_on_refusing, session.tool_use(call).summary
-            )
+            UserWords(call.result, "refusal", session.content(call.result).typed_on_refusing, use.summary, headings)
         ]
     if call.effect == Effect.ASK and call.succeeded:
         choices = session.tool_use(call).choices

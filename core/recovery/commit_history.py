@@ -1,6 +1,7 @@
 """Keeps a list of side effects up to date as commits are made, amended, rebased, reset and seen in `git log`."""
 
 import re
+from itertools import dropwhile
 
 from ..model.session import Session
 from ..shell.classify import Command
@@ -21,7 +22,8 @@ def compare_with_log(effects: list[SideEffect], session: Session, call: Call) ->
     if not standing or not _MAY_PRINT_A_LOG.search(session.tool_use(call).target):
         return
     logged = logged_commits(session.content(call.result).output)
-    rewrites = session.has_shell_effect(call, ShellEffect.REWRITES_COMMITS)
+    after_a_log = dropwhile(lambda each: each.subcommands != ("log",), session.tool_use(call).command_line.commands)
+    rewrites = any(each.effects & ShellEffect.REWRITES_COMMITS for each in after_a_log)
     for at in standing:
         effect = effects[at]
         if commit := logged.get(effect.what.removeprefix(f"{effect.commit} ")):

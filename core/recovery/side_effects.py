@@ -137,10 +137,18 @@ def _outcomes(
             has_failed = not call.succeeded or _CERTAINLY_REFUSED.search(result.output)
             state = "refused" if len(line.having(ShellEffect.EXTERNAL)) == 1 and has_failed else "unsure"
         else:
-            state = "done" if call.succeeded else "unsure"
+            state = (
+                "done" if call.succeeded else "refused" if _has_failed_alone(command, line, result.output) else "unsure"
+            )
         if category == "Pull requests and issues" and len(commands) == 1 and state != "refused":
             what = _with_link(what, result)
         yield command, what, state
+
+
+def _has_failed_alone(command: Command, line: CommandLine, output: str) -> bool:
+    """Return whether a failed call shows that this command did nothing. A merge can fail after it has merged."""
+    is_atomic = bool(command.effects & ShellEffect.FORGE_POST) and "merge" not in command.subcommands
+    return is_atomic and command == line.commands[-1] and output.startswith("Exit code 1\n")
 
 
 def _without_prose(command: Command) -> str:

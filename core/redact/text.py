@@ -11,13 +11,14 @@ _SECRET = re.compile(
     r"""-----BEGIN[A-Z ]*PRIVATE[ ]KEY-----.*?(?:-----END[A-Z ]*KEY-----|$)
     | \b(?:sk|pk|rk)[-_][\w-]{16,} | \b(?:(?:gh[pousr]|github_pat|npm|hf)_|glpat-|pypi-Ag)[\w-]{16,}
     | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{16} | \bAIza[\w-]{30,} | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
-    | \b(?!Test(?:[A-Z][a-z]+){2})  # the name of a Go test
+    | \b(?!Test(?:_?[A-Z][a-z]+){2})  # the name of a Go test
       (?=[A-Za-z0-9+_]*[a-z])(?=[A-Za-z0-9+_]*[A-Z])(?=[A-Za-z0-9+_]*\d)[A-Za-z0-9+_]{32,}={0,2}
     """,
     re.VERBOSE | re.DOTALL,
 )
 _LABELLED_SECRET = re.compile(
-    r"""((?:password|passwd|secret|token(?!s\W{1,4}\d{1,7}\b)|api[-_]?key|access[-_]?key|credential)
+    r"""((?:password|passwd|secret|token(?!s\W{1,4}(?:\d{1,7}|(?-i:[a-z]{1,10}))(?![\w-]))
+      |api[-_]?key|access[-_]?key|credential)
       \w{0,20}["']?\s*[:=]\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
     | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))

@@ -36,6 +36,8 @@ def task_updates(use: ToolUse, result: Content) -> tuple[list[TaskUpdate], bool]
     blocked_by = tuple(map(str, blockers)) if isinstance(blockers, list) else ()
     key = next((str(arguments[name]) for name in ("taskId", "task_id", "id") if name in arguments), "")
     status = _STATUSES.get(text_in(arguments, "status"), "")
+    if text_in(dict_in(result.record, "toolUseResult"), "error") == "Task not found":  # It is not marked as an error.
+        status = "dropped"
     return [TaskUpdate(key.removeprefix("#"), title, detail, status, blocked_by)], False
 
 

@@ -285,3 +285,12 @@ def test_a_detached_process_that_was_killed_is_not_open(t):
     t.shell("pkill -f serve")
     t.reply("It works.")
     assert "Open" not in sections_of(t)
+
+
+@pytest.mark.parametrize(("path", "is_open"), [("a.py", True), ("notes.md", False)])
+def test_code_that_was_edited_after_the_last_check_is_open(t, path, is_open):
+    t.prompt("Make the tests pass")
+    t.shell("pytest", "12 passed")
+    t.write(path, "")
+    t.reply("Fixed.")
+    assert (f"after the last edits to `{path}`" in sections_of(t).get("Open", "")) == is_open

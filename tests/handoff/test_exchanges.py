@@ -366,3 +366,12 @@ def test_a_subagents_report_after_the_last_reply_is_quoted(t):
     t.reply("Waiting for the reviewer.")
     t.tool("Agent", "The dependency is inverted.", prompt="Review")
     assert "“The dependency is inverted.”" in sections_of(t)["The last reply"]
+
+
+def test_a_comment_on_a_refused_plan_comes_with_the_plans_headings(t):
+    t.prompt("Find more ways to cut the lock contention")
+    t.tool(
+        "ExitPlanMode", REFUSAL.format("Only fix 6"), failed=True, plan="# More\n## Fix 6: Batch\nx\n## Fix 7: Cache"
+    )
+    t.reply("Understood.")
+    assert "refused plan's headings were “Fix 6: Batch; Fix 7: Cache”" in sections_of(t)["Goal"]

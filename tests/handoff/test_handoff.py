@@ -225,3 +225,11 @@ def test_the_goal_is_what_was_last_asked_for_and_not_withdrawn(t, later, goal):
         t.prompt(prompt)
     t.reply("Fine")
     assert goal in sections_of(t)["Goal"].strip().splitlines()[0]
+
+
+def test_a_task_that_the_client_no_longer_has_is_neither_done_nor_open(t):
+    t.prompt("Plan")
+    t.tool("TaskCreate", "Task #1 created", subject="Resolve imports")
+    t.tool("TaskUpdate", "Task not found", taskId="1", status="completed")
+    t.records[-1]["toolUseResult"] = {"success": False, "error": "Task not found"}
+    assert ledger(t) == []

@@ -75,6 +75,11 @@ def test_a_branch_that_was_left_unpushed_is_listed(t, push, is_listed):
         ([("git rebase main", ""), ("git log --oneline", "aaa1111 One")], "still showed it"),
         ([("git log --oneline", "ccc3333 One")], "showed its subject as ccc3333"),
         ([("git pull --rebase", "")], "may have replaced it"),
+        ([("git rebase main; git log --oneline", "aaa1111 One")], "still showed it"),
+        (
+            [("git rebase main", ""), ("git log --oneline", "ddd4444 Squashed\neee5555 Base")],
+            "ddd4444 Squashed\neee5555",
+        ),
         ([("git log --oneline; git rebase main", "aaa1111 One")], "may have replaced it"),
         ([("git rebase a", ""), ("git log --oneline", "ccc3333 One"), ("git rebase b", "")], "may have replaced it"),
     ],
@@ -95,6 +100,7 @@ def test_a_diff_summary_names_the_files_that_commands_changed(t):
         ("Fix the failing unit tests on the branch", [JOBS, PUSH], True),
         ("Fix the failing CI jobs on the branch", [PUSH, JOBS], True),
         ("Fix the failing CI jobs on the branch", [PUSH, (JOBS[0], JOBS[1].replace("fail", "pass"))], False),
+        ("Fix the failing CI jobs on the branch", [PUSH, ("gh pr view --json statusCheckRollup", "")], False),
         ("Fix the failing CI jobs on the branch", [PUSH, ("gh pr merge 7", "")], False),
     ],
 )

@@ -44,6 +44,7 @@ def test_the_end_of_a_text_never_shows_a_secret_without_its_label():
         "token: ${{ secrets.NPM }}",
         "token=$GH_TOKEN",
         "API_KEY=...",
+        "Different tokens = unresolved",
         "TestFetchWithProtocolV2KeepsTheOrder",
     ],
 )

@@ -36,6 +36,8 @@ COMMIT = ("git commit -am One", "[main aaa1111] One")
         ([("git commit -am One", "husky - pre-commit script failed (code 1)")], ["refused"]),
         ([("git commit -am One && git push", "Exit code 1\nnothing to commit")], ["refused", "refused"]),
         ([("git commit -qm One && git push", "Exit code 1\n ! [rejected] main -> main")], ["done", "refused"]),
+        ([("gh issue create -l nope", "Exit code 1\ncould not add label")], ["refused"]),
+        ([("gh pr merge 7 -d", "Exit code 1\nfailed to run git")], ["unsure"]),
         ([("git push -q 2>&1 | tail -1", "")], ["no error"]),
         ([COMMIT, ("cd ~/other && git reset --soft HEAD~1", ""), ("git -C ../x rebase main", "")], ["done"]),
         ([COMMIT, ("git commit -qm Two | tail", ""), ("git reset HEAD~1", "")], ["done", "rebased"]),
@@ -248,7 +250,7 @@ def test_a_deletion_and_a_commit_that_the_user_undid_are_mentioned(t):
     t.shell("rm reports/a.md && git commit -am Two", "[main bbb2222] Two")
     t.reply("Dropped.")
     sections = sections_of(t)
-    assert "ran `rm reports/a.md`" in sections["Done"]
+    assert "issued `rm reports/a.md`" in sections["Done"]
     assert "spoke of undoing a commit" in sections["Side effects: do not repeat"]
 
 
@@ -257,10 +259,3 @@ def test_the_next_action_names_the_other_repository_that_has_the_last_commit(t):
     t.shell("cd /work/library && git commit -am One", COMMIT[1])
     t.reply("Fixed.")
     assert "`git status`, here and in `/work/library`" in sections_of(t)["Next safe action"]
-
-
-def test_a_deletion_that_may_have_been_skipped_is_not_said_to_have_run(t):
-    t.prompt("Clean up the databases")
-    t.shell("ls *.db && rm a.db; echo done")
-    t.reply("Clean.")
-    assert "made a call that includes `rm a.db`" in sections_of(t)["Where it stands"]

@@ -1,5 +1,8 @@
-"""What release 0.3.0 added keeps working: stored limits, and the JSON of `usage`, `resume` and `doctor`."""
+"""What release 0.3.0 added keeps working: stored limits, journal events, and the JSON of `usage`, `resume` and `doctor`."""
 
+import json
+
+import msgspec
 import pytest
 
 from tests.builder import run_json
@@ -24,3 +27,10 @@ def test_stored_limits_are_still_read():
     store._path.write_text(RELEASE.text("limits.json"))
     (_, resets_at, *_), *_ = RELEASE.json("limits.json")["five_hour"]
     assert [limit.latest.percent for limit in store.current(resets_at - 60)] == [42]
+
+
+def test_the_journal_events_that_it_added_are_still_read():
+    RELEASE.install_journal("new-events.ndjson")
+    written = [json.loads(line) for line in RELEASE.text("new-events.ndjson").splitlines() if line]
+    read = msgspec.to_builtins(Environment().journal(RELEASE.session_id).read())
+    assert all(then.items() <= now.items() for then, now in zip(written, read, strict=True))
