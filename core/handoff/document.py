@@ -41,7 +41,7 @@ def write_handoff(checked: CheckedSession) -> str:
             "Some of the user's instructions": exchanges.instructions(),
             "The turns before the last": exchanges.recent_turns(),
             "What the user said before": exchanges.earlier_words(),
-            "Earlier to-do items, which may be out of date": page.earlier_to_do(),
+            "Earlier to-do items, which may be open or out of date": page.earlier_to_do(),
             "Done": DoneSection(exchanges, page.work.commands).lines(),
             "Side effects: do not repeat": page.side_effects.own(exchanges.said),
             "Refused or failed": page.side_effects.refusals(),
@@ -63,7 +63,7 @@ class _Handoff:
         self.tasks = build_ledger(family, tip)
         calls, effects = calls_on(session, tip), side_effects_on(family, tip, with_refused=True)
         self.work = WorkState(session, tip, calls, edits_on(family, tip), effects)
-        self.side_effects = SideEffectSections(session, calls, effects, self.work.recorded_branch)
+        self.side_effects = SideEffectSections(session, calls, effects, self.work.activity.recorded_branch)
         self.exchanges = Exchanges(checked.analysis, tip, self.tasks, self.work)
 
     def line(self, row: int) -> str:
@@ -124,14 +124,8 @@ class _Handoff:
         )
 
     def _task(self, task: Task) -> str:
-        notes = [quotation(task.note, 200)] if task.note else []
-        if task.detail:
-            is_started = task.state == "in progress"
-            notes.append(
-                "it was planned as " * is_started
-                + quotation(task.detail, 300)
-                + ", of which parts may be done" * is_started
-            )
+        notes = [quotation(text, 300) for text in (task.detail, task.note) if text]
+        notes += ["some or all of it may be done by now"] * (task.state == "in progress")
         notes += ["on another branch"] * task.elsewhere
         title = quotation(task.title, 140)
         item = f"- {task.state.capitalize()} on the model's task list: {title} ({self.line(task.row)})"

@@ -121,7 +121,7 @@ class Exchanges:
         if found:
             caveat = "" if is_recent else " Work followed, so check whether it was done or dropped"
             yield f"- These replies speak of leaving something undone.{caveat}".rstrip(".") + ":"
-            lines = (f"  - {quotation(text, 500)} ({self.line(row)})" for row, text in found)
+            lines = (f"  - {quotation(text, 800)} ({self.line(row)})" for row, text in found)
             yield from latest(lines, _MAX_DEFERRALS, "  ")
 
     def recent_turns(self) -> Iterator[str]:

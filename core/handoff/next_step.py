@@ -107,7 +107,9 @@ class BranchEnding:
         if self._is_interrupted:
             return "Then ask the user how to continue: they interrupted the last turn."
         if self._unanswered:
-            check = f"check whether {self._work.in_flight} happened, and " * bool(self._work.in_flight)
+            check = f"check whether {self._work.activity.in_flight} happened, and " * bool(
+                self._work.activity.in_flight
+            )
             return f"Then {check}act on what the user said on {line_of(self._session, self._unanswered[-1].row)}."
         if self._plan and not self.has_worked_since(self._plan.row) and self.last_reply < self._plan.row:
             if self._plan.is_approved:
@@ -117,7 +119,7 @@ class BranchEnding:
             return "Then see the last reply for what is still to do. The question under Open needs the user's answer."
         if self.calls_since and self.calls_since[-1].outcome & Outcome.DENIED:
             return "Then ask the user how to continue: they stopped the last call."
-        if in_flight := self._work.in_flight:
+        if in_flight := self._work.activity.in_flight:
             check = f"Then check whether {in_flight} happened before you run anything again: its end is not recorded."
             return f"{check} After that, go on with whatever the last reply or Open leaves to do."
         if self.calls_since or self._why_it_stopped:

@@ -9,6 +9,7 @@ from ..model.check_output import CheckOutput
 from ..model.session import Session
 from ..model.workspace import Workspace, is_scratch_path
 from ..reader.columns import NONE
+from ..recovery.git_output import folder_of, with_short_home
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import REDIRECT, ShellEffect
@@ -43,7 +44,10 @@ class ShellCommands:
 
     def _issued(self, call: Call, command: Command) -> str:
         """Name a command without saying that it ran: `&&` may have skipped it, or a hook replaced it."""
-        return f"issued {code_span(excerpt(command.syntax.text, 160))} ({self._line(call.row)})"
+        folder = folder_of(command, self._session.content(call.row).folder)
+        is_own = folder in (".", with_short_home(self._session.folder))
+        place = "" if is_own else f" in {code_span(excerpt(folder, 100))}"
+        return f"issued {code_span(excerpt(command.syntax.text, 160))}{place} ({self._line(call.row)})"
 
     def unfinished(self) -> Iterator[str]:
         """Describe the commands that were recently sent to the background or detached, and may still be running."""

@@ -13,7 +13,7 @@ _FAILURE = re.compile(
 # Output that suggests a failure, but that passing tests may also print.
 _POSSIBLE_FAILURE = re.compile(
     r"^\W{0,8}(?:ERRORS?|fatal|Traceback|npm error)\b|\[ERROR\]|\b[Ee]rror:|: error\b|[✗✘✖❌]|^ *× "
-    r"|^(?:vet: )?[\w./-]+\.\w+:\d+:\d+: (?!warning|note)"  # the position in a compiler's or linter's message
+    r"|^(?:vet: )?[\w./-]+\.\w+:\d+:\d+(?:: (?!warning|note)| lint/)"  # a compiler's or a linter's message
     r"|(?i:exit(?: code| status)?[:=] ?[1-9]|command (?:not found|failed)|no such file|no module named)",
     re.MULTILINE,
 )

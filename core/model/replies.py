@@ -17,13 +17,14 @@ _DEFERRAL = re.compile(
     r"|deferred (?:to|until|for)|(?:left|leave|leaving) (?:\w+ ){0,2}for later"
     r"|worth a separate \w+|carry-forwards?|still open|unaddressed|I(?:'d|'ll) (?:skip|leave))\b"
     r"|^(?:what I (?:didn't|did not) do|remaining(?: (?:for \w+|work|steps|items))?|still (?:to do|open)|not done)"
-    r"\s*(?::|$)"
+    r"(?:,[^:.]{0,40})?\s*(?::|$)"
 )
 _NEXT_STEPS = re.compile(
     r"(?i)(?:suggested |recommended )?(?:next(?: steps?| up)?|what(?:'s| is) (?:next|left))"
     r"\b(?!\.| time)[^\n:]{0,25}(?::|\n|$)"
 )
 _MAX_HEADING_CHARS = 40
+_LISTED_LINES = 6
 _CLOSING_PARAGRAPHS = 2
 MAX_SCANNED_CHARS = 4000
 _MARKUP = re.compile(r"^ *(?:(?:#+|[>*-]) +)+|^ +|^(?:```\w*|-{3,})$|`", re.MULTILINE)
@@ -77,7 +78,7 @@ def deferrals_in(reply: str) -> list[str]:
     """Return the lines with which a reply puts work off. A heading comes with the lines that follow it."""
     lines = [line for line in _plain(reply[-4 * MAX_SCANNED_CHARS :]).split("\n") if line.strip()]
     return [
-        " ".join(lines[at : at + 4]) if _is_heading(line) else line
+        " ".join(lines[at : at + _LISTED_LINES]) if _is_heading(line) else line
         for at, line in enumerate(lines)
         if _DEFERRAL.search(line) and not line.startswith("|") and not line.rstrip().endswith("?")
     ]

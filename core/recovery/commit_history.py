@@ -18,7 +18,7 @@ _MAY_PRINT_A_LOG = re.compile(r"\bgit\b.*\b(?:log|show|branch|cherry|reset)\b")
 def compare_with_log(effects: list[SideEffect], session: Session, call: Call) -> None:
     """Give the recent commits the hashes that a call's one-line `git log` shows for their subjects."""
     recent = range(max(len(effects) - _MAX_LOGGED_AGE, 0), len(effects))
-    standing = [at for at in recent if effects[at].category == "Commits" and effects[at].state in MAY_STAND]
+    standing = [at for at in recent if effects[at].category == "Commits" and effects[at].state in (*MAY_STAND, "reset")]
     if not standing or not _MAY_PRINT_A_LOG.search(session.tool_use(call).target):
         return
     logged = logged_commits(session.content(call.result).output)
@@ -34,7 +34,11 @@ def compare_with_log(effects: list[SideEffect], session: Session, call: Call) ->
 def _as_logged(effect: SideEffect, commit: str, *, is_taken: bool, may_precede_a_rewrite: bool) -> SideEffect:
     """Return a commit as a log showed it. `is_taken` means that the hash belongs to another commit of the session."""
     if effect.commit[:7] == commit[:7]:
-        return effect._replace(logged_as=commit) if effect.state == "rebased" and not may_precede_a_rewrite else effect
+        # A reset may have taken back other commits than it seemed to, if the user made some.
+        has_survived = effect.state in ("rebased", "reset") and not may_precede_a_rewrite
+        return effect._replace(state="rebased", logged_as=commit) if has_survived else effect
+    if effect.state == "reset":
+        return effect
     if effect.state == "rebased" or (effect.commit and not is_taken):
         return effect._replace(logged_as=commit)
     if is_taken:
@@ -65,7 +69,11 @@ def add_commit(effects: list[SideEffect], made: MadeCommit, folder: str, row: in
     elif made.state in MAY_STAND and (standing := _standing_commits(effects, folder, made.branch or None)):
         last = effects[standing[-1]]
         # During a rebase, the commit being amended may be any earlier one.
-        is_certain = made.state == "done" and "detached" not in made.branch and not last.what.startswith("git rebase")
+        is_certain = (
+            made.state == last.state == "done"
+            and "detached" not in made.branch
+            and not last.what.startswith("git rebase")
+        )
         effects[standing[-1]] = last._replace(state="amended" if is_certain else "rebased", logged_as="")
     what = f"{made.commit} {made.subject}".strip() or "git commit" + " --amend" * made.amends
     effects.append(SideEffect("Commits", what, row, made.state, made.commit, made.branch, folder))

@@ -151,7 +151,7 @@ def test_only_a_real_question_is_waiting_for_an_answer(t, reply, ending):
 
 
 @pytest.mark.parametrize(
-    ("has_worked", "section"), [(False, "Open"), (True, "Earlier to-do items, which may be out of date")]
+    ("has_worked", "section"), [(False, "Open"), (True, "Earlier to-do items, which may be open or out of date")]
 )
 def test_a_summarys_pending_work_is_open_only_while_it_is_recent(t, has_worked, section):
     t.prompt("Never commit the TODO file. Go on with the parser.")
@@ -231,7 +231,7 @@ def test_work_that_was_put_off_leaves_open_once_other_work_follows(t):
     t.reply("Done.")
     sections = sections_of(t)
     assert "Open" not in sections
-    assert "Esc key" in sections["Earlier to-do items, which may be out of date"]
+    assert "Esc key" in sections["Earlier to-do items, which may be open or out of date"]
 
 
 def test_a_request_that_an_aside_interrupted_leads_the_goal(t):

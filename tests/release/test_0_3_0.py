@@ -1,4 +1,4 @@
-"""What release 0.3.0 added keeps working: stored limits, journal events, and the JSON of `usage`, `resume` and `doctor`."""
+"""What release 0.3.0 added keeps working: stored limits, journal events, and the JSON of its new commands."""
 
 import json
 
