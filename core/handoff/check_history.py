@@ -124,7 +124,8 @@ def _tool_of(command: Command, working_folder: str) -> tuple[str, ...]:
     """Return where a check ran and what it runs, such as `go test`, without the tests or files that it was given."""
     words = [word for word in command.syntax.words[1:] if not word.startswith("-")]
     is_own_script = bool(command.effects & ShellEffect.UNLISTED)
-    length = max(len(command.subcommands), is_own_script + ("run" in words[:1]))
+    script_words = (2 if words[:1] == ["run"] else 1) if is_own_script else 0  # "run lint:md", or "test.js"
+    length = max(len(command.subcommands), script_words)
     return (folder_of(command, working_folder), command.program, *words[:length])
 
 

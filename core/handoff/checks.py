@@ -28,7 +28,7 @@ _RESULTS: dict[Result, str] = {
     "call failed": "ended in an error, which may not be the check's",
     "no tests": "may have run no tests",
     "exit 0 with errors": "exited with status 0",
-    "shared": "has no certain result, as the output may also have that of git's hooks",
+    "shared": "has no certain result, as later commands share its output and its exit status",
     "errors": "printed what may be an error, and its exit status is hidden",
     "filtered": "has no certain result, as its output was filtered or cut",
     "filtered passes": "shows passes and no known sign of failure, but its output was filtered or cut",
@@ -52,7 +52,9 @@ class Checks:
 
     def lines(self) -> Iterator[str]:
         hooks = self._hooks
-        runs = self._history.relevant(max((hook.row for hook in hooks if hook.has_passed), default=NONE))
+        runs = self._history.relevant(
+            max((hook.row for hook in hooks if hook.has_passed and hook.ran_tests), default=NONE)
+        )
         described = [(run.row, self._describe(run)) for run in runs]
         described += [(hook.row, f"{hook.what}{self._what_followed(hook.row)}.{hook.evidence}") for hook in hooks]
         if described:

@@ -85,4 +85,4 @@ def _summarize_evidence(evidence: list[Evidence]) -> Iterator[str]:
         verb = "committed" if item.kind == "commit" and not item.what.startswith("git ") else "ran"
         yield f"{verb} {format_command(item.what, 90)}{_EVIDENCE_REMARKS.get(item.state, '')}"
     if len(side_effects) > len(shown):
-        yield words.count(len(side_effects) - len(shown), "more side effect")
+        yield f"at least {words.count(len(side_effects) - len(shown), 'more side effect')}"

@@ -8,7 +8,7 @@ from ..model.check_results import find_check_result
 from ..model.edits import edits_among
 from ..model.subagent import SessionFamily
 from ..model.workspace import Workspace
-from ..recovery.outcomes import SideEffect
+from ..recovery.outcomes import HAPPENED, SideEffect
 from ..transcript.entry import Call
 
 EvidenceState = Literal[
@@ -52,7 +52,7 @@ def gather_evidence(
         elif effect.commit and workspace.has_commit(effect.commit) is False:
             state = "gone"
         else:
-            state = "made" if effect.state in ("done", "no error", "rebased") else "unconfirmed"
+            state = "made" if effect.state in HAPPENED else "unconfirmed"
         found.append(Evidence("commit" if effect.category == "Commits" else "action", effect.what, effect.row, state))
     for call in reversed(calls):
         if check := find_check_result(family.session, call):

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from ..analysis.analysis import Analysis
 from ..context.summary_match import standing_instructions
-from ..model.replies import deferrals_in, opening_of
+from ..model.replies import deferrals_in
 from ..model.session import Session
 from ..model.turns import last_text_reply, turns_newest_first
 from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
@@ -20,7 +20,7 @@ from .goal import (
 from .last_reply import last_reply_lines
 from .next_step import BranchEnding
 from .tasks import Task, originating_prompt, work_by_prompt
-from .wording import latest, line_of, quote_ending
+from .wording import gist_of, latest, line_of, quote_ending
 from .work_state import WorkState
 
 _MAX_WORDS_SHOWN = 16
@@ -70,14 +70,14 @@ class Exchanges:
         yield from latest([*early, *map(self._exchange, earlier[-_MAX_WORDS_SHOWN:])], limit)
 
     def _exchange(self, said: UserWords) -> str:
-        """Return a list item for what the user said, with the start of the reply if no other section gives that."""
+        """Return a list item for what the user said, with the gist of the reply if no other section gives that."""
         item = f"- {self.quote(said)}"
         reply = self.replies.get(said.row, NONE)
         if reply in (NONE, self.ending.last_reply, *self.recent.values()) or any(
             said.row == turn.row for turn in self.shown_turns
         ):
             return item
-        return f"{item}. The reply begins: {quotation(opening_of(self.session.content(reply).text, 400), 240)}"
+        return f"{item}. The reply: {gist_of(self.session.content(reply).text, 450)}"
 
     def quote(self, said: UserWords, limit: int = 400, *, with_ending: bool = True) -> str:
         text = quotation(said.text, limit)

@@ -37,7 +37,7 @@ class GitActivity:
         self._ref_deletions = [push for push in pushes if _DELETES_A_REF.search(push.what)]
         self.pushes = [push for push in pushes if push not in self._ref_deletions]
         self.made = [each for each in self.commits if each.state in (*MAY_STAND, "in flight")]
-        self._other_push = reports.push_by_another_tool(self.last_commit_row)
+        self._other_push = reports.push_by_another_tool(self.last_commit_row) if self.made else None
 
     def lines(self, commands: ShellCommands) -> Iterator[str]:
         yield from self._branches()

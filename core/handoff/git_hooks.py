@@ -6,7 +6,7 @@ from ..model.check_output import CheckOutput
 from ..model.session import Session
 from ..model.turns import was_run
 from ..reader.columns import NONE
-from ..recovery.outcomes import SideEffect
+from ..recovery.outcomes import HAPPENED, SideEffect
 from ..redact.text import quotation
 from ..shell.classify import Command
 from ..shell.effects import ShellEffect
@@ -21,6 +21,7 @@ class HookRun(NamedTuple):
     what: str
     evidence: str = ""
     has_passed: bool = False
+    ran_tests: bool = False
 
 
 def latest_hook_runs(session: Session, calls: list[Call], effects: list[SideEffect]) -> list[HookRun]:
@@ -46,21 +47,19 @@ def latest_hook_runs(session: Session, calls: list[Call], effects: list[SideEffe
 def _prints_no_check(command: Command) -> bool:
     """Return whether a command cannot be the source of a check's output, as a script or a log file can."""
     if command.program == "git":
-        return command.subcommands not in (("diff",), ("show",)) or "--stat" in command.arguments
-    return (
-        command.syntax.reads_pipe
-        or command.program in ("cd", "echo", "gh", "rm")
-        or not (command.operands or command.effects)
-    )
+        prints_text = command.subcommands in (("diff",), ("show",), ("log",))
+        return not prints_text or bool({"--stat", "--oneline"}.intersection(command.arguments))
+    is_silent = command.program in ("cd", "echo", "rm") or not (command.operands or command.effects)
+    return is_silent or command.syntax.reads_pipe or bool(command.effects & ShellEffect.FORGE_POST)
 
 
 def _with_outcome(run: HookRun, output: CheckOutput, effects: list[SideEffect]) -> HookRun:
     states = {each.state for each in effects if each.row == run.row}
-    has_passed = bool(states) and states <= {"done", "amended", "reset", "rebased"}
+    has_passed = bool(states) and states <= set(HAPPENED)
     outcome = ", and it went through" if has_passed else ", and it was stopped" * (states == {"refused"})
     shown = " … ".join(output.summaries[-3:]) if has_passed else output.failure or output.ending
     evidence = f" The output includes {quotation(shown, 300)}" if shown else ""
-    return HookRun(run.row, run.what + outcome, evidence, has_passed)
+    return HookRun(run.row, run.what + outcome, evidence, has_passed, output.shows_tests)
 
 
 def _names(commands: list[Command]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..model.background import MAX_ROWS_SEARCHED, BackgroundRun, background_run
 from ..model.check_output import CheckOutput
 from ..model.session import Session
-from ..model.workspace import Workspace, is_scratch_path
+from ..model.workspace import Workspace
 from ..reader.columns import NONE
 from ..recovery.git_output import folder_of, with_short_home
 from ..redact.text import code_span, excerpt, quotation
@@ -28,7 +28,7 @@ _RESETS = re.compile(r"git (?:-C \S+ )?(?:reset --hard|worktree remove|(?:rebase
 class ShellCommands:
     def __init__(self, session: Session, calls: list[Call], workspace: Workspace) -> None:
         self._session = session
-        self._calls = [(call.row, call) for call in calls]
+        self._calls = calls
         self._workspace = workspace
 
     def changes_since(self, last_commit: int) -> Iterator[str]:
@@ -38,7 +38,7 @@ class ShellCommands:
             yield f"- The model {self._issued(call, command)}{conflict}."
         if (row := self._last_stash_kept()) != NONE:
             yield f"- The model ran `git stash` ({self._line(row)}). Look for it in `git stash list`."
-        changes = [(call, each) for row, call in self._calls if row > last_commit for each in self._changes_in(call)]
+        changes = [(call, each) for call in self._calls if call.row > last_commit for each in self._changes_in(call)]
         for call, command in changes[-_MAX_SHELL_CHANGES:]:
             yield f"- The model {self._issued(call, command)}, and made no commit after it."
 
@@ -52,18 +52,19 @@ class ShellCommands:
     def unfinished(self) -> Iterator[str]:
         """Describe the commands that were recently sent to the background or detached, and may still be running."""
         end = len(self._session.index)
-        for row, call in self._calls:
-            if call.effect != Effect.SHELL or row < end - MAX_ROWS_SEARCHED:
+        for call in self._calls:
+            if call.effect != Effect.SHELL or call.row < end - MAX_ROWS_SEARCHED:
                 continue
             if background_run(self._session, call) == BackgroundRun(None):
                 command = code_span(excerpt(self._session.tool_use(call).target, 160))
-                yield f"This was sent to the background, and no exit status is recorded: {command} ({self._line(row)})."
-            elif call.succeeded and row > end - _MAX_DETACHED_AGE and not self._stops_a_process_after(row):
+                where = self._line(call.row)
+                yield f"This was sent to the background, and no exit status is recorded: {command} ({where})."
+            elif call.succeeded and call.row > end - _MAX_DETACHED_AGE and not self._stops_a_process_after(call.row):
                 for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:
                     yield self._detached(call, detached)
 
     def _stops_a_process_after(self, row: int) -> bool:
-        later = (call for at, call in self._calls if at > row and call.effect == Effect.SHELL)
+        later = (call for call in self._calls if call.row > row and call.effect == Effect.SHELL)
         return any(_STOPS_A_PROCESS.search(self._session.tool_use(call).target) for call in later)
 
     def _detached(self, call: Call, command: str) -> str:
@@ -74,7 +75,7 @@ class ShellCommands:
 
     def _resets(self) -> Iterator[tuple[Call, Command]]:
         """Yield the commands that reset, rebased or merged a branch, or removed a worktree."""
-        for _, call in self._calls:
+        for call in self._calls:
             if call.effect == Effect.SHELL and call.succeeded and _RESETS.search(self._session.tool_use(call).target):
                 commands = self._session.tool_use(call).command_line.commands
                 yield from ((call, each) for each in commands if _RESETS.match(each.syntax.text))
@@ -82,35 +83,28 @@ class ShellCommands:
     def _last_stash_kept(self) -> int:
         """Return the row of the last stash that no `git stash pop`, `apply` or `drop` matches, or NONE."""
         stashes: list[int] = []
-        for row, call in self._calls:
+        for call in self._calls:
             if call.succeeded and self._session.has_shell_effect(call, ShellEffect.DISCARDS_EDITS):
                 for command in self._session.tool_use(call).command_line.commands:
                     action = _STASH.match(command.syntax.text)
                     if action and action[1] in ("pop", "apply", "drop"):
                         del stashes[-1:]
                     elif action and action[1] in ("", "push", "save"):
-                        stashes.append(row)
+                        stashes.append(call.row)
         return stashes[-1] if stashes else NONE
 
     def deletions_in(self, call: Call) -> list[str]:
         """Describe a call's deletions, unless the same call also writes a file, which may replace the deleted one."""
         changes = list(self._changes_in(call))
-        return (
-            [self._issued(call, each) for each in changes]
-            if all(each.effects & ShellEffect.DELETES_FILES for each in changes)
-            else []
-        )
+        only_deletes = all(each.effects & ShellEffect.DELETES_FILES for each in changes)
+        return [self._issued(call, each) for each in changes if only_deletes]
 
     def _changes_in(self, call: Call) -> Iterator[Command]:
         if call.succeeded and self._session.has_shell_effect(call, _NAMED_CHANGES):
             for command in self._session.tool_use(call).command_line.having(_NAMED_CHANGES):
-                if command.operands and command.program != REDIRECT and self._is_lasting(command):
+                paths = (posixpath.join(command.syntax.directory, path) for path in command.operands[-1:])
+                if command.program != REDIRECT and any(map(self._workspace.is_lasting, paths)):
                     yield command
-
-    def _is_lasting(self, command: Command) -> bool:
-        """Return whether a command changes a file of the project, or another file that is not temporary."""
-        path = posixpath.join(command.syntax.directory, command.operands[-1])
-        return self._workspace.relative(path) != path or not (is_scratch_path(path) or path.startswith("$"))
 
     def _line(self, row: int) -> str:
         return line_of(self._session, row)
@@ -127,7 +121,7 @@ def _detached_in(line: CommandLine) -> list[str]:
 
 
 def _with_log_file(command: Command, line: CommandLine) -> str:
-    """Return a command with its variables expanded, and with the file that its output goes to."""
+    """Return a command as it was written, with the file that its output goes to."""
     following = line.commands[line.commands.index(command) + 1 :][:1]
     redirects = (word for each in following if each.program == REDIRECT for word in each.syntax.words)
-    return " ".join([*command.syntax.words, *redirects])
+    return " ".join([command.syntax.text, *redirects])

@@ -72,7 +72,8 @@ class SideEffectSections:
         for call in self.calls:
             if self.session.has_shell_effect(call, ShellEffect.EXTERNAL):
                 for command in self.session.tool_use(call).command_line.having(ShellEffect.EXTERNAL):
-                    kind = (command.program, *command.subcommands)
+                    targets = command.operands[:2] if command.effects & ShellEffect.PUSH else ()
+                    kind = (command.program, *command.subcommands, *targets)
                     waiting.pop(kind, None)
                     if not was_run(self.session, call):
                         what = code_span(excerpt(command.syntax.text, 150))

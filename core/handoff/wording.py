@@ -8,6 +8,8 @@ from ..recovery.git_output import with_short_home
 from ..recovery.outcomes import SideEffect
 from ..redact.text import code_span, excerpt, masked, quotation
 
+_MASKED_CHARS = 200_000  # This is far more than is quoted, and than a secret is long.
+
 
 def line_of(session: Session, row: int) -> str:
     return f"line {session.index.line[row]:,}"
@@ -42,7 +44,7 @@ def format_command(what: str, limit: int) -> str:
 
 def quote_ending(text: str, limit: int) -> str:
     """Quote the end of a text. It is masked first, because the cut may separate a secret from its label."""
-    return quotation(ending_of(masked(text), limit), limit)
+    return quotation(ending_of(masked(text[-_MASKED_CHARS:]), limit), limit)
 
 
 def gist_of(reply: str, limit: int) -> str:

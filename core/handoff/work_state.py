@@ -3,28 +3,23 @@
 The repository is the system of record. The transcript is used only where the project is not on this machine.
 """
 
-import re
 from collections.abc import Iterator
 
-from ..client.folders import is_client_note
 from ..model.edits import FileEdit
 from ..model.session import Session
-from ..model.workspace import Workspace, is_scratch_path
-from ..reader.columns import NONE
+from ..model.workspace import Workspace
 from ..recovery.git_output import may_share_a_repository, with_short_home
-from ..recovery.outcomes import MAY_STAND, SideEffect
+from ..recovery.outcomes import SideEffect
 from ..redact.text import code_span, excerpt
 from ..transcript.entry import Call, Kind
 from ..transcript.file_names import pure_path
 from .checks import Checks
+from .ci import ContinuousIntegration
 from .git_activity import GitActivity
-from .last_reports import LastReports
+from .last_reports import MAX_PULL_REQUESTS, LastReports
 from .repository import describe_repository
 from .shell_commands import ShellCommands
 from .wording import format_paths, line_of
-
-_MAX_PULL_REQUESTS = 5
-_ENDS_A_PULL_REQUEST = re.compile(r"\b[pm]r (?:merge|close)\b")
 
 
 class WorkState:
@@ -33,11 +28,11 @@ class WorkState:
         self._workspace = Workspace(session.folder)
         self._git = self._workspace.git_state()
         self._effects = effects
-        self._edits = [edit for edit in edits if self._is_work(edit.use.target)]
+        self._edits = [edit for edit in edits if self._workspace.is_lasting(edit.use.target)]
         self._reports = LastReports(session, calls)
-        self._ci = self._reports.ci_results()
         self.commands = ShellCommands(session, calls, self._workspace)
         self.activity = GitActivity(session, tip, effects, self._edits, self._reports)
+        self._ci = ContinuousIntegration(session, calls, self._reports, self.activity.last_push_row)
         self.checks = Checks(session, tip, calls, self._edits, effects)
 
     def lines(self) -> Iterator[str]:
@@ -49,25 +44,15 @@ class WorkState:
             yield f"From the transcript alone, as the project {reason}. Work outside the session is not seen.\n"
             yield from activity.lines(self.commands)
         links = self._linked_pull_requests()
-        for link, row in list(links.items())[-_MAX_PULL_REQUESTS:]:
+        for link, row in list(links.items())[-MAX_PULL_REQUESTS:]:
             yield f"- Claude Code linked the session to pull request {code_span(excerpt(link))} ({self._line(row)})."
         posts = [each for each in self._effects if each.category == "Pull requests and issues"]
         yield from self._reports.pull_request_states(posts, " ".join([*links, *(each.what for each in posts)]))
-        if self._ci:
-            later = ", and a push came after it" * (self.activity.last_push_row > self._ci.row)
-            later += ", and it may have seen later results" * self._reports.may_have_watched_ci(self._ci.row)
-            yield f"- The model read CI with {self._reports.name(self._ci)}{later}. {self._ci.text}".rstrip()
+        yield from self._ci.lines()
         yield from self.checks.lines()
 
-    def push_with_unknown_ci(self, request: str) -> str:
-        """Name the last push if CI matters to the session, and it was not read afterwards or was not green."""
-        push = self.activity.last_push_row
-        read = self._ci.row if self._ci else NONE
-        is_relevant = self._ci or re.search(r"\bCI\b", request)
-        is_settled = self._ci and read >= push and not self._ci.is_unsettled
-        later = (each.what for each in self._effects if each.row > push and each.state in MAY_STAND)
-        is_over = any(map(_ENDS_A_PULL_REQUEST.search, later)) or self._reports.may_have_watched_ci(max(push, read))
-        return f"the push on {self._line(push)}" if push != NONE and is_relevant and not (is_settled or is_over) else ""
+    def push_with_unconfirmed_ci(self, request: str) -> str:
+        return self._ci.unconfirmed_push(request, self._effects)
 
     @property
     def unchecked_edits(self) -> str:
@@ -101,10 +86,6 @@ class WorkState:
             folder for folder in folders if folder and "$" not in folder and not may_share_a_repository(folder, own)
         ]
         return f", here and in {format_paths(others)}" if others else ""
-
-    def _is_work(self, path: str) -> bool:
-        """Return whether a file is part of this project or of another, and not a note or a temporary file."""
-        return self._workspace.relative(path) != path or not (is_client_note(path) or is_scratch_path(path))
 
     def _linked_pull_requests(self) -> dict[str, int]:
         """Return the row at which each link was first recorded. The user may have opened the pull request."""

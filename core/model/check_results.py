@@ -23,7 +23,7 @@ Result = Literal[
     "no tests",
     "exit 0 with errors",
     # In the rest, a pipe or a later command hides the exit status.
-    "shared",  # A commit or push followed in the same call, so an error may be from its hooks.
+    "shared",  # The output has an error, which may be a later command's.
     "errors",
     "filtered",
     "filtered passes",
@@ -31,12 +31,14 @@ Result = Literal[
     "no errors",
 ]
 
-_NOT_FINISHED = re.compile(r"running in background|(?:moved|sent) to (?:the )?background|timed out|[Ii]nterrupted")
-_CUT_OFF = re.compile(r"timed out|[Ii]nterrupted")
+_IN_BACKGROUND = re.compile(r"running in background|(?:moved|sent) to (?:the )?background")
+_CUT_OFF = re.compile(
+    r"(?m)^\W{0,8}(?:error>)?(?:Command (?:timed out|was (?:interrupted|aborted))|Request interrupted|Interrupted\b)"
+)
 _TAIL_PRESERVING_FILTERS = ("tail", "tee", "cat")
 _PRINT_NO_RESULTS = ("echo", "printf", "true", "cd", "rm", "mv", "cp", "tail")  # `tail` shows the check's own log.
 _GO_FORMATTERS = ("gofmt", "goimports", "gofumpt")
-_HEAD_LINES = re.compile(r"(?:-n ?|-)(\d+)|")
+_HEAD_LINES = re.compile(r"(?:(?:-n ?|-)(\d{1,9}))?")
 _DEFAULT_HEAD_LINES = 10
 
 
@@ -74,8 +76,10 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     output = CheckOutput(session.content(call.result).output, lists_unformatted_files=lists_files)
     if output.is_runner_missing:
         return None
-    if call.result == NONE or use.arguments.get("run_in_background") or _NOT_FINISHED.search(output.text[:200]):
-        return Check(checks, "cut off" if _CUT_OFF.search(output.text[:200]) else "unfinished")
+    if call.result == NONE or use.arguments.get("run_in_background") or _IN_BACKGROUND.search(output.text[:200]):
+        return Check(checks, "unfinished")
+    if _CUT_OFF.search(output.text[:200]):
+        return Check(checks, "cut off")
     result = _result(line, checks, output, succeeded=call.succeeded)
     if result in ("silent", "no errors") and any(check.syntax.is_redirected for check in checks):
         result = "filtered"
@@ -84,11 +88,12 @@ def find_check_result(session: Session, call: Call) -> Check | None:
         each.effects & (ShellEffect.WRITES_LAST_FILE | ShellEffect.DISCARDS_EDITS) for each in earlier
     )
     later = _commands_after(checks[-1], line)
-    if result == "errors" and any(each.effects & (ShellEffect.COMMIT | ShellEffect.PUSH) for each in later):
-        result = "shared"
     is_followed = any(not each.syntax.reads_pipe and each.program not in _PRINT_NO_RESULTS for each in later)
+    if result == "errors" and is_followed:
+        result = "shared"
     ending = " … ".join(output.summaries[-3:]) if is_followed else output.ending
-    sign = "" if result in ("passed", "shared") else output.failure or output.possible_failure
+    has_hook_output = result == "shared" and any(each.effects & ShellEffect.COMMIT for each in later)
+    sign = "" if result == "passed" or has_hook_output else output.failure or output.possible_failure
     is_whole_command = len(checks) == 1 and checks[0].syntax.is_literal and not follows_changes
     return Check(
         checks,
@@ -144,9 +149,9 @@ def _result_without_status(line: CommandLine, checks: tuple[Command, ...], outpu
         )
     if output.has_no_tests:  # Go ends with the packages that have no tests, which may be all that `tail` kept.
         return "filtered" if "[no test files]" in output.text else "no tests"
-    if len(checks) == 1 and output.has_success:
-        return "passed"
-    return "errors" if output.mentions_failure else "no errors" if output.last_lines else "silent"
+    if output.mentions_failure:
+        return "errors"
+    return "passed" if len(checks) == 1 and output.has_success else "no errors" if output.last_lines else "silent"
 
 
 def _commands_after(check: Command, line: CommandLine) -> list[Command]:
@@ -166,6 +171,6 @@ def _echoed_status(line: CommandLine, check: Command, output: str) -> int | None
         label, variable, _ = " ".join(echo.arguments).partition("$?")
         is_in_sequence = not echo.syntax.reads_pipe and not check.syntax.followed_by & {"&&", "||", "&"}
         if echo.program == "echo" and variable and label.strip() and is_in_sequence:
-            printed = re.findall(rf"(?m)^{re.escape(label)}(\d+)", output)
+            printed = re.findall(rf"(?m)^{re.escape(label)}(\d{{1,3}})", output)
             return int(printed[0]) if len(printed) == 1 else None
     return None

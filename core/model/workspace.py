@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from ..client.folders import is_client_note
 from ..transcript.file_names import normalize_path, pure_path
 
 
@@ -27,6 +28,10 @@ class Workspace:
         """Return a path relative to the project, with forward slashes as in git. An outside path is unchanged."""
         inside = self.folder and pure_path(path).is_relative_to(self.folder)
         return pure_path(path).relative_to(self.folder).as_posix() if inside else path
+
+    def is_lasting(self, path: str) -> bool:
+        """Return whether a file is part of this project or of another, and not a note or a temporary file."""
+        return self.relative(path) != path or not (is_client_note(path) or is_scratch_path(path) or path[:1] == "$")
 
     def normalize(self, path: str) -> str:
         """Return a normalized path that is the same for relative and absolute paths to one file."""

@@ -1,42 +1,53 @@
 """Keeps a list of side effects up to date as commits are made, amended, rebased, reset and seen in `git log`."""
 
-import re
-from itertools import dropwhile
-
 from ..model.session import Session
 from ..shell.classify import Command
 from ..shell.effects import ShellEffect
 from ..transcript.entry import Call
-from .git_output import MadeCommit, commits_taken_back, logged_commits, may_share_a_repository, rebased_branch
+from .git_output import (
+    MadeCommit,
+    commits_taken_back,
+    folder_of,
+    logged_commits,
+    may_share_a_repository,
+    rebased_branch,
+)
 from .outcomes import MAY_STAND, SideEffect
 
 _MAX_LOGGED_AGE = 20  # A commit is looked for in later output until this many side effects have followed it.
 _MAX_RETRY_AGE = 6
-_MAY_PRINT_A_LOG = re.compile(r"\bgit\b.*\b(?:log|show|branch|cherry|reset)\b")
+_OTHER_HISTORY = frozenset({"--all", "-g", "--reflog", "--walk-reflogs"})  # These also list commits that are gone.
 
 
 def compare_with_log(effects: list[SideEffect], session: Session, call: Call) -> None:
     """Give the recent commits the hashes that a call's one-line `git log` shows for their subjects."""
     recent = range(max(len(effects) - _MAX_LOGGED_AGE, 0), len(effects))
     standing = [at for at in recent if effects[at].category == "Commits" and effects[at].state in (*MAY_STAND, "reset")]
-    if not standing or not _MAY_PRINT_A_LOG.search(session.tool_use(call).target):
+    if not standing or "log" not in session.tool_use(call).target:
         return
+    commands = session.tool_use(call).command_line.commands
+    logs = [each for each in commands if each.program == "git" and each.subcommands == ("log",)]
+    if not logs or any(_OTHER_HISTORY.intersection(each.arguments) for each in logs):
+        return
+    folders = {folder_of(each, session.content(call.row).folder) for each in logs}
     logged = logged_commits(session.content(call.result).output)
-    after_a_log = dropwhile(lambda each: each.subcommands != ("log",), session.tool_use(call).command_line.commands)
-    rewrites = any(each.effects & ShellEffect.REWRITES_COMMITS for each in after_a_log)
+    later = commands[commands.index(logs[0]) :]
+    is_current = not any(each.effects & ShellEffect.REWRITES_COMMITS for each in later)
     for at in standing:
         effect = effects[at]
-        if commit := logged.get(effect.what.removeprefix(f"{effect.commit} ")):
-            is_taken = any(other.commit[:7] == commit[:7] for other in effects if other is not effect)
-            effects[at] = _as_logged(effect, commit, is_taken=is_taken, may_precede_a_rewrite=rewrites)
+        commit = logged.get(effect.what.removeprefix(f"{effect.commit} "), "")
+        if not commit or not all(may_share_a_repository(effect.folder, folder) for folder in folders):
+            continue
+        if effect.commit[:7] != commit[:7]:
+            is_taken = any(other.commit.startswith(commit[:7]) for other in effects)
+            effects[at] = _with_another_hash(effect, commit, is_taken=is_taken)
+        elif is_current and (effect.state == "rebased" or (effect.state == "reset" and not logs[0].operands)):
+            # A reset may have taken back other commits than it seemed to, if the user made some.
+            effects[at] = effect._replace(state="rebased", logged_as=commit)
 
 
-def _as_logged(effect: SideEffect, commit: str, *, is_taken: bool, may_precede_a_rewrite: bool) -> SideEffect:
+def _with_another_hash(effect: SideEffect, commit: str, *, is_taken: bool) -> SideEffect:
     """Return a commit as a log showed it. `is_taken` means that the hash belongs to another commit of the session."""
-    if effect.commit[:7] == commit[:7]:
-        # A reset may have taken back other commits than it seemed to, if the user made some.
-        has_survived = effect.state in ("rebased", "reset") and not may_precede_a_rewrite
-        return effect._replace(state="rebased", logged_as=commit) if has_survived else effect
     if effect.state == "reset":
         return effect
     if effect.state == "rebased" or (effect.commit and not is_taken):
@@ -64,7 +75,8 @@ def take_back_commits(effects: list[SideEffect], command: Command, folder: str, 
 def add_commit(effects: list[SideEffect], made: MadeCommit, folder: str, row: int) -> None:
     if not made.amends:
         for at, effect in enumerate(effects[-_MAX_RETRY_AGE:], max(len(effects) - _MAX_RETRY_AGE, 0)):
-            if (effect.category, effect.what) == ("Commits", made.subject) and effect.state in ("unsure", "no error"):
+            is_same = (effect.category, effect.what, effect.folder) == ("Commits", made.subject, folder)
+            if is_same and effect.state in ("unsure", "no error"):
                 effects[at] = effect._replace(state="refused")  # The model tried again, so that attempt had failed.
     elif made.state in MAY_STAND and (standing := _standing_commits(effects, folder, made.branch or None)):
         last = effects[standing[-1]]

@@ -19,7 +19,7 @@ _NOT_COMMITTED = re.compile(
     r"|paths are ignored by one of your \.gitignore"
 )
 _COMMIT_FAILED = re.compile(r"(?m)^husky - (?:pre-commit|commit-msg) .*(?:failed|exited)|^FAILED: git commit")
-_ERROR = re.compile(r"(?im)^\W*(?:fatal|error)\b|\b(?:failed|conflict|rejected|denied|aborting)\b|<persisted-output>")
+_ERROR = re.compile(r"(?i)\b(?:fatal|errors?|fail\w{0,4}|conflict|rejected|denied|aborting)\b|<persisted-output>")
 _UPDATED_REF = re.compile(r"(?m)^ ?[ +*] *(?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\[new \w+\]) +\S+ +-> (\S+)")
 _LOGGED_COMMIT = re.compile(r"(?m)\b([0-9a-f]{7,40}) (?:\([^()\n]*\) )?(.+)$")
 _PUSHED = re.compile(
@@ -37,6 +37,7 @@ _STEPS_BACK = re.compile(r"(?:HEAD|@)(?:~(\d*)|(\^+))")
 
 
 _HOME = re.compile(r"^(?:(?:[A-Za-z]:)?/(?:Users|home)/[^/]+|/root|\$HOME)(?=/|$)")
+_MAY_FAIL = ShellEffect.CHECK | ShellEffect.UNLISTED  # After one of these, `&&` may have skipped a command.
 _COPIES_COMMITS = (("cherry-pick",), ("revert",))
 
 
@@ -144,6 +145,8 @@ def _state_with_hidden_status(command: Command, line: CommandLine, call: Call, o
     filters = takewhile(lambda each: each.syntax.reads_pipe, later)
     is_visible = all(each.program in ("tail", "cat") for each in filters) and "||" not in command.syntax.followed_by
     is_visible &= not command.syntax.is_redirected
+    earlier = line.commands[: line.commands.index(command)]
+    is_visible &= not any(each.effects & _MAY_FAIL and "&&" in each.syntax.followed_by for each in earlier)
     is_quiet = {"-q", "-qm", "--quiet"}.intersection(command.arguments)
     return "no error" if call.succeeded and is_quiet and is_visible and not _ERROR.search(output) else "unsure"
 

@@ -15,6 +15,7 @@ Category = Literal[
 EffectState = Literal[
     "done", "no error", "unsure", "in flight", "refused", "partly refused", "amended", "reset", "rebased"
 ]
+HAPPENED: tuple[EffectState, ...] = ("done", "rebased", "amended", "reset")  # It certainly took place.
 MAY_STAND: tuple[EffectState, ...] = ("done", "no error", "unsure", "rebased")  # It may exist, and was not undone.
 _REMARKS: dict[EffectState, str] = {
     "done": "",

@@ -81,7 +81,8 @@ def _add_shell_effects(effects: list[SideEffect], session: Session, call: Call, 
     background = background_run(session, call)
     for made in commits_made(use, call, result):
         folder = folder_of(made.command, working_folder)
-        if _THROWAWAY_FOLDER.search(folder) and not _THROWAWAY_FOLDER.search(session.folder):
+        is_throwaway = _THROWAWAY_FOLDER.search(folder) and not _THROWAWAY_FOLDER.search(session.folder)
+        if is_throwaway and not line.effects & ShellEffect.PUSH:
             continue  # It is a test of something, in a repository that was made for that.
         state = _state_in_background(made.command, background) if background else made.state
         add_commit(effects, made._replace(state=state), folder, row)

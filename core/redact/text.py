@@ -17,12 +17,12 @@ _SECRET = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LABELLED_SECRET = re.compile(
-    r"""((?:password|passwd|secret|token(?!s\W{1,4}(?:\d{1,7}|(?-i:[a-z]{1,10}))(?![\w-]))
-      |api[-_]?key|access[-_]?key|credential)
-      \w{0,20}["']?\s*[:=]\s*
+    r"""((?:password|passwd|secret|token(?!s\W{1,4}\d{1,7}\b)|api[-_]?key|access[-_]?key|credential)
+      \w{0,20}["'*`]{0,3}\s*[:=](?:\*\*(?=\s))?+\s*
     | \b(?:Bearer|Basic)\s+(?=\S{12}) | --[\w-]{0,20}(?:password|token|secret)[ ](?!-)
     | ://[^\s/:@]{1,64}:(?=[^\s/@]+@))
-    (?!\[\]|\{\}|""(?!")|''(?!')|["']?\$(?:\{\{|(?-i:[A-Z]+_[A-Z_]+)\b)|(?:true|false|null|none|undefined|<\w+>|\d\.|\.\.\.)(?![^\s,;}`]))
+    (?!\[\]|\{\}|""(?!")|''(?!')|["']?\$\{\{
+      |(?:true|false|null|none|undefined|<\w+>|\d\.|\.\.\.|(?-i:\$[A-Z]+_[A-Z_]+))(?![^\s,;}`]))
     ("[^"]*"?|'[^']*'?|[^\s@"',;]*[^\s@"',;`])""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -205,6 +205,8 @@ def test_the_last_run_of_the_whole_suite_is_listed_and_an_old_build_is_not(t):
         ("git commit --no-verify -am One", "[main aaa1111] One", "skips hooks"),
         ("git commit -am '12 passed'", "[main aaa1111] 12 passed", ""),
         ("grep passed test.log; git commit -am One", "12 passed\n[main aaa1111] One", ""),
+        ("git commit -am One && gh pr view", "[main aaa1111] One\n12 passed", ""),
+        ("git commit -am One; git log --oneline", "[main (root-commit) aaa1111] 2 passing\naaa1111 2 passing", ""),
         ("./prepare && git commit -am One", "12 passed\n[main aaa1111] One", ""),
     ],
 )
@@ -222,7 +224,7 @@ def test_a_process_that_was_just_detached_is_open(t):
     t.shell('echo "research & design"')
     t.reply("It is running.")
     assert "research" not in sections_of(t)["Open"]
-    assert "`./measure > /data/log` (line 2). The call's output ends: “pid 77”" in sections_of(t)["Open"]
+    assert "`nohup ./measure > /data/log` (line 2). The call's output ends: “pid 77”" in sections_of(t)["Open"]
 
 
 @pytest.mark.parametrize(
@@ -259,13 +261,14 @@ def test_a_check_that_timed_out_says_so(t):
 
 
 @pytest.mark.parametrize("is_fixed", [True, False])
-def test_a_failure_is_not_listed_once_its_fix_has_passed_the_hooks(t, is_fixed):
+@pytest.mark.parametrize("hook", ["test", "format:check"])
+def test_a_failure_is_not_listed_once_its_fix_has_passed_the_hooks_tests(t, is_fixed, hook):
     t.prompt("Run the tests and commit")
     t.shell("npm test", "1 failed", failed=True)
     if is_fixed:
         t.write("a.py", "")
-    t.shell("git commit -am One", "> app@1.0 format:check\n[main aaa1111] One")
-    assert len(listed_checks(t)) == (1 if is_fixed else 2)
+    t.shell("git commit -am One", f"> app@1.0 {hook}\n[main aaa1111] One")
+    assert len(listed_checks(t)) == (1 if is_fixed and hook == "test" else 2)
 
 
 @pytest.mark.parametrize("is_fixed", [True, False])

@@ -120,7 +120,7 @@ def test_the_latest_replies_are_given_in_full_and_each_earlier_one_in_short(t):
     t.reply("Done.")
     sections = sections_of(t)
     assert "1. Patch the estimate\n2. Measure the pack" in sections["The turns before the last"]
-    assert "The reply begins: “You are right" in sections["What the user said before"]
+    assert "The reply: “You are right" in sections["What the user said before"]
 
 
 def test_an_aside_during_a_turn_does_not_replace_its_request(t):

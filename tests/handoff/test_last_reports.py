@@ -44,6 +44,7 @@ def test_ci_results_put_the_failed_jobs_first_and_say_that_a_push_followed(t):
     ("calls", "is_quoted"),
     [
         ([VIEW], True),
+        ([(f"{VIEW[0]} && gh pr merge", VIEW[1])], False),
         ([VIEW, ("gh pr merge 7", "")], False),
         ([("gh pr view 9", "state: OPEN")], False),
         ([("gh pr ready 9", ""), ("gh pr view 9", "state: OPEN")], True),
@@ -53,9 +54,16 @@ def test_a_pull_requests_state_is_quoted_until_the_model_changes_it(t, calls, is
     assert ("gave the state OPEN" in where_it_stands(t, *calls)) == is_quoted
 
 
-@pytest.mark.parametrize(("command", "has_pushed"), [("stack submit", True), ("./wait; echo Pushed topic", False)])
-def test_a_push_that_another_tool_reports_is_not_called_missing(t, command, has_pushed):
-    text = where_it_stands(t, COMMIT, (command, "Pushed topic"))
+@pytest.mark.parametrize(
+    ("command", "output", "has_pushed"),
+    [
+        ("stack submit", "Pushed branch topic", True),
+        ("./wait; echo Pushed branch topic", "Pushed branch topic", False),
+        ("./build-image", "Pushed image app:latest", False),
+    ],
+)
+def test_a_push_that_another_tool_reports_is_not_called_missing(t, command, output, has_pushed):
+    text = where_it_stands(t, COMMIT, (command, output))
     assert ("reported a push" in text, "No successful `git push`" in text) == (has_pushed, not has_pushed)
 
 
@@ -80,6 +88,11 @@ def test_a_branch_that_was_left_unpushed_is_listed(t, push, is_listed):
             [("git rebase main", ""), ("git log --oneline", "ddd4444 Squashed\neee5555 Base")],
             "ddd4444 Squashed\neee5555",
         ),
+        ([("git rebase main", ""), ("git -C ../other log --oneline", "ccc3333 One")], "may have replaced it"),
+        (
+            [("git reset HEAD~1", ""), ("git log --all --oneline; git show --oneline aaa1111", "aaa1111 One")],
+            "undone by",
+        ),
         ([("git log --oneline; git rebase main", "aaa1111 One")], "may have replaced it"),
         ([("git rebase a", ""), ("git log --oneline", "ccc3333 One"), ("git rebase b", "")], "may have replaced it"),
     ],
@@ -101,6 +114,16 @@ def test_a_diff_summary_names_the_files_that_commands_changed(t):
         ("Fix the failing CI jobs on the branch", [PUSH, JOBS], True),
         ("Fix the failing CI jobs on the branch", [PUSH, (JOBS[0], JOBS[1].replace("fail", "pass"))], False),
         ("Fix the failing CI jobs on the branch", [PUSH, ("gh pr view --json statusCheckRollup", "")], False),
+        ("Ship it", [PUSH, ("gh pr checks", "test\tfail\t1s\ntest\tpass\t1s")], True),
+        (
+            "Ship it",
+            [PUSH, ("gh pr checks --watch", "test\tpending\t0\nRefreshing checks status\ntest\tpass\t1s")],
+            False,
+        ),
+        ("Ship it", [PUSH, ("gh run list", "completed\tfailure\ncompleted\tsuccess")], True),
+        ("Ship it", [PUSH, ("gh run list", "completed\tsuccess\ncompleted\tfailure")], False),
+        ("Ship it", [PUSH, ("gh run view 3 --log-failed", "a log")], True),
+        ("Ship it", [PUSH, ("gh pr checks --watch", "Command running in background with ID: b1")], True),
         ("Fix the failing CI jobs on the branch", [PUSH, ("gh pr merge 7", "")], False),
     ],
 )

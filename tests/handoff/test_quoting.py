@@ -3,6 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.handoff.test_handoff import sections_of
 from tipwatch.core.handoff.wording import quote_ending
 from tipwatch.core.model.replies import opening_of
 from tipwatch.core.redact.text import code_block, quotation
@@ -44,7 +45,6 @@ def test_the_end_of_a_text_never_shows_a_secret_without_its_label():
         "token: ${{ secrets.NPM }}",
         "token=$GH_TOKEN",
         "API_KEY=...",
-        "Different tokens = unresolved",
         "TestFetchWithProtocolV2KeepsTheOrder",
     ],
 )
@@ -61,3 +61,21 @@ def test_bold_marks_are_removed_and_glob_patterns_are_kept():
 def test_a_cut_names_the_headings_that_it_leaves_out():
     text = "\n".join(f"## {level}\n" + "a finding\n" * 20 for level in ("High", "Medium", "Low"))
     assert "characters are left out, with the headings: Medium; Low]" in code_block(text, 200)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("cat deploy.pem", "-----BEGIN PRIVATE KEY-----\n" + "hunter2\n" * 900),
+        ("pytest | tail", "password:\n  hunter2"),
+        ("./serve --password 'correct hunter2' &", "password:\n  hunter2"),
+        ("env", "API_TOKENS=hunter2 password='$UPER_SECRET!hunter2' secret=$A_B!hunter2"),
+    ],
+)
+def test_a_secret_in_a_command_or_its_output_is_masked_before_any_cut(t, command, output):
+    t.prompt("Deploy the server")
+    t.reply("Here is the login that I will use. **Password:** hunter2")
+    t.shell("ls")
+    t.reply("Starting.")
+    t.shell(command, output)
+    assert "hunter2" not in "".join(sections_of(t).values())
