@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..model.background import background_run
 from ..model.session import Session
 from ..model.turns import was_run
+from ..model.user_words import UserWords
 from ..reader.columns import NONE
 from ..recovery.outcomes import MAY_STAND, SideEffect
 from ..redact.text import quotation
@@ -22,7 +23,7 @@ _JOB = re.compile(r"(?m)^([^\t\n]+)\t(pass|fail|pending|skipping|cancel)\t")
 _TABLE_START = "Refreshing checks status"  # With --watch, the table is printed again after each of these.
 _GREEN_STATES = ("pass", "skipping")
 _NOT_GREEN = re.compile(r"(?im)\b(?:failure|pending|in_progress|queued|no checks reported)\b|^X |\AExit code")
-_ENDS_A_PULL_REQUEST = re.compile(r"\b[pm]r (?:merge|close)\b")
+_ENDS_A_PULL_REQUEST = re.compile(r"\b[pm]r (?:merge|close)\b|(?i:^(?:I (?:\w+ )?)?merged\b)")
 
 
 class ContinuousIntegration:
@@ -45,12 +46,16 @@ class ContinuousIntegration:
             later += ", and it may have seen later results" * self._is_asked_for_after(read.row)
             yield f"- The model read CI with {self._reports.name(read)}{later}. {read.text}".rstrip()
 
-    def unconfirmed_push(self, request: str, effects: list[SideEffect]) -> str:
-        """Name the last push if CI matters to the session, and it was not read afterwards or was not green."""
+    def unconfirmed_push(self, said: list[UserWords], effects: list[SideEffect]) -> str:
+        """Name the last push if CI matters to the session, and it was not read afterwards or was not green.
+
+        `said` is the latest request, and all that the user said after it.
+        """
         push = self._last_push
         read = self._read.row if self._read else NONE
-        is_relevant = push != NONE and (self._read or re.search(r"\bCI\b", request))
-        later = (each.what for each in effects if each.row > push and each.state in MAY_STAND)
+        is_relevant = push != NONE and (self._read or any(re.search(r"\bCI\b", each.text) for each in said))
+        later = [each.what for each in effects if each.row > push and each.state in MAY_STAND]
+        later += [each.text for each in said if each.row > push]
         if not is_relevant or any(map(_ENDS_A_PULL_REQUEST.search, later)) or self._is_asked_for_after(max(push, read)):
             return ""
         return f"the push on {line_of(self._session, push)}" if read < push or self._has_problem else ""

@@ -1,13 +1,14 @@
 """Pairs what the user said with what the model replied, and renders the sections that only quote them."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 from operator import attrgetter
 
 from ..analysis.analysis import Analysis
 from ..context.summary_match import standing_instructions
 from ..model.replies import deferrals_in
 from ..model.session import Session
-from ..model.turns import last_text_reply, turns_newest_first
+from ..model.turns import last_text_reply, texts_since, turns_newest_first
 from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
 from ..reader.columns import NONE
 from ..redact.text import code_block, code_span, excerpt, quotation
@@ -64,7 +65,7 @@ class Exchanges:
 
     def earlier_words(self) -> Iterator[str]:
         earlier = [each for each in self.said if self.request is None or each.row < self.request.row]
-        earlier = [each for each in earlier if each.text or each.kind == "refusal"][1:]  # The first is under Goal.
+        earlier = list(dropwhile(lambda each: not each.text, earlier))[1:]  # The first is under Goal.
         limit = _MAX_WORDS_SHOWN + _MAX_EARLY_WORDS_SHOWN
         early = [f"- {self.quote(each, 200)}" for each in earlier[:-_MAX_WORDS_SHOWN]]
         yield from latest([*early, *map(self._exchange, earlier[-_MAX_WORDS_SHOWN:])], limit)
@@ -114,14 +115,18 @@ class Exchanges:
         return f"{quotation(self.session.content(row).text, 200)} ({self.line(row)})"
 
     def deferred(self, *, is_recent: bool) -> Iterator[str]:
-        """Quote the replies that put work off. They count as open only while no work has followed them."""
-        replies = sorted(set(self.own_replies.values()) - {NONE})
-        rows = (row for row in replies if self.ending.has_worked_since(row) != is_recent)
-        found = [(row, text) for row in rows for text in deferrals_in(self.session.content(row).text)]
+        """Quote the replies that put work off. They count as open in the last turn, or until other work follows."""
+        # In its latest work, the model may have declined part of the request as it went along.
+        notes = texts_since(self.session, originating_prompt(self.session, self.tip), self.tip)
+        replies = sorted({*self.own_replies.values(), *notes} - {NONE})
+        is_open = {row: row in notes or not self.ending.has_worked_since(row) for row in replies}
+        texts = ((row, text) for row in replies for text in deferrals_in(self.session.content(row).text))
+        found = [(row, text) for text, row in {text: row for row, text in texts}.items() if is_open[row] == is_recent]
         if found:
             caveat = "" if is_recent else " Work followed, so check whether it was done or dropped"
             yield f"- These replies speak of leaving something undone.{caveat}".rstrip(".") + ":"
-            lines = (f"  - {quotation(text, 800)} ({self.line(row)})" for row, text in found)
+            midway = {row: ", before the work went on" for row in notes if self.ending.has_worked_since(row)}
+            lines = (f"  - {quotation(text, 800)} ({self.line(row)}{midway.get(row, '')})" for row, text in found)
             yield from latest(lines, _MAX_DEFERRALS, "  ")
 
     def recent_turns(self) -> Iterator[str]:

@@ -28,6 +28,7 @@ _WITHDRAWAL = re.compile(
 )
 _YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
 _CHOICE = re.compile(r"(?i)(?:[\w']+,? ){0,4}\(?(\d|[a-fy])\)?[.!]?|(\d)[.)] .*")  # "go with b", or "2. Agreed"
+_COUNT = re.compile(r"(?i)\b(?:all|the|these|those|first|last|top) \d")  # "Fix all 7" chooses no item.
 _REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")
 _MAX_REPLIES_SEARCHED = 12
 _LONG_REPLY_CHARS = 120
@@ -133,14 +134,16 @@ def question_before(session: Session, said: int, text: str) -> str:
     if reply == NONE:
         return ""
     asked = session.content(reply).text
-    if choice := _CHOICE.fullmatch(text.strip()):
+    if (choice := _CHOICE.fullmatch(text.strip())) and not _COUNT.search(text):
         label = choice[1] or choice[2]
         if (option := option_in(asked, label)) or label not in "yY":
             return option
     # One of several questions or options, quoted alone, would look like the one that was answered.
     question = question_in(asked) if len(re.findall("[?？]", closing_question(asked))) <= 1 else ""
-    is_menu = re.search(r"(?m)^\s*(?:[-*]|\d+\.) ", closing_question(asked)) and not re.search("[?？]", question)
-    return "" if is_menu else question
+    if "?" in question or "？" in question:
+        return question
+    is_menu = re.search(r"(?m)^ *(?:[-*]|\d+\.) ", closing_question(asked))
+    return question if _YES_OR_NO.match(text) and not is_menu else ""  # A mere offer is answered only by yes or no.
 
 
 def reply_referred_to(session: Session, request: UserWords) -> int:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from ..model.check_output import CheckOutput
 from ..model.session import Session
-from ..model.turns import calls_on, last_text_reply, turns_newest_first
+from ..model.turns import calls_on, last_text_reply, texts_since, turns_newest_first
 from ..reader.columns import NONE
 from ..redact.text import code_block, code_span, excerpt
 from ..transcript.effect import Effect
@@ -93,9 +93,7 @@ def _call_line(session: Session, call: Call) -> str:
 
 def _notes_between(session: Session, prompt: int, reply: int) -> set[int]:
     """Choose among what the model wrote as it worked. In a turn that was cut off, that alone says what the work is."""
-    index = session.index
-    texts = (row for row in session.tree.path(reply, prompt) if index.flags[row] & Flag.TEXT and row != reply)
-    lengths = {row: len(session.content(row).text) for row in texts if index.kind[row] == Kind.REPLY}
+    lengths = {row: len(session.content(row).text) for row in texts_since(session, prompt, reply) if row != reply}
     notes = [row for row, length in lengths.items() if length >= _MIN_NOTE_CHARS]  # Newest first.
     longest = sorted(notes[_LAST_NOTES:], key=lengths.__getitem__)[-_LONGEST_NOTES:]
     return {*notes[:_LAST_NOTES], *longest, *notes[-1:]}

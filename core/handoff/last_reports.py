@@ -93,7 +93,7 @@ class LastReports:
                 first_later = call.row if any(each.effects & ShellEffect.EXTERNAL for each in rest) else call.row + 1
                 later = (_NUMBER.findall(each.what) for each in changes if each.row >= first_later)
                 is_outdated = any(not number or not numbers or number in numbers for numbers in later)
-                text = f"- {self.name(Report(call.row, views[0]))} gave the state {found[0]}."
+                text = f"- {self.name(Report(call.row, views[0]))} gave the state {found[0]} at that time."
                 states.setdefault(number, "" if is_outdated else text)
         return list(filter(None, states.values()))[:MAX_PULL_REQUESTS]
 

@@ -40,9 +40,7 @@ class BranchEnding:
         self._tasks = [task for task in tasks if not task.elsewhere]
         self._plan = plan
         self._request_row = request.row if request else NONE
-        self._unread_ci = work.push_with_unconfirmed_ci(
-            " ".join(each.text for each in said if each.row >= self._request_row)
-        )
+        self._unread_ci = work.push_with_unconfirmed_ci([each for each in said if each.row >= self._request_row])
         self._work = work
         self._has_jumped = tip != analysis.tree.tip
         replies = (last_text_reply(session, turn.end) for turn in turns_newest_first(session, tip))

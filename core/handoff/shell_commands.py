@@ -9,7 +9,7 @@ from ..model.check_output import CheckOutput
 from ..model.session import Session
 from ..model.workspace import Workspace
 from ..reader.columns import NONE
-from ..recovery.git_output import folder_of, with_short_home
+from ..recovery.git_output import folder_of, rebased_branch, with_short_home
 from ..redact.text import code_span, excerpt, quotation
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import REDIRECT, ShellEffect
@@ -33,9 +33,11 @@ class ShellCommands:
 
     def changes_since(self, last_commit: int) -> Iterator[str]:
         for call, command in list(self._resets())[-3:]:
-            has_conflict = call.row > last_commit and "CONFLICT" in self._session.content(call.result).output
-            conflict = ", and git reported a conflict" * has_conflict
-            yield f"- The model {self._issued(call, command)}{conflict}."
+            output = self._session.content(call.result).output
+            outcome = ", and git reported a conflict" * (call.row > last_commit and "CONFLICT" in output)
+            if command.subcommands == ("rebase",) and rebased_branch(output):
+                outcome = ", and git reported a successful rebase"
+            yield f"- The model {self._issued(call, command)}{outcome}."
         if (row := self._last_stash_kept()) != NONE:
             yield f"- The model ran `git stash` ({self._line(row)}). Look for it in `git stash list`."
         changes = [(call, each) for call in self._calls if call.row > last_commit for each in self._changes_in(call)]

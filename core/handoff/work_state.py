@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..model.edits import FileEdit
 from ..model.session import Session
+from ..model.user_words import UserWords
 from ..model.workspace import Workspace
 from ..recovery.git_output import may_share_a_repository, with_short_home
 from ..recovery.outcomes import SideEffect
@@ -51,8 +52,8 @@ class WorkState:
         yield from self._ci.lines()
         yield from self.checks.lines()
 
-    def push_with_unconfirmed_ci(self, request: str) -> str:
-        return self._ci.unconfirmed_push(request, self._effects)
+    def push_with_unconfirmed_ci(self, said: list[UserWords]) -> str:
+        return self._ci.unconfirmed_push(said, self._effects)
 
     @property
     def unchecked_edits(self) -> str:

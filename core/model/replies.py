@@ -15,8 +15,10 @@ _DEFERRAL = re.compile(
     r"(?i)\b(?:not yet (?:implemented|done|tested|verified|fixed)|not (?:implemented|done|tested|verified|fixed) yet"
     r"|(?:in|for|as|worth) a (?:separate )?follow-?up(?! (?:task|message|commit|comment))|(?:I|we) (?:have )?deferred"
     r"|deferred (?:to|until|for)|(?:left|leave|leaving) (?:\w+ ){0,2}for later"
+    r"|(?:deliberately|intentionally) (?:out of scope|left|skipped)|(?:tracked|noted|flagged) for follow-?up"
     r"|worth a separate \w+|carry-forwards?|still open|unaddressed|I(?:'d|'ll) (?:skip|leave))\b"
-    r"|^(?:what I (?:didn't|did not) do|remaining(?: (?:for \w+|work|steps|items))?|still (?:to do|open)|not done)"
+    r"|^(?:what I (?:didn't|did not) do|remaining(?: (?:for \w+|work|steps|items))?|still (?:to do|open)|not done"
+    r"|follow-?ups?|known (?:issues|gaps))"
     r"(?:,[^:.]{0,40})?\s*(?::|$)"
 )
 _NEXT_STEPS = re.compile(

@@ -105,3 +105,11 @@ def was_run(session: Session, call: Call) -> bool:
     if call.succeeded or call.result == NONE:
         return True
     return not call.outcome & Outcome.DENIED and not NOT_RUN.match(session.content(call.result).output)
+
+
+def texts_since(session: Session, start: int, tip: int) -> list[int]:
+    """Return the rows of the replies with text after `start` on the path to `tip`, newest first."""
+    index = session.index
+    return [
+        row for row in session.tree.path(tip, start) if index.kind[row] == Kind.REPLY and index.flags[row] & Flag.TEXT
+    ]

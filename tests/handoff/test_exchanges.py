@@ -375,3 +375,19 @@ def test_a_comment_on_a_refused_plan_comes_with_the_plans_headings(t):
     )
     t.reply("Understood.")
     assert "refused plan's headings were “Fix 6: Batch; Fix 7: Cache”" in sections_of(t)["Goal"]
+
+
+def test_a_finding_that_the_model_declined_during_the_last_turn_is_open(t):
+    t.prompt("Fix findings six to nine of the review")
+    t.reply("Seven is marginal, so I'd skip it unless you want it.")
+    t.write("a.py", "")
+    t.reply("Fixed six, eight and nine.")
+    assert "Seven is marginal" in sections_of(t)["Open"]
+
+
+def test_a_count_is_not_read_as_a_choice(t):
+    t.prompt("Review the whole of the validator")
+    t.reply("6. One finding\n7. Another finding")
+    t.prompt("fix all 7")
+    t.write("a.py", "")
+    assert "after the model wrote" not in sections_of(t)["Goal"]

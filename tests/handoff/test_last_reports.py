@@ -144,6 +144,20 @@ def test_an_earlier_look_at_ci_is_not_given_in_place_of_one_in_the_background(t)
     assert ("lint: fail" in text, "ran in the background" in text) == (False, True)
 
 
+def test_ci_is_not_open_once_the_user_has_merged(t):
+    t.prompt("Fix the failing CI jobs on the branch")
+    t.shell(*PUSH)
+    t.reply("Pushed.")
+    t.prompt("merged")
+    t.reply("Good.")
+    assert "Open" not in sections_of(t)
+
+
+def test_a_rebase_is_listed_with_its_result(t):
+    rebase = ("git rebase main", "Successfully rebased and updated refs/heads/topic.")
+    assert "(line 2), and git reported a successful rebase" in where_it_stands(t, rebase)
+
+
 def test_a_branch_that_was_deleted_after_its_push_is_named(t):
     assert "also ran `git push origin --delete topic`" in where_it_stands(
         t, PUSH, ("git push origin --delete topic", "")
