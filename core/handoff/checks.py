@@ -1,14 +1,18 @@
 """Describes how the latest tests, lints and builds ended, and which of them leave something to do."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..model.background import BackgroundRun, background_run
+from ..model.check_output import CheckOutput
 from ..model.check_results import Check, Result
 from ..model.edits import FileEdit
 from ..model.session import Session
 from ..reader.columns import NONE
 from ..recovery.outcomes import MAY_STAND, SideEffect
 from ..redact.text import MASK, code_span, excerpt, quotation
+from ..shell.effects import REDIRECT
 from ..transcript.effect import Effect
 from ..transcript.entry import Call
 from .check_history import CheckHistory, Run
@@ -18,6 +22,7 @@ from .wording import line_of
 
 _MAX_COMMAND_CHARS = 300
 _MAX_WHOLE_LINE_CHARS = 200
+_BACKGROUND_LOG = re.compile(r"Output is being written to: (\S+\.output)")
 _NOT_CODE = (".md", ".txt", ".yaml", ".yml")
 _RESULTS: dict[Result, str] = {
     "passed": "passed",
@@ -113,7 +118,25 @@ class Checks:
         if check.state == "failed" and self._last_commit_row > run.row:
             text += "; a commit came later"
         text += "."
-        return " ".join([text, *_evidence(check)])
+        return " ".join([text, *_evidence(check), *self._from_its_log(run)])
+
+    def _from_its_log(self, run: Run) -> Iterator[str]:
+        """Quote the runner's summary from a later look at the file that the output went to, before any other check."""
+        logs = self._logs_of(run) if run.check.state == "unknown" else []
+        end = min((other.row for other in self._runs if other.row > run.row), default=len(self._session.index))
+        later = (call for call in reversed(self._calls) if logs and run.row < call.row < end and call.succeeded)
+        for call in (call for call in later if any(log in self._session.tool_use(call).target for log in logs)):
+            if summary := " … ".join(CheckOutput(self._session.content(call.result).output).summaries[-3:]):
+                yield f"A later call that names its log ({self._line(call)}) shows {quotation(summary, 300)}"
+                return
+
+    def _logs_of(self, run: Run) -> list[str]:
+        commands = self._session.tool_use(run.call).command_line.commands
+        redirects = (
+            after for each, after in pairwise(commands) if each in run.check.commands and after.program == REDIRECT
+        )
+        started = _BACKGROUND_LOG.findall(self._session.content(run.call.result).output[:500])
+        return [*(path for each in redirects for path in each.operands), *started]
 
     def _subject(self, run: Run) -> str:
         """Name a run by its whole command line if that is short, since its folder and its filters matter."""

@@ -43,10 +43,7 @@ class GitActivity:
         yield from self._branches()
         yield from self._last_commit_and_push()
         yield from self._what_is_unpushed()
-        rewritten = [each.row for each in self.commits if each.state == "rebased" or each.logged_as]
-        if rewritten and (log := self._reports.git_log(rewritten[-1])):
-            yield f"- Some hashes on this page may be old. A call with {self._reports.name(log)} showed:"
-            yield f"\n{code_block(log.text, 1500)}\n"
+        yield from self._last_log()
         if paths := self.uncommitted_paths():
             since = "after the last commit" if self.made else "and made no commit"
             yield f"- The model edited {format_paths(paths, 12)} {since}."
@@ -76,6 +73,15 @@ class GitActivity:
     def _describe(self, effect: SideEffect) -> str:
         what = code_span(excerpt(effect.what, 120)) + place_of(effect, self._session, self.recorded_branch)
         return f"{what} ({self._line(effect.row)})" + f": {effect.remark}" * bool(effect.remark)
+
+    def _last_log(self) -> Iterator[str]:
+        """Quote a late `git log`. It also has the commits that a script or the user made, and rewritten hashes."""
+        rewritten = [each.row for each in self.commits if each.state == "rebased" or each.logged_as]
+        if log := self._reports.git_log(min([self._tip * 3 // 4, *rewritten[-1:]])):
+            caveat = "Some hashes on this page may be old. " * bool(rewritten)
+            when = ", before the model's last commit," * (log.row < self.last_commit_row)
+            yield f"- {caveat}A call with {self._reports.name(log)}{when} showed:"
+            yield f"\n{code_block(log.text, 1500)}\n"
 
     def _what_is_unpushed(self) -> Iterator[str]:
         if push := self._other_push:

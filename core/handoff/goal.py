@@ -28,6 +28,7 @@ _WITHDRAWAL = re.compile(
 )
 _YES_OR_NO = re.compile(r"(?i)(?:y|yes|yeah|yep|no|nope|ok|okay|sure|go|do|both|all|option)\b")
 _CHOICE = re.compile(r"(?i)(?:[\w']+,? ){0,4}\(?(\d|[a-fy])\)?[.!]?|(\d)[.)] .*")  # "go with b", or "2. Agreed"
+_NUMBERED_ANSWER = re.compile(r"[2-9][.)] .{0,60}")
 _COUNT = re.compile(r"(?i)\b(?:all|the|these|those|first|last|top) \d")  # "Fix all 7" chooses no item.
 _REASON = re.compile(r"(?i)(?<=[.!]) +(?:it|they|that|because)\b[^.!\n]*[.!]?$")
 _MAX_REPLIES_SEARCHED = 12
@@ -95,6 +96,8 @@ def _is_request(said: UserWords, led_to_work: Container[int]) -> bool:
     if said.kind not in ("prompt", "queued", "plan", "refusal") or (
         said.text.endswith("?") and said.row not in led_to_work
     ):
+        return False
+    if _NUMBERED_ANSWER.fullmatch(said.text.strip()):
         return False
     rule = _REASON.sub("", said.text.strip())
     if standing_instructions(rule) == [rule]:  # It is a rule for the work, and not the work.

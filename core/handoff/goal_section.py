@@ -79,7 +79,7 @@ class GoalSection:
         if earlier:
             yield "- Some of the earlier requests, newest first. The latest may be only a step of one of them:"
             yield from (f"  - {self.exchanges.quote(each, 900 if each is earlier[0] else 300)}" for each in earlier)
-        yield from self._largest_piece_of_work([request, opening, *self.exchanges.earlier_requests])
+        yield from self._prompts_behind_edits([request, opening, *self.exchanges.earlier_requests])
 
     def _cuts_into(self, earlier: UserWords, request: UserWords) -> bool:
         """Return whether a request came with, or right after, a refusal or interruption in the earlier one's turn."""
@@ -89,19 +89,24 @@ class GoalSection:
         reply = last_text_reply(self.session, self.session.tree.up[request.row]) if request.kind != "refusal" else NONE
         return any(originating_prompt(self.session, each.row) == turn and each.row > reply for each in stops)
 
-    def _largest_piece_of_work(self, shown: list[UserWords]) -> Iterator[str]:
+    def _prompts_behind_edits(self, shown: list[UserWords]) -> Iterator[str]:
+        """Quote the prompts behind the latest and the largest edits, unless they are among the requests shown."""
         edits = {turn.row: sum(item.kind == "file" for item in turn.evidence) for turn in self.exchanges.turns}
-        row = max(edits, key=lambda row: (edits[row], row), default=NONE)
-        if edits.get(row, 0) >= _MANY_FILES and row < shown[0].row and all(each.row != row for each in shown):
-            yield f"- A turn with many edits came after {self.exchanges.prompt_at(row)}"
+        rows = sorted(row for row, count in edits.items() if count)
+        largest = max(rows, key=lambda row: (edits[row], row), default=NONE)
+        labels = {largest: "A turn with many edits"} if edits.get(largest, 0) >= _MANY_FILES else {}
+        labels |= dict.fromkeys(rows[-1:], "A recent turn with edits")
+        for row, label in sorted(labels.items(), reverse=True):
+            if row < shown[0].row and all(each.row != row for each in shown):
+                yield f"- {label} came after {self.exchanges.prompt_at(row)}"
+                yield from self._context_of(row, shown)
+
+    def _context_of(self, row: int, shown: list[UserWords]) -> Iterator[str]:
+        if not says_enough(self.session.content(row).text):
             before = [each for each in self.said if each.row < row]
-            if not says_enough(self.session.content(row).text):
-                requests = latest_requests(self.session, before, self.exchanges.productive)[:1]
-                yield from (
-                    f"  - Before that, the user wrote {self.exchanges.quote(each)}"
-                    for each in requests
-                    if each not in shown
-                )
+            for request in latest_requests(self.session, before, self.exchanges.productive)[:1]:
+                if request not in shown:
+                    yield f"  - Before that, the user wrote {self.exchanges.quote(request)}"
 
     def _in_full(self, label: str, said: UserWords) -> Iterator[str]:
         is_long = len(said.text) > _MAX_QUOTED_REQUEST_CHARS and said.kind != "plan"

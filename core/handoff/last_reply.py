@@ -23,6 +23,7 @@ _MAX_EARLIER_ENDINGS = 3
 _LAST_NOTES = 8
 _LONGEST_NOTES = 4
 _MAX_CALLS = 6
+_REPORTERS = ("notification", "teammate")
 
 
 def last_reply_lines(session: Session, tip: int, ending: BranchEnding, *, is_outdated: bool) -> Iterator[str]:
@@ -45,7 +46,7 @@ def _reports_after(session: Session, tip: int, reply: int) -> Iterator[str]:
         for row in session.tree.path(tip, reply)
         if index.flags[row] & Flag.NOTIFICATION or index.kind[row] == Kind.AUTO_PROMPT
     }
-    reports = {row: session.content(row).text for row in rows}
+    reports = {row: session.content(row).text for row in rows if session.content(row).prompt.source in _REPORTERS}
     delegated = (call for call in calls_on(session, tip, reply) if call.effect == Effect.DELEGATE and call.succeeded)
     reports |= {call.result: session.content(call.result).output for call in delegated}
     if reports:

@@ -19,6 +19,7 @@ from ..transcript.entry import Call
 from .wording import line_of
 
 _MAX_LINES = 12
+_MAX_LOGGED_COMMITS = 8
 _LAST_COMMANDS = 3
 MAX_PULL_REQUESTS = 5
 _NUMBER = re.compile(r"\b\d+\b")
@@ -62,7 +63,7 @@ class LastReports:
         for call, line, output in self.newest_first(since):
             logs = [each for each in line.commands if each.program == "git" and each.subcommands == ("log",)]
             if len(logs) == 1 and len(commits := _LOG_LINE.findall(masked(output))) > 1:
-                return Report(call.row, logs[0], "\n".join(commits[:_MAX_LINES]))
+                return Report(call.row, logs[0], "\n".join(commits[:_MAX_LOGGED_COMMITS]))
         return None
 
     def last_folder(self) -> str:

@@ -59,7 +59,9 @@ class ShellCommands:
                 continue
             if background_run(self._session, call) == BackgroundRun(None):
                 command = code_span(excerpt(self._session.tool_use(call).target, 160))
-                where = self._line(call.row)
+                where = self._line(call.row) + "; a later command may have stopped it" * self._stops_a_process_after(
+                    call.row
+                )
                 yield f"This was sent to the background, and no exit status is recorded: {command} ({where})."
             elif call.succeeded and call.row > end - _MAX_DETACHED_AGE and not self._stops_a_process_after(call.row):
                 for detached in _detached_in(self._session.tool_use(call).command_line)[-2:]:

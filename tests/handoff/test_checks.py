@@ -297,3 +297,11 @@ def test_code_that_was_edited_after_the_last_check_is_open(t, path, is_open):
     t.write(path, "")
     t.reply("Fixed.")
     assert (f"after the last edits to `{path}`" in sections_of(t).get("Open", "")) == is_open
+
+
+@pytest.mark.parametrize(("log", "is_quoted"), [("/tmp/tests.log", True), ("/tmp/other.log", False)])
+def test_a_later_look_at_a_checks_log_is_quoted_with_it(t, log, is_quoted):
+    t.prompt("Run the whole test suite")
+    t.shell("npm test > /tmp/tests.log 2>&1; echo done", "done")
+    t.shell(f"tail {log}", "2242 passed")
+    assert ("shows “2242 passed”" in listed_checks(t)[0]) == is_quoted

@@ -340,6 +340,7 @@ def test_the_request_behind_most_of_the_work_is_in_the_goal_however_old(t):
     for number in range(5):
         t.reply("Done.")
         t.prompt(f"Reword paragraph {number} of the pull request description")
+        t.write("description.md", "")
     t.reply("Done.")
     assert "many edits came after “Add an option" in sections_of(t)["Goal"]
 
@@ -383,6 +384,34 @@ def test_a_finding_that_the_model_declined_during_the_last_turn_is_open(t):
     t.write("a.py", "")
     t.reply("Fixed six, eight and nine.")
     assert "Seven is marginal" in sections_of(t)["Open"]
+
+
+def test_an_answer_to_a_menu_is_not_the_goal(t):
+    t.prompt("Build stories two to five of the epic")
+    t.reply("1. Mixed agents\n2. Uniform")
+    t.prompt("2. Uniform. I only have Claude Code.")
+    t.write("a.py", "")
+    assert "this request: “Build stories" in sections_of(t)["Goal"]
+
+
+def test_the_prompt_behind_the_last_edits_is_in_the_goal(t):
+    t.prompt("List the regressions that you found")
+    t.reply("There are two.")
+    t.prompt("go")
+    t.write("a.py", "")
+    t.reply("Fixed.")
+    t.prompt("Stop the waiting loop that is still running")
+    t.reply("Stopped.")
+    assert "recent turn with edits came after “go”" in sections_of(t)["Goal"]
+
+
+def test_the_clients_own_prompt_after_the_last_reply_is_no_report(t):
+    t.prompt("Review the whole change again")
+    t.reply("Reviewed.")
+    t.prompt("Continue from where you left off.")
+    t.records[-1]["isMeta"] = True
+    t.reply(t.use("Read", file_path="a.py"))
+    assert "reports arrived" not in sections_of(t)["The last reply"]
 
 
 def test_a_count_is_not_read_as_a_choice(t):

@@ -162,3 +162,10 @@ def test_a_branch_that_was_deleted_after_its_push_is_named(t):
     assert "also ran `git push origin --delete topic`" in where_it_stands(
         t, PUSH, ("git push origin --delete topic", "")
     )
+
+
+@pytest.mark.parametrize("is_late", [True, False])
+def test_a_late_log_shows_the_commits_that_a_script_made(t, is_late):
+    work = [("./commit-story", "ok")] * 8
+    log = ("git log --oneline", "bbb2222 Two\naaa1111 One")
+    assert ("bbb2222 Two" in where_it_stands(t, *([*work, log] if is_late else [log, *work]))) == is_late
