@@ -100,12 +100,17 @@ class _Handoff:
         )
 
     def open_work(self) -> Iterator[str]:
-        yield from (f"- {loose_end}" for loose_end in self.exchanges.ending.loose_ends())
-        yield from latest(self._task(task) for task in self.tasks if task.is_open and task.state != "blocked")
+        ending = self.exchanges.ending
+        yield from (f"- {loose_end}" for loose_end in ending.loose_ends())
+        tasks = (task for task in self.tasks if task.is_open and task.state != "blocked")
+        yield from latest(self._task(task) for task in tasks if not ending.is_left_behind(task))
         yield from self.exchanges.deferred(is_recent=True)
+        if any(self.earlier_to_do()):
+            yield "- See also Earlier to-do items, below. tipwatch cannot tell which of those are still open."
         yield from self.exchanges.pending_at_compaction(is_recent=True)
 
     def earlier_to_do(self) -> Iterator[str]:
+        yield from (self._task(task) for task in self.tasks if self.exchanges.ending.is_left_behind(task))
         yield from self.exchanges.deferred(is_recent=False)
         yield from self.exchanges.pending_at_compaction(is_recent=False)
 

@@ -41,6 +41,9 @@ class DoneSection:
     def _turn(self, turn: Task, reply: int) -> str:
         """Return a prompt with what came of it: the recorded results, and then how the turn ended."""
         lines = [f"- After {self.exchanges.prompt_at(turn.row)}:"]
+        request, interrupted = self.exchanges.request, self.exchanges.interrupted_request
+        if request and interrupted and request.row == turn.row:
+            lines.append(f"  - This work may serve the interrupted request on {self.line(interrupted.row)}.")
         added = (each for each in self.exchanges.said if each.kind == "prompt" and turn.row < each.row < reply)
         lines += latest((f"  - Added during the turn: {self.exchanges.quote(each, 200)}" for each in added), 3, "  ")
         if results := "; ".join([*_summarize_evidence(turn.evidence), *self._other_work(turn)]):

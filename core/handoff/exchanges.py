@@ -52,6 +52,8 @@ class Exchanges:
         self.shown_turns = sorted(by_importance[-_MAX_DONE:], key=attrgetter("row"))
         requests = latest_requests(session, self.said, productive)
         self.request, self.earlier_requests = next(iter(requests), None), requests[1:]
+        is_correction = len(requests) > 1 and self._cuts_into(requests[1], requests[0])
+        self.interrupted_request = requests[1] if is_correction else None
         self.ending = BranchEnding(analysis, tip, self.said, self.request, [*tasks, *self.turns], self.plan, work)
         self.replies = _final_replies(session, tip)
         self.own_replies = {
@@ -62,6 +64,14 @@ class Exchanges:
 
     def line(self, row: int) -> str:
         return line_of(self.session, row)
+
+    def _cuts_into(self, earlier: UserWords, request: UserWords) -> bool:
+        """Return whether a request came with, or right after, a refusal or interruption in the earlier one's turn."""
+        before = self.said[self.said.index(request) - 1]
+        stops = (each for each in (before, request) if each.kind in ("interruption", "refusal"))
+        turn = originating_prompt(self.session, earlier.row)
+        reply = last_text_reply(self.session, self.session.tree.up[request.row]) if request.kind != "refusal" else NONE
+        return any(originating_prompt(self.session, each.row) == turn and each.row > reply for each in stops)
 
     def earlier_words(self) -> Iterator[str]:
         earlier = [each for each in self.said if self.request is None or each.row < self.request.row]

@@ -1,5 +1,6 @@
 """Works out from the transcript alone what was committed and pushed, and what was left."""
 
+import html
 import re
 from collections.abc import Iterator
 
@@ -112,7 +113,7 @@ class GitActivity:
     def _users_command(self, row: int) -> str:
         command = code_span(excerpt(self._session.content(row).text[2:], 200))
         following = self._session.content(row + 1) if row + 1 < len(self._session.index) else None
-        output = following.text if following and following.is_client_output else ""
+        output = html.unescape(following.text) if following and following.is_client_output else ""
         ending = f". Its output ends: {quote_ending(output, 240)}" if output else ""
         return f"  - {command} ({self._line(row)}){ending}"
 

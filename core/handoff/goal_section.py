@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 
 from ..context.summary_match import content_words
-from ..model.turns import last_text_reply
 from ..model.user_words import UserWords
 from ..reader.columns import NONE
 from ..redact.text import code_block
 from ..transcript.effect import Effect
 from .exchanges import Exchanges
 from .goal import first_long_reply, latest_requests, reply_referred_to, says_enough
-from .tasks import originating_prompt
 from .wording import latest, quote_ending
 
 _MAX_QUOTED_REQUEST_CHARS = 900
@@ -58,10 +56,10 @@ class GoalSection:
     def _request(self, request: UserWords) -> Iterator[str]:
         opening = next(each for each in self.said if each.text)  # It is given as the user's first words.
         earlier = [each for each in self.exchanges.earlier_requests if each is not opening]
-        if earlier and self._cuts_into(earlier[0], request):
+        if earlier and earlier[0] is self.exchanges.interrupted_request:
             interrupted = earlier.pop(0)
             yield from self._in_full(
-                "The work on this request was stopped by the user, and it may still be the main task", interrupted
+                "The user interrupted a turn on this request, which may still be the main task", interrupted
             )
             added = (each for each in self.said if each.text and interrupted.row < each.row < request.row)
             yield from latest((f"  - Then: {self.exchanges.quote(each)}" for each in added), 6, "  ")
@@ -80,14 +78,6 @@ class GoalSection:
             yield "- Some of the earlier requests, newest first. The latest may be only a step of one of them:"
             yield from (f"  - {self.exchanges.quote(each, 900 if each is earlier[0] else 300)}" for each in earlier)
         yield from self._prompts_behind_edits([request, opening, *self.exchanges.earlier_requests])
-
-    def _cuts_into(self, earlier: UserWords, request: UserWords) -> bool:
-        """Return whether a request came with, or right after, a refusal or interruption in the earlier one's turn."""
-        before = self.said[self.said.index(request) - 1]
-        stops = (each for each in (before, request) if each.kind in ("interruption", "refusal"))
-        turn = originating_prompt(self.session, earlier.row)
-        reply = last_text_reply(self.session, self.session.tree.up[request.row]) if request.kind != "refusal" else NONE
-        return any(originating_prompt(self.session, each.row) == turn and each.row > reply for each in stops)
 
     def _prompts_behind_edits(self, shown: list[UserWords]) -> Iterator[str]:
         """Quote the prompts behind the latest and the largest edits, unless they are among the requests shown."""

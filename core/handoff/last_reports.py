@@ -28,7 +28,7 @@ _STATUS_LINE = re.compile(
     r"|\t(?:modified|new file|deleted|renamed|both modified): .*|(?:[MADRU][ MADU]| [MAD]|\?\?) \S+(?: -> \S+)?)$"
 )
 _SUMMARY_LINES = {"status": _STATUS_LINE, "diff": re.compile(r"(?m)^ ?\S+ +\| +\d+")}
-_PULL_REQUEST_STATE = re.compile(r"(?m)(?:\bstate\W{1,4}|^)(MERGED|CLOSED|OPEN)\b")
+_PULL_REQUEST_STATE = re.compile(r"(?m)(?:\bstate\W{1,4}|#\d+:? |^)(MERGED|CLOSED|OPEN)\b")
 _REPORTED_PUSH = re.compile(r"(?m)^\W{0,4}Pushed (?:branch \S|\S+ to origin\b)")
 _LOG_LINE = re.compile(r"(?m)^[ *]*[0-9a-f]{7,40} \S.*")
 _CHANGES_STATUS = ShellEffect.COMMIT | ShellEffect.PUSH | ShellEffect.CHANGES_FILES | ShellEffect.REWRITES_COMMITS

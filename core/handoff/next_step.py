@@ -141,16 +141,21 @@ class BranchEnding:
             or "ask the user what comes next" + f", and whether to {offer}" * bool(offer)
         )
 
+    def is_left_behind(self, task: Task) -> bool:
+        """Return whether a task in progress is old and the only open one. The model often forgets to tick the last."""
+        others = (each for each in self._tasks if each is not task)
+        return task.state == "in progress" and self._is_old(task) and not any(each.is_open for each in others)
+
+    def _is_old(self, task: Task) -> bool:
+        turns = self._session.tree.turns
+        return self.last_reply != NONE and turns[self.last_reply] - turns[task.row] > 1 and task.row < self._request_row
+
     def _step_for_the_tasks(self) -> str:
         for state, verb in _TASK_VERBS.items():
-            if matching := [task for task in self._tasks if task.state == state]:
+            if matching := [task for task in self._tasks if task.state == state and not self.is_left_behind(task)]:
                 named = matching[-_MAX_TASKS_NAMED:] if state == "in progress" else matching[:1]
                 titles = ", and ".join(quotation(task.title, 200) for task in named)
-                turns = self._session.tree.turns
-                idle = turns[self.last_reply] - turns[named[-1].row] if self.last_reply != NONE else 0
-                if idle > 1 and named[-1].row < self._request_row:
-                    return f"ask whether this earlier work is still open: {titles}"
-                return f"{verb}: {titles}"
+                return f"{'ask whether this earlier work is still open' if self._is_old(named[-1]) else verb}: {titles}"
         return ""
 
     @property

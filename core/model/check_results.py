@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from ..reader.columns import NONE
 from ..shell.classify import Command, CommandLine
 from ..shell.effects import REDIRECT, ShellEffect
+from ..transcript.content import ToolUse
 from ..transcript.entry import Call
 from .check_output import CheckOutput
 from .session import Session
@@ -80,7 +81,7 @@ def find_check_result(session: Session, call: Call) -> Check | None:
         return Check(checks, "unfinished")
     if _CUT_OFF.search(output.text[:200]):
         return Check(checks, "cut off")
-    result = _result(line, checks, output, succeeded=call.succeeded)
+    result = _result(use, checks, output, succeeded=call.succeeded)
     if result in ("silent", "no errors") and any(check.syntax.is_redirected for check in checks):
         result = "filtered"
     earlier = line.commands[: line.commands.index(checks[0])]
@@ -112,11 +113,12 @@ def _with_directory(check: Command) -> str:
     return f"cd {shlex.quote(directory)} && {check.syntax.text}" if directory else check.syntax.text
 
 
-def _result(line: CommandLine, checks: tuple[Command, ...], output: CheckOutput, *, succeeded: bool) -> Result:
+def _result(use: ToolUse, checks: tuple[Command, ...], output: CheckOutput, *, succeeded: bool) -> Result:
+    line = use.command_line
     is_only_check = len(checks) == 1
     has_its_own_status = all(check.syntax.sets_exit_status for check in checks)
     has_later_command = "&&" in checks[0].syntax.followed_by
-    if is_only_check and (echoed := _echoed_status(line, checks[0], output.text)) is not None:
+    if is_only_check and (echoed := _echoed_status(line, use.target, checks[0], output.text)) is not None:
         succeeded, has_its_own_status, has_later_command = echoed == 0, True, False
     if output.failure:
         # After `&&`, the failure may come from a later command.
@@ -165,12 +167,23 @@ def _keeps_the_end(command: Command, output: CheckOutput) -> bool:
     return command.program in _TAIL_PRESERVING_FILTERS
 
 
-def _echoed_status(line: CommandLine, check: Command, output: str) -> int | None:
-    """Return the exit status that the next command printed, as `pytest; echo "exit=$?"` does, or None."""
+def _echoed_status(line: CommandLine, text: str, check: Command, output: str) -> int | None:
+    """Return the exit status that the next command shows, as `pytest; echo "exit=$?"` or `&& echo OK` do, or None."""
     for echo in _commands_after(check, line)[:1]:
         label, variable, _ = " ".join(echo.arguments).partition("$?")
+        if echo.program == "echo" and _is_chained(check, echo, text) and echo.syntax.is_literal and label.strip():
+            is_only_source = sum(label in each.syntax.text for each in line.commands) == 1
+            return (
+                0 if is_only_source and label in output.split("\n") and "||" not in check.syntax.followed_by else None
+            )
         is_in_sequence = not echo.syntax.reads_pipe and not check.syntax.followed_by & {"&&", "||", "&"}
         if echo.program == "echo" and variable and label.strip() and is_in_sequence:
             printed = re.findall(rf"(?m)^{re.escape(label)}(\d{{1,3}})", output)
             return int(printed[0]) if len(printed) == 1 else None
     return None
+
+
+def _is_chained(check: Command, echo: Command, line: str) -> bool:
+    """Return whether only redirections and `&&` come between a check and the next command."""
+    between = r"(?: +[12&]?>>?&?[\w./-]+)* *&& *"
+    return re.search(re.escape(check.syntax.text) + between + re.escape(echo.syntax.text), line) is not None

@@ -230,7 +230,7 @@ def test_work_that_was_put_off_leaves_open_once_other_work_follows(t):
     t.write("keys.py", "")
     t.reply("Done.")
     sections = sections_of(t)
-    assert "Open" not in sections
+    assert sections["Open"].strip().startswith("- See also Earlier to-do items")
     assert "Esc key" in sections["Earlier to-do items, which may be open or out of date"]
 
 
@@ -420,3 +420,15 @@ def test_a_count_is_not_read_as_a_choice(t):
     t.prompt("fix all 7")
     t.write("a.py", "")
     assert "after the model wrote" not in sections_of(t)["Goal"]
+
+
+def test_the_last_task_of_a_list_that_was_never_ticked_is_not_the_next_action(t):
+    t.prompt("Open the last pull request of the series")
+    t.todos(completed=["First"], in_progress=["Last"])
+    t.reply("It is open.")
+    t.turns(2)
+    t.prompt("Write the release notes for the whole series")
+    t.reply("Written.")
+    assert [name for name, text in sections_of(t).items() if "“Last”" in text] == [
+        "Earlier to-do items, which may be open or out of date"
+    ]
