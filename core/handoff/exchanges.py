@@ -11,7 +11,7 @@ from ..model.session import Session
 from ..model.turns import last_text_reply, texts_since, turns_newest_first
 from ..model.user_words import UserWords, user_words_on, words_only_in_the_queue
 from ..reader.columns import NONE
-from ..redact.text import code_block, code_span, excerpt, quotation
+from ..redact.text import code_block, code_span, excerpt, masked, quotation
 from .goal import (
     latest_plan,
     latest_requests,
@@ -130,7 +130,7 @@ class Exchanges:
         notes = texts_since(self.session, originating_prompt(self.session, self.tip), self.tip)
         replies = sorted({*self.own_replies.values(), *notes} - {NONE})
         is_open = {row: row in notes or not self.ending.has_worked_since(row) for row in replies}
-        texts = ((row, text) for row in replies for text in deferrals_in(self.session.content(row).text))
+        texts = ((row, text) for row in replies for text in deferrals_in(masked(self.session.content(row).text)))
         found = [(row, text) for text, row in {text: row for row, text in texts}.items() if is_open[row] == is_recent]
         if found:
             caveat = "" if is_recent else " Work followed, so check whether it was done or dropped"

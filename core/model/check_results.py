@@ -118,7 +118,7 @@ def _result(use: ToolUse, checks: tuple[Command, ...], output: CheckOutput, *, s
     is_only_check = len(checks) == 1
     has_its_own_status = all(check.syntax.sets_exit_status for check in checks)
     has_later_command = "&&" in checks[0].syntax.followed_by
-    if is_only_check and (echoed := _echoed_status(line, use.target, checks[0], output.text)) is not None:
+    if is_only_check and (echoed := _echoed_status(use, checks[0], output.text)) is not None:
         succeeded, has_its_own_status, has_later_command = echoed == 0, True, False
     if output.failure:
         # After `&&`, the failure may come from a later command.
@@ -167,23 +167,25 @@ def _keeps_the_end(command: Command, output: CheckOutput) -> bool:
     return command.program in _TAIL_PRESERVING_FILTERS
 
 
-def _echoed_status(line: CommandLine, text: str, check: Command, output: str) -> int | None:
+def _echoed_status(use: ToolUse, check: Command, output: str) -> int | None:
     """Return the exit status that the next command shows, as `pytest; echo "exit=$?"` or `&& echo OK` do, or None."""
-    for echo in _commands_after(check, line)[:1]:
-        label, variable, _ = " ".join(echo.arguments).partition("$?")
-        if echo.program == "echo" and _is_chained(check, echo, text) and echo.syntax.is_literal and label.strip():
-            is_only_source = sum(label in each.syntax.text for each in line.commands) == 1
-            return (
-                0 if is_only_source and label in output.split("\n") and "||" not in check.syntax.followed_by else None
-            )
-        is_in_sequence = not echo.syntax.reads_pipe and not check.syntax.followed_by & {"&&", "||", "&"}
-        if echo.program == "echo" and variable and label.strip() and is_in_sequence:
-            printed = re.findall(rf"(?m)^{re.escape(label)}(\d{{1,3}})", output)
-            return int(printed[0]) if len(printed) == 1 else None
-    return None
+    echo = next(iter(_commands_after(check, use.command_line)), None)
+    if echo is None or echo.program != "echo":
+        return None
+    label, variable, _ = " ".join(echo.arguments).partition("$?")
+    if not variable:
+        return (
+            0 if label.strip() and label in output.split("\n") and _echoes_only_on_success(use, check, echo) else None
+        )
+    is_in_sequence = not echo.syntax.reads_pipe and not check.syntax.followed_by & {"&&", "||", "&"}
+    printed = re.findall(rf"(?m)^{re.escape(label)}(\d{{1,3}})", output)
+    return int(printed[0]) if is_in_sequence and label.strip() and len(printed) == 1 else None
 
 
-def _is_chained(check: Command, echo: Command, line: str) -> bool:
-    """Return whether only redirections and `&&` come between a check and the next command."""
-    between = r"(?: +[12&]?>>?&?[\w./-]+)* *&& *"
-    return re.search(re.escape(check.syntax.text) + between + re.escape(echo.syntax.text), line) is not None
+def _echoes_only_on_success(use: ToolUse, check: Command, echo: Command) -> bool:
+    """Return whether the line has `check > file && echo`, and no other command in it has the same words."""
+    between = r"(?: +[12&]?>>? ?&?[\w./-]+)+ *&& *"
+    is_chained = re.search(re.escape(check.syntax.text) + between + re.escape(echo.syntax.text), use.target)
+    sources = sum(" ".join(echo.arguments) in each.syntax.text for each in use.command_line.commands)
+    # A check that prints to the same output could print those words itself.
+    return bool(is_chained) and sources == 1 and check.syntax.is_redirected and "||" not in check.syntax.followed_by

@@ -234,6 +234,7 @@ def test_a_process_that_was_just_detached_is_open(t):
         ("npm test >/dev/null 2>&1 && echo GREEN; ls", "GREEN", "passed"),
         ("npm test >/dev/null 2>&1 && echo GREEN; ls", "a.py", "has no certain result"),
         ("npm test >/dev/null 2>&1; echo GREEN && ls", "GREEN", "has no certain result"),
+        ("npm test 2>&1 && echo GREEN; ls", "GREEN", "shows no known sign"),
         ("npm test | grep x && echo GREEN; ls", "GREEN", "has no certain result"),
         ("ls || npm test >/dev/null && echo GREEN; ls", "GREEN", "has no certain result"),
         ('npm test > log; echo "exit=$?"', "exit=2", "failed"),

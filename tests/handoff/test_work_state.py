@@ -263,6 +263,6 @@ def test_a_deletion_and_a_commit_that_the_user_undid_are_mentioned(t):
 
 def test_the_next_action_names_the_other_repository_that_has_the_last_commit(t):
     t.prompt("Fix it in the library")
-    t.shell("cd /work/library && git commit -am One", COMMIT[1])
+    t.shell("cd /src/library && git commit -am One", COMMIT[1])
     t.reply("Fixed.")
-    assert "`git status`, here and in `/work/library`" in sections_of(t)["Next safe action"]
+    assert "`git status`, here and in `/src/library`" in sections_of(t)["Next safe action"]
