@@ -1,10 +1,9 @@
 """Describes how the latest tests, lints and builds ended, and which of them leave something to do."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..model.background import BackgroundRun, background_run
+from ..model.background import BackgroundRun, background_logs, background_run
 from ..model.check_output import CheckOutput
 from ..model.check_results import Check, Result
 from ..model.edits import FileEdit
@@ -22,7 +21,6 @@ from .wording import line_of
 
 _MAX_COMMAND_CHARS = 300
 _MAX_WHOLE_LINE_CHARS = 200
-_BACKGROUND_LOG = re.compile(r"Output is being written to: (\S+\.output)")
 _NOT_CODE = (".md", ".txt", ".yaml", ".yml")
 _RESULTS: dict[Result, str] = {
     "passed": "passed",
@@ -126,7 +124,7 @@ class Checks:
         end = min((other.row for other in self._runs if other.row > run.row), default=len(self._session.index))
         later = (call for call in reversed(self._calls) if logs and run.row < call.row < end and call.succeeded)
         for call in (call for call in later if any(log in self._session.tool_use(call).target for log in logs)):
-            if summary := " … ".join(CheckOutput(self._session.content(call.result).output).summaries[-3:]):
+            if summary := CheckOutput(self._session.content(call.result).output).summary:
                 yield f"A later call that names its log ({self._line(call)}) shows {quotation(summary, 300)}"
                 return
 
@@ -135,8 +133,7 @@ class Checks:
         redirects = (
             after for each, after in pairwise(commands) if each in run.check.commands and after.program == REDIRECT
         )
-        started = _BACKGROUND_LOG.findall(self._session.content(run.call.result).output[:500])
-        return [*(path for each in redirects for path in each.operands), *started]
+        return [*(path for each in redirects for path in each.operands), *background_logs(self._session, run.call)]
 
     def _subject(self, run: Run) -> str:
         """Name a run by its whole command line if that is short, since its folder and its filters matter."""

@@ -1,6 +1,7 @@
 """Pairs what the user said with what the model replied, and renders the sections that only quote them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import dropwhile
 from operator import attrgetter
 
@@ -124,14 +125,25 @@ class Exchanges:
             return f"a message from the host app ({self.line(row)})"
         return f"{quotation(self.session.content(row).text, 200)} ({self.line(row)})"
 
+    @cached_property
+    def _notes(self) -> set[int]:
+        """The rows of the model's texts in its latest work, during which it may have declined part of the request."""
+        return set(texts_since(self.session, originating_prompt(self.session, self.tip), self.tip))
+
+    @cached_property
+    def _deferrals(self) -> dict[str, int]:
+        """Each line that puts work off, with the row of the last reply that has it."""
+        replies = sorted({*self.own_replies.values(), *self._notes} - {NONE})
+        return {text: row for row in replies for text in deferrals_in(masked(self.session.content(row).text))}
+
     def deferred(self, *, is_recent: bool) -> Iterator[str]:
         """Quote the replies that put work off. They count as open in the last turn, or until other work follows."""
-        # In its latest work, the model may have declined part of the request as it went along.
-        notes = texts_since(self.session, originating_prompt(self.session, self.tip), self.tip)
-        replies = sorted({*self.own_replies.values(), *notes} - {NONE})
-        is_open = {row: row in notes or not self.ending.has_worked_since(row) for row in replies}
-        texts = ((row, text) for row in replies for text in deferrals_in(masked(self.session.content(row).text)))
-        found = [(row, text) for text, row in {text: row for row, text in texts}.items() if is_open[row] == is_recent]
+        notes = self._notes
+        found = [
+            (row, text)
+            for text, row in self._deferrals.items()
+            if (row in notes or not self.ending.has_worked_since(row)) == is_recent
+        ]
         if found:
             caveat = "" if is_recent else " Work followed, so check whether it was done or dropped"
             yield f"- These replies speak of leaving something undone.{caveat}".rstrip(".") + ":"

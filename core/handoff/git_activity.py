@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from ..model.edits import FileEdit
 from ..model.session import Session
@@ -117,7 +118,7 @@ class GitActivity:
         ending = f". Its output ends: {quote_ending(output, 240)}" if output else ""
         return f"  - {command} ({self._line(row)}){ending}"
 
-    @property
+    @cached_property
     def recorded_branch(self) -> str:
         tree = self._session.tree  # A command such as /exit can follow the tip, and records the branch too.
         rows = range(len(self._session.index) - 1, self._tip, -1) if self._tip == tree.tip else ()
@@ -149,11 +150,15 @@ class GitActivity:
 
     def _users_git_commands(self, effects: int) -> list[int]:
         """Return the rows of the user's own shell commands that have any of these effects."""
+        return [row for row, found in self._effects_of_users_commands.items() if found & effects]
+
+    @cached_property
+    def _effects_of_users_commands(self) -> dict[int, int]:
         session, tree = self._session, self._session.tree
         typed = (row for row, kind in enumerate(session.index.kind) if kind == Kind.COMMAND)
         on_branch = (row for row in typed if tree.leads_to(row, self._tip) or tree.spoken[row] == self._tip)
         texts = ((row, session.content(row).text) for row in on_branch)
-        return [row for row, text in texts if text[:2] == "! " and classify(text[2:]).effects & effects]
+        return {row: classify(text[2:]).effects for row, text in texts if text[:2] == "! "}
 
     @property
     def in_flight(self) -> str:

@@ -57,7 +57,7 @@ def _with_outcome(run: HookRun, output: CheckOutput, effects: list[SideEffect]) 
     states = {each.state for each in effects if each.row == run.row}
     has_passed = bool(states) and states <= set(HAPPENED)
     outcome = ", and it went through" if has_passed else ", and it was stopped" * (states == {"refused"})
-    shown = " … ".join(output.summaries[-3:]) if has_passed else output.failure or output.ending
+    shown = output.summary if has_passed else output.failure or output.ending
     evidence = f" The output includes {quotation(shown, 300)}" if shown else ""
     return HookRun(run.row, run.what + outcome, evidence, has_passed, output.shows_tests)
 

@@ -61,7 +61,7 @@ class LastReports:
     def git_log(self, since: int) -> Report | None:
         """Return the last one-line log of several commits."""
         for call, line, output in self.newest_first(since):
-            logs = [each for each in line.commands if each.program == "git" and each.subcommands == ("log",)]
+            logs = line.git_commands("log")
             if len(logs) == 1 and len(commits := _LOG_LINE.findall(masked(output))) > 1:
                 return Report(call.row, logs[0], "\n".join(commits[:_MAX_LOGGED_COMMITS]))
         return None
@@ -79,7 +79,7 @@ class LastReports:
             others = line.having(ShellEffect.UNLISTED)
             is_echoed = "Pushed" in self._session.tool_use(call).target
             if others and call.succeeded and not is_echoed and (pushed := _REPORTED_PUSH.search(masked(output))):
-                return Report(call.row, others[0], masked(output)[pushed.start() :])
+                return Report(call.row, others[0], pushed.string[pushed.start() :])
         return None
 
     def pull_request_states(self, changes: list[SideEffect], own: str) -> list[str]:

@@ -7,6 +7,7 @@ from ..transcript.entry import Call, Flag, Kind
 from .session import Session
 
 _STARTED = re.compile(r"[^\n]{0,100}\bbackground\b[^\n]{0,40}\bID: ([\w-]+)")
+_LOG = re.compile(r"Output is being written to: (\S+\.output)")
 _EXIT_STATUS = re.compile(r"exit[ _]code[ >](\d+)")
 _STOPPED = re.compile(r"<status>(?:killed|stopped)<|Successfully (?:stopped|killed)")
 MAX_ROWS_SEARCHED = 3000
@@ -32,3 +33,8 @@ def background_run(session: Session, call: Call) -> BackgroundRun | None:
             if _STOPPED.search(report):
                 return BackgroundRun(None, is_stopped=True)
     return BackgroundRun(None)
+
+
+def background_logs(session: Session, call: Call) -> list[str]:
+    """Return the files to which Claude Code writes a call's output, if it runs in the background."""
+    return _LOG.findall(session.content(call.result).output[:500])

@@ -1,6 +1,7 @@
 """Recognises the signs of success and failure in what a test runner, linter or compiler printed."""
 
 import re
+from functools import cached_property
 from itertools import takewhile
 
 from ..redact.text import MASK, masked
@@ -60,6 +61,7 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _CLIENT_REMARKS = ("Shell cwd was reset", "(Bash completed with no output)", "</persisted-output>", "[result-id: ")
 _MAX_USAGE_ERROR_CHARS = 500
 _MAX_QUOTED_WHOLE_CHARS = 240
+_SUMMARY_LINES = 3
 _CLOSING_LINES = 8
 _CLOSING_CHARS = 4000
 _SCANNED_CHARS = 60_000  # Only this much of each end of a long output is scanned.
@@ -70,13 +72,30 @@ class CheckOutput:
         if len(output) >= 2 * _SCANNED_CHARS:
             output = output[:_SCANNED_CHARS] + output[-_SCANNED_CHARS:]
         self.text = _TERMINAL_CODES.sub("", output)
-        self._quotable = masked(self.text)  # A line on its own may have lost the label that marks it as a secret.
         self.is_truncated = output.startswith("<persisted-output>")  # Only its start is in the transcript.
-        self.failure = self._line_with(_FAILURE)
-        self.unformatted_file = self._line_with(_UNFORMATTED_FILE) if lists_unformatted_files else ""
-        self.possible_failure = self.unformatted_file or self._line_with(_POSSIBLE_FAILURE)
+        self._lists_unformatted_files = lists_unformatted_files
+
+    @cached_property
+    def _quotable(self) -> str:
+        """The whole text with secrets masked. A line on its own may have lost the label that marks it as a secret."""
+        return masked(self.text)
+
+    @cached_property
+    def failure(self) -> str:
+        return self._line_with(_FAILURE)
+
+    @cached_property
+    def unformatted_file(self) -> str:
+        return self._line_with(_UNFORMATTED_FILE) if self._lists_unformatted_files else ""
+
+    @cached_property
+    def possible_failure(self) -> str:
+        return self.unformatted_file or self._line_with(_POSSIBLE_FAILURE)
+
+    @cached_property
+    def last_lines(self) -> list[str]:
         lines = (line.strip() for line in self._quotable[-_CLOSING_CHARS:].split("\n") if re.search(r"\w", line))
-        self.last_lines = [line for line in lines if not line.startswith(_CLIENT_REMARKS)]
+        return [line for line in lines if not line.startswith(_CLIENT_REMARKS)]
 
     @property
     def has_success(self) -> bool:
@@ -111,9 +130,9 @@ class CheckOutput:
         return any(pattern.search(without_commits) for pattern in (_STARTS_TESTS, _RAN_TESTS))
 
     @property
-    def summaries(self) -> list[str]:
-        """The lines near the end that count passes and failures."""
-        return [line for line in self.last_lines if _is_summary(line)]
+    def summary(self) -> str:
+        """The last few lines that count passes and failures, on one line."""
+        return " … ".join([line for line in self.last_lines if _is_summary(line)][-_SUMMARY_LINES:])
 
     @property
     def ending(self) -> str:

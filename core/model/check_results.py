@@ -92,7 +92,7 @@ def find_check_result(session: Session, call: Call) -> Check | None:
     is_followed = any(not each.syntax.reads_pipe and each.program not in _PRINT_NO_RESULTS for each in later)
     if result == "errors" and is_followed:
         result = "shared"
-    ending = " … ".join(output.summaries[-3:]) if is_followed else output.ending
+    ending = output.summary if is_followed else output.ending
     has_hook_output = result == "shared" and any(each.effects & ShellEffect.COMMIT for each in later)
     sign = "" if result == "passed" or has_hook_output else output.failure or output.possible_failure
     is_whole_command = len(checks) == 1 and checks[0].syntax.is_literal and not follows_changes

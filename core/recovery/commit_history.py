@@ -25,13 +25,13 @@ def compare_with_log(effects: list[SideEffect], session: Session, call: Call) ->
     standing = [at for at in recent if effects[at].category == "Commits" and effects[at].state in (*MAY_STAND, "reset")]
     if not standing or "log" not in session.tool_use(call).target:
         return
-    commands = session.tool_use(call).command_line.commands
-    logs = [each for each in commands if each.program == "git" and each.subcommands == ("log",)]
+    line = session.tool_use(call).command_line
+    logs = line.git_commands("log")
     if not logs or any(_OTHER_HISTORY.intersection(each.arguments) for each in logs):
         return
     folders = {folder_of(each, session.content(call.row).folder) for each in logs}
     logged = logged_commits(session.content(call.result).output)
-    later = commands[commands.index(logs[0]) :]
+    later = line.commands[line.commands.index(logs[0]) :]
     is_current = not any(each.effects & ShellEffect.REWRITES_COMMITS for each in later)
     for at in standing:
         effect = effects[at]

@@ -137,10 +137,10 @@ def _outcomes(
         elif _REFUSED.search(result.output):
             has_failed = not call.succeeded or _CERTAINLY_REFUSED.search(result.output)
             state = "refused" if len(line.having(ShellEffect.EXTERNAL)) == 1 and has_failed else "unsure"
+        elif call.succeeded:
+            state = "done"
         else:
-            state = (
-                "done" if call.succeeded else "refused" if _has_failed_alone(command, line, result.output) else "unsure"
-            )
+            state = "refused" if _has_failed_alone(command, line, result.output) else "unsure"
         if category == "Pull requests and issues" and len(commands) == 1 and state != "refused":
             what = _with_link(what, result)
         yield command, what, state

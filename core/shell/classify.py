@@ -52,6 +52,9 @@ class CommandLine(NamedTuple):
         """Return the commands that have any of these effects."""
         return [command for command in self.commands if command.effects & effects]
 
+    def git_commands(self, subcommand: str) -> list[Command]:
+        return [each for each in self.commands if each.program == "git" and each.subcommands == (subcommand,)]
+
 
 class _Row(NamedTuple):
     options: Words  # One of these must be present, if there are any.
